@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* How a test or a benchmark steps and observes the model that it runs on. */
+
+#ifndef MLXSIM_H
+#define MLXSIM_H
+
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Totals for one adapter since the process started. */
+struct mlxsim_counters {
+	uint64_t tx_frames;
+	uint64_t tx_bytes;
+	uint64_t tx_inlined; /* frames with at least one byte inside the WQE */
+	uint64_t tx_send_wqes;
+	uint64_t tx_empw_wqes;
+	uint64_t tx_errors; /* error completions */
+	uint64_t rx_frames;
+	uint64_t rx_bytes;
+	uint64_t rx_compressed; /* frames reported by a mini CQE */
+	uint64_t rx_errors; /* error completions */
+	uint64_t rx_no_buffer; /* dropped: the receive ring was empty */
+	uint64_t rx_no_rule; /* dropped: no rule led to a ready queue */
+	uint64_t doorbells;
+	uint64_t dma_reads;
+	uint64_t dma_read_bytes;
+	uint64_t dma_writes;
+	uint64_t dma_write_bytes;
+};
+
+enum mlxsim_region_kind {
+	MLXSIM_CQ,
+	MLXSIM_SQ,
+	MLXSIM_RQ,
+	MLXSIM_DOORBELL_RECORD,
+	MLXSIM_UMEM,
+	MLXSIM_MR,
+};
+
+/* Process memory that the device can reach. */
+struct mlxsim_region {
+	enum mlxsim_region_kind kind;
+	unsigned int nic;
+	void *addr;
+	size_t length;
+};
+
+struct mlxsim_control {
+	/* Whether the device works only inside step(). */
+	bool (*is_stepped)(void);
+	/* Does all the work that is due, on every adapter. Returns the number of frames moved. */
+	unsigned int (*step)(void);
+	/* Queues a frame, without FCS, as if from the cable. Returns 0 or a negative errno. */
+	int (*inject)(unsigned int nic, const void *frame, size_t length);
+	/* Returns 0, or -ENODEV past the last adapter. */
+	int (*counters)(unsigned int nic, struct mlxsim_counters *counters);
+	/* Fills in at most max regions, and returns how many there are. */
+	unsigned int (*regions)(struct mlxsim_region *regions, unsigned int max);
+	/* Live contexts and objects, plus objects that were left for a closing context to reap. */
+	unsigned int (*objects)(void);
+};
+
+/* Returns NULL when the process does not run under mlxsim. */
+static inline const struct mlxsim_control *
+mlxsim_attach(void)
+{
+	return (const struct mlxsim_control *)dlsym(RTLD_DEFAULT, "mlxsim_control");
+}
+
+#endif
