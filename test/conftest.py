@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Settings shared by every suite. The helpers are the other modules in this folder."""
+
+import signal
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "testpmd", "traffic_runner")
+
+import harness  # noqa: E402  (must follow the registration above)
+
+
+def pytest_configure():
+    # Unwind as for Ctrl-C, so that the harness ends the programs that it started.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def pytest_report_header():
+    memory = "hugepages" if harness.have_hugepages() else "--no-huge"
+    return f"build: {harness.BUILD}, memory: {memory}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("hugepages") and not harness.have_hugepages():
+        pytest.skip(f"needs {harness.HUGEPAGES_NEEDED} free 2 MiB hugepages; "
+                    "run test/run.sh as root")

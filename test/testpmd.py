@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Drives an interactive dpdk-testpmd on the device model."""
+
+import os
+import re
+import select
+import subprocess
+import time
+
+import pytest
+
+import harness
+
+PROMPT = b"testpmd> "
+
+
+def parse_port_stats(text):
+    """Turns the output of "show port stats N" into {"rx_packets": 1, "tx_bytes": 64, ...}."""
+    fields = re.findall(r"\b([RT]X)-(\w+): *(\d+)", text)
+    return {f"{side.lower()}_{name}": int(value) for side, name, value in fields}
+
+
+class Testpmd:
+    """A context manager. Leaving it quits testpmd, which must then exit with status 0.
+
+        with Testpmd(harness.MLXRING.probe_args(), ["--rxq=2"], compress="full") as pmd:
+            pmd.command("start tx_first")
+            pmd.wait_for_packets(0, 10000)
+
+    The keywords are those of harness.on_model().
+    """
+
+    __test__ = False  # pytest would collect the class for its name
+
+    def __init__(self, device_args, app_args=(), huge=None, **model):
+        # Through a pipe, testpmd's answers would otherwise arrive after the next prompt.
+        command = ["stdbuf", "-oL", "dpdk-testpmd", *harness.eal_args(2, huge), *device_args,
+                   "--", "-i", "--total-num-mbufs=8192", "--no-lsc-interrupt", *app_args]
+        self._command = harness.on_model(command, **model)
+        self._process = None
+        self.output = ""
+
+    def __enter__(self):
+        self._process = harness.spawn(self._command, bufsize=0, stdin=subprocess.PIPE,
+                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        try:
+            self._read_to_prompt()
+        except BaseException:
+            self._reap()
+            raise
+        return self
+
+    def __exit__(self, error_type, error, traceback):
+        try:
+            if error_type is None:
+                rest, _ = self._process.communicate(b"quit\n", timeout=harness.TIMEOUT)
+                self.output += rest.decode(errors="replace")
+                assert self._process.returncode == 0
+        finally:
+            self._reap()
+
+    def _reap(self):
+        if self._process.poll() is None:
+            harness.kill(self._process)
+        with self._process:
+            print(self.output)
+
+    def _read_to_prompt(self):
+        deadline = time.monotonic() + harness.TIMEOUT
+        pipe = self._process.stdout
+        answer = b""
+        while PROMPT not in answer:
+            if not select.select([pipe], [], [], max(deadline - time.monotonic(), 0))[0]:
+                pytest.fail(f"no prompt from testpmd in {harness.TIMEOUT} s", pytrace=False)
+            data = os.read(pipe.fileno(), 65536)
+            if not data:
+                pytest.fail(f"testpmd exited with status {self._process.wait()}", pytrace=False)
+            answer += data
+            self.output += data.decode(errors="replace")
+        return answer.decode(errors="replace")
+
+    def command(self, line):
+        """Runs one command and returns what it printed."""
+        self._process.stdin.write(line.encode() + b"\n")
+        answer = self._read_to_prompt()
+        assert "Bad arguments" not in answer and "Command not found" not in answer
+        return answer
+
+    def port_stats(self, port):
+        answer = self.command(f"show port stats {port}")
+        stats = parse_port_stats(answer)
+        assert stats, f"testpmd has no port {port}"
+        return stats
+
+    def wait_for_packets(self, port, count):
+        """Waits until the port has received count packets in all."""
+        deadline = time.monotonic() + harness.TIMEOUT
+        while (received := self.port_stats(port)["rx_packets"]) < count:
+            assert time.monotonic() < deadline, f"port {port} received {received} of {count}"
+            time.sleep(0.1)
