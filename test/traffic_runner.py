@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Runs the program in test/traffic on the device model."""
+
+import json
+
+import harness
+
+MAX_LENGTH = 1514
+
+
+def command(eal_args, devices, **options):
+    """rx_burst=3 becomes --rx-burst 3, and fast_free=True becomes --fast-free."""
+    line = [harness.built("test/traffic/traffic"), *eal_args, "--"]
+    for device in devices:
+        line += ["--device", device]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            line.append(flag)
+        elif value is not False:
+            line += [flag, value]
+    return line
+
+
+def run_traffic(*drivers, devargs="", nic="cx5", wire="loop", compress=None, step=True,
+                huge=None, count=10000, restarts=0, **options):
+    """Gives each driver an adapter, checks what holds for every run, and returns the report."""
+    devices = [driver.device(index, devargs) for index, driver in enumerate(drivers)]
+    if set(drivers) == {harness.STOCK, harness.MLXRING}:
+        load_args = [*harness.ALLOW_NOTHING, *harness.LOAD_MLXRING]
+    else:
+        load_args = drivers[0].load_args
+    line = command([*harness.eal_args(huge=huge), *load_args], devices, wire=wire, count=count,
+                   restarts=restarts, **options)
+    result = harness.run_on_model(line, nics=[nic] * len(drivers), wire=wire, compress=compress,
+                                  step=step)
+    report = json.loads(result.stdout)
+
+    assert report["passed"]
+    assert report["device"] == ("stepped model" if step else "threaded model")
+    assert report["sent"] == report["received"] == count * (restarts + 1) * len(drivers)
+    check_counters(report)
+    for name in "mbufs_missing", "mbufs_duplicated", "mbufs_dirty":
+        assert report["after_close"][name] == 0, name
+    return report
+
+
+def total(entries, name):
+    return sum(entry[name] for entry in entries)
+
+
+def check_counters(report):
+    """The program, the driver's statistics and the model must all have seen the same traffic."""
+    ports, adapters = report["ports"], report["adapters"]
+    assert total(ports, "ipackets") == total(ports, "opackets") == report["received"]
+    assert total(ports, "ibytes") == total(ports, "obytes") == report["bytes"]
+    assert total(adapters, "rx_frames") == total(adapters, "tx_frames") == report["received"]
+    assert total(adapters, "rx_bytes") == total(adapters, "tx_bytes") == report["bytes"]
+    for name in "imissed", "ierrors", "oerrors", "rx_nombuf":
+        assert total(ports, name) == 0, name
+    for name in "tx_errors", "rx_errors", "rx_no_buffer", "rx_no_rule":
+        assert total(adapters, name) == 0, name
+
+
+def check_variety(report, min_length=14):
+    assert report["distinct_lengths"] == MAX_LENGTH - min_length + 1
+    assert all(report["kinds"].values())
+
+
+def check_rss(report):
+    assert report["hashes_checked"] == report["received"] - report["kinds"]["non-IP"] > 0
+    for port in report["ports"]:
+        assert all(port["queue_frames"])
