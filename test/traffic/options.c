@@ -57,7 +57,10 @@ static const struct option long_options[] = {
 	{NULL, 0, NULL, 0},
 };
 
-static __rte_noreturn __rte_format_printf(1, 2) void refuse(const char *format, ...)
+static __rte_noreturn void refuse(const char *format, ...) __rte_format_printf(1, 2);
+
+static void
+refuse(const char *format, ...)
 {
 	va_list args;
 

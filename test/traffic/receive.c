@@ -19,8 +19,11 @@ struct arrival {
 	const struct frame *frame; /* NULL until it is identified */
 };
 
-static __rte_format_printf(2, 3) void print_fault(const struct arrival *arrival, const char *format,
-						  ...)
+static void print_fault(const struct arrival *arrival, const char *format, ...)
+	__rte_format_printf(2, 3);
+
+static void
+print_fault(const struct arrival *arrival, const char *format, ...)
 {
 	const struct frame *frame = arrival->frame;
 	va_list args;
