@@ -10,9 +10,44 @@ dpdk = dependency('libdpdk')
 ibverbs = dependency('libibverbs')
 mlx5dv = dependency('libmlx5')
 
-sdk_dirs = []
-foreach dir : ['lib/ethdev', 'lib/eal/include', 'drivers/bus/vdev']
-    sdk_dirs += '-idirafter' + get_option('dpdk_sdk') / dir
-endforeach
-dpdk_sdk = declare_dependency(compile_args: ['-DALLOW_INTERNAL_API'] + sdk_dirs,
-        dependencies: [dpdk, cc.find_library('rte_bus_vdev')])
+# A driver needs headers that DPDK installs only on request. Take them from -Ddpdk_sdk, else from
+# beside the library's own headers, else from where setup.sh puts them.
+fs = import('fs')
+dpdk_release = '.'.join(dpdk.version().split('.')[0], dpdk.version().split('.')[1])
+sdk_remedy = ('Run config/setup.sh -Ddpdk_sdk= to take them from Debian\'s source package, or '
+        + 'set -Ddpdk_sdk to a source tree of DPDK ' + dpdk_release + '.')
+sdk_args = []
+
+sdk_dir = get_option('dpdk_sdk')
+if sdk_dir == '' and not cc.has_header('ethdev_driver.h', dependencies: dpdk)
+    sdk_dir = meson.project_build_root() / 'dpdk-sdk'
+endif
+
+if sdk_dir != ''
+    sdk_dir = meson.project_source_root() / sdk_dir
+    # The folder itself for installed headers, the others for a source tree.
+    foreach dir : ['.', 'lib/ethdev', 'lib/eal/include', 'drivers/bus/vdev']
+        if fs.is_dir(sdk_dir / dir)
+            sdk_args += '-idirafter' + sdk_dir / dir
+        endif
+    endforeach
+    foreach header : ['ethdev_driver.h', 'ethdev_vdev.h', 'dev_driver.h', 'bus_vdev_driver.h']
+        if not cc.has_header(header, args: sdk_args, dependencies: dpdk)
+            error('DPDK\'s driver headers are not in @0@ (no @1@). @2@'.format(
+                    sdk_dir, header, sdk_remedy))
+        endif
+    endforeach
+
+    # Headers of another release compile without a warning, and the driver then crashes.
+    sdk_release = run_command(find_program('sdk-release.sh'), sdk_dir, check: true).stdout().strip()
+    if sdk_release == ''
+        error(('Cannot tell the release of the driver headers in @0@: it has neither VERSION nor '
+                + 'rte_build_config.h. @1@').format(sdk_dir, sdk_remedy))
+    elif sdk_release != dpdk_release
+        error('The driver headers in @0@ are from DPDK @1@, but the library is @2@. @3@'.format(
+                sdk_dir, sdk_release, dpdk_release, sdk_remedy))
+    endif
+endif
+
+dpdk_sdk = declare_dependency(compile_args: ['-DALLOW_INTERNAL_API'] + sdk_args,
+        dependencies: [dpdk, cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable('libdir'))])

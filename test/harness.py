@@ -18,7 +18,7 @@ DRIVER_DIR = BUILD / "drivers/net/mlxring"
 DRIVER_LIBRARY = "librte_net_mlxring.so"
 
 HUGEPAGE_SIZE = 2 << 20
-HUGEPAGES_NEEDED = 128
+HUGEPAGES_NEEDED = 256  # test/run.sh reserves this many
 
 # Only a hung program should ever meet this limit, however busy the machine is.
 TIMEOUT = 120

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# shellcheck shell=bash
+# Sourced by the project's scripts: where things are, and how to report.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+# shellcheck disable=SC2034 # for the scripts that source this file
+build=$(realpath -m "${MLXRING_BUILD:-$root/build}")
+
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+	local output status=0
+
+	output=$("$@" 2>&1) || status=$?
+	((status == 0)) || echo "$output" >&2
+	return "$status"
+}

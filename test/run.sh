@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Usage: test/run.sh [PYTEST_ARGUMENT]...
+# Sets up and builds, then runs every test. Paths in the arguments count from the checkout's top.
+
+set -euo pipefail
+# shellcheck source=config/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../config/common.sh"
+# shellcheck source=config/hugepages.sh
+source "$root/config/hugepages.sh"
+
+# HUGEPAGES_NEEDED in harness.py is the same number.
+readonly hugepages=256
+
+"$root/config/setup.sh"
+borrow_hugepages "$hugepages" ||
+	say "cannot get $hugepages hugepages; using --no-huge, and skipping tests that need them"
+
+# Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
+python=/usr/bin/python3
+"$python" -c 'import pytest' 2>/dev/null || python=python3
+
+cd "$root"
+MLXRING_BUILD=$build supervise "$python" -m pytest "$@"
