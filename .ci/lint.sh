@@ -1,0 +1,45 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Runs every linter on the files that git tracks or would track.
+
+set -euo pipefail
+# shellcheck source=config/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../config/common.sh"
+
+failed=()
+
+# Usage: lint PATHSPEC... -- COMMAND...
+lint() {
+	local pathspecs=() files=() file
+
+	while [[ $1 != -- ]]; do
+		pathspecs+=("$1")
+		shift
+	done
+	shift
+	while IFS= read -rd '' file; do
+		[[ ! -f $file ]] || files+=("$file")
+	done < <(git ls-files -z --cached --others --exclude-standard -- "${pathspecs[@]}")
+	say "${1##*/}: ${#files[@]} files"
+	((${#files[@]} == 0)) || "$@" "${files[@]}" || failed+=("${1##*/}")
+}
+
+clang_tidy() {
+	printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build" --quiet \
+		--header-filter='/(app|drivers|examples|lib|test)/' 2>&1 |
+		sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+cd "$root"
+config/install-packages.sh .ci/packages
+git rev-parse --git-dir >/dev/null || die "the list of files comes from git; run this in a clone"
+config/setup.sh # clang-tidy needs the compile commands
+
+lint '*.c' '*.h' -- clang-format --dry-run --Werror
+lint '*.c' -- clang_tidy
+lint '*.sh' .ci/run -- shellcheck --external-sources
+lint '*.py' -- /usr/bin/flake8
+lint '*.py' ':!test/' -- /usr/bin/mypy --strict
+
+((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
+say "all linters passed"
