@@ -2,3 +2,37 @@
 
 # For programs that observe or step the model. They do not link it.
 mlxsim_control = declare_dependency(include_directories: 'include', dependencies: dl)
+
+# What the launcher shares with the library.
+mlxsim_setup = declare_dependency(include_directories: '.', sources: files('config.c', 'sysfs.c'))
+
+mlxsim_library = shared_module('mlxsim',
+        files(
+                'config.c',
+                'control.c',
+                'device.c',
+                'engine.c',
+                'interpose.c',
+                'memory.c',
+                'object.c',
+                'packet.c',
+                'rules.c',
+                'uverbs.c',
+                'verbs.c',
+                'wire.c',
+                'mlx5/caps.c',
+                'mlx5/cq.c',
+                'mlx5/family.c',
+                'mlx5/firmware.c',
+                'mlx5/flow.c',
+                'mlx5/rq.c',
+                'mlx5/sq.c',
+                'mlx5/tir.c',
+                'mlx5/uar.c',
+                'mlx5/wq.c',
+                'mlx5/wqe.c',
+        ),
+        dependencies: [mlxsim_control, threads],
+        gnu_symbol_visibility: 'hidden',
+        install: true,
+        install_dir: get_option('libdir') / 'mlxsim')

@@ -29,6 +29,9 @@ struct mlxsim_counters {
 	uint64_t dma_read_bytes;
 	uint64_t dma_writes;
 	uint64_t dma_write_bytes;
+	uint64_t tx_link_down; /* dropped: a netdev at either end of the cable was down */
+	uint64_t rx_over_mtu; /* dropped: longer than the netdev's MTU allows */
+	uint64_t rx_blocks; /* compressed blocks */
 };
 
 enum mlxsim_region_kind {

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct nic_model models[] = {
+	{"cx5", FAMILY_MLX5, "mlx5", 1, 0x1017, {16, 35, 2000}, "MLXSIM_CX5"},
+};
+
+static bool
+word_is(const char *word, size_t length, const char *name)
+{
+	return strlen(name) == length && memcmp(word, name, length) == 0;
+}
+
+/* Takes one adapter, which ends at a space or with the text. */
+static const char *
+parse_nic(struct nic_config *nic, const char *text)
+{
+	size_t length = strcspn(text, ", ");
+
+	*nic = (struct nic_config){.empw = true, .compression = true};
+	for (size_t i = 0; i < sizeof(models) / sizeof(models[0]); i++)
+		if (word_is(text, length, models[i].name))
+			nic->model = &models[i];
+	if (nic->model == NULL)
+		return "this adapter is not modelled; use cx5";
+	for (text += length; *text == ','; text += length) {
+		length = strcspn(++text, ", ");
+		if (word_is(text, length, "no-empw"))
+			nic->empw = false;
+		else if (word_is(text, length, "no-compression"))
+			nic->compression = false;
+		else if (word_is(text, length, "inline-l2"))
+			nic->inline_l2 = true;
+		else
+			return "unknown sub-option; use no-empw, no-compression or inline-l2";
+	}
+	return NULL;
+}
+
+const char *
+config_add_nic(struct config *config, const char *text)
+{
+	for (text += strspn(text, " ");; text += strspn(text, " ")) {
+		const char *error;
+
+		if (config->nic_count == MAX_NICS)
+			return "too many adapters; use at most 8";
+		error = parse_nic(&config->nics[config->nic_count], text);
+		if (error != NULL)
+			return error;
+		config->nic_count++;
+		text += strcspn(text, " ");
+		if (*text == '\0')
+			return NULL;
+	}
+}
+
+const char *
+config_set_wire(struct config *config, const char *text)
+{
+	if (strcmp(text, "loop") == 0)
+		config->wire = WIRE_LOOP;
+	else if (strcmp(text, "pair") == 0)
+		config->wire = WIRE_PAIR;
+	else
+		return "this wire is not modelled; use loop or pair";
+	return NULL;
+}
+
+const char *
+config_set_compress(struct config *config, const char *text)
+{
+	if (strcmp(text, "off") == 0)
+		config->compress = COMPRESS_OFF;
+	else if (strcmp(text, "mixed") == 0)
+		config->compress = COMPRESS_MIXED;
+	else if (strcmp(text, "full") == 0)
+		config->compress = COMPRESS_FULL;
+	else
+		return "unknown mode; use off, mixed or full";
+	return NULL;
+}
+
+const char *
+config_check(const struct config *config)
+{
+	if (config->wire == WIRE_PAIR && config->nic_count % 2 != 0)
+		return "--wire pair needs an even number of adapters; give --nic once for each";
+	return NULL;
+}
+
+const char *
+config_from_environment(struct config *config)
+{
+	const char *nics = getenv(ENV_NICS);
+	const char *wire = getenv(ENV_WIRE);
+	const char *compress = getenv(ENV_COMPRESS);
+	const char *error;
+
+	if (nics == NULL || wire == NULL || compress == NULL)
+		return "its settings are missing from the environment";
+	config->stepped = getenv(ENV_STEP) != NULL;
+	error = config_add_nic(config, nics);
+	if (error == NULL)
+		error = config_set_wire(config, wire);
+	if (error == NULL)
+		error = config_set_compress(config, compress);
+	return error != NULL ? error : config_check(config);
+}
+
+void
+nic_mac(unsigned int index, uint8_t mac[6])
+{
+	memcpy(mac, (uint8_t[]){0x02, 0, 0, 0, 0x5e, index}, 6);
+}
+
+uint64_t
+nic_guid(unsigned int index)
+{
+	return UINT64_C(0x020000fffe005e00) | index;
+}

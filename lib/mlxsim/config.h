@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the launcher tells the library, and the names that both give to an adapter. */
+
+#ifndef MLXSIM_CONFIG_H
+#define MLXSIM_CONFIG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_NICS 8 /* one per PCI function */
+#define PCI_VENDOR_MELLANOX 0x15b3
+
+#define NIC_PCI_FORMAT "0000:5e:00.%u"
+#define NIC_NETDEV_FORMAT "sim%u"
+#define NIC_NODE_PREFIX "/dev/infiniband/uverbs"
+
+/* libibverbs wants a character device with the number that sysfs gives. This one always exists. */
+#define NODE_STAND_IN "/dev/null"
+#define NODE_STAND_IN_NUMBER "1:3"
+
+/* Each holds the argument of the option of that name. Adapters are separated by spaces. */
+#define ENV_NICS "MLXSIM_NICS"
+#define ENV_WIRE "MLXSIM_WIRE"
+#define ENV_COMPRESS "MLXSIM_COMPRESS"
+#define ENV_STEP "MLXSIM_STEP"
+#define ENV_TRACE "MLXSIM_TRACE"
+
+/* An abstract socket, hence private to the network namespace, that hears of broken rules. */
+#define VERDICT_SOCKET "\0mlxsim"
+
+enum family_id {
+	FAMILY_MLX5,
+};
+
+struct nic_model {
+	const char *name;
+	enum family_id family;
+	const char *prefix; /* of the RDMA device's and the kernel driver's names */
+	unsigned int uverbs_abi;
+	uint16_t pci_device;
+	uint16_t firmware[3];
+	const char *board_id;
+};
+
+struct nic_config {
+	const struct nic_model *model;
+	bool empw;
+	bool compression;
+	bool inline_l2;
+};
+
+enum wire_kind {
+	WIRE_LOOP,
+	WIRE_PAIR,
+};
+
+enum compress_mode {
+	COMPRESS_OFF,
+	COMPRESS_MIXED,
+	COMPRESS_FULL,
+};
+
+struct config {
+	struct nic_config nics[MAX_NICS];
+	unsigned int nic_count;
+	enum wire_kind wire;
+	enum compress_mode compress;
+	bool stepped;
+};
+
+/* These return NULL, or what is wrong with the text. */
+const char *config_add_nic(struct config *config, const char *text);
+const char *config_set_wire(struct config *config, const char *text);
+const char *config_set_compress(struct config *config, const char *text);
+const char *config_check(const struct config *config);
+const char *config_from_environment(struct config *config);
+
+void nic_mac(unsigned int index, uint8_t mac[6]);
+uint64_t nic_guid(unsigned int index);
+
+#endif

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The interface of mlxsim.h. */
+
+#include <errno.h>
+
+#include "object.h"
+#include "wire.h"
+
+static bool
+is_stepped(void)
+{
+	return sim.config.stepped;
+}
+
+static unsigned int
+step(void)
+{
+	unsigned int moved;
+
+	sim_lock();
+	moved = wire_pass();
+	sim_unlock();
+	return moved;
+}
+
+static int
+inject(unsigned int nic, const void *frame, size_t length)
+{
+	int ret;
+
+	if (nic >= sim.config.nic_count)
+		return -ENODEV;
+	sim_lock();
+	ret = wire_inject(&sim.nics[nic], frame, length);
+	sim_unlock();
+	return ret;
+}
+
+static int
+read_counters(unsigned int nic, struct mlxsim_counters *counters)
+{
+	if (nic >= sim.config.nic_count)
+		return -ENODEV;
+	sim_lock();
+	*counters = sim.nics[nic].counters;
+	sim_unlock();
+	return 0;
+}
+
+static unsigned int
+list_regions(struct mlxsim_region *regions, unsigned int max)
+{
+	const struct object *object;
+	unsigned int total = 0;
+
+	sim_lock();
+	for (unsigned int nic = 0; nic < sim.config.nic_count; nic++) {
+		LIST_FOREACH(object, &sim.nics[nic].objects, link) {
+			struct mlxsim_region own[MAX_OBJECT_REGIONS];
+			unsigned int count = 0;
+
+			if (object->class->regions != NULL)
+				count = object->class->regions(object, own);
+			for (unsigned int i = 0; i < count; i++, total++) {
+				own[i].nic = nic;
+				if (total < max)
+					regions[total] = own[i];
+			}
+		}
+	}
+	sim_unlock();
+	return total;
+}
+
+static unsigned int
+count_objects(void)
+{
+	const struct context *context;
+	const struct object *object;
+	unsigned int count;
+
+	sim_lock();
+	count = sim.reaped;
+	LIST_FOREACH(context, &sim.contexts, link)
+		count++;
+	for (unsigned int nic = 0; nic < sim.config.nic_count; nic++)
+		LIST_FOREACH(object, &sim.nics[nic].objects, link)
+			count++;
+	sim_unlock();
+	return count;
+}
+
+__attribute__((visibility("default"))) const struct mlxsim_control mlxsim_control = {
+	.is_stepped = is_stepped,
+	.step = step,
+	.inject = inject,
+	.counters = read_counters,
+	.regions = list_regions,
+	.objects = count_objects,
+};

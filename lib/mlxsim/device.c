@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "engine.h"
+#include "object.h"
+#include "wire.h"
+
+struct sim sim;
+
+static const struct family *const families[] = {
+	[FAMILY_MLX5] = &mlx5_family,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_uint lock_waiters;
+static __thread bool lock_held __attribute__((tls_model("initial-exec")));
+
+/* Taken before the lock. It orders the device thread's start and end, which need the lock free. */
+static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
+static atomic_uint context_count;
+
+void
+sim_lock(void)
+{
+	lock_waiters++;
+	pthread_mutex_lock(&lock);
+	lock_waiters--;
+	lock_held = true;
+}
+
+void
+sim_unlock(void)
+{
+	lock_held = false;
+	pthread_mutex_unlock(&lock);
+}
+
+bool
+sim_lock_is_wanted(void)
+{
+	return lock_waiters > 0;
+}
+
+bool
+sim_is_watching(void)
+{
+	return context_count > 0 && !lock_held;
+}
+
+static void
+before_fork(void)
+{
+	pthread_mutex_lock(&lifecycle);
+	sim_lock();
+}
+
+static void
+after_fork(void)
+{
+	sim_unlock();
+	pthread_mutex_unlock(&lifecycle);
+}
+
+/* The device stays with the parent. The child may open one of its own. */
+static void
+after_fork_in_child(void)
+{
+	LIST_INIT(&sim.contexts);
+	for (unsigned int i = 0; i < MAX_NICS; i++)
+		LIST_INIT(&sim.nics[i].objects);
+	context_count = 0;
+	lock_waiters = 0;
+	wire_close();
+	after_fork();
+}
+
+static void
+init_once(void)
+{
+	const char *error = config_from_environment(&sim.config);
+	const char *trace = getenv(ENV_TRACE);
+
+	if (error != NULL) {
+		dprintf(STDERR_FILENO, "mlxsim: no adapters: %s; start the program with mlxsim\n",
+			error);
+		sim.config.nic_count = 0;
+	}
+	sim.trace = trace != NULL && *trace != '\0' && strcmp(trace, "0") != 0;
+	for (unsigned int i = 0; i < sim.config.nic_count; i++) {
+		struct nic *nic = &sim.nics[i];
+
+		nic->index = i;
+		nic->config = &sim.config.nics[i];
+		nic->family = families[nic->config->model->family];
+		snprintf(nic->name, sizeof(nic->name), "%s_%u", nic->config->model->prefix, i);
+	}
+	engine_init();
+	pthread_atfork(before_fork, after_fork, after_fork_in_child);
+}
+
+__attribute__((constructor)) void
+sim_init(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, init_once);
+}
+
+int
+context_open(struct nic *nic, int flags)
+{
+	struct context *context = calloc(1, sizeof(*context));
+	int fd, ret;
+
+	if (context == NULL)
+		return -ENOMEM;
+	fd = memfd_create("mlxsim-uverbs", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
+	if (fd < 0) {
+		ret = -errno;
+		goto free_context;
+	}
+	context->nic = nic;
+	context->fd = fd;
+
+	pthread_mutex_lock(&lifecycle);
+	ret = context_count == 0 ? engine_start() : 0;
+	if (ret == 0) {
+		sim_lock();
+		LIST_INSERT_HEAD(&sim.contexts, context, link);
+		context_count++;
+		sim_unlock();
+	}
+	pthread_mutex_unlock(&lifecycle);
+	if (ret == 0)
+		return fd;
+
+	close(fd);
+free_context:
+	free(context);
+	return ret;
+}
+
+struct context *
+context_find(int fd)
+{
+	struct context *context;
+
+	LIST_FOREACH(context, &sim.contexts, link)
+		if (context->fd == fd)
+			return context;
+	return NULL;
+}
+
+void
+context_close(int fd)
+{
+	struct context *context;
+
+	pthread_mutex_lock(&lifecycle);
+	sim_lock();
+	context = context_find(fd);
+	if (context != NULL) {
+		sim.reaped += objects_reap(context);
+		LIST_REMOVE(context, link);
+		if (--context_count == 0)
+			wire_close();
+	}
+	sim_unlock();
+	if (context != NULL && context_count == 0)
+		engine_stop();
+	pthread_mutex_unlock(&lifecycle);
+	free(context);
+}
+
+/* Linux would ask about the initial user namespace. That would lock out every user but root. */
+bool
+caller_is_capable(unsigned int capability)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0;
+}

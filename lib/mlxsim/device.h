@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The adapters, the contexts open on them, and the one lock that guards the whole model. */
+
+#ifndef MLXSIM_DEVICE_H
+#define MLXSIM_DEVICE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "config.h"
+#include "mlxsim.h"
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+struct command;
+struct context;
+struct method;
+struct nic;
+struct packet;
+
+/* What differs between generations of adapter. */
+struct family {
+	const struct method *methods; /* beyond those of verbs.c */
+	/* These complete a common command, whose core reply is filled in already. */
+	int (*get_context)(struct command *command);
+	int (*query_device)(struct command *command);
+	int (*alloc_pd)(struct command *command, uint32_t number);
+	/* Executes the send work that is due. */
+	void (*transmit)(struct nic *nic);
+	void (*receive)(struct nic *nic, const struct packet *packet);
+	/* Writes the completions that a pass has left outstanding. */
+	void (*complete)(struct nic *nic);
+};
+
+extern const struct family mlx5_family;
+
+struct nic {
+	unsigned int index;
+	char name[16];
+	const struct nic_config *config;
+	const struct family *family;
+	struct mlxsim_counters counters;
+	LIST_HEAD(, object) objects; /* newest first */
+};
+
+/* One open device node. */
+struct context {
+	LIST_ENTRY(context) link;
+	struct nic *nic;
+	int fd; /* a memfd, so that any process that holds it can map the doorbell pages */
+	bool ready; /* GET_CONTEXT has run */
+	bool devx;
+	bool raw; /* its creator had CAP_NET_RAW */
+	uint32_t next_handle;
+};
+
+struct sim {
+	struct config config;
+	bool trace;
+	struct nic nics[MAX_NICS];
+	LIST_HEAD(, context) contexts;
+	unsigned int reaped;
+};
+
+extern struct sim sim;
+
+/* Reads the configuration, once. Other libraries' constructors can call in before ours has run. */
+void sim_init(void);
+void sim_lock(void);
+void sim_unlock(void);
+bool sim_lock_is_wanted(void);
+/* Whether a libc call may concern the model: a context is open, and the model is not the caller. */
+bool sim_is_watching(void);
+
+/* Returns the descriptor, or a negative errno. These two take the lock themselves. */
+int context_open(struct nic *nic, int flags);
+void context_close(int fd);
+struct context *context_find(int fd);
+
+bool caller_is_capable(unsigned int capability);
+
+#endif

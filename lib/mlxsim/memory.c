@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "rules.h"
+
+#define ACCESS_NEEDING_LOCAL_WRITE (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
+#define ACCESS_SUPPORTED                                               \
+	(IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_REMOTE_READ | \
+	 ACCESS_NEEDING_LOCAL_WRITE | IB_UVERBS_ACCESS_HUGETLB | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
+
+struct object_class mr_class = {
+	.name = "MR",
+	.uverbs_type = UVERBS_OBJECT_MR,
+	.size = sizeof(struct registration),
+	.first_number = 0x1800,
+	.limit = 1 << 23,
+	.release = memory_release,
+	.regions = memory_regions,
+};
+
+static struct registration *last_mr;
+
+static struct span
+whole_pages(struct span span)
+{
+	const uintptr_t mask = getpagesize() - 1;
+
+	return (struct span){span.start & ~mask, (span.end + mask) & ~mask};
+}
+
+static bool
+overlap(struct span a, struct span b)
+{
+	return a.start < b.end && b.start < a.end;
+}
+
+/* Walks the registrations of all adapters, starting from NULL. */
+static struct registration *
+next_registration(const struct registration *previous)
+{
+	unsigned int nic = previous != NULL ? previous->base.nic->index : 0;
+	struct object *object = previous != NULL ? LIST_NEXT(&previous->base, link)
+						 : LIST_FIRST(&sim.nics[0].objects);
+
+	for (;;) {
+		for (; object != NULL; object = LIST_NEXT(object, link))
+			if (object->class->release == memory_release)
+				return (struct registration *)object;
+		if (++nic >= sim.config.nic_count)
+			return NULL;
+		object = LIST_FIRST(&sim.nics[nic].objects);
+	}
+}
+
+/* As in Linux, a page counts once for each registration that covers it. */
+static int
+check_lock_limit(struct span pages)
+{
+	uint64_t pinned = pages.end - pages.start;
+	struct rlimit limit;
+
+	if (caller_is_capable(CAP_IPC_LOCK) || getrlimit(RLIMIT_MEMLOCK, &limit) < 0)
+		return 0;
+	if (limit.rlim_cur == 0)
+		return refuse(EPERM, "registration with RLIMIT_MEMLOCK 0 and no CAP_IPC_LOCK");
+	for (struct registration *r = next_registration(NULL); r != NULL; r = next_registration(r))
+		pinned += whole_pages(r->span).end - whole_pages(r->span).start;
+	if (pinned > limit.rlim_cur)
+		return refuse(ENOMEM, "%" PRIu64 " pinned bytes exceed RLIMIT_MEMLOCK", pinned);
+	return 0;
+}
+
+static int
+check_mapped(struct span pages, bool writable)
+{
+	FILE *maps = fopen("/proc/self/maps", "re");
+	uintptr_t covered = pages.start;
+	struct span map;
+	char mode[5];
+
+	if (maps == NULL)
+		return refuse(errno, "cannot read /proc/self/maps");
+	while (covered < pages.end && fscanf(maps, "%" SCNxPTR "-%" SCNxPTR " %4s%*[^\n]",
+					     &map.start, &map.end, mode) == 3) {
+		if (map.end <= covered)
+			continue;
+		if (map.start > covered || mode[0] != 'r' || (writable && mode[1] != 'w'))
+			break;
+		covered = map.end;
+	}
+	fclose(maps);
+	if (covered < pages.end)
+		return refuse(EFAULT, "registration of inaccessible memory at %#" PRIxPTR, covered);
+	return 0;
+}
+
+int
+memory_register(struct context *context, struct object_class *class, uint64_t addr, uint64_t length,
+		uint32_t access, struct registration **result)
+{
+	const bool writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
+	const struct span span = {addr, addr + length};
+	const struct span pages = whole_pages(span);
+	int ret;
+
+	if ((access & ~ACCESS_SUPPORTED) || ((access & ACCESS_NEEDING_LOCAL_WRITE) && !writable))
+		return refuse(EINVAL, "registration with access flags %#x", access);
+	if (span.end <= span.start || pages.end < span.end)
+		return refuse(EINVAL, "registration of %" PRIu64 " bytes", length);
+	ret = check_lock_limit(pages);
+	if (ret == 0)
+		ret = check_mapped(pages, writable);
+	if (ret < 0)
+		return ret;
+	*result = object_create(context, class);
+	if (*result == NULL)
+		return -ENOMEM;
+	(*result)->span = span;
+	(*result)->writable = writable;
+	return 0;
+}
+
+void
+memory_release(struct object *object)
+{
+	last_mr = NULL;
+	free(((struct registration *)object)->holes);
+}
+
+unsigned int
+memory_regions(const struct object *object, struct mlxsim_region *regions)
+{
+	const struct span span = ((const struct registration *)object)->span;
+
+	regions[0].kind = object->class == &mr_class ? MLXSIM_MR : MLXSIM_UMEM;
+	regions[0].addr = (void *)span.start;
+	regions[0].length = span.end - span.start;
+	return 1;
+}
+
+static void
+add_hole(struct registration *registration, struct span hole)
+{
+	for (unsigned int i = 0; i < registration->hole_count; i++)
+		if (registration->holes[i].start <= hole.start &&
+		    hole.end <= registration->holes[i].end)
+			return;
+	registration->holes =
+		must_realloc(registration->holes, (registration->hole_count + 1) * sizeof(hole));
+	registration->holes[registration->hole_count++] = hole;
+}
+
+/* The rest of a registration stays good: net_mlx5 goes on using it after EAL frees a part. */
+void
+memory_unmapped(const void *addr, size_t length)
+{
+	const struct span hole =
+		whole_pages((struct span){(uintptr_t)addr, (uintptr_t)addr + length});
+
+	for (struct registration *r = next_registration(NULL); r != NULL; r = next_registration(r))
+		if (overlap(r->span, hole))
+			add_hole(r, hole);
+}
+
+bool
+window_is_stale(const struct window *window)
+{
+	const struct span span = {(uintptr_t)window->addr,
+				  (uintptr_t)window->addr + window->length};
+
+	for (unsigned int i = 0; i < window->owner->hole_count; i++)
+		if (overlap(window->owner->holes[i], span))
+			return true;
+	return false;
+}
+
+bool
+window_reach(const struct window *window, const struct object *queue)
+{
+	if (!window_is_stale(window))
+		return true;
+	rule_broken(RULE_STALE_REGISTRATION, queue,
+		    "the pages at %p were unmapped or replaced after %s %#x registered them",
+		    window->addr, window->owner->base.class->name, window->owner->base.number);
+	return false;
+}
+
+/* The adapter's keys are an index and, below it, a byte that varies. */
+uint32_t
+mr_key(const struct registration *mr)
+{
+	return mr->base.number << 8 | (uint8_t)(mr->base.number * 37);
+}
+
+static void *
+translate(const struct dma_agent *agent, uint32_t key, uint64_t iova, size_t length, bool write)
+{
+	const struct object *queue = agent->queue;
+	struct registration *mr = last_mr;
+	struct window window;
+	uint64_t offset, size;
+
+	if (mr == NULL || mr_key(mr) != key || mr->base.context != queue->context)
+		last_mr = mr = object_by_number(queue->context, &mr_class, key >> 8);
+	if (mr == NULL || mr_key(mr) != key) {
+		rule_broken(RULE_WRONG_KEY, queue, "no MR has lkey %#x", key);
+		return NULL;
+	}
+	if (mr->pd != agent->pd || (write && !mr->writable)) {
+		rule_broken(RULE_WRONG_KEY, queue, "lkey %#x %s", key,
+			    mr->pd != agent->pd ? "belongs to another PD"
+						: "does not allow writing");
+		return NULL;
+	}
+	offset = iova - mr->iova;
+	size = mr->span.end - mr->span.start;
+	if (offset > size || length > size - offset) {
+		rule_broken(RULE_DMA_OUT_OF_BOUNDS, queue,
+			    "%zu bytes at %#" PRIx64 ", but lkey %#x covers %" PRIu64
+			    " at %#" PRIx64,
+			    length, iova, key, size, mr->iova);
+		return NULL;
+	}
+	window = (struct window){mr, (uint8_t *)(mr->span.start + offset), length};
+	return window_reach(&window, queue) ? window.addr : NULL;
+}
+
+void
+dma_count_read(struct nic *nic, size_t length)
+{
+	nic->counters.dma_reads++;
+	nic->counters.dma_read_bytes += length;
+}
+
+void
+dma_count_write(struct nic *nic, size_t length)
+{
+	nic->counters.dma_writes++;
+	nic->counters.dma_write_bytes += length;
+}
+
+bool
+dma_read(const struct dma_agent *agent, uint32_t key, uint64_t iova, void *to, size_t length)
+{
+	const void *from = translate(agent, key, iova, length, false);
+
+	if (from == NULL)
+		return false;
+	memcpy(to, from, length);
+	dma_count_read(agent->queue->nic, length);
+	return true;
+}
+
+bool
+dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void *from,
+	  size_t length)
+{
+	void *to = translate(agent, key, iova, length, true);
+
+	if (to == NULL)
+		return false;
+	memcpy(to, from, length);
+	dma_count_write(agent->queue->nic, length);
+	return true;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Registered memory: the only way in which the device reaches the process. */
+
+#ifndef MLXSIM_MEMORY_H
+#define MLXSIM_MEMORY_H
+
+#include "object.h"
+
+struct span {
+	uintptr_t start;
+	uintptr_t end;
+};
+
+struct registration {
+	struct object base;
+	struct span span;
+	uint64_t iova;
+	bool writable;
+	const struct object *pd;
+	struct span *holes; /* parts whose pages were unmapped or replaced */
+	unsigned int hole_count;
+};
+
+/* A ring or a doorbell record, inside a registration. */
+struct window {
+	struct registration *owner;
+	uint8_t *addr;
+	size_t length;
+};
+
+extern struct object_class mr_class;
+
+/* Pins a range, with the checks of Linux's ib_umem_get(). Returns 0 or a negative errno. */
+int memory_register(struct context *context, struct object_class *class, uint64_t addr,
+		    uint64_t length, uint32_t access, struct registration **result);
+/* For the class of any kind of registration. */
+void memory_release(struct object *object);
+unsigned int memory_regions(const struct object *object, struct mlxsim_region *regions);
+
+/* The process has lost the pages that were at these addresses. */
+void memory_unmapped(const void *addr, size_t length);
+
+uint32_t mr_key(const struct registration *mr);
+
+/* A queue's view of the MRs. */
+struct dma_agent {
+	const struct object *queue;
+	const struct object *pd;
+};
+
+/* These return false, and report, when the access breaks a rule. */
+bool dma_read(const struct dma_agent *agent, uint32_t key, uint64_t iova, void *to, size_t length);
+bool dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void *from,
+	       size_t length);
+bool window_reach(const struct window *window, const struct object *queue);
+
+bool window_is_stale(const struct window *window);
+void dma_count_read(struct nic *nic, size_t length);
+void dma_count_write(struct nic *nic, size_t length);
+
+#endif

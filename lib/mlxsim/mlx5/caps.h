@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The limits of a ConnectX-5. The capability pages advertise them; the commands enforce them. */
+
+#ifndef MLXSIM_MLX5_CAPS_H
+#define MLXSIM_MLX5_CAPS_H
+
+#include "uverbs.h"
+
+enum {
+	LOG_MAX_CQ_SIZE = 22,
+	LOG_MAX_WQ_SIZE = 15,
+	LOG_MAX_RQT_SIZE = 11,
+	LOG_MAX_CQ = 23,
+	LOG_MAX_SQ = 23,
+	LOG_MAX_RQ = 23,
+	LOG_MAX_TIS = 23,
+	LOG_MAX_TIR = 16,
+	LOG_MAX_RQT = 16,
+	LOG_MAX_DOMAIN = 16,
+	LOG_MAX_UMEM = 23,
+	LOG_MAX_FLOW = 16,
+	MAX_COUNTERS = 255,
+	MAX_SEND_WQE_SIZE = 1024,
+	LOG_MIN_RQ_STRIDE = 4,
+	LOG_MAX_RQ_STRIDE = 9,
+	MAX_MINI_CQES = 64,
+	LOG_ADAPTER_PAGE = 12,
+	ADAPTER_PAGE = 1 << LOG_ADAPTER_PAGE,
+	LOG_BLUEFLAME_SIZE = 9,
+	FIRST_EQN = 0x10,
+};
+
+int caps_get_context(struct command *command);
+int caps_query_device(struct command *command);
+
+#endif

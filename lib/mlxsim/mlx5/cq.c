@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completion queues, with compression. */
+
+#include <string.h>
+
+#include "queues.h"
+
+#define MINIS_PER_SLOT (CQE_SIZE / MINI_SIZE)
+
+/* Block lengths for --compress mixed: both sides of every boundary between mini CQE arrays. */
+static const uint8_t mixed_lengths[] = {2,  1,	7, 8,  1, 1,  9, 3,  64, 1,
+					16, 17, 4, 15, 1, 33, 5, 63, 6};
+
+static unsigned int
+cq_regions(const struct object *object, struct mlxsim_region *regions)
+{
+	const struct cq *cq = (const struct cq *)object;
+
+	regions[0] = (struct mlxsim_region){MLXSIM_CQ, 0, cq->ring.addr, cq->ring.length};
+	regions[1] =
+		(struct mlxsim_region){MLXSIM_DOORBELL_RECORD, 0, cq->record.addr, RECORD_SIZE};
+	return 2;
+}
+
+struct object_class cq_class = {
+	.name = "CQ",
+	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
+	.size = sizeof(struct cq),
+	.first_number = 0x60000,
+	.limit = 1 << LOG_MAX_CQ,
+	.regions = cq_regions,
+};
+
+static bool
+check_features(struct mailbox *mailbox, const uint8_t *context)
+{
+	static const struct feature absent[] = {
+		{CQC_COMPRESSION_LAYOUT, "enhanced CQE compression"},
+		{CQC_MINI_FORMAT, "mini CQEs in a format other than hash"},
+		{CQC_MINI_FORMAT_EXT, "mini CQEs in an extended format"},
+		{CQC_MODERATION, "CQ moderation"},
+		{0},
+	};
+
+	if (get(context, CQC_COMPRESSION) && !mailbox->context->nic->config->compression)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "CQE compression");
+	if (get(context, CQC_LOG_SIZE) > LOG_MAX_CQ_SIZE)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a size above log_max_cq_sz");
+	if (get(context, CQC_EQN) - FIRST_EQN >= COMPLETION_VECTORS)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND, "the EQ is not one from QUERY_EQN");
+	if (get(context, CQC_ENTRY_SIZE) != 0)
+		return mailbox_not_modelled(mailbox, "a CQE of 128 bytes");
+	if (get(context, CQC_COLLAPSED) || get(context, CQC_PAGE_OFFSET))
+		return mailbox_not_modelled(mailbox, "a collapsed CQ or a page offset");
+	return mailbox_avoids(mailbox, context, absent);
+}
+
+bool
+cq_create(struct mailbox *mailbox)
+{
+	const uint8_t *context = mailbox->in + HEADER_SIZE;
+	struct cq *cq = (struct cq *)mailbox->object;
+
+	if (!check_features(mailbox, context))
+		return false;
+	cq->log_size = get(context, CQC_LOG_SIZE);
+	cq->compresses = get(context, CQC_COMPRESSION);
+	cq->ignores_overrun = get(context, CQC_IGNORE_OVERRUN);
+	cq->ring.length = (size_t)CQE_SIZE << cq->log_size;
+	cq->record.length = RECORD_SIZE;
+	if (!mailbox_use(mailbox, &uar_class, get(context, CQC_UAR)) ||
+	    !mailbox_window(mailbox, &cq->ring, "ring", get(mailbox->in, CREATE_CQ_RING_UMEM),
+			    get(mailbox->in, CREATE_CQ_RING_OFFSET), ADAPTER_PAGE) ||
+	    !mailbox_window(mailbox, &cq->record, "doorbell record", get(context, CQC_RECORD_UMEM),
+			    get(context, CQC_RECORD_OFFSET), RECORD_SIZE))
+		return false;
+	if (!cq->ring.owner->writable)
+		return mailbox_break(mailbox, RULE_WRONG_KEY,
+				     "the ring's umem does not allow writing");
+	return true;
+}
+
+bool
+cq_query(struct mailbox *mailbox)
+{
+	const struct cq *cq = (const struct cq *)mailbox->object;
+	uint8_t *context = mailbox->out + HEADER_SIZE;
+
+	set(context, CQC_STATUS, cq->dead ? CQ_STATUS_OVERFLOW : 0);
+	set(context, CQC_IGNORE_OVERRUN, cq->ignores_overrun);
+	set(context, CQC_COMPRESSION, cq->compresses);
+	set(context, CQC_LOG_SIZE, cq->log_size);
+	set(context, CQC_PRODUCER, cq->producer);
+	return true;
+}
+
+static uint8_t *
+slot(const struct cq *cq, uint32_t index)
+{
+	return cq->ring.addr + (size_t)(index & ((1U << cq->log_size) - 1)) * CQE_SIZE;
+}
+
+static bool
+has_room(struct cq *cq, unsigned int count)
+{
+	/* The record has 24 bits, but net_mlx5 fills in only 16 of them for a send queue's CQ. */
+	const uint32_t mask = cq->log_size < 16 ? 0xffff : 0xffffff;
+	uint32_t consumer;
+
+	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->record, &cq->base))
+		return false;
+	consumer = record_read(&cq->record, RECORD_CQ_CONSUMER);
+	if (cq->ignores_overrun || ((cq->producer - consumer) & mask) + count <= 1U << cq->log_size)
+		return true;
+	rule_broken(RULE_CQ_OVERRUN, &cq->base,
+		    "no room for %u more in %u entries: produced %u, consumed %u", count,
+		    1U << cq->log_size, cq->producer & mask, consumer & mask);
+	return false;
+}
+
+/* A block takes a slot for each frame. Its arrays go in the slots 1, 8, 16... after the title. */
+static void
+write_minis(struct cq *cq, unsigned int count)
+{
+	struct nic *nic = cq->base.nic;
+
+	memset(cq->minis + count, 0, -count % MINIS_PER_SLOT * MINI_SIZE);
+	for (unsigned int first = 0; first < count; first += MINIS_PER_SLOT) {
+		memcpy(slot(cq, cq->producer + (first == 0 ? 1 : first)), cq->minis + first,
+		       CQE_SIZE);
+		dma_count_write(nic, CQE_SIZE);
+	}
+	set(cq->title, CQE_FORMAT, FORMAT_COMPRESSED);
+	set(cq->title, CQE_LENGTH, count);
+	nic->counters.rx_compressed += count;
+	nic->counters.rx_blocks++;
+}
+
+void
+cq_flush(struct cq *cq)
+{
+	const unsigned int count = cq->gathered;
+	uint8_t *cqe = slot(cq, cq->producer);
+
+	if (count == 0)
+		return;
+	cq->gathered = 0;
+	cq->dead = cq->dead || !has_room(cq, count);
+	if (cq->dead)
+		return;
+	if (count > 1)
+		write_minis(cq, count);
+	set(cq->title, CQE_OWNER, cq->producer >> cq->log_size);
+	memcpy(cqe, cq->title, CQE_SIZE - 1);
+	/* The byte with the owner bit publishes the frames, the mini CQEs and the rest of this CQE.
+	 */
+	__atomic_store_n(cqe + CQE_SIZE - 1, cq->title[CQE_SIZE - 1], __ATOMIC_RELEASE);
+	dma_count_write(cq->base.nic, CQE_SIZE);
+	cq->producer += count;
+}
+
+static unsigned int
+next_block_length(struct cq *cq, const uint8_t *cqe)
+{
+	const uint32_t size = 1U << cq->log_size;
+	/* ASSUMED: a block ends with the ring. net_mlx5's vector code crashes on one that wraps. */
+	const uint32_t to_end = size - cq->producer % size;
+	unsigned int length = MAX_MINI_CQES;
+
+	if (!cq->compresses || sim.config.compress == COMPRESS_OFF ||
+	    get(cqe, CQE_OPCODE) != CQE_RECEIVED)
+		return 1;
+	if (sim.config.compress == COMPRESS_MIXED)
+		length = mixed_lengths[cq->blocks++ % ARRAY_SIZE(mixed_lengths)];
+	return length < to_end ? length : to_end;
+}
+
+/* Whether the title and a mini CQE would tell software all that this CQE does. */
+static bool
+continues_block(const struct cq *cq, const uint8_t *cqe)
+{
+	uint8_t implied[CQE_SIZE];
+
+	memcpy(implied, cq->title, CQE_SIZE);
+	set(implied, CQE_HASH, get(cqe, CQE_HASH));
+	set(implied, CQE_LENGTH, get(cqe, CQE_LENGTH));
+	set(implied, CQE_WQE_COUNTER, get(cq->title, CQE_WQE_COUNTER) + cq->gathered);
+	return memcmp(implied, cqe, CQE_SIZE) == 0;
+}
+
+void
+cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
+{
+	if (cq->gathered > 0 && !continues_block(cq, cqe))
+		cq_flush(cq);
+	if (cq->gathered == 0) {
+		memcpy(cq->title, cqe, CQE_SIZE);
+		cq->wanted = next_block_length(cq, cqe);
+	}
+	set(cq->minis[cq->gathered], MINI_HASH, get(cqe, CQE_HASH));
+	set(cq->minis[cq->gathered], MINI_LENGTH, get(cqe, CQE_LENGTH));
+	if (++cq->gathered == cq->wanted)
+		cq_flush(cq);
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The mlx5 family, as the rest of the model sees it. */
+
+#include <rdma/mlx5-abi.h>
+
+#include "steering.h"
+
+static const struct method methods[] = {
+	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER, devx_other},
+	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_QUERY_EQN, devx_query_eqn},
+	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_CREATE, devx_create},
+	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_MODIFY, devx_modify},
+	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_QUERY, devx_query},
+	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_DESTROY, uverbs_destroy},
+	{MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_REG, devx_register_umem},
+	{MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_DEREG, uverbs_destroy},
+	{MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_ALLOC, uar_alloc},
+	{MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_DESTROY, uar_destroy},
+	{MLX5_IB_OBJECT_FLOW_MATCHER, MLX5_IB_METHOD_FLOW_MATCHER_CREATE, matcher_create},
+	{MLX5_IB_OBJECT_FLOW_MATCHER, MLX5_IB_METHOD_FLOW_MATCHER_DESTROY, uverbs_destroy},
+	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_CREATE_FLOW, flow_create},
+	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_DESTROY_FLOW, uverbs_destroy},
+	{0},
+};
+
+static int
+alloc_pd(struct command *command, uint32_t number)
+{
+	const struct mlx5_ib_alloc_pd_resp reply = {.pdn = number};
+
+	buffer_write(command->provider_out, &reply, sizeof(reply));
+	return 0;
+}
+
+static void
+transmit(struct nic *nic)
+{
+	struct uar *uar;
+	struct sq *sq;
+
+	OBJECT_FOREACH(uar, nic, &uar_class)
+		uar_collect(uar);
+	OBJECT_FOREACH(sq, nic, &sq_class)
+		sq_run(sq);
+}
+
+static void
+complete(struct nic *nic)
+{
+	struct rq *rq;
+
+	OBJECT_FOREACH(rq, nic, &rq_class) {
+		rq_flush(rq);
+		cq_flush(rq->queue.cq);
+	}
+}
+
+const struct family mlx5_family = {
+	.methods = methods,
+	.get_context = caps_get_context,
+	.query_device = caps_query_device,
+	.alloc_pd = alloc_pd,
+	.transmit = transmit,
+	.receive = flow_receive,
+	.complete = complete,
+};

@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "firmware.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "steering.h"
+
+/* Real syndromes identify a check in the firmware. This one spells "sim" and adds the status. */
+#define SYNDROME_BASE 0x73696d00
+
+enum kind {
+	GENERAL,
+	CREATE,
+	MODIFY,
+	QUERY,
+};
+
+struct firmware_command {
+	uint16_t opcode;
+	enum kind kind;
+	const char *name;
+	size_t in_length;
+	struct object_class *class;
+	bool (*handler)(struct mailbox *mailbox);
+};
+
+struct object_class umem_class = {
+	.name = "umem",
+	.uverbs_type = MLX5_IB_OBJECT_DEVX_UMEM,
+	.size = sizeof(struct registration),
+	.first_number = 0x20000,
+	.limit = 1 << LOG_MAX_UMEM,
+	.release = memory_release,
+	.regions = memory_regions,
+};
+
+struct object_class domain_class = {
+	.name = "transport domain",
+	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
+	.size = sizeof(struct object),
+	.first_number = 0x30000,
+	.limit = 1 << LOG_MAX_DOMAIN,
+};
+
+struct object_class tis_class = {
+	.name = "TIS",
+	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
+	.size = sizeof(struct object),
+	.first_number = 0x40000,
+	.limit = 1 << LOG_MAX_TIS,
+};
+
+bool
+mailbox_break(struct mailbox *mailbox, enum rule rule, const char *format, ...)
+{
+	char subject[64];
+	va_list args;
+
+	snprintf(subject, sizeof(subject), "%s %s", mailbox->context->nic->name, mailbox->name);
+	va_start(args, format);
+	rule_vbroken(rule, subject, format, args);
+	va_end(args);
+	mailbox->status = rule == RULE_ILLEGAL_STATE ? STATUS_BAD_STATE : STATUS_BAD_PARAMETER;
+	return false;
+}
+
+bool
+mailbox_not_modelled(struct mailbox *mailbox, const char *what)
+{
+	refuse(EREMOTEIO, "%s: %s is not modelled", mailbox->name, what);
+	mailbox->status = STATUS_BAD_PARAMETER;
+	return false;
+}
+
+bool
+mailbox_avoids(struct mailbox *mailbox, const uint8_t *base, const struct feature *features)
+{
+	for (; features->name != NULL; features++)
+		if (get(base, features->field) != 0)
+			return mailbox_break(mailbox, RULE_UNADVERTISED, "%s", features->name);
+	return true;
+}
+
+void *
+mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number)
+{
+	struct object *object = object_by_number(mailbox->context, class, number);
+
+	if (object == NULL) {
+		mailbox_break(mailbox, RULE_BAD_COMMAND, "this context has no %s %#x", class->name,
+			      number);
+		mailbox->status = STATUS_BAD_RESOURCE;
+		return NULL;
+	}
+	object_use(mailbox->object, object);
+	return object;
+}
+
+bool
+mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,
+	       uint64_t offset, size_t alignment)
+{
+	size_t size;
+
+	window->owner = mailbox_use(mailbox, &umem_class, umem);
+	if (window->owner == NULL)
+		return false;
+	size = window->owner->span.end - window->owner->span.start;
+	if (offset > size || window->length > size - offset)
+		return mailbox_break(mailbox, RULE_DMA_OUT_OF_BOUNDS,
+				     "a %s of %zu bytes at offset %" PRIu64 " in a umem of %zu",
+				     what, window->length, offset, size);
+	window->addr = (uint8_t *)(window->owner->span.start + offset);
+	if (((uintptr_t)window->addr | offset) % alignment != 0)
+		return mailbox_break(mailbox, RULE_MISALIGNED,
+				     "the %s at %p, umem offset %" PRIu64
+				     ", needs %zu-byte alignment",
+				     what, window->addr, offset, alignment);
+	if (window_is_stale(window))
+		return mailbox_break(mailbox, RULE_STALE_REGISTRATION,
+				     "the %s's pages were unmapped or replaced after registration",
+				     what);
+	return true;
+}
+
+/*
+ * Linux grants a DevX context raw transmission only if its creator has CAP_NET_RAW.
+ * ASSUMED: firmware enforces that on CREATE_TIS, without which there is no SQ.
+ */
+static bool
+tis_create(struct mailbox *mailbox)
+{
+	if (!mailbox->context->raw) {
+		refuse(EREMOTEIO, "CREATE_TIS on a context opened without CAP_NET_RAW");
+		mailbox->status = STATUS_BAD_PARAMETER;
+		return false;
+	}
+	return mailbox_use(mailbox, &domain_class, get(mailbox->in + CONTEXT_START, TISC_DOMAIN));
+}
+
+static const struct firmware_command commands[] = {
+	{0x100, GENERAL, "QUERY_HCA_CAP", HEADER_SIZE, NULL, query_hca_cap},
+	{0x400, CREATE, "CREATE_CQ", CONTEXT_MAILBOX_SIZE, &cq_class, cq_create},
+	{0x402, QUERY, "QUERY_CQ", HEADER_SIZE, &cq_class, cq_query},
+	{0x754, GENERAL, "QUERY_NIC_VPORT_CONTEXT", HEADER_SIZE, NULL, query_vport_context},
+	{0x771, CREATE, "ALLOC_Q_COUNTER", HEADER_SIZE, &counter_class, NULL},
+	{0x773, QUERY, "QUERY_Q_COUNTER", COUNTER_MAILBOX_SIZE, &counter_class, counter_query},
+	{0x80d, GENERAL, "NOP", HEADER_SIZE, NULL, NULL},
+	{0x816, CREATE, "ALLOC_TRANSPORT_DOMAIN", HEADER_SIZE, &domain_class, NULL},
+	{0x900, CREATE, "CREATE_TIR", CONTEXT_MAILBOX_SIZE, &tir_class, tir_create},
+	{0x901, MODIFY, "MODIFY_TIR", CONTEXT_MAILBOX_SIZE, &tir_class, tir_modify},
+	{0x904, CREATE, "CREATE_SQ", CONTEXT_MAILBOX_SIZE, &sq_class, sq_create},
+	{0x905, MODIFY, "MODIFY_SQ", CONTEXT_MAILBOX_SIZE, &sq_class, sq_modify},
+	{0x907, QUERY, "QUERY_SQ", HEADER_SIZE, &sq_class, queue_query},
+	{0x908, CREATE, "CREATE_RQ", CONTEXT_MAILBOX_SIZE, &rq_class, rq_create},
+	{0x909, MODIFY, "MODIFY_RQ", CONTEXT_MAILBOX_SIZE, &rq_class, queue_modify},
+	{0x90b, QUERY, "QUERY_RQ", HEADER_SIZE, &rq_class, queue_query},
+	{0x912, CREATE, "CREATE_TIS", TIS_MAILBOX_SIZE, &tis_class, tis_create},
+	{0x916, CREATE, "CREATE_RQT", CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_create},
+	{0x917, MODIFY, "MODIFY_RQT", CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_modify},
+};
+
+static const struct firmware_command *
+find_command(uint16_t opcode)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].opcode == opcode)
+			return &commands[i];
+	return NULL;
+}
+
+/* The kernel's part: a mailbox may name only the object whose handle comes with it. */
+static bool
+names_object(const struct firmware_command *command, const struct mailbox *mailbox)
+{
+	const uint32_t field = command->class == &counter_class ? QUERY_COUNTER_NUMBER : IN_NUMBER;
+
+	return mailbox->object != NULL && mailbox->object->class == command->class &&
+	       mailbox->object->number == get(mailbox->in, field);
+}
+
+static void
+create(const struct firmware_command *command, struct mailbox *mailbox)
+{
+	mailbox->object = object_create(mailbox->context, command->class);
+	if (mailbox->object == NULL)
+		mailbox->status = STATUS_LIMIT;
+	else if (command->handler == NULL || command->handler(mailbox))
+		set(mailbox->out, OUT_NUMBER, mailbox->object->number);
+	else
+		object_destroy(mailbox->object);
+}
+
+/* Returns an errno if the kernel would refuse the command. The firmware's answer is the status. */
+static int
+execute(struct mailbox *mailbox, enum kind kind)
+{
+	const uint16_t opcode = get(mailbox->in, IN_OPCODE);
+	const struct firmware_command *command = find_command(opcode);
+
+	if (command == NULL) {
+		refuse(EREMOTEIO, "firmware command %#x is not modelled", opcode);
+		mailbox->status = STATUS_BAD_OPCODE;
+		return 0;
+	}
+	mailbox->name = command->name;
+	if (command->kind != kind)
+		return refuse(EINVAL, "%s through the wrong DevX call", command->name);
+	if (!mailbox->context->devx && command->handler != query_hca_cap)
+		return refuse(EINVAL, "%s on a context opened without DevX", command->name);
+	if (mailbox->in_length < command->in_length) {
+		mailbox_break(mailbox, RULE_BAD_COMMAND, "a mailbox of %zu bytes, not %zu",
+			      mailbox->in_length, command->in_length);
+		mailbox->status = STATUS_BAD_INPUT_LENGTH;
+	} else if ((kind == MODIFY || kind == QUERY) && !names_object(command, mailbox)) {
+		mailbox_break(mailbox, RULE_BAD_COMMAND,
+			      "mailbox and handle name different objects");
+		return -EINVAL;
+	} else if (kind == CREATE) {
+		create(command, mailbox);
+	} else if (command->handler != NULL) {
+		command->handler(mailbox);
+	}
+	return 0;
+}
+
+static int
+exchange(struct request *request, enum kind kind, uint16_t handle_id, uint16_t in_id,
+	 uint16_t out_id)
+{
+	const struct buffer in = attr_input(request, in_id);
+	const struct buffer out = attr_output(request, out_id);
+	uint8_t reply[HEADER_SIZE + CAPABILITY_SIZE] = {0};
+	struct mailbox mailbox = {
+		.context = request->context, .in = in.data, .in_length = in.length, .out = reply};
+	int ret;
+
+	if (in.length < HEADER_SIZE || out.length < HEADER_SIZE)
+		return refuse(EINVAL, "a mailbox shorter than its header");
+	if (kind == MODIFY || kind == QUERY)
+		mailbox.object = attr_object(request, handle_id, MLX5_IB_OBJECT_DEVX_OBJ);
+	ret = execute(&mailbox, kind);
+	if (ret < 0)
+		return ret;
+	if (mailbox.status != STATUS_OK) {
+		set(reply, OUT_STATUS, mailbox.status);
+		set(reply, OUT_SYNDROME, SYNDROME_BASE | mailbox.status);
+		ret = -EREMOTEIO;
+	} else if (kind == CREATE) {
+		attr_reply_handle(request, handle_id, mailbox.object->handle);
+	}
+	buffer_write(out, reply, sizeof(reply));
+	return ret;
+}
+
+int
+devx_other(struct request *request)
+{
+	return exchange(request, GENERAL, 0, MLX5_IB_ATTR_DEVX_OTHER_CMD_IN,
+			MLX5_IB_ATTR_DEVX_OTHER_CMD_OUT);
+}
+
+int
+devx_create(struct request *request)
+{
+	return exchange(request, CREATE, MLX5_IB_ATTR_DEVX_OBJ_CREATE_HANDLE,
+			MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_IN, MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_OUT);
+}
+
+int
+devx_modify(struct request *request)
+{
+	return exchange(request, MODIFY, MLX5_IB_ATTR_DEVX_OBJ_MODIFY_HANDLE,
+			MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_IN, MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_OUT);
+}
+
+int
+devx_query(struct request *request)
+{
+	return exchange(request, QUERY, MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE,
+			MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_IN, MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_OUT);
+}
+
+int
+devx_register_umem(struct request *request)
+{
+	struct registration *umem;
+	int ret;
+
+	if (!request->context->devx)
+		return refuse(EINVAL, "a umem on a context opened without DevX");
+	if (attr_find(request, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD) != NULL)
+		return refuse(EOPNOTSUPP, "a dma-buf umem is not modelled");
+	ret = memory_register(request->context, &umem_class,
+			      attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR),
+			      attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN),
+			      attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS), &umem);
+	if (ret < 0)
+		return ret;
+	attr_reply_handle(request, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, umem->base.handle);
+	attr_reply(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, &umem->base.number,
+		   sizeof(umem->base.number));
+	return 0;
+}
+
+int
+devx_query_eqn(struct request *request)
+{
+	const uint32_t vector = attr_number(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);
+	const uint32_t eqn = FIRST_EQN + vector;
+
+	if (vector >= COMPLETION_VECTORS)
+		return refuse(ENOENT, "completion vector %u", vector);
+	attr_reply(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, &eqn, sizeof(eqn));
+	return 0;
+}

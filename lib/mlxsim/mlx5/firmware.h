@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Firmware commands, which DevX passes through in mailboxes. */
+
+#ifndef MLXSIM_MLX5_FIRMWARE_H
+#define MLXSIM_MLX5_FIRMWARE_H
+
+#include <rdma/mlx5_user_ioctl_cmds.h>
+
+#include "layout.h"
+#include "memory.h"
+#include "rules.h"
+#include "uverbs.h"
+
+struct mailbox {
+	struct context *context;
+	const char *name;
+	const uint8_t *in;
+	size_t in_length;
+	uint8_t *out; /* zeroed, and large enough for any reply */
+	struct object *object; /* what the command created, or is about */
+	enum status status;
+};
+
+/* A field that must be 0, because it turns on something that the adapter does not advertise. */
+struct feature {
+	uint32_t field;
+	const char *name; /* NULL ends a table */
+};
+
+/* Handlers and their helpers return false once they have set a status. */
+bool mailbox_break(struct mailbox *mailbox, enum rule rule, const char *format, ...) PRINTF(3);
+/* For what a real adapter would or might accept. */
+bool mailbox_not_modelled(struct mailbox *mailbox, const char *what);
+bool mailbox_avoids(struct mailbox *mailbox, const uint8_t *base, const struct feature *features);
+/* Finds an object that the mailbox names, and makes the mailbox's own object depend on it. */
+void *mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number);
+/* Finds a ring or a doorbell record. The caller has set the window's length. */
+bool mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,
+		    uint64_t offset, size_t alignment);
+
+extern struct object_class umem_class;
+extern struct object_class domain_class;
+extern struct object_class tis_class;
+
+bool query_hca_cap(struct mailbox *mailbox);
+bool query_vport_context(struct mailbox *mailbox);
+
+int devx_other(struct request *request);
+int devx_create(struct request *request);
+int devx_modify(struct request *request);
+int devx_query(struct request *request);
+int devx_register_umem(struct request *request);
+int devx_query_eqn(struct request *request);
+
+#endif

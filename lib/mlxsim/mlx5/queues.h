@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completion, send and receive queues, and the doorbell pages. */
+
+#ifndef MLXSIM_MLX5_QUEUES_H
+#define MLXSIM_MLX5_QUEUES_H
+
+#include <endian.h>
+
+#include "caps.h"
+#include "firmware.h"
+#include "packet.h"
+
+struct uar {
+	struct object base;
+	uint8_t *page;
+	unsigned int slot; /* among its context's pages */
+};
+
+struct cq {
+	struct object base;
+	struct window ring;
+	struct window record;
+	unsigned int log_size;
+	bool compresses;
+	bool ignores_overrun;
+	bool dead; /* after an overrun, or the loss of its memory */
+	uint32_t producer;
+	/* The block being gathered. */
+	uint8_t title[CQE_SIZE];
+	uint8_t minis[MAX_MINI_CQES][MINI_SIZE];
+	unsigned int gathered;
+	unsigned int wanted;
+	unsigned int blocks;
+};
+
+/* The descriptors of a queue. */
+struct wq {
+	struct window ring;
+	struct window record;
+	struct dma_agent agent;
+	unsigned int log_size;
+	unsigned int log_stride;
+	uint16_t consumer;
+};
+
+/* What an SQ and an RQ have in common. */
+struct queue {
+	struct object base;
+	struct wq wq;
+	struct cq *cq;
+	enum queue_state state;
+	uint32_t user_index;
+	bool flushes; /* in the error state */
+	bool stuck; /* Its ring or record cannot be trusted, so not even a flush reads them. */
+	uint8_t context[QC_SIZE];
+};
+
+struct sq {
+	union {
+		struct object base;
+		struct queue queue;
+	};
+	struct uar *uar;
+	bool needs_inline_l2;
+	uint16_t producer; /* the record as of the last doorbell */
+	uint16_t last_record;
+	uint64_t unrung_since;
+	unsigned int unrung_passes;
+};
+
+struct counter {
+	struct object base;
+	uint32_t out_of_buffer;
+};
+
+struct rq {
+	union {
+		struct object base;
+		struct queue queue;
+	};
+	struct counter *counter;
+};
+
+/* What steering has found out about a frame. */
+struct verdict {
+	uint32_t flow_tag;
+	uint32_t hash;
+	bool hashed_destination_ip;
+	bool hashed_destination_port;
+};
+
+extern struct object_class uar_class, cq_class, sq_class, rq_class, counter_class;
+
+/* The acquire orders the descriptors after the counter that covers them. */
+static inline uint32_t
+record_read(const struct window *record, unsigned int word)
+{
+	return be32toh(__atomic_load_n((uint32_t *)(record->addr + word), __ATOMIC_ACQUIRE));
+}
+
+static inline uint8_t *
+wq_entry(const struct wq *wq, uint32_t index)
+{
+	return wq->ring.addr + ((size_t)(index & ((1U << wq->log_size) - 1)) << wq->log_stride);
+}
+
+int uar_alloc(struct request *request);
+int uar_destroy(struct request *request);
+/* Passes what was written to a page on to its SQs. */
+void uar_collect(struct uar *uar);
+
+bool cq_create(struct mailbox *mailbox);
+bool cq_query(struct mailbox *mailbox);
+/* Takes a CQE without its owner bit. A received frame's may wait for cq_flush(). */
+void cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE]);
+void cq_flush(struct cq *cq);
+
+bool queue_create(struct mailbox *mailbox, unsigned int log_min_stride,
+		  unsigned int log_max_stride);
+bool queue_modify(struct mailbox *mailbox);
+bool queue_query(struct mailbox *mailbox);
+unsigned int queue_regions(const struct object *object, struct mlxsim_region *regions);
+/* These put the queue in the error state, and return false, when a rule is broken. */
+bool queue_reach(struct queue *queue);
+bool queue_check_producer(struct queue *queue, uint16_t producer);
+/* Fills in what all of a queue's CQEs have. */
+void queue_begin_cqe(const struct queue *queue, uint8_t cqe[CQE_SIZE], unsigned int opcode,
+		     enum syndrome syndrome);
+
+bool sq_create(struct mailbox *mailbox);
+bool sq_modify(struct mailbox *mailbox);
+/* A doorbell was written to the SQ's page. It named this SQ, or it may have overwritten one that
+ * did. */
+void sq_doorbell(struct sq *sq, bool named);
+void sq_run(struct sq *sq);
+/* Sends the frames of a WQE that has been copied out of the ring. */
+enum syndrome wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size);
+
+bool rq_create(struct mailbox *mailbox);
+void rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict);
+void rq_flush(struct rq *rq);
+bool counter_query(struct mailbox *mailbox);
+
+#endif

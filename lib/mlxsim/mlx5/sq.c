@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Send queues: doorbells, fetching WQEs, and completions. */
+
+#include <string.h>
+
+#include "engine.h"
+#include "queues.h"
+
+/* A thread can lose its core between record and doorbell. Passes count too, for a debugger's sake.
+ */
+#define DOORBELL_PATIENCE_NS UINT64_C(2000000000)
+#define DOORBELL_PATIENCE_PASSES 500
+
+/* Polling the record is the model's device, not the adapter's, so a stale one breaks no rule. */
+static uint16_t
+peek_record(const struct sq *sq)
+{
+	const struct window *record = &sq->queue.wq.record;
+
+	return window_is_stale(record) ? sq->last_record : record_read(record, RECORD_SEND);
+}
+
+/* Whether the record covers WQEs that no doorbell has announced. */
+static bool
+is_unrung(const struct sq *sq)
+{
+	const uint16_t record = peek_record(sq);
+	const uint16_t ahead = record - sq->producer;
+
+	return sq->queue.state == STATE_READY && record != sq->last_record && ahead > 0 &&
+	       ahead <= 1U << sq->queue.wq.log_size;
+}
+
+static void
+report_unrung(struct sq *sq)
+{
+	sq->last_record = peek_record(sq);
+	rule_broken(RULE_MISSING_DOORBELL, &sq->base,
+		    "the record went from %u to %u, but UAR %#x was not written", sq->producer,
+		    sq->last_record, sq->uar->base.number);
+}
+
+/* Before a queue changes state or goes, its doorbells must be read for what they were. */
+static void
+settle(struct sq *sq)
+{
+	uar_collect(sq->uar);
+	if (is_unrung(sq))
+		report_unrung(sq);
+}
+
+static void
+sq_release(struct object *object)
+{
+	struct sq *sq = (struct sq *)object;
+
+	if (sq->uar != NULL)
+		settle(sq);
+}
+
+struct object_class sq_class = {
+	.name = "SQ",
+	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
+	.size = sizeof(struct sq),
+	.first_number = 0x70000,
+	.limit = 1 << LOG_MAX_SQ,
+	.release = sq_release,
+	.regions = queue_regions,
+};
+
+bool
+sq_create(struct mailbox *mailbox)
+{
+	static const struct feature absent[] = {
+		{SQC_UMR, "UMR on a send queue"},
+		{SQC_SOFTWARE_PARSER, "the software parser"},
+		{SQC_RATE_LIMIT, "packet pacing"},
+		{0},
+	};
+	const struct nic_config *config = mailbox->context->nic->config;
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	struct sq *sq = (struct sq *)mailbox->object;
+
+	if (!mailbox_avoids(mailbox, context, absent))
+		return false;
+	if (get(context, SQC_MULTI_PACKET) && !config->empw)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "multi-packet send");
+	if (get(context, SQC_TIS_COUNT) != 1)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an SQ needs exactly one TIS");
+	if (get(context, SQC_INLINE_MODE) > INLINE_MODE_L2)
+		return mailbox_not_modelled(mailbox, "an inline mode above L2");
+	if (!mailbox_use(mailbox, &tis_class, get(context, SQC_TIS)) ||
+	    !queue_create(mailbox, LOG_BLOCK_SIZE, LOG_BLOCK_SIZE))
+		return false;
+	sq->queue.flushes = get(context, SQC_FLUSH_IN_ERROR);
+	sq->needs_inline_l2 = config->inline_l2 || get(context, SQC_INLINE_MODE) == INLINE_MODE_L2;
+	sq->uar = mailbox_use(mailbox, &uar_class, get(field_at(context, QC_WQ), WQ_UAR));
+	return sq->uar != NULL;
+}
+
+bool
+sq_modify(struct mailbox *mailbox)
+{
+	struct sq *sq = (struct sq *)mailbox->object;
+	const struct window *record = &sq->queue.wq.record;
+	const bool was_reset = sq->queue.state == STATE_RESET;
+
+	settle(sq);
+	if (!queue_modify(mailbox))
+		return false;
+	if (was_reset)
+		sq->last_record = peek_record(sq);
+	if (sq->queue.state != STATE_RESET)
+		return true;
+	sq->producer = 0;
+	/*
+	 * An adapter reads the record only after a doorbell, so drivers leave the old count in it.
+	 * The model needs each post to change the record, since that is all it sees of a doorbell
+	 * which another SQ's has overwritten.
+	 */
+	if (!window_is_stale(record))
+		memset(record->addr + RECORD_SEND, 0, sizeof(uint32_t));
+	return true;
+}
+
+void
+sq_doorbell(struct sq *sq, bool named)
+{
+	struct queue *queue = &sq->queue;
+
+	if (queue->state == STATE_RESET) {
+		if (named)
+			rule_broken(RULE_ILLEGAL_STATE, &sq->base, "a doorbell while in RST");
+		return;
+	}
+	if ((!named && peek_record(sq) == sq->last_record) || !queue_reach(queue))
+		return;
+	sq->last_record = record_read(&queue->wq.record, RECORD_SEND);
+	sq->unrung_passes = 0;
+	if (queue_check_producer(queue, sq->last_record))
+		sq->producer = sq->last_record;
+}
+
+static void
+watch_for_missing_doorbell(struct sq *sq)
+{
+	if (!is_unrung(sq)) {
+		sq->unrung_passes = 0;
+		return;
+	}
+	if (sq->unrung_passes++ == 0)
+		sq->unrung_since = now_ns();
+	if (sim.config.stepped || (sq->unrung_passes > DOORBELL_PATIENCE_PASSES &&
+				   now_ns() - sq->unrung_since > DOORBELL_PATIENCE_NS))
+		report_unrung(sq);
+}
+
+static void
+complete(struct sq *sq, const uint8_t *wqe, enum syndrome syndrome)
+{
+	const unsigned int mode = get(wqe, CTRL_COMPLETION);
+	uint8_t cqe[CQE_SIZE];
+
+	if (syndrome == SYNDROME_NONE && mode < COMPLETE_ALWAYS)
+		return;
+	if (syndrome == SYNDROME_FLUSHED && mode == COMPLETE_FIRST_ERROR)
+		return;
+	queue_begin_cqe(&sq->queue, cqe, syndrome == SYNDROME_NONE ? CQE_SENT : CQE_SEND_ERROR,
+			syndrome);
+	set(cqe, CQE_WQE_OPCODE, get(wqe, CTRL_OPCODE));
+	sq->base.nic->counters.tx_errors += syndrome != SYNDROME_NONE;
+	cq_push(sq->queue.cq, cqe);
+}
+
+/* Copies the next WQE, which may wrap. Returns its blocks, or 0 if its size cannot be right. */
+static unsigned int
+fetch(const struct sq *sq, uint8_t wqe[MAX_SEND_WQE_SIZE])
+{
+	const struct wq *wq = &sq->queue.wq;
+	unsigned int segments, blocks;
+
+	memcpy(wqe, wq_entry(wq, wq->consumer), BLOCK_SIZE);
+	segments = get(wqe, CTRL_SEGMENTS);
+	blocks = (segments * SEGMENT_SIZE + BLOCK_SIZE - 1) / BLOCK_SIZE;
+	if (segments > MAX_SEGMENTS || blocks > (uint16_t)(sq->producer - wq->consumer))
+		return 0;
+	for (unsigned int i = 1; i < blocks; i++)
+		memcpy(wqe + i * BLOCK_SIZE, wq_entry(wq, wq->consumer + i), BLOCK_SIZE);
+	dma_count_read(sq->base.nic, blocks * BLOCK_SIZE);
+	return blocks;
+}
+
+static void
+run_one(struct sq *sq)
+{
+	struct queue *queue = &sq->queue;
+	uint8_t wqe[MAX_SEND_WQE_SIZE];
+	const unsigned int blocks = fetch(sq, wqe);
+	const unsigned int segments = get(wqe, CTRL_SEGMENTS);
+	enum syndrome syndrome = SYNDROME_OPERATION;
+
+	if (queue->state == STATE_ERROR)
+		syndrome = SYNDROME_FLUSHED;
+	else if (blocks > 0)
+		syndrome = wqe_execute(sq, wqe, segments * SEGMENT_SIZE);
+	else
+		rule_broken(RULE_MALFORMED_WQE, &sq->base,
+			    "WQE %u has %u segments, and the record ends at %u", queue->wq.consumer,
+			    segments, sq->producer);
+	if (syndrome != SYNDROME_NONE)
+		queue->state = STATE_ERROR;
+	complete(sq, wqe, syndrome);
+	queue->wq.consumer += blocks > 0 ? blocks : 1;
+}
+
+void
+sq_run(struct sq *sq)
+{
+	struct queue *queue = &sq->queue;
+
+	watch_for_missing_doorbell(sq);
+	while (queue->wq.consumer != sq->producer &&
+	       (queue->state == STATE_READY || queue->flushes) && queue_reach(queue))
+		run_one(sq);
+}

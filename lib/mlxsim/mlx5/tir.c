@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* TIRs, their hash, and indirection tables. */
+
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "steering.h"
+
+#define PORT_SIZE 2
+
+struct rqt {
+	struct object base;
+	unsigned int max_size;
+	unsigned int size;
+	struct rq **entries;
+};
+
+struct hash_settings {
+	bool ipv6;
+	bool udp;
+	unsigned int fields;
+	uint8_t key[TOEPLITZ_KEY_SIZE];
+};
+
+struct tir {
+	struct object base;
+	struct object *domain;
+	struct rq *rq; /* of a direct TIR */
+	struct rqt *rqt;
+	struct hash_settings hash;
+};
+
+static void
+rqt_release(struct object *object)
+{
+	free(((struct rqt *)object)->entries);
+}
+
+struct object_class rqt_class = {
+	.name = "RQT",
+	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
+	.size = sizeof(struct rqt),
+	.first_number = 0x90000,
+	.limit = 1 << LOG_MAX_RQT,
+	.release = rqt_release,
+};
+
+struct object_class tir_class = {
+	.name = "TIR",
+	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
+	.size = sizeof(struct tir),
+	.first_number = 0xa0000,
+	.limit = 1 << LOG_MAX_TIR,
+};
+
+static bool
+rqt_load(struct mailbox *mailbox, struct rqt *rqt)
+{
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	const uint8_t *list = field_at(context, RQTC_ENTRIES);
+	const unsigned int size = get(context, RQTC_SIZE);
+	struct rq **entries;
+	bool found = true;
+
+	if (size == 0 || (size & (size - 1)) != 0 || size > rqt->max_size)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND,
+				     "%u entries: not a power of two up to rqt_max_size", size);
+	if (mailbox->in_length < CONTEXT_MAILBOX_SIZE + size * RQT_ENTRY_SIZE)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND, "the mailbox ends before entry %u",
+				     size - 1);
+	entries = must_realloc(NULL, size * sizeof(struct rq *));
+	for (unsigned int i = 0; i < size && found; i++) {
+		entries[i] = mailbox_use(mailbox, &rq_class,
+					 get(list + i * RQT_ENTRY_SIZE, RQT_ENTRY_RQ));
+		found = entries[i] != NULL;
+	}
+	if (found) {
+		free(rqt->entries);
+		rqt->entries = entries;
+		rqt->size = size;
+	} else {
+		free(entries);
+	}
+	object_drop_uses(&rqt->base);
+	for (unsigned int i = 0; i < rqt->size; i++)
+		object_use(&rqt->base, &rqt->entries[i]->base);
+	return found;
+}
+
+bool
+rqt_create(struct mailbox *mailbox)
+{
+	struct rqt *rqt = (struct rqt *)mailbox->object;
+
+	rqt->max_size = get(mailbox->in + CONTEXT_START, RQTC_MAX_SIZE);
+	if (rqt->max_size > 1 << LOG_MAX_RQT_SIZE)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a size above log_max_rqt_size");
+	return rqt_load(mailbox, rqt);
+}
+
+bool
+rqt_modify(struct mailbox *mailbox)
+{
+	if (get(mailbox->in, IN_MODIFY_MASK) != MODIFY_RQT_ENTRIES)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND,
+				     "the mask must select the list of RQs");
+	return rqt_load(mailbox, (struct rqt *)mailbox->object);
+}
+
+static bool
+check_offloads(struct mailbox *mailbox, const uint8_t *context)
+{
+	static const struct feature absent[] = {
+		{TIRC_LRO, "LRO"},
+		{TIRC_TUNNELS, "tunnel offload"},
+		{TIRC_INNER_HASH_FIELDS, "a hash of inner headers"},
+		{0},
+	};
+
+	return mailbox_avoids(mailbox, context, absent);
+}
+
+static bool
+read_hash(struct mailbox *mailbox, const uint8_t *context, struct hash_settings *hash)
+{
+	const unsigned int function = get(context, TIRC_HASH_FUNCTION);
+
+	hash->fields = function == HASH_NONE ? 0 : get(context, TIRC_HASH_FIELDS);
+	if (hash->fields > HASH_ALL_FIELDS)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "hash fields %#x", hash->fields);
+	if (hash->fields != 0 && (function != HASH_TOEPLITZ || get(context, TIRC_SYMMETRIC)))
+		return mailbox_not_modelled(mailbox, "a hash other than plain Toeplitz");
+	hash->ipv6 = get(context, TIRC_HASH_IPV6);
+	hash->udp = get(context, TIRC_HASH_UDP);
+	memcpy(hash->key, field_at(context, TIRC_KEY), sizeof(hash->key));
+	return true;
+}
+
+bool
+tir_create(struct mailbox *mailbox)
+{
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	const uint32_t domain = get(context, TIRC_DOMAIN);
+	struct tir *tir = (struct tir *)mailbox->object;
+
+	if (!check_offloads(mailbox, context) || !read_hash(mailbox, context, &tir->hash))
+		return false;
+	/* net_mlx5 gives its drop queue domain 0, which it never allocated. */
+	if (domain != 0) {
+		tir->domain = mailbox_use(mailbox, &domain_class, domain);
+		if (tir->domain == NULL)
+			return false;
+	}
+	if (get(context, TIRC_INDIRECT))
+		tir->rqt = mailbox_use(mailbox, &rqt_class, get(context, TIRC_RQT));
+	else
+		tir->rq = mailbox_use(mailbox, &rq_class, get(context, TIRC_RQ));
+	return tir->rqt != NULL || tir->rq != NULL;
+}
+
+bool
+tir_modify(struct mailbox *mailbox)
+{
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	const uint64_t mask = get(mailbox->in, IN_MODIFY_MASK);
+	struct tir *tir = (struct tir *)mailbox->object;
+	struct hash_settings hash = tir->hash;
+
+	if (mask & ~(uint64_t)(MODIFY_TIR_LRO | MODIFY_TIR_RQT | MODIFY_TIR_HASH))
+		return mailbox_break(mailbox, RULE_UNADVERTISED,
+				     "changing more than table and hash");
+	if (!check_offloads(mailbox, context) ||
+	    ((mask & MODIFY_TIR_HASH) && !read_hash(mailbox, context, &hash)))
+		return false;
+	if (mask & MODIFY_TIR_RQT) {
+		struct rqt *rqt;
+
+		if (tir->rqt == NULL)
+			return mailbox_break(mailbox, RULE_BAD_COMMAND,
+					     "a direct TIR has no table");
+		rqt = mailbox_use(mailbox, &rqt_class, get(context, TIRC_RQT));
+		if (rqt == NULL)
+			return false;
+		tir->rqt = rqt;
+		object_drop_uses(&tir->base);
+		object_use(&tir->base, &rqt->base);
+		if (tir->domain != NULL)
+			object_use(&tir->base, tir->domain);
+	}
+	tir->hash = hash;
+	return true;
+}
+
+/* ASSUMED: fields of a protocol that the frame does not carry stay out of the hash. */
+static void
+compute_hash(const struct hash_settings *hash, const struct packet *packet, struct verdict *verdict)
+{
+	const size_t size = packet->address_size;
+	unsigned int fields = hash->fields;
+	uint8_t input[TOEPLITZ_KEY_SIZE];
+	uint8_t *end = input;
+
+	if (packet->ip_version != (hash->ipv6 ? 6 : 4))
+		return;
+	if (packet->l4 == NULL || packet->ip_protocol != (hash->udp ? IPPROTO_UDP : IPPROTO_TCP))
+		fields &= ~(HASH_SOURCE_PORT | HASH_DESTINATION_PORT);
+	if (fields & HASH_SOURCE_IP)
+		end = mempcpy(end, packet->addresses, size);
+	if (fields & HASH_DESTINATION_IP)
+		end = mempcpy(end, packet->addresses + size, size);
+	if (fields & HASH_SOURCE_PORT)
+		end = mempcpy(end, packet->l4, PORT_SIZE);
+	if (fields & HASH_DESTINATION_PORT)
+		end = mempcpy(end, packet->l4 + PORT_SIZE, PORT_SIZE);
+	verdict->hash = toeplitz(hash->key, input, end - input);
+	verdict->hashed_destination_ip = fields & HASH_DESTINATION_IP;
+	verdict->hashed_destination_port = fields & HASH_DESTINATION_PORT;
+}
+
+void
+tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_tag)
+{
+	struct verdict verdict = {.flow_tag = flow_tag};
+	struct rq *rq = tir->rq;
+
+	if (tir->hash.fields != 0)
+		compute_hash(&tir->hash, packet, &verdict);
+	if (tir->rqt != NULL)
+		rq = tir->rqt->entries[verdict.hash % tir->rqt->size];
+	rq_receive(rq, packet, &verdict);
+}

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What send and receive queues have in common: the ring, the record and the states. */
+
+#include <string.h>
+
+#include "queues.h"
+
+static bool
+wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
+	  unsigned int log_min_stride, unsigned int log_max_stride)
+{
+	static const struct feature absent[] = {
+		{WQ_SIGNATURE, "WQE signatures"},
+		{WQ_END_PADDING, "end padding"},
+		{0},
+	};
+
+	if (!mailbox_avoids(mailbox, context, absent))
+		return false;
+	if (get(context, WQ_TYPE) > WQ_TYPE_CYCLIC)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a striding queue");
+	if (get(context, WQ_TYPE) != WQ_TYPE_CYCLIC || get(context, WQ_PAGE_OFFSET) != 0)
+		return mailbox_not_modelled(mailbox, "a linked list or a page offset");
+	wq->log_size = get(context, WQ_LOG_SIZE);
+	wq->log_stride = get(context, WQ_LOG_STRIDE);
+	if (wq->log_size > LOG_MAX_WQ_SIZE)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a size above log_max_wq_sz");
+	if (wq->log_stride < log_min_stride || wq->log_stride > log_max_stride)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a stride of %u bytes",
+				     1U << wq->log_stride);
+	wq->ring.length = (size_t)1 << (wq->log_size + wq->log_stride);
+	wq->record.length = RECORD_SIZE;
+	wq->agent.queue = mailbox->object;
+	wq->agent.pd = mailbox_use(mailbox, &pd_class, get(context, WQ_PD));
+	return wq->agent.pd != NULL &&
+	       mailbox_window(mailbox, &wq->ring, "ring", get(context, WQ_RING_UMEM),
+			      get(context, WQ_RING_OFFSET), ADAPTER_PAGE) &&
+	       mailbox_window(mailbox, &wq->record, "doorbell record", get(context, WQ_RECORD_UMEM),
+			      get(context, WQ_RECORD_OFFSET), RECORD_SIZE);
+}
+
+bool
+queue_create(struct mailbox *mailbox, unsigned int log_min_stride, unsigned int log_max_stride)
+{
+	static const struct feature absent[] = {
+		{QC_HAIRPIN, "a hairpin queue"},
+		{QC_TIMESTAMP_FORMAT, "a timestamp format other than free-running"},
+		{0},
+	};
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	struct queue *queue = (struct queue *)mailbox->object;
+
+	if (!mailbox_avoids(mailbox, context, absent))
+		return false;
+	if (get(context, QC_STATE) != STATE_RESET)
+		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "a new queue must be in RST");
+	memcpy(queue->context, context, QC_SIZE);
+	queue->user_index = get(context, QC_USER_INDEX);
+	queue->cq = mailbox_use(mailbox, &cq_class, get(context, QC_CQ));
+	return queue->cq != NULL && wq_create(mailbox, &queue->wq, field_at(context, QC_WQ),
+					      log_min_stride, log_max_stride);
+}
+
+static const char *
+state_name(unsigned int state)
+{
+	switch (state) {
+	case STATE_RESET:
+		return "RST";
+	case STATE_READY:
+		return "RDY";
+	case STATE_ERROR:
+		return "ERR";
+	default:
+		return "an unknown state";
+	}
+}
+
+static bool
+is_legal(unsigned int from, unsigned int to)
+{
+	switch (to) {
+	case STATE_RESET:
+		return from != STATE_RESET;
+	case STATE_READY:
+		return from != STATE_ERROR;
+	case STATE_ERROR:
+		return from == STATE_READY;
+	default:
+		return false;
+	}
+}
+
+bool
+queue_modify(struct mailbox *mailbox)
+{
+	struct queue *queue = (struct queue *)mailbox->object;
+	const unsigned int from = get(mailbox->in, IN_PRESENT_STATE);
+	const unsigned int to = get(mailbox->in + CONTEXT_START, QC_STATE);
+
+	if (get(mailbox->in, IN_MODIFY_MASK) != 0)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "changing anything but the state");
+	if (from != queue->state)
+		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "queue %#x is in %s, not %s",
+				     queue->base.number, state_name(queue->state),
+				     state_name(from));
+	if (!is_legal(from, to))
+		return mailbox_break(mailbox, RULE_ILLEGAL_STATE,
+				     "queue %#x cannot go from %s to %s", queue->base.number,
+				     state_name(from), state_name(to));
+	queue->state = to;
+	/* A reset starts the ring afresh. The CQ is another object, and carries on. */
+	if (to == STATE_RESET) {
+		queue->wq.consumer = 0;
+		queue->stuck = false;
+	}
+	return true;
+}
+
+bool
+queue_query(struct mailbox *mailbox)
+{
+	const struct queue *queue = (const struct queue *)mailbox->object;
+	const struct wq *wq = &queue->wq;
+	const unsigned int word = queue->base.class == &sq_class ? RECORD_SEND : RECORD_RECEIVE;
+	uint8_t *context = memcpy(mailbox->out + CONTEXT_START, queue->context, QC_SIZE);
+
+	set(context, QC_STATE, queue->state);
+	set(field_at(context, QC_WQ), WQ_HW_COUNTER, wq->consumer);
+	if (!window_is_stale(&wq->record))
+		set(field_at(context, QC_WQ), WQ_SW_COUNTER,
+		    (uint16_t)record_read(&wq->record, word));
+	return true;
+}
+
+unsigned int
+queue_regions(const struct object *object, struct mlxsim_region *regions)
+{
+	const enum mlxsim_region_kind kind = object->class == &sq_class ? MLXSIM_SQ : MLXSIM_RQ;
+	const struct wq *wq = &((const struct queue *)object)->wq;
+
+	regions[0] = (struct mlxsim_region){kind, 0, wq->ring.addr, wq->ring.length};
+	regions[1] =
+		(struct mlxsim_region){MLXSIM_DOORBELL_RECORD, 0, wq->record.addr, RECORD_SIZE};
+	return 2;
+}
+
+static bool
+get_stuck(struct queue *queue)
+{
+	queue->state = STATE_ERROR;
+	queue->stuck = true;
+	return false;
+}
+
+bool
+queue_reach(struct queue *queue)
+{
+	if (queue->stuck)
+		return false;
+	if (window_reach(&queue->wq.ring, &queue->base) &&
+	    window_reach(&queue->wq.record, &queue->base))
+		return true;
+	return get_stuck(queue);
+}
+
+bool
+queue_check_producer(struct queue *queue, uint16_t producer)
+{
+	const struct wq *wq = &queue->wq;
+
+	if ((uint16_t)(producer - wq->consumer) <= 1U << wq->log_size)
+		return true;
+	rule_broken(RULE_DOORBELL_BEYOND_RING, &queue->base,
+		    "the record says %u, the device is at %u, and the ring holds %u", producer,
+		    wq->consumer, 1U << wq->log_size);
+	return get_stuck(queue);
+}
+
+void
+queue_begin_cqe(const struct queue *queue, uint8_t cqe[CQE_SIZE], unsigned int opcode,
+		enum syndrome syndrome)
+{
+	memset(cqe, 0, CQE_SIZE);
+	set(cqe, CQE_OPCODE, opcode);
+	set(cqe, CQE_SYNDROME, syndrome);
+	set(cqe, CQE_USER_INDEX, queue->user_index);
+	set(cqe, CQE_QUEUE, queue->base.number);
+	set(cqe, CQE_WQE_COUNTER, queue->wq.consumer);
+}

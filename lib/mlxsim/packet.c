@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "packet.h"
+
+#include <linux/if_ether.h>
+#include <netinet/in.h>
+
+#include "bits.h"
+
+#define MAX_VLAN_TAGS 2
+
+enum {
+	VLAN_SIZE = 4,
+	VLAN_TYPE = BYTES(0, 2),
+	VLAN_TCI = BYTES(2, 2),
+
+	IP_VERSION = FIELD(0, 4),
+
+	IPV4_SIZE = 20,
+	IPV4_WORDS = FIELD(4, 4),
+	IPV4_LENGTH = BYTES(2, 2),
+	IPV4_FRAGMENT = FIELD(50, 14), /* "more fragments" and the offset */
+	IPV4_PROTOCOL = BYTES(9, 1),
+	IPV4_ADDRESSES = BYTES(12, 8),
+
+	IPV6_SIZE = 40,
+	IPV6_PAYLOAD = BYTES(4, 2),
+	IPV6_NEXT = BYTES(6, 1),
+	IPV6_ADDRESSES = BYTES(8, 32),
+	EXTENSION_UNIT = 8,
+	EXTENSION_NEXT = BYTES(0, 1),
+	EXTENSION_EXTRA_UNITS = BYTES(1, 1),
+
+	UDP_SIZE = 8,
+	UDP_CHECKSUM = BYTES(6, 2),
+
+	TCP_SIZE = 20,
+	TCP_WORDS = FIELD(96, 4),
+	TCP_ACK = FIELD(107, 1),
+};
+
+/* RFC 1071. Correct data sums to 0xffff. */
+static uint16_t
+ones_sum(uint32_t sum, const uint8_t *data, size_t length)
+{
+	for (size_t i = 0; i + 1 < length; i += 2)
+		sum += data[i] << 8 | data[i + 1];
+	if (length % 2 != 0)
+		sum += data[length - 1] << 8;
+	while (sum > 0xffff)
+		sum = (sum & 0xffff) + (sum >> 16);
+	return sum;
+}
+
+/* The IP header claims `claimed` bytes from l4 on; the frame holds `present`. */
+static void
+parse_l4(struct packet *packet, const uint8_t *l4, size_t claimed, size_t present)
+{
+	const bool tcp = packet->ip_protocol == IPPROTO_TCP;
+	uint16_t pseudo;
+
+	if (packet->fragment || (!tcp && packet->ip_protocol != IPPROTO_UDP) ||
+	    present < (tcp ? TCP_SIZE : UDP_SIZE))
+		return;
+	packet->l4 = l4;
+	packet->tcp_ack = tcp && get(l4, TCP_ACK);
+	packet->tcp_data = tcp && claimed > get(l4, TCP_WORDS) * 4;
+	if (claimed > present || claimed < (tcp ? TCP_SIZE : UDP_SIZE))
+		return;
+	if (!tcp && get(l4, UDP_CHECKSUM) == 0) {
+		packet->l4_ok = packet->ip_version == 4; /* Only IPv4 lets UDP go without one. */
+		return;
+	}
+	pseudo = ones_sum(packet->ip_protocol + claimed, packet->addresses,
+			  2 * packet->address_size);
+	packet->l4_ok = ones_sum(pseudo, l4, claimed) == 0xffff;
+}
+
+static void
+parse_ipv4(struct packet *packet, const uint8_t *ip, size_t present)
+{
+	size_t header, total;
+
+	if (present < IPV4_SIZE || get(ip, IP_VERSION) != 4)
+		return;
+	header = get(ip, IPV4_WORDS) * 4;
+	total = get(ip, IPV4_LENGTH);
+	if (header < IPV4_SIZE || header > present)
+		return;
+	packet->ip_version = 4;
+	packet->ip_protocol = get(ip, IPV4_PROTOCOL);
+	packet->ip_options = header > IPV4_SIZE;
+	packet->fragment = get(ip, IPV4_FRAGMENT) != 0;
+	packet->addresses = field_at(ip, IPV4_ADDRESSES);
+	packet->address_size = sizeof(struct in_addr);
+	packet->l3_ok = total >= header && total <= present && ones_sum(0, ip, header) == 0xffff;
+	parse_l4(packet, ip + header, total > header ? total - header : 0, present - header);
+}
+
+static bool
+is_extension(uint8_t protocol)
+{
+	return protocol == IPPROTO_HOPOPTS || protocol == IPPROTO_ROUTING ||
+	       protocol == IPPROTO_DSTOPTS || protocol == IPPROTO_FRAGMENT;
+}
+
+static void
+parse_ipv6(struct packet *packet, const uint8_t *ip, size_t present)
+{
+	size_t header = IPV6_SIZE;
+	size_t total;
+
+	if (present < IPV6_SIZE || get(ip, IP_VERSION) != 6)
+		return;
+	total = IPV6_SIZE + get(ip, IPV6_PAYLOAD);
+	packet->ip_version = 6;
+	packet->ip_protocol = get(ip, IPV6_NEXT);
+	packet->addresses = field_at(ip, IPV6_ADDRESSES);
+	packet->address_size = sizeof(struct in6_addr);
+	packet->l3_ok = total <= present;
+	while (is_extension(packet->ip_protocol) && !packet->fragment &&
+	       header + EXTENSION_UNIT <= present) {
+		packet->ip_options = true;
+		packet->fragment = packet->ip_protocol == IPPROTO_FRAGMENT;
+		packet->ip_protocol = get(ip + header, EXTENSION_NEXT);
+		header += (get(ip + header, EXTENSION_EXTRA_UNITS) + 1) * EXTENSION_UNIT;
+	}
+	if (header <= present)
+		parse_l4(packet, ip + header, total > header ? total - header : 0,
+			 present - header);
+}
+
+void
+packet_parse(struct packet *packet, const uint8_t *data, size_t length)
+{
+	size_t header = ETH_HLEN;
+	const uint8_t *type = data + 2 * ETH_ALEN;
+
+	*packet = (struct packet){.data = data, .length = length};
+	for (unsigned int tags = 0;; tags++, type += VLAN_SIZE, header += VLAN_SIZE) {
+		packet->ethertype = get(type, VLAN_TYPE);
+		if ((packet->ethertype != ETH_P_8021Q && packet->ethertype != ETH_P_8021AD) ||
+		    tags == MAX_VLAN_TAGS || header + VLAN_SIZE > length)
+			break;
+		if (tags == 0) {
+			packet->vlan_type = packet->ethertype;
+			packet->vlan_tci = get(type, VLAN_TCI);
+		}
+	}
+	if (packet->ethertype == ETH_P_IP)
+		parse_ipv4(packet, data + header, length - header);
+	else if (packet->ethertype == ETH_P_IPV6)
+		parse_ipv6(packet, data + header, length - header);
+}
+
+uint32_t
+toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		const uint64_t window = get(key + i, BYTES(0, 5));
+
+		for (unsigned int bit = 0; bit < 8; bit++)
+			if (input[i] & 0x80 >> bit)
+				hash ^= window >> (8 - bit);
+	}
+	return hash;
+}

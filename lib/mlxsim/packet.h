@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What an adapter's parser learns from a frame. */
+
+#ifndef MLXSIM_PACKET_H
+#define MLXSIM_PACKET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TOEPLITZ_KEY_SIZE 40
+
+struct packet {
+	const uint8_t *data;
+	size_t length;
+	uint16_t vlan_type; /* of the first tag, or 0 */
+	uint16_t vlan_tci;
+	uint16_t ethertype; /* after the tags */
+	uint8_t ip_version; /* 0 without a whole IP header */
+	uint8_t ip_protocol;
+	bool ip_options;
+	bool fragment;
+	const uint8_t *addresses; /* source, then destination */
+	size_t address_size;
+	const uint8_t *l4; /* a whole TCP or UDP header, or NULL */
+	bool tcp_ack;
+	bool tcp_data;
+	bool l3_ok;
+	bool l4_ok;
+};
+
+/* The frame is at least an Ethernet header long. */
+void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
+
+/* The input is at most 4 bytes shorter than the key. */
+uint32_t toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length);
+
+#endif

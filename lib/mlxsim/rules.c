@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "rules.h"
+
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "device.h"
+#include "object.h"
+
+/* A broken data path repeats its mistake with every frame. */
+#define MAX_REPORTS_PER_RULE 10
+
+static const char *const rule_names[RULE_COUNT] = {
+	[RULE_DMA_OUT_OF_BOUNDS] = "dma-out-of-bounds",
+	[RULE_WRONG_KEY] = "wrong-key",
+	[RULE_STALE_REGISTRATION] = "stale-registration",
+	[RULE_MISSING_DOORBELL] = "missing-doorbell",
+	[RULE_BAD_DOORBELL] = "bad-doorbell",
+	[RULE_DOORBELL_BEYOND_RING] = "doorbell-beyond-ring",
+	[RULE_CQ_OVERRUN] = "cq-overrun",
+	[RULE_ILLEGAL_STATE] = "illegal-state",
+	[RULE_MISALIGNED] = "misaligned",
+	[RULE_UNADVERTISED] = "unadvertised-capability",
+	[RULE_OBJECT_IN_USE] = "object-in-use",
+	[RULE_MALFORMED_WQE] = "malformed-wqe",
+	[RULE_BAD_COMMAND] = "bad-command",
+};
+
+static void
+tell_launcher(const char *name)
+{
+	const struct sockaddr_un address = {AF_UNIX, VERDICT_SOCKET};
+	const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return;
+	/* A full queue is as good as success: the launcher needs only one message. */
+	sendto(fd, name, strlen(name), MSG_DONTWAIT, (const struct sockaddr *)&address,
+	       sizeof(address));
+	close(fd);
+}
+
+void
+rule_vbroken(enum rule rule, const char *subject, const char *format, va_list args)
+{
+	static unsigned int reports[RULE_COUNT];
+	char detail[256];
+
+	if (reports[rule] == MAX_REPORTS_PER_RULE)
+		return;
+	reports[rule]++;
+	tell_launcher(rule_names[rule]);
+	vsnprintf(detail, sizeof(detail), format, args);
+	dprintf(STDERR_FILENO, "mlxsim: rule broken: %s: %s: %s%s\n", rule_names[rule], subject,
+		detail,
+		reports[rule] == MAX_REPORTS_PER_RULE ? " (no more of these are shown)" : "");
+}
+
+void
+rule_broken(enum rule rule, const struct object *object, const char *format, ...)
+{
+	char subject[64];
+	va_list args;
+
+	snprintf(subject, sizeof(subject), "%s %s %#x", object->nic->name, object->class->name,
+		 object->number);
+	va_start(args, format);
+	rule_vbroken(rule, subject, format, args);
+	va_end(args);
+}
+
+int
+refuse(int error, const char *format, ...)
+{
+	char detail[256];
+	va_list args;
+
+	if (!sim.trace)
+		return -error;
+	va_start(args, format);
+	vsnprintf(detail, sizeof(detail), format, args);
+	va_end(args);
+	dprintf(STDERR_FILENO, "mlxsim: refused: %s: %s\n", detail, strerror(error));
+	return -error;
+}

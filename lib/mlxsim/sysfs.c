@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <rdma/ib_user_verbs.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A cursor in the tree. It keeps the first error, so that callers check once. */
+struct tree {
+	int root;
+	char folder[128];
+	int error;
+};
+
+static void
+note(struct tree *tree, int result)
+{
+	if (result < 0 && errno != EEXIST && tree->error == 0)
+		tree->error = -errno;
+}
+
+/* Moves to a folder, making it and its parents. */
+static void __attribute__((format(printf, 2, 3))) enter(struct tree *tree, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(tree->folder, sizeof(tree->folder), format, args);
+	va_end(args);
+	for (char *at = strchr(tree->folder, '/'); at != NULL; at = strchr(at + 1, '/')) {
+		*at = '\0';
+		note(tree, mkdirat(tree->root, tree->folder, 0755));
+		*at = '/';
+	}
+	note(tree, mkdirat(tree->root, tree->folder, 0755));
+}
+
+static void __attribute__((format(printf, 3, 4)))
+put(struct tree *tree, const char *name, const char *format, ...)
+{
+	char path[PATH_MAX];
+	va_list args;
+	int fd;
+
+	snprintf(path, sizeof(path), "%s/%s", tree->folder, name);
+	fd = openat(tree->root, path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+	note(tree, fd);
+	if (fd < 0)
+		return;
+	va_start(args, format);
+	note(tree, vdprintf(fd, format, args));
+	va_end(args);
+	close(fd);
+}
+
+/* The target is given from the root. */
+static void
+link_to(struct tree *tree, const char *name, const char *target)
+{
+	char path[PATH_MAX];
+	char relative[PATH_MAX];
+	size_t used = 0;
+
+	for (const char *at = tree->folder; at != NULL; at = strchr(at + 1, '/'))
+		used += snprintf(relative + used, sizeof(relative) - used, "../");
+	snprintf(relative + used, sizeof(relative) - used, "%s", target);
+	snprintf(path, sizeof(path), "%s/%s", tree->folder, name);
+	note(tree, symlinkat(relative, tree->root, path));
+}
+
+static void
+add_pci_function(struct tree *tree, const char *pci, const struct nic_model *model)
+{
+	const unsigned int vendor = PCI_VENDOR_MELLANOX;
+	const unsigned int subsystem = 0x0007;
+	const unsigned int bars = 6;
+	char driver[64];
+
+	snprintf(driver, sizeof(driver), "bus/pci/drivers/%s_core", model->prefix);
+	enter(tree, "%s", driver);
+	enter(tree, "%s", pci);
+	link_to(tree, "driver", driver);
+	put(tree, "vendor", "0x%04x\n", vendor);
+	put(tree, "device", "0x%04x\n", model->pci_device);
+	put(tree, "subsystem_vendor", "0x%04x\n", vendor);
+	put(tree, "subsystem_device", "0x%04x\n", subsystem);
+	put(tree, "class", "0x020000\n");
+	put(tree, "numa_node", "0\n");
+	put(tree, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc00i00\n", vendor, model->pci_device,
+	    vendor, subsystem);
+	put(tree, "uevent", "DRIVER=%s_core\nPCI_SLOT_NAME=%s\n", model->prefix,
+	    strrchr(pci, '/') + 1);
+	for (unsigned int i = 0; i < bars; i++)
+		put(tree, "resource", "0x0 0x0 0x0\n");
+}
+
+static void
+add_netdev(struct tree *tree, const char *pci, unsigned int index)
+{
+	char name[16];
+	char folder[sizeof(tree->folder)];
+
+	snprintf(name, sizeof(name), NIC_NETDEV_FORMAT, index);
+	snprintf(folder, sizeof(folder), "%s/net/%s", pci, name);
+	enter(tree, "%s", folder);
+	put(tree, "dev_port", "0\n");
+	link_to(tree, "device", pci);
+	enter(tree, "class/net");
+	link_to(tree, name, folder);
+}
+
+static void
+add_rdma_device(struct tree *tree, const char *pci, unsigned int index,
+		const struct nic_model *model)
+{
+	const uint64_t guid = nic_guid(index);
+	char name[16];
+	char folder[sizeof(tree->folder)];
+
+	snprintf(name, sizeof(name), "%s_%u", model->prefix, index);
+	snprintf(folder, sizeof(folder), "%s/infiniband/%s", pci, name);
+	enter(tree, "%s", folder);
+	link_to(tree, "device", pci);
+	put(tree, "node_type", "1: CA\n");
+	put(tree, "board_id", "%s\n", model->board_id);
+	put(tree, "fw_ver", "%u.%u.%04u\n", model->firmware[0], model->firmware[1],
+	    model->firmware[2]);
+	for (int shift = 48; shift >= 0; shift -= 16)
+		put(tree, "node_guid", "%04x%c", (uint16_t)(guid >> shift), shift > 0 ? ':' : '\n');
+	enter(tree, "class/infiniband");
+	link_to(tree, name, folder);
+
+	enter(tree, "class/infiniband_verbs/uverbs%u", index);
+	link_to(tree, "device", pci);
+	put(tree, "ibdev", "%s\n", name);
+	put(tree, "dev", NODE_STAND_IN_NUMBER "\n");
+	put(tree, "abi_version", "%u\n", model->uverbs_abi);
+}
+
+int
+sysfs_populate(const char *root, const struct config *config)
+{
+	struct tree tree = {.root = open(root, O_DIRECTORY | O_CLOEXEC)};
+	mode_t mask;
+
+	if (tree.root < 0)
+		return -errno;
+	/* Like /sys, the tree stays readable for a command that changes its user. */
+	mask = umask(0);
+	note(&tree, fchmod(tree.root, 0755));
+	enter(&tree, "class/infiniband_verbs");
+	put(&tree, "abi_version", "%u\n", IB_USER_VERBS_ABI_VERSION);
+	for (unsigned int i = 0; i < config->nic_count; i++) {
+		char pci[48];
+
+		snprintf(pci, sizeof(pci), SYSFS_PCI_FOLDER "/" NIC_PCI_FORMAT, i);
+		add_pci_function(&tree, pci, config->nics[i].model);
+		add_netdev(&tree, pci, i);
+		add_rdma_device(&tree, pci, i, config->nics[i].model);
+	}
+	umask(mask);
+	close(tree.root);
+	return tree.error;
+}
+
+static int
+remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
+{
+	(void)status;
+	(void)type;
+	(void)position;
+	return remove(path);
+}
+
+void
+sysfs_remove(const char *root)
+{
+	nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The cables, and the netdevs that give each end its state and MTU. */
+
+#ifndef MLXSIM_WIRE_H
+#define MLXSIM_WIRE_H
+
+#include <linux/if_ether.h>
+
+#include "device.h"
+
+#define MIN_FRAME ETH_HLEN
+#define MAX_FRAME 16384
+
+/* Hands a frame to the adapter at the cable's other end, at once. */
+void wire_send(struct nic *nic, const uint8_t *frame, size_t length);
+/* Holds a frame for the next pass. Returns 0 or a negative errno. */
+int wire_inject(struct nic *nic, const void *frame, size_t length);
+/* Lets every adapter send and receive what is due. Returns the number of frames moved. */
+unsigned int wire_pass(void);
+bool wire_has_link(const struct nic *nic);
+/* Gives up the descriptor through which netdevs are read. */
+void wire_close(void);
+
+#endif
