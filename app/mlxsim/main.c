@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Runs a command on modelled adapters. */
+
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "namespace.h"
+#include "sysfs.h"
+
+enum {
+	EXIT_USAGE = 2,
+	EXIT_RULE_BROKEN = 70,
+	EXIT_SETUP = 125,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNAL = 128,
+};
+
+static const char usage[] =
+	"Usage: mlxsim [OPTION]... -- COMMAND...\n"
+	"Run COMMAND in a private network namespace, on models of ConnectX adapters.\n"
+	"\n"
+	"  --nic cx5[,SUB-OPTION]...  add an adapter (default: one). Adapter N is PCI\n"
+	"                             0000:5e:00.N, netdev simN, RDMA device mlx5_N.\n"
+	"        no-empw              it lacks enhanced multi-packet send\n"
+	"        no-compression       it lacks CQE compression\n"
+	"        inline-l2            it needs 18 header bytes inside each send WQE\n"
+	"  --wire loop|pair           cable each adapter to itself (default), or 0-1, 2-3...\n"
+	"  --compress off|mixed|full  on CQs that ask for compression: never compress, vary\n"
+	"                             the blocks (default), or make them as long as is legal\n"
+	"  --step                     no device thread: work happens only in step() of mlxsim.h\n"
+	"  --help, --version\n"
+	"\n"
+	"The exit status is COMMAND's, or 70 if it succeeded but broke a device rule.\n"
+	"Set " ENV_TRACE "=1 to see why the model refused a request.\n";
+
+static char sysfs_root[PATH_MAX];
+
+static void __attribute__((noreturn, format(printf, 2, 3))) die(int status, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	fputs("mlxsim: ", stderr);
+	vfprintf(stderr, format, args);
+	fputc('\n', stderr);
+	va_end(args);
+	exit(status);
+}
+
+/* Sets a variable to the two parts, either of which may be missing. */
+static void
+export_joined(const char *name, const char *first, const char *separator, const char *second)
+{
+	char *value;
+
+	if (first == NULL || second == NULL || *first == '\0' || *second == '\0')
+		separator = "";
+	if (asprintf(&value, "%s%s%s", first ? first : "", separator, second ? second : "") < 0 ||
+	    setenv(name, value, 1) < 0)
+		die(EXIT_SETUP, "cannot set %s: %s", name, strerror(errno));
+	free(value);
+}
+
+static void
+export_value(const char *name, const char *value)
+{
+	export_joined(name, value, "", NULL);
+}
+
+static void
+check_option(const char *option, const char *value, const char *error)
+{
+	if (error != NULL)
+		die(EXIT_USAGE, "%s %s: %s", option, value, error);
+}
+
+static void
+apply_option(struct config *config, int option, const char *value, const char *word)
+{
+	switch (option) {
+	case 'n':
+		check_option("--nic", value, config_add_nic(config, value));
+		export_joined(ENV_NICS, getenv(ENV_NICS), " ", value);
+		break;
+	case 'w':
+		check_option("--wire", value, config_set_wire(config, value));
+		export_value(ENV_WIRE, value);
+		break;
+	case 'c':
+		check_option("--compress", value, config_set_compress(config, value));
+		export_value(ENV_COMPRESS, value);
+		break;
+	case 's':
+		export_value(ENV_STEP, "1");
+		break;
+	case 'p':
+		die(EXIT_USAGE, "--pcap: the model cannot capture frames; leave the option out");
+	case 'h':
+		fputs(usage, stdout);
+		exit(EXIT_SUCCESS);
+	case 'v':
+		puts("mlxsim " VERSION);
+		exit(EXIT_SUCCESS);
+	case ':':
+		die(EXIT_USAGE, "%s needs a value; see mlxsim --help", word);
+	default:
+		die(EXIT_USAGE, "unknown option %s; see mlxsim --help", word);
+	}
+}
+
+/* Also puts the options in the environment, for the library. Returns the command. */
+static char **
+parse_options(struct config *config, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"nic", required_argument, NULL, 'n'},	    {"wire", required_argument, NULL, 'w'},
+		{"compress", required_argument, NULL, 'c'}, {"pcap", required_argument, NULL, 'p'},
+		{"step", no_argument, NULL, 's'},	    {"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'v'},	    {0},
+	};
+	const char *error;
+	int option;
+
+	unsetenv(ENV_NICS);
+	unsetenv(ENV_STEP);
+	apply_option(config, 'w', "loop", NULL);
+	apply_option(config, 'c', "mixed", NULL);
+	for (int at = 1; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
+	     at = optind)
+		apply_option(config, option, optarg, argv[at]);
+	if (config->nic_count == 0)
+		apply_option(config, 'n', "cx5", NULL);
+	error = config_check(config);
+	if (error != NULL)
+		die(EXIT_USAGE, "%s", error);
+	if (optind == argc)
+		die(EXIT_USAGE, "no command to run; try: mlxsim -- ibv_devinfo");
+	return argv + optind;
+}
+
+static void
+preload_library(void)
+{
+	/* In the build folder, and once installed. */
+	static const char *const places[] = {"../../lib/mlxsim", "../" LIBDIR "/mlxsim"};
+	char folder[PATH_MAX];
+	char path[2 * PATH_MAX];
+	char library[PATH_MAX];
+
+	if (realpath("/proc/self/exe", folder) == NULL)
+		die(EXIT_SETUP, "cannot read /proc/self/exe: %s; mount /proc", strerror(errno));
+	*strrchr(folder, '/') = '\0';
+	for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
+		snprintf(path, sizeof(path), "%s/%s/libmlxsim.so", folder, places[i]);
+		if (realpath(path, library) == NULL)
+			continue;
+		if (strpbrk(library, " :") != NULL)
+			die(EXIT_SETUP,
+			    "LD_PRELOAD cannot name %s; use a path without space or colon",
+			    library);
+		/* Last, because a sanitizer's run-time library insists on being first. */
+		export_joined("LD_PRELOAD", getenv("LD_PRELOAD"), ":", library);
+		return;
+	}
+	die(EXIT_SETUP, "no libmlxsim.so in %s/%s or %s; build or install the whole project",
+	    folder, places[0], places[1]);
+}
+
+static void
+create_network(const struct config *config)
+{
+	int ret = namespace_enter();
+
+	if (ret < 0)
+		die(EXIT_SETUP,
+		    "cannot create a network namespace: %s; run as root or allow user namespaces",
+		    strerror(-ret));
+	ret = namespace_add_netdevs(config);
+	if (ret < 0)
+		die(EXIT_SETUP, "cannot create the netdevs: %s; the kernel needs the veth module",
+		    strerror(-ret));
+}
+
+static int
+open_verdict_socket(void)
+{
+	const struct sockaddr_un address = {AF_UNIX, VERDICT_SOCKET};
+	const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address)) < 0)
+		die(EXIT_SETUP, "cannot listen for broken rules: %s", strerror(errno));
+	return fd;
+}
+
+static void
+remove_sysfs(void)
+{
+	sysfs_remove(sysfs_root);
+}
+
+static void
+create_sysfs(const struct config *config)
+{
+	const char *parent = getenv("TMPDIR");
+	int ret;
+
+	if (parent == NULL || *parent != '/')
+		parent = "/tmp";
+	snprintf(sysfs_root, sizeof(sysfs_root), "%s/mlxsim.XXXXXX", parent);
+	if (mkdtemp(sysfs_root) == NULL) {
+		ret = -errno;
+	} else {
+		atexit(remove_sysfs);
+		ret = sysfs_populate(sysfs_root, config);
+	}
+	if (ret < 0)
+		die(EXIT_SETUP, "cannot write in %s: %s; set TMPDIR to another folder", parent,
+		    strerror(-ret));
+	export_value("SYSFS_PATH", sysfs_root);
+	export_joined("SYSFS_PCI_DEVICES", sysfs_root, "/", SYSFS_PCI_FOLDER);
+}
+
+static pid_t
+start(char **command, const sigset_t *mask)
+{
+	const pid_t child = fork();
+	int error;
+
+	if (child < 0)
+		die(EXIT_SETUP, "cannot fork: %s", strerror(errno));
+	if (child > 0)
+		return child;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvp(command[0], command);
+	error = errno;
+	fprintf(stderr, "mlxsim: cannot run %s: %s\n", command[0], strerror(error));
+	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+}
+
+/* Forwards signals until the child ends. Returns its status as a shell would. */
+static int
+supervise(pid_t child, const sigset_t *signals)
+{
+	siginfo_t info;
+	int status;
+
+	while (waitpid(child, &status, WNOHANG) != child) {
+		if (sigwaitinfo(signals, &info) < 0 || info.si_signo == SIGCHLD)
+			continue;
+		/* A terminal's keys signal the whole process group, so the child has those already.
+		 */
+		if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
+			kill(child, info.si_signo);
+	}
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL + WTERMSIG(status);
+}
+
+int
+main(int argc, char **argv)
+{
+	static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+	struct config config = {0};
+	char **command = parse_options(&config, argc, argv);
+	sigset_t signals, original;
+	char rule[64] = "";
+	int verdict, status;
+
+	preload_library();
+	/* Valgrind runs one thread at a time, and by default a polling loop can keep its turn. */
+	export_joined("VALGRIND_OPTS", "--fair-sched=try", " ", getenv("VALGRIND_OPTS"));
+	create_network(&config);
+	verdict = open_verdict_socket();
+
+	sigemptyset(&signals);
+	for (size_t i = 0; i < sizeof(handled) / sizeof(handled[0]); i++)
+		sigaddset(&signals, handled[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &signals, &original);
+	create_sysfs(&config);
+	status = supervise(start(command, &original), &signals);
+
+	if (recv(verdict, rule, sizeof(rule) - 1, 0) < 0)
+		return status;
+	fprintf(stderr, "mlxsim: %s broke a device rule, first %s\n", command[0], rule);
+	return status != 0 ? status : EXIT_RULE_BROKEN;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The private network namespace in which the adapters' netdevs live. */
+
+#ifndef MLXSIM_NAMESPACE_H
+#define MLXSIM_NAMESPACE_H
+
+#include "config.h"
+
+/* Both return 0 or a negative errno. */
+int namespace_enter(void);
+int namespace_add_netdevs(const struct config *config);
+
+#endif
