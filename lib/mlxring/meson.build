@@ -1,1 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+libmlxring = shared_library('mlxring',
+        files('bitmap.c', 'geometry.c', 'heap.c', 'ring.c', 'segment.c'),
+        dependencies: [dpdk, threads],
+        link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'version.map',
+        link_depends: 'version.map',
+        soversion: 0)
+
+mlxring = declare_dependency(link_with: libmlxring, include_directories: '.', dependencies: dpdk)
