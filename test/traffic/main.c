@@ -227,6 +227,25 @@ exchange_frames(struct run *run)
 	return run_round(run) < 0 ? -1 : 0;
 }
 
+/* ethdev does not promise that statistics outlive a queue's set-up, and net_mlx5's do not. */
+static void
+collect_stats(struct port *port)
+{
+	struct rte_eth_stats stats;
+
+	if (rte_eth_stats_get(port->id, &stats) < 0)
+		return;
+	port->stats.ipackets += stats.ipackets;
+	port->stats.opackets += stats.opackets;
+	port->stats.ibytes += stats.ibytes;
+	port->stats.obytes += stats.obytes;
+	port->stats.imissed += stats.imissed;
+	port->stats.ierrors += stats.ierrors;
+	port->stats.oerrors += stats.oerrors;
+	port->stats.rx_nombuf += stats.rx_nombuf;
+	rte_eth_stats_reset(port->id);
+}
+
 static int
 run_all(struct run *run)
 {
@@ -242,6 +261,8 @@ run_all(struct run *run)
 		if (start_ports(run, cycle) < 0)
 			return -1;
 		ret = exchange_frames(run);
+		for (unsigned int i = 0; i < run->options.ports; i++)
+			collect_stats(&run->ports[i]);
 	}
 	report_traffic(stdout, run);
 	/* After a fault the driver's state is unknown, and closing could only obscure the cause. */

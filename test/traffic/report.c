@@ -39,23 +39,20 @@ static void
 report_port(FILE *out, const struct port *port, unsigned int queues)
 {
 	struct rte_eth_burst_mode mode;
-	struct rte_eth_stats stats;
 
 	fprintf(out, "\n  {\"driver\": \"%s\"", port->driver);
 	if (rte_eth_rx_burst_mode_get(port->id, 0, &mode) == 0)
 		fprintf(out, ", \"rx_burst_mode\": \"%s\"", mode.info);
 	if (rte_eth_tx_burst_mode_get(port->id, 0, &mode) == 0)
 		fprintf(out, ", \"tx_burst_mode\": \"%s\"", mode.info);
-	if (rte_eth_stats_get(port->id, &stats) == 0) {
-		MEMBER(out, &stats, ipackets);
-		MEMBER(out, &stats, opackets);
-		MEMBER(out, &stats, ibytes);
-		MEMBER(out, &stats, obytes);
-		MEMBER(out, &stats, imissed);
-		MEMBER(out, &stats, ierrors);
-		MEMBER(out, &stats, oerrors);
-		MEMBER(out, &stats, rx_nombuf);
-	}
+	MEMBER(out, &port->stats, ipackets);
+	MEMBER(out, &port->stats, opackets);
+	MEMBER(out, &port->stats, ibytes);
+	MEMBER(out, &port->stats, obytes);
+	MEMBER(out, &port->stats, imissed);
+	MEMBER(out, &port->stats, ierrors);
+	MEMBER(out, &port->stats, oerrors);
+	MEMBER(out, &port->stats, rx_nombuf);
 	fputs(", \"queue_frames\": [", out);
 	for (unsigned int queue = 0; queue < queues; queue++)
 		fprintf(out, "%s%" PRIu64, separator(queue), port->queue_frames[queue]);

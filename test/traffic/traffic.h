@@ -59,6 +59,7 @@ struct port {
 	struct stream *inbound;
 	uint16_t last_poll[MAX_QUEUES]; /* frames that each Rx queue returned */
 	uint64_t queue_frames[MAX_QUEUES];
+	struct rte_eth_stats stats; /* summed over the restarts */
 };
 
 struct totals {
