@@ -48,7 +48,10 @@ static const char usage[] =
 
 static char sysfs_root[PATH_MAX];
 
-static void __attribute__((noreturn, format(printf, 2, 3))) die(int status, const char *format, ...)
+static _Noreturn void die(int status, const char *format, ...) PRINTF(2);
+
+static void
+die(int status, const char *format, ...)
 {
 	va_list args;
 
@@ -272,7 +275,9 @@ supervise(pid_t child, const sigset_t *signals)
 int
 main(int argc, char **argv)
 {
-	static const int handled[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+	/* With SIGPIPE, so that a closed stderr cannot end the launcher before it tidies up. */
+	static const int handled[] = {SIGCHLD, SIGPIPE, SIGHUP,	 SIGINT,
+				      SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 	struct config config = {0};
 	char **command = parse_options(&config, argc, argv);
 	sigset_t signals, original;

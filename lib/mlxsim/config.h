@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
 #define MAX_NICS 8 /* one per PCI function */
 #define PCI_VENDOR_MELLANOX 0x15b3
 

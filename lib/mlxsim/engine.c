@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -62,6 +63,7 @@ place_thread(void)
 		uint64_t runtime, deadline, period;
 	} attributes = {.size = sizeof(attributes), .policy = SCHED_OTHER, .runtime = SLICE_NS};
 
+	attributes.nice = getpriority(PRIO_PROCESS, 0);
 	sched_setaffinity(0, sizeof(cores), &cores);
 	syscall(SYS_sched_setattr, 0, &attributes, 0);
 	prctl(PR_SET_TIMERSLACK, 1000);

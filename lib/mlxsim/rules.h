@@ -7,7 +7,7 @@
 
 #include <stdarg.h>
 
-#define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#include "config.h"
 
 struct object;
 

@@ -20,6 +20,9 @@ struct tree {
 	int error;
 };
 
+static void enter(struct tree *tree, const char *format, ...) PRINTF(2);
+static void put(struct tree *tree, const char *name, const char *format, ...) PRINTF(3);
+
 static void
 note(struct tree *tree, int result)
 {
@@ -28,7 +31,8 @@ note(struct tree *tree, int result)
 }
 
 /* Moves to a folder, making it and its parents. */
-static void __attribute__((format(printf, 2, 3))) enter(struct tree *tree, const char *format, ...)
+static void
+enter(struct tree *tree, const char *format, ...)
 {
 	va_list args;
 
@@ -43,7 +47,7 @@ static void __attribute__((format(printf, 2, 3))) enter(struct tree *tree, const
 	note(tree, mkdirat(tree->root, tree->folder, 0755));
 }
 
-static void __attribute__((format(printf, 3, 4)))
+static void
 put(struct tree *tree, const char *name, const char *format, ...)
 {
 	char path[PATH_MAX];

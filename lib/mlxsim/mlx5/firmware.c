@@ -250,7 +250,7 @@ exchange(struct request *request, enum kind kind, uint16_t handle_id, uint16_t i
 		set(reply, OUT_STATUS, mailbox.status);
 		set(reply, OUT_SYNDROME, SYNDROME_BASE | mailbox.status);
 		ret = -EREMOTEIO;
-	} else if (kind == CREATE) {
+	} else if (kind == CREATE && mailbox.object != NULL) {
 		attr_reply_handle(request, handle_id, mailbox.object->handle);
 	}
 	buffer_write(out, reply, sizeof(reply));

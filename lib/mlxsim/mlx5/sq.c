@@ -12,7 +12,7 @@
 #define DOORBELL_PATIENCE_NS UINT64_C(2000000000)
 #define DOORBELL_PATIENCE_PASSES 500
 
-/* Polling the record is the model's device, not the adapter's, so a stale one breaks no rule. */
+/* An adapter would not read the record at this point, so a stale one breaks no rule. */
 static uint16_t
 peek_record(const struct sq *sq)
 {

@@ -198,25 +198,25 @@ static void
 compute_hash(const struct hash_settings *hash, const struct packet *packet, struct verdict *verdict)
 {
 	const size_t size = packet->address_size;
-	unsigned int fields = hash->fields;
+	const unsigned int fields = hash->fields;
 	uint8_t input[TOEPLITZ_KEY_SIZE];
 	uint8_t *end = input;
 
 	if (packet->ip_version != (hash->ipv6 ? 6 : 4))
 		return;
-	if (packet->l4 == NULL || packet->ip_protocol != (hash->udp ? IPPROTO_UDP : IPPROTO_TCP))
-		fields &= ~(HASH_SOURCE_PORT | HASH_DESTINATION_PORT);
 	if (fields & HASH_SOURCE_IP)
 		end = mempcpy(end, packet->addresses, size);
 	if (fields & HASH_DESTINATION_IP)
 		end = mempcpy(end, packet->addresses + size, size);
-	if (fields & HASH_SOURCE_PORT)
-		end = mempcpy(end, packet->l4, PORT_SIZE);
-	if (fields & HASH_DESTINATION_PORT)
-		end = mempcpy(end, packet->l4 + PORT_SIZE, PORT_SIZE);
+	if (packet->l4 != NULL && packet->ip_protocol == (hash->udp ? IPPROTO_UDP : IPPROTO_TCP)) {
+		if (fields & HASH_SOURCE_PORT)
+			end = mempcpy(end, packet->l4, PORT_SIZE);
+		if (fields & HASH_DESTINATION_PORT)
+			end = mempcpy(end, packet->l4 + PORT_SIZE, PORT_SIZE);
+		verdict->hashed_destination_port = fields & HASH_DESTINATION_PORT;
+	}
 	verdict->hash = toeplitz(hash->key, input, end - input);
 	verdict->hashed_destination_ip = fields & HASH_DESTINATION_IP;
-	verdict->hashed_destination_port = fields & HASH_DESTINATION_PORT;
 }
 
 void

@@ -20,7 +20,10 @@ struct sender {
 	uint8_t *frame;
 };
 
-static bool PRINTF(3) fail(struct sender *sender, enum rule rule, const char *format, ...)
+static bool fail(struct sender *sender, enum rule rule, const char *format, ...) PRINTF(3);
+
+static bool
+fail(struct sender *sender, enum rule rule, const char *format, ...)
 {
 	char detail[128];
 	va_list args;
