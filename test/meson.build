@@ -2,3 +2,4 @@
 
 subdir('support')
 subdir('traffic')
+subdir('model')

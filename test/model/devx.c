@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The interpreter, and the verbs that need no queue. */
+
+#include "devx.h"
+
+#include <errno.h>
+#include <net/if.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define MAX_PATCHES 16
+
+struct patch {
+	const char *target;
+	unsigned int offset, width;
+	uint64_t value;
+	bool relative;
+};
+
+static struct patch patches[MAX_PATCHES];
+static unsigned int patch_count;
+
+void
+give_up(const char *what)
+{
+	fprintf(stderr, "devx: %s: failed (errno %d)\n", what, errno);
+	exit(EXIT_FAILURE);
+}
+
+uint64_t
+number(const char *text)
+{
+	char *end;
+	const uint64_t value = strtoull(text, &end, 0);
+
+	require(end != text && *end == '\0', text);
+	return value;
+}
+
+size_t
+unhex(const char *text, uint8_t *to, size_t max)
+{
+	const size_t length = strlen(text) / 2;
+
+	require(length <= max, "room for the bytes");
+	for (size_t i = 0; i < length; i++)
+		to[i] = number((char[]){'0', 'x', text[2 * i], text[2 * i + 1], '\0'});
+	return length;
+}
+
+void
+print_hex(const uint8_t *data, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		printf("%02x", data[i]);
+}
+
+uint64_t
+get(const uint8_t *base, unsigned int offset, unsigned int width)
+{
+	uint64_t value = 0;
+
+	for (unsigned int bit = offset; bit < offset + width; bit++)
+		value = value << 1 | (base[bit / 8] >> (7 - bit % 8) & 1);
+	return value;
+}
+
+void
+put(uint8_t *base, unsigned int offset, unsigned int width, uint64_t value)
+{
+	for (unsigned int bit = offset + width; bit-- > offset; value >>= 1) {
+		base[bit / 8] &= ~(0x80 >> bit % 8);
+		base[bit / 8] |= (value & 1) << (7 - bit % 8);
+	}
+}
+
+void
+apply_patches(const char *target, uint8_t *data)
+{
+	for (const struct patch *p = patches; p < patches + patch_count; p++)
+		if (strcmp(p->target, target) == 0)
+			put(data, p->offset, p->width,
+			    p->value + (p->relative ? get(data, p->offset, p->width) : 0));
+}
+
+/* patch TARGET OFFSET WIDTH VALUE: the target is a part's name, "send" or "post". */
+static void
+patch(char **arguments)
+{
+	require(patch_count < MAX_PATCHES, "room for a patch");
+	patches[patch_count++] = (struct patch){arguments[0], number(arguments[1]),
+						number(arguments[2]), number(arguments[3]), false};
+}
+
+/* add TARGET OFFSET WIDTH DELTA */
+static void
+add(char **arguments)
+{
+	patch(arguments);
+	patches[patch_count - 1].relative = true;
+}
+
+static void
+unpatch(char **arguments)
+{
+	(void)arguments;
+	patch_count = 0;
+}
+
+/* caps OPCODE OP_MOD: prints what a general query returns after its header. */
+static void
+caps(char **arguments)
+{
+	uint8_t in[16] = {0}, out[16 + 256] = {0};
+
+	put(in, 0, 16, number(arguments[0]));
+	put(in, 0x30, 16, number(arguments[1]));
+	mlx5dv_devx_general_cmd(rig.context, in, sizeof(in), out, sizeof(out));
+	printf("{\"event\": \"caps\", \"status\": %u, \"page\": \"", out[0]);
+	print_hex(out + 16, sizeof(out) - 16);
+	puts("\"}");
+}
+
+/* register mr|umem PAGES ACCESS rw|ro|none|hole: registers fresh memory in that condition. */
+static void
+register_memory(char **arguments)
+{
+	const size_t length = number(arguments[1]) * PAGE;
+	const int access = number(arguments[2]);
+	const int protection = strcmp(arguments[3], "none") == 0 ? PROT_NONE
+			       : strcmp(arguments[3], "ro") == 0 ? PROT_READ
+								 : PROT_READ | PROT_WRITE;
+	uint8_t *memory = mmap(NULL, length, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	bool registered;
+
+	require(memory != MAP_FAILED, "mmap");
+	if (strcmp(arguments[3], "hole") == 0)
+		munmap(memory + PAGE, PAGE);
+	if (strcmp(arguments[0], "mr") == 0)
+		registered = ibv_reg_mr(rig.pd, memory, length, access) != NULL;
+	else
+		registered = mlx5dv_devx_umem_reg(rig.context, memory, length, access) != NULL;
+	printf("{\"event\": \"register\", \"errno\": %d}\n", registered ? 0 : errno);
+}
+
+/* netdev NAME UP MTU */
+static void
+netdev(char **arguments)
+{
+	const int fd = socket(AF_UNIX, SOCK_DGRAM, 0);
+	struct ifreq request = {.ifr_flags = number(arguments[1]) ? IFF_UP : 0};
+
+	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", arguments[0]);
+	require(ioctl(fd, SIOCSIFFLAGS, &request) == 0, "setting the flags");
+	request.ifr_mtu = number(arguments[2]);
+	require(ioctl(fd, SIOCSIFMTU, &request) == 0, "setting the MTU");
+	close(fd);
+}
+
+static void
+counters(char **arguments)
+{
+	struct mlxsim_counters values;
+
+	(void)arguments;
+	require(rig.model->counters(0, &values) == 0, "reading the counters");
+	printf("{\"event\": \"counters\", \"objects\": %u", rig.model->objects());
+#define SHOW(name) printf(", \"" #name "\": %llu", (unsigned long long)values.name)
+	SHOW(tx_frames);
+	SHOW(tx_bytes);
+	SHOW(tx_inlined);
+	SHOW(tx_send_wqes);
+	SHOW(tx_empw_wqes);
+	SHOW(tx_errors);
+	SHOW(tx_link_down);
+	SHOW(rx_frames);
+	SHOW(rx_bytes);
+	SHOW(rx_compressed);
+	SHOW(rx_blocks);
+	SHOW(rx_errors);
+	SHOW(rx_no_buffer);
+	SHOW(rx_no_rule);
+	SHOW(rx_over_mtu);
+	SHOW(doorbells);
+	SHOW(dma_reads);
+	SHOW(dma_read_bytes);
+	SHOW(dma_writes);
+	SHOW(dma_write_bytes);
+	puts("}");
+}
+
+/* Offsets count from the start of the umem. */
+static void
+regions(char **arguments)
+{
+	struct mlxsim_region found[32];
+	const unsigned int count = rig.model->regions(found, 32);
+
+	(void)arguments;
+	require(count <= 32 && count == rig.model->regions(NULL, 0), "listing the regions");
+	for (unsigned int i = 0; i < count; i++)
+		printf("{\"event\": \"region\", \"kind\": %d, \"offset\": %td, \"length\": %zu}\n",
+		       found[i].kind, (uint8_t *)found[i].addr - rig.rings, found[i].length);
+}
+
+/* Until a signal ends the program. */
+static void
+hang(char **arguments)
+{
+	(void)arguments;
+	printf("{\"event\": \"hang\", \"pid\": %d}\n", getpid());
+	pause();
+}
+
+static const struct verb own_verbs[] = {
+	{"patch", 4, patch},
+	{"add", 4, add},
+	{"unpatch", 0, unpatch},
+	{"caps", 2, caps},
+	{"register", 4, register_memory},
+	{"netdev", 3, netdev},
+	{"counters", 0, counters},
+	{"regions", 0, regions},
+	{"hang", 0, hang},
+	{NULL, 0, NULL},
+};
+
+static const struct verb *
+verb_named(const char *name)
+{
+	const struct verb *const tables[] = {own_verbs, object_verbs, traffic_verbs};
+
+	for (size_t i = 0; i < sizeof(tables) / sizeof(tables[0]); i++)
+		for (const struct verb *verb = tables[i]; verb->name != NULL; verb++)
+			if (strcmp(verb->name, name) == 0)
+				return verb;
+	return NULL;
+}
+
+int
+main(int argc, char **argv)
+{
+	setlinebuf(stdout);
+	rig.model = mlxsim_attach();
+	require(rig.model != NULL, "running under mlxsim");
+	for (int at = 1; at < argc;) {
+		const struct verb *verb = verb_named(argv[at]);
+
+		require(verb != NULL && at + verb->arguments < argc, argv[at]);
+		verb->run(argv + at + 1);
+		at += 1 + verb->arguments;
+	}
+	return EXIT_SUCCESS;
+}

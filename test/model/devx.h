@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A program that does on real libibverbs and libmlx5 whatever its arguments say, right or wrong,
+ * and prints a line of JSON for each outcome. It shares no definition with the model.
+ */
+
+#ifndef DEVX_H
+#define DEVX_H
+
+#include <stdio.h>
+
+#include <infiniband/mlx5dv.h>
+#include <mlxsim.h>
+
+#define PAGE 4096
+#define RING_SPACE (4 * PAGE)
+#define RECORD_SPACE 64
+#define BUFFER_SIZE 2048
+#define RQ_LOG_SIZE 7
+#define RQ_SEGMENTS 2
+#define SEND_SPACE (8 * PAGE)
+
+/* Each queue has a ring and a record at this position in the one umem. */
+enum part_id {
+	TX_CQ,
+	RX_CQ,
+	SQ0,
+	SQ1,
+	RQ0,
+	RQ1,
+	QUEUES,
+	DOMAIN = QUEUES,
+	TIS,
+	COUNTER,
+	RQT,
+	DIRECT_TIR,
+	RSS_TIR,
+	PARTS,
+};
+
+struct part {
+	const char *name;
+	struct mlx5dv_devx_obj *object;
+	uint32_t number;
+	uint8_t *ring;
+	__be32 *record;
+	unsigned int log_size;
+	uint32_t index; /* the next entry to post or poll */
+	uint64_t doorbell;
+};
+
+struct rig {
+	const struct mlxsim_control *model;
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct mlx5dv_devx_uar *uar;
+	struct mlx5dv_devx_umem *umem;
+	struct ibv_mr *mr;
+	uint8_t *rings;
+	uint8_t *buffers; /* SEND_SPACE bytes to send from, then one buffer per receive WQE */
+	struct part parts[PARTS];
+};
+
+#define BUFFERS_SIZE (SEND_SPACE + 2 * (BUFFER_SIZE << RQ_LOG_SIZE))
+
+extern struct rig rig;
+
+/* Tables of these end with a NULL name. */
+struct verb {
+	const char *name;
+	int arguments;
+	void (*run)(char **arguments);
+};
+
+extern const struct verb object_verbs[];
+extern const struct verb traffic_verbs[];
+
+_Noreturn void give_up(const char *what);
+
+static inline void
+require(bool condition, const char *what)
+{
+	if (!condition)
+		give_up(what);
+}
+
+uint64_t number(const char *text);
+size_t unhex(const char *text, uint8_t *to, size_t max);
+void print_hex(const uint8_t *data, size_t length);
+struct part *part_named(const char *name);
+
+/* Big-endian fields, as in Linux's mlx5_ifc.h. */
+uint64_t get(const uint8_t *base, unsigned int offset, unsigned int width);
+void put(uint8_t *base, unsigned int offset, unsigned int width, uint64_t value);
+/* Applies what "patch" and "add" have asked for, to a mailbox or a WQE about to be used. */
+void apply_patches(const char *target, uint8_t *data);
+
+#endif

@@ -1,0 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+executable('devx', files('devx.c', 'devx_objects.c', 'devx_traffic.c'),
+        dependencies: [ibverbs, mlx5dv, mlxsim_control])

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The mlxsim command."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import devx_script as d
+import harness
+
+LAUNCHER = "app/mlxsim/mlxsim"
+LIBRARY = "lib/mlxsim/libmlxsim.so"
+
+
+def launch(*arguments, **options):
+    return harness.run([harness.built(LAUNCHER), *arguments], check=False, **options)
+
+
+def test_help_and_version():
+    text, version = launch("--help"), launch("--version")
+    assert text.returncode == version.returncode == 0
+    for word in "--nic --wire --compress --step no-empw no-compression inline-l2".split():
+        assert word in text.stdout
+    assert re.fullmatch(r"mlxsim \d+\.\d+\.\d+\n", version.stdout)
+
+
+@pytest.mark.parametrize("arguments, message", [
+    ("", "no command to run"),
+    ("--nic", "--nic needs a value"),
+    ("--nic cx3 true", "--nic cx3: this adapter is not modelled; use cx5"),
+    ("--nic cx4lx true", "not modelled; use cx5"),
+    ("--nic= true", "not modelled; use cx5"),
+    ("--nic cx5, true", "unknown sub-option"),
+    ("--nic cx5,ports=2 true", "unknown sub-option; use no-empw"),
+    ("--nic cx5 " * 9 + "true", "at most 8"),
+    ("--wire netdev true", "not modelled; use loop or pair"),
+    ("--wire pair true", "needs an even number of adapters"),
+    ("--compress some true", "use off, mixed or full"),
+    ("--pcap file true", "cannot capture"),
+    ("--step --fast true", "unknown option --fast"),
+])
+def test_bad_arguments(arguments, message):
+    result = launch(*arguments.split())
+    assert result.returncode == 2
+    assert message in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("command, status", [
+    (["true"], 0), (["sh", "-c", "exit 7"], 7), (["sh", "-c", "kill -KILL $$"], 128 + 9),
+    (["no-such-program"], 127), (["/"], 126)])
+def test_the_status_is_the_commands(command, status):
+    assert launch("--", *command).returncode == status
+
+
+@pytest.mark.parametrize("own, status", [(0, d.EXIT_RULE_BROKEN), (7, 7)])
+def test_a_rule_broken_in_any_process_fails_the_run(own, status):
+    result = launch("--", "sh", "-c", f'"$@" >/dev/null 2>&1; exit {own}', "sh",
+                    *d.command(f"{d.START} destroy tis"))
+    assert result.returncode == status
+    assert result.stderr == "mlxsim: sh broke a device rule, first object-in-use\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_signals_are_forwarded_and_the_tree_is_removed(number, tmp_path):
+    script = f"trap 'exit 42' {number:d}; echo $SYSFS_PATH; while sleep 0.02; do :; done"
+    # A shell cannot trap a signal that it inherits as ignored, as under nohup.
+    line = ["env", "--default-signal", *harness.on_model(["sh", "-c", script])]
+    with harness.spawn(line, {"TMPDIR": str(tmp_path)}, stdout=subprocess.PIPE, text=True) as run:
+        try:
+            root = Path(run.stdout.readline().strip())
+            assert root.parent == tmp_path and (root / "class/net/sim0/device/vendor").exists()
+            run.send_signal(number)
+            assert run.wait(harness.TIMEOUT) == 42
+        finally:
+            harness.kill(run)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_tree_is_removed_although_nobody_reads_stderr(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = harness.on_model(["sh", "-c", '"$@" >/dev/null 2>&1', "sh",
+                             *d.command(f"{d.START} destroy tis")])
+    with harness.spawn(line, {"TMPDIR": str(tmp_path)}, stderr=writer) as run:
+        os.close(writer)
+        assert run.wait(harness.TIMEOUT) == d.EXIT_RULE_BROKEN
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_unusable_temporary_folder_is_explained(tmp_path):
+    result = launch("true", env={"TMPDIR": str(tmp_path / "absent")})
+    assert result.returncode == 125 and "set TMPDIR" in result.stderr
+
+
+def test_an_existing_preload_is_kept():
+    result = launch("printenv", "LD_PRELOAD", env={"LD_PRELOAD": "libm.so.6"})
+    assert result.stdout == f"libm.so.6:{harness.built(LIBRARY)}\n"
+
+
+def test_only_the_models_netdevs_are_visible():
+    result = harness.run_on_model(["cat", "/proc/net/dev"], nics=["cx5"] * 4, wire="pair")
+    names = re.findall(r"^ *((?:sim|peer|eth|en)\w+):", result.stdout, re.M)
+    assert sorted(names) == ["sim0", "sim1", "sim2", "sim3"]
+    inside = launch("readlink", "/proc/self/ns/net").stdout.strip()
+    assert inside.startswith("net:") and inside != os.readlink("/proc/self/ns/net")
+
+
+def test_ibv_devinfo_describes_every_adapter():
+    result = harness.run_on_model(["ibv_devinfo", "-v"], nics=["cx5"] * 8)
+    assert result.stderr == ""
+    assert sorted(re.findall(r"hca_id:\s+(\S+)", result.stdout)) == [f"mlx5_{n}" for n in range(8)]
+    for line in r"vendor_part_id:\s+4119", r"state:\s+PORT_ACTIVE", r"link_layer:\s+Ethernet":
+        assert len(re.findall(line, result.stdout)) == 8
+
+
+@pytest.fixture
+def copy():
+    """A folder that every user can read, and a function that copies built files into it."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        def add(path):
+            target = Path(name) / path
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(harness.built(path), target)
+            harness.run(["chmod", "-R", "a+rX", name])
+            return target
+        yield add
+
+
+def test_a_missing_library_is_explained(copy):
+    result = harness.run([copy(LAUNCHER), "true"], check=False)
+    assert result.returncode == 125 and "no libmlxsim.so" in result.stderr
+
+
+def test_an_ordinary_user_can_run_a_copy(copy):
+    user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.getuid() == 0)
+    if harness.run([*user, "unshare", "--user", "--net", "true"], check=False).returncode != 0:
+        pytest.skip("this system does not let users create namespaces")
+    copy(LIBRARY)
+    result = harness.run([*user, "prlimit", "--memlock=0", copy(LAUNCHER), "--step", "--",
+                          copy("test/model/devx"), *f"{d.START} {d.ECHO}".split()],
+                         env={"TMPDIR": "/tmp"}, cwd="/")
+    assert d.Outcome(result).values("rx_cq", "data") == [d.payload(60)]

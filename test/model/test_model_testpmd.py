@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""DPDK's own net_mlx5, in DPDK's own testpmd, as a witness of the device thread."""
+
+import time
+
+import pytest
+
+import harness
+from testpmd import Testpmd
+
+LENGTH = 100
+
+
+def circulate(pmd, ports, count):
+    """Sends a burst on each queue, lets count frames go round, and collects them all again."""
+    pmd.command("set fwd io")
+    pmd.command("start tx_first")
+    for port in ports:
+        pmd.wait_for_packets(port, count)
+    pmd.command("stop")
+    pmd.command("set fwd rxonly")
+    pmd.command("start")
+    deadline = time.monotonic() + harness.TIMEOUT
+    while True:
+        stats = [pmd.port_stats(port) for port in ports]
+        if sum(s["rx_packets"] for s in stats) == sum(s["tx_packets"] for s in stats):
+            break
+        assert time.monotonic() < deadline, "frames were lost"
+    pmd.command("stop")
+    for s in stats:
+        assert s["rx_packets"] >= count
+        assert s["rx_bytes"] == s["rx_packets"] * LENGTH
+        assert s["tx_bytes"] == s["tx_packets"] * LENGTH
+        assert s["rx_missed"] == s["rx_errors"] == s["tx_errors"] == 0
+    return stats
+
+
+def stock(nics=("cx5",), queues=1, devargs="", **model):
+    options = [f"--txpkts={LENGTH}", f"--rxq={queues}", f"--txq={queues}", "--no-flush-rx",
+               "--txonly-multi-flow", "--rxd=512", "--txd=512"]
+    return Testpmd(harness.STOCK.probe_args(len(nics), devargs), options, nics=nics, **model)
+
+
+# net_mlx5 22.11 asks for compression without reading the capability.
+@pytest.mark.parametrize("nic, devargs", [
+    ("cx5", ""), ("cx5,no-empw", ""), ("cx5,inline-l2", ""),
+    ("cx5,no-compression", "rxq_cqe_comp_en=0")])
+def test_one_queue_passes_the_16_bit_wrap(nic, devargs):
+    with stock([nic], devargs=devargs) as pmd:
+        info = pmd.command("show port info 0")
+        assert harness.mac_address(0) in info.lower() and "Link status: up" in info
+        circulate(pmd, [0], 70000)
+
+
+def test_four_queues_all_get_traffic():
+    with stock(queues=4) as pmd:
+        circulate(pmd, [0], 20000)
+        xstats = pmd.command("show port xstats 0")
+    for queue in range(4):
+        assert f"rx_q{queue}_packets: " in xstats and f"rx_q{queue}_packets: 0" not in xstats
+
+
+def test_a_pair_is_cabled_crosswise():
+    with stock(["cx5", "cx5"], wire="pair") as pmd:
+        first, second = circulate(pmd, [0, 1], 20000)
+        assert first["rx_packets"] == second["tx_packets"]
+        assert harness.mac_address(1) in pmd.command("show port info 1").lower()
+
+
+def test_queues_and_port_restart():
+    with stock(devargs="rx_vec_en=0") as pmd:
+        for restart in (["port 0 rxq 0 stop", "port 0 txq 0 stop", "port 0 txq 0 start",
+                         "port 0 rxq 0 start"], ["port stop 0", "port start 0"], []):
+            pmd.command("clear port stats 0")
+            circulate(pmd, [0], 5000)
+            for line in restart:
+                assert "Fail" not in pmd.command(line)
