@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_string_fns.h>
+
+#include "adapter.h"
+#include "family.h"
+#include "log.h"
+#include "mr.h"
+
+static LIST_HEAD(, mx_adapter) adapters;
+static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int
+open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
+{
+	const struct mx_family *family = adapter->family;
+	struct mlxring_heap_config config = {
+		.register_segment = family->register_segment,
+		.deregister_segment = family->deregister_segment,
+		.arg = adapter,
+	};
+	int ret;
+
+	adapter->context = family->open_context(device);
+	if (adapter->context == NULL)
+		return mx_verbs_failed(adapter->name, "open the device for direct verbs");
+	adapter->pd = ibv_alloc_pd(adapter->context);
+	if (adapter->pd == NULL) {
+		ret = mx_verbs_failed(adapter->name, "allocate a protection domain");
+		goto close_context;
+	}
+	ret = mx_mr_table_create(adapter->pd, &adapter->mrs);
+	if (ret < 0)
+		goto free_pd;
+	ret = mlxring_heap_create(&config, &adapter->heap);
+	if (ret < 0)
+		goto destroy_mrs;
+	ret = family->adapter_init(adapter);
+	if (ret < 0)
+		goto destroy_heap;
+	return 0;
+
+destroy_heap:
+	mlxring_heap_destroy(adapter->heap);
+destroy_mrs:
+	mx_mr_table_destroy(adapter->mrs);
+free_pd:
+	ibv_dealloc_pd(adapter->pd);
+close_context:
+	ibv_close_device(adapter->context);
+	return ret;
+}
+
+static void
+close_adapter(struct mx_adapter *adapter)
+{
+	adapter->family->adapter_fini(adapter);
+	if (mlxring_heap_destroy(adapter->heap) < 0)
+		MX_LOG(WARNING, "%s: keeping ring memory that the device did not give up",
+		       adapter->name);
+	mx_mr_table_destroy(adapter->mrs);
+	ibv_dealloc_pd(adapter->pd);
+	ibv_close_device(adapter->context);
+}
+
+static int
+find_or_open(const struct mx_location *location, struct mx_adapter **found)
+{
+	struct mx_adapter *adapter;
+	int ret;
+
+	LIST_FOREACH(*found, &adapters, link)
+		if (strcmp((*found)->name, location->device->name) == 0)
+			return 0;
+	adapter = calloc(1, location->family->adapter_size);
+	if (adapter == NULL)
+		return MX_FAIL(ENOMEM, "out of memory");
+	adapter->family = location->family;
+	rte_strlcpy(adapter->name, location->device->name, sizeof(adapter->name));
+	ret = open_adapter(adapter, location->device);
+	if (ret < 0) {
+		free(adapter);
+		return ret;
+	}
+	LIST_INSERT_HEAD(&adapters, adapter, link);
+	*found = adapter;
+	return 0;
+}
+
+int
+mx_adapter_get(const struct mx_location *location, struct mx_adapter **adapter)
+{
+	int ret;
+
+	pthread_mutex_lock(&adapters_lock);
+	ret = find_or_open(location, adapter);
+	if (ret == 0)
+		(*adapter)->ports++;
+	pthread_mutex_unlock(&adapters_lock);
+	return ret;
+}
+
+void
+mx_adapter_put(struct mx_adapter *adapter)
+{
+	pthread_mutex_lock(&adapters_lock);
+	if (--adapter->ports == 0) {
+		LIST_REMOVE(adapter, link);
+		close_adapter(adapter);
+		free(adapter);
+	}
+	pthread_mutex_unlock(&adapters_lock);
+}

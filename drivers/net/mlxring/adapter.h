@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* An open verbs device, shared by every port on it. */
+
+#ifndef MX_ADAPTER_H
+#define MX_ADAPTER_H
+
+#include <sys/queue.h>
+
+#include <mlxring.h>
+
+#include "discover.h"
+
+struct mx_limits {
+	uint16_t rx_queues;
+	uint16_t tx_queues;
+	uint16_t rx_descs;
+	uint16_t tx_descs;
+	uint16_t tx_segments;
+	uint16_t rss_table; /* entries, a power of two */
+};
+
+/* A family's own adapter starts with this. */
+struct mx_adapter {
+	LIST_ENTRY(mx_adapter) link;
+	unsigned int ports;
+	const struct mx_family *family;
+	char name[IBV_SYSFS_NAME_MAX];
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct mx_mr_table *mrs;
+	struct mlxring_heap *heap;
+	struct mx_limits limits;
+};
+
+int mx_adapter_get(const struct mx_location *location, struct mx_adapter **adapter);
+void mx_adapter_put(struct mx_adapter *adapter);
+
+#endif

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_kvargs.h>
+#include <rte_string_fns.h>
+
+#include "devargs.h"
+#include "log.h"
+
+struct key {
+	const char *name;
+	bool (*parse)(const char *value, void *field, size_t size);
+	const char *expected;
+	size_t offset;
+	size_t size;
+};
+
+static bool
+parse_pci(const char *value, void *field, size_t size)
+{
+	struct rte_pci_addr addr;
+
+	if (rte_pci_addr_parse(value, &addr) != 0)
+		return false;
+	rte_pci_device_name(&addr, field, size);
+	return true;
+}
+
+static bool
+parse_name(const char *value, void *field, size_t size)
+{
+	return rte_strscpy(field, value, size) > 0;
+}
+
+static bool
+parse_port(const char *value, void *field, size_t size __rte_unused)
+{
+	char *end;
+	unsigned long port = strtoul(value, &end, 10);
+
+	*(unsigned int *)field = port;
+	return isdigit((unsigned char)value[0]) && *end == '\0' && port >= 1 && port <= UINT8_MAX;
+}
+
+static bool
+parse_switch(const char *value, void *field, size_t size __rte_unused)
+{
+	*(bool *)field = value[0] == '1';
+	return strcmp(value, "0") == 0 || strcmp(value, "1") == 0;
+}
+
+#define KEY(name, parse, expected)                                         \
+	{                                                                  \
+#name, parse, expected, offsetof(struct mx_devargs, name), \
+			RTE_SIZEOF_FIELD(struct mx_devargs, name)          \
+	}
+
+static const struct key keys[] = {
+	KEY(pci, parse_pci, "a PCI address such as 0000:5e:00.0"),
+	KEY(iface, parse_name, "the name of a network interface"),
+	KEY(ibdev, parse_name, "the name of a verbs device, such as mlx5_0"),
+	KEY(port, parse_port, "a port number from 1 to 255"),
+	KEY(rx_vec_en, parse_switch, "0 or 1"),
+	KEY(rxq_cqe_comp_en, parse_switch, "0 or 1"),
+	KEY(txq_mpw_en, parse_switch, "0 or 1"),
+};
+
+static int
+parse_pair(const char *vdev, const struct rte_kvargs *list, const struct rte_kvargs_pair *pair,
+	   struct mx_devargs *args)
+{
+	const char *value = pair->value != NULL ? pair->value : "";
+
+	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++) {
+		if (strcmp(key->name, pair->key) != 0)
+			continue;
+		if (rte_kvargs_count(list, key->name) > 1)
+			return MX_FAIL(EINVAL, "%s: devarg %s is repeated; give it once", vdev,
+				       key->name);
+		if (!key->parse(value, RTE_PTR_ADD(args, key->offset), key->size))
+			return MX_FAIL(EINVAL, "%s: bad value \"%s\" for devarg %s; give %s", vdev,
+				       value, key->name, key->expected);
+		return 0;
+	}
+	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use " MX_DEVARGS_USAGE, vdev, pair->key);
+}
+
+int
+mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args)
+{
+	struct rte_kvargs *list = rte_kvargs_parse(text != NULL ? text : "", NULL);
+	int ret = 0;
+
+	if (list == NULL)
+		return MX_FAIL(EINVAL, "%s: cannot parse devargs \"%s\"; write key=value,key=value",
+			       vdev, text);
+	*args = (struct mx_devargs){.rx_vec_en = true, .rxq_cqe_comp_en = true, .txq_mpw_en = true};
+	for (unsigned int i = 0; ret == 0 && i < list->count; i++)
+		ret = parse_pair(vdev, list, &list->pairs[i], args);
+	rte_kvargs_free(list);
+	return ret;
+}

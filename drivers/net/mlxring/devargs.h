@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_DEVARGS_H
+#define MX_DEVARGS_H
+
+#include <net/if.h>
+#include <stdbool.h>
+
+#include <infiniband/verbs.h>
+#include <rte_pci.h>
+
+/* An empty string is an absent selector. */
+struct mx_devargs {
+	char pci[PCI_PRI_STR_SIZE]; /* in full, as sysfs spells it */
+	char iface[IF_NAMESIZE];
+	char ibdev[IBV_SYSFS_NAME_MAX];
+	unsigned int port; /* counts from 1; 0 if absent */
+	bool rx_vec_en;
+	bool rxq_cqe_comp_en;
+	bool txq_mpw_en;
+};
+
+#define MX_DEVARGS_USAGE                                                      \
+	"pci=<address> iface=<name> ibdev=<name> port=<int> rx_vec_en=<0|1> " \
+	"rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1>"
+
+int mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args);
+
+#endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What differs between adapter families. Each object of a family starts with the common struct,
+ * and is allocated zeroed by the common code. A function that fails has logged why, and has
+ * undone its work.
+ */
+
+#ifndef MX_FAMILY_H
+#define MX_FAMILY_H
+
+#include <stdbool.h>
+
+#include <infiniband/verbs.h>
+#include <rte_ethdev.h>
+
+struct mx_adapter;
+struct mx_filter;
+struct mx_port;
+struct mx_rxq;
+struct mx_txq;
+
+struct mx_burst {
+	uint16_t (*function)(void *queue, struct rte_mbuf **pkts, uint16_t n);
+	const char *name;
+};
+
+struct mx_family {
+	size_t adapter_size;
+	size_t port_size;
+	size_t rxq_size;
+	size_t txq_size;
+	size_t filter_size;
+
+	bool (*serves)(struct ibv_device *device);
+	/* Sets errno and logs nothing. */
+	struct ibv_context *(*open_context)(struct ibv_device *device);
+	/* Reads the capabilities, and fills in the limits. */
+	int (*adapter_init)(struct mx_adapter *adapter);
+	void (*adapter_fini)(struct mx_adapter *adapter);
+	/* libmlxring's hooks, with the adapter as argument. */
+	int (*register_segment)(void *adapter, void *addr, size_t size, void **cookie);
+	int (*deregister_segment)(void *adapter, void *cookie);
+
+	int (*port_init)(struct mx_port *port);
+	void (*port_fini)(struct mx_port *port);
+	/* Frames that met an empty ring, as a running count. */
+	int (*missed)(struct mx_port *port, uint32_t *count);
+	struct mx_burst (*rx_burst)(const struct mx_port *port);
+	struct mx_burst (*tx_burst)(const struct mx_port *port);
+
+	/* Create a queue's rings and objects, ready and empty. */
+	int (*rxq_create)(struct mx_port *port, struct mx_rxq *rxq);
+	int (*txq_create)(struct mx_port *port, struct mx_txq *txq);
+	/* After a failure the device may still use the queue's buffers. */
+	int (*rxq_destroy)(struct mx_port *port, struct mx_rxq *rxq);
+	int (*txq_destroy)(struct mx_port *port, struct mx_txq *txq);
+
+	/* What spreads frames over the started Rx queues, as port->rss says. */
+	int (*rss_create)(struct mx_port *port);
+	void (*rss_destroy)(struct mx_port *port);
+	int (*filter_create)(struct mx_port *port, struct mx_filter *filter);
+	void (*filter_destroy)(struct mx_filter *filter);
+};
+
+extern const struct mx_family mx5_family;
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include <rte_errno.h>
+
+#include "log.h"
+
+RTE_LOG_REGISTER(mx_logtype, pmd.net.mlxring, NOTICE);
+
+static const char *
+remedy(int error)
+{
+	struct rlimit locked;
+
+	if (error == EPERM)
+		return "; run as root or with CAP_NET_RAW";
+	if (error == EACCES)
+		return "; give this user read and write access to /dev/infiniband/uverbs*";
+	if (error == ENOMEM && getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
+	    locked.rlim_cur != RLIM_INFINITY)
+		return "; raise the locked-memory limit (ulimit -l) or grant CAP_IPC_LOCK";
+	return "";
+}
+
+int
+mx_verbs_failed(const char *device, const char *format, ...)
+{
+	int error = errno > 0 ? errno : EIO;
+	char action[160];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(action, sizeof(action), format, args);
+	va_end(args);
+	return MX_FAIL(error, "%s: cannot %s: %s%s", device, action, rte_strerror(error),
+		       remedy(error));
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_LOG_H
+#define MX_LOG_H
+
+#include <rte_log.h>
+
+extern int mx_logtype;
+
+#define MX_LOG(level, format, ...) \
+	rte_log(RTE_LOG_##level, mx_logtype, "net_mlxring: " format "\n", ##__VA_ARGS__)
+
+/* Logs one error line, which gives the cause and then the remedy, and yields -error. */
+#define MX_FAIL(error, format, ...) (MX_LOG(ERR, format, ##__VA_ARGS__), -(error))
+
+/*
+ * Logs that a verbs call failed with errno, adds the remedy where errno suggests one, and returns
+ * the negative errno. The message completes "cannot ...".
+ */
+int mx_verbs_failed(const char *device, const char *format, ...) __rte_format_printf(2, 3);
+
+#endif

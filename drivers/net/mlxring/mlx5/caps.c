@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the firmware offers and demands. */
+
+#include <errno.h>
+
+#include "log.h"
+#include "mlx5.h"
+
+#define LOG_MAX_RING 15u
+#define LOG_MAX_RSS_TABLE 9u
+
+/* By vport inline mode. */
+static const uint8_t inline_sizes[] = {0, MX5_L2_INLINE, MX5_L3_INLINE, MX5_MAX_INLINE};
+
+static int
+query_page(const struct mx5_adapter *adapter, unsigned int page, rte_be32_t *out)
+{
+	rte_be32_t in[MX5_SHORT_WORDS] = {0};
+
+	mx5_set(in, MX5_OPCODE, MX5_QUERY_HCA_CAP);
+	mx5_set(in, MX5_OP_MOD, page);
+	return mx5_query(&adapter->base, "read the capabilities", in, sizeof(in), out,
+			 MX5_CAP_WORDS * sizeof(*out));
+}
+
+/* Reads a logarithmic limit, and returns the lower of it and 2 ^ ceiling. */
+static uint16_t
+limit(const rte_be32_t *page, enum mx5_field field, uint32_t ceiling)
+{
+	return 1u << RTE_MIN(mx5_get(page, field), ceiling);
+}
+
+static int
+read_inline_mode(struct mx5_adapter *adapter, uint32_t demand)
+{
+	rte_be32_t in[MX5_SHORT_WORDS] = {0}, out[MX5_CONTEXT_WORDS];
+	uint32_t mode = demand == MX5_CAP_INLINE_L2;
+
+	if (demand == MX5_CAP_INLINE_ASK_VPORT) {
+		int ret;
+
+		mx5_set(in, MX5_OPCODE, MX5_QUERY_NIC_VPORT_CONTEXT);
+		ret = mx5_query(&adapter->base, "read the inline mode", in, sizeof(in), out,
+				sizeof(out));
+		if (ret < 0)
+			return ret;
+		mode = mx5_get(out, MX5_VPORT_MIN_INLINE_MODE);
+		adapter->caps.vport_inline_mode = mode;
+	}
+	if (mode >= RTE_DIM(inline_sizes))
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: the e-switch wants inner headers inlined; lower its inline-mode "
+			"with devlink",
+			adapter->base.name);
+	adapter->caps.inline_size = inline_sizes[mode];
+	return 0;
+}
+
+int
+mx5_read_caps(struct mx5_adapter *adapter)
+{
+	rte_be32_t general[MX5_CAP_WORDS], ethernet[MX5_CAP_WORDS];
+	struct mx_limits *limits = &adapter->base.limits;
+	struct mx5_caps *caps = &adapter->caps;
+	uint16_t cqs;
+	int ret;
+
+	ret = query_page(adapter, MX5_CAP_PAGE_GENERAL, general);
+	if (ret < 0)
+		return ret;
+	if (mx5_get(general, MX5_CAP_ETH_NET_OFFLOADS) == 0)
+		return MX_FAIL(ENOTSUP, "%s: no raw Ethernet queues; set the link type to Ethernet",
+			       adapter->base.name);
+	ret = query_page(adapter, MX5_CAP_PAGE_ETHERNET, ethernet);
+	if (ret == 0)
+		ret = read_inline_mode(adapter, mx5_get(ethernet, MX5_CAP_WQE_INLINE_MODE));
+	if (ret < 0)
+		return ret;
+
+	caps->compression = mx5_get(general, MX5_CAP_CQE_COMPRESSION);
+	caps->enhanced_mpw = mx5_get(ethernet, MX5_CAP_ENHANCED_MPW);
+	caps->sq_real_time = mx5_get(general, MX5_CAP_SQ_TS_FORMAT) != 0;
+	caps->rq_real_time = mx5_get(general, MX5_CAP_RQ_TS_FORMAT) != 0;
+	caps->wqe_segs =
+		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_SQ) / sizeof(struct mx_data_seg),
+			MX5_MAX_WQE_SEGS);
+
+	/* Every queue has a CQ of its own. */
+	cqs = limit(general, MX5_CAP_LOG_MAX_CQ, LOG_MAX_RING) / 2;
+	limits->rss_table = RTE_MIN(limit(general, MX5_CAP_LOG_MAX_RQT_SIZE, LOG_MAX_RSS_TABLE),
+				    limit(ethernet, MX5_CAP_RSS_IND_TBL, LOG_MAX_RSS_TABLE));
+	limits->rx_queues =
+		RTE_MIN(limit(general, MX5_CAP_LOG_MAX_RQ, rte_log2_u32(cqs)), limits->rss_table);
+	limits->tx_queues = limit(general, MX5_CAP_LOG_MAX_SQ, rte_log2_u32(cqs));
+	limits->tx_descs = limit(general, MX5_CAP_LOG_MAX_WQ_SZ, LOG_MAX_RING);
+	limits->rx_descs = limit(general, MX5_CAP_LOG_MAX_CQ_SZ, rte_log2_u32(limits->tx_descs));
+	if (mx5_header_segs(caps->inline_size) >= MX5_SEGS_PER_BLOCK)
+		limits->tx_descs /= 2;
+	limits->tx_segments = caps->wqe_segs - mx5_header_segs(caps->inline_size);
+	return 0;
+}

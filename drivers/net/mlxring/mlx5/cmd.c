@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <string.h>
+
+#include "cmd.h"
+#include "log.h"
+
+static unsigned int
+offset_of(enum mx5_field field)
+{
+	return field >> 8;
+}
+
+static unsigned int
+width_of(enum mx5_field field)
+{
+	return field & 0xff;
+}
+
+void
+mx5_set(rte_be32_t *box, enum mx5_field field, uint64_t value)
+{
+	unsigned int offset = offset_of(field), width = width_of(field);
+	rte_be32_t *word = &box[offset / 32];
+
+	if (width == 64) {
+		*word++ = rte_cpu_to_be_32(value >> 32);
+		width = 32;
+	}
+	*word |= rte_cpu_to_be_32((value & RTE_LEN2MASK(width, uint32_t))
+				  << (32 - offset % 32 - width));
+}
+
+uint32_t
+mx5_get(const rte_be32_t *box, enum mx5_field field)
+{
+	unsigned int offset = offset_of(field), width = width_of(field);
+
+	return rte_be_to_cpu_32(box[offset / 32]) >> (32 - offset % 32 - width) &
+	       RTE_LEN2MASK(width, uint32_t);
+}
+
+void
+mx5_set_bytes(rte_be32_t *box, enum mx5_field field, const void *bytes, size_t size)
+{
+	memcpy(RTE_PTR_ADD(box, offset_of(field) / 8), bytes, size);
+}
+
+static int
+refused(const struct mx_adapter *adapter, const char *action, const rte_be32_t *out)
+{
+	if (mx5_get(out, MX5_STATUS) == 0)
+		return mx_verbs_failed(adapter->name, "%s", action);
+	return mx_verbs_failed(adapter->name, "%s (firmware status %#x, syndrome %#x)", action,
+			       mx5_get(out, MX5_STATUS), mx5_get(out, MX5_SYNDROME));
+}
+
+int
+mx5_query(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	  size_t in_size, rte_be32_t *out, size_t out_size)
+{
+	memset(out, 0, out_size);
+	errno = mlx5dv_devx_general_cmd(adapter->context, in, in_size, out, out_size);
+	return errno != 0 ? refused(adapter, action, out) : 0;
+}
+
+int
+mx5_create(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	   size_t in_size, struct mx5_object *object)
+{
+	rte_be32_t out[MX5_SHORT_WORDS] = {0};
+
+	object->handle = mlx5dv_devx_obj_create(adapter->context, in, in_size, out, sizeof(out));
+	if (object->handle == NULL)
+		return refused(adapter, action, out);
+	object->number = mx5_get(out, MX5_OBJECT_NUMBER);
+	return 0;
+}
+
+int
+mx5_make_ready(const struct mx_adapter *adapter, enum mx5_opcode opcode,
+	       const struct mx5_object *queue)
+{
+	rte_be32_t in[MX5_CONTEXT_WORDS] = {0}, out[MX5_SHORT_WORDS] = {0};
+
+	mx5_set(in, MX5_OPCODE, opcode);
+	mx5_set(in, MX5_OBJECT_NUMBER, queue->number);
+	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
+	errno = mlx5dv_devx_obj_modify(queue->handle, in, sizeof(in), out, sizeof(out));
+	return errno != 0 ? refused(adapter, "make a queue ready", out) : 0;
+}
+
+int
+mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object)
+{
+	struct mlx5dv_devx_obj *handle = object->handle;
+
+	if (handle == NULL)
+		return 0;
+	/* After a failure the object is left for the kernel to reap with the context. */
+	object->handle = NULL;
+	errno = mlx5dv_devx_obj_destroy(handle);
+	return errno != 0 ? mx_verbs_failed(adapter->name, "destroy object %#x", object->number)
+			  : 0;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Firmware mailboxes, sent through DevX. */
+
+#ifndef MX5_CMD_H
+#define MX5_CMD_H
+
+#include <infiniband/mlx5dv.h>
+#include <rte_byteorder.h>
+
+#include "adapter.h"
+#include "prm.h"
+
+struct mx5_object {
+	struct mlx5dv_devx_obj *handle; /* NULL while there is none */
+	uint32_t number;
+};
+
+/* Sets a field that is still zero. */
+void mx5_set(rte_be32_t *box, enum mx5_field field, uint64_t value);
+uint32_t mx5_get(const rte_be32_t *box, enum mx5_field field);
+void mx5_set_bytes(rte_be32_t *box, enum mx5_field field, const void *bytes, size_t size);
+
+/* Failures are logged as "cannot <action>", with the firmware's status and syndrome. */
+int mx5_query(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	      size_t in_size, rte_be32_t *out, size_t out_size);
+int mx5_create(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	       size_t in_size, struct mx5_object *object);
+/* Moves an SQ or RQ from reset to ready. */
+int mx5_make_ready(const struct mx_adapter *adapter, enum mx5_opcode opcode,
+		   const struct mx5_object *queue);
+/* Does nothing where there is no object. */
+int mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object);
+
+#endif

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completions and send WQEs, as they lie in the rings. */
+
+#ifndef MX5_DESC_H
+#define MX5_DESC_H
+
+#include <stdbool.h>
+
+#include <infiniband/mlx5dv.h>
+#include <rte_atomic.h>
+
+#include "data_seg.h"
+
+struct mx5_cqe {
+	uint8_t tunnel_info;
+	uint8_t unused_1[11];
+	rte_be32_t hash;
+	uint8_t unused_16[13];
+	uint8_t header_types;
+	uint8_t unused_30[14];
+	rte_be32_t byte_count; /* in the title of a compressed block: its number of packets */
+	uint8_t unused_48[7];
+	uint8_t syndrome; /* error completions only */
+	uint8_t unused_56[7];
+	uint8_t op_own;
+};
+static_assert(sizeof(struct mx5_cqe) == sizeof(struct mlx5_cqe64), "one cache line");
+static_assert(offsetof(struct mx5_cqe, hash) == 12, "hash");
+static_assert(offsetof(struct mx5_cqe, header_types) ==
+		      offsetof(struct mlx5_cqe64, l4_hdr_type_etc),
+	      "header types");
+static_assert(offsetof(struct mx5_cqe, byte_count) == offsetof(struct mlx5_cqe64, byte_cnt),
+	      "length");
+static_assert(offsetof(struct mx5_cqe, syndrome) == offsetof(struct mlx5_err_cqe, syndrome),
+	      "syndrome");
+
+/* op_own: opcode << 4 | format << 2 | solicited << 1 | owner */
+#define MX5_CQE_OPCODE(op_own) ((op_own) >> 4)
+#define MX5_CQE_FORMAT_MASK 0x0c
+#define MX5_CQE_COMPRESSED 0x0c
+#define MX5_CQE_EMPTY (MLX5_CQE_INVALID << 4)
+
+/*
+ * A packet's class is header_types with the two low bits taken from tunnel_info. In a tunnel the
+ * other bits describe the inner packet.
+ */
+#define MX5_CLASSES 256
+#define MX5_CLASS_TUNNEL 0x01
+#define MX5_CLASS_OUTER_IPV6 0x02
+#define MX5_CLASS_L3(class) ((class) >> 2 & 0x3)
+#define MX5_CLASS_L4(class) ((class) >> 4 & 0x7)
+#define MX5_CLASS_FRAGMENT 0x80
+
+enum {
+	MX5_L4_TCP = 1,
+	MX5_L4_UDP = 2,
+	MX5_L4_TCP_EMPTY_ACK = 3,
+	MX5_L4_TCP_ACK = 4,
+};
+
+static __rte_always_inline unsigned int
+mx5_cqe_class(const struct mx5_cqe *cqe)
+{
+	return (cqe->header_types & 0xfc) | (cqe->tunnel_info & 0x03);
+}
+
+/*
+ * A compressed block of n packets takes n slots. The first is a title with the fields that they
+ * share. Arrays of mini CQEs lie in slots 1, 8, 16 and so on; the device leaves the rest alone.
+ */
+#define MX5_MINI_CQES 8u
+
+struct mx5_mini_cqe {
+	rte_be32_t hash;
+	rte_be32_t byte_count;
+};
+static_assert(sizeof(struct mx5_mini_cqe) * MX5_MINI_CQES == sizeof(struct mx5_cqe), "one slot");
+
+static __rte_always_inline uint8_t
+mx5_cqe_op_own(const struct mx5_cqe *cqe)
+{
+	return *(const volatile uint8_t *)&cqe->op_own;
+}
+
+/* Whether the device has written entry index of a ring of this size. */
+static __rte_always_inline bool
+mx5_cqe_is_ready(uint8_t op_own, uint32_t index, uint32_t size)
+{
+	return (op_own & MLX5_CQE_OWNER_MASK) == ((index & size) != 0) && op_own < MX5_CQE_EMPTY;
+}
+
+/* Gives the entries before index back to the device. */
+static __rte_always_inline void
+mx5_cq_release(volatile rte_be32_t *record, uint32_t index)
+{
+	rte_io_rmb(); /* Our reads of those entries come before the device's next writes, */
+	rte_io_wmb(); /* and so do our marks in them. */
+	*record = rte_cpu_to_be_32(index & 0xffffff);
+}
+
+#define MX5_OPCODE_ENHANCED_MPW 0x29
+/* Unsignalled WQEs report only the first error, so a flush cannot overrun a short CQ. */
+#define MX5_CQE_ON_FIRST_ERROR (1 << 2)
+#define MX5_CQE_ALWAYS MLX5_WQE_CTRL_CQ_UPDATE
+
+#define MX5_SEGS_PER_BLOCK 4u
+#define MX5_HEADER_SEGS 2u
+/* The size field allows 63; net_mlx5 stays within whole blocks. */
+#define MX5_MAX_WQE_SEGS 60u
+
+/* The control and Ethernet segments. Inlined bytes run on past the end. */
+struct mx5_wqe_header {
+	rte_be32_t index_opcode;
+	rte_be32_t queue_size; /* SQ number << 8 | 16-byte segments */
+	rte_be32_t flags;
+	uint8_t unused_12[16];
+	rte_be16_t inline_size;
+	uint8_t inline_start[2];
+};
+static_assert(sizeof(struct mx5_wqe_header) == MX5_HEADER_SEGS * sizeof(struct mx_data_seg),
+	      "two segments");
+static_assert(offsetof(struct mx5_wqe_header, inline_size) ==
+		      sizeof(struct mlx5_wqe_ctrl_seg) +
+			      offsetof(struct mlx5_wqe_eth_seg, inline_hdr_sz),
+	      "inline size");
+
+/* Segments before the first data segment of a WQE that inlines this many bytes. */
+static inline unsigned int
+mx5_header_segs(unsigned int inline_size)
+{
+	return (offsetof(struct mx5_wqe_header, inline_start) + inline_size +
+		sizeof(struct mx_data_seg) - 1) /
+	       sizeof(struct mx_data_seg);
+}
+
+#endif

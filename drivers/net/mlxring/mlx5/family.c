@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The objects that last as long as an adapter or a port, and the family's table. */
+
+#include <errno.h>
+
+#include "log.h"
+#include "mlx5.h"
+#include "vector.h"
+
+static struct ibv_context *
+open_context(struct ibv_device *device)
+{
+	struct mlx5dv_context_attr attr = {.flags = MLX5DV_CONTEXT_FLAGS_DEVX};
+
+	return mlx5dv_open_device(device, &attr);
+}
+
+static int
+adapter_init(struct mx_adapter *base)
+{
+	struct mx5_adapter *adapter = (struct mx5_adapter *)base;
+	struct mlx5dv_pd pd = {0};
+	struct mlx5dv_obj query = {.pd = {.in = base->pd, .out = &pd}};
+	int ret = mx5_read_caps(adapter);
+
+	if (ret < 0)
+		return ret;
+	errno = mlx5dv_init_obj(&query, MLX5DV_OBJ_PD);
+	if (errno != 0)
+		return mx_verbs_failed(base->name, "read the protection domain's number");
+	adapter->pdn = pd.pdn;
+	/* A CQ must name an event queue even if it is never armed. */
+	errno = mlx5dv_devx_query_eqn(base->context, 0, &adapter->eqn);
+	if (errno != 0)
+		return mx_verbs_failed(base->name, "find an event queue");
+	/* Some virtual machines cannot map a write-combining page. */
+	adapter->uar = mlx5dv_devx_alloc_uar(base->context, MLX5DV_UAR_ALLOC_TYPE_BF);
+	if (adapter->uar == NULL)
+		adapter->uar = mlx5dv_devx_alloc_uar(base->context, MLX5DV_UAR_ALLOC_TYPE_NC);
+	if (adapter->uar == NULL)
+		return mx_verbs_failed(base->name, "allocate a doorbell page");
+	return 0;
+}
+
+static void
+adapter_fini(struct mx_adapter *base)
+{
+	mlx5dv_devx_free_uar(((struct mx5_adapter *)base)->uar);
+}
+
+/* Firmware has few counter sets. A port works without one, so a refusal is no error. */
+static void
+alloc_counters(struct mx5_port *port)
+{
+	rte_be32_t in[MX5_SHORT_WORDS] = {0}, out[MX5_SHORT_WORDS] = {0};
+
+	mx5_set(in, MX5_OPCODE, MX5_ALLOC_Q_COUNTER);
+	port->counters.handle = mlx5dv_devx_obj_create(port->base.adapter->context, in, sizeof(in),
+						       out, sizeof(out));
+	if (port->counters.handle != NULL)
+		port->counters.number = mx5_get(out, MX5_OBJECT_NUMBER);
+	else
+		MX_LOG(NOTICE, "%s: no queue counters left; imissed stays 0",
+		       port->base.data->name);
+}
+
+static int
+port_init(struct mx_port *base)
+{
+	rte_be32_t domain[MX5_SHORT_WORDS] = {0}, tis[MX5_TIS_WORDS] = {0};
+	struct mx5_port *port = mx5_port(base);
+	int ret;
+
+	mx5_set(domain, MX5_OPCODE, MX5_ALLOC_TRANSPORT_DOMAIN);
+	ret = mx5_create(base->adapter, "allocate a transport domain", domain, sizeof(domain),
+			 &port->transport_domain);
+	if (ret < 0)
+		return ret;
+	mx5_set(tis, MX5_OPCODE, MX5_CREATE_TIS);
+	mx5_set(tis, MX5_TRANSPORT_DOMAIN, port->transport_domain.number);
+	ret = mx5_create(base->adapter, "create a TIS", tis, sizeof(tis), &port->tis);
+	if (ret < 0) {
+		mx5_destroy(base->adapter, &port->transport_domain);
+		return ret;
+	}
+	alloc_counters(port);
+	return 0;
+}
+
+static void
+port_fini(struct mx_port *base)
+{
+	struct mx5_port *port = mx5_port(base);
+
+	mx5_destroy(base->adapter, &port->counters);
+	mx5_destroy(base->adapter, &port->tis);
+	mx5_destroy(base->adapter, &port->transport_domain);
+}
+
+static int
+missed(struct mx_port *port, uint32_t *count)
+{
+	rte_be32_t in[MX5_QUERY_COUNTER_IN_WORDS] = {0}, out[MX5_QUERY_COUNTER_OUT_WORDS] = {0};
+	const struct mx5_object *counters = &mx5_port(port)->counters;
+	int error;
+
+	if (counters->handle == NULL)
+		return -ENOTSUP;
+	mx5_set(in, MX5_OPCODE, MX5_QUERY_Q_COUNTER);
+	mx5_set(in, MX5_COUNTER_SET_ID, counters->number);
+	error = mlx5dv_devx_obj_query(counters->handle, in, sizeof(in), out, sizeof(out));
+	*count = mx5_get(out, MX5_COUNTER_OUT_OF_BUFFER);
+	return -error;
+}
+
+static struct mx_burst
+rx_burst(const struct mx_port *port)
+{
+	if (port->args.rx_vec_en && mx_vector_usable())
+		return (struct mx_burst){MX_VECTOR_FUNCTION(mx5_rx_burst), MX_VECTOR_NAME};
+	return (struct mx_burst){mx5_rx_burst, "Scalar"};
+}
+
+static struct mx_burst
+tx_burst(const struct mx_port *port)
+{
+	return (struct mx_burst){mx5_tx_burst, mx5_uses_mpw(port) ? "Enhanced MPW" : "SEND"};
+}
+
+const struct mx_family mx5_family = {
+	.adapter_size = sizeof(struct mx5_adapter),
+	.port_size = sizeof(struct mx5_port),
+	.rxq_size = sizeof(struct mx5_rxq_objects),
+	.txq_size = sizeof(struct mx5_txq_objects),
+	.filter_size = sizeof(struct mx5_filter),
+	.serves = mlx5dv_is_supported,
+	.open_context = open_context,
+	.adapter_init = adapter_init,
+	.adapter_fini = adapter_fini,
+	.register_segment = mx5_register_segment,
+	.deregister_segment = mx5_deregister_segment,
+	.port_init = port_init,
+	.port_fini = port_fini,
+	.missed = missed,
+	.rx_burst = rx_burst,
+	.tx_burst = tx_burst,
+	.rxq_create = mx5_rxq_create,
+	.rxq_destroy = mx5_rxq_destroy,
+	.txq_create = mx5_txq_create,
+	.txq_destroy = mx5_txq_destroy,
+	.rss_create = mx5_rss_create,
+	.rss_destroy = mx5_rss_destroy,
+	.filter_create = mx5_filter_create,
+	.filter_destroy = mx5_filter_destroy,
+};

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The mlx5 family's control path: ConnectX-4 and later, through DevX. */
+
+#ifndef MX5_MLX5_H
+#define MX5_MLX5_H
+
+#include "cmd.h"
+#include "port.h"
+#include "rx.h"
+#include "tx.h"
+
+struct mx5_caps {
+	bool compression;
+	bool enhanced_mpw;
+	uint8_t vport_inline_mode;
+	uint8_t inline_size; /* header bytes that must be inside each send WQE */
+	uint8_t wqe_segs; /* the longest send WQE */
+	/* An adapter with a real-time clock may refuse the other timestamp format. */
+	bool sq_real_time;
+	bool rq_real_time;
+};
+
+struct mx5_adapter {
+	struct mx_adapter base;
+	struct mx5_caps caps;
+	uint32_t pdn;
+	uint32_t eqn;
+	struct mlx5dv_devx_uar *uar;
+};
+
+struct mx5_port {
+	struct mx_port base;
+	struct mx5_object transport_domain;
+	struct mx5_object tis;
+	struct mx5_object counters; /* optional */
+	struct mx5_object rqt;
+	struct mx5_object tirs[MX_HASH_CLASSES];
+	struct mx5_class_fields classes[MX5_CLASSES];
+};
+
+/* A device object and the memory it works in. */
+struct mx5_ring {
+	struct mlxring_ring memory;
+	struct mx5_object object;
+};
+
+struct mx5_rxq_objects {
+	struct mx5_rxq queue;
+	struct mx5_ring cq;
+	struct mx5_ring rq;
+};
+
+struct mx5_txq_objects {
+	struct mx5_txq queue;
+	struct mx5_ring cq;
+	struct mx5_ring sq;
+};
+
+struct mx5_filter {
+	struct mx_filter base;
+	struct mlx5dv_flow_matcher *matchers[MX_HASH_CLASSES];
+	struct ibv_flow *flows[MX_HASH_CLASSES];
+};
+
+static inline struct mx5_port *
+mx5_port(struct mx_port *port)
+{
+	return (struct mx5_port *)port;
+}
+
+static inline const struct mx5_adapter *
+mx5_adapter_of(const struct mx_port *port)
+{
+	return (const struct mx5_adapter *)port->adapter;
+}
+
+static inline bool
+mx5_uses_mpw(const struct mx_port *port)
+{
+	const struct mx5_caps *caps = &mx5_adapter_of(port)->caps;
+
+	/* A multi-packet WQE has no place for each packet's inlined header. */
+	return port->args.txq_mpw_en && caps->enhanced_mpw && caps->inline_size == 0;
+}
+
+/* caps.c */
+int mx5_read_caps(struct mx5_adapter *adapter);
+
+/* ring.c */
+int mx5_register_segment(void *adapter, void *addr, size_t size, void **cookie);
+int mx5_deregister_segment(void *adapter, void *cookie);
+int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, int socket,
+		  struct mx5_ring *cq);
+/* Completes a command for an object with a work queue, and sends it. */
+int mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
+		  const struct mlxring_geometry *geometry, int socket, struct mx5_ring *wq);
+int mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring);
+
+/* rq.c, sq.c */
+int mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
+int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
+int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
+int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+
+/* ptype.c */
+void mx5_fill_classes(struct mx5_class_fields *classes, const struct mx_rss *rss);
+
+/* flow.c */
+int mx5_rss_create(struct mx_port *port);
+void mx5_rss_destroy(struct mx_port *port);
+int mx5_filter_create(struct mx_port *port, struct mx_filter *filter);
+void mx5_filter_destroy(struct mx_filter *filter);
+
+#endif

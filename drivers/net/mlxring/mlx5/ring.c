@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Places DevX queue objects in libmlxring's segments, each of which is one umem. */
+
+#include <errno.h>
+
+#include "log.h"
+#include "mlx5.h"
+
+int
+mx5_register_segment(void *arg, void *addr, size_t size, void **cookie)
+{
+	const struct mx_adapter *adapter = arg;
+
+	*cookie = mlx5dv_devx_umem_reg(adapter->context, addr, size, IBV_ACCESS_LOCAL_WRITE);
+	if (*cookie == NULL)
+		return mx_verbs_failed(adapter->name, "register %zu KiB of ring memory",
+				       size / 1024);
+	return 0;
+}
+
+int
+mx5_deregister_segment(void *arg, void *cookie)
+{
+	const struct mx_adapter *adapter = arg;
+
+	errno = mlx5dv_devx_umem_dereg(cookie);
+	return errno != 0 ? mx_verbs_failed(adapter->name, "deregister ring memory") : 0;
+}
+
+static uint32_t
+umem_id(const struct mlxring_buf *buf)
+{
+	return ((const struct mlx5dv_devx_umem *)buf->cookie)->umem_id;
+}
+
+static int
+create_object(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	      struct mx5_ring *ring)
+{
+	int ret = mx5_create(adapter, action, in, MX5_CONTEXT_WORDS * sizeof(*in), &ring->object);
+
+	if (ret < 0)
+		mlxring_ring_destroy(adapter->heap, &ring->memory);
+	return ret;
+}
+
+int
+mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, int socket,
+	      struct mx5_ring *cq)
+{
+	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
+	struct mlxring_geometry geometry;
+	int ret;
+
+	/* The geometry adds the spare entry that only a resizable CQ needs. */
+	ret = mlxring_cq_geometry(MLXRING_MLX5, slots - 1, sizeof(struct mx5_cqe), &geometry);
+	if (ret == 0)
+		ret = mlxring_ring_create(adapter->base.heap, &geometry, socket, &cq->memory);
+	if (ret < 0)
+		return ret;
+	mx5_set(in, MX5_OPCODE, MX5_CREATE_CQ);
+	mx5_set(in, MX5_CQ_COMPRESSION, compress);
+	mx5_set(in, MX5_CQ_LOG_SIZE, rte_log2_u32(geometry.count));
+	mx5_set(in, MX5_CQ_UAR_PAGE, adapter->uar->page_id);
+	mx5_set(in, MX5_CQ_EQN, adapter->eqn);
+	mx5_set(in, MX5_CQ_UMEM_VALID, 1);
+	mx5_set(in, MX5_CQ_UMEM_ID, umem_id(&cq->memory.slots));
+	mx5_set(in, MX5_CQ_UMEM_OFFSET, cq->memory.slots.offset);
+	mx5_set(in, MX5_CQ_DBR_UMEM_VALID, 1);
+	mx5_set(in, MX5_CQ_DBR_UMEM_ID, umem_id(&cq->memory.record));
+	mx5_set(in, MX5_CQ_DBR_OFFSET, cq->memory.record.offset);
+	return create_object(&adapter->base, "create a CQ", in, cq);
+}
+
+int
+mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
+	      const struct mlxring_geometry *geometry, int socket, struct mx5_ring *wq)
+{
+	int ret = mlxring_ring_create(adapter->base.heap, geometry, socket, &wq->memory);
+
+	if (ret < 0)
+		return ret;
+	mx5_set(in, MX5_WQ_TYPE, MX5_WQ_CYCLIC);
+	mx5_set(in, MX5_WQ_PD, adapter->pdn);
+	mx5_set(in, MX5_WQ_LOG_STRIDE, rte_log2_u32(geometry->stride));
+	mx5_set(in, MX5_WQ_LOG_SIZE, rte_log2_u32(geometry->count));
+	/* ASSUMED: an RQ may lie at an offset in its umem, as an SQ and a CQ may. */
+	mx5_set(in, MX5_WQ_UMEM_VALID, 1);
+	mx5_set(in, MX5_WQ_UMEM_ID, umem_id(&wq->memory.slots));
+	mx5_set(in, MX5_WQ_UMEM_OFFSET, wq->memory.slots.offset);
+	mx5_set(in, MX5_WQ_DBR_UMEM_VALID, 1);
+	mx5_set(in, MX5_WQ_DBR_UMEM_ID, umem_id(&wq->memory.record));
+	mx5_set(in, MX5_WQ_DBR_OFFSET, wq->memory.record.offset);
+	return create_object(&adapter->base, action, in, wq);
+}
+
+int
+mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring)
+{
+	int ret = mx5_destroy(adapter, &ring->object);
+
+	/* An object that lives on keeps its memory. */
+	if (ret == 0)
+		mlxring_ring_destroy(adapter->heap, &ring->memory);
+	return ret;
+}

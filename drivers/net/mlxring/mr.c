@@ -1,0 +1,392 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The table maps address ranges to memory regions. A pool's ranges are exactly its own bytes, so
+ * nothing else can come to depend on a region that goes away with the pool. Any other buffer in
+ * EAL's memory gets a region of the pages it lies on, which lasts until EAL frees them.
+ *
+ * EAL calls back with its hotplug lock held, so nothing under the table's lock may allocate from
+ * EAL or walk its segments.
+ */
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include <rte_errno.h>
+#include <rte_memory.h>
+
+#include "log.h"
+#include "mr.h"
+
+#define CALLBACK_NAME "net_mlxring"
+#define SMALLEST_PAGE 4096u
+
+struct region {
+	struct ibv_mr *mr;
+	unsigned int ranges;
+};
+
+struct range {
+	LIST_ENTRY(range) link;
+	uintptr_t start;
+	uintptr_t end;
+	struct region *region;
+	const struct rte_mempool *pool; /* NULL for plain pages */
+};
+
+struct mx_mr_table {
+	uint32_t generation; /* advances whenever a range shrinks or goes */
+	struct ibv_pd *pd;
+	pthread_mutex_t lock;
+	LIST_HEAD(, range) ranges;
+	bool warned;
+};
+
+struct extent {
+	uintptr_t start;
+	uintptr_t end;
+};
+
+struct extents {
+	struct extent *items;
+	unsigned int count;
+	unsigned int capacity;
+};
+
+static struct range *
+find(struct mx_mr_table *table, uintptr_t start, uintptr_t end)
+{
+	struct range *range;
+
+	LIST_FOREACH(range, &table->ranges, link)
+		if (start >= range->start && end <= range->end)
+			return range;
+	return NULL;
+}
+
+static int
+add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool)
+{
+	struct region *region = malloc(sizeof(*region));
+	struct range *range = malloc(sizeof(*range));
+	size_t size = extent.end - extent.start;
+	int ret = -ENOMEM;
+
+	if (region == NULL || range == NULL)
+		goto free_both;
+	region->mr = ibv_reg_mr(table->pd, (void *)extent.start, size, IBV_ACCESS_LOCAL_WRITE);
+	if (region->mr == NULL) {
+		ret = table->warned ? -errno
+				    : mx_verbs_failed(table->pd->context->device->name,
+						      "register %zu KiB of %s%s", size / 1024,
+						      pool != NULL ? "pool " : "packet memory",
+						      pool != NULL ? pool->name : "");
+		goto free_both;
+	}
+	region->ranges = 1;
+	*range = (struct range){
+		.start = extent.start, .end = extent.end, .region = region, .pool = pool};
+	LIST_INSERT_HEAD(&table->ranges, range, link);
+	return 0;
+
+free_both:
+	free(range);
+	free(region);
+	return ret;
+}
+
+static void
+withdraw_keys(struct mx_mr_table *table)
+{
+	__atomic_add_fetch(&table->generation, 1, __ATOMIC_RELEASE);
+}
+
+static void
+drop(struct mx_mr_table *table, struct range *range)
+{
+	struct region *region = range->region;
+
+	withdraw_keys(table);
+	LIST_REMOVE(range, link);
+	free(range);
+	if (--region->ranges > 0)
+		return;
+	errno = ibv_dereg_mr(region->mr);
+	if (errno != 0)
+		mx_verbs_failed(table->pd->context->device->name, "deregister packet memory");
+	free(region);
+}
+
+/* Removes an overlap. The region stays for the rest, which packets in flight may be using. */
+static void
+cut(struct mx_mr_table *table, struct range *range, struct extent gone)
+{
+	struct range *upper = gone.end < range->end ? malloc(sizeof(*upper)) : NULL;
+
+	if (upper != NULL) {
+		*upper = *range;
+		upper->start = gone.end;
+		upper->region->ranges++;
+		LIST_INSERT_HEAD(&table->ranges, upper, link);
+	}
+	if (gone.start > range->start) {
+		range->end = gone.start;
+		withdraw_keys(table);
+	} else {
+		drop(table, range);
+	}
+}
+
+static void
+on_memory_event(enum rte_mem_event event, const void *addr, size_t length, void *arg)
+{
+	struct extent gone = {(uintptr_t)addr, (uintptr_t)addr + length};
+	struct mx_mr_table *table = arg;
+	struct range *range, *next;
+
+	if (event != RTE_MEM_EVENT_FREE)
+		return;
+	pthread_mutex_lock(&table->lock);
+	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
+		next = LIST_NEXT(range, link);
+		if (range->start < gone.end && gone.start < range->end)
+			cut(table, range, gone);
+	}
+	pthread_mutex_unlock(&table->lock);
+}
+
+static void
+on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg)
+{
+	struct mx_mr_table *table = arg;
+	struct range *range, *next;
+
+	if (event != RTE_MEMPOOL_EVENT_DESTROY)
+		return;
+	pthread_mutex_lock(&table->lock);
+	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
+		next = LIST_NEXT(range, link);
+		if (range->pool == pool)
+			drop(table, range);
+	}
+	pthread_mutex_unlock(&table->lock);
+}
+
+static void
+collect(struct extents *extents, const void *addr, size_t length)
+{
+	if (extents->count < extents->capacity)
+		extents->items[extents->count++] =
+			(struct extent){(uintptr_t)addr, (uintptr_t)addr + length};
+}
+
+static void
+collect_chunk(struct rte_mempool *pool __rte_unused, void *arg, struct rte_mempool_memhdr *chunk,
+	      unsigned int index __rte_unused)
+{
+	collect(arg, chunk->addr, chunk->len);
+}
+
+static void
+collect_buffer(struct rte_mempool *pool __rte_unused, void *arg, void *object,
+	       unsigned int index __rte_unused)
+{
+	const struct rte_mbuf *mbuf = object;
+
+	collect(arg, mbuf->buf_addr, mbuf->buf_len);
+}
+
+static int
+compare_extents(const void *a, const void *b)
+{
+	const struct extent *left = a, *right = b;
+
+	return (left->start > right->start) - (left->start < right->start);
+}
+
+static bool
+pool_covers(struct mx_mr_table *table, const struct rte_mempool *pool, struct extent extent)
+{
+	const struct range *range;
+
+	LIST_FOREACH(range, &table->ranges, link)
+		if (range->pool == pool && extent.start >= range->start && extent.end <= range->end)
+			return true;
+	return false;
+}
+
+static int
+add_pool(struct mx_mr_table *table, struct rte_mempool *pool)
+{
+	/* Pinned buffers lie outside the pool's chunks, with padding that skips no page. */
+	bool pinned = mx_pool_is_pinned(pool);
+	size_t padding = pinned ? SMALLEST_PAGE - 1 : 0;
+	struct extents extents = {.capacity = pinned ? pool->populated_size : pool->nb_mem_chunks};
+	int ret = 0;
+
+	extents.items = calloc(extents.capacity + 1, sizeof(*extents.items));
+	if (extents.items == NULL)
+		return -ENOMEM;
+	if (pinned)
+		rte_mempool_obj_iter(pool, collect_buffer, &extents);
+	else
+		rte_mempool_mem_iter(pool, collect_chunk, &extents);
+	qsort(extents.items, extents.count, sizeof(*extents.items), compare_extents);
+	for (unsigned int i = 0; ret == 0 && i < extents.count;) {
+		struct extent merged = extents.items[i++];
+
+		for (; i < extents.count && extents.items[i].start <= merged.end + padding; i++)
+			merged.end = RTE_MAX(merged.end, extents.items[i].end);
+		if (!pool_covers(table, pool, merged))
+			ret = add(table, merged, pool);
+	}
+	free(extents.items);
+	return ret;
+}
+
+int
+mx_mr_add_pool(struct mx_mr_table *table, struct rte_mempool *pool)
+{
+	int ret;
+
+	pthread_mutex_lock(&table->lock);
+	table->warned = false;
+	ret = add_pool(table, pool);
+	pthread_mutex_unlock(&table->lock);
+	return ret;
+}
+
+static void
+cache(struct mx_keys *keys, const struct range *range)
+{
+	struct mx_key *key = &keys->cached[keys->next_victim++ % MX_CACHED_KEYS];
+
+	key->base = range->start;
+	key->size = range->end - range->start;
+	key->lkey = rte_cpu_to_be_32(range->region->mr->lkey);
+	/* No buffer straddles the end of its pool's range, but any can straddle a page. */
+	key->span = key->size;
+	if (range->pool == NULL)
+		key->span -= RTE_MIN(key->size, (size_t)UINT16_MAX);
+	keys->current = *key;
+}
+
+bool
+mx_keys_load_pool(struct mx_keys *keys, const struct rte_mempool *pool)
+{
+	struct mx_mr_table *table = keys->table;
+	const struct range *range;
+	unsigned int count = 0;
+
+	mx_keys_refresh(keys);
+	pthread_mutex_lock(&table->lock);
+	LIST_FOREACH(range, &table->ranges, link) {
+		if (range->pool == pool) {
+			cache(keys, range);
+			count++;
+		}
+	}
+	pthread_mutex_unlock(&table->lock);
+	return count == 1 && pool->populated_size == pool->size;
+}
+
+/* Only memory whose end EAL announces, or that never ends, can be registered unasked. */
+static int
+add_pages(struct mx_mr_table *table, const struct rte_mbuf *mbuf)
+{
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(mbuf->buf_addr);
+	uintptr_t start = (uintptr_t)mbuf->buf_addr;
+
+	if (list != NULL && list->heap) {
+		struct extent pages = {RTE_ALIGN_FLOOR(start, list->page_sz),
+				       RTE_ALIGN_CEIL(start + mbuf->buf_len, list->page_sz)};
+
+		return find(table, pages.start, pages.end) != NULL ? 0 : add(table, pages, NULL);
+	}
+	if (!table->warned)
+		MX_LOG(ERR,
+		       "%s: dropping packets whose buffer (%p) is in no mempool or EAL heap; "
+		       "allocate it with rte_malloc()",
+		       table->pd->context->device->name, mbuf->buf_addr);
+	return -EFAULT;
+}
+
+static int
+add_owner(struct mx_mr_table *table, const struct rte_mbuf *mbuf)
+{
+	if (RTE_MBUF_CLONED(mbuf))
+		return add_pool(table, rte_mbuf_from_indirect((struct rte_mbuf *)mbuf)->pool);
+	if (RTE_MBUF_HAS_EXTBUF(mbuf) && !mx_pool_is_pinned(mbuf->pool))
+		return add_pages(table, mbuf);
+	return add_pool(table, mbuf->pool);
+}
+
+bool
+mx_keys_load(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length)
+{
+	struct mx_mr_table *table = keys->table;
+	const struct range *range;
+
+	for (const struct mx_key *key = keys->cached; key < keys->cached + MX_CACHED_KEYS; key++) {
+		if (addr >= key->base && addr + length <= key->base + key->size) {
+			keys->current = *key;
+			return true;
+		}
+	}
+	pthread_mutex_lock(&table->lock);
+	range = find(table, addr, addr + length);
+	if (range == NULL) {
+		/* One line, not one per packet. */
+		table->warned |= add_owner(table, mbuf) < 0;
+		range = find(table, addr, addr + length);
+	}
+	if (range != NULL)
+		cache(keys, range);
+	pthread_mutex_unlock(&table->lock);
+	return range != NULL;
+}
+
+void
+mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table)
+{
+	*keys = (struct mx_keys){.table = table, .table_generation = &table->generation};
+}
+
+int
+mx_mr_table_create(struct ibv_pd *pd, struct mx_mr_table **created)
+{
+	struct mx_mr_table *table = calloc(1, sizeof(*table));
+	int ret;
+
+	if (table == NULL)
+		return MX_FAIL(ENOMEM, "out of memory");
+	table->pd = pd;
+	pthread_mutex_init(&table->lock, NULL);
+	/* With --legacy-mem or --no-huge EAL frees nothing, and has no events to offer. */
+	if ((rte_mem_event_callback_register(CALLBACK_NAME, on_memory_event, table) < 0 &&
+	     rte_errno != ENOTSUP) ||
+	    rte_mempool_event_callback_register(on_pool_event, table) < 0) {
+		ret = MX_FAIL(rte_errno, "cannot watch EAL's memory: %s", rte_strerror(rte_errno));
+		mx_mr_table_destroy(table);
+		return ret;
+	}
+	*created = table;
+	return 0;
+}
+
+void
+mx_mr_table_destroy(struct mx_mr_table *table)
+{
+	struct range *range, *next;
+
+	rte_mempool_event_callback_unregister(on_pool_event, table);
+	rte_mem_event_callback_unregister(CALLBACK_NAME, table);
+	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
+		next = LIST_NEXT(range, link);
+		drop(table, range);
+	}
+	pthread_mutex_destroy(&table->lock);
+	free(table);
+}

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The vdev driver: from devargs to an ethdev port, and back. */
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <bus_vdev_driver.h>
+#include <ethdev_vdev.h>
+
+#include "log.h"
+#include "netdev.h"
+#include "port.h"
+
+/* Without it the kernel would refuse only at start, with the first steering rule. */
+static int
+check_privilege(const char *vdev)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	if (syscall(SYS_capget, &header, sets) < 0 ||
+	    (sets[CAP_TO_INDEX(CAP_NET_RAW)].effective & CAP_TO_MASK(CAP_NET_RAW)) != 0)
+		return 0;
+	return MX_FAIL(EPERM, "%s: raw Ethernet queues need CAP_NET_RAW; run as root or grant it",
+		       vdev);
+}
+
+/* Two ports with one address would each get a copy of its frames. PCI devices probe first. */
+static int
+check_unclaimed(const char *vdev, const struct mx_location *location)
+{
+	struct rte_pci_addr wanted = {0}, held;
+
+	rte_pci_addr_parse(location->pci, &wanted);
+	for (uint16_t id = rte_eth_find_next(0); id < RTE_MAX_ETHPORTS;
+	     id = rte_eth_find_next(id + 1)) {
+		const struct rte_eth_dev *dev = &rte_eth_devices[id];
+
+		if (dev->dev_ops == &mx_dev_ops) {
+			const struct mx_port *port = mx_port_of(dev);
+
+			if (strcmp(port->adapter->name, location->device->name) == 0 &&
+			    port->number == location->port)
+				return MX_FAIL(
+					EBUSY,
+					"%s: %s already serves %s; choose another adapter or port",
+					vdev, dev->data->name, location->iface);
+		} else if (dev->device != NULL &&
+			   rte_pci_addr_parse(dev->device->name, &held) == 0 &&
+			   rte_pci_addr_cmp(&wanted, &held) == 0) {
+			return MX_FAIL(EBUSY,
+				       "%s: the stock driver holds %s as port %u; start EAL with "
+				       "--no-pci or -b %s",
+				       vdev, location->pci, id, location->pci);
+		}
+	}
+	return 0;
+}
+
+static int
+check_ethernet(const struct mx_port *port)
+{
+	struct ibv_port_attr attr;
+
+	errno = ibv_query_port(port->adapter->context, port->number, &attr);
+	if (errno != 0)
+		return mx_verbs_failed(port->adapter->name, "query port %u", port->number);
+	if (attr.link_layer != IBV_LINK_LAYER_ETHERNET)
+		return MX_FAIL(ENOTSUP, "%s: port %u is InfiniBand; set its link type to Ethernet",
+			       port->adapter->name, port->number);
+	return 0;
+}
+
+static int
+init_port(struct rte_eth_dev *dev, const struct mx_location *location)
+{
+	struct mx_port *port = mx_port_of(dev);
+	int ret;
+
+	port->ifindex = if_nametoindex(location->iface);
+	if (port->ifindex == 0)
+		return MX_FAIL(ENODEV,
+			       "%s: interface %s is not visible; run in its network namespace",
+			       dev->data->name, location->iface);
+	dev->data->mac_addrs = rte_zmalloc("mlxring_mac", sizeof(struct rte_ether_addr), 0);
+	if (dev->data->mac_addrs == NULL)
+		return MX_FAIL(ENOMEM, "%s: EAL is out of memory; give it more", dev->data->name);
+	ret = mx_netdev_mac(port->ifindex, dev->data->mac_addrs);
+	if (ret == 0)
+		ret = mx_adapter_get(location, &port->adapter);
+	if (ret < 0)
+		return ret;
+	ret = check_ethernet(port);
+	if (ret == 0)
+		ret = port->family->port_init(port);
+	if (ret < 0)
+		mx_adapter_put(port->adapter);
+	return ret;
+}
+
+static int
+create_port(struct rte_vdev_device *vdev, const struct mx_devargs *args,
+	    const struct mx_location *location)
+{
+	struct rte_eth_dev *dev;
+	struct mx_port *port;
+	int ret;
+
+	/* The port's own data goes wherever there is memory; queues name their socket. */
+	vdev->device.numa_node = SOCKET_ID_ANY;
+	dev = rte_eth_vdev_allocate(vdev, location->family->port_size);
+	if (dev == NULL)
+		return MX_FAIL(ENOMEM, "%s: EAL is out of memory or of ports; free some",
+			       rte_vdev_device_name(vdev));
+	vdev->device.numa_node = location->numa_node;
+	dev->data->numa_node = location->numa_node;
+	port = mx_port_of(dev);
+	port->data = dev->data;
+	port->family = location->family;
+	port->args = *args;
+	port->number = location->port;
+	ret = init_port(dev, location);
+	if (ret < 0) {
+		rte_eth_dev_release_port(dev);
+		return ret;
+	}
+	dev->data->dev_flags |= RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+	dev->dev_ops = &mx_dev_ops;
+	dev->rx_pkt_burst = rte_eth_pkt_burst_dummy;
+	dev->tx_pkt_burst = rte_eth_pkt_burst_dummy;
+	rte_eth_dev_probing_finish(dev);
+	MX_LOG(INFO, "%s: port %u is %s on %s (%s)", dev->data->name, dev->data->port_id,
+	       location->iface, port->adapter->name, location->pci);
+	return 0;
+}
+
+static int
+probe(struct rte_vdev_device *vdev)
+{
+	const char *name = rte_vdev_device_name(vdev);
+	struct mx_location location;
+	struct ibv_device **devices;
+	struct mx_devargs args;
+	int ret;
+
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return MX_FAIL(ENOTSUP,
+			       "%s: secondary processes are not supported; use the primary", name);
+	ret = mx_devargs_parse(name, rte_vdev_device_args(vdev), &args);
+	if (ret < 0)
+		return ret;
+	devices = ibv_get_device_list(NULL);
+	ret = mx_discover(name, &args, devices, &location);
+	if (ret == 0)
+		ret = check_unclaimed(name, &location);
+	if (ret == 0)
+		ret = check_privilege(name);
+	if (ret == 0)
+		ret = create_port(vdev, &args, &location);
+	if (devices != NULL)
+		ibv_free_device_list(devices);
+	return ret;
+}
+
+/* The port may be closed already, or still running. */
+static int
+remove_device(struct rte_vdev_device *vdev)
+{
+	const struct rte_eth_dev *dev = rte_eth_dev_allocated(rte_vdev_device_name(vdev));
+
+	if (dev == NULL || rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return 0;
+	if (dev->data->dev_started)
+		rte_eth_dev_stop(dev->data->port_id);
+	return rte_eth_dev_close(dev->data->port_id);
+}
+
+static struct rte_vdev_driver driver = {
+	.probe = probe,
+	.remove = remove_device,
+};
+
+RTE_PMD_REGISTER_VDEV(net_mlxring, driver);
+RTE_PMD_REGISTER_PARAM_STRING(net_mlxring, MX_DEVARGS_USAGE);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_STATS_H
+#define MX_STATS_H
+
+#include <rte_ethdev.h>
+
+struct mx_counters {
+	uint64_t packets;
+	uint64_t bytes;
+	uint64_t errors;
+	uint64_t no_mbuf;
+};
+
+/* Only the burst function writes total. A reset moves the origin instead, so it loses no count. */
+struct mx_queue_stats {
+	struct mx_counters total;
+	struct mx_counters origin;
+};
+
+struct rte_eth_dev;
+
+int mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats);
+int mx_stats_reset(struct rte_eth_dev *dev);
+
+#endif

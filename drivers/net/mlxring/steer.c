@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "log.h"
+#include "port.h"
+
+#define MAX_MATCHES 3
+
+const struct mx_hash_class mx_hash_classes[MX_HASH_CLASSES] = {
+	{RTE_ETH_RSS_NONFRAG_IPV4_TCP, 4, IPPROTO_TCP},
+	{RTE_ETH_RSS_NONFRAG_IPV4_UDP, 4, IPPROTO_UDP},
+	{RTE_ETH_RSS_NONFRAG_IPV6_TCP | RTE_ETH_RSS_IPV6_TCP_EX, 6, IPPROTO_TCP},
+	{RTE_ETH_RSS_NONFRAG_IPV6_UDP | RTE_ETH_RSS_IPV6_UDP_EX, 6, IPPROTO_UDP},
+	{MX_RSS_IPV4, 4, 0},
+	{MX_RSS_IPV6, 6, 0},
+	{0, 0, 0},
+};
+
+/* The stock drivers' key, so that a flow keeps its hash when an application changes driver. */
+static const uint8_t default_key[MX_RSS_KEY_SIZE] = {
+	0x2c, 0xc6, 0x81, 0xd1, 0x5b, 0xdb, 0xf4, 0xf7, 0xfc, 0xa2, 0x83, 0x19, 0xdb, 0x1a,
+	0x3e, 0x94, 0x6b, 0x9e, 0x38, 0xd9, 0x2c, 0x9c, 0x03, 0xd1, 0xad, 0x99, 0x44, 0xa7,
+	0xd9, 0x56, 0x3d, 0x59, 0x06, 0x3c, 0x25, 0xf3, 0xfc, 0x1f, 0xdc, 0x2a,
+};
+
+static const struct mx_mac_match everything;
+static const struct mx_mac_match all_multicast = {{{0x01}}, {{0x01}}};
+/* IPv6 neighbour discovery needs these. */
+static const struct mx_mac_match ipv6_multicast = {{{0x33, 0x33}}, {{0xff, 0xff}}};
+static const struct mx_mac_match broadcast = {{{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}},
+					      {{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}}};
+
+int
+mx_rss_configure(struct mx_port *port)
+{
+	const struct rte_eth_conf *conf = &port->data->dev_conf;
+	const struct rte_eth_rss_conf *wanted = &conf->rx_adv_conf.rss_conf;
+	uint16_t queues = port->data->nb_rx_queues;
+	struct mx_rss *rss = &port->rss;
+
+	if ((conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0)
+		return MX_FAIL(ENOTSUP,
+			       "%s: DCB and VMDq are not supported; set mq_mode to RSS or none",
+			       port->data->name);
+	if (wanted->rss_key != NULL && wanted->rss_key_len != MX_RSS_KEY_SIZE)
+		return MX_FAIL(EINVAL, "%s: the RSS key has %u bytes; give %u", port->data->name,
+			       wanted->rss_key_len, MX_RSS_KEY_SIZE);
+	memcpy(rss->key, wanted->rss_key != NULL ? wanted->rss_key : default_key, sizeof(rss->key));
+	rss->types = conf->rxmode.mq_mode == RTE_ETH_MQ_RX_RSS ? wanted->rss_hf : 0;
+	/* An odd number of queues needs a long table to get even shares. */
+	rss->table_size = rte_is_power_of_2(queues) ? queues : port->adapter->limits.rss_table;
+	return 0;
+}
+
+bool
+mx_rss_hashes(const struct mx_rss *rss, uint32_t packet_type)
+{
+	uint32_t l4 = packet_type & RTE_PTYPE_L4_MASK;
+	uint8_t version = RTE_ETH_IS_IPV4_HDR(packet_type)   ? 4
+			  : RTE_ETH_IS_IPV6_HDR(packet_type) ? 6
+							     : 0;
+	uint8_t protocol = l4 == RTE_PTYPE_L4_TCP   ? IPPROTO_TCP
+			   : l4 == RTE_PTYPE_L4_UDP ? IPPROTO_UDP
+						    : 0;
+
+	for (const struct mx_hash_class *class = mx_hash_classes; class->ip_version != 0; class ++)
+		if (mx_hash_class_used(rss, class) && class->ip_version == version &&
+		    (class->ip_protocol == 0 || class->ip_protocol == protocol))
+			return true;
+	return false;
+}
+
+static unsigned int
+wanted_matches(const struct rte_eth_dev_data *data, struct mx_mac_match *matches)
+{
+	unsigned int n = 0;
+
+	if (data->promiscuous) {
+		matches[n++] = everything;
+		return n;
+	}
+	matches[n++] = (struct mx_mac_match){data->mac_addrs[0], broadcast.mask};
+	if (data->all_multicast) {
+		matches[n++] = all_multicast;
+	} else {
+		matches[n++] = broadcast;
+		matches[n++] = ipv6_multicast;
+	}
+	return n;
+}
+
+static bool
+is_listed(const struct mx_mac_match *match, const struct mx_mac_match *list, unsigned int n)
+{
+	for (unsigned int i = 0; i < n; i++)
+		if (memcmp(match, &list[i], sizeof(*match)) == 0)
+			return true;
+	return false;
+}
+
+static void
+keep_only(struct mx_port *port, const struct mx_mac_match *matches, unsigned int n)
+{
+	struct mx_filter *filter, *next;
+
+	for (filter = LIST_FIRST(&port->filters); filter != NULL; filter = next) {
+		next = LIST_NEXT(filter, link);
+		if (is_listed(&filter->match, matches, n))
+			continue;
+		LIST_REMOVE(filter, link);
+		port->family->filter_destroy(filter);
+		free(filter);
+	}
+}
+
+static int
+add_filter(struct mx_port *port, const struct mx_mac_match *match)
+{
+	struct mx_filter *filter = calloc(1, port->family->filter_size);
+	int ret;
+
+	if (filter == NULL)
+		return MX_FAIL(ENOMEM, "out of memory");
+	filter->match = *match;
+	ret = port->family->filter_create(port, filter);
+	if (ret < 0) {
+		free(filter);
+		return ret;
+	}
+	LIST_INSERT_HEAD(&port->filters, filter, link);
+	return 0;
+}
+
+int
+mx_steer_update(struct mx_port *port)
+{
+	struct mx_mac_match present[MAX_MATCHES], wanted[MAX_MATCHES];
+	unsigned int n_present = 0, n_wanted;
+	const struct mx_filter *filter;
+
+	if (!port->steering)
+		return 0;
+	LIST_FOREACH(filter, &port->filters, link)
+		present[n_present++] = filter->match;
+	n_wanted = wanted_matches(port->data, wanted);
+	/* New filters come before old ones go, so that a frame that both accept is never lost. */
+	for (unsigned int i = 0; i < n_wanted; i++) {
+		int ret = is_listed(&wanted[i], present, n_present) ? 0
+								    : add_filter(port, &wanted[i]);
+
+		if (ret < 0) {
+			keep_only(port, present, n_present);
+			return ret;
+		}
+	}
+	keep_only(port, wanted, n_wanted);
+	return 0;
+}
+
+int
+mx_steer_start(struct mx_port *port)
+{
+	int ret;
+
+	if (port->data->nb_rx_queues == 0)
+		return 0;
+	ret = port->family->rss_create(port);
+	if (ret < 0)
+		return ret;
+	port->steering = true;
+	ret = mx_steer_update(port);
+	if (ret < 0)
+		mx_steer_stop(port);
+	return ret;
+}
+
+void
+mx_steer_stop(struct mx_port *port)
+{
+	if (!port->steering)
+		return;
+	keep_only(port, NULL, 0);
+	port->family->rss_destroy(port);
+	port->steering = false;
+}
