@@ -3,3 +3,5 @@
 subdir('support')
 subdir('traffic')
 subdir('model')
+subdir('unit')
+subdir('driver')

@@ -7,3 +7,8 @@ test_support = declare_dependency(link_with: test_support_lib, include_directori
         dependencies: [dpdk, mlxsim_control])
 
 executable('selftest', files('selftest.c'), dependencies: test_support)
+
+# Supplies main().
+test_cases = declare_dependency(
+        link_with: static_library('test_cases', files('cases.c'), dependencies: dpdk),
+        dependencies: test_support)

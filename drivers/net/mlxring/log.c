@@ -3,25 +3,22 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 #include <rte_errno.h>
 
 #include "log.h"
+#include "privilege.h"
 
 RTE_LOG_REGISTER(mx_logtype, pmd.net.mlxring, NOTICE);
 
 static const char *
 remedy(int error)
 {
-	struct rlimit locked;
-
 	if (error == EPERM)
 		return "; run as root or with CAP_NET_RAW";
 	if (error == EACCES)
 		return "; give this user read and write access to /dev/infiniband/uverbs*";
-	if (error == ENOMEM && getrlimit(RLIMIT_MEMLOCK, &locked) == 0 &&
-	    locked.rlim_cur != RLIM_INFINITY)
+	if (error == ENOMEM && mx_locked_memory_is_limited())
 		return "; raise the locked-memory limit (ulimit -l) or grant CAP_IPC_LOCK";
 	return "";
 }
@@ -38,4 +35,13 @@ mx_verbs_failed(const char *device, const char *format, ...)
 	va_end(args);
 	return MX_FAIL(error, "%s: cannot %s: %s%s", device, action, rte_strerror(error),
 		       remedy(error));
+}
+
+int
+mx_pin_failed(const char *device, size_t size, const char *what)
+{
+	/* With fork protection on, rdma-core's clean-up overwrites the kernel's errno. */
+	if (mx_locked_memory_is_limited())
+		errno = ENOMEM;
+	return mx_verbs_failed(device, "register %zu KiB for %s", size / 1024, what);
 }

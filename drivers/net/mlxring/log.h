@@ -19,4 +19,7 @@ extern int mx_logtype;
  */
 int mx_verbs_failed(const char *device, const char *format, ...) __rte_format_printf(2, 3);
 
+/* The same for a registration of memory. */
+int mx_pin_failed(const char *device, size_t size, const char *what);
+
 #endif

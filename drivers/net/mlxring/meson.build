@@ -8,6 +8,7 @@ sources = files(
         'mr.c',
         'netdev.c',
         'port.c',
+        'privilege.c',
         'probe.c',
         'rxq.c',
         'stats.c',

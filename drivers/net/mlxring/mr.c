@@ -78,11 +78,9 @@ add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *p
 		goto free_both;
 	region->mr = ibv_reg_mr(table->pd, (void *)extent.start, size, IBV_ACCESS_LOCAL_WRITE);
 	if (region->mr == NULL) {
-		ret = table->warned ? -errno
-				    : mx_verbs_failed(table->pd->context->device->name,
-						      "register %zu KiB of %s%s", size / 1024,
-						      pool != NULL ? "pool " : "packet memory",
-						      pool != NULL ? pool->name : "");
+		if (!table->warned)
+			ret = mx_pin_failed(table->pd->context->device->name, size,
+					    pool != NULL ? pool->name : "an external buffer");
 		goto free_both;
 	}
 	region->ranges = 1;

@@ -243,7 +243,7 @@ rss_conf_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 static int
 reta_query(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, uint16_t size)
 {
-	if (dev->data->nb_rx_queues == 0 || size != mx_port_of(dev)->rss.table_size)
+	if (dev->data->nb_rx_queues == 0 || size > mx_port_of(dev)->rss.table_size)
 		return -EINVAL;
 	for (uint16_t i = 0; i < size; i++) {
 		struct rte_eth_rss_reta_entry64 *group = &groups[i / RTE_ETH_RETA_GROUP_SIZE];

@@ -3,10 +3,7 @@
 /* The vdev driver: from devargs to an ethdev port, and back. */
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <bus_vdev_driver.h>
 #include <ethdev_vdev.h>
@@ -14,16 +11,13 @@
 #include "log.h"
 #include "netdev.h"
 #include "port.h"
+#include "privilege.h"
 
 /* Without it the kernel would refuse only at start, with the first steering rule. */
 static int
 check_privilege(const char *vdev)
 {
-	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-
-	if (syscall(SYS_capget, &header, sets) < 0 ||
-	    (sets[CAP_TO_INDEX(CAP_NET_RAW)].effective & CAP_TO_MASK(CAP_NET_RAW)) != 0)
+	if (!mx_lacks_capability(CAP_NET_RAW))
 		return 0;
 	return MX_FAIL(EPERM, "%s: raw Ethernet queues need CAP_NET_RAW; run as root or grant it",
 		       vdev);

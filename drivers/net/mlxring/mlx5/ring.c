@@ -14,8 +14,7 @@ mx5_register_segment(void *arg, void *addr, size_t size, void **cookie)
 
 	*cookie = mlx5dv_devx_umem_reg(adapter->context, addr, size, IBV_ACCESS_LOCAL_WRITE);
 	if (*cookie == NULL)
-		return mx_verbs_failed(adapter->name, "register %zu KiB of ring memory",
-				       size / 1024);
+		return mx_pin_failed(adapter->name, size, "rings");
 	return 0;
 }
 

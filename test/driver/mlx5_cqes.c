@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Completions that an adapter may write but the model never does. The test rewrites the CQEs of
+ * frames that the model delivered with compression off.
+ */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "fixture.h"
+
+#define CQE_SIZE 64
+#define HASH 12
+#define LENGTH 44
+#define SYNDROME 55
+#define OP_OWN 63
+
+typedef uint8_t cqe_t[CQE_SIZE];
+
+static cqe_t *
+rx_cq(void)
+{
+	unsigned int count;
+	struct mlxsim_region *regions = model_regions(&count);
+	cqe_t *found = NULL;
+
+	for (unsigned int i = 0; i < count; i++)
+		if (regions[i].kind == MLXSIM_CQ && regions[i].length == DESCS * CQE_SIZE)
+			found = regions[i].addr;
+	free(regions);
+	CHECK(found != NULL);
+	return found;
+}
+
+static struct frame
+nth_frame(const struct fixture *fixture, uint32_t index)
+{
+	return fixture_frame(fixture, index, 64 + index % 1000);
+}
+
+/* Delivers n frames from index first on, and turns their CQEs into one block. */
+static cqe_t *
+deliver_block(const struct fixture *fixture, uint32_t first, uint32_t n)
+{
+	uint8_t minis[DESCS][8] = {0};
+	rte_be32_t count = rte_cpu_to_be_32(n);
+	cqe_t *cq = rx_cq();
+
+	for (uint32_t i = 0; i < n; i++) {
+		struct frame frame = nth_frame(fixture, first + i);
+
+		inject(fixture, &frame);
+		memcpy(&minis[i][0], &cq[(first + i) % DESCS][HASH], 4);
+		memcpy(&minis[i][4], &cq[(first + i) % DESCS][LENGTH], 4);
+	}
+	for (uint32_t i = 0; i < n; i += 8)
+		memcpy(cq[(first + RTE_MAX(i, 1u)) % DESCS], minis[i], CQE_SIZE);
+	memcpy(&cq[first % DESCS][LENGTH], &count, sizeof(count));
+	cq[first % DESCS][OP_OWN] |= 0x0c;
+	return &cq[first % DESCS];
+}
+
+CASE(a_block_may_wrap_around_the_ring)
+{
+	static const uint32_t sizes[] = {2, 7, 8, 9, 17, 48};
+	struct fixture fixture = fixture_start(new_pool(512));
+	uint32_t index = 0;
+
+	/* A round takes an odd number of slots, so each size comes to start at every slot. */
+	for (unsigned int round = 0; round < DESCS * RTE_DIM(sizes); round++) {
+		uint32_t n = sizes[round % RTE_DIM(sizes)];
+
+		deliver_block(&fixture, index, n);
+		for (; n > 0; n--) {
+			struct frame frame = nth_frame(&fixture, index++);
+
+			rte_pktmbuf_free(expect_frame(&fixture, &frame));
+		}
+		expect_nothing(&fixture);
+	}
+	fixture_finish(&fixture);
+}
+
+CASE(a_block_of_errors_is_dropped)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	uint8_t *title = *deliver_block(&fixture, 0, 20);
+
+	title[OP_OWN] |= 0xe0;
+	expect_nothing(&fixture);
+	CHECK_EQ(stats_of(&fixture).ierrors, 20);
+	circulate(&fixture, fixture.config.pool, 200);
+	fixture_finish(&fixture);
+}
+
+CASE(a_queue_that_failed_works_after_a_restart)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	struct frame frame = nth_frame(&fixture, 0);
+
+	/* A block longer than the ring. */
+	(*deliver_block(&fixture, 0, 2))[LENGTH] = 0x7f;
+	expect_nothing(&fixture);
+	expect_nothing(&fixture);
+	CHECK_EQ(port_stop(fixture.port), 0);
+	CHECK_EQ(port_start(fixture.port), 0);
+	/* A local protection error. */
+	inject(&fixture, &frame);
+	rx_cq()[0][OP_OWN] |= 0xe0;
+	rx_cq()[0][SYNDROME] = 4;
+	expect_nothing(&fixture);
+	CHECK_EQ(port_stop(fixture.port), 0);
+	CHECK_EQ(port_start(fixture.port), 0);
+	circulate(&fixture, fixture.config.pool, 200);
+	fixture_finish(&fixture);
+}
+
+CASE(a_tunnel_reports_its_outer_header)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	struct frame frame = nth_frame(&fixture, 0);
+	struct rte_mbuf *mbuf;
+
+	inject(&fixture, &frame);
+	rx_cq()[0][0] = 0x03; /* in a tunnel over IPv6 */
+	mbuf = expect_frame(&fixture, &frame);
+	CHECK_EQ(mbuf->packet_type, RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV6_EXT_UNKNOWN);
+	rte_pktmbuf_free(mbuf);
+	fixture_finish(&fixture);
+}
