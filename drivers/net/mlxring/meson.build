@@ -30,12 +30,17 @@ deps = [dpdk_sdk, ibverbs, mlx5dv, mlxring, threads]
 cflags = ['-fno-strict-aliasing']
 # For rte_vect_get_max_simd_bitwidth().
 cflags += '-DALLOW_EXPERIMENTAL_API'
+# Gathering scalar fields into a vector costs more than the stores it saves.
+cflags += cc.get_supported_arguments('-fno-tree-slp-vectorize')
 
 vector_libs = []
 if host_machine.cpu_family() == 'x86_64'
     cflags += '-DMX_HAVE_AVX2'
+    # DPDK's baseline tuning would split each 32-byte access in two.
+    avx2 = ['-mavx2'] + cc.get_supported_arguments('-mno-avx256-split-unaligned-load',
+            '-mno-avx256-split-unaligned-store')
     vector_libs += static_library('mlxring_avx2', files('mlx5/rx_avx2.c'),
-            c_args: cflags + ['-mavx2'], dependencies: deps, gnu_symbol_visibility: 'hidden')
+            c_args: cflags + avx2, dependencies: deps, gnu_symbol_visibility: 'hidden')
 endif
 
 net_mlxring = shared_library('rte_net_mlxring', sources,
