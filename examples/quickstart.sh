@@ -1,0 +1,66 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Usage: examples/quickstart.sh
+# Sets up and builds, then lets stock dpdk-testpmd forward packets through net_mlxring for a few
+# seconds, on a modelled ConnectX-5 whose cable is looped back.
+
+set -euo pipefail
+# shellcheck source=config/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../config/common.sh"
+# shellcheck source=config/hugepages.sh
+source "$root/config/hugepages.sh"
+
+readonly seconds=3 first_burst=32 hugepages=32
+readonly log=$build/quickstart.log
+
+testpmd_commands() {
+	until grep -q 'testpmd>' "$log"; do
+		# An empty command fails once nothing reads the pipe, so a dead testpmd ends this wait.
+		echo 2>/dev/null || return 0
+		sleep 0.2
+	done
+	echo "start tx_first"
+	sleep "$seconds"
+	printf '%s\n' stop "show port stats 0" dump_memzone quit
+}
+
+run_testpmd() {
+	local cpus
+
+	cpus=$(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status)
+	: >"$log"
+	# EAL refuses a -d path below a world-writable folder such as /tmp, but takes a bare name.
+	export LD_LIBRARY_PATH=$build/drivers/net/mlxring${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+	# shellcheck disable=SC2094 # the commands wait for the prompt in the log
+	supervise timeout 120 "$build/app/mlxsim/mlxsim" -- \
+		stdbuf -oL dpdk-testpmd --lcores "(0,1)@($cpus)" "$@" --no-telemetry \
+		--no-pci -d librte_net_mlxring.so --vdev net_mlxring0,pci=0000:5e:00.0 -- \
+		-i --total-num-mbufs=4096 < <(testpmd_commands) >>"$log" 2>&1
+}
+
+fail() {
+	cat "$log" >&2
+	die "$1; testpmd's output is above, and in $log"
+}
+
+(($# == 0)) || die "this script takes no arguments"
+"$root/config/setup.sh"
+cd "$root"
+
+memory=(--in-memory)
+if ! borrow_hugepages "$hugepages"; then
+	say "no hugepages to be had, so running with --no-huge: the rings will lie in small pages"
+	memory=(--no-huge --no-shconf -m 128)
+fi
+
+say "forwarding for $seconds seconds with dpdk-testpmd, net_mlxring and a modelled ConnectX-5"
+run_testpmd "${memory[@]}" || fail "testpmd or the model failed with status $?"
+
+# testpmd exits with 0 even if the probe failed, so only the counters can tell.
+statistics=$(sed -n '/NIC statistics for port 0/,/TX-packets/p' "$log")
+received=$(awk '$1 == "RX-packets:" { print $2 }' <<<"$statistics")
+((${received:-0} > first_burst)) || fail "no packets circulated"
+
+printf '\n%s\n\nThe memzones that hold the rings:\n' "$statistics"
+awk '/^Zone / { ours = /name:<mlxring/ } /^testpmd>/ { ours = 0 } ours' "$log"
+printf '\n%s packets went round. That is the pace of the model, not of an adapter.\n' "$received"

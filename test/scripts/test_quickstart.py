@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""examples/quickstart.sh, as a new user meets it."""
+
+import os
+import re
+import shutil
+
+import pytest
+
+import harness
+
+QUICKSTART = "examples/quickstart.sh"
+BUILD_TIMEOUT = 400
+
+
+def check(result, page_size):
+    assert int(re.search(r"RX-packets: (\d+)", result.stdout)[1]) > 32
+    zones = re.findall(r"^Zone \d+: name:<(\w+)", result.stdout, re.MULTILINE)
+    assert zones and all(zone.startswith("mlxring") for zone in zones)
+    assert set(re.findall(r"pagesz: (\w+)", result.stdout)) == {hex(page_size)}
+
+
+@pytest.mark.hugepages
+def test_with_hugepages():
+    result = harness.run([harness.ROOT / QUICKSTART], cwd="/")
+    check(result, harness.HUGEPAGE_SIZE)
+    assert "--no-huge" not in result.stderr
+
+
+def test_from_a_world_writable_folder_without_hugepages(tmp_path):
+    tmp_path.chmod(0o777)
+    checkout = tmp_path / "checkout"
+    shutil.copytree(harness.ROOT, checkout,
+                    ignore=shutil.ignore_patterns(".*", "build", "build-*", "__pycache__"))
+    # Spares the download.
+    if (harness.BUILD / "dpdk-sdk").exists():
+        shutil.copytree(harness.BUILD / "dpdk-sdk", checkout / "build/dpdk-sdk")
+    env = {"MLXRING_BUILD": "", "MLXRING_HUGEPAGE_POOL": str(tmp_path / "no-pool")}
+    result = harness.run([checkout / QUICKSTART], env=env, timeout=BUILD_TIMEOUT)
+    check(result, 4096)
+    assert "running with --no-huge" in result.stderr
+
+
+@pytest.mark.parametrize("stand_in, message", [
+    # A failed probe leaves testpmd without ports, and with exit status 0.
+    ('exec {real} "${{@/5e:00.0/5e:00.7}}"', "no packets circulated"),
+    ("exit 3", "failed with status 3"),
+], ids=["failed-probe", "early-exit"])
+def test_fails_if_testpmd_does(tmp_path, stand_in, message):
+    wrapper = tmp_path / "dpdk-testpmd"
+    wrapper.write_text(f"#!/bin/bash\n{stand_in.format(real=shutil.which(wrapper.name))}\n")
+    wrapper.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    result = harness.run([harness.ROOT / QUICKSTART], env=env, check=False)
+    assert result.returncode == 1
+    assert message in result.stderr
