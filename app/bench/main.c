@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <err.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "bench.h"
+
+#define DEFAULT_PAIRS 101
+#define EXIT_USAGE 2
+
+struct options {
+	unsigned int pairs;
+	bool json;
+};
+
+static void
+print_usage(void)
+{
+	printf("Usage: mlxring-bench [OPTION]... [CASE]...\n"
+	       "Compares the CPU cost of net_mlxring and the stock driver on the device model.\n"
+	       "Runs every case if none is named.\n"
+	       "\n"
+	       "  --json      print JSON instead of a table\n"
+	       "  --list      list the cases\n"
+	       "  --pairs N   time N pairs of blocks (%d)\n",
+	       DEFAULT_PAIRS);
+}
+
+static unsigned int
+parse_pairs(const char *text)
+{
+	char *end;
+	const long pairs = strtol(text, &end, 10);
+
+	if (*end != '\0' || pairs < 1 || pairs > MAX_PAIRS)
+		errx(EXIT_USAGE, "--pairs takes a number from 1 to %d, not '%s'", MAX_PAIRS, text);
+	return pairs;
+}
+
+static struct options
+parse_options(int argc, char **argv)
+{
+	static const struct option long_options[] = {
+		{"help", no_argument, NULL, 'h'},
+		{"json", no_argument, NULL, 'j'},
+		{"list", no_argument, NULL, 'l'},
+		{"pairs", required_argument, NULL, 'p'},
+		{NULL, 0, NULL, 0},
+	};
+	struct options options = {.pairs = DEFAULT_PAIRS};
+	int code;
+
+	while ((code = getopt_long(argc, argv, "h", long_options, NULL)) != -1) {
+		switch (code) {
+		case 'h':
+			print_usage();
+			exit(EXIT_SUCCESS);
+		case 'j':
+			options.json = true;
+			break;
+		case 'l':
+			for (unsigned int i = 0; i < bench_case_count; i++)
+				printf("%-16s%s\n", bench_cases[i].name, bench_cases[i].summary);
+			exit(EXIT_SUCCESS);
+		case 'p':
+			options.pairs = parse_pairs(optarg);
+			break;
+		default:
+			errx(EXIT_USAGE, "see --help");
+		}
+	}
+	for (int i = optind; i < argc; i++)
+		if (bench_case_find(argv[i]) == NULL)
+			errx(EXIT_USAGE, "there is no case '%s'; see --list", argv[i]);
+	return options;
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct options options = parse_options(argc, argv);
+	const unsigned int named = argc - optind;
+	const unsigned int count = named > 0 ? named : bench_case_count;
+	struct result *results = calloc(count, sizeof(*results));
+	int ret = 0;
+
+	if (results == NULL)
+		err(EXIT_FAILURE, "cannot hold the results");
+	for (unsigned int i = 0; ret == 0 && i < count; i++) {
+		const struct bench_case *bench_case =
+			named > 0 ? bench_case_find(argv[optind + i]) : &bench_cases[i];
+
+		warnx("measuring %s", bench_case->name);
+		ret = run_case(bench_case, options.pairs, &results[i]);
+	}
+	if (ret == 0 && options.json)
+		print_json(results, count);
+	else if (ret == 0)
+		print_table(results, count);
+	free(results);
+	return ret == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

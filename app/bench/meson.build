@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+if not cc.has_header('valgrind/callgrind.h')
+    warning('Not building mlxring-bench: install valgrind, whose header it needs.')
+    subdir_done()
+endif
+
+executable('mlxring-bench', files('cases.c', 'main.c', 'report.c', 'runner.c'))
+executable('mlxring-bench-worker', files('cases.c', 'lane.c', 'worker.c'),
+        dependencies: [dpdk, mlxsim_control])
