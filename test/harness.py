@@ -99,7 +99,7 @@ def environment(extra=None):
     return env
 
 
-def on_model(command, nics=("cx5",), wire=None, compress=None, step=False):
+def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_order=None):
     """Returns the command line that runs command under mlxsim."""
     line = [built("app/mlxsim/mlxsim")]
     for nic in nics:
@@ -108,6 +108,8 @@ def on_model(command, nics=("cx5",), wire=None, compress=None, step=False):
         line += ["--wire", wire]
     if compress:
         line += ["--compress", compress]
+    if srq_order:
+        line += ["--srq-order", srq_order]
     if step:
         line.append("--step")
     return [*line, "--", *command]
