@@ -25,7 +25,11 @@ lint() {
 }
 
 clang_tidy() {
-	printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build" --quiet \
+	# clang fails on gcc's own tuning options, which mean nothing to a linter.
+	mkdir -p "$build/lint"
+	sed -E 's/ -m(no-)?avx256-split-unaligned-(load|store)//g' "$build/compile_commands.json" \
+		>"$build/lint/compile_commands.json"
+	printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build/lint" --quiet \
 		--header-filter='/(app|drivers|examples|lib|test)/' 2>&1 |
 		sed '/^[0-9]* warnings\? generated\.$/d'
 }
