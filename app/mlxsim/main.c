@@ -40,6 +40,8 @@ static const char usage[] =
 	"  --wire loop|pair           cable each adapter to itself (default), or 0-1, 2-3...\n"
 	"  --compress off|mixed|full  on CQs that ask for compression: never compress, vary\n"
 	"                             the blocks (default), or make them as long as is legal\n"
+	"  --srq-order ORDER          how the frames of one pass are paired with the WQEs of a\n"
+	"                             shared ring: in-order (default), reversed or random\n"
 	"  --step                     no device thread: work happens only in step() of mlxsim.h\n"
 	"  --help, --version\n"
 	"\n"
@@ -106,6 +108,10 @@ apply_option(struct config *config, int option, const char *value, const char *w
 		check_option("--compress", value, config_set_compress(config, value));
 		export_value(ENV_COMPRESS, value);
 		break;
+	case 'o':
+		check_option("--srq-order", value, config_set_srq_order(config, value));
+		export_value(ENV_SRQ_ORDER, value);
+		break;
 	case 's':
 		export_value(ENV_STEP, "1");
 		break;
@@ -129,10 +135,15 @@ static char **
 parse_options(struct config *config, int argc, char **argv)
 {
 	static const struct option options[] = {
-		{"nic", required_argument, NULL, 'n'},	    {"wire", required_argument, NULL, 'w'},
-		{"compress", required_argument, NULL, 'c'}, {"pcap", required_argument, NULL, 'p'},
-		{"step", no_argument, NULL, 's'},	    {"help", no_argument, NULL, 'h'},
-		{"version", no_argument, NULL, 'v'},	    {0},
+		{"nic", required_argument, NULL, 'n'},
+		{"wire", required_argument, NULL, 'w'},
+		{"compress", required_argument, NULL, 'c'},
+		{"srq-order", required_argument, NULL, 'o'},
+		{"pcap", required_argument, NULL, 'p'},
+		{"step", no_argument, NULL, 's'},
+		{"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'v'},
+		{0},
 	};
 	const char *error;
 	int option;
@@ -141,6 +152,7 @@ parse_options(struct config *config, int argc, char **argv)
 	unsetenv(ENV_STEP);
 	apply_option(config, 'w', "loop", NULL);
 	apply_option(config, 'c', "mixed", NULL);
+	apply_option(config, 'o', "in-order", NULL);
 	for (int at = 1; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
 	     at = optind)
 		apply_option(config, option, optarg, argv[at]);

@@ -86,6 +86,20 @@ config_set_compress(struct config *config, const char *text)
 }
 
 const char *
+config_set_srq_order(struct config *config, const char *text)
+{
+	if (strcmp(text, "in-order") == 0)
+		config->srq_order = SRQ_IN_ORDER;
+	else if (strcmp(text, "reversed") == 0)
+		config->srq_order = SRQ_REVERSED;
+	else if (strcmp(text, "random") == 0)
+		config->srq_order = SRQ_RANDOM;
+	else
+		return "unknown order; use in-order, reversed or random";
+	return NULL;
+}
+
+const char *
 config_check(const struct config *config)
 {
 	if (config->wire == WIRE_PAIR && config->nic_count % 2 != 0)
@@ -99,9 +113,10 @@ config_from_environment(struct config *config)
 	const char *nics = getenv(ENV_NICS);
 	const char *wire = getenv(ENV_WIRE);
 	const char *compress = getenv(ENV_COMPRESS);
+	const char *srq_order = getenv(ENV_SRQ_ORDER);
 	const char *error;
 
-	if (nics == NULL || wire == NULL || compress == NULL)
+	if (nics == NULL || wire == NULL || compress == NULL || srq_order == NULL)
 		return "its settings are missing from the environment";
 	config->stepped = getenv(ENV_STEP) != NULL;
 	error = config_add_nic(config, nics);
@@ -109,6 +124,8 @@ config_from_environment(struct config *config)
 		error = config_set_wire(config, wire);
 	if (error == NULL)
 		error = config_set_compress(config, compress);
+	if (error == NULL)
+		error = config_set_srq_order(config, srq_order);
 	return error != NULL ? error : config_check(config);
 }
 

@@ -25,6 +25,7 @@
 #define ENV_NICS "MLXSIM_NICS"
 #define ENV_WIRE "MLXSIM_WIRE"
 #define ENV_COMPRESS "MLXSIM_COMPRESS"
+#define ENV_SRQ_ORDER "MLXSIM_SRQ_ORDER"
 #define ENV_STEP "MLXSIM_STEP"
 #define ENV_TRACE "MLXSIM_TRACE"
 
@@ -63,11 +64,18 @@ enum compress_mode {
 	COMPRESS_FULL,
 };
 
+enum srq_order {
+	SRQ_IN_ORDER,
+	SRQ_REVERSED,
+	SRQ_RANDOM,
+};
+
 struct config {
 	struct nic_config nics[MAX_NICS];
 	unsigned int nic_count;
 	enum wire_kind wire;
 	enum compress_mode compress;
+	enum srq_order srq_order;
 	bool stepped;
 };
 
@@ -75,6 +83,7 @@ struct config {
 const char *config_add_nic(struct config *config, const char *text);
 const char *config_set_wire(struct config *config, const char *text);
 const char *config_set_compress(struct config *config, const char *text);
+const char *config_set_srq_order(struct config *config, const char *text);
 const char *config_check(const struct config *config);
 const char *config_from_environment(struct config *config);
 

@@ -91,6 +91,19 @@ count_objects(void)
 	return count;
 }
 
+static int
+hold(unsigned int nic, bool on)
+{
+	if (nic >= sim.config.nic_count)
+		return -ENODEV;
+	sim_lock();
+	sim.nics[nic].hold_next = on;
+	if (!on)
+		sim.nics[nic].hold_round++;
+	sim_unlock();
+	return 0;
+}
+
 __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_control = {
 	.is_stepped = is_stepped,
 	.step = step,
@@ -98,4 +111,5 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.counters = read_counters,
 	.regions = list_regions,
 	.objects = count_objects,
+	.hold = hold,
 };

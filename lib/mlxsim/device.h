@@ -44,6 +44,8 @@ struct nic {
 	const struct family *family;
 	struct mlxsim_counters counters;
 	LIST_HEAD(, object) objects; /* newest first */
+	bool hold_next; /* The next frame on a shared ring has its completion withheld... */
+	unsigned int hold_round; /* ...until this changes. */
 };
 
 /* One open device node. */

@@ -30,6 +30,8 @@ static const char *const rule_names[RULE_COUNT] = {
 	[RULE_OBJECT_IN_USE] = "object-in-use",
 	[RULE_MALFORMED_WQE] = "malformed-wqe",
 	[RULE_BAD_COMMAND] = "bad-command",
+	[RULE_BAD_LINK] = "bad-link",
+	[RULE_WQE_IN_USE] = "wqe-in-use",
 };
 
 static void

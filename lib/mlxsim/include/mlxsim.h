@@ -32,6 +32,7 @@ struct mlxsim_counters {
 	uint64_t tx_link_down; /* dropped: a netdev at either end of the cable was down */
 	uint64_t rx_over_mtu; /* dropped: longer than the netdev's MTU allows */
 	uint64_t rx_blocks; /* compressed blocks */
+	uint64_t rx_reordered; /* completions that overtook an older WQE of a shared ring */
 };
 
 enum mlxsim_region_kind {
@@ -41,6 +42,7 @@ enum mlxsim_region_kind {
 	MLXSIM_DOORBELL_RECORD,
 	MLXSIM_UMEM,
 	MLXSIM_MR,
+	MLXSIM_SRQ,
 };
 
 /* Process memory that the device can reach. */
@@ -64,6 +66,13 @@ struct mlxsim_control {
 	unsigned int (*regions)(struct mlxsim_region *regions, unsigned int max);
 	/* Live contexts and objects, plus objects that were left for a closing context to reap. */
 	unsigned int (*objects)(void);
+	/*
+	 * With true, the next frame that takes a WQE of a shared ring is written, but its
+	 * completion is withheld while later ones go on. With false, all that are withheld are
+	 * written at the next pass. Resetting or destroying a queue writes its own at once.
+	 * Returns 0, or -ENODEV past the last adapter.
+	 */
+	int (*hold)(unsigned int nic, bool hold);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */
