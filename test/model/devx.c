@@ -182,6 +182,7 @@ counters(char **arguments)
 	SHOW(rx_bytes);
 	SHOW(rx_compressed);
 	SHOW(rx_blocks);
+	SHOW(rx_reordered);
 	SHOW(rx_errors);
 	SHOW(rx_no_buffer);
 	SHOW(rx_no_rule);

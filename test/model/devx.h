@@ -36,6 +36,11 @@ enum part_id {
 	RQT,
 	DIRECT_TIR,
 	RSS_TIR,
+	/* Only after "share". The RMP takes rq0's ring and record; the others serve rq1. */
+	RMP,
+	DOMAIN1,
+	COUNTER1,
+	DIRECT_TIR1,
 	PARTS,
 };
 
@@ -50,6 +55,12 @@ struct part {
 	uint64_t doorbell;
 };
 
+enum sharing {
+	PRIVATE,
+	CYCLIC,
+	LINKED,
+};
+
 struct rig {
 	const struct mlxsim_control *model;
 	struct ibv_context *context;
@@ -59,6 +70,7 @@ struct rig {
 	struct ibv_mr *mr;
 	uint8_t *rings;
 	uint8_t *buffers; /* SEND_SPACE bytes to send from, then one buffer per receive WQE */
+	enum sharing sharing;
 	struct part parts[PARTS];
 };
 

@@ -28,6 +28,10 @@ struct rig rig = {
 	.parts[RQT].name = "rqt",
 	.parts[DIRECT_TIR].name = "direct",
 	.parts[RSS_TIR].name = "rss",
+	.parts[RMP].name = "rmp",
+	.parts[DOMAIN1].name = "domain1",
+	.parts[COUNTER1].name = "counter1",
+	.parts[DIRECT_TIR1].name = "direct1",
 };
 
 static struct mlx5dv_flow_matcher *matchers[MAX_RULES];
@@ -93,25 +97,13 @@ describe_cq(uint8_t *in, const struct part *cq)
 }
 
 static void
-describe_queue(uint8_t *in, const struct part *queue, bool send)
+describe_ring(uint8_t *in, const struct part *queue, bool send)
 {
 	struct mlx5dv_pd pd = {0};
 	struct mlx5dv_obj query = {.pd = {rig.pd, &pd}};
 
 	require(mlx5dv_init_obj(&query, MLX5DV_OBJ_PD) == 0, "reading the PD's number");
-	put(in, 0, 16, send ? 0x904 : 0x908);
-	put(in, 0x103, 1, 1); /* SQ: flush in error. RQ: keep VLAN tags. */
-	put(in, 0x128, 24, queue - rig.parts); /* user index */
-	put(in, 0x148, 24, rig.parts[send ? TX_CQ : RX_CQ].number);
-	if (send) {
-		put(in, 0x200, 16, 1);
-		put(in, 0x268, 24, rig.parts[TIS].number);
-		put(in, WQ + 0x68, 24, rig.uar->page_id);
-	} else {
-		put(in, 0x10d, 1, 1); /* flush in error */
-		put(in, 0x160, 8, rig.parts[COUNTER].number);
-	}
-	put(in, WQ, 4, 1); /* cyclic */
+	put(in, WQ, 4, send || rig.sharing != LINKED); /* 1 is cyclic. */
 	put(in, WQ + 0x48, 24, pd.pdn);
 	put(in, WQ + 0x80, 64, (uint8_t *)queue->record - rig.rings);
 	put(in, WQ + 0x10c, 4, send ? 6 : 5);
@@ -122,14 +114,47 @@ describe_queue(uint8_t *in, const struct part *queue, bool send)
 }
 
 static void
+describe_queue(uint8_t *in, const struct part *queue, bool send)
+{
+	const bool member = !send && rig.sharing != PRIVATE;
+
+	put(in, 0, 16, send ? 0x904 : 0x908);
+	put(in, 0x103, 1, 1); /* SQ: flush in error. RQ: keep VLAN tags. */
+	put(in, 0x128, 24, queue - rig.parts); /* user index */
+	put(in, 0x148, 24, rig.parts[send ? TX_CQ : RX_CQ].number);
+	if (send) {
+		put(in, 0x200, 16, 1);
+		put(in, 0x268, 24, rig.parts[TIS].number);
+		put(in, WQ + 0x68, 24, rig.uar->page_id);
+	} else {
+		put(in, 0x10d, 1, 1); /* flush in error */
+		put(in, 0x160, 8,
+		    rig.parts[member && queue == &rig.parts[RQ1] ? COUNTER1 : COUNTER].number);
+	}
+	if (member) {
+		put(in, 0x104, 4, 1); /* memory type */
+		put(in, 0x188, 24, rig.parts[RMP].number);
+	} else {
+		describe_ring(in, queue, send);
+	}
+}
+
+static void
 describe(uint8_t *in, enum part_id id)
 {
 	if (id <= RX_CQ) {
 		describe_cq(in, &rig.parts[id]);
 	} else if (id < QUEUES) {
 		describe_queue(in, &rig.parts[id], id <= SQ1);
-	} else if (id == DOMAIN || id == COUNTER) {
-		put(in, 0, 16, id == DOMAIN ? 0x816 : 0x771);
+	} else if (id == RMP) {
+		put(in, 0, 16, 0x90c);
+		put(in, 0x108, 4, 1); /* ready */
+		put(in, 0x120, 1, rig.sharing == CYCLIC); /* WQEs without a header */
+		describe_ring(in, &rig.parts[RQ0], false);
+	} else if (id == DOMAIN || id == DOMAIN1) {
+		put(in, 0, 16, 0x816);
+	} else if (id == COUNTER || id == COUNTER1) {
+		put(in, 0, 16, 0x771);
 	} else if (id == RQT) {
 		put(in, 0, 16, 0x916);
 		put(in, 0x1b0, 16, 2);
@@ -138,10 +163,10 @@ describe(uint8_t *in, enum part_id id)
 		put(in, 0x8a0, 32, rig.parts[RQ1].number);
 	} else {
 		put(in, 0, 16, id == TIS ? 0x912 : 0x900);
-		put(in, 0x228, 24, rig.parts[DOMAIN].number);
+		put(in, 0x228, 24, rig.parts[id == DIRECT_TIR1 ? DOMAIN1 : DOMAIN].number);
 	}
-	if (id == DIRECT_TIR)
-		put(in, 0x1e8, 24, rig.parts[RQ0].number);
+	if (id == DIRECT_TIR || id == DIRECT_TIR1)
+		put(in, 0x1e8, 24, rig.parts[id == DIRECT_TIR ? RQ0 : RQ1].number);
 	if (id == RSS_TIR) {
 		put(in, 0x120, 4, 1); /* indirect */
 		put(in, 0x208, 24, rig.parts[RQT].number);
@@ -152,12 +177,46 @@ describe(uint8_t *in, enum part_id id)
 	apply_patches(rig.parts[id].name, in);
 }
 
-/* Creates every part, with the queues in RST. A refusal ends the program. */
+/* A refusal ends the program. */
+static void
+create_part(enum part_id id)
+{
+	struct part *part = &rig.parts[id];
+	uint8_t in[MAILBOX_SIZE] = {0}, out[16] = {0};
+
+	describe(in, id);
+	part->log_size = get(in, id <= RX_CQ ? 0xe3 : WQ + 0x11b, 5);
+	part->object = mlx5dv_devx_obj_create(rig.context, in, sizeof(in), out, sizeof(out));
+	part->number = get(out, 0x48, 24);
+	if (part->object == NULL) {
+		printf("{\"event\": \"refused\", \"part\": \"%s\", \"errno\": %d, \"status\": "
+		       "%u}\n",
+		       part->name, errno, out[0]);
+		exit(EXIT_SUCCESS);
+	}
+}
+
+/* remake PART: after "destroy". */
+static void
+remake(char **arguments)
+{
+	create_part(part_named(arguments[0]) - rig.parts);
+}
+
+/* share cyclic|list: before "create". */
+static void
+share(char **arguments)
+{
+	rig.sharing = strcmp(arguments[0], "list") == 0 ? LINKED : CYCLIC;
+}
+
+/* Creates every part, with the queues in RST. */
 static void
 create(char **arguments)
 {
-	static const enum part_id order[] = {DOMAIN, TIS, COUNTER, TX_CQ, RX_CQ,      SQ0,
-					     SQ1,    RQ0, RQ1,	   RQT,	  DIRECT_TIR, RSS_TIR};
+	static const enum part_id order[] = {
+		DOMAIN, DOMAIN1, TIS, COUNTER, COUNTER1, RMP,	     TX_CQ,	  RX_CQ,
+		SQ0,	SQ1,	 RQ0, RQ1,     RQT,	 DIRECT_TIR, DIRECT_TIR1, RSS_TIR};
 
 	rig.rings = map(RINGS_SIZE);
 	rig.buffers = map(BUFFERS_SIZE);
@@ -166,28 +225,16 @@ create(char **arguments)
 	rig.umem = mlx5dv_devx_umem_reg(rig.context, rig.rings, RINGS_SIZE, number(arguments[0]));
 	rig.mr = ibv_reg_mr(rig.pd, rig.buffers, BUFFERS_SIZE, IBV_ACCESS_LOCAL_WRITE);
 	require(rig.umem != NULL && rig.mr != NULL, "registering memory");
-	for (size_t i = 0; i < PARTS; i++) {
-		const enum part_id id = order[i];
-		struct part *part = &rig.parts[id];
-		uint8_t in[MAILBOX_SIZE] = {0}, out[16] = {0};
-
-		if (id < QUEUES) {
-			part->ring = rig.rings + id * RING_SPACE;
-			part->record =
-				(__be32 *)(rig.rings + QUEUES * RING_SPACE + id * RECORD_SPACE);
-		}
-		describe(in, id);
-		part->log_size = get(in, id <= RX_CQ ? 0xe3 : WQ + 0x11b, 5);
-		part->object =
-			mlx5dv_devx_obj_create(rig.context, in, sizeof(in), out, sizeof(out));
-		part->number = get(out, 0x48, 24);
-		if (part->object == NULL) {
-			printf("{\"event\": \"refused\", \"part\": \"%s\", \"errno\": %d, "
-			       "\"status\": %u}\n",
-			       part->name, errno, out[0]);
-			exit(EXIT_SUCCESS);
-		}
+	for (size_t id = 0; id < QUEUES; id++) {
+		rig.parts[id].ring = rig.rings + id * RING_SPACE;
+		rig.parts[id].record =
+			(__be32 *)(rig.rings + QUEUES * RING_SPACE + id * RECORD_SPACE);
 	}
+	rig.parts[RMP].ring = rig.parts[RQ0].ring;
+	rig.parts[RMP].record = rig.parts[RQ0].record;
+	for (size_t i = 0; i < PARTS; i++)
+		if (order[i] < RMP || rig.sharing != PRIVATE)
+			create_part(order[i]);
 }
 
 static void
@@ -238,6 +285,8 @@ query(char **arguments)
 	uint8_t in[16] = {0}, out[MAILBOX_SIZE] = {0};
 
 	put(in, 0, 16, cq ? 0x402 : part <= &rig.parts[SQ1] ? 0x907 : 0x90b);
+	if (part == &rig.parts[RMP])
+		put(in, 0, 16, 0x90f);
 	put(in, 0x48, 24, part->number);
 	require(mlx5dv_devx_obj_query(part->object, in, sizeof(in), out, sizeof(out)) == 0,
 		"query");
@@ -246,17 +295,17 @@ query(char **arguments)
 	       (int)(cq ? get(out, 0x1e8, 24) : get(out, WQ + 0xc0, 32)));
 }
 
-/* drops CLEAR */
+/* drops COUNTER CLEAR */
 static void
 drops(char **arguments)
 {
+	const struct part *counter = part_named(arguments[0]);
 	uint8_t in[32] = {0}, out[256] = {0};
 
 	put(in, 0, 16, 0x773);
-	put(in, 0xc0, 1, number(arguments[0]));
-	put(in, 0xf8, 8, rig.parts[COUNTER].number);
-	require(mlx5dv_devx_obj_query(rig.parts[COUNTER].object, in, sizeof(in), out,
-				      sizeof(out)) == 0,
+	put(in, 0xc0, 1, number(arguments[1]));
+	put(in, 0xf8, 8, counter->number);
+	require(mlx5dv_devx_obj_query(counter->object, in, sizeof(in), out, sizeof(out)) == 0,
 		"reading the counter set");
 	printf("{\"event\": \"drops\", \"count\": %d}\n", (int)get(out, 0x180, 32));
 }
@@ -273,7 +322,7 @@ match_parameters(const char *hex)
 	return parameters;
 }
 
-/* rule PRIORITY MASK VALUE direct|rss|drop TAG */
+/* rule PRIORITY MASK VALUE direct|direct1|rss|drop TAG */
 static void
 rule(char **arguments)
 {
@@ -357,7 +406,8 @@ lose(char **arguments)
 
 const struct verb object_verbs[] = {
 	{"open", 0, open_device},   {"create", 1, create}, /* with the umem's access flags */
-	{"state", 3, change_state}, {"modify", 2, modify}, {"query", 1, query},
-	{"drops", 1, drops},	    {"rule", 5, rule},	   {"destroy", 1, destroy},
-	{"rekey", 3, rekey},	    {"lose", 3, lose},	   {NULL, 0, NULL},
+	{"state", 3, change_state}, {"modify", 2, modify},   {"query", 1, query},
+	{"share", 1, share},	    {"remake", 1, remake},   {"drops", 2, drops},
+	{"rule", 5, rule},	    {"destroy", 1, destroy}, {"rekey", 3, rekey},
+	{"lose", 3, lose},	    {NULL, 0, NULL},
 };

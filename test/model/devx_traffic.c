@@ -22,12 +22,13 @@ entry(const struct part *queue, uint32_t index, size_t stride)
 static uint8_t *
 receive_buffer(const struct part *rq, uint32_t index)
 {
-	const size_t first = (rq - &rig.parts[RQ0]) << RQ_LOG_SIZE;
+	const size_t first = (rq == &rig.parts[RQ1]) << RQ_LOG_SIZE;
 
 	return rig.buffers + SEND_SPACE + (first + index % (1 << RQ_LOG_SIZE)) * BUFFER_SIZE;
 }
 
-/* post RQ COUNT FIRST SECOND: the lengths of two segments, half a buffer apart. 0 ends the list. */
+/* post RQ|rmp COUNT FIRST SECOND: the lengths of two segments, half a buffer apart. 0 ends the
+ * list. */
 static void
 post(char **arguments)
 {
@@ -44,6 +45,20 @@ post(char **arguments)
 		apply_patches("post", (uint8_t *)wqe);
 	}
 	__atomic_store_n(&rq->record[MLX5_RCV_DBR], htobe32(rq->index), __ATOMIC_RELEASE);
+}
+
+/* link INDEX NEXT: posts one WQE of the RMP, with a header. */
+static void
+post_linked(char **arguments)
+{
+	struct part *rmp = &rig.parts[RMP];
+	const uint32_t index = number(arguments[0]);
+	struct mlx5_wqe_srq_next_seg *header = (void *)entry(rmp, index, RQ_SEGMENTS * SEGMENT);
+
+	header->next_wqe_index = htobe16(number(arguments[1]));
+	mlx5dv_set_data_seg((void *)(header + 1), BUFFER_SIZE / 2, rig.mr->lkey,
+			    (uintptr_t)receive_buffer(rmp, index));
+	__atomic_store_n(&rmp->record[MLX5_RCV_DBR], htobe32(++rmp->index), __ATOMIC_RELEASE);
 }
 
 static size_t
@@ -144,6 +159,13 @@ step(char **arguments)
 	printf("{\"event\": \"step\", \"moved\": %u}\n", rig.model->step());
 }
 
+/* hold 1|0 */
+static void
+hold(char **arguments)
+{
+	require(rig.model->hold(0, number(arguments[0])) == 0, "hold");
+}
+
 static struct mlx5_cqe64 *
 ready_cqe(const struct part *cq)
 {
@@ -168,11 +190,11 @@ await(char **arguments)
 static void
 print_frame(const struct mlx5_cqe64 *cqe)
 {
-	const struct part *rq = &rig.parts[be32toh(cqe->srqn_uidx)];
+	const struct part *rq = &rig.parts[rig.sharing == PRIVATE ? be32toh(cqe->srqn_uidx) : RMP];
 	const uint16_t index = be16toh(cqe->wqe_counter);
 	const struct mlx5_wqe_data_seg *wqe = (void *)entry(rq, index, RQ_SEGMENTS * SEGMENT);
 	const uint32_t length = be32toh(cqe->byte_cnt);
-	const uint32_t room = be32toh(wqe->byte_count);
+	const uint32_t room = be32toh(wqe[wqe->lkey == 0].byte_count); /* A header has no key. */
 	const uint8_t *bytes = (const uint8_t *)cqe;
 
 	/* mlx5dv.h leaves the hash out. Linux's mlx5_cqe64 has it at byte 12, and its type at 16.
@@ -202,6 +224,7 @@ poll_cq(char **arguments)
 		       cq->name, queue->name, mlx5dv_get_cqe_opcode(cqe),
 		       ((struct mlx5_err_cqe *)cqe)->syndrome, be16toh(cqe->wqe_counter), count,
 		       low, low == queue->number);
+		printf(", \"user_index\": %u", be32toh(cqe->srqn_uidx));
 		if (mlx5dv_get_cqe_opcode(cqe) == MLX5_CQE_RESP_SEND && !compressed)
 			print_frame(cqe);
 		puts("}");
@@ -213,7 +236,8 @@ poll_cq(char **arguments)
 }
 
 const struct verb traffic_verbs[] = {
-	{"post", 4, post},     {"send", 4, send_frame}, {"empw", 3, send_empw}, {"ring", 1, ring},
-	{"record", 3, record}, {"inject", 2, inject},	{"step", 0, step},	{"await", 1, await},
-	{"poll", 1, poll_cq},  {NULL, 0, NULL},
+	{"post", 4, post}, {"send", 4, send_frame}, {"empw", 3, send_empw},
+	{"ring", 1, ring}, {"record", 3, record},   {"inject", 2, inject},
+	{"step", 0, step}, {"await", 1, await},	    {"link", 2, post_linked},
+	{"hold", 1, hold}, {"poll", 1, poll_cq},    {NULL, 0, NULL},
 };

@@ -25,7 +25,7 @@ def launch(*arguments, **options):
 def test_help_and_version():
     text, version = launch("--help"), launch("--version")
     assert text.returncode == version.returncode == 0
-    for word in "--nic --wire --compress --step no-empw no-compression inline-l2".split():
+    for word in "--nic --wire --compress --srq-order --step no-empw no-compression inline-l2".split():
         assert word in text.stdout
     assert re.fullmatch(r"mlxsim \d+\.\d+\.\d+\n", version.stdout)
 
@@ -42,6 +42,7 @@ def test_help_and_version():
     ("--wire netdev true", "not modelled; use loop or pair"),
     ("--wire pair true", "needs an even number of adapters"),
     ("--compress some true", "use off, mixed or full"),
+    ("--srq-order sorted true", "unknown order; use in-order, reversed or random"),
     ("--pcap file true", "cannot capture"),
     ("--step --fast true", "unknown option --fast"),
 ])

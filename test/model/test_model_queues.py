@@ -89,7 +89,7 @@ def test_a_long_frame_costs_one_wqe_and_the_queue_goes_on(first, second):
 
 def test_an_empty_ring_drops_and_counts():
     outcome = run(f"{START} {POST} inject 7 {payload(60)} {FINISH} "
-                  "drops 0 drops 1 drops 0 counters")
+                  "drops counter 0 drops counter 1 drops counter 0 counters")
     assert len(outcome.all("rx_cq")) == 4
     assert outcome.values("drops", "count") == [3, 3, 0]
     assert outcome.one("counters").rx_no_buffer == 3

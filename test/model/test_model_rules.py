@@ -43,7 +43,6 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
     ("unadvertised-capability", BAD_PARAMETER, f"patch sq0 {d.WQ_LOG_STRIDE}", 7, 6),
     ("unadvertised-capability", BAD_PARAMETER, f"patch rq0 {d.WQ_LOG_STRIDE}", 3, 4),
     ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x103 1", 0, 1),  # strip VLAN tags
-    ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x104 4", 1, 0),  # shared ring
     ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x280 4", 3, 1),  # striding
     ("unadvertised-capability", BAD_PARAMETER, "patch rqt 0x1b0 16", 4096, 2048),  # maximum size
     ("unadvertised-capability", BAD_PARAMETER, "patch rss 0x194 4", 1, 0),  # LRO
@@ -52,6 +51,8 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
     ("bad-command", BAD_RESOURCE, "add sq0 0x268 24", 1, 0),  # TIS
     ("bad-command", BAD_RESOURCE, "add rq0 0x2c8 24", 1, 0),  # PD
     ("bad-command", BAD_RESOURCE, "add rqt 0x8a0 32", 1, 0),  # RQ
+    ("bad-command", BAD_RESOURCE, "patch rq0 0x104 4", 1, 0),  # a shared ring, but no RMP
+    ("bad-command", BAD_PARAMETER, "patch rq0 0x104 4", 2, 0),  # memory type
     ("bad-command", BAD_PARAMETER, "patch rqt 0x1d0 16", 4, 1),  # size
     ("bad-command", BAD_PARAMETER, "patch tx_cq 0x120 32", 0, 0x10),  # EQ
 ])

@@ -35,9 +35,9 @@ def circulate(pmd, ports, count):
     return stats
 
 
-def stock(nics=("cx5",), queues=1, devargs="", **model):
+def stock(nics=("cx5",), queues=1, devargs="", options=(), **model):
     options = [f"--txpkts={LENGTH}", f"--rxq={queues}", f"--txq={queues}", "--no-flush-rx",
-               "--txonly-multi-flow", "--rxd=512", "--txd=512"]
+               "--txonly-multi-flow", "--rxd=512", "--txd=512", *options]
     return Testpmd(harness.STOCK.probe_args(len(nics), devargs), options, nics=nics, **model)
 
 
@@ -65,6 +65,14 @@ def test_a_pair_is_cabled_crosswise():
         first, second = circulate(pmd, [0, 1], 20000)
         assert first["rx_packets"] == second["tx_packets"]
         assert harness.mac_address(1) in pmd.command("show port info 1").lower()
+
+
+@pytest.mark.parametrize("order, compress", [
+    ("in-order", "mixed"), ("reversed", "off"), ("random", "full")])
+def test_a_shared_queue_passes_the_16_bit_wrap(order, compress):
+    with stock(options=["--rxq-share"], srq_order=order, compress=compress) as pmd:
+        assert "share" in pmd.command("show port info 0").lower()
+        circulate(pmd, [0], 70000)
 
 
 def test_queues_and_port_restart():

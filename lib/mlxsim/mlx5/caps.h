@@ -14,6 +14,7 @@ enum {
 	LOG_MAX_CQ = 23,
 	LOG_MAX_SQ = 23,
 	LOG_MAX_RQ = 23,
+	LOG_MAX_RMP = 23,
 	LOG_MAX_TIS = 23,
 	LOG_MAX_TIR = 16,
 	LOG_MAX_RQT = 16,

@@ -190,11 +190,14 @@ continues_block(const struct cq *cq, const uint8_t *cqe)
 }
 
 void
-cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
+cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
 {
-	if (cq->gathered > 0 && !continues_block(cq, cqe))
+	struct cq *cq = queue->cq;
+
+	if (cq->gathered > 0 && (cq->source != queue || !continues_block(cq, cqe)))
 		cq_flush(cq);
 	if (cq->gathered == 0) {
+		cq->source = queue;
 		memcpy(cq->title, cqe, CQE_SIZE);
 		cq->wanted = next_block_length(cq, cqe);
 	}

@@ -48,8 +48,11 @@ transmit(struct nic *nic)
 static void
 complete(struct nic *nic)
 {
+	struct rmp *rmp;
 	struct rq *rq;
 
+	OBJECT_FOREACH(rmp, nic, &rmp_class)
+		srq_complete(&rmp->srq);
 	OBJECT_FOREACH(rq, nic, &rq_class) {
 		rq_flush(rq);
 		cq_flush(rq->queue.cq);

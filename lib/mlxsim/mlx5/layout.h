@@ -70,7 +70,7 @@ enum queue_state {
 	STATE_ERROR = 3,
 };
 
-/* SQ and RQ contexts. */
+/* SQ, RQ and RMP contexts. */
 enum {
 	QC_STATE = FIELD(0x08, 4),
 	QC_HAIRPIN = FIELD(0x0e, 1),
@@ -95,6 +95,12 @@ enum {
 	RQC_MEMORY_TYPE = FIELD(0x04, 4),
 	RQC_FLUSH_IN_ERROR = FIELD(0x0d, 1),
 	RQC_COUNTER = FIELD(0x60, 8),
+	RQC_RMP = FIELD(0x88, 24),
+
+	RMPC_BASIC_CYCLIC = FIELD(0x20, 1),
+
+	MEMORY_OWN_RING = 0,
+	MEMORY_RMP = 1,
 
 	INLINE_MODE_NONE = 0,
 	INLINE_MODE_L2 = 1,
@@ -116,6 +122,7 @@ enum {
 	WQ_RING_UMEM = FIELD(0x160, 32),
 	WQ_RING_OFFSET = FIELD(0x180, 64),
 
+	WQ_TYPE_LINKED = 0,
 	WQ_TYPE_CYCLIC = 1,
 };
 

@@ -10,6 +10,7 @@
 #include "caps.h"
 #include "firmware.h"
 #include "packet.h"
+#include "srq.h"
 
 struct uar {
 	struct object base;
@@ -27,6 +28,7 @@ struct cq {
 	bool dead; /* after an overrun, or the loss of its memory */
 	uint32_t producer;
 	/* The block being gathered. */
+	const struct queue *source;
 	uint8_t title[CQE_SIZE];
 	uint8_t minis[MAX_MINI_CQES][MINI_SIZE];
 	unsigned int gathered;
@@ -47,7 +49,7 @@ struct wq {
 /* What an SQ and an RQ have in common. */
 struct queue {
 	struct object base;
-	struct wq wq;
+	struct wq wq; /* all zeros in an RQ that takes its WQEs from an RMP */
 	struct cq *cq;
 	enum queue_state state;
 	uint32_t user_index;
@@ -74,12 +76,21 @@ struct counter {
 	uint32_t out_of_buffer;
 };
 
+struct rmp {
+	struct object base;
+	struct srq srq;
+	struct dma_agent agent;
+	size_t header_size; /* of a WQE, before its buffers */
+	uint8_t context[QC_SIZE];
+};
+
 struct rq {
 	union {
 		struct object base;
 		struct queue queue;
 	};
 	struct counter *counter;
+	struct rmp *rmp;
 };
 
 /* What steering has found out about a frame. */
@@ -90,7 +101,8 @@ struct verdict {
 	bool hashed_destination_port;
 };
 
-extern struct object_class uar_class, cq_class, sq_class, rq_class, counter_class;
+extern struct object_class uar_class, cq_class, sq_class, rq_class, rmp_class, counter_class;
+extern const struct srq_ops rq_shared_ops;
 
 /* The acquire orders the descriptors after the counter that covers them. */
 static inline uint32_t
@@ -112,12 +124,19 @@ void uar_collect(struct uar *uar);
 
 bool cq_create(struct mailbox *mailbox);
 bool cq_query(struct mailbox *mailbox);
-/* Takes a CQE without its owner bit. A received frame's may wait for cq_flush(). */
-void cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE]);
+/* Takes a CQE, without its owner bit, for a queue's CQ. A frame's may wait for cq_flush(). */
+void cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE]);
 void cq_flush(struct cq *cq);
 
-bool queue_create(struct mailbox *mailbox, unsigned int log_min_stride,
-		  unsigned int log_max_stride);
+bool wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
+	       unsigned int log_min_stride, unsigned int log_max_stride);
+/* Puts the device's and the program's positions in the WQ context of a reply. */
+void wq_report(uint8_t *context, uint16_t consumer, const struct window *record, unsigned int word);
+
+bool queue_create(struct mailbox *mailbox);
+/* Gives a new queue a ring of its own. */
+bool queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride,
+		       unsigned int log_max_stride);
 bool queue_modify(struct mailbox *mailbox);
 bool queue_query(struct mailbox *mailbox);
 unsigned int queue_regions(const struct object *object, struct mlxsim_region *regions);
@@ -138,8 +157,12 @@ void sq_run(struct sq *sq);
 enum syndrome wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size);
 
 bool rq_create(struct mailbox *mailbox);
+bool rq_modify(struct mailbox *mailbox);
 void rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict);
 void rq_flush(struct rq *rq);
 bool counter_query(struct mailbox *mailbox);
+
+bool rmp_create(struct mailbox *mailbox);
+bool rmp_query(struct mailbox *mailbox);
 
 #endif

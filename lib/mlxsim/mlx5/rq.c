@@ -7,12 +7,37 @@
 
 #include "queues.h"
 
+/* A WQE of an RQ's own ring, or of an RMP. */
+struct receive_wqe {
+	const struct dma_agent *agent;
+	const uint8_t *start;
+	size_t header_size;
+	unsigned int log_stride;
+	uint16_t name;
+};
+
+static void
+leave_rmp(struct rq *rq)
+{
+	if (rq->rmp == NULL)
+		return;
+	srq_leave(&rq->rmp->srq, &rq->base);
+	cq_flush(rq->queue.cq);
+}
+
+static void
+rq_release(struct object *object)
+{
+	leave_rmp((struct rq *)object);
+}
+
 struct object_class rq_class = {
 	.name = "RQ",
 	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
 	.size = sizeof(struct rq),
 	.first_number = 0x80000,
 	.limit = 1 << LOG_MAX_RQ,
+	.release = rq_release,
 	.regions = queue_regions,
 };
 
@@ -41,7 +66,6 @@ rq_create(struct mailbox *mailbox)
 	static const struct feature absent[] = {
 		{RQC_DELAY_DROP, "delay drop"},
 		{RQC_SCATTER_FCS, "keeping the FCS"},
-		{RQC_MEMORY_TYPE, "a shared receive ring"},
 		{0},
 	};
 	const uint8_t *context = mailbox->in + CONTEXT_START;
@@ -52,13 +76,32 @@ rq_create(struct mailbox *mailbox)
 		return false;
 	if (!get(context, RQC_KEEP_VLAN))
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "VLAN stripping (vsd is 0)");
+	if (get(context, RQC_MEMORY_TYPE) > MEMORY_RMP)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an unknown memory type");
 	if (counter != 0) {
 		rq->counter = mailbox_use(mailbox, &counter_class, counter);
 		if (rq->counter == NULL)
 			return false;
 	}
 	rq->queue.flushes = get(context, RQC_FLUSH_IN_ERROR);
-	return queue_create(mailbox, LOG_MIN_RQ_STRIDE, LOG_MAX_RQ_STRIDE);
+	if (!queue_create(mailbox))
+		return false;
+	if (get(context, RQC_MEMORY_TYPE) == MEMORY_OWN_RING)
+		return queue_create_ring(mailbox, LOG_MIN_RQ_STRIDE, LOG_MAX_RQ_STRIDE);
+	rq->rmp = mailbox_use(mailbox, &rmp_class, get(context, RQC_RMP));
+	return rq->rmp != NULL;
+}
+
+bool
+rq_modify(struct mailbox *mailbox)
+{
+	struct rq *rq = (struct rq *)mailbox->object;
+
+	if (!queue_modify(mailbox))
+		return false;
+	if (rq->queue.state == STATE_RESET)
+		leave_rmp(rq);
+	return true;
 }
 
 static bool
@@ -73,14 +116,15 @@ has_wqe(struct queue *queue)
 }
 
 static enum syndrome
-scatter(struct wq *wq, const uint8_t *data, size_t length)
+scatter(const struct receive_wqe *wqe, const uint8_t *data, size_t length)
 {
-	const size_t stride = (size_t)1 << wq->log_stride;
-	uint8_t wqe[1 << LOG_MAX_RQ_STRIDE];
+	const size_t stride = (size_t)1 << wqe->log_stride;
+	uint8_t copy[1 << LOG_MAX_RQ_STRIDE];
 
-	memcpy(wqe, wq_entry(wq, wq->consumer), stride);
-	dma_count_read(wq->agent.queue->nic, stride);
-	for (const uint8_t *at = wqe; at < wqe + stride && length > 0; at += SEGMENT_SIZE) {
+	memcpy(copy, wqe->start, stride);
+	dma_count_read(wqe->agent->queue->nic, stride);
+	for (const uint8_t *at = copy + wqe->header_size; at < copy + stride && length > 0;
+	     at += SEGMENT_SIZE) {
 		const uint32_t key = get(at, DATA_KEY);
 		const size_t room = get(at, DATA_LENGTH);
 		const size_t part = room < length ? room : length;
@@ -88,12 +132,11 @@ scatter(struct wq *wq, const uint8_t *data, size_t length)
 		if (key == KEY_END_OF_LIST)
 			break;
 		if (room == 0) {
-			rule_broken(RULE_MALFORMED_WQE, wq->agent.queue,
-				    "WQE %u: a segment of length 0, which means 2 GiB",
-				    wq->consumer);
+			rule_broken(RULE_MALFORMED_WQE, wqe->agent->queue,
+				    "WQE %u: a segment of length 0, which means 2 GiB", wqe->name);
 			return SYNDROME_OPERATION;
 		}
-		if (!dma_write(&wq->agent, key, get(at, DATA_ADDRESS), data, part))
+		if (!dma_write(wqe->agent, key, get(at, DATA_ADDRESS), data, part))
 			return SYNDROME_PROTECTION;
 		data += part;
 		length -= part;
@@ -114,11 +157,10 @@ l4_type(const struct packet *packet)
 }
 
 static void
-complete_frame(struct queue *queue, const struct packet *packet, const struct verdict *verdict)
+describe_frame(const struct queue *queue, uint8_t cqe[CQE_SIZE], const struct packet *packet,
+	       const struct verdict *verdict)
 {
 	const bool ipv4 = packet->ip_version == 4;
-	struct mlxsim_counters *counters = &queue->base.nic->counters;
-	uint8_t cqe[CQE_SIZE];
 
 	queue_begin_cqe(queue, cqe, CQE_RECEIVED, SYNDROME_NONE);
 	set(cqe, CQE_LENGTH, packet->length);
@@ -136,56 +178,111 @@ complete_frame(struct queue *queue, const struct packet *packet, const struct ve
 	set(cqe, CQE_L2_OK, 1);
 	set(cqe, CQE_L3_OK, packet->l3_ok);
 	set(cqe, CQE_L4_OK, packet->l4_ok);
-	cq_push(queue->cq, cqe);
-	queue->wq.consumer++;
-	counters->rx_frames++;
-	counters->rx_bytes += packet->length;
+}
+
+/* Scatters a frame. Its CQE gets the WQE's name, or is replaced by one for the error. */
+static void
+fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, size_t length,
+     uint8_t cqe[CQE_SIZE])
+{
+	const enum syndrome syndrome =
+		queue->state == STATE_READY ? scatter(wqe, data, length) : SYNDROME_FLUSHED;
+
+	if (syndrome != SYNDROME_NONE)
+		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, syndrome);
+	set(cqe, CQE_WQE_COUNTER, wqe->name);
+	/* A long frame is the sender's doing. net_mlx5 counts it and expects the queue to go on. */
+	if (syndrome != SYNDROME_NONE && syndrome != SYNDROME_LENGTH)
+		queue->state = STATE_ERROR;
 }
 
 static void
-complete_error(struct queue *queue, enum syndrome syndrome)
+complete(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
 {
+	struct mlxsim_counters *counters = &queue->base.nic->counters;
+
+	if (get(cqe, CQE_OPCODE) == CQE_RECEIVED) {
+		counters->rx_frames++;
+		counters->rx_bytes += get(cqe, CQE_LENGTH);
+	} else {
+		counters->rx_errors++;
+	}
+	cq_push(queue, cqe);
+}
+
+static void
+scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t name)
+{
+	struct rq *rq = (struct rq *)frame->member;
+	const struct rmp *rmp = rq->rmp;
+	const struct receive_wqe wqe = {&rmp->agent, start, rmp->header_size, rmp->srq.log_stride,
+					name};
+
+	fill(&rq->queue, &wqe, frame->data, frame->length, frame->cqe);
+}
+
+static void
+complete_shared(const struct srq_frame *frame)
+{
+	complete((const struct queue *)frame->member, frame->cqe);
+}
+
+const struct srq_ops rq_shared_ops = {scatter_shared, complete_shared};
+
+/* These two return false if there is no WQE. */
+static bool
+receive_shared(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+{
+	struct srq_frame frame = {&rq->base, packet->data, packet->length, {0}};
+
+	describe_frame(&rq->queue, frame.cqe, packet, verdict);
+	return srq_receive(&rq->rmp->srq, &frame);
+}
+
+static bool
+receive_own(struct queue *queue, const struct packet *packet, const struct verdict *verdict)
+{
+	struct wq *wq = &queue->wq;
+	const struct receive_wqe wqe = {&wq->agent, wq_entry(wq, wq->consumer), 0, wq->log_stride,
+					wq->consumer};
 	uint8_t cqe[CQE_SIZE];
 
-	queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, syndrome);
-	cq_push(queue->cq, cqe);
-	queue->wq.consumer++;
-	queue->base.nic->counters.rx_errors++;
+	if (!has_wqe(queue))
+		return false;
+	describe_frame(queue, cqe, packet, verdict);
+	fill(queue, &wqe, packet->data, packet->length, cqe);
+	complete(queue, cqe);
+	wq->consumer++;
+	return true;
 }
 
 void
 rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
 {
 	struct mlxsim_counters *counters = &rq->base.nic->counters;
-	struct queue *queue = &rq->queue;
-	enum syndrome syndrome;
 
-	if (queue->state != STATE_READY) {
+	if (rq->queue.state != STATE_READY) {
 		counters->rx_no_rule++;
 		return;
 	}
-	if (!has_wqe(queue)) {
-		counters->rx_no_buffer++;
-		if (rq->counter != NULL)
-			rq->counter->out_of_buffer++;
+	if (rq->rmp != NULL ? receive_shared(rq, packet, verdict)
+			    : receive_own(&rq->queue, packet, verdict))
 		return;
-	}
-	syndrome = scatter(&queue->wq, packet->data, packet->length);
-	if (syndrome == SYNDROME_NONE) {
-		complete_frame(queue, packet, verdict);
-		return;
-	}
-	complete_error(queue, syndrome);
-	/* A long frame is the sender's doing. net_mlx5 counts it and expects the queue to go on. */
-	if (syndrome != SYNDROME_LENGTH)
-		queue->state = STATE_ERROR;
+	counters->rx_no_buffer++;
+	if (rq->counter != NULL)
+		rq->counter->out_of_buffer++;
 }
 
+/* An RMP's WQEs belong to no member, so a member in error leaves them to the others. */
 void
 rq_flush(struct rq *rq)
 {
 	struct queue *queue = &rq->queue;
+	uint8_t cqe[CQE_SIZE];
 
-	while (queue->state == STATE_ERROR && queue->flushes && has_wqe(queue))
-		complete_error(queue, SYNDROME_FLUSHED);
+	while (queue->state == STATE_ERROR && queue->flushes && rq->rmp == NULL && has_wqe(queue)) {
+		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, SYNDROME_FLUSHED);
+		complete(queue, cqe);
+		queue->wq.consumer++;
+	}
 }

@@ -90,8 +90,8 @@ sq_create(struct mailbox *mailbox)
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an SQ needs exactly one TIS");
 	if (get(context, SQC_INLINE_MODE) > INLINE_MODE_L2)
 		return mailbox_not_modelled(mailbox, "an inline mode above L2");
-	if (!mailbox_use(mailbox, &tis_class, get(context, SQC_TIS)) ||
-	    !queue_create(mailbox, LOG_BLOCK_SIZE, LOG_BLOCK_SIZE))
+	if (!mailbox_use(mailbox, &tis_class, get(context, SQC_TIS)) || !queue_create(mailbox) ||
+	    !queue_create_ring(mailbox, LOG_BLOCK_SIZE, LOG_BLOCK_SIZE))
 		return false;
 	sq->queue.flushes = get(context, SQC_FLUSH_IN_ERROR);
 	sq->needs_inline_l2 = config->inline_l2 || get(context, SQC_INLINE_MODE) == INLINE_MODE_L2;
@@ -170,7 +170,7 @@ complete(struct sq *sq, const uint8_t *wqe, enum syndrome syndrome)
 			syndrome);
 	set(cqe, CQE_WQE_OPCODE, get(wqe, CTRL_OPCODE));
 	sq->base.nic->counters.tx_errors += syndrome != SYNDROME_NONE;
-	cq_push(sq->queue.cq, cqe);
+	cq_push(&sq->queue, cqe);
 }
 
 /* Copies the next WQE, which may wrap. Returns its blocks, or 0 if its size cannot be right. */

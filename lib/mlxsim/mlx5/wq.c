@@ -6,7 +6,7 @@
 
 #include "queues.h"
 
-static bool
+bool
 wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 	  unsigned int log_min_stride, unsigned int log_max_stride)
 {
@@ -20,8 +20,8 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 		return false;
 	if (get(context, WQ_TYPE) > WQ_TYPE_CYCLIC)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a striding queue");
-	if (get(context, WQ_TYPE) != WQ_TYPE_CYCLIC || get(context, WQ_PAGE_OFFSET) != 0)
-		return mailbox_not_modelled(mailbox, "a linked list or a page offset");
+	if (get(context, WQ_PAGE_OFFSET) != 0)
+		return mailbox_not_modelled(mailbox, "a page offset");
 	wq->log_size = get(context, WQ_LOG_SIZE);
 	wq->log_stride = get(context, WQ_LOG_STRIDE);
 	if (wq->log_size > LOG_MAX_WQ_SIZE)
@@ -40,8 +40,16 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 			      get(context, WQ_RECORD_OFFSET), RECORD_SIZE);
 }
 
+void
+wq_report(uint8_t *context, uint16_t consumer, const struct window *record, unsigned int word)
+{
+	set(context, WQ_HW_COUNTER, consumer);
+	if (record->owner != NULL && !window_is_stale(record))
+		set(context, WQ_SW_COUNTER, (uint16_t)record_read(record, word));
+}
+
 bool
-queue_create(struct mailbox *mailbox, unsigned int log_min_stride, unsigned int log_max_stride)
+queue_create(struct mailbox *mailbox)
 {
 	static const struct feature absent[] = {
 		{QC_HAIRPIN, "a hairpin queue"},
@@ -58,8 +66,18 @@ queue_create(struct mailbox *mailbox, unsigned int log_min_stride, unsigned int 
 	memcpy(queue->context, context, QC_SIZE);
 	queue->user_index = get(context, QC_USER_INDEX);
 	queue->cq = mailbox_use(mailbox, &cq_class, get(context, QC_CQ));
-	return queue->cq != NULL && wq_create(mailbox, &queue->wq, field_at(context, QC_WQ),
-					      log_min_stride, log_max_stride);
+	return queue->cq != NULL;
+}
+
+bool
+queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride, unsigned int log_max_stride)
+{
+	const uint8_t *context = field_at(mailbox->in + CONTEXT_START, QC_WQ);
+	struct queue *queue = (struct queue *)mailbox->object;
+
+	if (get(context, WQ_TYPE) == WQ_TYPE_LINKED)
+		return mailbox_not_modelled(mailbox, "a linked list outside an RMP");
+	return wq_create(mailbox, &queue->wq, context, log_min_stride, log_max_stride);
 }
 
 static const char *
@@ -127,10 +145,7 @@ queue_query(struct mailbox *mailbox)
 	uint8_t *context = memcpy(mailbox->out + CONTEXT_START, queue->context, QC_SIZE);
 
 	set(context, QC_STATE, queue->state);
-	set(field_at(context, QC_WQ), WQ_HW_COUNTER, wq->consumer);
-	if (!window_is_stale(&wq->record))
-		set(field_at(context, QC_WQ), WQ_SW_COUNTER,
-		    (uint16_t)record_read(&wq->record, word));
+	wq_report(field_at(context, QC_WQ), wq->consumer, &wq->record, word);
 	return true;
 }
 
@@ -140,6 +155,8 @@ queue_regions(const struct object *object, struct mlxsim_region *regions)
 	const enum mlxsim_region_kind kind = object->class == &sq_class ? MLXSIM_SQ : MLXSIM_RQ;
 	const struct wq *wq = &((const struct queue *)object)->wq;
 
+	if (wq->ring.owner == NULL)
+		return 0;
 	regions[0] = (struct mlxsim_region){kind, 0, wq->ring.addr, wq->ring.length};
 	regions[1] =
 		(struct mlxsim_region){MLXSIM_DOORBELL_RECORD, 0, wq->record.addr, RECORD_SIZE};
