@@ -91,6 +91,25 @@ MLXRING = Driver("mlxring", ("--no-pci", *LOAD_MLXRING), "--vdev", "net_mlxring{
 STOCK = Driver("stock", ALLOW_NOTHING, "-a", "{pci}")
 
 
+def mlxring_members(count, nic=0, devargs="", first=0):
+    """That many net_mlxring devices on one adapter port, numbered from first.
+
+    The first has the port's own address, and each of the others one of its own.
+    """
+    devices = []
+    for index in range(first, first + count):
+        mac = f"mac=02:00:00:ff:5e:{index:02x}" if index > first else ""
+        words = [f"net_mlxring{index}", f"pci={pci_address(nic)}", mac, devargs]
+        devices.append(",".join(filter(None, words)))
+    return devices
+
+
+def mlxring_ports(nic=0, devargs=""):
+    """A net_mlxring device for each port of a two-port adapter."""
+    return [",".join(filter(None, [f"net_mlxring{port - 1}", f"pci={pci_address(nic)}",
+                                   f"port={port}", devargs])) for port in (1, 2)]
+
+
 def environment(extra=None):
     """The environment in which EAL finds the driver by its bare name."""
     env = {**os.environ, **(extra or {})}

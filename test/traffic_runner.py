@@ -22,27 +22,40 @@ def command(eal_args, devices, **options):
     return line
 
 
-def run_traffic(*drivers, devargs="", nic="cx5", wire="loop", compress=None, step=True,
-                huge=None, count=10000, restarts=0, **options):
-    """Gives each driver an adapter, checks what holds for every run, and returns the report."""
-    devices = [driver.device(index, devargs) for index, driver in enumerate(drivers)]
-    if set(drivers) == {harness.STOCK, harness.MLXRING}:
-        load_args = [*harness.ALLOW_NOTHING, *harness.LOAD_MLXRING]
-    else:
-        load_args = drivers[0].load_args
-    line = command([*harness.eal_args(huge=huge), *load_args], devices, wire=wire, count=count,
-                   restarts=restarts, **options)
-    result = harness.run_on_model(line, nics=[nic] * len(drivers), wire=wire, compress=compress,
-                                  step=step)
+def load_args(devices):
+    """EAL options that load the drivers of these devices."""
+    ours = [device.startswith("net_mlxring") for device in devices]
+    if all(ours):
+        return harness.MLXRING.load_args
+    return [*harness.ALLOW_NOTHING, *(harness.LOAD_MLXRING if any(ours) else ())]
+
+
+def run_devices(devices, nics, wire="loop", compress=None, step=True, srq_order=None, huge=None,
+                count=10000, restarts=0, mbufs_kept=0, **options):
+    """Runs traffic through the devices, checks what holds for every run, and returns the report.
+
+    mbufs_kept is the exact number of mbufs that a driver is known not to give back.
+    """
+    line = command([*harness.eal_args(huge=huge), *load_args(devices)], devices, wire=wire,
+                   count=count, restarts=restarts, **options)
+    result = harness.run_on_model(line, nics=nics, wire=wire, compress=compress, step=step,
+                                  srq_order=srq_order)
     report = json.loads(result.stdout)
 
     assert report["passed"]
     assert report["device"] == ("stepped model" if step else "threaded model")
-    assert report["sent"] == report["received"] == count * (restarts + 1) * len(drivers)
+    assert report["sent"] == report["received"] == count * (restarts + 1) * len(devices)
     check_counters(report)
-    for name in "mbufs_missing", "mbufs_duplicated", "mbufs_dirty":
+    assert report["after_close"]["mbufs_missing"] == mbufs_kept
+    for name in "mbufs_duplicated", "mbufs_dirty":
         assert report["after_close"][name] == 0, name
     return report
+
+
+def run_traffic(*drivers, devargs="", nic="cx5", **options):
+    """run_devices() with an adapter for each driver."""
+    devices = [driver.device(index, devargs) for index, driver in enumerate(drivers)]
+    return run_devices(devices, [nic] * len(drivers), **options)
 
 
 def total(entries, name):
@@ -56,6 +69,8 @@ def check_counters(report):
     assert total(ports, "ibytes") == total(ports, "obytes") == report["bytes"]
     assert total(adapters, "rx_frames") == total(adapters, "tx_frames") == report["received"]
     assert total(adapters, "rx_bytes") == total(adapters, "tx_bytes") == report["bytes"]
+    for port in ports:
+        assert port["ipackets"] == sum(port["queue_frames"])
     for name in "imissed", "ierrors", "oerrors", "rx_nombuf":
         assert total(ports, name) == 0, name
     for name in "tx_errors", "rx_errors", "rx_no_buffer", "rx_no_rule":
@@ -67,7 +82,10 @@ def check_variety(report, min_length=14):
     assert all(report["kinds"].values())
 
 
-def check_rss(report):
+def check_rss(report, spread=None):
+    """spread is the number of queues that get frames, if not all do."""
     assert report["hashes_checked"] == report["received"] - report["kinds"]["non-IP"] > 0
     for port in report["ports"]:
-        assert all(port["queue_frames"])
+        queues = len(port["queue_frames"])
+        used = [queue for queue in range(queues) if port["queue_frames"][queue]]
+        assert used == list(range(spread or queues))

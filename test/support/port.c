@@ -45,6 +45,22 @@ port_probe(const char *device, uint16_t *port)
 	return ret < 0 ? ret : -ENODEV;
 }
 
+static int
+setup_rx_queue(uint16_t port, uint16_t queue, const struct port_config *config)
+{
+	struct rte_eth_dev_info info;
+	const int ret = rte_eth_dev_info_get(port, &info);
+
+	if (ret < 0)
+		return ret;
+	if (config->share_group != 0) {
+		info.default_rxconf.share_group = config->share_group;
+		info.default_rxconf.share_qid = queue;
+	}
+	return rte_eth_rx_queue_setup(port, queue, config->rx_descriptors, rte_socket_id(),
+				      &info.default_rxconf, config->pool);
+}
+
 int
 port_configure(uint16_t port, const struct port_config *config)
 {
@@ -67,8 +83,7 @@ port_configure(uint16_t port, const struct port_config *config)
 	if (ret < 0)
 		return checked(port, "configure", ret);
 	for (uint16_t queue = 0; queue < config->queues; queue++) {
-		ret = rte_eth_rx_queue_setup(port, queue, config->rx_descriptors, socket, NULL,
-					     config->pool);
+		ret = setup_rx_queue(port, queue, config);
 		if (ret < 0)
 			return checked(port, "set up an Rx queue", ret);
 		ret = rte_eth_tx_queue_setup(port, queue, config->tx_descriptors, socket, NULL);

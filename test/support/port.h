@@ -30,6 +30,7 @@ struct port_config {
 	uint64_t rx_offloads;
 	uint64_t tx_offloads;
 	uint64_t rss_types; /* hashed with port_rss_key; 0 turns RSS off */
+	uint16_t share_group; /* Rx queue N is shared with the group's other queues N; 0 for none */
 };
 
 /* Probes a device, given as after -a or --vdev, and returns its first port in *port. */

@@ -61,12 +61,28 @@ free_pools(struct run *run)
 	return sum;
 }
 
+/* net_mlx4 hashes with this key whatever is configured, and leaves the hash big-endian. */
+static void
+choose_hash(struct port *port)
+{
+	static const uint8_t net_mlx4_key[PORT_RSS_KEY_LEN] __rte_aligned(4) = {
+		0x2c, 0xc6, 0x81, 0xd1, 0x5b, 0xdb, 0xf4, 0xf7, 0xfc, 0xa2, 0x83, 0x19, 0xdb, 0x1a,
+		0x3e, 0x94, 0x6b, 0x9e, 0x38, 0xd9, 0x2c, 0x9c, 0x03, 0xd1, 0xad, 0x99, 0x44, 0xa7,
+		0xd9, 0x56, 0x3d, 0x59, 0x06, 0x3c, 0x25, 0xf3, 0xfc, 0x1f, 0xdc, 0x2a,
+	};
+	const bool net_mlx4 = strcmp(port->driver, "net_mlx4") == 0;
+
+	port->rss_key = net_mlx4 ? net_mlx4_key : port_rss_key;
+	port->big_endian_hash = net_mlx4;
+}
+
 static int
 open_port(struct run *run, unsigned int index)
 {
 	const struct options *options = &run->options;
 	struct port *port = &run->ports[index];
 	struct port *peer = &run->ports[options->pair ? index ^ 1 : index];
+	const unsigned int group = index / RTE_MAX(options->share, 1U);
 	struct rte_eth_dev_info info;
 
 	if (port_probe(options->devices[index], &port->id) < 0 ||
@@ -79,8 +95,10 @@ open_port(struct run *run, unsigned int index)
 		fprintf(stderr, "%s has no RSS; use one queue, without --rss\n", port->driver);
 		return -1;
 	}
+	choose_hash(port);
 	port->stream.receiver = peer;
-	port->inbound = &peer->stream;
+	port->rings = &run->rings[group];
+	port->rings->share_group = options->share != 0 ? group + 1 : 0;
 	for (unsigned int queue = 0; queue < options->queues; queue++) {
 		struct backlog *backlog = &port->stream.backlogs[queue];
 
@@ -110,6 +128,7 @@ configure_port(const struct run *run, const struct port *port)
 		.tx_offloads = (options->fast_free ? RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE : 0) |
 			       (options->segments > 1 ? RTE_ETH_TX_OFFLOAD_MULTI_SEGS : 0),
 		.rss_types = port->rss_types,
+		.share_group = port->rings->share_group,
 	};
 
 	return port_configure(port->id, &config);
@@ -159,18 +178,22 @@ start_ports(struct run *run, unsigned int cycle)
 	return 0;
 }
 
-/* The number of calls varies, so that the rings are met at every level of filling. */
+/*
+ * The number of calls varies, so that the rings are met at every level of filling. So does the
+ * port that goes first, or it would take all the room and all the frames of a shared ring.
+ */
 static int
 run_round(struct run *run)
 {
-	const unsigned int queues = run->options.queues;
+	const unsigned int ports = run->options.ports, queues = run->options.queues;
+	const unsigned int first = rng_range(&run->rng, 0, ports - 1);
 	const unsigned int sends = rng_range(&run->rng, 1, MAX_CALLS_PER_ROUND);
 	const unsigned int polls = rng_range(&run->rng, 1, MAX_CALLS_PER_ROUND) * queues;
 	int moved = 0;
 
-	for (unsigned int i = 0; i < run->options.ports; i++) {
-		for (unsigned int call = 0; call < sends; call++) {
-			const int ret = send_burst(run, &run->ports[i]);
+	for (unsigned int call = 0; call < sends; call++) {
+		for (unsigned int i = first; i < first + ports; i++) {
+			const int ret = send_burst(run, &run->ports[i % ports]);
 
 			if (ret < 0)
 				return ret;
@@ -178,9 +201,9 @@ run_round(struct run *run)
 		}
 	}
 	model_step();
-	for (unsigned int i = 0; i < run->options.ports; i++) {
-		for (unsigned int call = 0; call < polls; call++) {
-			const int ret = receive_burst(run, &run->ports[i], call % queues);
+	for (unsigned int call = 0; call < polls; call++) {
+		for (unsigned int i = first; i < first + ports; i++) {
+			const int ret = receive_burst(run, &run->ports[i % ports], call % queues);
 
 			if (ret < 0)
 				return ret;

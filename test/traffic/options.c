@@ -23,6 +23,7 @@ static const char usage[] =
 	"  --min-length N       lengths run from this (14)...\n"
 	"  --max-length N       ...to this (1514), without FCS, and then start over\n"
 	"  --queues N           Rx and Tx queues per port (1); more than one implies --rss\n"
+	"  --share N            each N ports, in the order of --device, share their Rx queues\n"
 	"  --rss                check the hash and the queue of each frame\n"
 	"  --rx-descriptors N   (512); at most half as many frames are in flight\n"
 	"  --tx-descriptors N   (512)\n"
@@ -43,6 +44,7 @@ static const struct option long_options[] = {
 	{"min-length", required_argument, NULL, 'l'},
 	{"max-length", required_argument, NULL, 'L'},
 	{"queues", required_argument, NULL, 'q'},
+	{"share", required_argument, NULL, 'S'},
 	{"rss", no_argument, NULL, 'H'},
 	{"rx-descriptors", required_argument, NULL, 'R'},
 	{"tx-descriptors", required_argument, NULL, 'T'},
@@ -116,6 +118,9 @@ apply(struct options *options, const struct option *option)
 	case 'q':
 		options->queues = number(option, 1, MAX_QUEUES);
 		break;
+	case 'S':
+		options->share = number(option, 1, MAX_PORTS);
+		break;
 	case 'H':
 		options->rss = true;
 		break;
@@ -159,6 +164,8 @@ check_combination(const struct options *options)
 		refuse("name at least one port with --device");
 	if (options->pair && options->ports % 2 != 0)
 		refuse("--wire pair needs an even number of devices");
+	if (options->share != 0 && options->ports % options->share != 0)
+		refuse("--share %u needs a multiple of %u devices", options->share, options->share);
 	if (options->min_length > options->max_length)
 		refuse("--min-length is above --max-length");
 	if (options->fast_free && options->two_pools)

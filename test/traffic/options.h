@@ -21,6 +21,7 @@ struct options {
 	uint32_t min_length;
 	uint32_t max_length;
 	uint32_t queues;
+	uint32_t share; /* ports in each share group; 0 for private Rx queues */
 	uint32_t rx_descriptors;
 	uint32_t tx_descriptors;
 	uint32_t rx_burst;

@@ -13,10 +13,12 @@
 #define STALE_FLAGS (RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_IEEE1588_PTP)
 
 struct arrival {
-	struct port *port;
+	const struct port *polled;
 	uint16_t queue;
 	const struct rte_mbuf *mbuf;
-	const struct frame *frame; /* NULL until it is identified */
+	/* NULL until the frame is identified. */
+	const struct frame *frame;
+	struct stream *stream;
 };
 
 static void print_fault(const struct arrival *arrival, const char *format, ...)
@@ -28,7 +30,7 @@ print_fault(const struct arrival *arrival, const char *format, ...)
 	const struct frame *frame = arrival->frame;
 	va_list args;
 
-	fprintf(stderr, "port %u queue %u: ", arrival->port->id, arrival->queue);
+	fprintf(stderr, "port %u queue %u: ", arrival->polled->id, arrival->queue);
 	if (frame != NULL)
 		fprintf(stderr, "frame %u (%s, %u bytes): ", frame->seq,
 			frame_kind_name(frame->kind), frame->length);
@@ -41,19 +43,25 @@ print_fault(const struct arrival *arrival, const char *format, ...)
 #define FAULT(arrival, ...) (print_fault(arrival, __VA_ARGS__), -1)
 
 static int
-identify(struct arrival *arrival)
+identify(struct run *run, struct arrival *arrival)
 {
+	struct stream *stream;
 	struct sent_frame *slot;
 	uint8_t sender;
 	uint32_t seq;
 
 	if (!frame_identify(arrival->mbuf, &sender, &seq))
 		return FAULT(arrival, "%u bytes that are no test frame", arrival->mbuf->data_len);
-	slot = &arrival->port->inbound->history[seq % HISTORY];
-	if (slot->frame.length == 0 || slot->frame.seq != seq || slot->frame.sender != sender)
+	if (sender >= run->options.ports)
+		return FAULT(arrival, "frame %u names sender %u, which is no port", seq, sender);
+	stream = &run->ports[sender].stream;
+	slot = &stream->history[seq % HISTORY];
+	if (stream->receiver->rings != arrival->polled->rings || slot->frame.length == 0 ||
+	    slot->frame.seq != seq)
 		return FAULT(arrival, "frame %u of sender %u is not due here; is --wire right?",
 			     seq, sender);
 	arrival->frame = &slot->frame;
+	arrival->stream = stream;
 	if (!slot->awaited)
 		return FAULT(arrival, "arrived twice");
 	slot->awaited = false;
@@ -86,9 +94,10 @@ check_fields(const struct arrival *arrival)
 {
 	const struct rte_mbuf *mbuf = arrival->mbuf;
 	const uint32_t type = frame_packet_type(arrival->frame);
+	const uint16_t receiver = arrival->stream->receiver->id;
 
-	if (mbuf->port != arrival->port->id)
-		return FAULT(arrival, "mbuf port is %u", mbuf->port);
+	if (mbuf->port != receiver)
+		return FAULT(arrival, "mbuf port is %u, not %u", mbuf->port, receiver);
 	if (mbuf->packet_type != type)
 		return FAULT(arrival, "packet type is %#x, not %#x", mbuf->packet_type, type);
 	if (mbuf->data_off != RTE_PKTMBUF_HEADROOM || rte_mbuf_refcnt_read(mbuf) != 1)
@@ -102,17 +111,18 @@ check_fields(const struct arrival *arrival)
 static int
 check_rss(const struct arrival *arrival, struct totals *totals)
 {
-	const struct port *port = arrival->port;
+	const struct port *port = arrival->stream->receiver;
 	const struct rte_mbuf *mbuf = arrival->mbuf;
 	const bool flagged = mbuf->ol_flags & RTE_MBUF_F_RX_RSS_HASH;
 	uint32_t hash = 0;
 	/* A frame that is not hashed may come with a hash of 0, or with none. */
-	const bool hashed = frame_rss_hash(arrival->frame, port->rss_types, port_rss_key, &hash);
+	const bool hashed = frame_rss_hash(arrival->frame, port->rss_types, port->rss_key, &hash);
+	const uint32_t expected = port->big_endian_hash ? rte_cpu_to_be_32(hash) : hash;
 
 	if (!flagged && hash != 0)
 		return FAULT(arrival, "has no RSS hash");
-	if (flagged && mbuf->hash.rss != hash)
-		return FAULT(arrival, "RSS hash is %#x, not %#x", mbuf->hash.rss, hash);
+	if (flagged && mbuf->hash.rss != expected)
+		return FAULT(arrival, "RSS hash is %#x, not %#x", mbuf->hash.rss, expected);
 	totals->hashes_checked += hashed;
 	if (hashed && port->reta_size != 0) {
 		const uint16_t queue = port->reta[hash % port->reta_size];
@@ -128,7 +138,7 @@ static int
 check_order(const struct arrival *arrival)
 {
 	const struct frame *frame = arrival->frame;
-	struct flow *flow = &arrival->port->inbound->flows[frame->flow];
+	struct flow *flow = &arrival->stream->flows[frame->flow];
 
 	if (flow->seen && flow->rx_queue != arrival->queue)
 		return FAULT(arrival, "its flow came on queue %u before", flow->rx_queue);
@@ -139,19 +149,21 @@ check_order(const struct arrival *arrival)
 }
 
 static int
-check_frame(struct run *run, struct port *port, uint16_t queue, const struct rte_mbuf *mbuf)
+check_frame(struct run *run, const struct port *port, uint16_t queue, const struct rte_mbuf *mbuf)
 {
-	struct arrival arrival = {.port = port, .queue = queue, .mbuf = mbuf};
+	struct arrival arrival = {.polled = port, .queue = queue, .mbuf = mbuf};
 	struct totals *totals = &run->totals;
 
-	if (identify(&arrival) < 0 || check_bytes(&arrival) < 0 || check_fields(&arrival) < 0 ||
-	    check_order(&arrival) < 0 || (run->options.rss && check_rss(&arrival, totals) < 0))
+	if (identify(run, &arrival) < 0 || check_bytes(&arrival) < 0 ||
+	    check_fields(&arrival) < 0 || check_order(&arrival) < 0 ||
+	    (run->options.rss && check_rss(&arrival, totals) < 0))
 		return -1;
 	totals->received++;
 	totals->bytes += mbuf->pkt_len;
 	totals->kinds[arrival.frame->kind]++;
 	totals->lengths[arrival.frame->length] = true;
-	port->queue_frames[queue]++;
+	totals->through_other_member += arrival.stream->receiver != port;
+	arrival.stream->receiver->queue_frames[queue]++;
 	return 0;
 }
 
@@ -184,8 +196,8 @@ receive_burst(struct run *run, struct port *port, uint16_t queue)
 	}
 	mbufs[asked] = NULL;
 	/* A driver may post new descriptors for one poll's frames as late as the next poll. */
-	port->inbound->in_flight -= port->last_poll[queue];
-	port->last_poll[queue] = count;
+	port->rings->in_flight -= port->rings->last_poll[queue];
+	port->rings->last_poll[queue] = count;
 	for (uint16_t i = 0; i < count; i++) {
 		if (check_frame(run, port, queue, mbufs[i]) < 0)
 			return -1;

@@ -24,6 +24,7 @@ report_totals(FILE *out, const struct totals *totals)
 	MEMBER(out, totals, short_tx_bursts);
 	MEMBER(out, totals, received);
 	MEMBER(out, totals, bytes);
+	MEMBER(out, totals, through_other_member);
 	MEMBER(out, totals, hashes_checked);
 	MEMBER(out, totals, queues_checked);
 	for (unsigned int i = 0; i < RTE_DIM(totals->lengths); i++)
@@ -76,6 +77,7 @@ report_counters(FILE *out)
 		MEMBER(out, &counters, rx_frames);
 		MEMBER(out, &counters, rx_bytes);
 		MEMBER(out, &counters, rx_compressed);
+		MEMBER(out, &counters, rx_reordered);
 		MEMBER(out, &counters, rx_errors);
 		MEMBER(out, &counters, rx_no_buffer);
 		MEMBER(out, &counters, rx_no_rule);
@@ -100,6 +102,8 @@ ring_name(enum mlxsim_region_kind kind)
 		return "sq";
 	case MLXSIM_RQ:
 		return "rq";
+	case MLXSIM_SRQ:
+		return "srq";
 	case MLXSIM_DOORBELL_RECORD:
 		return "doorbell_record";
 	default:

@@ -59,7 +59,7 @@ build_frame(struct run *run, struct port *port, uint16_t queue)
 	*slot = (struct sent_frame){.frame = frame, .awaited = true};
 	backlog->mbufs[backlog->count++] = mbuf;
 	stream->to_build--;
-	stream->in_flight++;
+	stream->receiver->rings->in_flight++;
 	return 0;
 }
 
@@ -80,7 +80,7 @@ build_burst(struct run *run, struct port *port, uint16_t queue)
 			stream->next_burst = rng_range(&run->rng, 1, RTE_MIN(window, 100U));
 	}
 	count = RTE_MIN(stream->next_burst, stream->to_build);
-	if (stream->in_flight + count > window)
+	if (stream->receiver->rings->in_flight + count > window)
 		return 0;
 	stream->next_burst = 0;
 	while (count-- > 0)

@@ -45,6 +45,7 @@ def test_fails_if_the_probe_does():
     ({"rx_burst": "3x"}, "--rx-burst takes a number"),
     ({"min_length": 100, "max_length": 99}, "--min-length is above --max-length"),
     ({"wire": "pair"}, "needs an even number of devices"),
+    ({"share": 2}, "--share 2 needs a multiple of 2 devices"),
     ({"fast_free": True, "two_pools": True}, "--fast-free promises one pool"),
     ({"tx_burst": 300}, "use --rx-descriptors 1024"),
     ({"colour": True}, "unknown option --colour"),

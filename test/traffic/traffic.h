@@ -39,7 +39,6 @@ struct stream {
 	struct port *receiver;
 	uint32_t next_seq;
 	uint32_t to_build; /* before the next restart */
-	uint32_t in_flight; /* built, and their Rx descriptors perhaps not posted again */
 	uint32_t next_burst; /* 0 until it is chosen */
 	enum frame_kind kind;
 	uint32_t run_left; /* frames before the kind changes */
@@ -48,16 +47,24 @@ struct stream {
 	struct flow flows[MAX_QUEUES * FLOWS_PER_QUEUE];
 };
 
+/* The Rx queues of one port, or of all the members of a share group. */
+struct rx_rings {
+	uint16_t share_group;
+	uint32_t in_flight; /* built, and their Rx descriptors perhaps not posted again */
+	uint16_t last_poll[MAX_QUEUES]; /* frames that each queue returned */
+};
+
 struct port {
 	uint16_t id;
 	const char *driver;
 	struct rte_ether_addr mac;
 	uint64_t rss_types;
+	const uint8_t *rss_key;
+	bool big_endian_hash;
 	uint16_t reta_size; /* 0 if the driver does not tell */
 	uint16_t reta[RTE_ETH_RSS_RETA_SIZE_512];
 	struct stream stream;
-	struct stream *inbound;
-	uint16_t last_poll[MAX_QUEUES]; /* frames that each Rx queue returned */
+	struct rx_rings *rings;
 	uint64_t queue_frames[MAX_QUEUES];
 	struct rte_eth_stats stats; /* summed over the restarts */
 };
@@ -67,6 +74,7 @@ struct totals {
 	uint64_t short_tx_bursts; /* calls that met a full ring */
 	uint64_t received;
 	uint64_t bytes;
+	uint64_t through_other_member; /* returned by a poll of another port than the receiver */
 	uint64_t hashes_checked;
 	uint64_t queues_checked; /* against the redirection table */
 	uint64_t kinds[FRAME_KINDS];
@@ -78,6 +86,7 @@ struct run {
 	uint64_t rng;
 	struct rte_mempool *pools[2]; /* only the first one feeds Rx queues */
 	struct port ports[MAX_PORTS];
+	struct rx_rings rings[MAX_PORTS];
 	struct totals totals;
 };
 
