@@ -19,7 +19,7 @@
 #include <linux/rtnetlink.h>
 #include <linux/veth.h>
 
-#define PEER_FORMAT "peer%u"
+#define PEER_PREFIX "peer"
 #define CARRIER_TIMEOUT_MS 5000
 
 struct message {
@@ -170,11 +170,11 @@ bring_up(int fd, const struct end *end)
 
 /* The kernel reports a carrier a little after both ends are up. */
 static int
-await_carrier(int fd, unsigned int nic)
+await_carrier(int fd, struct port_config port)
 {
 	struct ifreq request = {0};
 
-	snprintf(request.ifr_name, sizeof(request.ifr_name), NIC_NETDEV_FORMAT, nic);
+	port_netdev(port, NIC_NETDEV_PREFIX, request.ifr_name);
 	for (unsigned int waited = 0; waited < CARRIER_TIMEOUT_MS; waited++) {
 		if (ioctl(fd, SIOCGIFFLAGS, &request) < 0)
 			return -errno;
@@ -187,19 +187,19 @@ await_carrier(int fd, unsigned int nic)
 
 /* No frame of the model crosses the veth. It makes each end's carrier follow the other's state. */
 static int
-add_cable(int fd, unsigned int nic, enum wire_kind wire)
+add_cable(int fd, const struct port_config *port, enum wire_kind wire)
 {
 	struct end ends[2] = {0};
 	int ret;
 
-	snprintf(ends[0].name, IFNAMSIZ, NIC_NETDEV_FORMAT, nic);
-	nic_mac(nic, ends[0].mac);
+	port_netdev(port[0], NIC_NETDEV_PREFIX, ends[0].name);
+	port_mac(port[0], ends[0].mac);
 	if (wire == WIRE_PAIR) {
-		snprintf(ends[1].name, IFNAMSIZ, NIC_NETDEV_FORMAT, nic + 1);
-		nic_mac(nic + 1, ends[1].mac);
+		port_netdev(port[1], NIC_NETDEV_PREFIX, ends[1].name);
+		port_mac(port[1], ends[1].mac);
 	} else {
-		snprintf(ends[1].name, IFNAMSIZ, PEER_FORMAT, nic);
-		nic_mac(nic + MAX_NICS, ends[1].mac);
+		port_netdev(port[0], PEER_PREFIX, ends[1].name);
+		port_mac((struct port_config){port->nic + MAX_NICS, port->number}, ends[1].mac);
 	}
 	ret = create_veth(fd, ends);
 	for (unsigned int i = 0; i < 2 && ret == 0; i++)
@@ -210,17 +210,17 @@ add_cable(int fd, unsigned int nic, enum wire_kind wire)
 int
 namespace_add_netdevs(const struct config *config)
 {
-	const unsigned int nics_per_cable = config->wire == WIRE_PAIR ? 2 : 1;
+	const unsigned int ports_per_cable = config->wire == WIRE_PAIR ? 2 : 1;
 	const int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
 	int ret;
 
 	if (fd < 0)
 		return -errno;
 	ret = bring_up(fd, &(struct end){.name = "lo"});
-	for (unsigned int nic = 0; nic < config->nic_count && ret == 0; nic += nics_per_cable)
-		ret = add_cable(fd, nic, config->wire);
-	for (unsigned int nic = 0; nic < config->nic_count && ret == 0; nic++)
-		ret = await_carrier(fd, nic);
+	for (unsigned int i = 0; i < config->port_count && ret == 0; i += ports_per_cable)
+		ret = add_cable(fd, &config->ports[i], config->wire);
+	for (unsigned int i = 0; i < config->port_count && ret == 0; i++)
+		ret = await_carrier(fd, config->ports[i]);
 	close(fd);
 	return ret;
 }

@@ -2,6 +2,7 @@
 
 #include "config.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,12 +22,13 @@ parse_nic(struct nic_config *nic, const char *text)
 {
 	size_t length = strcspn(text, ", ");
 
-	*nic = (struct nic_config){.empw = true, .compression = true};
+	*nic = (struct nic_config){.port_count = 1, .empw = true, .compression = true};
 	for (size_t i = 0; i < sizeof(models) / sizeof(models[0]); i++)
 		if (word_is(text, length, models[i].name))
 			nic->model = &models[i];
 	if (nic->model == NULL)
 		return "this adapter is not modelled; use cx5";
+	nic->pci_device = nic->model->pci_device;
 	for (text += length; *text == ','; text += length) {
 		length = strcspn(++text, ", ");
 		if (word_is(text, length, "no-empw"))
@@ -45,13 +47,18 @@ const char *
 config_add_nic(struct config *config, const char *text)
 {
 	for (text += strspn(text, " ");; text += strspn(text, " ")) {
+		struct nic_config *nic = &config->nics[config->nic_count];
 		const char *error;
 
 		if (config->nic_count == MAX_NICS)
 			return "too many adapters; use at most 8";
-		error = parse_nic(&config->nics[config->nic_count], text);
+		error = parse_nic(nic, text);
 		if (error != NULL)
 			return error;
+		nic->first_port = config->port_count;
+		for (unsigned int number = 1; number <= nic->port_count; number++)
+			config->ports[config->port_count++] =
+				(struct port_config){config->nic_count, number};
 		config->nic_count++;
 		text += strcspn(text, " ");
 		if (*text == '\0')
@@ -102,8 +109,9 @@ config_set_srq_order(struct config *config, const char *text)
 const char *
 config_check(const struct config *config)
 {
-	if (config->wire == WIRE_PAIR && config->nic_count % 2 != 0)
-		return "--wire pair needs an even number of adapters; give --nic once for each";
+	if (config->wire == WIRE_PAIR && config->port_count % 2 != 0)
+		return "--wire pair needs an even number of ports; give --nic once for each "
+		       "adapter";
 	return NULL;
 }
 
@@ -130,9 +138,18 @@ config_from_environment(struct config *config)
 }
 
 void
-nic_mac(unsigned int index, uint8_t mac[6])
+port_netdev(struct port_config port, const char *prefix, char name[NETDEV_NAME_SIZE])
 {
-	memcpy(mac, (uint8_t[]){0x02, 0, 0, 0, 0x5e, index}, 6);
+	if (port.number == 1)
+		snprintf(name, NETDEV_NAME_SIZE, "%s%u", prefix, port.nic);
+	else
+		snprintf(name, NETDEV_NAME_SIZE, "%s%up%u", prefix, port.nic, port.number);
+}
+
+void
+port_mac(struct port_config port, uint8_t mac[6])
+{
+	memcpy(mac, (uint8_t[]){0x02, 0, 0, port.number - 1, 0x5e, port.nic}, 6);
 }
 
 uint64_t

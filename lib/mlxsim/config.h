@@ -11,10 +11,13 @@
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define MAX_NICS 8 /* one per PCI function */
+#define MAX_NIC_PORTS 2
+#define MAX_PORTS (MAX_NICS * MAX_NIC_PORTS)
 #define PCI_VENDOR_MELLANOX 0x15b3
 
 #define NIC_PCI_FORMAT "0000:5e:00.%u"
-#define NIC_NETDEV_FORMAT "sim%u"
+#define NIC_NETDEV_PREFIX "sim"
+#define NETDEV_NAME_SIZE 16
 #define NIC_NODE_PREFIX "/dev/infiniband/uverbs"
 
 /* libibverbs wants a character device with the number that sysfs gives. This one always exists. */
@@ -48,9 +51,17 @@ struct nic_model {
 
 struct nic_config {
 	const struct nic_model *model;
+	uint16_t pci_device;
+	unsigned int first_port; /* in the table of all ports */
+	unsigned int port_count;
 	bool empw;
 	bool compression;
 	bool inline_l2;
+};
+
+struct port_config {
+	unsigned int nic;
+	unsigned int number; /* from 1 */
 };
 
 enum wire_kind {
@@ -73,6 +84,8 @@ enum srq_order {
 struct config {
 	struct nic_config nics[MAX_NICS];
 	unsigned int nic_count;
+	struct port_config ports[MAX_PORTS]; /* in the order in which they are cabled */
+	unsigned int port_count;
 	enum wire_kind wire;
 	enum compress_mode compress;
 	enum srq_order srq_order;
@@ -87,7 +100,8 @@ const char *config_set_srq_order(struct config *config, const char *text);
 const char *config_check(const struct config *config);
 const char *config_from_environment(struct config *config);
 
-void nic_mac(unsigned int index, uint8_t mac[6]);
+void port_netdev(struct port_config port, const char *prefix, char name[NETDEV_NAME_SIZE]);
+void port_mac(struct port_config port, uint8_t mac[6]);
 uint64_t nic_guid(unsigned int index);
 
 #endif

@@ -25,16 +25,22 @@ step(void)
 }
 
 static int
-inject(unsigned int nic, const void *frame, size_t length)
+inject_port(unsigned int nic, unsigned int port, const void *frame, size_t length)
 {
 	int ret;
 
-	if (nic >= sim.config.nic_count)
+	if (nic >= sim.config.nic_count || !nic_has_port(&sim.nics[nic], port))
 		return -ENODEV;
 	sim_lock();
-	ret = wire_inject(&sim.nics[nic], frame, length);
+	ret = wire_inject(&sim.nics[nic], port, frame, length);
 	sim_unlock();
 	return ret;
+}
+
+static int
+inject(unsigned int nic, const void *frame, size_t length)
+{
+	return inject_port(nic, 1, frame, length);
 }
 
 static int
@@ -112,4 +118,5 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.regions = list_regions,
 	.objects = count_objects,
 	.hold = hold,
+	.inject_port = inject_port,
 };

@@ -174,6 +174,8 @@ context_close(int fd)
 	context = context_find(fd);
 	if (context != NULL) {
 		sim.reaped += objects_reap(context);
+		if (context->ready && context->nic->family->put_context != NULL)
+			context->nic->family->put_context(context);
 		LIST_REMOVE(context, link);
 		if (--context_count == 0)
 			wire_close();

@@ -20,14 +20,18 @@ struct context;
 struct method;
 struct nic;
 struct packet;
+struct write_command;
 
 /* What differs between generations of adapter. */
 struct family {
 	const struct method *methods; /* beyond those of verbs.c */
+	const struct write_command *commands; /* likewise; may be NULL */
 	/* These complete a common command, whose core reply is filled in already. */
 	int (*get_context)(struct command *command);
 	int (*query_device)(struct command *command);
 	int (*alloc_pd)(struct command *command, uint32_t number);
+	/* Optional. Undoes get_context, once the context has no objects left. */
+	void (*put_context)(struct context *context);
 	/* Executes the send work that is due. */
 	void (*transmit)(struct nic *nic);
 	void (*receive)(struct nic *nic, const struct packet *packet);
@@ -57,6 +61,7 @@ struct context {
 	bool devx;
 	bool raw; /* its creator had CAP_NET_RAW */
 	uint32_t next_handle;
+	void *family_state;
 };
 
 struct sim {
@@ -68,6 +73,12 @@ struct sim {
 };
 
 extern struct sim sim;
+
+static inline bool
+nic_has_port(const struct nic *nic, uint64_t port)
+{
+	return port >= 1 && port <= nic->config->port_count;
+}
 
 /* Reads the configuration, once. Other libraries' constructors can call in before ours has run. */
 void sim_init(void);

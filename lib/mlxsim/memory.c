@@ -15,6 +15,7 @@
 
 #include "rules.h"
 
+#define RING_ALIGNMENT 4096
 #define ACCESS_NEEDING_LOCAL_WRITE (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
 #define ACCESS_SUPPORTED                                               \
 	(IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_REMOTE_READ | \
@@ -28,6 +29,15 @@ struct object_class mr_class = {
 	.limit = 1 << 23,
 	.release = memory_release,
 	.regions = memory_regions,
+};
+
+static struct object_class pin_class = {
+	.name = "pinned buffer",
+	.size = sizeof(struct registration),
+	.first_number = 1,
+	.limit = 1 << 23,
+	.implicit = true,
+	.release = memory_release,
 };
 
 static struct registration *last_mr;
@@ -129,6 +139,62 @@ memory_register(struct context *context, struct object_class *class, uint64_t ad
 		return -ENOMEM;
 	(*result)->span = span;
 	(*result)->writable = writable;
+	return 0;
+}
+
+static int
+check_alignment(const struct object *queue, const char *what, uint64_t addr, size_t alignment)
+{
+	if (addr % alignment == 0)
+		return 0;
+	rule_broken(RULE_MISALIGNED, queue, "the %s at %#" PRIx64 " is not on %zu bytes", what,
+		    addr, alignment);
+	return -EINVAL;
+}
+
+static int
+pin(struct registration **result, struct object *queue, struct span span)
+{
+	return memory_register(queue->context, &pin_class, span.start, span.end - span.start,
+			       IB_UVERBS_ACCESS_LOCAL_WRITE, result);
+}
+
+/* Linux gives the adapter a list of pages and no offset, and does not check that none is needed. */
+int
+window_pin_ring(struct window *window, struct object *queue, uint64_t addr, size_t length)
+{
+	struct registration *owner = NULL;
+	int ret = check_alignment(queue, "ring", addr, RING_ALIGNMENT);
+
+	if (ret == 0)
+		ret = pin(&owner, queue, (struct span){addr, addr + length});
+	if (owner == NULL)
+		return ret;
+	object_use(queue, &owner->base);
+	*window = (struct window){owner, (uint8_t *)(uintptr_t)addr, length};
+	return 0;
+}
+
+/* As in Linux, a context pins a page of records once, and finds it again by its address. */
+int
+window_pin_record(struct window *window, struct object *queue, uint64_t addr, size_t length)
+{
+	const struct span page = whole_pages((struct span){addr, addr + length});
+	struct registration *owner;
+	int ret = check_alignment(queue, "doorbell record", addr, length);
+
+	if (ret < 0)
+		return ret;
+	OBJECT_FOREACH(owner, queue->nic, &pin_class)
+		if (owner->base.context == queue->context && owner->span.start == page.start &&
+		    owner->span.end == page.end)
+			break;
+	if (owner == NULL)
+		ret = pin(&owner, queue, page);
+	if (owner == NULL)
+		return ret;
+	object_use(queue, &owner->base);
+	*window = (struct window){owner, (uint8_t *)(uintptr_t)addr, length};
 	return 0;
 }
 

@@ -38,6 +38,14 @@ int memory_register(struct context *context, struct object_class *class, uint64_
 void memory_release(struct object *object);
 unsigned int memory_regions(const struct object *object, struct mlxsim_region *regions);
 
+/*
+ * These pin what a verbs queue names by address, for as long as the queue lives. A ring starts on
+ * one of the adapter's pages, a record on a multiple of its length. They return 0 or a negative
+ * errno.
+ */
+int window_pin_ring(struct window *window, struct object *queue, uint64_t addr, size_t length);
+int window_pin_record(struct window *window, struct object *queue, uint64_t addr, size_t length);
+
 /* The process has lost the pages that were at these addresses. */
 void memory_unmapped(const void *addr, size_t length);
 

@@ -77,8 +77,12 @@ object_use(struct object *user, struct object *used)
 void
 object_drop_uses(struct object *user)
 {
-	while (user->used_count > 0)
-		user->used[--user->used_count]->users--;
+	while (user->used_count > 0) {
+		struct object *used = user->used[--user->used_count];
+
+		if (--used->users == 0 && used->class->implicit)
+			object_destroy(used);
+	}
 }
 
 int
@@ -107,23 +111,19 @@ object_destroy(struct object *object)
 unsigned int
 objects_reap(struct context *context)
 {
+	struct object *object = LIST_FIRST(&context->nic->objects);
 	unsigned int count = 0;
-	unsigned int before;
 
-	do {
-		struct object *object = LIST_FIRST(&context->nic->objects);
-
-		before = count;
-		while (object != NULL) {
-			struct object *next = LIST_NEXT(object, link);
-
-			if (object->context == context && object->users == 0) {
-				object_destroy(object);
-				count++;
-			}
-			object = next;
+	while (object != NULL) {
+		if (object->context != context || object->users > 0) {
+			object = LIST_NEXT(object, link);
+			continue;
 		}
-	} while (count != before);
+		object_destroy(object);
+		count++;
+		/* Others may have gone with it, or lost their last user. */
+		object = LIST_FIRST(&context->nic->objects);
+	}
 	return count;
 }
 

@@ -7,7 +7,7 @@
 
 #include "device.h"
 
-#define MAX_OBJECT_REGIONS 2
+#define MAX_OBJECT_REGIONS 3
 
 struct object;
 
@@ -18,6 +18,7 @@ struct object_class {
 	/* Ranges of numbers differ between classes, so that a mixed-up number finds nothing. */
 	uint32_t first_number;
 	uint32_t limit;
+	bool implicit; /* The program has no name for one, so it goes with its last user. */
 	/* Optional. Called before the object lets go of what it uses. */
 	void (*release)(struct object *object);
 	/* Optional. Returns how many regions it filled in. */

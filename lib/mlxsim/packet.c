@@ -4,6 +4,7 @@
 
 #include <linux/if_ether.h>
 #include <netinet/in.h>
+#include <string.h>
 
 #include "bits.h"
 
@@ -30,6 +31,8 @@ enum {
 	EXTENSION_UNIT = 8,
 	EXTENSION_NEXT = BYTES(0, 1),
 	EXTENSION_EXTRA_UNITS = BYTES(1, 1),
+
+	PORTS_SIZE = 4,
 
 	UDP_SIZE = 8,
 	UDP_CHECKSUM = BYTES(6, 2),
@@ -166,4 +169,15 @@ toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t leng
 				hash ^= window >> (8 - bit);
 	}
 	return hash;
+}
+
+uint32_t
+packet_hash(const struct packet *packet, const uint8_t key[TOEPLITZ_KEY_SIZE], bool ports)
+{
+	uint8_t input[TOEPLITZ_KEY_SIZE];
+	uint8_t *end = mempcpy(input, packet->addresses, 2 * packet->address_size);
+
+	if (ports && packet->l4 != NULL)
+		end = mempcpy(end, packet->l4, PORTS_SIZE);
+	return toeplitz(key, input, end - input);
 }

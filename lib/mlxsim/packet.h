@@ -14,6 +14,7 @@
 struct packet {
 	const uint8_t *data;
 	size_t length;
+	unsigned int port; /* at which it arrived, from 1 */
 	uint16_t vlan_type; /* of the first tag, or 0 */
 	uint16_t vlan_tci;
 	uint16_t ethertype; /* after the tags */
@@ -35,5 +36,8 @@ void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
 
 /* The input is at most 4 bytes shorter than the key. */
 uint32_t toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length);
+
+/* Hashes the addresses of an IP frame, and its ports if they are asked for and present. */
+uint32_t packet_hash(const struct packet *packet, const uint8_t key[TOEPLITZ_KEY_SIZE], bool ports);
 
 #endif

@@ -81,8 +81,9 @@ link_to(struct tree *tree, const char *name, const char *target)
 }
 
 static void
-add_pci_function(struct tree *tree, const char *pci, const struct nic_model *model)
+add_pci_function(struct tree *tree, const char *pci, const struct nic_config *nic)
 {
+	const struct nic_model *model = nic->model;
 	const unsigned int vendor = PCI_VENDOR_MELLANOX;
 	const unsigned int subsystem = 0x0007;
 	const unsigned int bars = 6;
@@ -93,12 +94,12 @@ add_pci_function(struct tree *tree, const char *pci, const struct nic_model *mod
 	enter(tree, "%s", pci);
 	link_to(tree, "driver", driver);
 	put(tree, "vendor", "0x%04x\n", vendor);
-	put(tree, "device", "0x%04x\n", model->pci_device);
+	put(tree, "device", "0x%04x\n", nic->pci_device);
 	put(tree, "subsystem_vendor", "0x%04x\n", vendor);
 	put(tree, "subsystem_device", "0x%04x\n", subsystem);
 	put(tree, "class", "0x020000\n");
 	put(tree, "numa_node", "0\n");
-	put(tree, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc00i00\n", vendor, model->pci_device,
+	put(tree, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc00i00\n", vendor, nic->pci_device,
 	    vendor, subsystem);
 	put(tree, "uevent", "DRIVER=%s_core\nPCI_SLOT_NAME=%s\n", model->prefix,
 	    strrchr(pci, '/') + 1);
@@ -107,15 +108,15 @@ add_pci_function(struct tree *tree, const char *pci, const struct nic_model *mod
 }
 
 static void
-add_netdev(struct tree *tree, const char *pci, unsigned int index)
+add_netdev(struct tree *tree, const char *pci, struct port_config port)
 {
-	char name[16];
+	char name[NETDEV_NAME_SIZE];
 	char folder[sizeof(tree->folder)];
 
-	snprintf(name, sizeof(name), NIC_NETDEV_FORMAT, index);
+	port_netdev(port, NIC_NETDEV_PREFIX, name);
 	snprintf(folder, sizeof(folder), "%s/net/%s", pci, name);
 	enter(tree, "%s", folder);
-	put(tree, "dev_port", "0\n");
+	put(tree, "dev_port", "%u\n", port.number - 1);
 	link_to(tree, "device", pci);
 	enter(tree, "class/net");
 	link_to(tree, name, folder);
@@ -166,8 +167,9 @@ sysfs_populate(const char *root, const struct config *config)
 		char pci[48];
 
 		snprintf(pci, sizeof(pci), SYSFS_PCI_FOLDER "/" NIC_PCI_FORMAT, i);
-		add_pci_function(&tree, pci, config->nics[i].model);
-		add_netdev(&tree, pci, i);
+		add_pci_function(&tree, pci, &config->nics[i]);
+		for (unsigned int port = 1; port <= config->nics[i].port_count; port++)
+			add_netdev(&tree, pci, (struct port_config){i, port});
 		add_rdma_device(&tree, pci, i, config->nics[i].model);
 	}
 	umask(mask);

@@ -101,17 +101,33 @@ attr_object(const struct request *request, uint16_t id, uint16_t uverbs_type)
 	return attr != NULL ? object_by_handle(request->context, uverbs_type, attr->data) : NULL;
 }
 
+struct command
+provider_parts(const struct request *request)
+{
+	return (struct command){
+		.context = request->context,
+		.provider_in = attr_input(request, UVERBS_ATTR_UHW_IN),
+		.provider_out = attr_output(request, UVERBS_ATTR_UHW_OUT),
+	};
+}
+
+/* In each such method the handle has the lowest id, and the counts of events, if any, the next. */
 int
 uverbs_destroy(struct request *request)
 {
 	const struct ib_uverbs_ioctl_hdr *header = request->header;
-	struct object *object = NULL;
+	const uint64_t no_events = 0;
+	struct object *object;
+	uint16_t id = UINT16_MAX;
 
-	if (header->num_attrs > 0)
-		object = attr_object(request, header->attrs[0].attr_id, header->object_id);
+	for (unsigned int i = 0; i < header->num_attrs; i++)
+		if (header->attrs[i].attr_id < id)
+			id = header->attrs[i].attr_id;
+	object = attr_object(request, id, header->object_id);
 	if (object == NULL)
 		return refuse(ENOENT, "destroying an unknown object of type %#x",
 			      header->object_id);
+	attr_reply(request, id + 1, &no_events, sizeof(no_events));
 	return object_destroy(object);
 }
 

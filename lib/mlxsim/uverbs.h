@@ -6,11 +6,13 @@
 #define MLXSIM_UVERBS_H
 
 #include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/ib_user_verbs.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
 #include "object.h"
 
 #define COMPLETION_VECTORS 8
+#define EXTENDED(command) ((command) | IB_USER_VERBS_CMD_FLAG_EXTENDED)
 
 struct buffer {
 	void *data;
@@ -38,6 +40,12 @@ struct command {
 	struct buffer provider_out;
 };
 
+/* Tables of these end with a NULL handler. */
+struct write_command {
+	uint32_t number;
+	int (*handler)(struct command *command);
+};
+
 extern const struct method common_methods[];
 extern struct object_class pd_class;
 
@@ -56,8 +64,10 @@ void attr_reply(const struct request *request, uint16_t id, const void *from, si
 /* Returns a new handle or descriptor. */
 void attr_reply_handle(const struct request *request, uint16_t id, uint64_t handle);
 void *attr_object(const struct request *request, uint16_t id, uint16_t uverbs_type);
+/* The provider's input and output of a method. */
+struct command provider_parts(const struct request *request);
 
-/* The handler of every method whose only attribute is the object to destroy. */
+/* The handler of every method that takes an object to destroy, and at most returns its events. */
 int uverbs_destroy(struct request *request);
 
 #endif

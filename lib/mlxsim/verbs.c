@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <rdma/ib_user_ioctl_verbs.h>
-#include <rdma/ib_user_verbs.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -14,8 +13,6 @@
 #include "rules.h"
 #include "uverbs.h"
 #include "wire.h"
-
-#define EXTENDED(command) ((command) | IB_USER_VERBS_CMD_FLAG_EXTENDED)
 
 /* InfiniBand's PortInfo codes, which the kernel's uapi headers leave out. */
 enum {
@@ -50,10 +47,10 @@ query_device(struct command *command)
 		.base.max_mr_size = UINT64_MAX,
 		.base.page_size_cap = ~UINT64_C(0xfff),
 		.base.vendor_id = 0x02c9,
-		.base.vendor_part_id = nic->config->model->pci_device,
+		.base.vendor_part_id = nic->config->pci_device,
 		.base.max_mr = mr_class.limit,
 		.base.max_pd = pd_class.limit,
-		.base.phys_port_cnt = 1,
+		.base.phys_port_cnt = nic->config->port_count,
 		.response_length = sizeof(reply),
 	};
 	const struct buffer out = command->out;
@@ -112,6 +109,17 @@ reg_mr(struct command *command)
 }
 
 static int
+run_family_command(struct command *command, uint32_t number)
+{
+	const struct write_command *entry = command->context->nic->family->commands;
+
+	for (; entry != NULL && entry->handler != NULL; entry++)
+		if (entry->number == number)
+			return entry->handler(command);
+	return refuse(EOPNOTSUPP, "uverbs command %#x is not modelled", number);
+}
+
+static int
 run_command(struct command *command, uint32_t number)
 {
 	if (number == IB_USER_VERBS_CMD_QUERY_DEVICE ||
@@ -125,18 +133,8 @@ run_command(struct command *command, uint32_t number)
 	case IB_USER_VERBS_CMD_REG_MR:
 		return reg_mr(command);
 	default:
-		return refuse(EOPNOTSUPP, "uverbs command %#x is not modelled", number);
+		return run_family_command(command, number);
 	}
-}
-
-static struct command
-provider_parts(const struct request *request)
-{
-	return (struct command){
-		.context = request->context,
-		.provider_in = attr_input(request, UVERBS_ATTR_UHW_IN),
-		.provider_out = attr_output(request, UVERBS_ATTR_UHW_OUT),
-	};
 }
 
 static int
@@ -171,7 +169,9 @@ get_context(struct request *request)
 static int
 query_port(struct request *request)
 {
-	const bool up = wire_has_link(request->context->nic);
+	const uint64_t port = attr_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
+	const struct nic *nic = request->context->nic;
+	const bool up = nic_has_port(nic, port) && wire_has_link(nic, port);
 	const struct ib_uverbs_query_port_resp_ex reply = {
 		.legacy_resp.max_msg_sz = 1 << 30,
 		.legacy_resp.state = up ? PORT_ACTIVE : PORT_DOWN,
@@ -183,8 +183,8 @@ query_port(struct request *request)
 		.legacy_resp.link_layer = LINK_LAYER_ETHERNET,
 	};
 
-	if (attr_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM) != 1)
-		return refuse(EINVAL, "QUERY_PORT of a port other than 1");
+	if (!nic_has_port(nic, port))
+		return refuse(EINVAL, "QUERY_PORT of a port that the adapter lacks");
 	attr_reply(request, UVERBS_ATTR_QUERY_PORT_RESP, &reply, sizeof(reply));
 	return 0;
 }
@@ -208,6 +208,11 @@ const struct method common_methods[] = {
 	{UVERBS_OBJECT_ASYNC_EVENT, UVERBS_METHOD_ASYNC_EVENT_ALLOC, alloc_async_event},
 	{UVERBS_OBJECT_PD, UVERBS_METHOD_PD_DESTROY, uverbs_destroy},
 	{UVERBS_OBJECT_MR, UVERBS_METHOD_MR_DESTROY, uverbs_destroy},
+	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, uverbs_destroy},
+	{UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, uverbs_destroy},
+	{UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_DESTROY, uverbs_destroy},
+	{UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_DESTROY, uverbs_destroy},
+	{UVERBS_OBJECT_RWQ_IND_TBL, UVERBS_METHOD_RWQ_IND_TBL_DESTROY, uverbs_destroy},
 	{UVERBS_OBJECT_FLOW, UVERBS_METHOD_FLOW_DESTROY, uverbs_destroy},
 	{0},
 };

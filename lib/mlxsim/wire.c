@@ -22,86 +22,123 @@ struct netdev {
 	bool known; /* Read at most once a pass, and only when a frame depends on it. */
 	bool up;
 	size_t mtu;
+	bool mac_known;
+	uint8_t mac[ETH_ALEN];
 };
 
 struct injected {
 	STAILQ_ENTRY(injected) link;
-	struct nic *nic;
+	unsigned int end;
 	size_t length;
 	uint8_t data[];
 };
 
-static struct netdev netdevs[MAX_NICS];
+/* An end of a cable is an index into this, and into the table of all ports. */
+static struct netdev netdevs[MAX_PORTS];
 static int netdev_socket = -1;
 static STAILQ_HEAD(, injected) injected = STAILQ_HEAD_INITIALIZER(injected);
 static unsigned int injected_count;
 static unsigned int moved;
 
-static const struct netdev *
-netdev_of(const struct nic *nic)
+static unsigned int
+end_of(const struct nic *nic, unsigned int port)
 {
-	struct netdev *netdev = &netdevs[nic->index];
+	return nic->config->first_port + port - 1;
+}
+
+static unsigned int
+far_end(unsigned int end)
+{
+	return sim.config.wire == WIRE_PAIR ? end ^ 1 : end;
+}
+
+static struct nic *
+nic_at(unsigned int end)
+{
+	return &sim.nics[sim.config.ports[end].nic];
+}
+
+static bool
+ask_netdev(unsigned int end, unsigned long question, struct ifreq *request)
+{
+	if (netdev_socket < 0)
+		netdev_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	port_netdev(sim.config.ports[end], NIC_NETDEV_PREFIX, request->ifr_name);
+	return ioctl(netdev_socket, question, request) == 0;
+}
+
+static const struct netdev *
+netdev_at(unsigned int end)
+{
+	struct netdev *netdev = &netdevs[end];
 	struct ifreq request = {0};
 
 	if (netdev->known)
 		return netdev;
-	if (netdev_socket < 0)
-		netdev_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	snprintf(request.ifr_name, sizeof(request.ifr_name), NIC_NETDEV_FORMAT, nic->index);
 	netdev->known = true;
-	netdev->up =
-		ioctl(netdev_socket, SIOCGIFFLAGS, &request) == 0 && (request.ifr_flags & IFF_UP);
-	netdev->mtu = ioctl(netdev_socket, SIOCGIFMTU, &request) == 0 ? request.ifr_mtu : 0;
+	netdev->up = ask_netdev(end, SIOCGIFFLAGS, &request) && (request.ifr_flags & IFF_UP);
+	netdev->mtu = ask_netdev(end, SIOCGIFMTU, &request) ? request.ifr_mtu : 0;
 	return netdev;
 }
 
-static struct nic *
-far_end(const struct nic *nic)
-{
-	return &sim.nics[sim.config.wire == WIRE_PAIR ? nic->index ^ 1 : nic->index];
-}
-
 static bool
-both_ends_up(const struct nic *nic)
+both_ends_up(unsigned int end)
 {
-	return netdev_of(nic)->up && netdev_of(far_end(nic))->up;
+	return netdev_at(end)->up && netdev_at(far_end(end))->up;
 }
 
 bool
-wire_has_link(const struct nic *nic)
+wire_has_link(const struct nic *nic, unsigned int port)
 {
 	memset(netdevs, 0, sizeof(netdevs));
-	return both_ends_up(nic);
+	return both_ends_up(end_of(nic, port));
+}
+
+bool
+wire_is_for_netdev(const struct nic *nic, const struct packet *packet)
+{
+	const unsigned int end = end_of(nic, packet->port);
+	struct netdev *netdev = &netdevs[end];
+	struct ifreq request = {0};
+
+	if (!netdev->mac_known && ask_netdev(end, SIOCGIFHWADDR, &request))
+		memcpy(netdev->mac, request.ifr_hwaddr.sa_data, ETH_ALEN);
+	netdev->mac_known = true;
+	return memcmp(packet->data, netdev->mac, ETH_ALEN) == 0;
 }
 
 static void
-arrive(struct nic *nic, const uint8_t *frame, size_t length)
+arrive(unsigned int end, const uint8_t *frame, size_t length)
 {
+	struct nic *nic = nic_at(end);
 	struct packet packet;
 
-	if (length > netdev_of(nic)->mtu + MTU_OVERHEAD) {
+	if (length > netdev_at(end)->mtu + MTU_OVERHEAD) {
 		nic->counters.rx_over_mtu++;
 		return;
 	}
 	packet_parse(&packet, frame, length);
+	packet.port = sim.config.ports[end].number;
 	nic->family->receive(nic, &packet);
 }
 
 void
-wire_send(struct nic *nic, const uint8_t *frame, size_t length)
+wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length)
 {
+	const unsigned int end = end_of(nic, port);
+
 	moved++;
-	if (!both_ends_up(nic)) {
+	if (!both_ends_up(end)) {
 		nic->counters.tx_link_down++;
 		return;
 	}
 	nic->counters.tx_frames++;
 	nic->counters.tx_bytes += length;
-	arrive(far_end(nic), frame, length);
+	arrive(far_end(end), frame, length);
 }
 
 int
-wire_inject(struct nic *nic, const void *frame, size_t length)
+wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length)
 {
 	struct injected *entry;
 
@@ -112,7 +149,7 @@ wire_inject(struct nic *nic, const void *frame, size_t length)
 	entry = malloc(sizeof(*entry) + length);
 	if (entry == NULL)
 		return -ENOMEM;
-	entry->nic = nic;
+	entry->end = end_of(nic, port);
 	entry->length = length;
 	memcpy(entry->data, frame, length);
 	STAILQ_INSERT_TAIL(&injected, entry, link);
@@ -131,10 +168,10 @@ deliver_injected(void)
 	while (entry != NULL) {
 		struct injected *next = STAILQ_NEXT(entry, link);
 
-		if (netdev_of(entry->nic)->up)
-			arrive(entry->nic, entry->data, entry->length);
+		if (netdev_at(entry->end)->up)
+			arrive(entry->end, entry->data, entry->length);
 		else
-			entry->nic->counters.rx_no_rule++;
+			nic_at(entry->end)->counters.rx_no_rule++;
 		free(entry);
 		entry = next;
 	}

@@ -12,13 +12,15 @@
 #define MIN_FRAME ETH_HLEN
 #define MAX_FRAME 16384
 
-/* Hands a frame to the adapter at the cable's other end, at once. */
-void wire_send(struct nic *nic, const uint8_t *frame, size_t length);
+/* Ports count from 1. Hands a frame to the port at the cable's other end, at once. */
+void wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length);
 /* Holds a frame for the next pass. Returns 0 or a negative errno. */
-int wire_inject(struct nic *nic, const void *frame, size_t length);
+int wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length);
 /* Lets every adapter send and receive what is due. Returns the number of frames moved. */
 unsigned int wire_pass(void);
-bool wire_has_link(const struct nic *nic);
+bool wire_has_link(const struct nic *nic, unsigned int port);
+/* Whether a frame of this pass is addressed to the netdev of the port at which it arrived. */
+bool wire_is_for_netdev(const struct nic *nic, const struct packet *packet);
 /* Gives up the descriptor through which netdevs are read. */
 void wire_close(void);
 

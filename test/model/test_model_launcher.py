@@ -40,7 +40,7 @@ def test_help_and_version():
     ("--nic cx5,ports=2 true", "unknown sub-option; use no-empw"),
     ("--nic cx5 " * 9 + "true", "at most 8"),
     ("--wire netdev true", "not modelled; use loop or pair"),
-    ("--wire pair true", "needs an even number of adapters"),
+    ("--wire pair true", "needs an even number of ports"),
     ("--compress some true", "use off, mixed or full"),
     ("--srq-order sorted true", "unknown order; use in-order, reversed or random"),
     ("--pcap file true", "cannot capture"),

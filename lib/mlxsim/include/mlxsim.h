@@ -73,6 +73,8 @@ struct mlxsim_control {
 	 * Returns 0, or -ENODEV past the last adapter.
 	 */
 	int (*hold)(unsigned int nic, bool hold);
+	/* inject() is this with port 1. Returns -ENODEV for a port that the adapter lacks. */
+	int (*inject_port)(unsigned int nic, unsigned int port, const void *frame, size_t length);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */

@@ -176,7 +176,7 @@ query_vport_context(struct mailbox *mailbox)
 	set(vport, VPORT_MIN_WQE_INLINE_MODE,
 	    nic->config->inline_l2 ? INLINE_MODE_L2 : INLINE_MODE_NONE);
 	set(vport, VPORT_NODE_GUID, nic_guid(nic->index));
-	nic_mac(nic->index, field_at(vport, VPORT_PERMANENT_ADDRESS));
+	port_mac((struct port_config){nic->index, 1}, field_at(vport, VPORT_PERMANENT_ADDRESS));
 	return true;
 }
 

@@ -103,7 +103,7 @@ send_frame(struct sender *sender)
 			    "%zu header bytes inline, where %u are needed", sender->leading_inline,
 			    INLINE_L2_SIZE);
 	nic->counters.tx_inlined += sender->inlined;
-	wire_send(nic, sender->frame, sender->length);
+	wire_send(nic, 1, sender->frame, sender->length);
 	sender->length = 0;
 	sender->leading_inline = 0;
 	sender->inlined = false;

@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "flowspec.h"
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/if_ether.h>
+#include <netinet/in.h>
+#include <string.h>
+
+#include "rules.h"
+
+enum {
+	SPEC_ETH = 0x20,
+	SPEC_IPV4 = 0x30,
+	SPEC_TCP = 0x40,
+	SPEC_UDP = 0x41,
+};
+
+/* A spec's body is a value and then a mask. Their size varies with the version of the library. */
+static int
+read_halves(struct buffer body, void *value, void *mask, size_t size)
+{
+	const size_t half = body.length / 2;
+	uint8_t *second = (uint8_t *)body.data + half;
+
+	if (half == 0 || half % sizeof(uint32_t) != 0)
+		return refuse(EINVAL, "a flow spec with a body of %zu bytes", body.length);
+	for (size_t i = size; i < half; i++)
+		if (second[i] != 0)
+			return refuse(EINVAL, "a flow spec with a mask on unknown fields");
+	buffer_read((struct buffer){body.data, half}, value, size);
+	buffer_read((struct buffer){second, half}, mask, size);
+	for (size_t i = 0; i < size; i++)
+		((uint8_t *)value)[i] &= ((uint8_t *)mask)[i];
+	return 0;
+}
+
+static int
+read_spec(struct flowspec *spec, uint32_t type, struct buffer body)
+{
+	struct flowspec_fields *value = &spec->value;
+	struct flowspec_fields *mask = &spec->mask;
+
+	if (type == SPEC_ETH && !spec->has_eth) {
+		spec->has_eth = true;
+		return read_halves(body, &value->eth, &mask->eth, sizeof(mask->eth));
+	}
+	if (type == SPEC_IPV4 && !spec->has_ipv4) {
+		spec->has_ipv4 = true;
+		return read_halves(body, &value->ipv4, &mask->ipv4, sizeof(mask->ipv4));
+	}
+	if ((type == SPEC_TCP || type == SPEC_UDP) && spec->l4_protocol == 0) {
+		spec->l4_protocol = type == SPEC_TCP ? IPPROTO_TCP : IPPROTO_UDP;
+		return read_halves(body, &value->ports, &mask->ports, sizeof(mask->ports));
+	}
+	return refuse(EINVAL, "a flow spec of type %#x is unsupported or repeats a layer", type);
+}
+
+static int
+read_specs(struct flowspec *spec, uint8_t *at, size_t left, unsigned int count)
+{
+	struct ib_uverbs_flow_spec_hdr header;
+
+	for (; count > 0; count--, at += header.size, left -= header.size) {
+		int ret;
+
+		buffer_read((struct buffer){at, left}, &header, sizeof(header));
+		if (header.size < sizeof(header) || header.size > left || header.reserved != 0)
+			return refuse(EINVAL, "a flow spec with a bad header");
+		ret = read_spec(spec, header.type,
+				(struct buffer){at + sizeof(header), header.size - sizeof(header)});
+		if (ret < 0)
+			return ret;
+	}
+	return left == 0 ? 0 : refuse(EINVAL, "%zu bytes follow the last flow spec", left);
+}
+
+int
+flowspec_read(const struct command *command, struct flowspec *spec)
+{
+	struct ib_uverbs_create_flow in;
+
+	buffer_read(command->in, &in, sizeof(in));
+	if (!caller_is_capable(CAP_NET_RAW))
+		return refuse(EPERM, "a flow rule without CAP_NET_RAW");
+	*spec = (struct flowspec){
+		.qp = object_by_handle(command->context, UVERBS_OBJECT_QP, in.qp_handle),
+		.type = in.flow_attr.type,
+		.priority = in.flow_attr.priority,
+		.port = in.flow_attr.port,
+	};
+	if (in.comp_mask != 0 || command->in.length < sizeof(in) + in.flow_attr.size ||
+	    in.flow_attr.type > FLOWSPEC_SNIFFER)
+		return refuse(EINVAL, "CREATE_FLOW that is short or of an unknown kind");
+	if (spec->qp == NULL || !nic_has_port(command->context->nic, spec->port))
+		return refuse(EINVAL, "a flow rule with an unknown QP or port");
+	if (in.flow_attr.flags != 0 || spec->type == FLOWSPEC_SNIFFER)
+		return refuse(EOPNOTSUPP, "sniffers and flow flags are not modelled");
+	return read_specs(spec, (uint8_t *)command->in.data + sizeof(in), in.flow_attr.size,
+			  in.flow_attr.num_of_specs);
+}
+
+void
+flowspec_reply(const struct command *command, const struct object *flow)
+{
+	const struct ib_uverbs_create_flow_resp reply = {.flow_handle = flow->handle};
+
+	buffer_write(command->out, &reply, sizeof(reply));
+}
+
+static struct flowspec_fields
+fields_of(const struct packet *packet)
+{
+	struct flowspec_fields fields = {
+		.eth.ether_type = htons(packet->ethertype),
+		.eth.vlan_tag = htons(packet->vlan_tci),
+	};
+
+	memcpy(fields.eth.dst_mac, packet->data, ETH_ALEN);
+	memcpy(fields.eth.src_mac, packet->data + ETH_ALEN, ETH_ALEN);
+	if (packet->ip_version == 4) {
+		memcpy(&fields.ipv4.src_ip, packet->addresses, packet->address_size);
+		memcpy(&fields.ipv4.dst_ip, packet->addresses + packet->address_size,
+		       packet->address_size);
+		fields.ipv4.proto = packet->ip_protocol;
+	}
+	if (packet->l4 != NULL) {
+		memcpy(&fields.ports.src_port, packet->l4, sizeof(uint16_t));
+		memcpy(&fields.ports.dst_port, packet->l4 + sizeof(uint16_t), sizeof(uint16_t));
+	}
+	return fields;
+}
+
+bool
+flowspec_matches(const struct flowspec *spec, const struct packet *packet)
+{
+	const struct flowspec_fields fields = fields_of(packet);
+	const uint8_t *value = (const uint8_t *)&spec->value;
+	const uint8_t *mask = (const uint8_t *)&spec->mask;
+
+	if ((spec->mask.eth.vlan_tag != 0 && packet->vlan_type == 0) ||
+	    (spec->has_ipv4 && packet->ip_version != 4) ||
+	    (spec->l4_protocol != 0 &&
+	     (packet->l4 == NULL || packet->ip_protocol != spec->l4_protocol)))
+		return false;
+	for (size_t i = 0; i < sizeof(fields); i++)
+		if ((((const uint8_t *)&fields)[i] & mask[i]) != value[i])
+			return false;
+	return true;
+}
+
+bool
+flowspec_equal(const struct flowspec *a, const struct flowspec *b)
+{
+	return a->type == b->type && a->priority == b->priority && a->port == b->port &&
+	       a->has_ipv4 == b->has_ipv4 && a->l4_protocol == b->l4_protocol &&
+	       memcmp(&a->value, &b->value, sizeof(a->value)) == 0 &&
+	       memcmp(&a->mask, &b->mask, sizeof(a->mask)) == 0;
+}
