@@ -6,8 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define PCI_DEVICE_MLX4_VF 0x1004
+
 static const struct nic_model models[] = {
-	{"cx5", FAMILY_MLX5, "mlx5", 1, 0x1017, {16, 35, 2000}, "MLXSIM_CX5"},
+	{"cx3", FAMILY_MLX4, "mlx4", 4, 0x1003, {2, 42, 5000}, "MLXSIM_CX3", false},
+	{"cx3pro", FAMILY_MLX4, "mlx4", 4, 0x1007, {2, 42, 5000}, "MLXSIM_CX3PRO", true},
+	{"cx5", FAMILY_MLX5, "mlx5", 1, 0x1017, {16, 35, 2000}, "MLXSIM_CX5", false},
 };
 
 static bool
@@ -16,31 +20,61 @@ word_is(const char *word, size_t length, const char *name)
 	return strlen(name) == length && memcmp(word, name, length) == 0;
 }
 
+static const char *
+parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
+{
+	if (word_is(word, length, "ports=1") || word_is(word, length, "ports=2"))
+		nic->port_count = word[length - 1] - '0';
+	else if (word_is(word, length, "cqe32"))
+		nic->cqe_size = 32;
+	else if (word_is(word, length, "vf"))
+		nic->vf = true;
+	else if (word_is(word, length, "no-vxlan") && nic->model->vxlan)
+		nic->vxlan = false;
+	else
+		return "unknown sub-option; use ports=1, ports=2, cqe32, vf or, on cx3pro, "
+		       "no-vxlan";
+	return NULL;
+}
+
+static const char *
+parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
+{
+	if (word_is(word, length, "no-empw"))
+		nic->empw = false;
+	else if (word_is(word, length, "no-compression"))
+		nic->compression = false;
+	else if (word_is(word, length, "inline-l2"))
+		nic->inline_l2 = true;
+	else
+		return "unknown sub-option; use no-empw, no-compression or inline-l2";
+	return NULL;
+}
+
 /* Takes one adapter, which ends at a space or with the text. */
 static const char *
 parse_nic(struct nic_config *nic, const char *text)
 {
 	size_t length = strcspn(text, ", ");
+	const char *error = NULL;
 
-	*nic = (struct nic_config){.port_count = 1, .empw = true, .compression = true};
+	*nic = (struct nic_config){
+		.port_count = 1, .cqe_size = 64, .empw = true, .compression = true};
 	for (size_t i = 0; i < sizeof(models) / sizeof(models[0]); i++)
 		if (word_is(text, length, models[i].name))
 			nic->model = &models[i];
 	if (nic->model == NULL)
-		return "this adapter is not modelled; use cx5";
-	nic->pci_device = nic->model->pci_device;
-	for (text += length; *text == ','; text += length) {
+		return "this adapter is not modelled; use cx5, cx3 or cx3pro";
+	nic->vxlan = nic->model->vxlan;
+	for (text += length; *text == ',' && error == NULL; text += length) {
 		length = strcspn(++text, ", ");
-		if (word_is(text, length, "no-empw"))
-			nic->empw = false;
-		else if (word_is(text, length, "no-compression"))
-			nic->compression = false;
-		else if (word_is(text, length, "inline-l2"))
-			nic->inline_l2 = true;
+		if (nic->model->family == FAMILY_MLX4)
+			error = parse_mlx4_option(nic, text, length);
 		else
-			return "unknown sub-option; use no-empw, no-compression or inline-l2";
+			error = parse_mlx5_option(nic, text, length);
 	}
-	return NULL;
+	nic->pci_device = nic->vf ? PCI_DEVICE_MLX4_VF : nic->model->pci_device;
+	return error;
 }
 
 const char *

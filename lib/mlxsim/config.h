@@ -36,6 +36,7 @@
 #define VERDICT_SOCKET "\0mlxsim"
 
 enum family_id {
+	FAMILY_MLX4,
 	FAMILY_MLX5,
 };
 
@@ -47,6 +48,7 @@ struct nic_model {
 	uint16_t pci_device;
 	uint16_t firmware[3];
 	const char *board_id;
+	bool vxlan; /* Its firmware has VXLAN offload. */
 };
 
 struct nic_config {
@@ -54,6 +56,11 @@ struct nic_config {
 	uint16_t pci_device;
 	unsigned int first_port; /* in the table of all ports */
 	unsigned int port_count;
+	/* mlx4 */
+	unsigned int cqe_size;
+	bool vf;
+	bool vxlan; /* Linux is in VXLAN offload mode. */
+	/* mlx5 */
 	bool empw;
 	bool compression;
 	bool inline_l2;

@@ -21,6 +21,7 @@
 struct sim sim;
 
 static const struct family *const families[] = {
+	[FAMILY_MLX4] = &mlx4_family,
 	[FAMILY_MLX5] = &mlx5_family,
 };
 

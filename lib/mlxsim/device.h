@@ -39,7 +39,7 @@ struct family {
 	void (*complete)(struct nic *nic);
 };
 
-extern const struct family mlx5_family;
+extern const struct family mlx4_family, mlx5_family;
 
 struct nic {
 	unsigned int index;

@@ -32,6 +32,9 @@ static const char *const rule_names[RULE_COUNT] = {
 	[RULE_BAD_COMMAND] = "bad-command",
 	[RULE_BAD_LINK] = "bad-link",
 	[RULE_WQE_IN_USE] = "wqe-in-use",
+	[RULE_NO_HEADROOM] = "no-headroom",
+	[RULE_STALE_WQE] = "stale-wqe",
+	[RULE_SRQ_ERASED] = "srq-erased",
 };
 
 static void
@@ -74,6 +77,16 @@ rule_broken(enum rule rule, const struct object *object, const char *format, ...
 		 object->number);
 	va_start(args, format);
 	rule_vbroken(rule, subject, format, args);
+	va_end(args);
+}
+
+void
+rule_broken_by(enum rule rule, const struct nic *nic, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	rule_vbroken(rule, nic->name, format, args);
 	va_end(args);
 }
 

@@ -9,6 +9,7 @@
 
 #include "config.h"
 
+struct nic;
 struct object;
 
 enum rule {
@@ -27,10 +28,14 @@ enum rule {
 	RULE_BAD_COMMAND,
 	RULE_BAD_LINK,
 	RULE_WQE_IN_USE,
+	RULE_NO_HEADROOM,
+	RULE_STALE_WQE,
+	RULE_SRQ_ERASED,
 	RULE_COUNT,
 };
 
 void rule_broken(enum rule rule, const struct object *object, const char *format, ...) PRINTF(3);
+void rule_broken_by(enum rule rule, const struct nic *nic, const char *format, ...) PRINTF(3);
 void rule_vbroken(enum rule rule, const char *subject, const char *format, va_list args);
 
 /* Traces why a request failed without breaking a rule. Returns -error. */

@@ -33,7 +33,11 @@ def test_help_and_version():
 @pytest.mark.parametrize("arguments, message", [
     ("", "no command to run"),
     ("--nic", "--nic needs a value"),
-    ("--nic cx3 true", "--nic cx3: this adapter is not modelled; use cx5"),
+    ("--nic cx2 true", "--nic cx2: this adapter is not modelled; use cx5, cx3 or cx3pro"),
+    ("--nic cx3,ports=3 true", "unknown sub-option; use ports=1, ports=2"),
+    ("--nic cx3,no-vxlan true", "on cx3pro, no-vxlan"),
+    ("--nic cx3,no-empw true", "unknown sub-option; use ports=1"),
+    ("--nic cx3,ports=2 --nic cx5 --wire pair true", "needs an even number of ports"),
     ("--nic cx4lx true", "not modelled; use cx5"),
     ("--nic= true", "not modelled; use cx5"),
     ("--nic cx5, true", "unknown sub-option"),

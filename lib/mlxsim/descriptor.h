@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the descriptors of all families have in common: data segments and error codes. */
+
+#ifndef MLXSIM_DESCRIPTOR_H
+#define MLXSIM_DESCRIPTOR_H
+
+#include "bits.h"
+#include "memory.h"
+
+enum {
+	SEGMENT_SIZE = 16,
+	DATA_INLINE = FIELD(0, 1),
+	DATA_LENGTH = FIELD(1, 31),
+	DATA_KEY = BYTES(4, 4),
+	DATA_ADDRESS = BYTES(8, 8),
+	DATA_INLINE_START = 4,
+	KEY_END_OF_LIST = 0x100,
+};
+
+enum syndrome {
+	SYNDROME_NONE = 0x00,
+	SYNDROME_LENGTH = 0x01,
+	SYNDROME_OPERATION = 0x02,
+	SYNDROME_PROTECTION = 0x04,
+	SYNDROME_FLUSHED = 0x05,
+};
+
+/* A WQE of a queue's own ring, or of a shared one. */
+struct receive_wqe {
+	const struct dma_agent *agent;
+	const uint8_t *start;
+	size_t header_size;
+	unsigned int log_stride;
+	uint16_t name; /* what its CQE calls it */
+};
+
+/* Writes a frame into the WQE's buffers. One that is too long for them breaks no rule. */
+enum syndrome scatter(const struct receive_wqe *wqe, const uint8_t *data, size_t length);
+
+#endif

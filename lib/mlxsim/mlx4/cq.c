@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completion queues. */
+
+#include <errno.h>
+#include <rdma/mlx4-abi.h>
+#include <string.h>
+
+#include "queues.h"
+
+static unsigned int
+cq_regions(const struct object *object, struct mlxsim_region *regions)
+{
+	const struct cq *cq = (const struct cq *)object;
+
+	regions[0] = region_of(MLXSIM_CQ, &cq->ring);
+	regions[1] = region_of(MLXSIM_DOORBELL_RECORD, &cq->record);
+	return 2;
+}
+
+struct object_class mlx4_cq_class = {
+	.name = "CQ",
+	.uverbs_type = UVERBS_OBJECT_CQ,
+	.size = sizeof(struct cq),
+	.first_number = 0x60000,
+	.limit = 1 << 16,
+	.regions = cq_regions,
+};
+
+static int
+pin(struct cq *cq, struct buffer provider_in)
+{
+	const size_t size = (size_t)cq->base.nic->config->cqe_size << cq->log_size;
+	struct mlx4_ib_create_cq in;
+	int ret;
+
+	buffer_read(provider_in, &in, sizeof(in));
+	ret = window_pin_ring(&cq->ring, &cq->base, in.buf_addr, size);
+	if (ret < 0)
+		return ret;
+	/* libmlx4 zeroes the ring, which reads as full. Linux's mlx4_init_user_cqes() does this. */
+	memset(cq->ring.addr, CQE_FILL, size);
+	return window_pin_record(&cq->record, &cq->base, in.db_addr, CQ_RECORD_SIZE);
+}
+
+int
+mlx4_cq_create(struct request *request)
+{
+	const struct command command = provider_parts(request);
+	uint32_t entries = attr_number(request, UVERBS_ATTR_CREATE_CQ_CQE);
+	struct mlx4_ib_create_cq_resp reply = {0};
+	struct cq *cq;
+	int ret;
+
+	if (entries < 1 || entries > MAX_CQES ||
+	    attr_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR) >= COMPLETION_VECTORS)
+		return refuse(EINVAL, "a CQ of %u entries, or with an unknown vector", entries);
+	if (attr_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS) != 0)
+		return refuse(EOPNOTSUPP, "CQ flags are not modelled");
+	cq = object_create(request->context, &mlx4_cq_class);
+	if (cq == NULL)
+		return -ENOMEM;
+	cq->log_size = log2_up(entries + 1);
+	ret = pin(cq, command.provider_in);
+	if (ret < 0) {
+		object_destroy(&cq->base);
+		return ret;
+	}
+	entries = (1U << cq->log_size) - 1;
+	reply.cqn = cq->base.number;
+	attr_reply_handle(request, UVERBS_ATTR_CREATE_CQ_HANDLE, cq->base.handle);
+	attr_reply(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, &entries, sizeof(entries));
+	buffer_write(command.provider_out, &reply, sizeof(reply));
+	return 0;
+}
+
+void
+mlx4_cqe_begin(uint8_t cqe[CQE_SIZE], const struct qp *qp, unsigned int opcode,
+	       enum syndrome syndrome)
+{
+	memset(cqe, 0, CQE_SIZE);
+	set(cqe, CQE_QP, qp->base.number);
+	set(cqe, CQE_OPCODE, syndrome == SYNDROME_NONE ? opcode : CQE_ERROR);
+	set(cqe, CQE_SYNDROME, syndrome);
+}
+
+static bool
+has_room(const struct cq *cq)
+{
+	uint32_t consumer;
+
+	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->record, &cq->base))
+		return false;
+	consumer = record_read(&cq->record) & CQ_RECORD_MASK;
+	if (((cq->producer - consumer) & CQ_RECORD_MASK) < 1U << cq->log_size)
+		return true;
+	rule_broken(RULE_CQ_OVERRUN, &cq->base, "no room in %u entries: produced %u, consumed %u",
+		    1U << cq->log_size, cq->producer & CQ_RECORD_MASK, consumer);
+	return false;
+}
+
+void
+mlx4_cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
+{
+	const size_t stride = cq->base.nic->config->cqe_size;
+	const size_t index = cq->producer & ((1U << cq->log_size) - 1);
+	uint8_t *slot = cq->ring.addr + (index + 1) * stride - CQE_SIZE;
+	uint8_t owned[CQE_SIZE];
+
+	cq->dead = cq->dead || !has_room(cq);
+	if (cq->dead)
+		return;
+	memcpy(owned, cqe, CQE_SIZE);
+	set(owned, CQE_OWNER, cq->producer >> cq->log_size);
+	memcpy(slot, owned, CQE_SIZE - 1);
+	/* The byte with the owner bit publishes the frame and the rest of the CQE. */
+	__atomic_store_n(slot + CQE_SIZE - 1, owned[CQE_SIZE - 1], __ATOMIC_RELEASE);
+	dma_count_write(cq->base.nic, stride);
+	cq->producer++;
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Device-managed flow steering. */
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <string.h>
+
+#include "flowspec.h"
+#include "queues.h"
+#include "wire.h"
+
+#define VLAN_ID_MASK 0x0fff
+
+struct flow {
+	struct object base;
+	struct flowspec spec;
+};
+
+static struct object_class flow_class = {
+	.name = "flow rule",
+	.uverbs_type = UVERBS_OBJECT_FLOW,
+	.size = sizeof(struct flow),
+	.first_number = 0xb0000,
+	.limit = 1 << 16,
+};
+
+static bool
+is_all(const void *field, size_t size, uint8_t byte)
+{
+	for (size_t i = 0; i < size; i++)
+		if (((const uint8_t *)field)[i] != byte)
+			return false;
+	return true;
+}
+
+#define IS_PARTIAL(mask) (!is_all(&(mask), sizeof(mask), 0) && !is_all(&(mask), sizeof(mask), 0xff))
+
+/* Linux's parse_flow_attr() passes on only these two, and refuses none of the others. */
+static void
+keep_destination_and_vlan(struct ib_uverbs_flow_eth_filter *eth)
+{
+	memset(eth->src_mac, 0, sizeof(eth->src_mac));
+	eth->ether_type = 0;
+	eth->vlan_tag &= htons(VLAN_ID_MASK);
+}
+
+static int
+check_spec(const struct flowspec *spec)
+{
+	const struct flowspec_fields *mask = &spec->mask;
+
+	if (spec->priority > MAX_FLOW_PRIORITY)
+		return refuse(EINVAL, "a flow rule at priority %u", spec->priority);
+	if (mask->ipv4.proto || mask->ipv4.tos || mask->ipv4.ttl || mask->ipv4.flags)
+		return refuse(EINVAL, "an IPv4 spec with more than addresses");
+	/* ASSUMED: firmware refuses these. net_mlx4 and Linux's Ethernet driver never send them. */
+	if (IS_PARTIAL(mask->eth.dst_mac) || IS_PARTIAL(mask->ipv4.src_ip) ||
+	    IS_PARTIAL(mask->ipv4.dst_ip) || IS_PARTIAL(mask->ports.src_port) ||
+	    IS_PARTIAL(mask->ports.dst_port) ||
+	    (mask->eth.vlan_tag != 0 && mask->eth.vlan_tag != htons(VLAN_ID_MASK)))
+		return refuse(EINVAL, "a flow spec with a mask on part of a field");
+	if (spec->type == FLOWSPEC_NORMAL && !spec->has_eth)
+		return refuse(EINVAL, "a normal flow rule without an Ethernet spec");
+	return 0;
+}
+
+int
+mlx4_flow_create(struct command *command)
+{
+	struct flowspec spec;
+	struct flow *flow;
+	int ret = flowspec_read(command, &spec);
+
+	if (ret < 0)
+		return ret;
+	keep_destination_and_vlan(&spec.value.eth);
+	keep_destination_and_vlan(&spec.mask.eth);
+	ret = check_spec(&spec);
+	if (ret < 0)
+		return ret;
+	flow = object_create(command->context, &flow_class);
+	if (flow == NULL)
+		return -ENOMEM;
+	flow->spec = spec;
+	object_use(&flow->base, spec.qp);
+	flowspec_reply(command, &flow->base);
+	return 0;
+}
+
+/* ASSUMED: a default rule's specs and priority count for nothing. */
+static bool
+applies(const struct flowspec *spec, const struct packet *packet)
+{
+	const bool multicast = packet->data[0] & 1;
+
+	if (spec->port != packet->port)
+		return false;
+	if (spec->type == FLOWSPEC_NORMAL)
+		return flowspec_matches(spec, packet);
+	return spec->type == FLOWSPEC_ALL_DEFAULT || multicast;
+}
+
+static unsigned int
+rank(const struct flowspec *spec)
+{
+	if (spec->type == FLOWSPEC_NORMAL)
+		return spec->priority;
+	return MAX_FLOW_PRIORITY + (spec->type == FLOWSPEC_MC_DEFAULT ? 1 : 2);
+}
+
+/* Linux's Ethernet driver has normal rules for these. They yield to ours, but not to a default. */
+static bool
+netdev_takes(const struct nic *nic, const struct packet *packet)
+{
+	return is_all(packet->data, ETH_ALEN, 0xff) || wire_is_for_netdev(nic, packet);
+}
+
+static bool
+has_newer_twin(const struct flow *flow)
+{
+	const struct flow *other;
+
+	OBJECT_FOREACH(other, flow->base.nic, &flow_class)
+		if (other->spec.qp == flow->spec.qp && flowspec_equal(&other->spec, &flow->spec))
+			break;
+	return other != flow;
+}
+
+/* ASSUMED: the oldest of the best rules wins, and rules equal to it give each QP a copy. */
+void
+mlx4_flow_receive(struct nic *nic, const struct packet *packet)
+{
+	const struct flowspec *best = NULL;
+	const struct flow *flow;
+
+	OBJECT_FOREACH(flow, nic, &flow_class)
+		if ((best == NULL || rank(&flow->spec) <= rank(best)) &&
+		    applies(&flow->spec, packet))
+			best = &flow->spec;
+	if (best == NULL || (best->type != FLOWSPEC_NORMAL && netdev_takes(nic, packet))) {
+		nic->counters.rx_no_rule++;
+		return;
+	}
+	OBJECT_FOREACH(flow, nic, &flow_class) {
+		if (!flowspec_equal(&flow->spec, best) || has_newer_twin(flow))
+			continue;
+		if (flow->spec.qp->class == &mlx4_rss_class)
+			mlx4_rss_receive(flow->spec.qp, packet);
+		else
+			mlx4_rq_receive((struct qp *)flow->spec.qp, packet, 0);
+	}
+}

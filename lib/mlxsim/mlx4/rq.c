@@ -1,0 +1,233 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Receiving, on a QP's own ring or on an SRQ. */
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/mlx4-abi.h>
+
+#include "queues.h"
+
+static void
+describe_frame(uint8_t cqe[CQE_SIZE], const struct qp *qp, const struct packet *packet,
+	       uint32_t hash)
+{
+	const bool ipv4 = packet->ip_version == 4;
+	const bool ipv6 = packet->ip_version == 6;
+
+	mlx4_cqe_begin(cqe, qp, CQE_RECEIVED, SYNDROME_NONE);
+	set(cqe, CQE_LENGTH, packet->length);
+	set(cqe, CQE_HASH, hash);
+	set(cqe, CQE_IPV4, ipv4);
+	set(cqe, CQE_IPV4_FRAGMENT, ipv4 && packet->fragment);
+	set(cqe, CQE_IPV4_OPTIONS, ipv4 && packet->ip_options);
+	set(cqe, CQE_IPV6, ipv6);
+	set(cqe, CQE_IPV6_FRAGMENT, ipv6 && packet->fragment);
+	set(cqe, CQE_TCP, packet->l4 != NULL && packet->ip_protocol == IPPROTO_TCP);
+	set(cqe, CQE_UDP, packet->l4 != NULL && packet->ip_protocol == IPPROTO_UDP);
+	set(cqe, CQE_L3_OK, packet->l3_ok);
+	set(cqe, CQE_L4_OK, packet->l4_ok);
+}
+
+/* Scatters a frame. Its CQE gets the WQE's name, or is replaced by one for the error. */
+static void
+fill(struct qp *qp, const struct receive_wqe *wqe, const uint8_t *data, size_t length,
+     uint8_t cqe[CQE_SIZE])
+{
+	const enum syndrome syndrome =
+		adapter_state(qp) == QP_ERROR ? SYNDROME_FLUSHED : scatter(wqe, data, length);
+
+	if (syndrome != SYNDROME_NONE)
+		mlx4_cqe_begin(cqe, qp, CQE_ERROR, syndrome);
+	set(cqe, CQE_WQE_INDEX, wqe->name);
+	/* A long frame is the sender's doing. Linux's Ethernet driver drops it and goes on. */
+	if (syndrome != SYNDROME_NONE && syndrome != SYNDROME_LENGTH)
+		qp->failed = true;
+}
+
+static void
+complete(const struct qp *qp, const uint8_t cqe[CQE_SIZE])
+{
+	struct mlxsim_counters *counters = &qp->base.nic->counters;
+
+	if (get(cqe, CQE_OPCODE) == CQE_RECEIVED) {
+		counters->rx_frames++;
+		counters->rx_bytes += get(cqe, CQE_LENGTH);
+	} else {
+		counters->rx_errors++;
+	}
+	mlx4_cq_push(qp->rq.cq, cqe);
+}
+
+static bool
+get_stuck(struct qp *qp)
+{
+	qp->rq.stuck = true;
+	qp->failed = true;
+	return false;
+}
+
+static bool
+has_wqe(struct qp *qp)
+{
+	const struct ring *rq = &qp->rq;
+	uint16_t producer, posted;
+
+	if (rq->stuck || !window_reach(&rq->window, &qp->base) ||
+	    !window_reach(&qp->record, &qp->base))
+		return get_stuck(qp);
+	producer = record_read(&qp->record);
+	posted = producer - rq->consumer;
+	if (posted <= 1U << rq->log_size)
+		return posted > 0;
+	rule_broken(RULE_DOORBELL_BEYOND_RING, &qp->base,
+		    "the record says %u, the device is at %u, and the ring holds %u", producer,
+		    (uint16_t)rq->consumer, 1U << rq->log_size);
+	return get_stuck(qp);
+}
+
+/* Returns false if there is no WQE. */
+static bool
+consume(struct qp *qp, const uint8_t *data, size_t length, uint8_t cqe[CQE_SIZE])
+{
+	struct ring *rq = &qp->rq;
+	const struct receive_wqe wqe = {&qp->agent, ring_entry(rq, rq->consumer), 0, rq->log_stride,
+					rq->consumer};
+
+	if (!has_wqe(qp))
+		return false;
+	fill(qp, &wqe, data, length, cqe);
+	complete(qp, cqe);
+	rq->consumer++;
+	return true;
+}
+
+void
+mlx4_rq_receive(struct qp *qp, const struct packet *packet, uint32_t hash)
+{
+	struct srq_frame frame = {&qp->base, packet->data, packet->length, {0}};
+	const enum qp_state state = adapter_state(qp);
+	struct nic *nic = qp->base.nic;
+	bool taken;
+
+	if (state != QP_RTR && state != QP_RTS) {
+		nic->counters.rx_no_rule++;
+		return;
+	}
+	describe_frame(frame.cqe, qp, packet, hash);
+	if (qp->shared == NULL)
+		taken = consume(qp, packet->data, packet->length, frame.cqe);
+	else
+		taken = !nic->config->vxlan && srq_receive(&qp->shared->srq, &frame);
+	nic->counters.rx_no_buffer += !taken;
+}
+
+/* The WQEs of an SRQ stay for its other QPs. */
+void
+mlx4_rq_flush(struct qp *qp)
+{
+	uint8_t cqe[CQE_SIZE] = {0};
+	bool more = qp->shared == NULL && adapter_state(qp) == QP_ERROR;
+
+	while (more)
+		more = consume(qp, NULL, 0, cqe);
+}
+
+static void
+scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t name)
+{
+	struct qp *qp = (struct qp *)frame->member;
+	const struct receive_wqe wqe = {&qp->shared->agent, start, SRQ_LINK_SIZE,
+					qp->shared->srq.log_stride, name};
+
+	fill(qp, &wqe, frame->data, frame->length, frame->cqe);
+}
+
+static void
+complete_shared(const struct srq_frame *frame)
+{
+	complete((const struct qp *)frame->member, frame->cqe);
+}
+
+static void
+shared_release(struct object *object)
+{
+	srq_release(&((struct shared_ring *)object)->srq);
+}
+
+static unsigned int
+shared_regions(const struct object *object, struct mlxsim_region *regions)
+{
+	return srq_regions(&((const struct shared_ring *)object)->srq, regions);
+}
+
+struct object_class mlx4_srq_class = {
+	.name = "SRQ",
+	.uverbs_type = UVERBS_OBJECT_SRQ,
+	.size = sizeof(struct shared_ring),
+	.first_number = 0x80000,
+	.limit = 1 << 16,
+	.release = shared_release,
+	.regions = shared_regions,
+};
+
+static int
+build_srq(const struct request *request, struct shared_ring *shared, uint32_t wqes,
+	  uint32_t segments)
+{
+	static const struct srq_ops ops = {scatter_shared, complete_shared};
+	struct srq *srq = &shared->srq;
+	struct mlx4_ib_create_srq in;
+	int ret;
+
+	buffer_read(provider_parts(request).provider_in, &in, sizeof(in));
+	*srq = (struct srq){
+		.ops = &ops,
+		.owner = &shared->base,
+		.log_size = log2_up(wqes + 1),
+		.log_stride = log2_up(SRQ_LINK_SIZE + (segments > 0 ? segments : 1) * SEGMENT_SIZE),
+		.linked = true,
+	};
+	srq_init(srq);
+	ret = window_pin_ring(&srq->ring, srq->owner, in.buf_addr,
+			      (size_t)1 << (srq->log_size + srq->log_stride));
+	if (ret < 0)
+		return ret;
+	return window_pin_record(&srq->record, srq->owner, in.db_addr, RQ_RECORD_SIZE);
+}
+
+int
+mlx4_srq_create(struct request *request)
+{
+	struct object *pd =
+		attr_object(request, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE, UVERBS_OBJECT_PD);
+	const uint32_t segments = attr_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
+	uint32_t wqes = attr_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_WR);
+	struct mlx4_ib_create_srq_resp reply = {0};
+	struct shared_ring *shared;
+	int ret;
+
+	if (attr_number(request, UVERBS_ATTR_CREATE_SRQ_TYPE) != IB_UVERBS_SRQT_BASIC)
+		return refuse(EOPNOTSUPP, "only basic SRQs are modelled");
+	if (pd == NULL || wqes > MAX_SRQ_WR || segments > MAX_SRQ_SEGMENTS)
+		return refuse(EINVAL, "an SRQ of %u WQEs with %u segments, or with an unknown PD",
+			      wqes, segments);
+	shared = object_create(request->context, &mlx4_srq_class);
+	if (shared == NULL)
+		return -ENOMEM;
+	object_use(&shared->base, pd);
+	shared->agent = (struct dma_agent){&shared->base, pd};
+	ret = build_srq(request, shared, wqes, segments);
+	if (ret < 0) {
+		object_destroy(&shared->base);
+		return ret;
+	}
+	wqes = (1U << shared->srq.log_size) - 1;
+	reply.srqn = shared->base.number;
+	attr_reply_handle(request, UVERBS_ATTR_CREATE_SRQ_HANDLE, shared->base.handle);
+	attr_reply(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, &wqes, sizeof(wqes));
+	attr_reply(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, &segments, sizeof(segments));
+	buffer_write(provider_parts(request).provider_out, &reply, sizeof(reply));
+	return 0;
+}

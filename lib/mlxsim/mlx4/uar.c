@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A context's doorbell and BlueFlame pages: shared memory, which the model polls and clears. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "queues.h"
+
+int
+mlx4_uar_open(struct context *context)
+{
+	const size_t size = UAR_PAGES * getpagesize();
+	struct uar *uar;
+	void *pages;
+
+	if (ftruncate(context->fd, size) < 0)
+		return refuse(errno, "cannot make room for a UAR");
+	pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd, 0);
+	if (pages == MAP_FAILED)
+		return refuse(errno, "cannot map a UAR");
+	uar = must_realloc(NULL, sizeof(*uar));
+	*uar = (struct uar){.pages = pages};
+	context->family_state = uar;
+	return 0;
+}
+
+void
+mlx4_uar_close(struct context *context)
+{
+	struct uar *uar = context->family_state;
+
+	munmap(uar->pages, UAR_PAGES * getpagesize());
+	free(uar);
+}
+
+/* Returns the QP that the doorbell names, or NULL. */
+static struct qp *
+ring(struct context *context, uint32_t doorbell)
+{
+	const uint32_t number = get((const uint8_t *)&doorbell, DOORBELL_QP);
+	struct qp *named = NULL;
+	struct qp *qp;
+
+	context->nic->counters.doorbells++;
+	OBJECT_FOREACH(qp, context->nic, &mlx4_qp_class) {
+		if (qp->base.context != context)
+			continue;
+		if (qp->base.number == number)
+			named = qp;
+		mlx4_sq_doorbell(qp, qp == named);
+	}
+	if (named == NULL)
+		rule_broken_by(RULE_BAD_DOORBELL, context->nic, "no QP %#x uses this UAR", number);
+	return named;
+}
+
+/* The acquire orders the WQEs after the doorbell. */
+static uint32_t
+take(uint8_t *at)
+{
+	uint32_t *word = (uint32_t *)at;
+
+	if (__atomic_load_n(word, __ATOMIC_RELAXED) == 0)
+		return 0;
+	return __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE);
+}
+
+/* The WQE is in the ring as well, so the copy need only serve as a doorbell. */
+static void
+collect_blueflame(struct context *context, uint8_t *half)
+{
+	const uint32_t doorbell = take(half + CTRL_BLUEFLAME_WORD);
+	uint8_t copy[BLUEFLAME_SIZE / 2];
+	const struct qp *qp;
+
+	if (doorbell == 0)
+		return;
+	qp = ring(context, doorbell);
+	/* With a device thread, the copy may be only half written. */
+	if (qp == NULL || !sim.config.stepped)
+		return;
+	memcpy(copy, half, sizeof(copy));
+	memcpy(copy + CTRL_BLUEFLAME_WORD, &doorbell, sizeof(doorbell));
+	mlx4_sq_check_blueflame(qp, copy);
+}
+
+void
+mlx4_uar_collect(struct context *context)
+{
+	const struct uar *uar = context->family_state;
+	const uint32_t doorbell = take(uar->pages + UAR_SEND_DOORBELL);
+	uint8_t *blueflame = uar->pages + getpagesize();
+
+	if (doorbell != 0)
+		ring(context, doorbell);
+	collect_blueflame(context, blueflame);
+	collect_blueflame(context, blueflame + BLUEFLAME_SIZE / 2);
+}
