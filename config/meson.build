@@ -8,6 +8,7 @@ threads = dependency('threads')
 dl = cc.find_library('dl', required: false)
 dpdk = dependency('libdpdk')
 ibverbs = dependency('libibverbs')
+mlx4dv = dependency('libmlx4')
 mlx5dv = dependency('libmlx5')
 
 # A driver needs headers that DPDK installs only on request. Take them from -Ddpdk_sdk, else from

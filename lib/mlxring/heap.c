@@ -288,6 +288,8 @@ mlxring_heap_create(const struct mlxring_heap_config *config, struct mlxring_hea
 
 	if (heap == NULL)
 		return -EINVAL;
+	if (config != NULL && config->segment_chunks > MLXRING_MAX_SIZE / MLXRING_CHUNK_SIZE)
+		return -E2BIG;
 	created = calloc(1, sizeof(*created));
 	if (created == NULL)
 		return -ENOMEM;

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 libmlxring = shared_library('mlxring',
-        files('bitmap.c', 'geometry.c', 'heap.c', 'ring.c', 'segment.c'),
+        files('bitmap.c', 'geometry.c', 'heap.c', 'ring.c', 'segment.c', 'srq.c'),
         dependencies: [dpdk, threads],
         link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'version.map',
         link_depends: 'version.map',

@@ -3,8 +3,8 @@
 /*
  * libmlxring: memory for ConnectX rings in EAL memzones, and the rings' geometry and first state.
  *
- * Call rte_eal_init() first. Every function is thread-safe. Those that return int return 0 or a
- * negative errno, and leave their output untouched on failure.
+ * mlxring_srq.h posts to a shared ring. Call rte_eal_init() first. Every function is thread-safe.
+ * Those that return int return 0 or a negative errno, and leave their output untouched on failure.
  */
 
 #ifndef MLXRING_H
@@ -37,6 +37,9 @@ struct mlxring_heap_config {
 	/* After a failure the segment is kept, since the device may still reach it. */
 	int (*deregister_segment)(void *arg, void *cookie);
 	void *arg;
+	/* Segments are multiples of this many chunks. 0 gives the cheapest: whole pages less one.
+	 */
+	uint32_t segment_chunks;
 };
 
 struct mlxring_buf {
@@ -79,6 +82,7 @@ int mlxring_alloc(struct mlxring_heap *heap, size_t size, size_t align, int sock
 int mlxring_free(struct mlxring_heap *heap, struct mlxring_buf *buf);
 
 enum mlxring_family {
+	MLXRING_MLX4 = 4,
 	MLXRING_MLX5 = 5,
 };
 
@@ -86,6 +90,7 @@ enum mlxring_kind {
 	MLXRING_CQ,
 	MLXRING_SQ,
 	MLXRING_RQ,
+	MLXRING_SRQ,
 };
 
 struct mlxring_geometry {
@@ -94,6 +99,9 @@ struct mlxring_geometry {
 	uint32_t count; /* slots in the ring, a power of two */
 	uint32_t stride; /* bytes in a slot, a power of two */
 	size_t size; /* count * stride, rounded up to a piece */
+	uint32_t capacity; /* slots that may be outstanding at once */
+	uint32_t sges; /* scatter entries in a slot of an RQ or SRQ */
+	uint32_t main_count; /* slots in an SRQ's main list; any beyond are its wait queue */
 };
 
 /*
@@ -101,11 +109,14 @@ struct mlxring_geometry {
  * the family lacks. -E2BIG: beyond the descriptor format. An adapter's own limits can be lower.
  */
 
-/* cqe_size is 64 or 128. The ring has the next power of two above entries. */
+/* cqe_size is 32 or 64 (mlx4), 64 or 128 (mlx5). The ring has more slots than entries. */
 int mlxring_cq_geometry(enum mlxring_family family, uint32_t entries, uint32_t cqe_size,
 			struct mlxring_geometry *geometry);
 
-/* Room for wqes WQEs of wqe_size bytes each, in 64-byte slots. */
+/*
+ * Room for wqes WQEs of wqe_size bytes each. mlx5 counts in 64-byte slots. mlx4 has a slot per
+ * WQE, and 2 KiB plus one slot to spare for the device's prefetch.
+ */
 int mlxring_sq_geometry(enum mlxring_family family, uint32_t wqes, uint32_t wqe_size,
 			struct mlxring_geometry *geometry);
 
@@ -114,10 +125,31 @@ int mlxring_rq_geometry(enum mlxring_family family, uint32_t wqes, uint32_t sges
 			struct mlxring_geometry *geometry);
 
 /*
+ * A linked list with room for wqes WQEs. On mlx5 it gets a wait queue if 2 * wqes + 1 is within
+ * wait_limit, for which the provider takes the device's max_srq_wr. mlx4 ignores wait_limit.
+ */
+int mlxring_srq_geometry(enum mlxring_family family, uint32_t wqes, uint32_t sges,
+			 uint32_t wait_limit, struct mlxring_geometry *geometry);
+
+/* mlx4 keeps the two rings of a queue pair in one buffer. An absent RQ has a count of 0. */
+struct mlxring_qp_geometry {
+	struct mlxring_geometry sq;
+	struct mlxring_geometry rq;
+	size_t sq_offset;
+	size_t rq_offset;
+	size_t size;
+};
+
+/* rq is NULL for a QP on an SRQ. sq is NULL for a WQ, which gets a dummy SQ of one slot. */
+int mlxring_qp_geometry(const struct mlxring_geometry *sq, const struct mlxring_geometry *rq,
+			struct mlxring_qp_geometry *geometry);
+
+/*
  * Puts size bytes of memory, whatever they held, into the state of a new ring.
  * -EINVAL: the geometry is inconsistent, or the memory is too short or not aligned to a piece.
  */
 int mlxring_ring_init(const struct mlxring_geometry *geometry, void *addr, size_t size);
+int mlxring_qp_init(const struct mlxring_qp_geometry *geometry, void *addr, size_t size);
 
 /* An initialised ring with a zeroed doorbell record. They can lie in different segments. */
 struct mlxring_ring {

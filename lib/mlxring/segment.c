@@ -56,7 +56,10 @@ segment_reserve(const struct mlxring_heap_config *config, uint32_t chunks, int s
 	void *cookie = NULL;
 
 	/* Whole hugepages, less one chunk for EAL's header, which would cost another page. */
-	chunks = RTE_ALIGN_CEIL(chunks + 1, PAGE_CHUNKS) - 1;
+	if (config->segment_chunks == 0)
+		chunks = RTE_ALIGN_CEIL(chunks + 1, PAGE_CHUNKS) - 1;
+	else
+		chunks = RTE_ALIGN_MUL_CEIL(chunks, config->segment_chunks);
 	zone = reserve_zone(chunks, socket);
 	if (zone == NULL) {
 		int error = rte_errno;

@@ -42,7 +42,9 @@ deregister_segment(void *arg, void *cookie)
 static struct mlxring_heap *
 new_heap(void)
 {
-	const struct mlxring_heap_config config = {register_segment, deregister_segment, &device};
+	const struct mlxring_heap_config config = {.register_segment = register_segment,
+						   .deregister_segment = deregister_segment,
+						   .arg = &device};
 	struct mlxring_heap *heap;
 
 	CHECK_EQ(mlxring_heap_create(&config, &heap), 0);

@@ -115,3 +115,40 @@ CASE(bad_ring_memory_is_refused)
 	CHECK_EQ(mlxring_ring_init(&geometry, memory, 8192), -EINVAL);
 	CHECK_EQ(memory[63], 0);
 }
+
+CASE(srq_geometry)
+{
+	CHECK_SHAPE(mlxring_srq_geometry(MLXRING_MLX5, 100, 2, 32767, &geometry), 256, 64, 16384);
+	CHECK(geometry.main_count == 128 && geometry.capacity == 127 && geometry.sges == 3);
+	CHECK_SHAPE(mlxring_srq_geometry(MLXRING_MLX5, 100, 2, 200, &geometry), 128, 64, 8192);
+	CHECK_SHAPE(mlxring_srq_geometry(MLXRING_MLX4, 65535, 1, UINT32_MAX, &geometry), 65536, 32,
+		    1 << 21);
+	CHECK_EQ(mlxring_srq_geometry(MLXRING_MLX4, 65536, 1, 0, &geometry), -E2BIG);
+	CHECK_EQ(mlxring_srq_geometry(MLXRING_MLX5, UINT32_MAX, 1, UINT32_MAX, &geometry), -E2BIG);
+	CHECK_EQ(mlxring_srq_geometry(MLXRING_MLX4, 8, 65, 0, &geometry), -E2BIG);
+	CHECK_EQ(mlxring_srq_geometry(MLXRING_MLX5, 0, 1, 32767, &geometry), -EINVAL);
+	CHECK_EQ(mlxring_srq_geometry(MLXRING_MLX5, 8, 0, 32767, &geometry), -EINVAL);
+}
+
+CASE(mlx4_geometry)
+{
+	struct mlxring_qp_geometry qp;
+	struct mlxring_geometry rq;
+
+	CHECK_SHAPE(mlxring_cq_geometry(MLXRING_MLX4, 64, 32, &geometry), 128, 32, 4096);
+	CHECK_EQ(mlxring_cq_geometry(MLXRING_MLX4, 64, 128, &geometry), -EINVAL);
+	CHECK_SHAPE(mlxring_sq_geometry(MLXRING_MLX4, 992, 48, &geometry), 2048, 64, 131072);
+	CHECK_SHAPE(mlxring_sq_geometry(MLXRING_MLX4, 991, 48, &geometry), 1024, 64, 65536);
+	CHECK_EQ(geometry.capacity, 991);
+	/* On a tie the SQ comes first. */
+	CHECK_EQ(mlxring_rq_geometry(MLXRING_MLX4, 16, 4, &rq), 0);
+	CHECK_EQ(mlxring_qp_geometry(&geometry, &rq, &qp), 0);
+	CHECK(qp.sq_offset == 0 && qp.rq_offset == 65536 && qp.size == 69632);
+	CHECK_EQ(mlxring_rq_geometry(MLXRING_MLX4, 16, 5, &rq), 0);
+	CHECK_EQ(mlxring_qp_geometry(&geometry, &rq, &qp), 0);
+	CHECK(qp.sq_offset == 2048 && qp.rq_offset == 0);
+	CHECK_EQ(mlxring_qp_geometry(&geometry, NULL, &qp), 0);
+	CHECK(qp.rq.count == 0 && qp.size == 65536);
+	CHECK_EQ(mlxring_qp_geometry(&rq, &geometry, &qp), -EINVAL);
+	CHECK_EQ(mlxring_qp_geometry(NULL, NULL, &qp), -EINVAL);
+}

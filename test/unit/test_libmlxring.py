@@ -16,7 +16,7 @@ def test_case(name):
 
 
 @pytest.mark.parametrize("seed", ["1", "2"])
-@pytest.mark.parametrize("name", c_cases.names("unit/first_fit.c"))
+@pytest.mark.parametrize("name", c_cases.names("unit/first_fit.c", "unit/srq.c"))
 def test_property(name, seed):
     # Preallocated memory makes the many segments that come and go cheap.
     c_cases.run("unit/unit", name, seed, eal=harness.eal_args(huge=False))

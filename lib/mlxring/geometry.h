@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MLXRING_GEOMETRY_H
+#define MLXRING_GEOMETRY_H
+
+#include <stdbool.h>
+
+#include "mlxring.h"
+
+#define SEND_BLOCK 64u
+#define SCATTER_ENTRY 16u
+
+/* Whether a builder can follow a geometry that the caller may have written itself. */
+bool geometry_is_consistent(const struct mlxring_geometry *geometry);
+
+#endif
