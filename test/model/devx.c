@@ -234,7 +234,8 @@ static const struct verb own_verbs[] = {
 static const struct verb *
 verb_named(const char *name)
 {
-	const struct verb *const tables[] = {own_verbs, object_verbs, traffic_verbs};
+	const struct verb *const tables[] = {own_verbs, object_verbs, traffic_verbs, library_verbs,
+					     library_traffic_verbs};
 
 	for (size_t i = 0; i < sizeof(tables) / sizeof(tables[0]); i++)
 		for (const struct verb *verb = tables[i]; verb->name != NULL; verb++)

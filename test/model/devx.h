@@ -77,6 +77,7 @@ struct rig {
 #define BUFFERS_SIZE (SEND_SPACE + 2 * (BUFFER_SIZE << RQ_LOG_SIZE))
 
 extern struct rig rig;
+extern const char rss_key[];
 
 /* Tables of these end with a NULL name. */
 struct verb {
@@ -87,6 +88,8 @@ struct verb {
 
 extern const struct verb object_verbs[];
 extern const struct verb traffic_verbs[];
+extern const struct verb library_verbs[];
+extern const struct verb library_traffic_verbs[];
 
 _Noreturn void give_up(const char *what);
 

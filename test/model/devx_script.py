@@ -23,6 +23,11 @@ ECHO = f"{POST} {SEND} ring sq0 {FINISH}"
 TEARDOWN = " ".join(f"destroy {name}" for name in """flow matcher rss direct rqt rq0 rq1 sq0 sq1
     rx_cq tx_cq counter tis domain umem mr pd uar context""".split())
 
+# A MAC address for each RQ, and the rules that lead there. rq1's TIR exists only after "share".
+MACS = {"rq0": "020000000010", "rq1": "020000000011"}
+RULES = {queue: f"rule 0 {'00' * 8}{'ff' * 6} {'00' * 8}{MACS[queue]} {tir} 0"
+         for queue, tir in [("rq0", "direct"), ("rq1", "direct1")]}
+
 # Fields of the mailboxes and WQEs as "offset width", for patch and add.
 CQ_IGNORE_OVERRUN = "0x8e 1"
 CQ_COMPRESSION = "0x91 1"
@@ -53,6 +58,11 @@ POST_ADDRESS = "64 64"
 def payload(length):
     """The first bytes of the buffer from which the program sends."""
     return bytes(2 * i % 251 for i in range(length)).hex()
+
+
+def without(capability):
+    return ["setpriv", f"--bounding-set=-{capability}", f"--inh-caps=-{capability}",
+            f"--ambient-caps=-{capability}"]
 
 
 def command(script):

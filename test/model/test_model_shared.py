@@ -6,15 +6,11 @@ import errno
 import pytest
 
 import devx_script as d
-from devx_script import CREATE, READY, run
+from devx_script import CREATE, MACS, READY, RULES, run
 
 KINDS = ["cyclic", "list"]
 SIZE = 128
 POLL = "step poll rx_cq"
-DMAC = "00" * 8
-MACS = {"rq0": "020000000010", "rq1": "020000000011"}
-RULES = {queue: f"rule 0 {DMAC}{'ff' * 6} {DMAC}{MACS[queue]} {tir} 0"
-         for queue, tir in [("rq0", "direct"), ("rq1", "direct1")]}
 SRQ_REGION = 6
 
 

@@ -192,13 +192,14 @@ caps_get_context(struct command *command)
 	const bool inline_l2 = command->context->nic->config->inline_l2;
 	struct mlx5_ib_alloc_ucontext_req_v2 in;
 	struct mlx5_ib_alloc_ucontext_resp reply = {
-		.qp_tab_size = 1 << 18,
+		.qp_tab_size = MAX_QPS,
 		.bf_reg_size = 1 << LOG_BLUEFLAME_SIZE,
 		.cache_line_size = 64,
 		.max_sq_desc_sz = MAX_SEND_WQE_SIZE,
 		.max_rq_desc_sz = 1 << LOG_MAX_RQ_STRIDE,
 		.max_send_wqebb = 1 << LOG_MAX_WQ_SIZE,
 		.max_recv_wr = 1 << LOG_MAX_WQ_SIZE,
+		.max_srq_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.num_ports = 1,
 		.response_length = reply_length(command, sizeof(reply)),
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
@@ -232,11 +233,14 @@ caps_query_device(struct command *command)
 	};
 
 	/* net_mlx5 takes its limits for DevX queues from those of the Verbs objects. */
-	core->base.max_qp = 1 << 18;
+	core->base.max_qp = MAX_QPS;
 	core->base.max_qp_wr = 1 << LOG_MAX_WQ_SIZE;
 	core->base.max_sge = (1 << LOG_MAX_RQ_STRIDE) / SEGMENT_SIZE - 2;
 	core->base.max_cq = 1 << LOG_MAX_CQ;
 	core->base.max_cqe = (1 << LOG_MAX_CQ_SIZE) - 1;
+	core->base.max_srq = 1 << LOG_MAX_RMP;
+	core->base.max_srq_wr = (1 << LOG_MAX_WQ_SIZE) - 1;
+	core->base.max_srq_sge = MAX_SRQ_SEGMENTS;
 	core->max_wq_type_rq = 1 << LOG_MAX_RQ;
 	core->rss_caps.supported_qpts = 1 << IB_UVERBS_QPT_RAW_PACKET;
 	core->rss_caps.max_rwq_indirection_tables = 1 << LOG_MAX_RQT;

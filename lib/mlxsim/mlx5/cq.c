@@ -49,8 +49,9 @@ check_features(struct mailbox *mailbox, const uint8_t *context)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a size above log_max_cq_sz");
 	if (get(context, CQC_EQN) - FIRST_EQN >= COMPLETION_VECTORS)
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "the EQ is not one from QUERY_EQN");
-	if (get(context, CQC_ENTRY_SIZE) != 0)
-		return mailbox_not_modelled(mailbox, "a CQE of 128 bytes");
+	if (get(context, CQC_ENTRY_SIZE) > !get(context, CQC_COMPRESSION))
+		return mailbox_break(mailbox, RULE_UNADVERTISED,
+				     "padding or compressing CQEs of 128 bytes");
 	if (get(context, CQC_COLLAPSED) || get(context, CQC_PAGE_OFFSET))
 		return mailbox_not_modelled(mailbox, "a collapsed CQ or a page offset");
 	return mailbox_avoids(mailbox, context, absent);
@@ -67,7 +68,8 @@ cq_create(struct mailbox *mailbox)
 	cq->log_size = get(context, CQC_LOG_SIZE);
 	cq->compresses = get(context, CQC_COMPRESSION);
 	cq->ignores_overrun = get(context, CQC_IGNORE_OVERRUN);
-	cq->ring.length = (size_t)CQE_SIZE << cq->log_size;
+	cq->log_stride = LOG_CQE_SIZE + get(context, CQC_ENTRY_SIZE);
+	cq->ring.length = (size_t)1 << (cq->log_size + cq->log_stride);
 	cq->record.length = RECORD_SIZE;
 	if (!mailbox_use(mailbox, &uar_class, get(context, CQC_UAR)) ||
 	    !mailbox_window(mailbox, &cq->ring, "ring", get(mailbox->in, CREATE_CQ_RING_UMEM),
@@ -95,10 +97,12 @@ cq_query(struct mailbox *mailbox)
 	return true;
 }
 
+/* In an entry of 128 bytes, the CQE is the second half. */
 static uint8_t *
 slot(const struct cq *cq, uint32_t index)
 {
-	return cq->ring.addr + (size_t)(index & ((1U << cq->log_size) - 1)) * CQE_SIZE;
+	return cq->ring.addr + ((size_t)(index % (1U << cq->log_size) + 1) << cq->log_stride) -
+	       CQE_SIZE;
 }
 
 static bool

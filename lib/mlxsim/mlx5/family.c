@@ -4,7 +4,7 @@
 
 #include <rdma/mlx5-abi.h>
 
-#include "steering.h"
+#include "kernel.h"
 
 static const struct method methods[] = {
 	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER, devx_other},
@@ -21,6 +21,19 @@ static const struct method methods[] = {
 	{MLX5_IB_OBJECT_FLOW_MATCHER, MLX5_IB_METHOD_FLOW_MATCHER_DESTROY, uverbs_destroy},
 	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_CREATE_FLOW, flow_create},
 	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_DESTROY_FLOW, uverbs_destroy},
+	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, verbs_create_cq},
+	{UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE, verbs_create_srq},
+	{UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE, verbs_create_wq},
+	{UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, verbs_create_qp},
+	{0},
+};
+
+static const struct write_command commands[] = {
+	{IB_USER_VERBS_CMD_MODIFY_QP, verbs_modify_qp},
+	{IB_USER_VERBS_CMD_QUERY_QP, verbs_query_qp},
+	{EXTENDED(IB_USER_VERBS_EX_CMD_MODIFY_WQ), verbs_modify_wq},
+	{EXTENDED(IB_USER_VERBS_EX_CMD_CREATE_RWQ_IND_TBL), verbs_create_table},
+	{EXTENDED(IB_USER_VERBS_EX_CMD_CREATE_FLOW), verbs_create_flow},
 	{0},
 };
 
@@ -61,6 +74,7 @@ complete(struct nic *nic)
 
 const struct family mlx5_family = {
 	.methods = methods,
+	.commands = commands,
 	.get_context = caps_get_context,
 	.query_device = caps_query_device,
 	.alloc_pd = alloc_pd,

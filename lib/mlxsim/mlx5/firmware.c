@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "steering.h"
+#include "kernel.h"
 
 /* Real syndromes identify a check in the firmware. This one spells "sim" and adds the status. */
 #define SYNDROME_BASE 0x73696d00
@@ -21,8 +21,8 @@ enum kind {
 
 struct firmware_command {
 	uint16_t opcode;
-	enum kind kind;
 	const char *name;
+	enum kind kind;
 	size_t in_length;
 	struct object_class *class;
 	bool (*handler)(struct mailbox *mailbox);
@@ -89,6 +89,7 @@ void *
 mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number)
 {
 	struct object *object = object_by_number(mailbox->context, class, number);
+	struct object *composite;
 
 	if (object == NULL) {
 		mailbox_break(mailbox, RULE_BAD_COMMAND, "this context has no %s %#x", class->name,
@@ -97,6 +98,10 @@ mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t 
 		return NULL;
 	}
 	object_use(mailbox->object, object);
+	/* A part goes with its verbs object, so whatever else needs the part needs that as well. */
+	composite = composite_of(object);
+	if (composite != NULL && composite != mailbox->composite)
+		object_use(mailbox->object, composite);
 	return object;
 }
 
@@ -106,6 +111,11 @@ mailbox_window(struct mailbox *mailbox, struct window *window, const char *what,
 {
 	size_t size;
 
+	if (mailbox->composite != NULL) {
+		*window = mailbox->pins[umem];
+		object_use(mailbox->object, &window->owner->base);
+		return true;
+	}
 	window->owner = mailbox_use(mailbox, &umem_class, umem);
 	if (window->owner == NULL)
 		return false;
@@ -134,7 +144,7 @@ mailbox_window(struct mailbox *mailbox, struct window *window, const char *what,
 static bool
 tis_create(struct mailbox *mailbox)
 {
-	if (!mailbox->context->raw) {
+	if (!mailbox->context->raw && mailbox->composite == NULL) {
 		refuse(EREMOTEIO, "CREATE_TIS on a context opened without CAP_NET_RAW");
 		mailbox->status = STATUS_BAD_PARAMETER;
 		return false;
@@ -142,28 +152,30 @@ tis_create(struct mailbox *mailbox)
 	return mailbox_use(mailbox, &domain_class, get(mailbox->in + CONTEXT_START, TISC_DOMAIN));
 }
 
+#define NAMED(opcode) opcode, #opcode
+
 static const struct firmware_command commands[] = {
-	{0x100, GENERAL, "QUERY_HCA_CAP", HEADER_SIZE, NULL, query_hca_cap},
-	{0x400, CREATE, "CREATE_CQ", CONTEXT_MAILBOX_SIZE, &cq_class, cq_create},
-	{0x402, QUERY, "QUERY_CQ", HEADER_SIZE, &cq_class, cq_query},
-	{0x754, GENERAL, "QUERY_NIC_VPORT_CONTEXT", HEADER_SIZE, NULL, query_vport_context},
-	{0x771, CREATE, "ALLOC_Q_COUNTER", HEADER_SIZE, &counter_class, NULL},
-	{0x773, QUERY, "QUERY_Q_COUNTER", COUNTER_MAILBOX_SIZE, &counter_class, counter_query},
-	{0x80d, GENERAL, "NOP", HEADER_SIZE, NULL, NULL},
-	{0x816, CREATE, "ALLOC_TRANSPORT_DOMAIN", HEADER_SIZE, &domain_class, NULL},
-	{0x900, CREATE, "CREATE_TIR", CONTEXT_MAILBOX_SIZE, &tir_class, tir_create},
-	{0x901, MODIFY, "MODIFY_TIR", CONTEXT_MAILBOX_SIZE, &tir_class, tir_modify},
-	{0x904, CREATE, "CREATE_SQ", CONTEXT_MAILBOX_SIZE, &sq_class, sq_create},
-	{0x905, MODIFY, "MODIFY_SQ", CONTEXT_MAILBOX_SIZE, &sq_class, sq_modify},
-	{0x907, QUERY, "QUERY_SQ", HEADER_SIZE, &sq_class, queue_query},
-	{0x908, CREATE, "CREATE_RQ", CONTEXT_MAILBOX_SIZE, &rq_class, rq_create},
-	{0x909, MODIFY, "MODIFY_RQ", CONTEXT_MAILBOX_SIZE, &rq_class, rq_modify},
-	{0x90b, QUERY, "QUERY_RQ", HEADER_SIZE, &rq_class, queue_query},
-	{0x90c, CREATE, "CREATE_RMP", CONTEXT_MAILBOX_SIZE, &rmp_class, rmp_create},
-	{0x90f, QUERY, "QUERY_RMP", HEADER_SIZE, &rmp_class, rmp_query},
-	{0x912, CREATE, "CREATE_TIS", TIS_MAILBOX_SIZE, &tis_class, tis_create},
-	{0x916, CREATE, "CREATE_RQT", CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_create},
-	{0x917, MODIFY, "MODIFY_RQT", CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_modify},
+	{NAMED(QUERY_HCA_CAP), GENERAL, HEADER_SIZE, NULL, query_hca_cap},
+	{NAMED(CREATE_CQ), CREATE, CONTEXT_MAILBOX_SIZE, &cq_class, cq_create},
+	{NAMED(QUERY_CQ), QUERY, HEADER_SIZE, &cq_class, cq_query},
+	{NAMED(QUERY_NIC_VPORT_CONTEXT), GENERAL, HEADER_SIZE, NULL, query_vport_context},
+	{NAMED(ALLOC_Q_COUNTER), CREATE, HEADER_SIZE, &counter_class, NULL},
+	{NAMED(QUERY_Q_COUNTER), QUERY, COUNTER_MAILBOX_SIZE, &counter_class, counter_query},
+	{NAMED(NOP), GENERAL, HEADER_SIZE, NULL, NULL},
+	{NAMED(ALLOC_TRANSPORT_DOMAIN), CREATE, HEADER_SIZE, &domain_class, NULL},
+	{NAMED(CREATE_TIR), CREATE, CONTEXT_MAILBOX_SIZE, &tir_class, tir_create},
+	{NAMED(MODIFY_TIR), MODIFY, CONTEXT_MAILBOX_SIZE, &tir_class, tir_modify},
+	{NAMED(CREATE_SQ), CREATE, CONTEXT_MAILBOX_SIZE, &sq_class, sq_create},
+	{NAMED(MODIFY_SQ), MODIFY, CONTEXT_MAILBOX_SIZE, &sq_class, sq_modify},
+	{NAMED(QUERY_SQ), QUERY, HEADER_SIZE, &sq_class, queue_query},
+	{NAMED(CREATE_RQ), CREATE, CONTEXT_MAILBOX_SIZE, &rq_class, rq_create},
+	{NAMED(MODIFY_RQ), MODIFY, CONTEXT_MAILBOX_SIZE, &rq_class, rq_modify},
+	{NAMED(QUERY_RQ), QUERY, HEADER_SIZE, &rq_class, queue_query},
+	{NAMED(CREATE_RMP), CREATE, CONTEXT_MAILBOX_SIZE, &rmp_class, rmp_create},
+	{NAMED(QUERY_RMP), QUERY, HEADER_SIZE, &rmp_class, rmp_query},
+	{NAMED(CREATE_TIS), CREATE, TIS_MAILBOX_SIZE, &tis_class, tis_create},
+	{NAMED(CREATE_RQT), CREATE, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_create},
+	{NAMED(MODIFY_RQT), MODIFY, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_modify},
 };
 
 static const struct firmware_command *
@@ -228,6 +240,24 @@ execute(struct mailbox *mailbox, enum kind kind)
 		command->handler(mailbox);
 	}
 	return 0;
+}
+
+int
+kernel_command(struct mailbox *mailbox)
+{
+	const struct firmware_command *command = find_command(get(mailbox->in, IN_OPCODE));
+	uint8_t reply[HEADER_SIZE] = {0};
+
+	mailbox->name = command->name;
+	mailbox->out = reply;
+	if (command->kind == CREATE)
+		create(command, mailbox);
+	else
+		command->handler(mailbox);
+	mailbox->out = NULL;
+	if (mailbox->status == STATUS_OK)
+		return 0;
+	return mailbox->status == STATUS_LIMIT ? -ENOMEM : -EINVAL;
 }
 
 static int

@@ -12,6 +12,13 @@
 #include "rules.h"
 #include "uverbs.h"
 
+/* In a command that the kernel issues, these stand where DevX has the numbers of umems. */
+enum pin {
+	PIN_RING,
+	PIN_RECORD,
+	PIN_COUNT,
+};
+
 struct mailbox {
 	struct context *context;
 	const char *name;
@@ -20,6 +27,9 @@ struct mailbox {
 	uint8_t *out; /* zeroed, and large enough for any reply */
 	struct object *object; /* what the command created, or is about */
 	enum status status;
+	/* Only when the kernel creates a part of a verbs object. */
+	const struct object *composite;
+	const struct window *pins;
 };
 
 /* A field that must be 0, because it turns on something that the adapter does not advertise. */
@@ -45,6 +55,9 @@ extern struct object_class tis_class;
 
 bool query_hca_cap(struct mailbox *mailbox);
 bool query_vport_context(struct mailbox *mailbox);
+
+/* Issues a creating or modifying command as the kernel. Returns 0 or a negative errno. */
+int kernel_command(struct mailbox *mailbox);
 
 int devx_other(struct request *request);
 int devx_create(struct request *request);

@@ -9,11 +9,13 @@
 #include <rdma/mlx5_user_ioctl_verbs.h>
 #include <string.h>
 
-#include "steering.h"
+#include "flowspec.h"
+#include "kernel.h"
 
 #define LAST_PRIORITY 15
 /* Linux files a rule for multicast addresses after all others, whatever priority it asks for. */
 #define MULTICAST_PRIORITY (LAST_PRIORITY + 1)
+#define LEFTOVERS_PRIORITY (MULTICAST_PRIORITY + 1)
 #define IPV4_MULTICAST_CLASS 0xe
 #define MAX_FLOW_TAG 0xffffff
 
@@ -209,6 +211,68 @@ flow_create(struct request *request)
 	if (tir != NULL)
 		object_use(&flow->base, tir);
 	attr_reply_handle(request, MLX5_IB_ATTR_CREATE_FLOW_HANDLE, flow->base.handle);
+	return 0;
+}
+
+/* Lays out a verbs rule's value, or its mask, as parse_flow_attr() in Linux's fs.c does. */
+static void
+translate(const struct flowspec *spec, bool is_mask, uint8_t key[MATCH_OUTER_SIZE])
+{
+	const struct flowspec_fields *fields = is_mask ? &spec->mask : &spec->value;
+	const bool tcp = spec->l4_protocol == IPPROTO_TCP;
+
+	put_address(key, MATCH_DMAC, fields->eth.dst_mac, ETH_ALEN);
+	put_address(key, MATCH_SMAC, fields->eth.src_mac, ETH_ALEN);
+	set(key, MATCH_ETHERTYPE, ntohs(fields->eth.ether_type));
+	set(key, MATCH_VLAN_TCI, ntohs(fields->eth.vlan_tag));
+	set(key, MATCH_CVLAN, spec->mask.eth.vlan_tag != 0);
+	if (spec->has_ipv4) {
+		set(key, MATCH_IP_VERSION, is_mask ? UINT64_MAX : 4);
+		set(key, MATCH_IP_PROTOCOL, fields->ipv4.proto);
+		put_address(key, MATCH_SOURCE_IP, (const uint8_t *)&fields->ipv4.src_ip,
+			    sizeof(fields->ipv4.src_ip));
+		put_address(key, MATCH_DESTINATION_IP, (const uint8_t *)&fields->ipv4.dst_ip,
+			    sizeof(fields->ipv4.dst_ip));
+	}
+	if (spec->l4_protocol != 0) {
+		set(key, MATCH_IP_PROTOCOL, is_mask ? UINT64_MAX : spec->l4_protocol);
+		set(key, tcp ? MATCH_TCP_PORTS : MATCH_UDP_PORTS,
+		    (uint32_t)ntohs(fields->ports.src_port) << 16 | ntohs(fields->ports.dst_port));
+	}
+	if (spec->type == FLOWSPEC_MC_DEFAULT)
+		set(key, MATCH_DMAC_GROUP, 1);
+}
+
+/* Verbs rules go in the same table as those of matchers, and default rules after them all. */
+int
+verbs_create_flow(struct command *command)
+{
+	struct flowspec spec;
+	struct flow *flow;
+	const int ret = flowspec_read(command, &spec);
+
+	if (ret < 0)
+		return ret;
+	if (spec.priority > LAST_PRIORITY)
+		return refuse(ENOMEM, "a rule at priority %u, past the last", spec.priority);
+	if (spec.mask.ipv4.tos != 0 || spec.mask.ipv4.ttl != 0 || spec.mask.ipv4.flags != 0)
+		return refuse(EOPNOTSUPP, "matching on IPv4's TOS, TTL or flags is not modelled");
+	if (qp_tir(spec.qp) == NULL)
+		return refuse(EINVAL, "a rule for a QP without a receive queue of its own");
+	flow = object_create(command->context, &flow_class);
+	if (flow == NULL)
+		return -ENOMEM;
+	if (spec.type != FLOWSPEC_NORMAL)
+		spec = (struct flowspec){.qp = spec.qp,
+					 .type = spec.type}; /* Linux ignores specs. */
+	translate(&spec, true, flow->mask.bytes);
+	translate(&spec, false, flow->value.bytes);
+	flow->priority = is_multicast(flow) ? MULTICAST_PRIORITY : spec.priority;
+	if (spec.type != FLOWSPEC_NORMAL)
+		flow->priority = LEFTOVERS_PRIORITY;
+	flow->tir = (struct tir *)qp_tir(spec.qp);
+	object_use(&flow->base, spec.qp);
+	flowspec_reply(command, &flow->base);
 	return 0;
 }
 

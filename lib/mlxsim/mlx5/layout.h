@@ -8,7 +8,7 @@
 #ifndef MLXSIM_MLX5_LAYOUT_H
 #define MLXSIM_MLX5_LAYOUT_H
 
-#include "bits.h"
+#include "descriptor.h"
 
 /* Every mailbox. */
 enum {
@@ -30,6 +30,30 @@ enum {
 	CAPABILITY_SIZE = 0x1000,
 };
 
+enum opcode {
+	QUERY_HCA_CAP = 0x100,
+	CREATE_CQ = 0x400,
+	QUERY_CQ = 0x402,
+	QUERY_NIC_VPORT_CONTEXT = 0x754,
+	ALLOC_Q_COUNTER = 0x771,
+	QUERY_Q_COUNTER = 0x773,
+	NOP = 0x80d,
+	ALLOC_TRANSPORT_DOMAIN = 0x816,
+	CREATE_TIR = 0x900,
+	MODIFY_TIR = 0x901,
+	CREATE_SQ = 0x904,
+	MODIFY_SQ = 0x905,
+	QUERY_SQ = 0x907,
+	CREATE_RQ = 0x908,
+	MODIFY_RQ = 0x909,
+	QUERY_RQ = 0x90b,
+	CREATE_RMP = 0x90c,
+	QUERY_RMP = 0x90f,
+	CREATE_TIS = 0x912,
+	CREATE_RQT = 0x916,
+	MODIFY_RQT = 0x917,
+};
+
 enum status {
 	STATUS_OK = 0x00,
 	STATUS_BAD_OPCODE = 0x02,
@@ -42,7 +66,7 @@ enum status {
 
 enum {
 	CQC_STATUS = FIELD(0x00, 4),
-	CQC_ENTRY_SIZE = FIELD(0x08, 3),
+	CQC_ENTRY_SIZE = FIELD(0x08, 3), /* 0: 64 bytes; 1: 128 bytes; 2: 128 with padding */
 	CQC_COLLAPSED = FIELD(0x0b, 1),
 	CQC_IGNORE_OVERRUN = FIELD(0x0e, 1),
 	CQC_COMPRESSION = FIELD(0x11, 1),
@@ -200,7 +224,6 @@ enum {
 
 /* Send and receive WQEs. */
 enum {
-	SEGMENT_SIZE = 16,
 	LOG_BLOCK_SIZE = 6,
 	BLOCK_SIZE = 1 << LOG_BLOCK_SIZE,
 
@@ -228,17 +251,11 @@ enum {
 	ETH_INLINE_START = 30,
 	ETH_END = 32,
 	INLINE_L2_SIZE = 18,
-
-	DATA_INLINE = FIELD(0, 1),
-	DATA_LENGTH = FIELD(1, 31),
-	DATA_KEY = BYTES(4, 4),
-	DATA_ADDRESS = BYTES(8, 8),
-	DATA_INLINE_START = 4,
-	KEY_END_OF_LIST = 0x100,
 };
 
 enum {
-	CQE_SIZE = 64,
+	LOG_CQE_SIZE = 6,
+	CQE_SIZE = 1 << LOG_CQE_SIZE,
 	CQE_HASH = BYTES(12, 4),
 	CQE_HASH_L4 = FIELD(0x80, 2), /* 1 TCP, 2 UDP */
 	CQE_HASH_IP = FIELD(0x84, 2), /* 1 IPv4, 2 IPv6 */
@@ -276,14 +293,6 @@ enum {
 	MINI_SIZE = 8,
 	MINI_HASH = BYTES(0, 4),
 	MINI_LENGTH = BYTES(4, 4),
-};
-
-enum syndrome {
-	SYNDROME_NONE = 0x00,
-	SYNDROME_LENGTH = 0x01,
-	SYNDROME_OPERATION = 0x02,
-	SYNDROME_PROTECTION = 0x04,
-	SYNDROME_FLUSHED = 0x05,
 };
 
 #endif

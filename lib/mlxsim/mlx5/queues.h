@@ -23,6 +23,7 @@ struct cq {
 	struct window ring;
 	struct window record;
 	unsigned int log_size;
+	unsigned int log_stride;
 	bool compresses;
 	bool ignores_overrun;
 	bool dead; /* after an overrun, or the loss of its memory */

@@ -3,18 +3,8 @@
 /* Receive queues, and the counter sets that record their drops. */
 
 #include <netinet/in.h>
-#include <string.h>
 
 #include "queues.h"
-
-/* A WQE of an RQ's own ring, or of an RMP. */
-struct receive_wqe {
-	const struct dma_agent *agent;
-	const uint8_t *start;
-	size_t header_size;
-	unsigned int log_stride;
-	uint16_t name;
-};
 
 static void
 leave_rmp(struct rq *rq)
@@ -113,35 +103,6 @@ has_wqe(struct queue *queue)
 		return false;
 	producer = record_read(&queue->wq.record, RECORD_RECEIVE);
 	return queue_check_producer(queue, producer) && producer != queue->wq.consumer;
-}
-
-static enum syndrome
-scatter(const struct receive_wqe *wqe, const uint8_t *data, size_t length)
-{
-	const size_t stride = (size_t)1 << wqe->log_stride;
-	uint8_t copy[1 << LOG_MAX_RQ_STRIDE];
-
-	memcpy(copy, wqe->start, stride);
-	dma_count_read(wqe->agent->queue->nic, stride);
-	for (const uint8_t *at = copy + wqe->header_size; at < copy + stride && length > 0;
-	     at += SEGMENT_SIZE) {
-		const uint32_t key = get(at, DATA_KEY);
-		const size_t room = get(at, DATA_LENGTH);
-		const size_t part = room < length ? room : length;
-
-		if (key == KEY_END_OF_LIST)
-			break;
-		if (room == 0) {
-			rule_broken(RULE_MALFORMED_WQE, wqe->agent->queue,
-				    "WQE %u: a segment of length 0, which means 2 GiB", wqe->name);
-			return SYNDROME_OPERATION;
-		}
-		if (!dma_write(wqe->agent, key, get(at, DATA_ADDRESS), data, part))
-			return SYNDROME_PROTECTION;
-		data += part;
-		length -= part;
-	}
-	return length == 0 ? SYNDROME_NONE : SYNDROME_LENGTH;
 }
 
 static unsigned int

@@ -7,18 +7,21 @@
 
 #include "queues.h"
 
+struct rqt;
 struct tir;
 
 extern struct object_class tir_class, rqt_class;
 
 bool rqt_create(struct mailbox *mailbox);
 bool rqt_modify(struct mailbox *mailbox);
+unsigned int rqt_size(const struct rqt *rqt);
 bool tir_create(struct mailbox *mailbox);
 bool tir_modify(struct mailbox *mailbox);
 void tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_tag);
 
 int matcher_create(struct request *request);
 int flow_create(struct request *request);
+int verbs_create_flow(struct command *command);
 void flow_receive(struct nic *nic, const struct packet *packet);
 
 #endif

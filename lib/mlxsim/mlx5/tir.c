@@ -109,6 +109,12 @@ rqt_modify(struct mailbox *mailbox)
 	return rqt_load(mailbox, (struct rqt *)mailbox->object);
 }
 
+unsigned int
+rqt_size(const struct rqt *rqt)
+{
+	return rqt->size;
+}
+
 static bool
 check_offloads(struct mailbox *mailbox, const uint8_t *context)
 {

@@ -31,8 +31,8 @@ struct object_class uar_class = {
 	.name = "UAR",
 	.uverbs_type = MLX5_IB_OBJECT_UAR,
 	.size = sizeof(struct uar),
-	.first_number = 0x50000,
-	.limit = 1 << 16,
+	.first_number = 0x8000, /* A verbs CQ names its UAR in 16 bits. */
+	.limit = 0x8000,
 	.release = uar_release,
 };
 

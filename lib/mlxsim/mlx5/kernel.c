@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "kernel.h"
+
+#include <errno.h>
+
+void
+composite_release(struct object *object)
+{
+	struct composite *composite = (struct composite *)object;
+
+	object_drop_uses(object);
+	while (composite->part_count > 0)
+		object_destroy(composite->parts[--composite->part_count]);
+}
+
+struct object *
+composite_of(const struct object *part)
+{
+	struct object *object;
+
+	LIST_FOREACH(object, &part->nic->objects, link) {
+		const struct composite *composite = (const struct composite *)object;
+
+		if (object->class->release != composite_release)
+			continue;
+		for (unsigned int i = 0; i < composite->part_count; i++)
+			if (composite->parts[i] == part)
+				return object;
+	}
+	return NULL;
+}
+
+int
+composite_finish(struct composite *composite, const struct request *request, uint16_t handle_id,
+		 int ret)
+{
+	if (ret < 0)
+		object_destroy(&composite->base);
+	else
+		attr_reply_handle(request, handle_id, composite->base.handle);
+	return ret;
+}
+
+static int
+pin(struct composite *composite, struct window pins[PIN_COUNT], const struct user_ring *ring)
+{
+	const int ret = window_pin_ring(&pins[PIN_RING], &composite->base, ring->ring,
+					(size_t)1 << (ring->log_size + ring->log_stride));
+
+	if (ret < 0)
+		return ret;
+	return window_pin_record(&pins[PIN_RECORD], &composite->base, ring->record, RECORD_SIZE);
+}
+
+int
+add_part(struct composite *composite, enum opcode opcode, uint8_t *in, size_t length,
+	 const struct user_ring *ring)
+{
+	struct window pins[PIN_COUNT];
+	struct mailbox mailbox = {
+		.context = composite->base.context,
+		.in = in,
+		.in_length = length,
+		.composite = &composite->base,
+		.pins = pins,
+	};
+	int ret = ring != NULL ? pin(composite, pins, ring) : 0;
+
+	set(in, IN_OPCODE, opcode);
+	if (ret == 0)
+		ret = kernel_command(&mailbox);
+	if (ret < 0)
+		return ret;
+	composite->parts[composite->part_count++] = mailbox.object;
+	object_use(&composite->base, mailbox.object);
+	return 0;
+}
+
+void
+describe_wq(uint8_t *context, const struct object *pd, unsigned int type,
+	    const struct user_ring *ring)
+{
+	uint8_t *wq = field_at(context, QC_WQ);
+
+	set(wq, WQ_TYPE, type);
+	set(wq, WQ_PD, pd->number);
+	set(wq, WQ_LOG_SIZE, ring->log_size);
+	set(wq, WQ_LOG_STRIDE, ring->log_stride);
+	set(wq, WQ_RING_UMEM, PIN_RING);
+	set(wq, WQ_RECORD_UMEM, PIN_RECORD);
+}
+
+int
+size_ring(struct user_ring *ring, uint32_t count)
+{
+	if (count == 0 || (count & (count - 1)) != 0 || count > 1 << LOG_MAX_WQ_SIZE)
+		return refuse(EINVAL, "a queue of %u WQEs: not a power of two up to %u", count,
+			      1 << LOG_MAX_WQ_SIZE);
+	ring->log_size = __builtin_ctz(count);
+	return 0;
+}
+
+int
+add_rq(struct composite *composite, const struct object *pd, const struct composite *cq,
+       uint32_t user_index, const struct user_ring *ring)
+{
+	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
+	uint8_t *context = in + CONTEXT_START;
+
+	if (ring->log_stride < LOG_MIN_RQ_STRIDE || ring->log_stride > LOG_MAX_RQ_STRIDE)
+		return refuse(EINVAL, "receive WQEs of 2^%u bytes", ring->log_stride);
+	set(context, RQC_KEEP_VLAN, 1);
+	set(context, RQC_FLUSH_IN_ERROR, 1);
+	set(context, QC_USER_INDEX, user_index);
+	set(context, QC_CQ, last_part(cq)->number);
+	describe_wq(context, pd, WQ_TYPE_CYCLIC, ring);
+	return add_part(composite, CREATE_RQ, in, sizeof(in), ring);
+}
+
+int
+change_queue_state(struct queue *queue, enum queue_state from, enum queue_state to)
+{
+	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
+	struct mailbox mailbox = {
+		.context = queue->base.context,
+		.in = in,
+		.in_length = sizeof(in),
+		.object = &queue->base,
+	};
+
+	set(in, IN_OPCODE, queue->base.class == &sq_class ? MODIFY_SQ : MODIFY_RQ);
+	set(in, IN_PRESENT_STATE, from);
+	set(in + CONTEXT_START, QC_STATE, to);
+	return kernel_command(&mailbox);
+}

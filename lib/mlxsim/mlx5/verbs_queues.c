@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Verbs CQs, SRQs, WQs and indirection tables. Each is one firmware object. */
+
+#include <errno.h>
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/mlx5-abi.h>
+#include <string.h>
+
+#include "kernel.h"
+
+/* From the verbs interface, which the kernel's uapi headers leave out. */
+enum {
+	WQ_ATTRIBUTE_STATE = 1 << 0,
+	WQ_ATTRIBUTE_PRESENT_STATE = 1 << 1,
+	WQ_STATE_ERROR = 2,
+};
+
+struct verbs_wq {
+	struct composite composite;
+	uint32_t state; /* as last set; an error in the data path leaves it behind */
+};
+
+#define VERBS_CLASS(title, type, structure, log_limit)                                      \
+	{                                                                                   \
+		.name = "verbs " title, .uverbs_type = (type), .size = sizeof(structure),   \
+		.first_number = 1, .limit = 1 << (log_limit), .release = composite_release, \
+	}
+
+static struct object_class verbs_cq_class =
+	VERBS_CLASS("CQ", UVERBS_OBJECT_CQ, struct composite, LOG_MAX_CQ);
+static struct object_class verbs_srq_class =
+	VERBS_CLASS("SRQ", UVERBS_OBJECT_SRQ, struct composite, LOG_MAX_RMP);
+static struct object_class verbs_wq_class =
+	VERBS_CLASS("WQ", UVERBS_OBJECT_WQ, struct verbs_wq, LOG_MAX_RQ);
+static struct object_class table_class =
+	VERBS_CLASS("indirection table", UVERBS_OBJECT_RWQ_IND_TBL, struct composite, LOG_MAX_RQT);
+
+/* The exponent of the first power of two above the value. */
+static unsigned int
+log_above(uint32_t value)
+{
+	return value == 0 ? 0 : 32 - __builtin_clz(value);
+}
+
+static int
+add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib_create_cq *asked)
+{
+	const uint32_t flags = attr_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS);
+	const uint32_t vector = attr_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR);
+	const bool wide = asked->cqe_size == 2 * CQE_SIZE;
+	const struct user_ring ring = {asked->buf_addr, asked->db_addr,
+				       log_above(attr_number(request, UVERBS_ATTR_CREATE_CQ_CQE)),
+				       LOG_CQE_SIZE + wide};
+	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
+	uint8_t *context = in + HEADER_SIZE;
+
+	if (ring.log_size > LOG_MAX_CQ_SIZE || vector >= COMPLETION_VECTORS ||
+	    (asked->cqe_size != CQE_SIZE && !wide))
+		return refuse(EINVAL, "a CQ of 2^%u entries of %u bytes on vector %u",
+			      ring.log_size, asked->cqe_size, vector);
+	if ((flags & ~IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) ||
+	    asked->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX ||
+	    attr_find(request, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL) != NULL)
+		return refuse(EOPNOTSUPP,
+			      "a CQ with timestamps, padding or events is not modelled");
+	if (asked->cqe_comp_en &&
+	    (wide || asked->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH))
+		return refuse(EOPNOTSUPP, "compression needs 64-byte CQEs and the hash format");
+	set(context, CQC_ENTRY_SIZE, wide);
+	set(context, CQC_IGNORE_OVERRUN, flags != 0);
+	set(context, CQC_COMPRESSION, asked->cqe_comp_en);
+	set(context, CQC_LOG_SIZE, ring.log_size);
+	set(context, CQC_UAR, asked->uar_page_index);
+	set(context, CQC_EQN, FIRST_EQN + vector);
+	set(context, CQC_RECORD_UMEM, PIN_RECORD);
+	set(in, CREATE_CQ_RING_UMEM, PIN_RING);
+	return add_part(cq, CREATE_CQ, in, sizeof(in), &ring);
+}
+
+int
+verbs_create_cq(struct request *request)
+{
+	const struct command provider = provider_parts(request);
+	struct composite *cq = object_create(request->context, &verbs_cq_class);
+	struct mlx5_ib_create_cq asked;
+	int ret;
+
+	if (cq == NULL)
+		return -ENOMEM;
+	buffer_read(provider.provider_in, &asked, sizeof(asked));
+	ret = add_cq(cq, request, &asked);
+	if (ret == 0) {
+		const struct cq *part = (const struct cq *)last_part(cq);
+		const struct mlx5_ib_create_cq_resp reply = {.cqn = part->base.number};
+		const uint32_t entries = (1U << part->log_size) - 1;
+
+		buffer_write(provider.provider_out, &reply, sizeof(reply));
+		attr_reply(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, &entries, sizeof(entries));
+	}
+	return composite_finish(cq, request, UVERBS_ATTR_CREATE_CQ_HANDLE, ret);
+}
+
+/* Linux makes an SRQ a linked RMP (create_srq_split() in srq_cmd.c), and sizes it by itself. */
+static int
+add_rmp(struct composite *srq, const struct request *request, uint32_t segments)
+{
+	const struct object *pd =
+		attr_object(request, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE, UVERBS_OBJECT_PD);
+	const uint32_t wqes = attr_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_WR);
+	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
+	struct mlx5_ib_create_srq asked;
+	struct user_ring ring;
+
+	buffer_read(provider_parts(request).provider_in, &asked, sizeof(asked));
+	if (attr_number(request, UVERBS_ATTR_CREATE_SRQ_TYPE) != IB_UVERBS_SRQT_BASIC ||
+	    asked.flags != 0)
+		return refuse(EOPNOTSUPP, "only basic SRQs without signatures are modelled");
+	if (pd == NULL || wqes >= 1 << LOG_MAX_WQ_SIZE || segments > MAX_SRQ_SEGMENTS)
+		return refuse(EINVAL, "an SRQ of %u WQEs with %u segments, or with an unknown PD",
+			      wqes, segments);
+	ring = (struct user_ring){asked.buf_addr, asked.db_addr, log_above(wqes),
+				  LOG_MIN_RQ_STRIDE + log_above(segments > 0 ? segments : 1)};
+	set(in + CONTEXT_START, QC_STATE, STATE_READY);
+	describe_wq(in + CONTEXT_START, pd, WQ_TYPE_LINKED, &ring);
+	return add_part(srq, CREATE_RMP, in, sizeof(in), &ring);
+}
+
+int
+verbs_create_srq(struct request *request)
+{
+	const uint32_t segments = attr_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
+	struct composite *srq = object_create(request->context, &verbs_srq_class);
+	int ret;
+
+	if (srq == NULL)
+		return -ENOMEM;
+	ret = add_rmp(srq, request, segments);
+	if (ret == 0) {
+		const struct rmp *rmp = (const struct rmp *)last_part(srq);
+		const struct mlx5_ib_create_srq_resp reply = {.srqn = rmp->base.number};
+		const uint32_t wqes = (1U << rmp->srq.log_size) - 1;
+
+		buffer_write(provider_parts(request).provider_out, &reply, sizeof(reply));
+		attr_reply(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, &wqes, sizeof(wqes));
+		attr_reply(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, &segments,
+			   sizeof(segments));
+	}
+	return composite_finish(srq, request, UVERBS_ATTR_CREATE_SRQ_HANDLE, ret);
+}
+
+static int
+add_wq(struct composite *wq, const struct request *request)
+{
+	const struct object *pd =
+		attr_object(request, UVERBS_ATTR_CREATE_WQ_PD_HANDLE, UVERBS_OBJECT_PD);
+	const struct composite *cq =
+		attr_object(request, UVERBS_ATTR_CREATE_WQ_CQ_HANDLE, UVERBS_OBJECT_CQ);
+	struct mlx5_ib_create_wq asked;
+	struct user_ring ring;
+	int ret;
+
+	buffer_read(provider_parts(request).provider_in, &asked, sizeof(asked));
+	if (pd == NULL || cq == NULL)
+		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
+	if (attr_number(request, UVERBS_ATTR_CREATE_WQ_FLAGS) != 0 || asked.flags != 0 ||
+	    asked.comp_mask != 0)
+		return refuse(EOPNOTSUPP,
+			      "a WQ with offloads, signatures or strides is not modelled");
+	ring = (struct user_ring){asked.buf_addr, asked.db_addr, 0, asked.rq_wqe_shift};
+	ret = size_ring(&ring, asked.rq_wqe_count);
+	return ret < 0 ? ret : add_rq(wq, pd, cq, asked.user_index, &ring);
+}
+
+int
+verbs_create_wq(struct request *request)
+{
+	const struct mlx5_ib_create_wq_resp reply = {.response_length = sizeof(reply)};
+	const uint32_t wqes = attr_number(request, UVERBS_ATTR_CREATE_WQ_MAX_WR);
+	const uint32_t segments = attr_number(request, UVERBS_ATTR_CREATE_WQ_MAX_SGE);
+	struct composite *wq = object_create(request->context, &verbs_wq_class);
+	int ret;
+
+	if (wq == NULL)
+		return -ENOMEM;
+	ret = add_wq(wq, request);
+	if (ret == 0) {
+		buffer_write(provider_parts(request).provider_out, &reply, sizeof(reply));
+		attr_reply(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_WR, &wqes, sizeof(wqes));
+		attr_reply(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_SGE, &segments,
+			   sizeof(segments));
+		attr_reply(request, UVERBS_ATTR_CREATE_WQ_RESP_WQ_NUM, &last_part(wq)->number,
+			   sizeof(uint32_t));
+	}
+	return composite_finish(wq, request, UVERBS_ATTR_CREATE_WQ_HANDLE, ret);
+}
+
+static enum queue_state
+firmware_state(uint32_t state)
+{
+	return state == WQ_STATE_ERROR ? STATE_ERROR : state;
+}
+
+int
+verbs_modify_wq(struct command *command)
+{
+	struct ib_uverbs_ex_modify_wq in;
+	struct verbs_wq *wq;
+	uint32_t from, to;
+	int ret;
+
+	buffer_read(command->in, &in, sizeof(in));
+	wq = object_by_handle(command->context, UVERBS_OBJECT_WQ, in.wq_handle);
+	if (wq == NULL || in.attr_mask == 0)
+		return refuse(EINVAL, "MODIFY_WQ of an unknown WQ, or of nothing");
+	if (in.attr_mask & ~(WQ_ATTRIBUTE_STATE | WQ_ATTRIBUTE_PRESENT_STATE))
+		return refuse(EOPNOTSUPP, "changing a WQ's flags is not modelled");
+	from = in.attr_mask & WQ_ATTRIBUTE_PRESENT_STATE ? in.curr_wq_state : wq->state;
+	to = in.attr_mask & WQ_ATTRIBUTE_STATE ? in.wq_state : from;
+	if (from > WQ_STATE_ERROR || to > WQ_STATE_ERROR)
+		return refuse(EINVAL, "MODIFY_WQ from state %u to %u", from, to);
+	ret = change_queue_state((struct queue *)last_part(&wq->composite), firmware_state(from),
+				 firmware_state(to));
+	if (ret == 0)
+		wq->state = to;
+	return ret;
+}
+
+static int
+add_rqt(struct composite *table, const uint8_t *handles, unsigned int size)
+{
+	const size_t length = CONTEXT_MAILBOX_SIZE + size * RQT_ENTRY_SIZE;
+	uint8_t in[CONTEXT_MAILBOX_SIZE + (RQT_ENTRY_SIZE << LOG_MAX_RQT_SIZE)] = {0};
+	uint8_t *context = in + CONTEXT_START;
+
+	set(context, RQTC_MAX_SIZE, size);
+	set(context, RQTC_SIZE, size);
+	for (unsigned int i = 0; i < size; i++) {
+		const struct composite *wq;
+		uint32_t handle;
+
+		memcpy(&handle, handles + i * sizeof(handle), sizeof(handle));
+		wq = object_by_handle(table->base.context, UVERBS_OBJECT_WQ, handle);
+		if (wq == NULL)
+			return refuse(EINVAL, "entry %u of an indirection table is no WQ", i);
+		set(field_at(context, RQTC_ENTRIES) + i * RQT_ENTRY_SIZE, RQT_ENTRY_RQ,
+		    last_part(wq)->number);
+	}
+	return add_part(table, CREATE_RQT, in, length, NULL);
+}
+
+int
+verbs_create_table(struct command *command)
+{
+	struct ib_uverbs_ex_create_rwq_ind_table_resp reply = {.response_length = sizeof(reply)};
+	struct ib_uverbs_ex_create_rwq_ind_table in;
+	struct composite *table;
+	int ret;
+
+	buffer_read(command->in, &in, sizeof(in));
+	if (in.log_ind_tbl_size > LOG_MAX_RQT_SIZE ||
+	    command->in.length < sizeof(in) + (sizeof(uint32_t) << in.log_ind_tbl_size))
+		return refuse(EINVAL, "an indirection table of 2^%u entries", in.log_ind_tbl_size);
+	table = object_create(command->context, &table_class);
+	if (table == NULL)
+		return -ENOMEM;
+	ret = add_rqt(table, (uint8_t *)command->in.data + sizeof(in), 1U << in.log_ind_tbl_size);
+	if (ret < 0) {
+		object_destroy(&table->base);
+		return ret;
+	}
+	reply.ind_tbl_handle = table->base.handle;
+	reply.ind_tbl_num = last_part(table)->number;
+	buffer_write(command->out, &reply, sizeof(reply));
+	return 0;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the verbs that go through libmlx5's own queue code have in common. */
+
+#ifndef DEVX_LIBRARY_H
+#define DEVX_LIBRARY_H
+
+#include "devx.h"
+
+/* At most one is set. */
+struct thing {
+	struct ibv_cq *cq;
+	struct ibv_srq *srq;
+	struct ibv_wq *wq;
+	struct ibv_rwq_ind_table *table;
+	struct ibv_qp *qp;
+	struct ibv_flow *flow;
+};
+
+/* The newest of each. */
+struct library {
+	struct ibv_cq *cq;
+	struct ibv_srq *srq;
+};
+
+extern struct library library;
+
+struct thing *thing_named(const char *name);
+
+#endif
