@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Stock net_mlx5, which was written for real adapters, vouches for the model."""
+"""Stock net_mlx5 and net_mlx4, which were written for real adapters, vouch for the model."""
 
 import pytest
 
@@ -96,8 +96,51 @@ def test_adapter_that_needs_inline_headers():
     assert report["adapters"][0]["tx_inlined"] == report["sent"]
 
 
-def test_testpmd_forwards():
-    with Testpmd(STOCK.probe_args()) as pmd:
+@pytest.mark.parametrize("compress", ["off", "full"])
+@pytest.mark.parametrize("order", ["in-order", "reversed", "random"])
+def test_shared_rx_queue(order, compress):
+    # net_mlx5 22.11 never gives back the mbufs of a shared ring.
+    report = run_traffic(STOCK, share=1, srq_order=order, compress=compress, rss=True, count=70000,
+                         rx_descriptors=512, mbufs_kept=512, rx_burst="random", tx_burst="random")
+    check_variety(report)
+    check_rss(report)
+    assert [ring["kind"] for ring in report["rings"]].count("srq") == 1
+    assert (report["adapters"][0]["rx_reordered"] > 0) == (order != "in-order")
+
+
+@pytest.mark.parametrize("nic", ["cx3", "cx3,cqe32", "cx3,vf", "cx3pro"])
+@pytest.mark.parametrize("step", [True, False], ids=["stepped", "threaded"])
+def test_mlx4(nic, step):
+    report = run_traffic(STOCK, nic=nic, step=step, rss=True, count=70000, rx_burst="random",
+                         tx_burst="random")
+    check_variety(report)
+    check_rss(report)
+    assert report["ports"][0]["driver"] == "net_mlx4"
+
+
+@pytest.mark.parametrize("queues, spread", [(3, 2), (4, 4)])
+def test_mlx4_rss(queues, spread):
+    check_rss(run_traffic(STOCK, nic="cx3", queues=queues), spread)
+
+
+@pytest.mark.parametrize("options", [{"two_pools": True}, {"segments": 8}], ids="-".join)
+def test_mlx4_tx_buffers(options):
+    check_variety(run_traffic(STOCK, nic="cx3", tx_burst="random", **options))
+
+
+def test_mlx4_second_port():
+    # net_mlx4 counts ports from 0.
+    check_variety(run_traffic(STOCK, nic="cx3,ports=2", devargs="port=1"))
+
+
+def test_mlx4_pair_of_adapters_with_restarts():
+    report = run_traffic(STOCK, STOCK, nic="cx3", wire="pair", restarts=2, count=3000)
+    assert [adapter["rx_frames"] for adapter in report["adapters"]] == [9000, 9000]
+
+
+@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+def test_testpmd_forwards(nic):
+    with Testpmd(STOCK.probe_args(), nics=[nic]) as pmd:
         pmd.command("start tx_first")
         pmd.wait_for_packets(0, 70000)
         pmd.command("stop")
