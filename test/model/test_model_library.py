@@ -18,6 +18,7 @@ HASH_IPV4, HASH_IPV6, HASH_TCP, HASH_UDP = 0x03, 0x0c, 0x30, 0xc0
 FRAMES = 70000
 POLL = "step ibv_poll"
 QP = "ibv_qp 32 32 2 200"
+RSS = f"open ibv_cq 1 64 ibv_wq 1 1 ibv_rss 1 1 {HASH_IPV4}"
 
 
 def up(qp):
@@ -110,16 +111,16 @@ def test_states_are_checked(mistake):
     assert outcome.one("state").errno == errno.EINVAL
 
 
-@pytest.mark.parametrize("setup, victim", [(loop(), 0), (loop(), 1), (shared(), 1)],
-                         ids=["cq", "qp", "srq"])
+# With its QPs gone, only the DevX RQs hold the SRQ.
+@pytest.mark.parametrize("setup, victim", [
+    (loop(), 0), (loop(), 1), (f"{shared()} ibv_destroy 2 ibv_destroy 3", 1), (RSS, 1), (RSS, 2)],
+    ids=["cq", "qp", "srq", "wq", "table"])
 def test_an_object_in_use_is_not_destroyed(setup, victim):
-    # With its QPs gone, only the DevX RQs hold the SRQ.
-    first = "ibv_destroy 2 ibv_destroy 3" if "adopt" in setup else ""
-    outcome = run(f"{setup} {first} ibv_destroy {victim}", breaks="object-in-use")
+    outcome = run(f"{setup} ibv_destroy {victim}", breaks="object-in-use")
     assert outcome.all("destroy")[-1].errno == errno.EBUSY
 
 
-@pytest.mark.parametrize("setup", [loop(), shared()], ids=["qp", "srq"])
+@pytest.mark.parametrize("setup", [loop(), shared(), RSS], ids=["qp", "srq", "rss"])
 def test_a_closing_context_reaps_its_queues(setup):
     assert run(f"{setup} destroy context regions").values("region", "kind") == []
 

@@ -41,10 +41,11 @@ def stock(nics=("cx5",), queues=1, devargs="", options=(), **model):
     return Testpmd(harness.STOCK.probe_args(len(nics), devargs), options, nics=nics, **model)
 
 
-# net_mlx5 22.11 asks for compression without reading the capability.
+# net_mlx5 22.11 asks for compression without reading the capability. With dv_flow_en=0 it
+# takes its queues and rules from verbs.
 @pytest.mark.parametrize("nic, devargs", [
     ("cx5", ""), ("cx5,no-empw", ""), ("cx5,inline-l2", ""),
-    ("cx5,no-compression", "rxq_cqe_comp_en=0")])
+    ("cx5,no-compression", "rxq_cqe_comp_en=0"), ("cx5", "dv_flow_en=0")])
 def test_one_queue_passes_the_16_bit_wrap(nic, devargs):
     with stock([nic], devargs=devargs) as pmd:
         info = pmd.command("show port info 0")

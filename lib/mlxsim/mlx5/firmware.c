@@ -85,11 +85,21 @@ mailbox_avoids(struct mailbox *mailbox, const uint8_t *base, const struct featur
 	return true;
 }
 
+/* A part goes with its verbs object, so whatever else needs the part needs that as well. */
+void
+mailbox_depend(struct mailbox *mailbox, struct object *object)
+{
+	struct object *composite = composite_of(object);
+
+	object_use(mailbox->object, object);
+	if (composite != NULL && composite != mailbox->composite)
+		object_use(mailbox->object, composite);
+}
+
 void *
 mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number)
 {
 	struct object *object = object_by_number(mailbox->context, class, number);
-	struct object *composite;
 
 	if (object == NULL) {
 		mailbox_break(mailbox, RULE_BAD_COMMAND, "this context has no %s %#x", class->name,
@@ -97,11 +107,7 @@ mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t 
 		mailbox->status = STATUS_BAD_RESOURCE;
 		return NULL;
 	}
-	object_use(mailbox->object, object);
-	/* A part goes with its verbs object, so whatever else needs the part needs that as well. */
-	composite = composite_of(object);
-	if (composite != NULL && composite != mailbox->composite)
-		object_use(mailbox->object, composite);
+	mailbox_depend(mailbox, object);
 	return object;
 }
 
@@ -152,6 +158,15 @@ tis_create(struct mailbox *mailbox)
 	return mailbox_use(mailbox, &domain_class, get(mailbox->in + CONTEXT_START, TISC_DOMAIN));
 }
 
+static bool
+tis_query(struct mailbox *mailbox)
+{
+	const struct object *domain = mailbox->object->used[0];
+
+	set(mailbox->out + HEADER_SIZE, TISC_DOMAIN, domain->number);
+	return true;
+}
+
 #define NAMED(opcode) opcode, #opcode
 
 static const struct firmware_command commands[] = {
@@ -174,6 +189,7 @@ static const struct firmware_command commands[] = {
 	{NAMED(CREATE_RMP), CREATE, CONTEXT_MAILBOX_SIZE, &rmp_class, rmp_create},
 	{NAMED(QUERY_RMP), QUERY, HEADER_SIZE, &rmp_class, rmp_query},
 	{NAMED(CREATE_TIS), CREATE, TIS_MAILBOX_SIZE, &tis_class, tis_create},
+	{NAMED(QUERY_TIS), QUERY, HEADER_SIZE, &tis_class, tis_query},
 	{NAMED(CREATE_RQT), CREATE, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_create},
 	{NAMED(MODIFY_RQT), MODIFY, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_modify},
 };
@@ -187,14 +203,19 @@ find_command(uint16_t opcode)
 	return NULL;
 }
 
-/* The kernel's part: a mailbox may name only the object whose handle comes with it. */
+/* The kernel's part: a mailbox may name only the object whose handle comes with it, or a part. */
 static bool
-names_object(const struct firmware_command *command, const struct mailbox *mailbox)
+find_object(const struct firmware_command *command, struct mailbox *mailbox, uint64_t handle)
 {
 	const uint32_t field = command->class == &counter_class ? QUERY_COUNTER_NUMBER : IN_NUMBER;
+	const struct object *composite;
 
-	return mailbox->object != NULL && mailbox->object->class == command->class &&
-	       mailbox->object->number == get(mailbox->in, field);
+	mailbox->object =
+		object_by_number(mailbox->context, command->class, get(mailbox->in, field));
+	if (mailbox->object == NULL)
+		return false;
+	composite = composite_of(mailbox->object);
+	return (composite != NULL ? composite : mailbox->object)->handle == handle;
 }
 
 static void
@@ -211,7 +232,7 @@ create(const struct firmware_command *command, struct mailbox *mailbox)
 
 /* Returns an errno if the kernel would refuse the command. The firmware's answer is the status. */
 static int
-execute(struct mailbox *mailbox, enum kind kind)
+execute(struct mailbox *mailbox, enum kind kind, uint64_t handle)
 {
 	const uint16_t opcode = get(mailbox->in, IN_OPCODE);
 	const struct firmware_command *command = find_command(opcode);
@@ -230,7 +251,7 @@ execute(struct mailbox *mailbox, enum kind kind)
 		mailbox_break(mailbox, RULE_BAD_COMMAND, "a mailbox of %zu bytes, not %zu",
 			      mailbox->in_length, command->in_length);
 		mailbox->status = STATUS_BAD_INPUT_LENGTH;
-	} else if ((kind == MODIFY || kind == QUERY) && !names_object(command, mailbox)) {
+	} else if ((kind == MODIFY || kind == QUERY) && !find_object(command, mailbox, handle)) {
 		mailbox_break(mailbox, RULE_BAD_COMMAND,
 			      "mailbox and handle name different objects");
 		return -EINVAL;
@@ -266,6 +287,7 @@ exchange(struct request *request, enum kind kind, uint16_t handle_id, uint16_t i
 {
 	const struct buffer in = attr_input(request, in_id);
 	const struct buffer out = attr_output(request, out_id);
+	const struct ib_uverbs_attr *handle = attr_find(request, handle_id);
 	uint8_t reply[HEADER_SIZE + CAPABILITY_SIZE] = {0};
 	struct mailbox mailbox = {
 		.context = request->context, .in = in.data, .in_length = in.length, .out = reply};
@@ -273,9 +295,7 @@ exchange(struct request *request, enum kind kind, uint16_t handle_id, uint16_t i
 
 	if (in.length < HEADER_SIZE || out.length < HEADER_SIZE)
 		return refuse(EINVAL, "a mailbox shorter than its header");
-	if (kind == MODIFY || kind == QUERY)
-		mailbox.object = attr_object(request, handle_id, MLX5_IB_OBJECT_DEVX_OBJ);
-	ret = execute(&mailbox, kind);
+	ret = execute(&mailbox, kind, handle != NULL ? handle->data : UINT64_MAX);
 	if (ret < 0)
 		return ret;
 	if (mailbox.status != STATUS_OK) {

@@ -43,7 +43,9 @@ bool mailbox_break(struct mailbox *mailbox, enum rule rule, const char *format, 
 /* For what a real adapter would or might accept. */
 bool mailbox_not_modelled(struct mailbox *mailbox, const char *what);
 bool mailbox_avoids(struct mailbox *mailbox, const uint8_t *base, const struct feature *features);
-/* Finds an object that the mailbox names, and makes the mailbox's own object depend on it. */
+/* Makes the mailbox's own object depend on another. */
+void mailbox_depend(struct mailbox *mailbox, struct object *object);
+/* Does that with one that the mailbox names, and returns it. */
 void *mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number);
 /* Finds a ring or a doorbell record. The caller has set the window's length. */
 bool mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,

@@ -50,6 +50,7 @@ enum opcode {
 	CREATE_RMP = 0x90c,
 	QUERY_RMP = 0x90f,
 	CREATE_TIS = 0x912,
+	QUERY_TIS = 0x915,
 	CREATE_RQT = 0x916,
 	MODIFY_RQT = 0x917,
 };

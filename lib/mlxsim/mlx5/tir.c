@@ -85,7 +85,7 @@ rqt_load(struct mailbox *mailbox, struct rqt *rqt)
 	}
 	object_drop_uses(&rqt->base);
 	for (unsigned int i = 0; i < rqt->size; i++)
-		object_use(&rqt->base, &rqt->entries[i]->base);
+		mailbox_depend(mailbox, &rqt->entries[i]->base);
 	return found;
 }
 
@@ -191,7 +191,7 @@ tir_modify(struct mailbox *mailbox)
 			return false;
 		tir->rqt = rqt;
 		object_drop_uses(&tir->base);
-		object_use(&tir->base, &rqt->base);
+		mailbox_depend(mailbox, &rqt->base);
 		if (tir->domain != NULL)
 			object_use(&tir->base, tir->domain);
 	}
