@@ -25,7 +25,8 @@ def launch(*arguments, **options):
 def test_help_and_version():
     text, version = launch("--help"), launch("--version")
     assert text.returncode == version.returncode == 0
-    for word in "--nic --wire --compress --srq-order --step no-empw no-compression inline-l2".split():
+    for word in """--nic --wire --compress --srq-order --step no-empw no-compression
+                   inline-l2""".split():
         assert word in text.stdout
     assert re.fullmatch(r"mlxsim \d+\.\d+\.\d+\n", version.stdout)
 
