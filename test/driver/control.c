@@ -29,7 +29,7 @@ check_filters(const struct fixture *fixture, bool multicast, bool foreign)
 {
 	CHECK(accepts(fixture, NULL));
 	CHECK(accepts(fixture, "ff:ff:ff:ff:ff:ff"));
-	CHECK(accepts(fixture, "33:33:ff:00:00:01"));
+	CHECK_EQ(accepts(fixture, "33:33:ff:00:00:01"), multicast || !is_mlx4(fixture));
 	CHECK_EQ(accepts(fixture, "01:00:5e:00:00:01"), multicast);
 	CHECK_EQ(accepts(fixture, "02:00:00:00:00:99"), foreign);
 }
@@ -86,7 +86,7 @@ CASE(statistics_count_misses_and_reset)
 		rte_pktmbuf_free(expect_frame(&fixture, &frame));
 	stats = stats_of(&fixture);
 	CHECK(stats.ipackets == DESCS && stats.q_ibytes[0] == DESCS * 100);
-	CHECK_EQ(stats.imissed, 5);
+	check_missed(&fixture, 5);
 	CHECK_EQ(rte_eth_stats_reset(fixture.port), 0);
 	circulate(&fixture, fixture.config.pool, 2);
 	stats = stats_of(&fixture);
@@ -104,7 +104,7 @@ CASE(a_failed_start_can_be_retried)
 	CHECK_EQ(port_configure(fixture.port, &fixture.config), 0);
 	CHECK_EQ(rte_eth_dev_start(fixture.port), -ENOMEM);
 	check_pool_whole(small);
-	CHECK_EQ(count_regions(MLXSIM_UMEM), 0);
+	CHECK_EQ(leak_since(&fixture.baseline).memzones, 0);
 	fixture.config.pool = large;
 	fixture_run(&fixture);
 	circulate(&fixture, large, 200);

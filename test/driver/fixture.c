@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct rte_mempool *
 new_pool(unsigned int size)
@@ -29,10 +30,11 @@ fixture_probe(unsigned int nic, const char *devargs, struct rte_mempool *pool)
 			   .tx_descriptors = DESCS},
 		.baseline = leak_baseline(),
 	};
+	static unsigned int serial;
 	char device[256];
 
 	CHECK(model_is_stepped());
-	snprintf(device, sizeof(device), "net_mlxring%u,pci=0000:5e:00.%u%s%s%s%s", nic, nic,
+	snprintf(device, sizeof(device), "net_mlxring%u,pci=0000:5e:00.%u%s%s%s%s", serial++, nic,
 		 devargs[0] != '\0' ? "," : "", devargs, case_argument[0] != '\0' ? "," : "",
 		 case_argument);
 	CHECK_EQ(port_probe(device, &fixture.port), 0);
@@ -137,6 +139,41 @@ circulate(const struct fixture *fixture, struct rte_mempool *pool, unsigned int 
 
 		round_trip(fixture, &frame, frame_to_mbuf(&frame, pool));
 	}
+}
+
+bool
+is_mlx4(const struct fixture *fixture)
+{
+	struct rte_eth_dev_info info;
+
+	CHECK_EQ(rte_eth_dev_info_get(fixture->port, &info), 0);
+	return strncmp(info.switch_info.name, "mlx4", 4) == 0;
+}
+
+void
+check_missed(const struct fixture *fixture, uint64_t frames)
+{
+	struct mlxsim_counters counters;
+
+	CHECK_EQ(model_get()->counters(fixture->nic, &counters), 0);
+	CHECK_EQ(counters.rx_no_buffer, frames);
+	/* Verbs offers no such counter on mlx4. */
+	CHECK_EQ(stats_of(fixture).imissed, is_mlx4(fixture) ? 0 : frames);
+}
+
+uint8_t *
+rx_cq(size_t *entry_size)
+{
+	unsigned int count;
+	struct mlxsim_region *regions = model_regions(&count), longest = {0};
+
+	for (unsigned int i = 0; i < count; i++)
+		if (regions[i].kind == MLXSIM_CQ && regions[i].length > longest.length)
+			longest = regions[i];
+	free(regions);
+	CHECK(longest.addr != NULL);
+	*entry_size = longest.length / DESCS;
+	return longest.addr;
 }
 
 struct rte_eth_stats

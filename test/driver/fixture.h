@@ -49,6 +49,10 @@ void round_trip(const struct fixture *fixture, const struct frame *frame, struct
 /* Does that with count frames from the pool. */
 void circulate(const struct fixture *fixture, struct rte_mempool *pool, unsigned int count);
 
+bool is_mlx4(const struct fixture *fixture);
+void check_missed(const struct fixture *fixture, uint64_t frames);
+/* The only Rx CQ, which has DESCS entries. */
+uint8_t *rx_cq(size_t *entry_size);
 struct rte_eth_stats stats_of(const struct fixture *fixture);
 unsigned int count_regions(enum mlxsim_region_kind kind);
 

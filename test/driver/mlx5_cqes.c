@@ -5,7 +5,6 @@
  * frames that the model delivered with compression off.
  */
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "fixture.h"
@@ -19,18 +18,13 @@
 typedef uint8_t cqe_t[CQE_SIZE];
 
 static cqe_t *
-rx_cq(void)
+cqes(void)
 {
-	unsigned int count;
-	struct mlxsim_region *regions = model_regions(&count);
-	cqe_t *found = NULL;
+	size_t entry_size;
+	cqe_t *cq = (cqe_t *)rx_cq(&entry_size);
 
-	for (unsigned int i = 0; i < count; i++)
-		if (regions[i].kind == MLXSIM_CQ && regions[i].length == DESCS * CQE_SIZE)
-			found = regions[i].addr;
-	free(regions);
-	CHECK(found != NULL);
-	return found;
+	CHECK_EQ(entry_size, CQE_SIZE);
+	return cq;
 }
 
 static struct frame
@@ -45,7 +39,7 @@ deliver_block(const struct fixture *fixture, uint32_t first, uint32_t n)
 {
 	uint8_t minis[DESCS][8] = {0};
 	rte_be32_t count = rte_cpu_to_be_32(n);
-	cqe_t *cq = rx_cq();
+	cqe_t *cq = cqes();
 
 	for (uint32_t i = 0; i < n; i++) {
 		struct frame frame = nth_frame(fixture, first + i);
@@ -107,8 +101,8 @@ CASE(a_queue_that_failed_works_after_a_restart)
 	CHECK_EQ(port_start(fixture.port), 0);
 	/* A local protection error. */
 	inject(&fixture, &frame);
-	rx_cq()[0][OP_OWN] |= 0xe0;
-	rx_cq()[0][SYNDROME] = 4;
+	cqes()[0][OP_OWN] |= 0xe0;
+	cqes()[0][SYNDROME] = 4;
 	expect_nothing(&fixture);
 	CHECK_EQ(port_stop(fixture.port), 0);
 	CHECK_EQ(port_start(fixture.port), 0);
@@ -123,7 +117,7 @@ CASE(a_tunnel_reports_its_outer_header)
 	struct rte_mbuf *mbuf;
 
 	inject(&fixture, &frame);
-	rx_cq()[0][0] = 0x03; /* in a tunnel over IPv6 */
+	cqes()[0][0] = 0x03; /* in a tunnel over IPv6 */
 	mbuf = expect_frame(&fixture, &frame);
 	CHECK_EQ(mbuf->packet_type, RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV6_EXT_UNKNOWN);
 	rte_pktmbuf_free(mbuf);

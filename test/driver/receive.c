@@ -28,7 +28,7 @@ CASE(receive_resumes_after_the_pool_ran_dry)
 		rte_pktmbuf_free_bulk(held, posted);
 		expect_nothing(&fixture);
 	}
-	CHECK_EQ(stats_of(&fixture).imissed, 1000);
+	check_missed(&fixture, 1000);
 	CHECK_EQ(stats_of(&fixture).ipackets, offered - 1000);
 	fixture_finish(&fixture);
 }
@@ -58,9 +58,14 @@ CASE(only_configured_types_get_a_hash)
 {
 	static const uint64_t choices[] = {0, RTE_ETH_RSS_IPV4, RTE_ETH_RSS_UDP,
 					   RTE_ETH_RSS_IPV6 | RTE_ETH_RSS_NONFRAG_IPV4_TCP};
+	/* mlx4 hashes one set of fields, whatever the frame. */
+	static const uint64_t widened[] = {0, RTE_ETH_RSS_IPV4, RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP,
+					   RTE_ETH_RSS_IP | RTE_ETH_RSS_TCP};
 	struct fixture fixture = fixture_probe(0, "", new_pool(512));
 
 	for (size_t i = 0; i < RTE_DIM(choices); i++) {
+		uint64_t types = is_mlx4(&fixture) ? widened[i] : choices[i];
+
 		fixture.config.rss_types = choices[i];
 		CHECK_EQ(port_stop(fixture.port), 0);
 		fixture_run(&fixture);
@@ -71,7 +76,7 @@ CASE(only_configured_types_get_a_hash)
 			bool hashed;
 
 			frame.kind = kind;
-			hashed = frame_rss_hash(&frame, choices[i], port_rss_key, &hash);
+			hashed = frame_rss_hash(&frame, types, port_rss_key, &hash);
 			inject(&fixture, &frame);
 			mbuf = expect_frame(&fixture, &frame);
 			CHECK_EQ(mbuf->packet_type, frame_packet_type(&frame));
@@ -128,9 +133,12 @@ CASE(scalar_and_vector_return_identical_mbufs)
 
 	for (int side = 0; side < 2; side++) {
 		struct rte_eth_burst_mode mode;
+		struct rte_eth_dev_info info;
 
 		sides[side] = fixture_probe(side, side == 0 ? "rx_vec_en=0" : "", pool);
-		sides[side].config.rss_types = PORT_RSS_TYPES;
+		CHECK_EQ(rte_eth_dev_info_get(sides[side].port, &info), 0);
+		sides[side].config.rss_types = PORT_RSS_TYPES & info.flow_type_rss_offloads;
+		sides[side].config.share_group = strstr(case_argument, "srq=") != NULL;
 		fixture_run(&sides[side]);
 		CHECK_EQ(rte_eth_promiscuous_enable(sides[side].port), 0);
 		CHECK_EQ(rte_eth_rx_burst_mode_get(sides[side].port, 0, &mode), 0);
@@ -138,8 +146,8 @@ CASE(scalar_and_vector_return_identical_mbufs)
 	}
 	while (seq < 100000) {
 		enum frame_kind kind = rng_range(&rng, 0, FRAME_KINDS - 1);
-		/* Refill may leave up to a quarter of the ring empty. */
-		uint32_t run = rng_range(&rng, 0, DESCS * 3 / 4 - pending);
+		/* Refill may leave up to a quarter of the ring empty, and a list has a spare. */
+		uint32_t run = rng_range(&rng, 0, DESCS * 3 / 4 - 1 - pending);
 
 		for (pending += run; run > 0; run--) {
 			struct frame frame = fixture_frame(

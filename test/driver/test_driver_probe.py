@@ -62,6 +62,8 @@ def test_rss_settings_read_back():
     ("port=0", ['bad value "0"', "from 1"]),
     ("port=1x", ['bad value "1x"']),
     ("iface=" + "x" * 16, ["bad value"]),
+    ("srq=ring", ['bad value "ring"', "cyclic or list"]),
+    ("mac=01:00:5e:00:00:01", ["bad value", "a unicast address"]),
     ("port=1,port=1", ["repeated"]),
     ("", ["several adapters", "pci=0000:5e:00.0", "pci=0000:5e:00.1", "iface=sim1"]),
     ("pci=0000:5e:00.7", ["no adapter matches", "choose one of", "ibdev=mlx5_0"]),
@@ -102,3 +104,23 @@ def test_adapter_held_by_the_stock_driver():
 
 def test_adapter_held_by_another_port():
     assert "net_mlxring0 already serves sim0" in refusal("iface=sim0", "iface=sim0")
+
+
+@pytest.mark.parametrize("selector", ["port=2", "iface=sim0p2"])
+def test_second_port(selector):
+    with Testpmd([*harness.MLXRING.load_args, *vdevs(selector)], nics=["cx3,ports=2"]) as pmd:
+        assert "Port 0: 02:00:00:01:5E:00" in pmd.output
+
+
+def test_list_is_refused_in_vxlan_mode():
+    line = refusal("srq=list", nics=["cx3pro"])
+    assert "in VXLAN offload mode the kernel detaches" in line and "leave srq=list out" in line
+
+
+def test_mlx4_has_no_cyclic_shared_ring():
+    assert "use srq=list" in refusal("srq=cyclic", nics=["cx3"])
+
+
+def test_mlx4_warns_of_queues_that_rss_misses():
+    with Testpmd(harness.MLXRING.probe_args(), ["--rxq=3", "--txq=3"], nics=["cx3"]) as pmd:
+        assert "RSS reaches only 2 of 3 Rx queues" in pmd.output

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <ethdev_driver.h>
 #include <rte_string_fns.h>
 
 #include "adapter.h"
@@ -14,6 +15,12 @@
 
 static LIST_HEAD(, mx_adapter) adapters;
 static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Without this, libibverbs' fork protection fails on hugepages. It reads the variable once. */
+RTE_INIT(allow_hugepages)
+{
+	setenv("RDMAV_HUGEPAGES_SAFE", "1", 0);
+}
 
 static int
 open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
@@ -43,6 +50,9 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 	ret = family->adapter_init(adapter);
 	if (ret < 0)
 		goto destroy_heap;
+	/* There are as many domains as ports, so one is free. */
+	rte_eth_switch_domain_alloc(&adapter->domain);
+	pthread_mutex_init(&adapter->lock, NULL);
 	return 0;
 
 destroy_heap:
@@ -59,7 +69,10 @@ close_context:
 static void
 close_adapter(struct mx_adapter *adapter)
 {
-	adapter->family->adapter_fini(adapter);
+	pthread_mutex_destroy(&adapter->lock);
+	rte_eth_switch_domain_free(adapter->domain);
+	if (adapter->family->adapter_fini != NULL)
+		adapter->family->adapter_fini(adapter);
 	if (mlxring_heap_destroy(adapter->heap) < 0)
 		MX_LOG(WARNING, "%s: keeping ring memory that the device did not give up",
 		       adapter->name);

@@ -5,6 +5,7 @@
 #ifndef MX_ADAPTER_H
 #define MX_ADAPTER_H
 
+#include <pthread.h>
 #include <sys/queue.h>
 
 #include <mlxring.h>
@@ -18,6 +19,12 @@ struct mx_limits {
 	uint16_t tx_descs;
 	uint16_t tx_segments;
 	uint16_t rss_table; /* entries, a power of two */
+	uint16_t mtu;
+	uint64_t rss_types;
+	bool compresses;
+	bool masks_addresses; /* a filter can match part of an address */
+	bool can_share;
+	bool always_shares; /* even a lone Rx queue uses a shared ring */
 };
 
 /* A family's own adapter starts with this. */
@@ -31,6 +38,10 @@ struct mx_adapter {
 	struct mx_mr_table *mrs;
 	struct mlxring_heap *heap;
 	struct mx_limits limits;
+	uint16_t domain; /* tells applications which ports can share queues */
+	/* Held while a port starts or stops, and around the list. */
+	pthread_mutex_t lock;
+	LIST_HEAD(, mx_rxq) members;
 };
 
 int mx_adapter_get(const struct mx_location *location, struct mx_adapter **adapter);

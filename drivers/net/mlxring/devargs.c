@@ -53,6 +53,22 @@ parse_switch(const char *value, void *field, size_t size __rte_unused)
 	return strcmp(value, "0") == 0 || strcmp(value, "1") == 0;
 }
 
+static bool
+parse_mac(const char *value, void *field, size_t size __rte_unused)
+{
+	return rte_ether_unformat_addr(value, field) == 0 &&
+	       rte_is_valid_assigned_ether_addr(field);
+}
+
+static bool
+parse_ring(const char *value, void *field, size_t size __rte_unused)
+{
+	bool list = strcmp(value, "list") == 0;
+
+	*(enum mx_ring *)field = list ? MX_RING_LIST : MX_RING_CYCLIC;
+	return list || strcmp(value, "cyclic") == 0;
+}
+
 #define KEY(name, parse, expected)                                         \
 	{                                                                  \
 #name, parse, expected, offsetof(struct mx_devargs, name), \
@@ -64,6 +80,8 @@ static const struct key keys[] = {
 	KEY(iface, parse_name, "the name of a network interface"),
 	KEY(ibdev, parse_name, "the name of a verbs device, such as mlx5_0"),
 	KEY(port, parse_port, "a port number from 1 to 255"),
+	KEY(mac, parse_mac, "a unicast address such as 02:00:00:00:00:01"),
+	KEY(srq, parse_ring, "cyclic or list"),
 	KEY(rx_vec_en, parse_switch, "0 or 1"),
 	KEY(rxq_cqe_comp_en, parse_switch, "0 or 1"),
 	KEY(txq_mpw_en, parse_switch, "0 or 1"),

@@ -7,7 +7,10 @@
 #include <stdbool.h>
 
 #include <infiniband/verbs.h>
+#include <rte_ether.h>
 #include <rte_pci.h>
+
+#include "rxq.h"
 
 /* An empty string is an absent selector. */
 struct mx_devargs {
@@ -15,14 +18,16 @@ struct mx_devargs {
 	char iface[IF_NAMESIZE];
 	char ibdev[IBV_SYSFS_NAME_MAX];
 	unsigned int port; /* counts from 1; 0 if absent */
+	struct rte_ether_addr mac; /* zero if absent */
+	enum mx_ring srq; /* MX_RING_PRIVATE if absent */
 	bool rx_vec_en;
 	bool rxq_cqe_comp_en;
 	bool txq_mpw_en;
 };
 
-#define MX_DEVARGS_USAGE                                                      \
-	"pci=<address> iface=<name> ibdev=<name> port=<int> rx_vec_en=<0|1> " \
-	"rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1>"
+#define MX_DEVARGS_USAGE                                                    \
+	"pci=<address> iface=<name> ibdev=<name> port=<int> mac=<address> " \
+	"srq=<cyclic|list> rx_vec_en=<0|1> rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1>"
 
 int mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args);
 

@@ -13,7 +13,7 @@
 #include "family.h"
 #include "log.h"
 
-static const struct mx_family *const families[] = {&mx5_family};
+static const struct mx_family *const families[] = {&mx4_family, &mx5_family};
 
 /* Reads the rest of the first line that starts with prefix, in a file of the PCI function. */
 static bool
@@ -149,11 +149,11 @@ mx_discover(const char *vdev, const struct mx_devargs *args, struct ibv_device *
 		}
 	}
 	if (present[0] == '\0')
-		return MX_FAIL(
-			ENODEV,
-			"%s: no ConnectX adapter found; load mlx5_ib and ib_uverbs and expose "
-			"/dev/infiniband, or run under mlxsim",
-			vdev);
+		return MX_FAIL(ENODEV,
+			       "%s: no ConnectX adapter found; load mlx5_ib or mlx4_ib, and "
+			       "ib_uverbs, and expose "
+			       "/dev/infiniband, or run under mlxsim",
+			       vdev);
 	if (matches != 1)
 		return MX_FAIL(ENODEV, "%s: %s the devargs; choose one of %s", vdev,
 			       matches == 0 ? "no adapter matches" : "several adapters match",

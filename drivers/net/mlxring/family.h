@@ -14,6 +14,8 @@
 #include <infiniband/verbs.h>
 #include <rte_ethdev.h>
 
+#include "ptype.h"
+
 struct mx_adapter;
 struct mx_filter;
 struct mx_port;
@@ -21,7 +23,7 @@ struct mx_rxq;
 struct mx_txq;
 
 struct mx_burst {
-	uint16_t (*function)(void *queue, struct rte_mbuf **pkts, uint16_t n);
+	eth_tx_burst_t function;
 	const char *name;
 };
 
@@ -37,16 +39,21 @@ struct mx_family {
 	struct ibv_context *(*open_context)(struct ibv_device *device);
 	/* Reads the capabilities, and fills in the limits. */
 	int (*adapter_init)(struct mx_adapter *adapter);
+	/* Optional. */
 	void (*adapter_fini)(struct mx_adapter *adapter);
-	/* libmlxring's hooks, with the adapter as argument. */
+	/* libmlxring's hooks, with the adapter as argument. Optional. */
 	int (*register_segment)(void *adapter, void *addr, size_t size, void **cookie);
 	int (*deregister_segment)(void *adapter, void *cookie);
 
+	/* Adjusts the port's copy of the limits to its devargs. */
 	int (*port_init)(struct mx_port *port);
+	/* Optional. */
 	void (*port_fini)(struct mx_port *port);
-	/* Frames that met an empty ring, as a running count. */
+	/* Frames that met an empty ring, as a running count. Optional. */
 	int (*missed)(struct mx_port *port, uint32_t *count);
-	struct mx_burst (*rx_burst)(const struct mx_port *port);
+	struct mx_headers (*headers)(unsigned int class);
+	eth_rx_burst_t rx_scalar;
+	eth_rx_burst_t rx_vector;
 	struct mx_burst (*tx_burst)(const struct mx_port *port);
 
 	/* Create a queue's rings and objects, ready and empty. */
@@ -56,6 +63,12 @@ struct mx_family {
 	int (*rxq_destroy)(struct mx_port *port, struct mx_rxq *rxq);
 	int (*txq_destroy)(struct mx_port *port, struct mx_txq *txq);
 
+	/* Attaches a member to its group's ring. Its completions will carry *tag. */
+	int (*member_create)(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
+	void (*member_destroy)(struct mx_port *port, struct mx_rxq *member);
+
+	/* Changes port->rss to what the adapter will really do. Optional. */
+	void (*rss_adjust)(struct mx_port *port);
 	/* What spreads frames over the started Rx queues, as port->rss says. */
 	int (*rss_create)(struct mx_port *port);
 	void (*rss_destroy)(struct mx_port *port);
@@ -63,6 +76,7 @@ struct mx_family {
 	void (*filter_destroy)(struct mx_filter *filter);
 };
 
+extern const struct mx_family mx4_family;
 extern const struct mx_family mx5_family;
 
 #endif

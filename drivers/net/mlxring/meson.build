@@ -10,10 +10,20 @@ sources = files(
         'port.c',
         'privilege.c',
         'probe.c',
+        'ptype.c',
+        'refill.c',
         'rxq.c',
+        'share.c',
         'stats.c',
         'steer.c',
         'txq.c',
+        'mlx4/family.c',
+        'mlx4/flow.c',
+        'mlx4/ptype.c',
+        'mlx4/ring.c',
+        'mlx4/rq.c',
+        'mlx4/sq.c',
+        'mlx4/tx.c',
         'mlx5/caps.c',
         'mlx5/cmd.c',
         'mlx5/family.c',
@@ -21,11 +31,12 @@ sources = files(
         'mlx5/ptype.c',
         'mlx5/ring.c',
         'mlx5/rq.c',
-        'mlx5/rx.c',
         'mlx5/sq.c',
         'mlx5/tx.c',
 )
-deps = [dpdk_sdk, ibverbs, mlx5dv, mlxring, threads]
+# These are compiled once for each instruction set.
+rx_sources = files('mlx4/rx.c', 'mlx5/rx.c')
+deps = [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads]
 # Rings and mbufs are read and written through several types.
 cflags = ['-fno-strict-aliasing']
 # For rte_vect_get_max_simd_bitwidth().
@@ -37,12 +48,12 @@ vector_libs = []
 if host_machine.cpu_family() == 'x86_64'
     cflags += '-DMX_HAVE_AVX2'
     # DPDK's baseline tuning would split each 32-byte access in two.
-    avx2 = ['-mavx2'] + cc.get_supported_arguments('-mno-avx256-split-unaligned-load',
+    avx2 = ['-mavx2', '-DMX_BUILD_AVX2'] + cc.get_supported_arguments('-mno-avx256-split-unaligned-load',
             '-mno-avx256-split-unaligned-store')
-    vector_libs += static_library('mlxring_avx2', files('mlx5/rx_avx2.c'),
+    vector_libs += static_library('mlxring_avx2', rx_sources,
             c_args: cflags + avx2, dependencies: deps, gnu_symbol_visibility: 'hidden')
 endif
 
-net_mlxring = shared_library('rte_net_mlxring', sources,
+net_mlxring = shared_library('rte_net_mlxring', sources, rx_sources,
         c_args: cflags, dependencies: deps, link_with: vector_libs,
         gnu_symbol_visibility: 'hidden')

@@ -14,9 +14,8 @@
 #include "port.h"
 #include "rxq.h"
 #include "txq.h"
+#include "vector.h"
 
-/* The largest MTU of the kernel's mlx5 driver. */
-#define MAX_MTU 9978
 #define DEFAULT_DESCS 256
 #define BEST_BURST 32
 #define TX_DRAIN_US 1000
@@ -24,9 +23,9 @@
 #define LINK_POLL_US 100000
 
 void *
-mx_queue_alloc(const struct mx_port *port, size_t size, uint32_t mbufs, int socket)
+mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket)
 {
-	size_t total = RTE_CACHE_LINE_ROUNDUP(size) + mbufs * sizeof(struct rte_mbuf *);
+	size_t total = RTE_CACHE_LINE_ROUNDUP(size) + tail_size;
 	void *queue = rte_zmalloc_socket("mlxring_queue", total, RTE_CACHE_LINE_SIZE, socket);
 
 	if (queue == NULL)
@@ -39,7 +38,7 @@ static int
 port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 {
 	const struct mx_port *port = mx_port_of(dev);
-	const struct mx_limits *limits = &port->adapter->limits;
+	const struct mx_limits *limits = &port->limits;
 	const struct rte_eth_dev_portconf preferred = {
 		.burst_size = BEST_BURST, .ring_size = DEFAULT_DESCS, .nb_queues = 1};
 
@@ -47,16 +46,20 @@ port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->max_mac_addrs = 1;
 	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;
 	info->min_mtu = RTE_ETHER_MIN_MTU;
-	info->max_mtu = MAX_MTU;
-	info->max_rx_pktlen = MAX_MTU + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
+	info->max_mtu = limits->mtu;
+	info->max_rx_pktlen = limits->mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
 	info->max_rx_queues = RTE_MIN(limits->rx_queues, RTE_MAX_QUEUES_PER_PORT);
 	info->max_tx_queues = RTE_MIN(limits->tx_queues, RTE_MAX_QUEUES_PER_PORT);
-	info->rx_offload_capa = RTE_ETH_RX_OFFLOAD_RSS_HASH;
+	info->dev_capa = limits->can_share ? RTE_ETH_DEV_CAPA_RXQ_SHARE : 0;
+	info->switch_info.name = port->adapter->name;
+	info->switch_info.domain_id = port->adapter->domain;
+	info->switch_info.port_id = dev->data->port_id;
+	info->rx_offload_capa = limits->rss_types != 0 ? RTE_ETH_RX_OFFLOAD_RSS_HASH : 0;
 	info->tx_queue_offload_capa =
 		RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE | RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	info->tx_offload_capa = info->tx_queue_offload_capa;
 	info->hash_key_size = MX_RSS_KEY_SIZE;
-	info->flow_type_rss_offloads = MX_RSS_TYPES;
+	info->flow_type_rss_offloads = limits->rss_types;
 	info->reta_size = port->rss.table_size != 0 ? port->rss.table_size : limits->rss_table;
 	info->rx_desc_lim.nb_max = limits->rx_descs;
 	info->rx_desc_lim.nb_seg_max = 1;
@@ -123,23 +126,34 @@ prepare_netdev(const struct mx_port *port)
 	return ret < 0 ? ret : mx_netdev_set_up(port->ifindex, true);
 }
 
+static struct mx_burst
+rx_burst(const struct mx_port *port)
+{
+	if (port->args.rx_vec_en && mx_vector_usable())
+		return (struct mx_burst){port->family->rx_vector, MX_VECTOR_NAME};
+	return (struct mx_burst){port->family->rx_scalar, "Scalar"};
+}
+
 static int
 port_start(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
 	int ret = prepare_netdev(port);
 
+	mx_fill_classes(port);
+	pthread_mutex_lock(&port->adapter->lock);
 	for (uint16_t i = 0; ret == 0 && i < dev->data->nb_tx_queues; i++)
 		ret = mx_txq_start(port, i);
 	for (uint16_t i = 0; ret == 0 && i < dev->data->nb_rx_queues; i++)
 		ret = mx_rxq_start(port, i);
 	if (ret == 0)
 		ret = mx_steer_start(port);
-	if (ret < 0) {
+	if (ret < 0)
 		stop_queues(port);
+	pthread_mutex_unlock(&port->adapter->lock);
+	if (ret < 0)
 		return ret;
-	}
-	dev->rx_pkt_burst = port->family->rx_burst(port).function;
+	dev->rx_pkt_burst = rx_burst(port).function;
 	dev->tx_pkt_burst = port->family->tx_burst(port).function;
 	return 0;
 }
@@ -151,10 +165,12 @@ port_stop(struct rte_eth_dev *dev)
 
 	dev->rx_pkt_burst = rte_eth_pkt_burst_dummy;
 	dev->tx_pkt_burst = rte_eth_pkt_burst_dummy;
-	mx_steer_stop(port);
 	/* The last packets were accepted without a completion to wait for. Let them leave. */
 	rte_delay_us_sleep(TX_DRAIN_US);
+	pthread_mutex_lock(&port->adapter->lock);
+	mx_steer_stop(port);
 	stop_queues(port);
+	pthread_mutex_unlock(&port->adapter->lock);
 	return 0;
 }
 
@@ -167,7 +183,8 @@ port_close(struct rte_eth_dev *dev)
 		mx_rxq_release(dev, i);
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++)
 		mx_txq_release(dev, i);
-	port->family->port_fini(port);
+	if (port->family->port_fini != NULL)
+		port->family->port_fini(port);
 	mx_adapter_put(port->adapter);
 	return 0;
 }
@@ -257,18 +274,7 @@ reta_query(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, uin
 static const uint32_t *
 packet_types(struct rte_eth_dev *dev __rte_unused)
 {
-	static const uint32_t types[] = {
-		RTE_PTYPE_L2_ETHER,
-		RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
-		RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
-		RTE_PTYPE_L4_NONFRAG,
-		RTE_PTYPE_L4_FRAG,
-		RTE_PTYPE_L4_TCP,
-		RTE_PTYPE_L4_UDP,
-		RTE_PTYPE_UNKNOWN,
-	};
-
-	return types;
+	return mx_packet_types();
 }
 
 static int
@@ -276,7 +282,7 @@ rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused, struct rte_e
 {
 	const struct mx_port *port = mx_port_of(dev);
 
-	rte_strlcpy(mode->info, port->family->rx_burst(port).name, sizeof(mode->info));
+	rte_strlcpy(mode->info, rx_burst(port).name, sizeof(mode->info));
 	return 0;
 }
 

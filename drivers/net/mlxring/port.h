@@ -17,11 +17,13 @@ struct mx_port {
 	struct mx_devargs args;
 	unsigned int number; /* on the adapter, from 1 */
 	unsigned int ifindex;
+	struct mx_limits limits;
 	struct mx_rss rss;
 	LIST_HEAD(, mx_filter) filters;
 	bool steering; /* the filters are in force */
 	uint32_t missed_seen; /* the device's count when it was last read */
 	uint64_t missed;
+	struct mx_class_fields classes[MX_CLASSES];
 };
 
 static inline struct mx_port *
@@ -30,8 +32,14 @@ mx_port_of(const struct rte_eth_dev *dev)
 	return dev->data->dev_private;
 }
 
-/* Allocates a queue, followed on the next cache line by this many mbuf pointers. */
-void *mx_queue_alloc(const struct mx_port *port, size_t size, uint32_t mbufs, int socket);
+/* Allocates a queue of this size, and tail_size more bytes at mx_queue_tail(). */
+void *mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket);
+
+static inline void *
+mx_queue_tail(void *queue, size_t size)
+{
+	return RTE_PTR_ADD(queue, RTE_CACHE_LINE_ROUNDUP(size));
+}
 
 extern const struct eth_dev_ops mx_dev_ops;
 

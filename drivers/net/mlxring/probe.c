@@ -23,34 +23,40 @@ check_privilege(const char *vdev)
 		       vdev);
 }
 
+static bool
+is_stock_port_on(const struct rte_eth_dev *dev, const char *pci)
+{
+	struct rte_pci_addr wanted, held;
+
+	return dev->device != NULL && rte_pci_addr_parse(dev->device->name, &held) == 0 &&
+	       rte_pci_addr_parse(pci, &wanted) == 0 && rte_pci_addr_cmp(&wanted, &held) == 0;
+}
+
+static bool
+is_twin(const struct rte_eth_dev *dev, const struct mx_port *port)
+{
+	return dev->dev_ops == &mx_dev_ops && mx_port_of(dev)->ifindex == port->ifindex &&
+	       rte_is_same_ether_addr(dev->data->mac_addrs, port->data->mac_addrs);
+}
+
 /* Two ports with one address would each get a copy of its frames. PCI devices probe first. */
 static int
-check_unclaimed(const char *vdev, const struct mx_location *location)
+check_unclaimed(const struct mx_port *port, const struct mx_location *location)
 {
-	struct rte_pci_addr wanted = {0}, held;
-
-	rte_pci_addr_parse(location->pci, &wanted);
 	for (uint16_t id = rte_eth_find_next(0); id < RTE_MAX_ETHPORTS;
 	     id = rte_eth_find_next(id + 1)) {
 		const struct rte_eth_dev *dev = &rte_eth_devices[id];
 
-		if (dev->dev_ops == &mx_dev_ops) {
-			const struct mx_port *port = mx_port_of(dev);
-
-			if (strcmp(port->adapter->name, location->device->name) == 0 &&
-			    port->number == location->port)
-				return MX_FAIL(
-					EBUSY,
-					"%s: %s already serves %s; choose another adapter or port",
-					vdev, dev->data->name, location->iface);
-		} else if (dev->device != NULL &&
-			   rte_pci_addr_parse(dev->device->name, &held) == 0 &&
-			   rte_pci_addr_cmp(&wanted, &held) == 0) {
+		if (is_twin(dev, port))
+			return MX_FAIL(EBUSY,
+				       "%s: %s already serves %s with this address; choose another "
+				       "adapter or port, or give mac=",
+				       port->data->name, dev->data->name, location->iface);
+		if (is_stock_port_on(dev, location->pci))
 			return MX_FAIL(EBUSY,
 				       "%s: the stock driver holds %s as port %u; start EAL with "
 				       "--no-pci or -b %s",
-				       vdev, location->pci, id, location->pci);
-		}
+				       port->data->name, location->pci, id, location->pci);
 	}
 	return 0;
 }
@@ -73,7 +79,7 @@ static int
 init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 {
 	struct mx_port *port = mx_port_of(dev);
-	int ret;
+	int ret = 0;
 
 	port->ifindex = if_nametoindex(location->iface);
 	if (port->ifindex == 0)
@@ -83,11 +89,16 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 	dev->data->mac_addrs = rte_zmalloc("mlxring_mac", sizeof(struct rte_ether_addr), 0);
 	if (dev->data->mac_addrs == NULL)
 		return MX_FAIL(ENOMEM, "%s: EAL is out of memory; give it more", dev->data->name);
-	ret = mx_netdev_mac(port->ifindex, dev->data->mac_addrs);
+	dev->data->mac_addrs[0] = port->args.mac;
+	if (rte_is_zero_ether_addr(&port->args.mac))
+		ret = mx_netdev_mac(port->ifindex, dev->data->mac_addrs);
+	if (ret == 0)
+		ret = check_unclaimed(port, location);
 	if (ret == 0)
 		ret = mx_adapter_get(location, &port->adapter);
 	if (ret < 0)
 		return ret;
+	port->limits = port->adapter->limits;
 	ret = check_ethernet(port);
 	if (ret == 0)
 		ret = port->family->port_init(port);
@@ -149,8 +160,6 @@ probe(struct rte_vdev_device *vdev)
 		return ret;
 	devices = ibv_get_device_list(NULL);
 	ret = mx_discover(name, &args, devices, &location);
-	if (ret == 0)
-		ret = check_unclaimed(name, &location);
 	if (ret == 0)
 		ret = check_privilege(name);
 	if (ret == 0)

@@ -4,15 +4,16 @@
 #include "rxq.h"
 #include "txq.h"
 
+/* The lock keeps a share group from going away meanwhile. */
 static struct mx_counters
-since_reset(const struct mx_queue_stats *stats)
+rx_totals(const struct mx_port *port, const struct mx_rxq *rxq)
 {
-	return (struct mx_counters){
-		.packets = stats->total.packets - stats->origin.packets,
-		.bytes = stats->total.bytes - stats->origin.bytes,
-		.errors = stats->total.errors - stats->origin.errors,
-		.no_mbuf = stats->total.no_mbuf - stats->origin.no_mbuf,
-	};
+	struct mx_counters totals;
+
+	pthread_mutex_lock(&port->adapter->lock);
+	totals = mx_rxq_counters(rxq);
+	pthread_mutex_unlock(&port->adapter->lock);
+	return totals;
 }
 
 /* Widens the device's 32-bit count. */
@@ -21,7 +22,7 @@ update_missed(struct mx_port *port)
 {
 	uint32_t count;
 
-	if (port->family->missed(port, &count) < 0)
+	if (port->family->missed == NULL || port->family->missed(port, &count) < 0)
 		return;
 	port->missed += count - port->missed_seen;
 	port->missed_seen = count;
@@ -38,7 +39,7 @@ mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 
 		if (rxq == NULL)
 			continue;
-		count = since_reset(&rxq->stats);
+		count = mx_counters_sub(rx_totals(port, rxq), rxq->stats.origin);
 		stats->ipackets += count.packets;
 		stats->ibytes += count.bytes;
 		stats->ierrors += count.errors;
@@ -55,7 +56,7 @@ mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 
 		if (txq == NULL)
 			continue;
-		count = since_reset(&txq->stats);
+		count = mx_counters_sub(txq->stats.total, txq->stats.origin);
 		stats->opackets += count.packets;
 		stats->obytes += count.bytes;
 		stats->oerrors += count.errors;
@@ -78,7 +79,7 @@ mx_stats_reset(struct rte_eth_dev *dev)
 		struct mx_rxq *rxq = dev->data->rx_queues[i];
 
 		if (rxq != NULL)
-			rxq->stats.origin = rxq->stats.total;
+			rxq->stats.origin = rx_totals(port, rxq);
 	}
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++) {
 		struct mx_txq *txq = dev->data->tx_queues[i];

@@ -12,6 +12,20 @@ struct mx_counters {
 	uint64_t no_mbuf;
 };
 
+static inline struct mx_counters
+mx_counters_add(struct mx_counters a, struct mx_counters b)
+{
+	return (struct mx_counters){a.packets + b.packets, a.bytes + b.bytes, a.errors + b.errors,
+				    a.no_mbuf + b.no_mbuf};
+}
+
+static inline struct mx_counters
+mx_counters_sub(struct mx_counters a, struct mx_counters b)
+{
+	return mx_counters_add(a,
+			       (struct mx_counters){-b.packets, -b.bytes, -b.errors, -b.no_mbuf});
+}
+
 /* Only the burst function writes total. A reset moves the origin instead, so it loses no count. */
 struct mx_queue_stats {
 	struct mx_counters total;

@@ -52,44 +52,26 @@ mx_rss_configure(struct mx_port *port)
 	memcpy(rss->key, wanted->rss_key != NULL ? wanted->rss_key : default_key, sizeof(rss->key));
 	rss->types = conf->rxmode.mq_mode == RTE_ETH_MQ_RX_RSS ? wanted->rss_hf : 0;
 	/* An odd number of queues needs a long table to get even shares. */
-	rss->table_size = rte_is_power_of_2(queues) ? queues : port->adapter->limits.rss_table;
+	rss->table_size = rte_is_power_of_2(queues) ? queues : port->limits.rss_table;
+	if (port->family->rss_adjust != NULL)
+		port->family->rss_adjust(port);
 	return 0;
 }
 
-bool
-mx_rss_hashes(const struct mx_rss *rss, uint32_t packet_type)
-{
-	uint32_t l4 = packet_type & RTE_PTYPE_L4_MASK;
-	uint8_t version = RTE_ETH_IS_IPV4_HDR(packet_type)   ? 4
-			  : RTE_ETH_IS_IPV6_HDR(packet_type) ? 6
-							     : 0;
-	uint8_t protocol = l4 == RTE_PTYPE_L4_TCP   ? IPPROTO_TCP
-			   : l4 == RTE_PTYPE_L4_UDP ? IPPROTO_UDP
-						    : 0;
-
-	for (const struct mx_hash_class *class = mx_hash_classes; class->ip_version != 0; class ++)
-		if (mx_hash_class_used(rss, class) && class->ip_version == version &&
-		    (class->ip_protocol == 0 || class->ip_protocol == protocol))
-			return true;
-	return false;
-}
-
+/* A promiscuous filter gets only what no other rule takes, the kernel's included. */
 static unsigned int
-wanted_matches(const struct rte_eth_dev_data *data, struct mx_mac_match *matches)
+wanted_matches(const struct mx_port *port, struct mx_mac_match *matches)
 {
 	unsigned int n = 0;
 
-	if (data->promiscuous) {
+	matches[n++] = (struct mx_mac_match){port->data->mac_addrs[0], broadcast.mask};
+	matches[n++] = broadcast;
+	if (port->data->promiscuous)
 		matches[n++] = everything;
-		return n;
-	}
-	matches[n++] = (struct mx_mac_match){data->mac_addrs[0], broadcast.mask};
-	if (data->all_multicast) {
+	else if (port->data->all_multicast)
 		matches[n++] = all_multicast;
-	} else {
-		matches[n++] = broadcast;
+	else if (port->limits.masks_addresses)
 		matches[n++] = ipv6_multicast;
-	}
 	return n;
 }
 
@@ -146,7 +128,7 @@ mx_steer_update(struct mx_port *port)
 		return 0;
 	LIST_FOREACH(filter, &port->filters, link)
 		present[n_present++] = filter->match;
-	n_wanted = wanted_matches(port->data, wanted);
+	n_wanted = wanted_matches(port, wanted);
 	/* New filters come before old ones go, so that a frame that both accept is never lost. */
 	for (unsigned int i = 0; i < n_wanted; i++) {
 		int ret = is_listed(&wanted[i], present, n_present) ? 0

@@ -55,9 +55,6 @@ struct mx_filter {
 
 int mx_rss_configure(struct mx_port *port);
 
-/* Whether frames of this RTE_PTYPE_* get a hash. */
-bool mx_rss_hashes(const struct mx_rss *rss, uint32_t packet_type);
-
 /* The Rx queues must be started. */
 int mx_steer_start(struct mx_port *port);
 void mx_steer_stop(struct mx_port *port);

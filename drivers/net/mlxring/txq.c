@@ -7,7 +7,7 @@
 #include "log.h"
 #include "mr.h"
 #include "port.h"
-#include "txq.h"
+#include "tx_burst.h"
 
 int
 mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,
@@ -15,16 +15,22 @@ mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 {
 	struct mx_port *port = mx_port_of(dev);
 	uint32_t size = rte_align32pow2(RTE_MAX(descs, MX_TXQ_MIN_DESCS));
+	/* Every signal that can be outstanding for either reason, and one error. */
+	uint32_t cq_size = rte_align32pow2(size / MX_TX_SIGNAL_PACKETS + MX_TX_SIGNALS_PER_LAP + 1);
+	size_t mbufs_size = (size + MX_TX_BATCH) * sizeof(struct rte_mbuf *);
 	struct mx_txq *txq;
 
 	if (conf->tx_deferred_start)
 		return MX_FAIL(ENOTSUP,
 			       "%s: deferred start is not supported; clear tx_deferred_start",
 			       dev->data->name);
-	txq = mx_queue_alloc(port, port->family->txq_size, size + MX_TX_BATCH, socket);
+	txq = mx_queue_alloc(port, port->family->txq_size,
+			     mbufs_size + cq_size * sizeof(*txq->signals), socket);
 	if (txq == NULL)
 		return -ENOMEM;
-	txq->mbufs = RTE_PTR_ADD(txq, RTE_CACHE_LINE_ROUNDUP(port->family->txq_size));
+	txq->mbufs = mx_queue_tail(txq, port->family->txq_size);
+	txq->signals = RTE_PTR_ADD(txq->mbufs, mbufs_size);
+	txq->cq.size = cq_size;
 	txq->size = size;
 	txq->offloads = conf->offloads;
 	txq->port_id = dev->data->port_id;
@@ -70,8 +76,8 @@ mx_txq_start(struct mx_port *port, uint16_t index)
 	ret = port->family->txq_create(port, txq);
 	if (ret < 0)
 		return ret;
-	txq->head = 0;
-	txq->tail = 0;
+	txq->head = txq->tail = txq->signalled = (struct mx_tx_mark){0};
+	txq->cq_head = txq->cq_tail = 0;
 	txq->failed = false;
 	txq->fast_free = (offloads(port->data, txq) & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
 	mx_keys_init(&txq->keys, port->adapter->mrs);
@@ -88,7 +94,7 @@ mx_txq_stop(struct mx_port *port, uint16_t index)
 		return;
 	port->data->tx_queue_state[index] = RTE_ETH_QUEUE_STATE_STOPPED;
 	if (port->family->txq_destroy(port, txq) == 0)
-		mx_txq_free(txq, txq->head);
+		mx_txq_free(txq, txq->head.packets);
 }
 
 void

@@ -7,11 +7,13 @@
 #include "log.h"
 #include "mlx5.h"
 
+/* That of the kernel's driver. */
+#define MAX_MTU 9978
 #define LOG_MAX_RING 15u
 #define LOG_MAX_RSS_TABLE 9u
 
 /* By vport inline mode. */
-static const uint8_t inline_sizes[] = {0, MX5_L2_INLINE, MX5_L3_INLINE, MX5_MAX_INLINE};
+static const uint8_t inline_sizes[] = {0, MX5_L2_INLINE, MX5_L3_INLINE, MX5_L4_INLINE};
 
 static int
 query_page(const struct mx5_adapter *adapter, unsigned int page, rte_be32_t *out)
@@ -79,7 +81,10 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	if (ret < 0)
 		return ret;
 
-	caps->compression = mx5_get(general, MX5_CAP_CQE_COMPRESSION);
+	/* Only version 1 completions carry the user index, which tells members apart. */
+	caps->rmp =
+		mx5_get(general, MX5_CAP_RQ_ON_RMP) && mx5_get(general, MX5_CAP_CQE_VERSION) > 0;
+	caps->cyclic_rmp = caps->rmp && mx5_get(general, MX5_CAP_BARE_CYCLIC_WQES);
 	caps->enhanced_mpw = mx5_get(ethernet, MX5_CAP_ENHANCED_MPW);
 	caps->sq_real_time = mx5_get(general, MX5_CAP_SQ_TS_FORMAT) != 0;
 	caps->rq_real_time = mx5_get(general, MX5_CAP_RQ_TS_FORMAT) != 0;
@@ -87,6 +92,10 @@ mx5_read_caps(struct mx5_adapter *adapter)
 		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_SQ) / sizeof(struct mx_data_seg),
 			MX5_MAX_WQE_SEGS);
 
+	limits->mtu = MAX_MTU;
+	limits->rss_types = MX_RSS_TYPES;
+	limits->compresses = mx5_get(general, MX5_CAP_CQE_COMPRESSION);
+	limits->masks_addresses = true;
 	/* Every queue has a CQ of its own. */
 	cqs = limit(general, MX5_CAP_LOG_MAX_CQ, LOG_MAX_RING) / 2;
 	limits->rss_table = RTE_MIN(limit(general, MX5_CAP_LOG_MAX_RQT_SIZE, LOG_MAX_RSS_TABLE),
@@ -96,7 +105,7 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	limits->tx_queues = limit(general, MX5_CAP_LOG_MAX_SQ, rte_log2_u32(cqs));
 	limits->tx_descs = limit(general, MX5_CAP_LOG_MAX_WQ_SZ, LOG_MAX_RING);
 	limits->rx_descs = limit(general, MX5_CAP_LOG_MAX_CQ_SZ, rte_log2_u32(limits->tx_descs));
-	if (mx5_header_segs(caps->inline_size) >= MX5_SEGS_PER_BLOCK)
+	if (mx5_header_segs(caps->inline_size) >= MX_SEGS_PER_BLOCK)
 		limits->tx_descs /= 2;
 	limits->tx_segments = caps->wqe_segs - mx5_header_segs(caps->inline_size);
 	return 0;

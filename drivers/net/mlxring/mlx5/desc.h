@@ -8,8 +8,8 @@
 #include <stdbool.h>
 
 #include <infiniband/mlx5dv.h>
-#include <rte_atomic.h>
 
+#include "cq.h"
 #include "data_seg.h"
 
 struct mx5_cqe {
@@ -18,11 +18,15 @@ struct mx5_cqe {
 	rte_be32_t hash;
 	uint8_t unused_16[13];
 	uint8_t header_types;
-	uint8_t unused_30[14];
+	uint8_t unused_30[2];
+	rte_be32_t user_index;
+	uint8_t unused_36[8];
 	rte_be32_t byte_count; /* in the title of a compressed block: its number of packets */
 	uint8_t unused_48[7];
 	uint8_t syndrome; /* error completions only */
-	uint8_t unused_56[7];
+	uint8_t unused_56[4];
+	rte_be16_t wqe_counter;
+	uint8_t unused_62;
 	uint8_t op_own;
 };
 static_assert(sizeof(struct mx5_cqe) == sizeof(struct mlx5_cqe64), "one cache line");
@@ -34,6 +38,10 @@ static_assert(offsetof(struct mx5_cqe, byte_count) == offsetof(struct mlx5_cqe64
 	      "length");
 static_assert(offsetof(struct mx5_cqe, syndrome) == offsetof(struct mlx5_err_cqe, syndrome),
 	      "syndrome");
+static_assert(offsetof(struct mx5_cqe, user_index) == offsetof(struct mlx5_cqe64, srqn_uidx),
+	      "user index");
+static_assert(offsetof(struct mx5_cqe, wqe_counter) == offsetof(struct mlx5_cqe64, wqe_counter),
+	      "WQE");
 
 /* op_own: opcode << 4 | format << 2 | solicited << 1 | owner */
 #define MX5_CQE_OPCODE(op_own) ((op_own) >> 4)
@@ -45,7 +53,6 @@ static_assert(offsetof(struct mx5_cqe, syndrome) == offsetof(struct mlx5_err_cqe
  * A packet's class is header_types with the two low bits taken from tunnel_info. In a tunnel the
  * other bits describe the inner packet.
  */
-#define MX5_CLASSES 256
 #define MX5_CLASS_TUNNEL 0x01
 #define MX5_CLASS_OUTER_IPV6 0x02
 #define MX5_CLASS_L3(class) ((class) >> 2 & 0x3)
@@ -60,8 +67,10 @@ enum {
 };
 
 static __rte_always_inline unsigned int
-mx5_cqe_class(const struct mx5_cqe *cqe)
+mx5_cqe_class(const void *entry)
 {
+	const struct mx5_cqe *cqe = entry;
+
 	return (cqe->header_types & 0xfc) | (cqe->tunnel_info & 0x03);
 }
 
@@ -83,20 +92,17 @@ mx5_cqe_op_own(const struct mx5_cqe *cqe)
 	return *(const volatile uint8_t *)&cqe->op_own;
 }
 
-/* Whether the device has written entry index of a ring of this size. */
-static __rte_always_inline bool
-mx5_cqe_is_ready(uint8_t op_own, uint32_t index, uint32_t size)
+static __rte_always_inline struct mx5_cqe *
+mx5_cqe_at(const struct mx_cq *cq, uint32_t index)
 {
-	return (op_own & MLX5_CQE_OWNER_MASK) == ((index & size) != 0) && op_own < MX5_CQE_EMPTY;
+	return (struct mx5_cqe *)cq->cqes + (index & (cq->size - 1));
 }
 
-/* Gives the entries before index back to the device. */
-static __rte_always_inline void
-mx5_cq_release(volatile rte_be32_t *record, uint32_t index)
+/* Whether the device has written entry index. */
+static __rte_always_inline bool
+mx5_cqe_is_ready(const struct mx_cq *cq, uint32_t index, uint8_t op_own)
 {
-	rte_io_rmb(); /* Our reads of those entries come before the device's next writes, */
-	rte_io_wmb(); /* and so do our marks in them. */
-	*record = rte_cpu_to_be_32(index & 0xffffff);
+	return mx_cq_owns(cq, index, op_own & MLX5_CQE_OWNER_MASK) && op_own < MX5_CQE_EMPTY;
 }
 
 #define MX5_OPCODE_ENHANCED_MPW 0x29
@@ -104,7 +110,11 @@ mx5_cq_release(volatile rte_be32_t *record, uint32_t index)
 #define MX5_CQE_ON_FIRST_ERROR (1 << 2)
 #define MX5_CQE_ALWAYS MLX5_WQE_CTRL_CQ_UPDATE
 
-#define MX5_SEGS_PER_BLOCK 4u
+/* Header bytes that an adapter can demand inside the WQE: Ethernet and VLAN, IPv6, TCP. */
+#define MX5_L2_INLINE 18u
+#define MX5_L3_INLINE (MX5_L2_INLINE + 40u)
+#define MX5_L4_INLINE (MX5_L3_INLINE + 20u)
+
 #define MX5_HEADER_SEGS 2u
 /* The size field allows 63; net_mlx5 stays within whole blocks. */
 #define MX5_MAX_WQE_SEGS 60u

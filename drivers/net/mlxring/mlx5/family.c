@@ -70,8 +70,10 @@ port_init(struct mx_port *base)
 {
 	rte_be32_t domain[MX5_SHORT_WORDS] = {0}, tis[MX5_TIS_WORDS] = {0};
 	struct mx5_port *port = mx5_port(base);
+	const struct mx5_caps *caps = &mx5_adapter_of(base)->caps;
 	int ret;
 
+	base->limits.can_share = base->args.srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
 	mx5_set(domain, MX5_OPCODE, MX5_ALLOC_TRANSPORT_DOMAIN);
 	ret = mx5_create(base->adapter, "allocate a transport domain", domain, sizeof(domain),
 			 &port->transport_domain);
@@ -115,14 +117,6 @@ missed(struct mx_port *port, uint32_t *count)
 }
 
 static struct mx_burst
-rx_burst(const struct mx_port *port)
-{
-	if (port->args.rx_vec_en && mx_vector_usable())
-		return (struct mx_burst){MX_VECTOR_FUNCTION(mx5_rx_burst), MX_VECTOR_NAME};
-	return (struct mx_burst){mx5_rx_burst, "Scalar"};
-}
-
-static struct mx_burst
 tx_burst(const struct mx_port *port)
 {
 	return (struct mx_burst){mx5_tx_burst, mx5_uses_mpw(port) ? "Enhanced MPW" : "SEND"};
@@ -143,10 +137,14 @@ const struct mx_family mx5_family = {
 	.port_init = port_init,
 	.port_fini = port_fini,
 	.missed = missed,
-	.rx_burst = rx_burst,
+	.headers = mx5_headers,
+	.rx_scalar = mx5_rx_burst,
+	.rx_vector = MX_VECTOR_FUNCTION(mx5_rx_burst),
 	.tx_burst = tx_burst,
 	.rxq_create = mx5_rxq_create,
 	.rxq_destroy = mx5_rxq_destroy,
+	.member_create = mx5_member_create,
+	.member_destroy = mx5_member_destroy,
 	.txq_create = mx5_txq_create,
 	.txq_destroy = mx5_txq_destroy,
 	.rss_create = mx5_rss_create,

@@ -9,11 +9,12 @@
 #include "log.h"
 #include "mlx5.h"
 
-/* The lower number wins. Every kernel has at least eight priorities. */
+/* The lower number wins. A promiscuous port must not take another port's frames from it. */
 enum {
-	PRIORITY_L4 = 5,
+	PRIORITY_L4 = 10,
 	PRIORITY_L3,
 	PRIORITY_L2,
+	PROMISCUOUS_PENALTY = 3,
 };
 
 /* struct mlx5dv_flow_match_parameters, with room for the outer headers. */
@@ -79,8 +80,6 @@ mx5_rss_create(struct mx_port *base)
 			ret = create_tir(port, &mx_hash_classes[i], &port->tirs[i]);
 	if (ret < 0)
 		mx5_rss_destroy(base);
-	else
-		mx5_fill_classes(port->classes, &base->rss);
 	return ret;
 }
 
@@ -99,6 +98,7 @@ create_rule(struct mx5_port *port, struct mx5_filter *filter, unsigned int index
 {
 	const struct mx_hash_class *class = &mx_hash_classes[index];
 	const struct mx_adapter *adapter = port->base.adapter;
+	const bool promiscuous = rte_is_zero_ether_addr(&filter->base.match.mask);
 	struct match mask = {.size = sizeof(mask.outer)}, value = mask;
 	struct mlx5dv_flow_matcher_attr attr = {
 		.type = IBV_FLOW_ATTR_NORMAL,
@@ -122,7 +122,9 @@ create_rule(struct mx5_port *port, struct mx5_filter *filter, unsigned int index
 		mx5_set(mask.outer, MX5_MATCH_IP_PROTOCOL, UINT8_MAX);
 		mx5_set(value.outer, MX5_MATCH_IP_PROTOCOL, class->ip_protocol);
 	}
-	if (class->ip_version != 0 || !rte_is_zero_ether_addr(&filter->base.match.mask))
+	if (promiscuous)
+		attr.priority += PROMISCUOUS_PENALTY;
+	if (class->ip_version != 0 || !promiscuous)
 		attr.match_criteria_enable = MX5_MATCH_OUTER_HEADERS;
 	filter->matchers[index] = mlx5dv_create_flow_matcher(adapter->context, &attr);
 	if (filter->matchers[index] == NULL)

@@ -11,7 +11,8 @@
 #include "tx.h"
 
 struct mx5_caps {
-	bool compression;
+	bool rmp;
+	bool cyclic_rmp;
 	bool enhanced_mpw;
 	uint8_t vport_inline_mode;
 	uint8_t inline_size; /* header bytes that must be inside each send WQE */
@@ -36,7 +37,6 @@ struct mx5_port {
 	struct mx5_object counters; /* optional */
 	struct mx5_object rqt;
 	struct mx5_object tirs[MX_HASH_CLASSES];
-	struct mx5_class_fields classes[MX5_CLASSES];
 };
 
 /* A device object and the memory it works in. */
@@ -48,7 +48,8 @@ struct mx5_ring {
 struct mx5_rxq_objects {
 	struct mx5_rxq queue;
 	struct mx5_ring cq;
-	struct mx5_ring rq;
+	struct mx5_ring rq; /* a group's is its RMP, and a member's has no memory */
+	uint32_t last_user_index;
 };
 
 struct mx5_txq_objects {
@@ -91,20 +92,23 @@ int mx5_read_caps(struct mx5_adapter *adapter);
 int mx5_register_segment(void *adapter, void *addr, size_t size, void **cookie);
 int mx5_deregister_segment(void *adapter, void *cookie);
 int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, int socket,
-		  struct mx5_ring *cq);
+		  struct mx5_ring *cq, struct mx_cq *view);
 /* Completes a command for an object with a work queue, and sends it. */
 int mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
 		  const struct mlxring_geometry *geometry, int socket, struct mx5_ring *wq);
 int mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring);
+int mx5_queue_destroy(const struct mx_adapter *adapter, struct mx5_ring *wq, struct mx5_ring *cq);
 
 /* rq.c, sq.c */
 int mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
+int mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
+void mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
 int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 
 /* ptype.c */
-void mx5_fill_classes(struct mx5_class_fields *classes, const struct mx_rss *rss);
+struct mx_headers mx5_headers(unsigned int class);
 
 /* flow.c */
 int mx5_rss_create(struct mx_port *port);

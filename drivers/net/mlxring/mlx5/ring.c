@@ -46,7 +46,7 @@ create_object(const struct mx_adapter *adapter, const char *action, const rte_be
 
 int
 mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, int socket,
-	      struct mx5_ring *cq)
+	      struct mx5_ring *cq, struct mx_cq *view)
 {
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	struct mlxring_geometry geometry;
@@ -58,6 +58,12 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, 
 		ret = mlxring_ring_create(adapter->base.heap, &geometry, socket, &cq->memory);
 	if (ret < 0)
 		return ret;
+	*view = (struct mx_cq){
+		.cqes = cq->memory.slots.addr,
+		.record = cq->memory.record.addr,
+		.size = geometry.count,
+		.stride = geometry.stride,
+	};
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_CQ);
 	mx5_set(in, MX5_CQ_COMPRESSION, compress);
 	mx5_set(in, MX5_CQ_LOG_SIZE, rte_log2_u32(geometry.count));
@@ -80,11 +86,11 @@ mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t 
 
 	if (ret < 0)
 		return ret;
-	mx5_set(in, MX5_WQ_TYPE, MX5_WQ_CYCLIC);
+	mx5_set(in, MX5_WQ_TYPE, geometry->kind == MLXRING_SRQ ? MX5_WQ_LINKED : MX5_WQ_CYCLIC);
 	mx5_set(in, MX5_WQ_PD, adapter->pdn);
 	mx5_set(in, MX5_WQ_LOG_STRIDE, rte_log2_u32(geometry->stride));
 	mx5_set(in, MX5_WQ_LOG_SIZE, rte_log2_u32(geometry->count));
-	/* ASSUMED: an RQ may lie at an offset in its umem, as an SQ and a CQ may. */
+	/* ASSUMED: an RQ or RMP may lie at an offset in its umem, as an SQ and a CQ may. */
 	mx5_set(in, MX5_WQ_UMEM_VALID, 1);
 	mx5_set(in, MX5_WQ_UMEM_ID, umem_id(&wq->memory.slots));
 	mx5_set(in, MX5_WQ_UMEM_OFFSET, wq->memory.slots.offset);
@@ -102,5 +108,15 @@ mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring)
 	/* An object that lives on keeps its memory. */
 	if (ret == 0)
 		mlxring_ring_destroy(adapter->heap, &ring->memory);
+	return ret;
+}
+
+int
+mx5_queue_destroy(const struct mx_adapter *adapter, struct mx5_ring *wq, struct mx5_ring *cq)
+{
+	int ret = mx5_ring_destroy(adapter, wq);
+
+	if (ret == 0)
+		mx5_ring_destroy(adapter, cq);
 	return ret;
 }

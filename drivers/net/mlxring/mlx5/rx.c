@@ -1,80 +1,169 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The scalar receive path. It is the reference: every other one must return the same mbufs. */
+/* The receive loop, with decompression. Compiled once for each instruction set. */
+
+#include <string.h>
 
 #include "rx.h"
+#include "rx_burst.h"
+
+static const struct mx_cqe_format format = {
+	.status = offsetof(struct mx5_cqe, op_own),
+	.hash = offsetof(struct mx5_cqe, hash),
+	.byte_count = offsetof(struct mx5_cqe, byte_count),
+	.wqe_index = offsetof(struct mx5_cqe, wqe_counter),
+	.tag = offsetof(struct mx5_cqe, user_index),
+	.class = mx5_cqe_class,
+};
 
 static __rte_always_inline void
-fill_mbuf(struct mx_rxq *rxq, struct rte_mbuf *mbuf, const struct mx5_class_fields *class,
-	  rte_be32_t byte_count, rte_be32_t hash)
+block_load(struct mx5_rxq *rxq, uint32_t index)
 {
-	uint32_t length = rte_be_to_cpu_32(byte_count);
-
-	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), &rxq->rearm,
-	       sizeof(rxq->rearm));
-	mbuf->ol_flags = rxq->ol_flags | class->ol_flags;
-	mbuf->packet_type = class->packet_type;
-	mbuf->pkt_len = length;
-	mbuf->data_len = length;
-	mbuf->vlan_tci = 0;
-	mbuf->hash.rss = rte_be_to_cpu_32(hash);
-	rxq->stats.total.bytes += length;
+	memcpy(rxq->block.minis, mx5_cqe_at(&rxq->base.cq, index), sizeof(rxq->block.minis));
+	rxq->block.next = 0;
 }
 
-static __rte_always_inline uint32_t
-take_plain(struct mx5_rxq *rxq, uint32_t slot, uint8_t op_own, struct rte_mbuf **pkts, uint32_t n)
+static __rte_always_inline bool
+block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
+	   const enum mx_ring ring)
 {
-	const struct mx5_cqe *cqes = &rxq->cqes[slot];
-	uint32_t i;
+	uint32_t packets = rte_be_to_cpu_32(title->byte_count);
 
-	for (i = 0; i < n && mx5_cqe_op_own(&cqes[i]) == op_own; i++) {
-		rte_io_rmb(); /* The other fields are valid only once op_own says so. */
-		rte_prefetch0(&cqes[i + MX5_PREFETCH_CQES]);
-		pkts[i] = rxq->base.mbufs[slot + i];
-		fill_mbuf(&rxq->base, pkts[i], &rxq->classes[mx5_cqe_class(&cqes[i])],
-			  cqes[i].byte_count, cqes[i].hash);
+	if (unlikely(packets == 0 || packets > mx_rxq_posted(&rxq->base, ring) ||
+		     ring == MX_RING_LIST)) {
+		mx_rxq_fail(&rxq->base, "a compressed block of length", packets);
+		return false;
 	}
-	return i;
+	rxq->block.left = packets;
+	rxq->block.class = likely(MX5_CQE_OPCODE(op_own) == MLX5_CQE_RESP_SEND)
+				   ? &rxq->base.classes[mx5_cqe_class(title)]
+				   : NULL;
+	if (ring != MX_RING_PRIVATE) {
+		rxq->block.wqe_index = mx_cqe_wqe_index((const uint8_t *)title, &format);
+		rxq->block.tag = mx_cqe_tag((const uint8_t *)title, &format);
+	}
+	block_load(rxq, rxq->base.tail + 1);
+	return true;
 }
 
 static __rte_always_inline void
-take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t n)
+block_advance(struct mx5_rxq *rxq, uint32_t n)
 {
-	const struct mx5_mini_cqe *minis = &rxq->block.minis[rxq->block.next];
-
-	for (uint32_t i = 0; i < n; i++) {
-		pkts[i] = rxq->base.mbufs[slot + i];
-		fill_mbuf(&rxq->base, pkts[i], rxq->block.class, minis[i].byte_count,
-			  minis[i].hash);
-		mx5_cqe_invalidate(&rxq->cqes[slot + i]);
-	}
+	rxq->base.tail += n;
+	rxq->block.left -= n;
+	rxq->block.next += n;
+	if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
+		block_load(rxq, rxq->base.tail);
 }
 
-void
-mx5_rx_drop(struct mx5_rxq *rxq)
+/* Consumes n packets of the block's present array. Returns the end of the packets. */
+static __rte_always_inline struct rte_mbuf **
+take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t n,
+	   const enum mx_ring ring)
 {
 	struct mx_rxq *base = &rxq->base;
-	uint32_t slot = base->tail & (base->size - 1);
-	struct mx5_cqe *cqe = &rxq->cqes[slot];
+	const bool shared = ring != MX_RING_PRIVATE;
+	struct mx_member *member = shared ? mx_member_find(base->members, rxq->block.tag) : NULL;
+	struct mx_counters *counters = member != NULL ? &member->counters : &base->stats.total;
+	const mx_fields_t fields = mx_fields_add(
+		mx_fields(member != NULL ? &member->rearm : &base->rearm), rxq->block.class);
+	const struct mx5_mini_cqe *minis = &rxq->block.minis[rxq->block.next];
+	struct mx5_cqe *cqes = mx5_cqe_at(&base->cq, slot);
+	struct rte_mbuf *const *in_order = &base->mbufs[slot];
+	mx_sum_t sum = {0};
+	size_t got = 0;
 
-	rte_mempool_put(base->pool, base->mbufs[slot]);
-	base->stats.total.errors++;
+	for (size_t i = 0; i < n; i++) {
+		struct rte_mbuf *mbuf =
+			shared ? mx_claim(base, rxq->block.wqe_index++, ring) : in_order[i];
+
+		/* A block's slots hold no valid op_own, and would pass for CQEs on a later lap. */
+		cqes[i].op_own = MX5_CQE_EMPTY;
+		if (shared && unlikely(mbuf == NULL || member == NULL)) {
+			mx_discard(base, mbuf, member);
+			continue;
+		}
+		pkts[got++] = mbuf;
+		mx_fill_from_pair(mbuf, fields, &minis[i].hash, &sum);
+	}
+	counters->packets += got;
+	counters->bytes += mx_sum_bytes(sum);
+	block_advance(rxq, n);
+	return pkts + got;
+}
+
+/* Consumes the bad packet at the tail. */
+static __rte_cold __rte_noinline void
+drop(struct mx5_rxq *rxq)
+{
+	struct mx_rxq *base = &rxq->base;
+	struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
+
 	if (rxq->block.left > 0) {
-		mx5_cqe_invalidate(cqe);
-		mx5_block_advance(rxq, 1);
+		mx_drop(base, rxq->block.wqe_index++, rxq->block.tag, 0);
+		cqe->op_own = MX5_CQE_EMPTY;
+		block_advance(rxq, 1);
 		return;
 	}
+	mx_drop(base, mx_cqe_wqe_index((uint8_t *)cqe, &format),
+		mx_cqe_tag((uint8_t *)cqe, &format),
+		MX5_CQE_OPCODE(cqe->op_own) == MLX5_CQE_RESP_ERR ? cqe->syndrome : 0);
 	base->tail++;
-	/* Other errors, such as an oversize frame, cost one WQE and leave the RQ ready. */
-	if (MX5_CQE_OPCODE(cqe->op_own) == MLX5_CQE_RESP_ERR &&
-	    (cqe->syndrome == MLX5_CQE_SYNDROME_LOCAL_QP_OP_ERR ||
-	     cqe->syndrome == MLX5_CQE_SYNDROME_LOCAL_PROT_ERR ||
-	     cqe->syndrome == MLX5_CQE_SYNDROME_WR_FLUSH_ERR))
-		mx_rxq_fail(base, "syndrome", cqe->syndrome);
+}
+
+static __rte_always_inline uint16_t
+receive(struct mx5_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum mx_ring ring)
+{
+	struct mx_rxq *base = &rxq->base;
+	const uint32_t start = base->tail, end = mx_burst_end(base, wanted, ring);
+	struct rte_mbuf **pkts = first;
+
+	while (base->tail != end) {
+		uint32_t slot = base->tail & (base->cq.size - 1);
+		uint32_t n = RTE_MIN(end - base->tail, base->cq.size - slot);
+
+		if (rxq->block.left == 0) {
+			const struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, slot);
+			uint8_t op_own = mx5_cqe_op_own(cqe);
+
+			if (!mx5_cqe_is_ready(&base->cq, base->tail, op_own))
+				break;
+			rte_io_rmb(); /* The other fields are valid only once op_own says so. */
+			if (op_own >> 2 == MLX5_CQE_RESP_SEND << 2) {
+				pkts = mx_take_run(base, (const uint8_t *)cqe, sizeof(*cqe), op_own,
+						   pkts, n, &format, ring);
+				continue;
+			}
+			if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED &&
+			    !block_open(rxq, cqe, op_own, ring))
+				break;
+		}
+		if (likely(ring != MX_RING_LIST && rxq->block.left > 0 &&
+			   rxq->block.class != NULL)) {
+			n = RTE_MIN(n, RTE_MIN(rxq->block.left, MX5_MINI_CQES - rxq->block.next));
+			pkts = take_minis(rxq, slot, pkts, n, ring);
+		} else {
+			drop(rxq);
+		}
+	}
+	mx_burst_finish(base, start, ring);
+	return pkts - first;
+}
+
+static __rte_noinline uint16_t
+receive_shared(struct mx5_rxq *group, struct rte_mbuf **pkts, uint16_t n)
+{
+	if (group->base.settings.ring == MX_RING_LIST)
+		return receive(group, pkts, n, MX_RING_LIST);
+	return receive(group, pkts, n, MX_RING_CYCLIC);
 }
 
 uint16_t
-mx5_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n)
+MX_ISA_NAME(mx5_rx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 {
-	return mx5_rx_loop(queue, pkts, n, take_plain, take_minis, mx_post_scalar);
+	struct mx5_rxq *rxq = queue;
+
+	if (rxq->base.group != NULL)
+		return receive_shared((struct mx5_rxq *)rxq->base.group, pkts, n);
+	return receive(rxq, pkts, n, MX_RING_PRIVATE);
 }

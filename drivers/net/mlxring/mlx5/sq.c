@@ -2,11 +2,6 @@
 
 /* The device objects of a Tx queue. */
 
-#include <errno.h>
-
-#include <rte_malloc.h>
-
-#include "log.h"
 #include "mlx5.h"
 
 static int
@@ -36,62 +31,47 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 }
 
 static void
-describe(struct mx_port *port, struct mx5_txq_objects *objects, struct mx5_signal *signals)
+describe(struct mx_port *port, struct mx5_txq_objects *objects)
 {
 	const struct mx5_adapter *adapter = mx5_adapter_of(port);
 	const struct mx5_caps *caps = &adapter->caps;
 	struct mx5_txq *queue = &objects->queue;
-	uint32_t batch = RTE_MIN(MX_TX_BATCH, caps->wqe_segs - MX5_HEADER_SEGS);
 
-	*queue = (struct mx5_txq){
-		.base = queue->base,
-		.segs = objects->sq.memory.slots.addr,
-		.blocks = objects->sq.memory.geometry.count,
-		.number = objects->sq.object.number,
-		.batch = mx5_uses_mpw(port) ? batch : caps->inline_size == 0,
-		.inline_size = caps->inline_size,
-		.wqe_segs = caps->wqe_segs,
-		.record = (rte_be32_t *)objects->sq.memory.record.addr + MLX5_SND_DBR,
-		.doorbell = adapter->uar->reg_addr,
-		.cqes = objects->cq.memory.slots.addr,
-		.cq_size = objects->cq.memory.geometry.count,
-		.cq_record = objects->cq.memory.record.addr,
-		.signals = signals,
-	};
+	queue->base.segs = objects->sq.memory.slots.addr;
+	queue->base.blocks = objects->sq.memory.geometry.count;
+	queue->base.usable_blocks = objects->sq.memory.geometry.capacity;
+	queue->number = objects->sq.object.number;
+	queue->batch = mx5_uses_mpw(port) ? RTE_MIN(MX_TX_BATCH, caps->wqe_segs - MX5_HEADER_SEGS)
+					  : caps->inline_size == 0;
+	queue->inline_size = caps->inline_size;
+	queue->wqe_segs = caps->wqe_segs;
+	queue->record = (rte_be32_t *)objects->sq.memory.record.addr + MLX5_SND_DBR;
+	queue->doorbell = adapter->uar->reg_addr;
 }
 
 int
 mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx5_txq_objects *objects = (struct mx5_txq_objects *)txq;
-	/* Every signal that can be outstanding for either reason, and one error. */
-	uint32_t cq_size =
-		rte_align32pow2(txq->size / MX_TX_SIGNAL_PACKETS + MX5_SIGNALS_PER_LAP + 1);
-	struct mx5_signal *signals =
-		rte_calloc_socket("mlxring_signals", cq_size, sizeof(*signals), 0, txq->socket);
 	int ret;
 
-	if (signals == NULL)
-		return MX_FAIL(ENOMEM, "%s: socket %d is out of memory; give it more",
-			       port->data->name, txq->socket);
-	ret = mx5_cq_create(mx5_adapter_of(port), cq_size, false, txq->socket, &objects->cq);
+	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, txq->socket, &objects->cq,
+			    &txq->cq);
 	if (ret < 0)
-		goto free_signals;
+		return ret;
 	ret = create_sq(port, objects);
 	if (ret < 0)
 		goto destroy_cq;
 	ret = mx5_make_ready(port->adapter, MX5_MODIFY_SQ, &objects->sq.object);
 	if (ret < 0)
 		goto destroy_sq;
-	describe(port, objects, signals);
+	describe(port, objects);
 	return 0;
 
 destroy_sq:
 	mx5_ring_destroy(port->adapter, &objects->sq);
 destroy_cq:
 	mx5_ring_destroy(port->adapter, &objects->cq);
-free_signals:
-	rte_free(signals);
 	return ret;
 }
 
@@ -99,10 +79,6 @@ int
 mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx5_txq_objects *objects = (struct mx5_txq_objects *)txq;
-	int ret = mx5_ring_destroy(port->adapter, &objects->sq);
 
-	if (ret == 0)
-		mx5_ring_destroy(port->adapter, &objects->cq);
-	rte_free(objects->queue.signals);
-	return ret;
+	return mx5_queue_destroy(port->adapter, &objects->sq, &objects->cq);
 }

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_CQ_H
+#define MX_CQ_H
+
+#include <stdbool.h>
+
+#include <rte_atomic.h>
+#include <rte_branch_prediction.h>
+#include <rte_byteorder.h>
+
+struct mx_cq {
+	uint8_t *cqes; /* the first entry's fields, which on mlx4 can be its second half */
+	volatile rte_be32_t *record;
+	uint32_t size;
+	uint32_t stride;
+};
+
+/* Whether the owner bit of entry index has the value of the present lap. */
+static __rte_always_inline bool
+mx_cq_owns(const struct mx_cq *cq, uint32_t index, bool owner_bit)
+{
+	return owner_bit == ((index & cq->size) != 0);
+}
+
+/* Gives the entries before index back to the device. */
+static __rte_always_inline void
+mx_cq_release(const struct mx_cq *cq, uint32_t index)
+{
+	rte_io_rmb(); /* Our reads of those entries come before the device's next writes, */
+	rte_io_wmb(); /* and so do our marks in them. */
+	*cq->record = rte_cpu_to_be_32(index & 0xffffff);
+}
+
+/* Syndromes that leave a queue in the error state. Both families number them alike. */
+enum {
+	MX_SYNDROME_LOCAL_OPERATION = 0x02,
+	MX_SYNDROME_LOCAL_PROTECTION = 0x04,
+	MX_SYNDROME_FLUSH = 0x05,
+};
+
+#endif

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX4_BURST_H
+#define MX4_BURST_H
+
+#include "desc.h"
+#include "rxq.h"
+#include "txq.h"
+
+struct mx4_txq {
+	struct mx_txq base;
+	volatile uint32_t *doorbell;
+	rte_be32_t doorbell_value;
+	/* On a VF the e-switch forwards by a copy of the destination in the control segment. */
+	bool copies_address;
+};
+
+uint16_t mx4_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
+uint16_t mx4_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
+uint16_t mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
+
+/* Makes the blocks from first to end, of one lap or two, invalid for the device's prefetch. */
+static __rte_always_inline void
+mx4_stamp(struct mx_txq *txq, uint32_t first, uint32_t end)
+{
+	while (first != end) {
+		uint32_t slot = first & (txq->blocks - 1),
+			 n = RTE_MIN(end - first, txq->blocks - slot);
+		rte_be32_t stamp = (first & txq->blocks) != 0 ? RTE_BE32(MX4_STAMP | MX4_WQE_OWNER)
+							      : RTE_BE32(MX4_STAMP);
+		struct mx_data_seg *block = &txq->segs[slot * MX_SEGS_PER_BLOCK];
+
+		for (size_t i = 0; i < n; i++)
+			block[i * MX_SEGS_PER_BLOCK].byte_count = stamp;
+		first += n;
+	}
+}
+
+#endif

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completions and send WQEs, as they lie in the rings. */
+
+#ifndef MX4_DESC_H
+#define MX4_DESC_H
+
+#include <infiniband/mlx4dv.h>
+
+#include "cq.h"
+#include "data_seg.h"
+
+/* Beyond mlx4dv.h; the names are net_mlx4's. */
+#define MX4_STATUS_IPV6F (1u << 12)
+#define MX4_STATUS_IPV4 (1u << 22)
+#define MX4_STATUS_IPV4F (1u << 23)
+#define MX4_STATUS_IPV6 (1u << 24)
+#define MX4_STATUS_TCP (1u << 26)
+#define MX4_STATUS_UDP (1u << 27)
+#define MX4_L2_TUNNEL_IPV4 (1u << 25)
+#define MX4_L2_TUNNEL (1u << 27)
+
+/* A packet's class is its status from bit 22 up, with three more bits moved into the gaps. */
+enum {
+	MX4_CLASS_IPV4 = MX4_STATUS_IPV4 >> 22,
+	MX4_CLASS_IPV4_FRAGMENT = MX4_STATUS_IPV4F >> 22,
+	MX4_CLASS_IPV6 = MX4_STATUS_IPV6 >> 22,
+	MX4_CLASS_TCP = MX4_STATUS_TCP >> 22,
+	MX4_CLASS_UDP = MX4_STATUS_UDP >> 22,
+	MX4_CLASS_IPV6_FRAGMENT = MX4_STATUS_IPV6F >> 6,
+	MX4_CLASS_TUNNEL = MX4_L2_TUNNEL >> 24,
+	MX4_CLASS_OUTER_IPV4 = MX4_L2_TUNNEL_IPV4 >> 18,
+};
+
+static __rte_always_inline unsigned int
+mx4_cqe_class(const void *entry)
+{
+	const struct mlx4_cqe *cqe = entry;
+	uint32_t status = rte_be_to_cpu_32(cqe->status);
+	unsigned int class = (status >> 22 & (MX4_CLASS_IPV4 | MX4_CLASS_IPV4_FRAGMENT |
+					      MX4_CLASS_IPV6 | MX4_CLASS_TCP | MX4_CLASS_UDP)) |
+			     (status >> 6 & MX4_CLASS_IPV6_FRAGMENT);
+
+	if (unlikely((cqe->vlan_my_qpn & RTE_BE32(MX4_L2_TUNNEL)) != 0))
+		class = MX4_CLASS_TUNNEL |
+			(rte_be_to_cpu_32(cqe->vlan_my_qpn) >> 18 & MX4_CLASS_OUTER_IPV4);
+	return class;
+}
+
+static __rte_always_inline struct mlx4_cqe *
+mx4_cqe_at(const struct mx_cq *cq, uint32_t index)
+{
+	return (struct mlx4_cqe *)&cq->cqes[(index & (cq->size - 1)) * cq->stride];
+}
+
+/* Reads the owner and opcode of entry index. Returns false if the device has not written it. */
+static __rte_always_inline bool
+mx4_cqe_poll(const struct mx_cq *cq, uint32_t index, uint8_t *status)
+{
+	*status = *(const volatile uint8_t *)&mx4_cqe_at(cq, index)->owner_sr_opcode;
+	if (!mx_cq_owns(cq, index, *status & MLX4_CQE_OWNER_MASK))
+		return false;
+	rte_io_rmb(); /* The other fields are valid only once the owner bit says so. */
+	return true;
+}
+
+static __rte_always_inline bool
+mx4_cqe_is_error(uint8_t status)
+{
+	return (status & MLX4_CQE_OPCODE_MASK) == MLX4_CQE_OPCODE_ERROR;
+}
+
+static inline uint8_t
+mx4_cqe_syndrome(const struct mlx4_cqe *cqe)
+{
+	return ((const struct mlx4_err_cqe *)cqe)->syndrome;
+}
+
+/* A send WQE is valid while this bit of its first word equals the parity of the lap. */
+#define MX4_WQE_OWNER (1u << 31)
+/* The first word of a finished block, with the owner bit of the lap that used it. */
+#define MX4_STAMP 0x7fffffffu
+/* 512 bytes, as in net_mlx4: the control segment and 31 data segments. */
+#define MX4_MAX_WQE_SEGS 32u
+
+static_assert(sizeof(struct mlx4_wqe_ctrl_seg) == sizeof(struct mx_data_seg), "one segment");
+
+#endif

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What an adapter and a port can do, and the family's table. */
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "log.h"
+#include "mlx4.h"
+#include "vector.h"
+
+#define CONNECTX3_VF 0x1004
+/* That of the kernel's driver. */
+#define MAX_MTU 9900
+#define MAX_RING 32768
+
+/* A verbs device can be renamed, and libmlx4 has no test of its own. */
+static bool
+serves(struct ibv_device *device)
+{
+	char path[PATH_MAX], driver[PATH_MAX] = "";
+
+	snprintf(path, sizeof(path), "%s/device/driver", device->ibdev_path);
+	return readlink(path, driver, sizeof(driver) - 1) > 0 &&
+	       strcmp(basename(driver), "mlx4_core") == 0;
+}
+
+static int
+adapter_init(struct mx_adapter *base)
+{
+	struct mx4_adapter *adapter = (struct mx4_adapter *)base;
+	struct ibv_device_attr_ex attr;
+	const struct ibv_device_attr *caps = &attr.orig_attr;
+	uint16_t descs, table;
+
+	errno = ibv_query_device_ex(base->context, NULL, &attr);
+	if (errno != 0)
+		return mx_verbs_failed(base->name, "read the capabilities");
+	if ((caps->device_cap_flags & IBV_DEVICE_MANAGED_FLOW_STEERING) == 0 ||
+	    attr.rss_caps.max_rwq_indirection_table_size == 0)
+		return MX_FAIL(ENOTSUP,
+			       "%s: no flow steering or no RSS; load mlx4_core with "
+			       "log_num_mgm_entry_size=-1",
+			       base->name);
+	adapter->vf = caps->vendor_part_id == CONNECTX3_VF;
+	adapter->vxlan_mode = (attr.rss_caps.rx_hash_fields_mask & IBV_RX_HASH_INNER) != 0;
+	descs = rte_align32prevpow2(RTE_MIN(RTE_MIN(caps->max_qp_wr, MAX_RING),
+					    RTE_MIN(caps->max_cqe, caps->max_srq_wr) + 1));
+	table = rte_align32prevpow2(RTE_MIN(attr.rss_caps.max_rwq_indirection_table_size,
+					    (uint32_t)RTE_MAX_QUEUES_PER_PORT));
+	base->limits = (struct mx_limits){
+		.rx_queues = table,
+		.tx_queues =
+			RTE_MIN(RTE_MIN(caps->max_qp, caps->max_cq) / 2, RTE_MAX_QUEUES_PER_PORT),
+		.rx_descs = descs,
+		.tx_descs = descs,
+		.tx_segments = RTE_MIN((uint32_t)caps->max_sge, MX4_MAX_WQE_SEGS - 1),
+		.rss_table = table,
+		.mtu = MAX_MTU,
+		.rss_types = mx4_rss_types(attr.rss_caps.rx_hash_fields_mask),
+	};
+	return mx4_install_allocator(adapter);
+}
+
+static int
+port_init(struct mx_port *port)
+{
+	if (port->args.srq == MX_RING_PRIVATE)
+		return 0;
+	if (port->args.srq == MX_RING_CYCLIC)
+		return MX_FAIL(ENOTSUP, "%s: ConnectX-3 has no cyclic shared ring; use srq=list",
+			       port->data->name);
+	if (mx4_adapter_of(port)->vxlan_mode)
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: in VXLAN offload mode the kernel detaches a raw QP from its SRQ; "
+			"leave srq=list out",
+			port->data->name);
+	/* An SRQ does not combine with RSS, so nothing would reach a second queue. */
+	port->limits.can_share = true;
+	port->limits.always_shares = true;
+	port->limits.rx_queues = 1;
+	port->limits.rss_table = 1;
+	port->limits.rss_types = 0;
+	return 0;
+}
+
+static struct mx_burst
+tx_burst(const struct mx_port *port __rte_unused)
+{
+	return (struct mx_burst){mx4_tx_burst, "SEND"};
+}
+
+const struct mx_family mx4_family = {
+	.adapter_size = sizeof(struct mx4_adapter),
+	.port_size = sizeof(struct mx4_port),
+	.rxq_size = sizeof(struct mx4_rxq_objects),
+	.txq_size = sizeof(struct mx4_txq_objects),
+	.filter_size = sizeof(struct mx4_filter),
+	.serves = serves,
+	.open_context = ibv_open_device,
+	.adapter_init = adapter_init,
+	.port_init = port_init,
+	.headers = mx4_headers,
+	.rx_scalar = mx4_rx_burst,
+	.rx_vector = MX_VECTOR_FUNCTION(mx4_rx_burst),
+	.tx_burst = tx_burst,
+	.rxq_create = mx4_rxq_create,
+	.rxq_destroy = mx4_rxq_destroy,
+	.member_create = mx4_member_create,
+	.member_destroy = mx4_member_destroy,
+	.txq_create = mx4_txq_create,
+	.txq_destroy = mx4_txq_destroy,
+	.rss_adjust = mx4_rss_adjust,
+	.rss_create = mx4_rss_create,
+	.rss_destroy = mx4_rss_destroy,
+	.filter_create = mx4_filter_create,
+	.filter_destroy = mx4_filter_destroy,
+};

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The mlx4 family's control path: ConnectX-3, through verbs, in memory that libmlxring supplies. */
+
+#ifndef MX4_MLX4_H
+#define MX4_MLX4_H
+
+#include "burst.h"
+#include "port.h"
+
+struct mx4_adapter {
+	struct mx_adapter base;
+	bool vf;
+	bool vxlan_mode;
+	int socket; /* for the provider's next allocation, under the adapter's lock */
+	LIST_HEAD(, mx4_buffer) buffers;
+};
+
+struct mx4_port {
+	struct mx_port base;
+	struct ibv_rwq_ind_table *table;
+	struct ibv_qp *rss_qp;
+};
+
+/* A private queue has a CQ and a WQ, a group a CQ and an SRQ, and a member a QP. */
+struct mx4_rxq_objects {
+	struct mx_rxq queue;
+	struct ibv_cq *cq;
+	struct ibv_wq *wq;
+	struct ibv_srq *srq;
+	struct ibv_qp *qp;
+};
+
+struct mx4_txq_objects {
+	struct mx4_txq queue;
+	struct ibv_cq *cq;
+	struct ibv_qp *qp;
+};
+
+struct mx4_filter {
+	struct mx_filter base;
+	struct ibv_flow *flow;
+};
+
+static inline struct mx4_adapter *
+mx4_adapter_of(const struct mx_port *port)
+{
+	return (struct mx4_adapter *)port->adapter;
+}
+
+/* ring.c */
+int mx4_install_allocator(struct mx4_adapter *adapter);
+/* Later objects also go on this socket. */
+int mx4_cq_create(struct mx_port *port, uint32_t slots, int socket, struct ibv_cq **cq,
+		  struct mx_cq *view);
+/* Creates a raw QP from attr's other fields, and takes it to RTR or RTS. */
+int mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_qp_state state,
+		  struct ibv_qp **qp);
+/* Logs that the provider built something other than libmlxring predicts. */
+int mx4_unexpected(const struct mx_port *port, const char *ring);
+/* Ends the destruction of a queue, given the result for its work queue. */
+int mx4_finish_destroy(struct mx_port *port, int error, struct ibv_cq *cq);
+
+/* rq.c, sq.c */
+int mx4_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
+int mx4_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
+int mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
+void mx4_member_destroy(struct mx_port *port, struct mx_rxq *member);
+int mx4_txq_create(struct mx_port *port, struct mx_txq *txq);
+int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+
+/* ptype.c */
+struct mx_headers mx4_headers(unsigned int class);
+
+/* flow.c */
+uint64_t mx4_rss_types(uint64_t hash_fields);
+void mx4_rss_adjust(struct mx_port *port);
+int mx4_rss_create(struct mx_port *port);
+void mx4_rss_destroy(struct mx_port *port);
+int mx4_filter_create(struct mx_port *port, struct mx_filter *filter);
+void mx4_filter_destroy(struct mx_filter *filter);
+
+#endif

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Gives libmlx4 its rings and doorbell pages from libmlxring, and creates the objects on them. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "log.h"
+#include "mlx4.h"
+
+/* The provider frees by address alone. */
+struct mx4_buffer {
+	LIST_ENTRY(mx4_buffer) link;
+	struct mlxring_buf buf;
+};
+
+static void *
+provide(size_t size, void *arg)
+{
+	struct mx4_adapter *adapter = arg;
+	struct mx4_buffer *buffer = malloc(sizeof(*buffer));
+	/* The kernel gives the device a list of pages, and no offset into the first. */
+	int ret = buffer == NULL ? -ENOMEM
+				 : mlxring_alloc(adapter->base.heap, size, getpagesize(),
+						 adapter->socket, &buffer->buf);
+
+	if (ret < 0) {
+		free(buffer);
+		errno = -ret;
+		return NULL;
+	}
+	LIST_INSERT_HEAD(&adapter->buffers, buffer, link);
+	return buffer->buf.addr;
+}
+
+static void
+take_back(void *addr, void *arg)
+{
+	struct mx4_adapter *adapter = arg;
+	struct mx4_buffer *buffer;
+
+	LIST_FOREACH(buffer, &adapter->buffers, link) {
+		if (buffer->buf.addr == addr) {
+			LIST_REMOVE(buffer, link);
+			mlxring_free(adapter->base.heap, &buffer->buf);
+			free(buffer);
+			return;
+		}
+	}
+}
+
+int
+mx4_install_allocator(struct mx4_adapter *adapter)
+{
+	struct mlx4dv_ctx_allocators allocators = {provide, take_back, adapter};
+
+	errno = mlx4dv_set_context_attr(adapter->base.context, MLX4DV_SET_CTX_ATTR_BUF_ALLOCATORS,
+					&allocators);
+	return errno != 0 ? mx_verbs_failed(adapter->base.name, "install a ring allocator") : 0;
+}
+
+/* The provider only zeroes a CQ, and relies on its creation to give the entries to the device. */
+static bool
+is_empty(const struct mx_cq *cq)
+{
+	uint8_t status;
+
+	for (uint32_t i = 0; i < cq->size; i++)
+		if (mx4_cqe_poll(cq, i, &status))
+			return false;
+	return true;
+}
+
+int
+mx4_cq_create(struct mx_port *port, uint32_t slots, int socket, struct ibv_cq **cq,
+	      struct mx_cq *view)
+{
+	struct mlx4dv_cq out = {0};
+	struct mlx4dv_obj query = {.cq.out = &out};
+
+	mx4_adapter_of(port)->socket = socket;
+	/* The provider adds one entry before it rounds up. */
+	*cq = ibv_create_cq(port->adapter->context, slots - 1, NULL, NULL, 0);
+	if (*cq == NULL)
+		return mx_verbs_failed(port->adapter->name, "create a CQ");
+	query.cq.in = *cq;
+	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_CQ) == 0 && out.cqe_cnt == slots) {
+		*view = (struct mx_cq){
+			.cqes = RTE_PTR_ADD(out.buf.buf, out.cqe_size - sizeof(struct mlx4_cqe)),
+			.record = out.set_ci_db,
+			.size = slots,
+			.stride = out.cqe_size,
+		};
+		if (is_empty(view))
+			return 0;
+	}
+	ibv_destroy_cq(*cq);
+	return mx4_unexpected(port, "CQ");
+}
+
+int
+mx4_unexpected(const struct mx_port *port, const char *ring)
+{
+	return MX_FAIL(EPROTO,
+		       "%s: a new %s is not laid out as expected; report this, with the versions "
+		       "of rdma-core and the kernel",
+		       port->adapter->name, ring);
+}
+
+int
+mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_qp_state state,
+	      struct ibv_qp **qp)
+{
+	struct ibv_qp_attr step = {.qp_state = IBV_QPS_INIT, .port_num = port->number};
+	int ret;
+
+	attr->qp_type = IBV_QPT_RAW_PACKET;
+	attr->comp_mask |= IBV_QP_INIT_ATTR_PD;
+	attr->pd = port->adapter->pd;
+	*qp = ibv_create_qp_ex(port->adapter->context, attr);
+	if (*qp == NULL)
+		return mx_verbs_failed(port->adapter->name, "create a raw QP");
+	errno = ibv_modify_qp(*qp, &step, IBV_QP_STATE | IBV_QP_PORT);
+	while (errno == 0 && step.qp_state++ != state)
+		errno = ibv_modify_qp(*qp, &step, IBV_QP_STATE);
+	if (errno == 0)
+		return 0;
+	ret = mx_verbs_failed(port->adapter->name, "make a QP ready");
+	ibv_destroy_qp(*qp);
+	*qp = NULL;
+	return ret;
+}
+
+int
+mx4_finish_destroy(struct mx_port *port, int error, struct ibv_cq *cq)
+{
+	errno = error;
+	if (error != 0)
+		return mx_verbs_failed(port->adapter->name, "destroy a queue");
+	ibv_destroy_cq(cq);
+	return 0;
+}

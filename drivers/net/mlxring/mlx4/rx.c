@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The receive loop. Compiled once for each instruction set. */
+
+#include "burst.h"
+#include "rx_burst.h"
+
+static const struct mx_cqe_format format = {
+	.status = offsetof(struct mlx4_cqe, owner_sr_opcode),
+	.hash = offsetof(struct mlx4_cqe, immed_rss_invalid),
+	.byte_count = offsetof(struct mlx4_cqe, byte_cnt),
+	.wqe_index = offsetof(struct mlx4_cqe, wqe_index),
+	.tag = offsetof(struct mlx4_cqe, vlan_my_qpn),
+	.class = mx4_cqe_class,
+};
+
+static __rte_cold __rte_noinline void
+drop(struct mx_rxq *rxq)
+{
+	const struct mlx4_cqe *cqe = mx4_cqe_at(&rxq->cq, rxq->tail);
+
+	mx_drop(rxq, mx_cqe_wqe_index((const uint8_t *)cqe, &format),
+		mx_cqe_tag((const uint8_t *)cqe, &format), mx4_cqe_syndrome(cqe));
+	rxq->tail++;
+}
+
+static __rte_always_inline uint16_t
+receive(struct mx_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum mx_ring ring)
+{
+	const uint32_t start = rxq->tail, end = mx_burst_end(rxq, wanted, ring);
+	struct rte_mbuf **pkts = first;
+	uint8_t status;
+
+	while (rxq->tail != end && mx4_cqe_poll(&rxq->cq, rxq->tail, &status)) {
+		uint32_t n =
+			RTE_MIN(end - rxq->tail, rxq->cq.size - (rxq->tail & (rxq->cq.size - 1)));
+
+		if (unlikely(mx4_cqe_is_error(status)))
+			drop(rxq);
+		else
+			pkts = mx_take_run(rxq, (const uint8_t *)mx4_cqe_at(&rxq->cq, rxq->tail),
+					   rxq->cq.stride, status, pkts, n, &format, ring);
+	}
+	mx_burst_finish(rxq, start, ring);
+	return pkts - first;
+}
+
+static __rte_noinline uint16_t
+receive_shared(struct mx_rxq *group, struct rte_mbuf **pkts, uint16_t n)
+{
+	return receive(group, pkts, n, MX_RING_LIST);
+}
+
+uint16_t
+MX_ISA_NAME(mx4_rx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
+{
+	struct mx_rxq *rxq = queue;
+
+	if (rxq->group != NULL)
+		return receive_shared(rxq->group, pkts, n);
+	return receive(rxq, pkts, n, MX_RING_PRIVATE);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A family reduces a completion's header bits to a class, and a table gives the mbuf's fields. */
+
+#ifndef MX_PTYPE_H
+#define MX_PTYPE_H
+
+#include <stdbool.h>
+
+#include <rte_mbuf.h>
+
+#define MX_CLASSES 256
+
+/* Laid out like an mbuf from rearm_data on. */
+struct mx_class_fields {
+	uint64_t rearm;
+	uint64_t ol_flags;
+	uint32_t packet_type;
+} __rte_aligned(32);
+
+struct mx_headers {
+	uint8_t ip_version; /* 0 if there is no IP header */
+	uint8_t ip_protocol; /* TCP, UDP or 0 */
+	bool fragment;
+	bool tunnel; /* only ip_version is known, and is the outer header's */
+};
+
+struct mx_port;
+
+void mx_fill_classes(struct mx_port *port);
+const uint32_t *mx_packet_types(void);
+
+#endif

@@ -1,0 +1,221 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The receive steps that every family shares. A family's rx.c is compiled once for each
+ * instruction set, and specialises these by constant arguments.
+ */
+
+#ifndef MX_RX_BURST_H
+#define MX_RX_BURST_H
+
+#ifdef MX_BUILD_AVX2
+#include "rx_avx2.h"
+#else
+#include "rx_scalar.h"
+#endif
+
+#define MX_PREFETCH_CQES 4
+
+/* Where a family's CQE keeps its fields. */
+struct mx_cqe_format {
+	size_t status; /* the byte with owner and opcode */
+	size_t hash;
+	size_t byte_count;
+	size_t wqe_index;
+	size_t tag; /* a word whose low 24 bits name the receiving member */
+	unsigned int (*class)(const void *cqe);
+};
+
+static __rte_always_inline uint8_t
+mx_cqe_status(const uint8_t *cqe, const struct mx_cqe_format *format)
+{
+	return *(const volatile uint8_t *)&cqe[format->status];
+}
+
+static __rte_always_inline uint32_t
+mx_cqe_wqe_index(const uint8_t *cqe, const struct mx_cqe_format *format)
+{
+	return rte_be_to_cpu_16(*(const rte_be16_t *)&cqe[format->wqe_index]);
+}
+
+static __rte_always_inline rte_be32_t
+mx_cqe_tag(const uint8_t *cqe, const struct mx_cqe_format *format)
+{
+	return *(const rte_be32_t *)&cqe[format->tag] & RTE_BE32(0xffffff);
+}
+
+static __rte_always_inline bool
+mx_member_has(const struct mx_member *member, rte_be32_t tag)
+{
+	return __atomic_load_n(&member->tag, __ATOMIC_ACQUIRE) == tag;
+}
+
+/* Returns NULL if the member has stopped. */
+static __rte_always_inline struct mx_member *
+mx_member_find(struct mx_members *members, rte_be32_t tag)
+{
+	struct mx_member **hint = &members->hints[rte_be_to_cpu_32(tag) & UINT8_MAX];
+
+	if (likely(mx_member_has(*hint, tag)))
+		return *hint;
+	for (size_t i = 0; i < RTE_DIM(members->by_port); i++) {
+		if (mx_member_has(&members->by_port[i], tag)) {
+			*hint = &members->by_port[i];
+			return *hint;
+		}
+	}
+	return NULL;
+}
+
+/* Takes the mbuf that a completion in a shared ring names. NULL if that WQE is not posted. */
+static __rte_always_inline struct rte_mbuf *
+mx_claim(struct mx_rxq *rxq, uint32_t index, const enum mx_ring ring)
+{
+	struct rte_mbuf *mbuf;
+
+	if (ring == MX_RING_CYCLIC)
+		index &= rxq->settings.size - 1;
+	else if (mlxring_srq_release(rxq->list, index) < 0)
+		return NULL;
+	mbuf = rxq->mbufs[index];
+	rxq->mbufs[index] = NULL;
+	return mbuf;
+}
+
+/* Counts a completion that delivers nothing. mbuf and member are NULL where there is none. */
+static __rte_cold __rte_noinline void
+mx_discard(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_member *member)
+{
+	if (mbuf != NULL)
+		rte_mempool_put(rxq->settings.pool, mbuf);
+	else
+		rxq->refused++;
+	if (member != NULL)
+		member->counters.errors++;
+	else
+		rxq->stats.total.errors++;
+}
+
+/* Drops the packet of the error completion at the tail, but leaves the tail where it is. */
+static inline void
+mx_drop(struct mx_rxq *rxq, uint32_t wqe_index, rte_be32_t tag, unsigned int syndrome)
+{
+	if (rxq->settings.ring == MX_RING_PRIVATE)
+		mx_discard(rxq, rxq->mbufs[rxq->tail & (rxq->settings.size - 1)], NULL);
+	else
+		mx_discard(rxq, mx_claim(rxq, wqe_index, rxq->settings.ring),
+			   mx_member_find(rxq->members, tag));
+	/* Other errors, such as an oversize frame, cost one WQE and leave the queue ready. */
+	if (syndrome == MX_SYNDROME_LOCAL_OPERATION || syndrome == MX_SYNDROME_LOCAL_PROTECTION ||
+	    syndrome == MX_SYNDROME_FLUSH)
+		mx_rxq_fail(rxq, "syndrome", syndrome);
+}
+
+/*
+ * Consumes up to n completions from cqe on, while they have the status of the first, which is
+ * ready and good. Returns the end of the packets.
+ */
+static __rte_always_inline struct rte_mbuf **
+mx_take_run(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t status,
+	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
+	    const enum mx_ring ring)
+{
+	struct rte_mbuf *const *in_order = &rxq->mbufs[rxq->tail & (rxq->settings.size - 1)];
+	const struct mx_class_fields *classes = rxq->classes;
+	const mx_fields_t own = mx_fields(&rxq->rearm);
+	mx_sum_t sum = {0};
+	size_t i = 0;
+
+	do {
+		const rte_be32_t *byte_count = (const rte_be32_t *)&cqe[format->byte_count];
+		const rte_be32_t *hash = (const rte_be32_t *)&cqe[format->hash];
+		struct rte_mbuf *mbuf;
+		mx_fields_t fields;
+
+		rte_io_rmb(); /* The other fields are valid only once the status says so. */
+		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
+		if (ring == MX_RING_PRIVATE) {
+			mbuf = in_order[i];
+			fields = own;
+			pkts[i] = mbuf;
+		} else {
+			struct mx_member *member =
+				mx_member_find(rxq->members, mx_cqe_tag(cqe, format));
+
+			mbuf = mx_claim(rxq, mx_cqe_wqe_index(cqe, format), ring);
+			if (unlikely(mbuf == NULL || member == NULL)) {
+				mx_discard(rxq, mbuf, member);
+				continue;
+			}
+			fields = mx_fields(&member->rearm);
+			member->counters.packets++;
+			member->counters.bytes += rte_be_to_cpu_32(*byte_count);
+			*pkts++ = mbuf;
+		}
+		mx_fill(mbuf, mx_fields_add(fields, &classes[format->class(cqe)]), hash, byte_count,
+			&sum);
+	} while (++i < n && mx_cqe_status(cqe += stride, format) == status);
+	rxq->tail += i;
+	if (ring != MX_RING_PRIVATE)
+		return pkts;
+	rxq->stats.total.packets += i;
+	rxq->stats.total.bytes += mx_sum_bytes(sum);
+	return pkts + i;
+}
+
+/* Where a burst must stop. Whatever the device writes, only posted slots are delivered. */
+static __rte_always_inline uint32_t
+mx_burst_end(const struct mx_rxq *rxq, uint32_t wanted, const enum mx_ring ring)
+{
+	return rxq->tail +
+	       (ring == MX_RING_PRIVATE ? RTE_MIN(wanted, mx_rxq_posted(rxq, ring)) : wanted);
+}
+
+static __rte_always_inline void
+mx_refill_cyclic(struct mx_rxq *rxq, uint32_t empty, const enum mx_ring ring)
+{
+	do {
+		uint32_t slot = rxq->head & (rxq->settings.size - 1);
+		uint32_t n = RTE_MIN(empty, rxq->settings.size - slot);
+		struct rte_mbuf **mbufs = &rxq->mbufs[slot];
+
+		if (ring == MX_RING_CYCLIC) {
+			uint32_t most = n;
+
+			/* A WQE that the device has not finished holds up those behind it. */
+			for (n = 0; n < most && mbufs[n] == NULL; n++)
+				continue;
+			if (unlikely(n == 0))
+				break;
+		}
+		if (likely(rxq->data_offset != 0 &&
+			   rte_mempool_get_bulk(rxq->settings.pool, (void **)mbufs, n) == 0)) {
+			mx_post(&rxq->wqes[slot], mbufs, n, rxq->data_offset);
+			rxq->head += n;
+		} else if (mx_rxq_post_slowly(rxq, n) < n) {
+			break;
+		}
+		empty -= n;
+	} while (unlikely(empty > 0));
+	mx_rxq_publish(rxq);
+}
+
+/* Ends every poll, empty ones too: that is what ends a shortage of mbufs. */
+static __rte_always_inline void
+mx_burst_finish(struct mx_rxq *rxq, uint32_t start, const enum mx_ring ring)
+{
+	uint32_t empty = ring == MX_RING_LIST ? rxq->list->room
+					      : rxq->settings.size - mx_rxq_posted(rxq, ring);
+
+	/* Before the refill, so that every posted WQE has a free CQ slot. */
+	if (rxq->tail != start)
+		mx_cq_release(&rxq->cq, rxq->tail);
+	if (empty < rxq->refill_at)
+		return;
+	if (ring == MX_RING_LIST)
+		mx_rxq_refill_list(rxq);
+	else
+		mx_refill_cyclic(rxq, empty, ring);
+}
+
+#endif

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The scalar steps of receive. They are the reference for every other instruction set. */
+
+#ifndef MX_RX_SCALAR_H
+#define MX_RX_SCALAR_H
+
+#include <string.h>
+
+#include "rxq.h"
+
+#define MX_ISA_NAME(name) name
+
+/* The fields of an mbuf that are known before its length and hash. */
+typedef struct mx_class_fields mx_fields_t;
+/* A running count of bytes. */
+typedef uint32_t mx_sum_t;
+
+static __rte_always_inline mx_fields_t
+mx_fields(const struct mx_rearm *rearm)
+{
+	return (mx_fields_t){.rearm = rearm->data, .ol_flags = rearm->ol_flags};
+}
+
+static __rte_always_inline mx_fields_t
+mx_fields_add(mx_fields_t fields, const struct mx_class_fields *class)
+{
+	fields.ol_flags |= class->ol_flags;
+	fields.packet_type = class->packet_type;
+	return fields;
+}
+
+/* The 20 bytes before byte_count and the 8 after it must be readable. */
+static __rte_always_inline void
+mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
+	const rte_be32_t *byte_count, mx_sum_t *sum)
+{
+	uint32_t length = rte_be_to_cpu_32(*byte_count);
+
+	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), &fields.rearm,
+	       sizeof(fields.rearm));
+	mbuf->ol_flags = fields.ol_flags;
+	mbuf->packet_type = fields.packet_type;
+	mbuf->pkt_len = length;
+	mbuf->data_len = length;
+	mbuf->vlan_tci = 0;
+	mbuf->hash.rss = rte_be_to_cpu_32(*hash);
+	*sum += length;
+}
+
+/* The same from a hash that the byte count follows. */
+static __rte_always_inline void
+mx_fill_from_pair(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *pair, mx_sum_t *sum)
+{
+	mx_fill(mbuf, fields, &pair[0], &pair[1], sum);
+}
+
+static __rte_always_inline uint32_t
+mx_sum_bytes(mx_sum_t sum)
+{
+	return sum;
+}
+
+#define mx_post mx_post_scalar
+
+#endif
