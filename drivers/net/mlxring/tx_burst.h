@@ -156,15 +156,17 @@ static inline int
 mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t skip,
 		struct mx_data_seg *segs, int max)
 {
-	uint32_t total = 0;
+	uint32_t missing = packet->pkt_len;
 	int n = 0;
 
+	if (missing < RTE_ETHER_HDR_LEN)
+		return -1;
 	for (const struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next) {
 		uint32_t skipped = RTE_MIN(skip, mbuf->data_len), length = mbuf->data_len - skipped;
 		uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t) + skipped;
 
 		skip -= skipped;
-		total += mbuf->data_len;
+		missing -= mbuf->data_len;
 		/* To the device, a length of 0 means 2 GiB. */
 		if (length == 0)
 			continue;
@@ -176,7 +178,7 @@ mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t skip
 			.addr = rte_cpu_to_be_64(addr),
 		};
 	}
-	return total == packet->pkt_len && total >= RTE_ETHER_HDR_LEN ? n : -1;
+	return missing == 0 ? n : -1;
 }
 
 /* Copies a packet's first bytes. It must have that many. */
