@@ -41,6 +41,7 @@ static const char usage[] =
 	"        ports=2              it has a second port, with netdev simNp2\n"
 	"        cqe32                its CQEs have 32 bytes, not 64\n"
 	"        vf                   it is a virtual function\n"
+	"        trap-doorbells       with --step: see every doorbell, at two signals each\n"
 	"        no-vxlan             a cx3pro is not in VXLAN offload mode, so SRQs work\n"
 	"  --wire loop|pair           cable each port to itself (default), or to the next\n"
 	"  --compress off|mixed|full  on mlx5 CQs that ask for compression: never compress,\n"
@@ -118,6 +119,7 @@ apply_option(struct config *config, int option, const char *value, const char *w
 		export_value(ENV_SRQ_ORDER, value);
 		break;
 	case 's':
+		config->stepped = true;
 		export_value(ENV_STEP, "1");
 		break;
 	case 'p':

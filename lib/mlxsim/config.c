@@ -8,6 +8,12 @@
 
 #define PCI_DEVICE_MLX4_VF 0x1004
 
+#ifdef __x86_64__
+#define CAN_SINGLE_STEP true
+#else
+#define CAN_SINGLE_STEP false
+#endif
+
 static const struct nic_model models[] = {
 	{"cx3", FAMILY_MLX4, "mlx4", 4, 0x1003, {2, 42, 5000}, "MLXSIM_CX3", false},
 	{"cx3pro", FAMILY_MLX4, "mlx4", 4, 0x1007, {2, 42, 5000}, "MLXSIM_CX3PRO", true},
@@ -29,10 +35,13 @@ parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 		nic->cqe_size = 32;
 	else if (word_is(word, length, "vf"))
 		nic->vf = true;
+	else if (word_is(word, length, "trap-doorbells"))
+		nic->trap_doorbells = true;
 	else if (word_is(word, length, "no-vxlan") && nic->model->vxlan)
 		nic->vxlan = false;
 	else
-		return "unknown sub-option; use ports=1, ports=2, cqe32, vf or, on cx3pro, "
+		return "unknown sub-option; use ports=1, ports=2, cqe32, vf, trap-doorbells or, on "
+		       "cx3pro, "
 		       "no-vxlan";
 	return NULL;
 }
@@ -146,6 +155,9 @@ config_check(const struct config *config)
 	if (config->wire == WIRE_PAIR && config->port_count % 2 != 0)
 		return "--wire pair needs an even number of ports; give --nic once for each "
 		       "adapter";
+	for (unsigned int i = 0; i < config->nic_count; i++)
+		if (config->nics[i].trap_doorbells && !(config->stepped && CAN_SINGLE_STEP))
+			return "trap-doorbells needs --step, and works only on x86-64";
 	return NULL;
 }
 

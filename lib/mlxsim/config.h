@@ -59,6 +59,7 @@ struct nic_config {
 	/* mlx4 */
 	unsigned int cqe_size;
 	bool vf;
+	bool trap_doorbells;
 	bool vxlan; /* Linux is in VXLAN offload mode. */
 	/* mlx5 */
 	bool empw;

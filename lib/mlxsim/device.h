@@ -32,6 +32,8 @@ struct family {
 	int (*alloc_pd)(struct command *command, uint32_t number);
 	/* Optional. Undoes get_context, once the context has no objects left. */
 	void (*put_context)(struct context *context);
+	/* Optional. The program has mapped a part of the device node. */
+	void (*mapped)(struct context *context, void *addr, uint64_t offset);
 	/* Executes the send work that is due. */
 	void (*transmit)(struct nic *nic);
 	void (*receive)(struct nic *nic, const struct packet *packet);

@@ -185,6 +185,20 @@ end_unmap(bool begun, bool succeeded, const void *addr, size_t length)
 	sim_unlock();
 }
 
+static void
+note_mapping(int fd, void *addr, uint64_t offset)
+{
+	struct context *context;
+
+	if (fd < 0 || addr == MAP_FAILED || !sim_is_watching())
+		return;
+	sim_lock();
+	context = context_find(fd);
+	if (context != NULL && context->ready && context->nic->family->mapped != NULL)
+		context->nic->family->mapped(context, addr, offset);
+	sim_unlock();
+}
+
 void *
 mmap(void *addr, size_t length, int protection, int flags, int fd, off_t offset)
 {
@@ -199,6 +213,7 @@ mmap64(void *addr, size_t length, int protection, int flags, int fd, off64_t off
 	void *result = next(addr, length, protection, flags, fd, offset);
 
 	end_unmap(begun, result != MAP_FAILED, addr, length);
+	note_mapping(fd, result, offset);
 	return result;
 }
 

@@ -37,6 +37,7 @@ def test_help_and_version():
     ("--nic cx2 true", "--nic cx2: this adapter is not modelled; use cx5, cx3 or cx3pro"),
     ("--nic cx3,ports=3 true", "unknown sub-option; use ports=1, ports=2"),
     ("--nic cx3,no-vxlan true", "on cx3pro, no-vxlan"),
+    ("--nic cx3,trap-doorbells true", "trap-doorbells needs --step"),
     ("--nic cx3,no-empw true", "unknown sub-option; use ports=1"),
     ("--nic cx3,ports=2 --nic cx5 --wire pair true", "needs an even number of ports"),
     ("--nic cx4lx true", "not modelled; use cx5"),

@@ -27,13 +27,13 @@ static const struct write_command commands[] = {
 static int
 get_context(struct command *command)
 {
-	const unsigned int cqe_size = command->context->nic->config->cqe_size;
+	const struct nic_config *config = command->context->nic->config;
 	const struct mlx4_ib_alloc_ucontext_resp reply = {
-		.dev_caps = cqe_size > CQE_SIZE ? MLX4_USER_DEV_CAP_LARGE_CQE : 0,
+		.dev_caps = config->cqe_size > CQE_SIZE ? MLX4_USER_DEV_CAP_LARGE_CQE : 0,
 		.qp_tab_size = QP_NUMBERS,
-		.bf_reg_size = BLUEFLAME_SIZE,
+		.bf_reg_size = config->trap_doorbells ? 0 : BLUEFLAME_SIZE,
 		.bf_regs_per_page = 4096 / BLUEFLAME_SIZE,
-		.cqe_size = cqe_size,
+		.cqe_size = config->cqe_size,
 	};
 
 	buffer_write(command->provider_out, &reply, sizeof(reply));
@@ -111,6 +111,7 @@ const struct family mlx4_family = {
 	.query_device = query_device,
 	.alloc_pd = alloc_pd,
 	.put_context = mlx4_uar_close,
+	.mapped = mlx4_trap_mapping,
 	.transmit = transmit,
 	.receive = mlx4_flow_receive,
 	.complete = complete,

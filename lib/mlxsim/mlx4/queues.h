@@ -16,6 +16,7 @@
 /* What the family keeps for a context. */
 struct uar {
 	uint8_t *pages;
+	uint8_t *trapped; /* the program's mapping of the first, if stores to it are trapped */
 	/* What is left of the open range of WQ numbers. */
 	uint32_t range_start;
 	uint32_t range_next;
@@ -112,6 +113,11 @@ int mlx4_uar_open(struct context *context);
 void mlx4_uar_close(struct context *context);
 /* Passes what was written to a context's pages on to its QPs. */
 void mlx4_uar_collect(struct context *context);
+/* The same after exactly one store, whose doorbell therefore counts for one QP. */
+void mlx4_uar_collect_one(struct context *context);
+
+/* trap.c */
+void mlx4_trap_mapping(struct context *context, void *addr, uint64_t offset);
 
 /* cq.c */
 int mlx4_cq_create(struct request *request);

@@ -37,9 +37,9 @@ mlx4_uar_close(struct context *context)
 	free(uar);
 }
 
-/* Returns the QP that the doorbell names, or NULL. */
+/* Returns the QP that the doorbell names, or NULL. Unless it is alone, it counts for all. */
 static struct qp *
-ring(struct context *context, uint32_t doorbell)
+ring(struct context *context, uint32_t doorbell, bool alone)
 {
 	const uint32_t number = get((const uint8_t *)&doorbell, DOORBELL_QP);
 	struct qp *named = NULL;
@@ -51,7 +51,8 @@ ring(struct context *context, uint32_t doorbell)
 			continue;
 		if (qp->base.number == number)
 			named = qp;
-		mlx4_sq_doorbell(qp, qp == named);
+		if (qp == named || !alone)
+			mlx4_sq_doorbell(qp, qp == named);
 	}
 	if (named == NULL)
 		rule_broken_by(RULE_BAD_DOORBELL, context->nic, "no QP %#x uses this UAR", number);
@@ -79,7 +80,7 @@ collect_blueflame(struct context *context, uint8_t *half)
 
 	if (doorbell == 0)
 		return;
-	qp = ring(context, doorbell);
+	qp = ring(context, doorbell, false);
 	/* With a device thread, the copy may be only half written. */
 	if (qp == NULL || !sim.config.stepped)
 		return;
@@ -96,7 +97,17 @@ mlx4_uar_collect(struct context *context)
 	uint8_t *blueflame = uar->pages + getpagesize();
 
 	if (doorbell != 0)
-		ring(context, doorbell);
+		ring(context, doorbell, false);
 	collect_blueflame(context, blueflame);
 	collect_blueflame(context, blueflame + BLUEFLAME_SIZE / 2);
+}
+
+void
+mlx4_uar_collect_one(struct context *context)
+{
+	const struct uar *uar = context->family_state;
+	const uint32_t doorbell = take(uar->pages + UAR_SEND_DOORBELL);
+
+	if (doorbell != 0)
+		ring(context, doorbell, true);
 }
