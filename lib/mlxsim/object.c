@@ -115,6 +115,7 @@ objects_reap(struct context *context)
 	unsigned int count = 0;
 
 	while (object != NULL) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): LIST_REMOVE updates the head. */
 		if (object->context != context || object->users > 0) {
 			object = LIST_NEXT(object, link);
 			continue;

@@ -118,6 +118,16 @@ mlx4_sq_check_blueflame(const struct qp *qp, const uint8_t *copy)
 			    "the BlueFlame page does not hold a copy of WQE %u", index);
 }
 
+/* At the largest stride, libmlx4's size field overflows and it stamps nothing. */
+static bool
+lacks_stamp(const struct ring *sq, uint32_t index, size_t offset)
+{
+	const uint32_t word = first_word(ring_entry(sq, index) + offset);
+
+	return sq->log_stride < LOG_MAX_SEND_STRIDE &&
+	       get((const uint8_t *)&word, BLOCK_STAMP) != STAMP;
+}
+
 /*
  * Looks at what the prefetcher may read. Where a WQE could start, the owner bit must be wrong; any
  * other block must be stamped, or a later WQE could be sent with its old contents.
@@ -132,10 +142,8 @@ look_ahead(const struct qp *qp, size_t *distance)
 	for (*distance = 0; *distance < PREFETCH_SIZE; *distance += BLOCK_SIZE) {
 		const uint32_t index = qp->producer + (*distance >> sq->log_stride);
 		const size_t offset = *distance & ((1U << sq->log_stride) - 1);
-		const uint32_t word = first_word(ring_entry(sq, index) + offset);
 
-		if (offset == 0 ? is_valid(sq, index)
-				: get((const uint8_t *)&word, BLOCK_STAMP) != STAMP)
+		if (offset == 0 ? is_valid(sq, index) : lacks_stamp(sq, index, offset))
 			return *distance == 0 ? FAULT_UNRUNG : FAULT_STALE;
 	}
 	return FAULT_NONE;
