@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The interpreter, and the verbs that need no queue. */
+/* The verbs that need no queue. */
 
 #include "devx.h"
 
@@ -24,41 +24,6 @@ struct patch {
 
 static struct patch patches[MAX_PATCHES];
 static unsigned int patch_count;
-
-void
-give_up(const char *what)
-{
-	fprintf(stderr, "devx: %s: failed (errno %d)\n", what, errno);
-	exit(EXIT_FAILURE);
-}
-
-uint64_t
-number(const char *text)
-{
-	char *end;
-	const uint64_t value = strtoull(text, &end, 0);
-
-	require(end != text && *end == '\0', text);
-	return value;
-}
-
-size_t
-unhex(const char *text, uint8_t *to, size_t max)
-{
-	const size_t length = strlen(text) / 2;
-
-	require(length <= max, "room for the bytes");
-	for (size_t i = 0; i < length; i++)
-		to[i] = number((char[]){'0', 'x', text[2 * i], text[2 * i + 1], '\0'});
-	return length;
-}
-
-void
-print_hex(const uint8_t *data, size_t length)
-{
-	for (size_t i = 0; i < length; i++)
-		printf("%02x", data[i]);
-}
 
 uint64_t
 get(const uint8_t *base, unsigned int offset, unsigned int width)
@@ -162,39 +127,6 @@ netdev(char **arguments)
 	close(fd);
 }
 
-static void
-counters(char **arguments)
-{
-	struct mlxsim_counters values;
-
-	(void)arguments;
-	require(rig.model->counters(0, &values) == 0, "reading the counters");
-	printf("{\"event\": \"counters\", \"objects\": %u", rig.model->objects());
-#define SHOW(name) printf(", \"" #name "\": %llu", (unsigned long long)values.name)
-	SHOW(tx_frames);
-	SHOW(tx_bytes);
-	SHOW(tx_inlined);
-	SHOW(tx_send_wqes);
-	SHOW(tx_empw_wqes);
-	SHOW(tx_errors);
-	SHOW(tx_link_down);
-	SHOW(rx_frames);
-	SHOW(rx_bytes);
-	SHOW(rx_compressed);
-	SHOW(rx_blocks);
-	SHOW(rx_reordered);
-	SHOW(rx_errors);
-	SHOW(rx_no_buffer);
-	SHOW(rx_no_rule);
-	SHOW(rx_over_mtu);
-	SHOW(doorbells);
-	SHOW(dma_reads);
-	SHOW(dma_read_bytes);
-	SHOW(dma_writes);
-	SHOW(dma_write_bytes);
-	puts("}");
-}
-
 /* Offsets count from the start of the umem. */
 static void
 regions(char **arguments)
@@ -225,37 +157,19 @@ static const struct verb own_verbs[] = {
 	{"caps", 2, caps},
 	{"register", 4, register_memory},
 	{"netdev", 3, netdev},
-	{"counters", 0, counters},
+	{"counters", 0, print_counters},
 	{"regions", 0, regions},
 	{"hang", 0, hang},
 	{NULL, 0, NULL},
 };
 
-static const struct verb *
-verb_named(const char *name)
-{
-	const struct verb *const tables[] = {own_verbs, object_verbs, traffic_verbs, library_verbs,
-					     library_traffic_verbs};
-
-	for (size_t i = 0; i < sizeof(tables) / sizeof(tables[0]); i++)
-		for (const struct verb *verb = tables[i]; verb->name != NULL; verb++)
-			if (strcmp(verb->name, name) == 0)
-				return verb;
-	return NULL;
-}
-
 int
 main(int argc, char **argv)
 {
-	setlinebuf(stdout);
-	rig.model = mlxsim_attach();
-	require(rig.model != NULL, "running under mlxsim");
-	for (int at = 1; at < argc;) {
-		const struct verb *verb = verb_named(argv[at]);
+	static const struct verb *const tables[] = {
+		own_verbs, object_verbs, traffic_verbs, library_verbs, library_traffic_verbs, NULL};
 
-		require(verb != NULL && at + verb->arguments < argc, argv[at]);
-		verb->run(argv + at + 1);
-		at += 1 + verb->arguments;
-	}
+	rig.model = mlxsim_attach();
+	run_script(tables, argc, argv);
 	return EXIT_SUCCESS;
 }

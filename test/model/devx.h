@@ -11,7 +11,8 @@
 #include <stdio.h>
 
 #include <infiniband/mlx5dv.h>
-#include <mlxsim.h>
+
+#include "script.h"
 
 #define PAGE 4096
 #define RING_SPACE (4 * PAGE)
@@ -77,32 +78,12 @@ struct rig {
 #define BUFFERS_SIZE (SEND_SPACE + 2 * (BUFFER_SIZE << RQ_LOG_SIZE))
 
 extern struct rig rig;
-extern const char rss_key[];
-
-/* Tables of these end with a NULL name. */
-struct verb {
-	const char *name;
-	int arguments;
-	void (*run)(char **arguments);
-};
 
 extern const struct verb object_verbs[];
 extern const struct verb traffic_verbs[];
 extern const struct verb library_verbs[];
 extern const struct verb library_traffic_verbs[];
 
-_Noreturn void give_up(const char *what);
-
-static inline void
-require(bool condition, const char *what)
-{
-	if (!condition)
-		give_up(what);
-}
-
-uint64_t number(const char *text);
-size_t unhex(const char *text, uint8_t *to, size_t max);
-void print_hex(const uint8_t *data, size_t length);
 struct part *part_named(const char *name);
 
 /* Big-endian fields, as in Linux's mlx5_ifc.h. */

@@ -38,10 +38,6 @@ static struct mlx5dv_flow_matcher *matchers[MAX_RULES];
 static struct ibv_flow *flows[MAX_RULES];
 static unsigned int rule_count;
 
-/* The key of Microsoft's RSS verification suite. */
-const char rss_key[] = "6d5a56da255b0ec24167253d43a38fb0d0ca2bcb"
-		       "ae7b30b477cb2da38030f20c6a42b73bbeac01fa";
-
 struct part *
 part_named(const char *name)
 {

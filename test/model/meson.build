@@ -1,5 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 executable('devx', files('devx.c', 'devx_library.c', 'devx_library_traffic.c',
-                'devx_objects.c', 'devx_traffic.c'),
+                'devx_objects.c', 'devx_traffic.c', 'script.c'),
         dependencies: [ibverbs, mlx5dv, mlxsim_control])
+
+executable('cx3', files('cx3.c', 'cx3_objects.c', 'cx3_traffic.c', 'script.c'),
+        dependencies: [ibverbs, mlx4dv, mlxsim_control])
+
+shared_module('counters_at_exit', files('counters_at_exit.c', 'script.c'),
+        dependencies: mlxsim_control,
+        gnu_symbol_visibility: 'hidden')
