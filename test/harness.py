@@ -46,6 +46,11 @@ def have_hugepages():
     return free.exists() and int(free.read_text()) >= HUGEPAGES_NEEDED
 
 
+@functools.cache
+def have_avx2():
+    return "avx2" in Path("/proc/cpuinfo").read_text().split()
+
+
 def eal_args(lcores=1, huge=None):
     """EAL options that select no device and leave no file behind.
 

@@ -94,7 +94,11 @@ class Testpmd:
 
     def wait_for_packets(self, port, count):
         """Waits until the port has received count packets in all."""
+        self.wait_for_total([port], count)
+
+    def wait_for_total(self, ports, count):
+        """Waits until the ports have received count packets between them."""
         deadline = time.monotonic() + harness.TIMEOUT
-        while (received := self.port_stats(port)["rx_packets"]) < count:
-            assert time.monotonic() < deadline, f"port {port} received {received} of {count}"
+        while (received := sum(self.port_stats(port)["rx_packets"] for port in ports)) < count:
+            assert time.monotonic() < deadline, f"ports {ports} received {received} of {count}"
             time.sleep(0.1)
