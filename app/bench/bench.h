@@ -32,9 +32,13 @@ struct bench_case {
 	const char *nic; /* for mlxsim --nic */
 	const char *compress; /* for mlxsim --compress */
 	const char *devargs; /* for both drivers; may be NULL */
+	const char *our_devargs; /* for net_mlxring alone; may be NULL */
 	unsigned int length; /* of a frame, without FCS */
 	unsigned int burst; /* frames that each poll finds */
 	bool fast_free;
+	bool shared; /* the Rx queue is the one member of a share group */
+	bool stock_private; /* the stock driver cannot share, and keeps a private queue */
+	bool no_rss; /* neither driver is asked for the hash */
 	double target; /* our instructions over the stock driver's, at most */
 };
 

@@ -34,15 +34,25 @@ require(const struct lane *lane, const char *action, int ret)
 }
 
 static void
+add_devargs(char *device, size_t size, const char *devargs)
+{
+	const size_t used = strlen(device);
+
+	if (devargs != NULL)
+		snprintf(device + used, size - used, ",%s", devargs);
+}
+
+static void
 probe(struct lane *lane)
 {
-	const char *devargs = lane->bench_case->devargs;
 	struct rte_eth_dev_info info;
 	char device[256];
 
-	snprintf(device, sizeof(device), "%s0000:5e:00.%d%s%s",
-		 lane->side == SIDE_STOCK ? "" : "net_mlxring0,pci=", lane->side,
-		 devargs != NULL ? "," : "", devargs != NULL ? devargs : "");
+	snprintf(device, sizeof(device), "%s0000:5e:00.%d",
+		 lane->side == SIDE_STOCK ? "" : "net_mlxring0,pci=", lane->side);
+	add_devargs(device, sizeof(device), lane->bench_case->devargs);
+	if (lane->side == SIDE_OURS)
+		add_devargs(device, sizeof(device), lane->bench_case->our_devargs);
 	/* No port is closed before the last one is open, so their numbers have no gaps. */
 	lane->port = rte_eth_dev_count_avail();
 	require(lane, "probe its adapter", rte_dev_probe(device));
@@ -51,24 +61,40 @@ probe(struct lane *lane)
 	lane->driver = info.driver_name;
 }
 
-/* RSS is on, even with one queue, so that both drivers owe each mbuf its hash. */
+static void
+setup_rx(const struct lane *lane)
+{
+	const struct bench_case *bench_case = lane->bench_case;
+	struct rte_eth_dev_info info;
+
+	require(lane, "read its defaults", rte_eth_dev_info_get(lane->port, &info));
+	/* A group for each side, since their adapters differ. */
+	if (bench_case->shared && !(lane->side == SIDE_STOCK && bench_case->stock_private))
+		info.default_rxconf.share_group = 1 + lane->side;
+	require(lane, "set up Rx",
+		rte_eth_rx_queue_setup(lane->port, 0, DESCRIPTORS, rte_socket_id(),
+				       &info.default_rxconf, lane->pool));
+}
+
+/* RSS is usually on, even with one queue, so that both drivers owe each mbuf its hash. */
 static void
 start(struct lane *lane)
 {
-	const struct rte_eth_conf conf = {
-		.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS,
-		.rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_UDP,
+	struct rte_eth_conf conf = {
 		.txmode.offloads =
 			lane->bench_case->fast_free ? RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE : 0,
 	};
 	const int socket = rte_socket_id();
 
+	if (!lane->bench_case->no_rss) {
+		conf.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
+		conf.rx_adv_conf.rss_conf.rss_hf = RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_UDP;
+	}
 	lane->pool = rte_pktmbuf_pool_create(lane->side == SIDE_STOCK ? "stock" : "ours", POOL_SIZE,
 					     POOL_CACHE, 0, RTE_MBUF_DEFAULT_BUF_SIZE, socket);
 	require(lane, "create a pool", lane->pool != NULL ? 0 : -rte_errno);
 	require(lane, "configure", rte_eth_dev_configure(lane->port, 1, 1, &conf));
-	require(lane, "set up Rx",
-		rte_eth_rx_queue_setup(lane->port, 0, DESCRIPTORS, socket, NULL, lane->pool));
+	setup_rx(lane);
 	require(lane, "set up Tx",
 		rte_eth_tx_queue_setup(lane->port, 0, DESCRIPTORS, socket, NULL));
 	require(lane, "start", rte_eth_dev_start(lane->port));
@@ -148,6 +174,7 @@ static void
 check_frame(const struct lane *lane, unsigned int index, const struct rte_mbuf *mbuf)
 {
 	const unsigned int length = lane->bench_case->length;
+	const bool hashed = (mbuf->ol_flags & RTE_MBUF_F_RX_RSS_HASH) && mbuf->hash.rss != 0;
 	uint8_t expected[RTE_MBUF_DEFAULT_DATAROOM];
 
 	build_frame(lane, index, expected);
@@ -155,7 +182,7 @@ check_frame(const struct lane *lane, unsigned int index, const struct rte_mbuf *
 	    memcmp(rte_pktmbuf_mtod(mbuf, void *), expected, length) != 0)
 		errx(EXIT_FAILURE, "%s damaged or reordered frame %u", lane->driver, index);
 	if (mbuf->port != lane->port || mbuf->packet_type != FRAME_TYPE ||
-	    !(mbuf->ol_flags & RTE_MBUF_F_RX_RSS_HASH) || mbuf->hash.rss == 0)
+	    !(hashed || lane->bench_case->no_rss))
 		errx(EXIT_FAILURE, "%s left out the port, packet type or hash", lane->driver);
 }
 

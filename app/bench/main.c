@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "bench.h"
+#include "census.h"
 
 #define DEFAULT_PAIRS 101
 #define EXIT_USAGE 2
@@ -13,6 +14,7 @@
 struct options {
 	unsigned int pairs;
 	bool json;
+	bool mbufs;
 };
 
 static void
@@ -24,6 +26,7 @@ print_usage(void)
 	       "\n"
 	       "  --json      print JSON instead of a table\n"
 	       "  --list      list the cases\n"
+	       "  --mbufs     count the mbufs that private and shared Rx rings hold instead\n"
 	       "  --pairs N   time N pairs of blocks (%d)\n",
 	       DEFAULT_PAIRS);
 }
@@ -43,11 +46,9 @@ static struct options
 parse_options(int argc, char **argv)
 {
 	static const struct option long_options[] = {
-		{"help", no_argument, NULL, 'h'},
-		{"json", no_argument, NULL, 'j'},
-		{"list", no_argument, NULL, 'l'},
-		{"pairs", required_argument, NULL, 'p'},
-		{NULL, 0, NULL, 0},
+		{"help", no_argument, NULL, 'h'},	 {"json", no_argument, NULL, 'j'},
+		{"list", no_argument, NULL, 'l'},	 {"mbufs", no_argument, NULL, 'm'},
+		{"pairs", required_argument, NULL, 'p'}, {NULL, 0, NULL, 0},
 	};
 	struct options options = {.pairs = DEFAULT_PAIRS};
 	int code;
@@ -64,6 +65,9 @@ parse_options(int argc, char **argv)
 			for (unsigned int i = 0; i < bench_case_count; i++)
 				printf("%-16s%s\n", bench_cases[i].name, bench_cases[i].summary);
 			exit(EXIT_SUCCESS);
+		case 'm':
+			options.mbufs = true;
+			break;
 		case 'p':
 			options.pairs = parse_pairs(optarg);
 			break;
@@ -71,17 +75,17 @@ parse_options(int argc, char **argv)
 			errx(EXIT_USAGE, "see --help");
 		}
 	}
+	if (options.mbufs && optind < argc)
+		errx(EXIT_USAGE, "--mbufs takes no case; leave out '%s'", argv[optind]);
 	for (int i = optind; i < argc; i++)
 		if (bench_case_find(argv[i]) == NULL)
 			errx(EXIT_USAGE, "there is no case '%s'; see --list", argv[i]);
 	return options;
 }
 
-int
-main(int argc, char **argv)
+static int
+run_cases(const struct options *options, char *const *names, unsigned int named)
 {
-	const struct options options = parse_options(argc, argv);
-	const unsigned int named = argc - optind;
 	const unsigned int count = named > 0 ? named : bench_case_count;
 	struct result *results = calloc(count, sizeof(*results));
 	int ret = 0;
@@ -90,15 +94,25 @@ main(int argc, char **argv)
 		err(EXIT_FAILURE, "cannot hold the results");
 	for (unsigned int i = 0; ret == 0 && i < count; i++) {
 		const struct bench_case *bench_case =
-			named > 0 ? bench_case_find(argv[optind + i]) : &bench_cases[i];
+			named > 0 ? bench_case_find(names[i]) : &bench_cases[i];
 
 		warnx("measuring %s", bench_case->name);
-		ret = run_case(bench_case, options.pairs, &results[i]);
+		ret = run_case(bench_case, options->pairs, &results[i]);
 	}
-	if (ret == 0 && options.json)
+	if (ret == 0 && options->json)
 		print_json(results, count);
 	else if (ret == 0)
 		print_table(results, count);
 	free(results);
+	return ret;
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct options options = parse_options(argc, argv);
+	const int ret = options.mbufs ? run_census(options.json)
+				      : run_cases(&options, argv + optind, argc - optind);
+
 	return ret == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,198 +1,31 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Starts the worker on the model, and collects what it and callgrind wrote. */
+/* Runs a case, and collects what the worker and callgrind wrote. */
 
-#include <assert.h>
-#include <dirent.h>
 #include <err.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
-#include <sched.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "bench.h"
-
-#define DRIVER_LIBRARY "librte_net_mlxring.so"
-#define MAX_WORDS 48
-
-struct places {
-	char mlxsim[PATH_MAX];
-	char worker[PATH_MAX];
-	char driver_folder[PATH_MAX];
-	char scratch[PATH_MAX]; /* the worker's working folder */
-};
-
-struct command {
-	const char *words[MAX_WORDS + 1];
-	unsigned int count;
-};
-
-/* The list ends with NULL. */
-static void
-append(struct command *command, ...)
-{
-	const char *word;
-	va_list words;
-
-	va_start(words, command);
-	while ((word = va_arg(words, const char *)) != NULL) {
-		assert(command->count < MAX_WORDS);
-		command->words[command->count++] = word;
-	}
-	va_end(words);
-}
-
-static void
-join(char path[PATH_MAX], const char *folder, const char *name)
-{
-	if (snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
-		errx(EXIT_FAILURE, "the path of %s is too long", folder);
-}
-
-static void
-find_built(char path[PATH_MAX], const char *name)
-{
-	char self[PATH_MAX];
-
-	if (realpath("/proc/self/exe", self) == NULL)
-		err(EXIT_FAILURE, "cannot find this program's folder");
-	join(path, dirname(self), name);
-	if (access(path, R_OK) != 0)
-		errx(EXIT_FAILURE,
-		     "%s is missing; run config/setup.sh, and start this program "
-		     "where it was built",
-		     path);
-}
-
-static void
-find_places(struct places *places)
-{
-	const char *temporary = getenv("TMPDIR");
-
-	find_built(places->mlxsim, "../mlxsim/mlxsim");
-	find_built(places->worker, "mlxring-bench-worker");
-	find_built(places->driver_folder, "../../drivers/net/mlxring/" DRIVER_LIBRARY);
-	*strrchr(places->driver_folder, '/') = '\0';
-	/* The worker changes folder, so only an absolute path will do. */
-	join(places->scratch, temporary != NULL && temporary[0] == '/' ? temporary : "/tmp",
-	     "mlxring-bench.XXXXXX");
-	if (mkdtemp(places->scratch) == NULL)
-		err(EXIT_FAILURE, "cannot create %s", places->scratch);
-}
-
-static void
-remove_scratch(const struct places *places)
-{
-	DIR *folder = opendir(places->scratch);
-	const struct dirent *entry;
-
-	if (folder == NULL)
-		return;
-	while ((entry = readdir(folder)) != NULL)
-		if (entry->d_name[0] != '.')
-			unlinkat(dirfd(folder), entry->d_name, 0);
-	closedir(folder);
-	rmdir(places->scratch);
-}
-
-static FILE *
-open_scratch(const struct places *places, const char *name)
-{
-	char path[PATH_MAX];
-	FILE *file;
-
-	join(path, places->scratch, name);
-	file = fopen(path, "rb");
-	if (file == NULL)
-		warn("cannot read %s", path);
-	return file;
-}
-
-static void
-show_log(const struct places *places)
-{
-	FILE *log = open_scratch(places, "log");
-	int byte;
-
-	if (log == NULL)
-		return;
-	while ((byte = fgetc(log)) != EOF)
-		fputc(byte, stderr);
-	fclose(log);
-}
-
-static _Noreturn void
-exec_worker(const struct places *places, const struct command *command)
-{
-	const char *inherited = getenv("LD_LIBRARY_PATH");
-	char *search_path;
-	int log;
-
-	/* EAL refuses a -d path below a world-writable folder, but takes a bare name. */
-	if (asprintf(&search_path, "%s%s%s", places->driver_folder, inherited != NULL ? ":" : "",
-		     inherited != NULL ? inherited : "") < 0 ||
-	    setenv("LD_LIBRARY_PATH", search_path, 1) != 0 || chdir(places->scratch) != 0)
-		err(EXIT_FAILURE, "cannot prepare the worker");
-	log = open("log", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (log < 0 || dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
-		err(EXIT_FAILURE, "cannot create the worker's log");
-	execv(command->words[0], (char *const *)command->words);
-	err(EXIT_FAILURE, "cannot run %s", command->words[0]);
-}
-
-static int
-read_output(const struct places *places, void *output, size_t size)
-{
-	FILE *file = open_scratch(places, "output");
-	bool complete;
-
-	if (file == NULL)
-		return -1;
-	complete = fread(output, size, 1, file) == 1 && fgetc(file) == EOF;
-	fclose(file);
-	if (!complete)
-		warnx("the worker's output has the wrong size; run config/setup.sh to rebuild it");
-	return complete ? 0 : -1;
-}
+#include "launch.h"
 
 /* With 0 pairs, the worker counts instructions under callgrind instead of reading the TSC. */
 static int
 run_worker(const struct places *places, const struct bench_case *bench_case, unsigned int pairs)
 {
-	struct command command = {0};
-	char lcores[16], pairs_text[16];
-	int status;
-	pid_t child;
+	struct command model = {0}, arguments = {0};
+	char pairs_text[16];
 
-	snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
 	snprintf(pairs_text, sizeof(pairs_text), "%u", pairs);
-	append(&command, places->mlxsim, "--nic", bench_case->nic, "--nic", bench_case->nic,
-	       "--wire", "loop", "--compress", bench_case->compress, "--step", "--", NULL);
+	command_append(&model, "--nic", bench_case->nic, "--nic", bench_case->nic, "--compress",
+		       bench_case->compress, "--", NULL);
 	if (pairs == 0)
-		append(&command, "valgrind", "--tool=callgrind", "--instr-atstart=no",
-		       "--collect-atstart=no", "--toggle-collect=counted_?x_burst",
-		       "--callgrind-out-file=callgrind", NULL);
-	/* The allow list names no device: it keeps EAL from probing any before the worker does. */
-	append(&command, places->worker, "--lcores", lcores, "--no-huge", "--no-shconf", "-m", "64",
-	       "--no-telemetry", "-a", "0000:00:00.0", "-d", DRIVER_LIBRARY, "--", bench_case->name,
-	       pairs_text, "output", NULL);
-
-	child = fork();
-	if (child == 0)
-		exec_worker(places, &command);
-	if (child < 0 || waitpid(child, &status, 0) < 0) {
-		warn("cannot run the worker");
-		return -1;
-	}
-	if (status == 0)
+		command_append(&model, "valgrind", "--tool=callgrind", "--instr-atstart=no",
+			       "--collect-atstart=no", "--toggle-collect=counted_?x_burst",
+			       "--callgrind-out-file=callgrind", NULL);
+	command_append(&arguments, bench_case->name, pairs_text, NULL);
+	if (launch(places, &model, &arguments) == 0)
 		return 0;
-	show_log(places);
 	warnx("case %s failed%s; the cause is above", bench_case->name,
 	      pairs == 0 ? " under valgrind" : "");
 	return -1;
@@ -252,12 +85,12 @@ run_case(const struct bench_case *bench_case, unsigned int pairs, struct result 
 
 	result->bench_case = bench_case;
 	result->pairs = pairs;
-	find_places(&places);
+	places_open(&places, "mlxring-bench-worker");
 	ret = run_worker(&places, bench_case, pairs);
 	if (ret == 0)
 		ret = read_output(&places, &result->timing, sizeof(result->timing));
 	if (ret == 0)
 		ret = count_instructions(&places, result);
-	remove_scratch(&places);
+	places_close(&places);
 	return ret;
 }

@@ -4,6 +4,7 @@
 import json
 import re
 import shutil
+import textwrap
 
 import pytest
 
@@ -33,7 +34,8 @@ def test_json_has_every_case():
     assert [case["name"] for case in cases] == names
     for case in cases:
         stock, ours, ratio = case["stock"], case["mlxring"], case["ratio"]["instructions"]
-        assert (stock["driver"], ours["driver"]) == ("mlx5_pci", "net_mlxring")
+        assert stock["driver"] == ("net_mlx4" if case["name"].startswith("mlx4") else "mlx5_pci")
+        assert ours["driver"] == "net_mlxring"
         for side in stock, ours:
             check_side(side)
             assert (side["compressed"] > 0) == (case["name"] == "compressed")
@@ -53,10 +55,28 @@ def test_table_of_one_case(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_eight_ports_share_one_ring_of_mbufs():
+    census = json.loads(bench("--mbufs", "--json").stdout)
+    assert (census["ports"], census["descriptors"]) == (8, 1024)
+    # A linked list never posts its tail.
+    expected = {"mlx5-private": 8 * 1024, "mlx5-cyclic": 1024, "mlx5-list": 1023,
+                "mlx4-private": 8 * 1024, "mlx4-list": 1023}
+    assert {rings["name"]: rings["started"] for rings in census["rings"]} == expected
+    for rings in census["rings"]:
+        assert (rings["after_traffic"], rings["closed"]) == (rings["started"], 0)
+
+
+def test_the_manual_shows_the_measured_mbufs():
+    table = textwrap.indent(bench("--mbufs").stdout, "    ")
+    assert "mlx5-cyclic" in table
+    assert table in (harness.ROOT / "doc/performance.md").read_text()
+
+
 @pytest.mark.parametrize("args, message", [
     (["quick"], "there is no case 'quick'; see --list"),
     (["--pairs", "0"], "--pairs takes a number from 1 to"),
     (["--pairs", "3x"], "--pairs takes a number from 1 to"),
+    (["--mbufs", "plain"], "--mbufs takes no case; leave out 'plain'"),
     (["--fast"], "see --help"),
 ])
 def test_refuses_wrong_arguments(args, message):

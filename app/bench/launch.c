@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "launch.h"
+
+#include <assert.h>
+#include <dirent.h>
+#include <err.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define DRIVER_LIBRARY "librte_net_mlxring.so"
+
+void
+command_append(struct command *command, ...)
+{
+	const char *word;
+	va_list words;
+
+	va_start(words, command);
+	while ((word = va_arg(words, const char *)) != NULL) {
+		assert(command->count < MAX_WORDS);
+		command->words[command->count++] = word;
+	}
+	va_end(words);
+}
+
+static void
+join(char path[PATH_MAX], const char *folder, const char *name)
+{
+	if (snprintf(path, PATH_MAX, "%s/%s", folder, name) >= PATH_MAX)
+		errx(EXIT_FAILURE, "the path of %s is too long", folder);
+}
+
+static void
+find_built(char path[PATH_MAX], const char *name)
+{
+	char self[PATH_MAX];
+
+	if (realpath("/proc/self/exe", self) == NULL)
+		err(EXIT_FAILURE, "cannot find this program's folder");
+	join(path, dirname(self), name);
+	if (access(path, R_OK) != 0)
+		errx(EXIT_FAILURE,
+		     "%s is missing; run config/setup.sh, and start this program "
+		     "where it was built",
+		     path);
+}
+
+void
+places_open(struct places *places, const char *worker)
+{
+	const char *temporary = getenv("TMPDIR");
+
+	find_built(places->mlxsim, "../mlxsim/mlxsim");
+	find_built(places->worker, worker);
+	find_built(places->driver_folder, "../../drivers/net/mlxring/" DRIVER_LIBRARY);
+	*strrchr(places->driver_folder, '/') = '\0';
+	/* The worker changes folder, so only an absolute path will do. */
+	join(places->scratch, temporary != NULL && temporary[0] == '/' ? temporary : "/tmp",
+	     "mlxring-bench.XXXXXX");
+	if (mkdtemp(places->scratch) == NULL)
+		err(EXIT_FAILURE, "cannot create %s", places->scratch);
+}
+
+void
+places_close(const struct places *places)
+{
+	DIR *folder = opendir(places->scratch);
+	const struct dirent *entry;
+
+	if (folder == NULL)
+		return;
+	while ((entry = readdir(folder)) != NULL)
+		if (entry->d_name[0] != '.')
+			unlinkat(dirfd(folder), entry->d_name, 0);
+	closedir(folder);
+	rmdir(places->scratch);
+}
+
+FILE *
+open_scratch(const struct places *places, const char *name)
+{
+	char path[PATH_MAX];
+	FILE *file;
+
+	join(path, places->scratch, name);
+	file = fopen(path, "rb");
+	if (file == NULL)
+		warn("cannot read %s", path);
+	return file;
+}
+
+static void
+show_log(const struct places *places)
+{
+	FILE *log = open_scratch(places, "log");
+	int byte;
+
+	if (log == NULL)
+		return;
+	while ((byte = fgetc(log)) != EOF)
+		fputc(byte, stderr);
+	fclose(log);
+}
+
+static _Noreturn void
+exec_worker(const struct places *places, const struct command *command)
+{
+	const char *inherited = getenv("LD_LIBRARY_PATH");
+	char *search_path;
+	int log;
+
+	/* EAL refuses a -d path below a world-writable folder, but takes a bare name. */
+	if (asprintf(&search_path, "%s%s%s", places->driver_folder, inherited != NULL ? ":" : "",
+		     inherited != NULL ? inherited : "") < 0 ||
+	    setenv("LD_LIBRARY_PATH", search_path, 1) != 0 || chdir(places->scratch) != 0)
+		err(EXIT_FAILURE, "cannot prepare the worker");
+	log = open("log", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	if (log < 0 || dup2(log, STDOUT_FILENO) < 0 || dup2(log, STDERR_FILENO) < 0)
+		err(EXIT_FAILURE, "cannot create the worker's log");
+	execv(command->words[0], (char *const *)command->words);
+	err(EXIT_FAILURE, "cannot run %s", command->words[0]);
+}
+
+int
+read_output(const struct places *places, void *output, size_t size)
+{
+	FILE *file = open_scratch(places, "output");
+	bool complete;
+
+	if (file == NULL)
+		return -1;
+	complete = fread(output, size, 1, file) == 1 && fgetc(file) == EOF;
+	fclose(file);
+	if (!complete)
+		warnx("the worker's output has the wrong size; run config/setup.sh to rebuild it");
+	return complete ? 0 : -1;
+}
+
+static void
+append_all(struct command *command, const struct command *more)
+{
+	for (unsigned int i = 0; i < more->count; i++)
+		command_append(command, more->words[i], NULL);
+}
+
+int
+launch(const struct places *places, const struct command *model, const struct command *arguments)
+{
+	struct command command = {0};
+	char lcores[16];
+	int status;
+	pid_t child;
+
+	snprintf(lcores, sizeof(lcores), "0@%d", sched_getcpu());
+	command_append(&command, places->mlxsim, "--wire", "loop", "--step", NULL);
+	append_all(&command, model);
+	/* The allow list names no device: it keeps EAL from probing any before the worker does. */
+	command_append(&command, places->worker, "--lcores", lcores, "--no-huge", "--no-shconf",
+		       "-m", "128", "--no-telemetry", "-a", "0000:00:00.0", "-d", DRIVER_LIBRARY,
+		       "--", NULL);
+	append_all(&command, arguments);
+	command_append(&command, "output", NULL);
+
+	child = fork();
+	if (child == 0)
+		exec_worker(places, &command);
+	if (child < 0 || waitpid(child, &status, 0) < 0) {
+		warn("cannot run the worker");
+		return -1;
+	}
+	if (status == 0)
+		return 0;
+	show_log(places);
+	return -1;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Runs one of the benchmark's workers on the model, in a scratch folder. */
+
+#ifndef BENCH_LAUNCH_H
+#define BENCH_LAUNCH_H
+
+#include <limits.h>
+#include <stdio.h>
+
+#define MAX_WORDS 48
+
+struct places {
+	char mlxsim[PATH_MAX];
+	char worker[PATH_MAX];
+	char driver_folder[PATH_MAX];
+	char scratch[PATH_MAX]; /* the worker's working folder */
+};
+
+struct command {
+	const char *words[MAX_WORDS + 1];
+	unsigned int count;
+};
+
+/* The list ends with NULL. */
+void command_append(struct command *command, ...);
+
+/* Finds the programs and creates the scratch folder, or ends the process after saying why. */
+void places_open(struct places *places, const char *worker);
+void places_close(const struct places *places);
+
+/*
+ * Runs mlxsim with the words of model, which end with "--" and any tool to run the worker under.
+ * The worker gets arguments and then a file to write to. Returns 0, or -1 after showing its log.
+ */
+int launch(const struct places *places, const struct command *model,
+	   const struct command *arguments);
+
+/* Reads what the worker wrote. Returns 0, or -1 after saying why. */
+int read_output(const struct places *places, void *output, size_t size);
+
+/* NULL after saying why. */
+FILE *open_scratch(const struct places *places, const char *name);
+
+#endif
