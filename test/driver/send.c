@@ -123,3 +123,25 @@ CASE(a_shared_mbuf_loses_one_reference_per_send)
 	rte_pktmbuf_free(shared);
 	fixture_finish(&fixture);
 }
+
+CASE(every_queue_sends_without_a_further_call)
+{
+	struct fixture fixture = fixture_probe(0, "", new_pool(1024));
+	struct frame frame = fixture_frame(&fixture, 0, 100);
+	uint64_t rng = 1;
+
+	fixture.config.queues = 4;
+	fixture_run(&fixture);
+	for (unsigned int round = 0; round < 100; round++) {
+		for (uint16_t queue = 0; queue < fixture.config.queues; queue++) {
+			struct rte_mbuf *mbuf =
+				frame_to_chain(&frame, fixture.config.pool, 1 + round % 2, &rng);
+
+			CHECK_EQ(rte_eth_tx_burst(fixture.port, queue, &mbuf, 1), 1);
+		}
+		model_step();
+		for (uint16_t queue = 0; queue < fixture.config.queues; queue++)
+			rte_pktmbuf_free(expect_frame(&fixture, &frame));
+	}
+	fixture_finish(&fixture);
+}

@@ -11,6 +11,7 @@ import harness
 COMPARISON = "scalar_and_vector_return_identical_mbufs"
 MLX5_MISMATCH = "mlx5_members_that_differ_are_refused"
 IN_EACH_ORDER = ["one_member", "two_members", "eight_members"]
+DOORBELLS = "every_queue_sends_without_a_further_call"
 FREES_PAGES = "heap_memory_is_deregistered_when_eal_frees_it"
 
 # The driver's whole log, by case: a fragment of each line.
@@ -95,6 +96,10 @@ def test_sharing_in_each_order(name, order, nic, ring):
 @rx_paths
 def test_a_stopped_members_compressed_block_is_dropped(devargs):
     run("a_member_stops_with_completions_pending", devargs, compress="full")
+
+
+def test_each_mlx4_queue_rings_its_own_doorbell():
+    run(DOORBELLS, nics=["cx3,trap-doorbells"])
 
 
 def test_mlx5_members_that_differ_are_refused():
