@@ -151,6 +151,21 @@ def test_connectx3_pro_in_vxlan_mode(setup):
     long_run(setup, nic="cx3pro", queues=2)
 
 
+@setups(family="mlx4", vector=True)
+def test_each_mlx4_tx_queue_rings_its_own_doorbell(setup):
+    # All queues write one register, so a polling model lets one doorbell stand in for another.
+    report = setup.run(members=2, queues=setup.queues, nic="cx3,trap-doorbells", tx_burst="random")
+    assert report["adapters"][0]["doorbells"] > 0
+
+
+@setups(shared=True)
+def test_smallest_shared_ring(setup):
+    report = setup.run(members=8, rx_descriptors=16, count=5000, rx_burst="random",
+                       tx_burst="random")
+    check_variety(report)
+    assert report["adapters"][0]["rx_reordered"] > 0
+
+
 @setups(family="mlx4")
 @pytest.mark.parametrize("wire", ["loop", "pair"])
 def test_both_ports_of_an_adapter(setup, wire):
