@@ -34,6 +34,20 @@ bitmap_first_fit(const uint64_t *map, uint32_t bits, uint32_t n)
 	return bits;
 }
 
+uint32_t
+bitmap_longest_run(const uint64_t *map, uint32_t bits)
+{
+	uint32_t longest = 0, end = 0;
+
+	while (end < bits) {
+		uint32_t first = scan(map, end, bits, false);
+
+		end = scan(map, first, bits, true);
+		longest = RTE_MAX(longest, end - first);
+	}
+	return longest;
+}
+
 void
 bitmap_mark(uint64_t *map, uint32_t first, uint32_t n, bool used)
 {

@@ -17,6 +17,8 @@
 /* Returns the lowest index of n clear bits in a row, or bits if there is none. n > 0. */
 uint32_t bitmap_first_fit(const uint64_t *map, uint32_t bits, uint32_t n);
 
+uint32_t bitmap_longest_run(const uint64_t *map, uint32_t bits);
+
 void bitmap_mark(uint64_t *map, uint32_t first, uint32_t n, bool used);
 
 #endif

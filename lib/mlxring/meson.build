@@ -1,7 +1,20 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 libmlxring = shared_library('mlxring',
-        files('bitmap.c', 'geometry.c', 'heap.c', 'ring.c', 'segment.c', 'srq.c'),
+        files(
+                'area.c',
+                'bitmap.c',
+                'fork.c',
+                'geometry.c',
+                'heap.c',
+                'policy.c',
+                'ring.c',
+                'segment.c',
+                'source.c',
+                'srq.c',
+                'vacancy.c',
+                'walk.c',
+        ),
         dependencies: [dpdk, threads],
         link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'version.map',
         link_depends: 'version.map',

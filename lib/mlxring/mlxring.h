@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * libmlxring: memory for ConnectX rings in EAL memzones, and the rings' geometry and first state.
+ * libmlxring: memory for ConnectX rings in EAL memzones or elsewhere, and the rings' geometry and
+ * first state.
  *
  * mlxring_srq.h posts to a shared ring. Call rte_eal_init() first. Every function is thread-safe.
  * Those that return int return 0 or a negative errno, and leave their output untouched on failure.
@@ -27,10 +28,67 @@ extern "C" {
 
 #define MLXRING_MAX_SIZE ((size_t)1 << 30)
 
+/* What a buffer is for. Each kind has a policy of its own. */
+enum mlxring_kind {
+	MLXRING_CQ,
+	MLXRING_SQ, /* also an mlx4 or verbs QP's whole buffer */
+	MLXRING_RQ,
+	MLXRING_SRQ,
+	MLXRING_DOORBELL,
+	MLXRING_OTHER,
+	MLXRING_KINDS,
+};
+
+/* What a buffer is made of. The first two share segments; any other buffer is a segment. */
+enum mlxring_memory {
+	MLXRING_MEMORY_EAL, /* a memzone, whatever its page size */
+	MLXRING_MEMORY_HUGE, /* a memzone on hugepages */
+	MLXRING_MEMORY_CONTIG, /* a memzone of IOVA-contiguous blocks */
+	MLXRING_MEMORY_ANON, /* anonymous pages outside EAL */
+	MLXRING_MEMORY_EXTERNAL,
+	MLXRING_MEMORY_CUSTOM,
+	MLXRING_MEMORY_DMABUF,
+};
+
+enum mlxring_policy {
+	MLXRING_POLICY_DEFAULT, /* what the environment says, or else EAL */
+	MLXRING_POLICY_EAL,
+	MLXRING_POLICY_HUGE,
+	MLXRING_POLICY_CONTIG,
+	MLXRING_POLICY_ANON,
+	MLXRING_POLICY_PREFER_HUGE, /* huge, then anon */
+	MLXRING_POLICY_PREFER_CONTIG, /* contig, then anon */
+	MLXRING_POLICY_ALL, /* huge, contig, then anon */
+	MLXRING_POLICY_DMABUF,
+};
+
+#define MLXRING_POLICY_CHOICES "eal, huge, contig, anon, prefer_huge, prefer_contig, all or dmabuf"
+
+/* Takes one of MLXRING_POLICY_CHOICES, in any letter case. Logs nothing. */
+int mlxring_policy_parse(const char *text, enum mlxring_policy *policy);
+
+/* Lower-case names, or "unknown". */
+const char *mlxring_kind_name(enum mlxring_kind kind);
+const char *mlxring_memory_name(enum mlxring_memory memory);
+
+/* Contiguous blocks have 2^order bytes. */
+#define MLXRING_MIN_ORDER 12u
+#define MLXRING_MAX_ORDER 23u
+
+/* A field that is 0 comes from the environment: MLX_CQ_ALLOC_TYPE and the like. */
+struct mlxring_rule {
+	enum mlxring_policy policy;
+	unsigned int min_order;
+	unsigned int max_order;
+};
+
+/* A custom allocator returns this to leave a request to the kind's policy. */
+#define MLXRING_USE_DEFAULT ((void *)-1)
+
 /* A set of segments with one owner, usually a device context. */
 struct mlxring_heap;
 
-/* Both hooks are optional. They run under the heap's lock and must not call into the heap. */
+/* Every field is optional. Callbacks run under the heap's lock and must not call into the heap. */
 struct mlxring_heap_config {
 	/* Makes a new segment known to the device. *cookie comes back in each of its buffers. */
 	int (*register_segment)(void *arg, void *addr, size_t size, void **cookie);
@@ -40,6 +98,23 @@ struct mlxring_heap_config {
 	/* Segments are multiples of this many chunks. 0 gives the cheapest: whole pages less one.
 	 */
 	uint32_t segment_chunks;
+
+	struct mlxring_rule rules[MLXRING_KINDS];
+
+	/* Takes the place of register_segment for a dma-buf. Without it the dmabuf policy fails. */
+	int (*register_dmabuf)(void *arg, int fd, size_t size, void **cookie);
+	/* The device to allocate from. The default is /dev/dma_heap/system. */
+	const char *dma_heap;
+
+	/*
+	 * The caller's own memory; each pair is set whole or not at all. Sizes are multiples of a
+	 * piece, results must be aligned to align or to a piece, and NULL is failure. The dmabuf
+	 * policy comes first, then custom, then external, then any other policy.
+	 */
+	void *(*custom_alloc)(void *arg, size_t size, size_t align, enum mlxring_kind kind);
+	void (*custom_free)(void *arg, void *addr, enum mlxring_kind kind);
+	void *(*external_alloc)(void *arg, size_t size);
+	void (*external_free)(void *arg, void *addr);
 };
 
 struct mlxring_buf {
@@ -48,15 +123,21 @@ struct mlxring_buf {
 	size_t offset; /* from the start of the segment */
 	void *cookie;
 	uint64_t ticket; /* private: tells this buffer from a later one at the same address */
+	enum mlxring_memory memory; /* what it really got */
 };
 
 struct mlxring_heap_stats {
 	size_t segments;
 	size_t reserved_bytes;
 	size_t used_bytes;
+	size_t buffers;
+	size_t fallbacks; /* allocations so far that did not get their policy's first choice */
 };
 
-/* config may be NULL. No memory is reserved before the first allocation. */
+/*
+ * config may be NULL. No memory is reserved before the first allocation.
+ * -EINVAL: a bad rule or variable, which is logged with the choices, or half a pair of callbacks.
+ */
 int mlxring_heap_create(const struct mlxring_heap_config *config, struct mlxring_heap **heap);
 
 /* Fails with -EBUSY while a buffer is allocated, or with the hook's error. The heap then stays. */
@@ -73,6 +154,10 @@ int mlxring_heap_stats(struct mlxring_heap *heap, struct mlxring_heap_stats *sta
 int mlxring_alloc(struct mlxring_heap *heap, size_t size, size_t align, int socket,
 		  struct mlxring_buf *buf);
 
+/* The same under a kind's policy. mlxring_alloc() uses MLXRING_OTHER. */
+int mlxring_alloc_kind(struct mlxring_heap *heap, enum mlxring_kind kind, size_t size, size_t align,
+		       int socket, struct mlxring_buf *buf);
+
 /*
  * Frees a buffer and clears *buf. A segment goes back to EAL with its last buffer.
  *
@@ -81,16 +166,46 @@ int mlxring_alloc(struct mlxring_heap *heap, size_t size, size_t align, int sock
  */
 int mlxring_free(struct mlxring_heap *heap, struct mlxring_buf *buf);
 
+/* The same for a caller that has kept only the address, and so gives up the check for reuse. */
+int mlxring_free_addr(struct mlxring_heap *heap, void *addr);
+
+#define MLXRING_OWNER_SIZE 32
+
+/* Names a buffer's owner for mlxring_heap_walk(). A long name is cut short. */
+int mlxring_set_owner(struct mlxring_heap *heap, const struct mlxring_buf *buf, const char *owner);
+
+struct mlxring_segment_info {
+	uint64_t id; /* never reused in a process */
+	const char *memzone; /* NULL outside EAL */
+	void *addr;
+	size_t size;
+	size_t page_size; /* 0 if the caller supplied the memory */
+	int socket; /* SOCKET_ID_ANY if unknown */
+	enum mlxring_memory memory;
+	unsigned int order; /* of its contiguous blocks, or 0 */
+	uint32_t chunks; /* 0 unless the segment is shared */
+	uint32_t used_chunks;
+	size_t used_bytes;
+};
+
+struct mlxring_buf_info {
+	void *addr;
+	size_t size;
+	size_t offset;
+	enum mlxring_kind kind;
+	const char *owner; /* "" if none was named */
+};
+
+/* buf is NULL on the first call for each segment. The strings last only for the call. */
+typedef void mlxring_walk_fn(void *arg, const struct mlxring_segment_info *segment,
+			     const struct mlxring_buf_info *buf);
+
+/* Visits each segment, oldest first, and its buffers in address order, under the heap's lock. */
+int mlxring_heap_walk(struct mlxring_heap *heap, mlxring_walk_fn *visit, void *arg);
+
 enum mlxring_family {
 	MLXRING_MLX4 = 4,
 	MLXRING_MLX5 = 5,
-};
-
-enum mlxring_kind {
-	MLXRING_CQ,
-	MLXRING_SQ,
-	MLXRING_RQ,
-	MLXRING_SRQ,
 };
 
 struct mlxring_geometry {

@@ -107,11 +107,12 @@ mlxring_ring_create(struct mlxring_heap *heap, const struct mlxring_geometry *ge
 
 	if (!geometry_is_consistent(geometry) || ring == NULL)
 		return -EINVAL;
-	ret = mlxring_alloc(heap, geometry->size, MLXRING_PIECE_SIZE, socket, &slots);
+	ret = mlxring_alloc_kind(heap, geometry->kind, geometry->size, MLXRING_PIECE_SIZE, socket,
+				 &slots);
 	if (ret < 0)
 		return ret;
 	/* A whole cache line, so that queues on different cores never share one. */
-	ret = mlxring_alloc(heap, RTE_CACHE_LINE_SIZE, 0, socket, &record);
+	ret = mlxring_alloc_kind(heap, MLXRING_DOORBELL, RTE_CACHE_LINE_SIZE, 0, socket, &record);
 	if (ret < 0) {
 		mlxring_free(heap, &slots);
 		return ret;

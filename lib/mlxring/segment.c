@@ -1,88 +1,80 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
-#include <stdio.h>
-
-#include <rte_errno.h>
-#include <rte_log.h>
+#include <sys/mman.h>
 
 #include "segment.h"
 
-RTE_LOG_REGISTER(mlxring_logtype, lib.mlxring, NOTICE);
-
 #define PAGE_CHUNKS (RTE_PGSIZE_2M / MLXRING_CHUNK_SIZE)
 
-static const struct rte_memzone *
-reserve_zone(uint32_t chunks, int socket)
+static size_t
+segment_size(const struct mlxring_heap_config *config, enum mlxring_memory memory, size_t size)
 {
-	static unsigned int serial;
-	/* Unbounded, a usual segment would straddle two pages of a preallocated heap. */
-	unsigned int bound = chunks < PAGE_CHUNKS ? RTE_PGSIZE_2M : 0;
-	const struct rte_memzone *zone;
-	char name[RTE_MEMZONE_NAMESIZE];
+	size_t chunks = size / MLXRING_CHUNK_SIZE;
 
-	/* Names are shared with the other processes of this EAL, which count on their own. */
-	do {
-		snprintf(name, sizeof(name), "mlxring_seg_%u",
-			 __atomic_fetch_add(&serial, 1, __ATOMIC_RELAXED));
-		zone = rte_memzone_reserve_bounded(name, (size_t)chunks * MLXRING_CHUNK_SIZE,
-						   socket, 0, MLXRING_CHUNK_SIZE, bound);
-	} while (zone == NULL && rte_errno == EEXIST);
-	return zone;
+	if (!memory_is_shared(memory))
+		return size;
+	if (config->segment_chunks != 0)
+		return RTE_ALIGN_MUL_CEIL(chunks, config->segment_chunks) * MLXRING_CHUNK_SIZE;
+	/* Whole hugepages, less one chunk for EAL's header, which would cost another page. */
+	return (RTE_ALIGN_CEIL(chunks + 1, PAGE_CHUNKS) - 1) * MLXRING_CHUNK_SIZE;
 }
 
-static void
-log_refusal(uint32_t chunks, int socket, int error)
+static int
+protect(struct segment *segment)
 {
-	const char *remedy = "reserve more hugepages, or raise -m, --socket-mem or --socket-limit";
-	char where[32] = "any socket";
+	/* As in rdma-core, custom memory is its supplier's concern. */
+	if (segment->memory == MLXRING_MEMORY_CUSTOM)
+		return 0;
+	/* A mapping of our own loses the mark when it is unmapped. */
+	if (segment->memory == MLXRING_MEMORY_ANON || segment->memory == MLXRING_MEMORY_DMABUF)
+		return madvise(segment->addr, segment->size, MADV_DONTFORK) < 0 ? -errno : 0;
+	return fork_protect(&segment->guard, segment->addr, segment->size, segment->page_size);
+}
 
-	if (socket != SOCKET_ID_ANY)
-		snprintf(where, sizeof(where), "socket %d", socket);
-	if (error == ENOSPC)
-		remedy = "EAL's memzone table is full: free some memzones or mempools";
-	else if (error == EINVAL)
-		remedy = "name a socket that exists";
-	rte_log(RTE_LOG_ERR, mlxring_logtype,
-		"mlxring: cannot reserve %u KiB of ring memory on %s (%s); %s\n",
-		chunks * (MLXRING_CHUNK_SIZE / 1024), where, rte_strerror(error), remedy);
+static int
+announce(const struct mlxring_heap_config *config, struct segment *segment)
+{
+	if (segment->memory == MLXRING_MEMORY_DMABUF)
+		return config->register_dmabuf(config->arg, segment->dmabuf, segment->size,
+					       &segment->cookie);
+	if (config->register_segment == NULL)
+		return 0;
+	return config->register_segment(config->arg, segment->addr, segment->size,
+					&segment->cookie);
 }
 
 int
-segment_reserve(const struct mlxring_heap_config *config, uint32_t chunks, int socket,
+segment_reserve(const struct mlxring_heap_config *config, struct request *request, size_t size,
 		struct segment *segment)
 {
-	const struct rte_memzone *zone;
-	void *cookie = NULL;
+	static uint64_t ids;
+	int ret;
 
-	/* Whole hugepages, less one chunk for EAL's header, which would cost another page. */
-	if (config->segment_chunks == 0)
-		chunks = RTE_ALIGN_CEIL(chunks + 1, PAGE_CHUNKS) - 1;
-	else
-		chunks = RTE_ALIGN_MUL_CEIL(chunks, config->segment_chunks);
-	zone = reserve_zone(chunks, socket);
-	if (zone == NULL) {
-		int error = rte_errno;
-
-		log_refusal(chunks, socket, error);
-		return -error;
-	}
-	if (config->register_segment != NULL) {
-		int ret = config->register_segment(config->arg, zone->addr, zone->len, &cookie);
-
-		if (ret < 0) {
-			rte_memzone_free(zone);
-			return ret;
-		}
-	}
 	*segment = (struct segment){
-		.zone = zone,
-		.cookie = cookie,
-		.chunks = chunks,
-		/* Without hugepages EAL serves every socket from one heap. */
-		.socket = socket == SOCKET_ID_ANY ? zone->socket_id : socket,
+		.memory = request->memory,
+		.kind = request->kind,
+		.size = segment_size(config, request->memory, size),
+		.socket = request->socket,
 	};
-	return 0;
+	request->segment_size = segment->size;
+	/* A memzone is named after the id, and another process of this EAL counts on its own. */
+	do {
+		segment->id = __atomic_fetch_add(&ids, 1, __ATOMIC_RELAXED);
+		ret = source_get(config, request, segment);
+	} while (ret == -EEXIST);
+	if (ret < 0)
+		return ret;
+	ret = protect(segment);
+	if (ret == 0) {
+		ret = announce(config, segment);
+		request->hook_failed = ret < 0;
+	}
+	if (ret < 0) {
+		fork_release(&segment->guard);
+		source_put(config, segment);
+	}
+	return ret;
 }
 
 int
@@ -94,6 +86,7 @@ segment_release(const struct mlxring_heap_config *config, struct segment *segmen
 		if (ret < 0)
 			return ret;
 	}
-	rte_memzone_free(segment->zone);
+	fork_release(&segment->guard);
+	source_put(config, segment);
 	return 0;
 }

@@ -1,26 +1,61 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A segment is one memzone of whole chunks, registered once with the heap's owner. */
+/* A segment is one stretch of memory, registered once with the heap's owner. */
 
 #ifndef MLXRING_SEGMENT_H
 #define MLXRING_SEGMENT_H
 
+#include <stdbool.h>
+
 #include <rte_memzone.h>
 
+#include "fork.h"
 #include "mlxring.h"
 
-struct segment {
-	const struct rte_memzone *zone;
-	void *cookie;
-	uint32_t chunks;
+struct request {
+	enum mlxring_kind kind;
+	enum mlxring_memory memory;
+	size_t size;
+	size_t align;
 	int socket;
+	/* After a failure: the segment that was wanted, and whether a hook was what refused it. */
+	size_t segment_size;
+	bool hook_failed;
 };
 
-/* Reserves and registers a segment of at least this many chunks. */
-int segment_reserve(const struct mlxring_heap_config *config, uint32_t chunks, int socket,
-		    struct segment *segment);
+struct segment {
+	enum mlxring_memory memory;
+	enum mlxring_kind kind; /* of the request that it was made for */
+	uint64_t id;
+	char *addr;
+	size_t size;
+	size_t page_size;
+	int socket;
+	unsigned int order;
+	const struct rte_memzone *zone;
+	int dmabuf;
+	void *cookie;
+	struct fork_guard guard;
+};
 
+static inline bool
+memory_is_shared(enum mlxring_memory memory)
+{
+	return memory == MLXRING_MEMORY_EAL || memory == MLXRING_MEMORY_HUGE;
+}
+
+/*
+ * segment.c. Reserves, protects and registers a segment with room for size bytes, and logs nothing.
+ * -EAGAIN: a custom allocator declined. The segment must stay where it is.
+ */
+int segment_reserve(const struct mlxring_heap_config *config, struct request *request, size_t size,
+		    struct segment *segment);
 /* On failure the segment is still whole. */
 int segment_release(const struct mlxring_heap_config *config, struct segment *segment);
+
+/* source.c. Gets and returns the bare memory of a segment whose memory, id and size are set. */
+int source_get(const struct mlxring_heap_config *config, const struct request *request,
+	       struct segment *segment);
+void source_put(const struct mlxring_heap_config *config, struct segment *segment);
 
 #endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Keeps a child process from sharing pages that the device writes: on kernels before 5.12 the
+ * parent could otherwise end up with the copy. Segments can share their first and last page.
+ */
+
+#ifndef MLXRING_FORK_H
+#define MLXRING_FORK_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+struct fork_guard {
+	LIST_ENTRY(fork_guard) link;
+	uintptr_t start;
+	uintptr_t end;
+	size_t page_size; /* 0 while nothing is protected */
+};
+
+/* page_size is 0 if unknown. The guard must stay where it is until it is released. */
+int fork_protect(struct fork_guard *guard, void *addr, size_t size, size_t page_size);
+void fork_release(struct fork_guard *guard);
+
+#endif

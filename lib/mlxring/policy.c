@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include <rte_errno.h>
+
+#include "log.h"
+#include "policy.h"
+
+RTE_LOG_REGISTER(mlxring_logtype, lib.mlxring, NOTICE);
+
+static const struct {
+	const char *name;
+	unsigned int count;
+	enum mlxring_memory choices[MAX_CHOICES - 1];
+} policies[] = {
+	[MLXRING_POLICY_EAL] = {"eal", 1, {MLXRING_MEMORY_EAL}},
+	[MLXRING_POLICY_HUGE] = {"huge", 1, {MLXRING_MEMORY_HUGE}},
+	[MLXRING_POLICY_CONTIG] = {"contig", 1, {MLXRING_MEMORY_CONTIG}},
+	[MLXRING_POLICY_ANON] = {"anon", 1, {MLXRING_MEMORY_ANON}},
+	[MLXRING_POLICY_PREFER_HUGE] = {"prefer_huge",
+					2,
+					{MLXRING_MEMORY_HUGE, MLXRING_MEMORY_ANON}},
+	[MLXRING_POLICY_PREFER_CONTIG] = {"prefer_contig",
+					  2,
+					  {MLXRING_MEMORY_CONTIG, MLXRING_MEMORY_ANON}},
+	[MLXRING_POLICY_ALL] = {"all",
+				3,
+				{MLXRING_MEMORY_HUGE, MLXRING_MEMORY_CONTIG, MLXRING_MEMORY_ANON}},
+	[MLXRING_POLICY_DMABUF] = {"dmabuf", 1, {MLXRING_MEMORY_DMABUF}},
+};
+
+struct variables {
+	const char *type;
+	const char *min_order;
+	const char *max_order;
+	const char *huge; /* "y" makes huge the default */
+};
+
+#define VARIABLES(prefix, huge)                                        \
+	{                                                              \
+		prefix "_ALLOC_TYPE", prefix "_MIN_LOG2_CONTIG_BSIZE", \
+			prefix "_MAX_LOG2_CONTIG_BSIZE", huge          \
+	}
+
+/* The variables are rdma-core's, which has none for doorbells. */
+static const struct {
+	const char *name;
+	struct variables variables;
+} kinds[MLXRING_KINDS] = {
+	[MLXRING_CQ] = {"cq", VARIABLES("MLX_CQ", "HUGE_CQ")},
+	[MLXRING_SQ] = {"sq", VARIABLES("MLX_QP", "HUGE_RAW_ETH")},
+	[MLXRING_RQ] = {"rq", VARIABLES("MLX_RWQ", NULL)},
+	[MLXRING_SRQ] = {"srq", VARIABLES("MLX_SRQ", NULL)},
+	[MLXRING_DOORBELL] = {"doorbell", {NULL, NULL, NULL, NULL}},
+	[MLXRING_OTHER] = {"other", VARIABLES("MLX_MR", NULL)},
+};
+
+const char *
+mlxring_kind_name(enum mlxring_kind kind)
+{
+	return kind < MLXRING_KINDS ? kinds[kind].name : "unknown";
+}
+
+const char *
+mlxring_memory_name(enum mlxring_memory memory)
+{
+	static const char *const names[] = {"eal",	"huge",	  "contig", "anon",
+					    "external", "custom", "dmabuf"};
+
+	return memory < RTE_DIM(names) ? names[memory] : "unknown";
+}
+
+int
+mlxring_policy_parse(const char *text, enum mlxring_policy *policy)
+{
+	for (size_t i = MLXRING_POLICY_EAL; text != NULL && policy != NULL && i < RTE_DIM(policies);
+	     i++) {
+		if (strcasecmp(text, policies[i].name) == 0) {
+			*policy = i;
+			return 0;
+		}
+	}
+	return -EINVAL;
+}
+
+/* An empty variable counts as unset. */
+static const char *
+variable(const char *name)
+{
+	const char *value = name != NULL ? getenv(name) : NULL;
+
+	return value != NULL && value[0] != '\0' ? value : NULL;
+}
+
+static int
+resolve_policy(const struct variables *variables, enum mlxring_policy *policy)
+{
+	const char *text = variable(variables->type), *huge = variable(variables->huge);
+
+	if (*policy != MLXRING_POLICY_DEFAULT)
+		return 0;
+	*policy = huge != NULL && strcasecmp(huge, "y") == 0 ? MLXRING_POLICY_HUGE
+							     : MLXRING_POLICY_EAL;
+	if (text == NULL || mlxring_policy_parse(text, policy) == 0)
+		return 0;
+	LOG(ERR, "bad value \"%s\" for %s; give " MLXRING_POLICY_CHOICES, text, variables->type);
+	return -EINVAL;
+}
+
+static int
+resolve_order(const char *name, unsigned int low, unsigned int high, unsigned int usual,
+	      unsigned int *order)
+{
+	const char *text = variable(name);
+	unsigned long value;
+	char *end;
+
+	if (*order != 0)
+		return 0;
+	*order = usual;
+	if (text == NULL)
+		return 0;
+	value = strtoul(text, &end, 10);
+	*order = value;
+	if (isdigit((unsigned char)text[0]) && *end == '\0' && value >= low && value <= high)
+		return 0;
+	LOG(ERR, "bad value \"%s\" for %s; give a number from %u to %u", text, name, low, high);
+	return -EINVAL;
+}
+
+static int
+resolve_rule(enum mlxring_kind kind, struct mlxring_rule *rule)
+{
+	const struct variables *variables = &kinds[kind].variables;
+
+	if (resolve_policy(variables, &rule->policy) < 0 ||
+	    resolve_order(variables->max_order, MLXRING_MIN_ORDER, MLXRING_MAX_ORDER,
+			  MLXRING_MAX_ORDER, &rule->max_order) < 0 ||
+	    resolve_order(variables->min_order, MLXRING_MIN_ORDER, rule->max_order,
+			  MLXRING_MIN_ORDER, &rule->min_order) < 0)
+		return -EINVAL;
+	if (rule->policy < RTE_DIM(policies) && rule->min_order >= MLXRING_MIN_ORDER &&
+	    rule->min_order <= rule->max_order && rule->max_order <= MLXRING_MAX_ORDER)
+		return 0;
+	LOG(ERR,
+	    "bad rule for %s memory; give a known policy, and orders with %u <= min <= max <= %u",
+	    kinds[kind].name, MLXRING_MIN_ORDER, MLXRING_MAX_ORDER);
+	return -EINVAL;
+}
+
+int
+policy_resolve(struct mlxring_heap_config *config)
+{
+	if ((config->custom_alloc == NULL) != (config->custom_free == NULL) ||
+	    (config->external_alloc == NULL) != (config->external_free == NULL)) {
+		LOG(ERR, "an allocator lacks its alloc or its free callback; set both or neither");
+		return -EINVAL;
+	}
+	for (int kind = 0; kind < MLXRING_KINDS; kind++)
+		if (resolve_rule(kind, &config->rules[kind]) < 0)
+			return -EINVAL;
+	return 0;
+}
+
+unsigned int
+policy_choices(const struct mlxring_heap_config *config, enum mlxring_kind kind,
+	       enum mlxring_memory choices[MAX_CHOICES])
+{
+	const enum mlxring_policy policy = config->rules[kind].policy;
+	unsigned int n = 0;
+
+	if (policy != MLXRING_POLICY_DMABUF && config->custom_alloc != NULL)
+		choices[n++] = MLXRING_MEMORY_CUSTOM;
+	if (policy != MLXRING_POLICY_DMABUF && config->external_alloc != NULL) {
+		choices[n++] = MLXRING_MEMORY_EXTERNAL;
+		return n;
+	}
+	for (unsigned int i = 0; i < policies[policy].count; i++)
+		choices[n++] = policies[policy].choices[i];
+	return n;
+}
+
+static void
+describe(const struct request *failed, int error, char *text, size_t size)
+{
+	char where[32] = "any socket";
+
+	if (failed->socket != SOCKET_ID_ANY)
+		snprintf(where, sizeof(where), "socket %d", failed->socket);
+	snprintf(text, size,
+		 "cannot reserve %zu KiB of ring memory on %s (%s memory for %zu bytes of %s: %s)",
+		 failed->segment_size / 1024, where, mlxring_memory_name(failed->memory),
+		 failed->size, mlxring_kind_name(failed->kind), rte_strerror(-error));
+}
+
+void
+policy_log_fallback(const struct request *failed, int error, enum mlxring_memory got)
+{
+	char text[256];
+
+	describe(failed, error, text, sizeof(text));
+	LOG(NOTICE, "%s; using %s memory instead", text, mlxring_memory_name(got));
+}
+
+static const char *
+remedy(enum mlxring_memory memory, int error)
+{
+	switch (memory) {
+	case MLXRING_MEMORY_ANON:
+		return "free some memory, or raise vm.max_map_count";
+	case MLXRING_MEMORY_EXTERNAL:
+	case MLXRING_MEMORY_CUSTOM:
+		return error == -EFAULT ? "the allocator must return aligned memory"
+					: "check the allocator";
+	case MLXRING_MEMORY_DMABUF:
+		return error == -ENOTSUP
+			       ? "this device cannot register a dma-buf: choose another policy"
+			       : "choose another policy, or get access to ";
+	default:
+		break;
+	}
+	if (error == -ENOTSUP)
+		return "EAL has no hugepages: drop --no-huge, or choose prefer_huge or eal";
+	if (error == -ENOSPC)
+		return "EAL's memzone table is full: free some memzones or mempools";
+	if (error == -EINVAL)
+		return "name a socket that exists";
+	return "reserve more hugepages, or raise -m, --socket-mem or --socket-limit";
+}
+
+void
+policy_log_failure(const struct mlxring_heap_config *config, const struct request *failed,
+		   int error)
+{
+	bool names_heap = failed->memory == MLXRING_MEMORY_DMABUF && error != -ENOTSUP;
+	char text[256];
+
+	describe(failed, error, text, sizeof(text));
+	LOG(ERR, "%s; %s%s", text, remedy(failed->memory, error),
+	    names_heap ? config->dma_heap : "");
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Finds the first area, in list order, with a long enough run, without visiting those before it.
+ * The areas that have room form a treap by rank, in which each node knows the longest run below it.
+ */
+
+#ifndef MLXRING_VACANCY_H
+#define MLXRING_VACANCY_H
+
+#include <stdint.h>
+
+struct vacancy {
+	struct vacancy *left;
+	struct vacancy *right;
+	int64_t rank; /* the place in the list; unique in a tree */
+	uint32_t run; /* 0 while outside the tree */
+	uint32_t longest;
+};
+
+/* Records a node's longest run, which adds it to the tree or, with 0, removes it. */
+void vacancy_set(struct vacancy **tree, struct vacancy *node, uint32_t run);
+
+/* run > 0. Returns NULL if no node has such a run. */
+struct vacancy *vacancy_first(struct vacancy *tree, uint32_t run);
+
+#endif
