@@ -64,6 +64,8 @@ def test_rss_settings_read_back():
     ("iface=" + "x" * 16, ["bad value"]),
     ("srq=ring", ['bad value "ring"', "cyclic or list"]),
     ("mac=01:00:5e:00:00:01", ["bad value", "a unicast address"]),
+    ("alloc=hueg", ['bad value "hueg"', "eal, huge, contig, anon, prefer_huge"]),
+    ("alloc_cq=", ['bad value ""']),
     ("port=1,port=1", ["repeated"]),
     ("", ["several adapters", "pci=0000:5e:00.0", "pci=0000:5e:00.1", "iface=sim1"]),
     ("pci=0000:5e:00.7", ["no adapter matches", "choose one of", "ibdev=mlx5_0"]),
@@ -124,3 +126,12 @@ def test_mlx4_has_no_cyclic_shared_ring():
 def test_mlx4_warns_of_queues_that_rss_misses():
     with Testpmd(harness.MLXRING.probe_args(), ["--rxq=3", "--txq=3"], nics=["cx3"]) as pmd:
         assert "RSS reaches only 2 of 3 Rx queues" in pmd.output
+
+
+def test_mlx4_has_no_dmabuf_rings():
+    assert "cannot keep rings in a dma-buf" in refusal("alloc_cq=dmabuf", nics=["cx3"])
+
+
+def test_ports_of_one_adapter_share_a_policy():
+    line = refusal("port=1,alloc=anon", "port=2,alloc=eal", nics=["cx3,ports=2"])
+    assert "give the first port the same alloc=" in line

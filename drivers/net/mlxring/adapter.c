@@ -28,11 +28,21 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 	const struct mx_family *family = adapter->family;
 	struct mlxring_heap_config config = {
 		.register_segment = family->register_segment,
+		.register_dmabuf = family->register_dmabuf,
 		.deregister_segment = family->deregister_segment,
 		.arg = adapter,
 	};
 	int ret;
 
+	for (int kind = 0; kind < MLXRING_KINDS; kind++) {
+		config.rules[kind].policy = adapter->policies[kind];
+		if (adapter->policies[kind] == MLXRING_POLICY_DMABUF &&
+		    family->register_dmabuf == NULL)
+			return MX_FAIL(ENOTSUP,
+				       "%s: this adapter cannot keep rings in a dma-buf; choose "
+				       "another alloc= policy",
+				       adapter->name);
+	}
 	adapter->context = family->open_context(device);
 	if (adapter->context == NULL)
 		return mx_verbs_failed(adapter->name, "open the device for direct verbs");
@@ -82,19 +92,37 @@ close_adapter(struct mx_adapter *adapter)
 }
 
 static int
-find_or_open(const struct mx_location *location, struct mx_adapter **found)
+check_policies(const struct mx_adapter *adapter, const struct mx_devargs *args)
+{
+	for (int kind = 0; kind < MLXRING_KINDS; kind++) {
+		enum mlxring_policy policy = mx_devargs_policy(args, kind);
+
+		if (policy != MLXRING_POLICY_DEFAULT && policy != adapter->policies[kind])
+			return MX_FAIL(EINVAL,
+				       "%s: the ports of an adapter share its ring memory; give "
+				       "the first port the same alloc= devargs",
+				       adapter->name);
+	}
+	return 0;
+}
+
+static int
+find_or_open(const struct mx_location *location, const struct mx_devargs *args,
+	     struct mx_adapter **found)
 {
 	struct mx_adapter *adapter;
 	int ret;
 
 	LIST_FOREACH(*found, &adapters, link)
 		if (strcmp((*found)->name, location->device->name) == 0)
-			return 0;
+			return check_policies(*found, args);
 	adapter = calloc(1, location->family->adapter_size);
 	if (adapter == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
 	adapter->family = location->family;
 	rte_strlcpy(adapter->name, location->device->name, sizeof(adapter->name));
+	for (int kind = 0; kind < MLXRING_KINDS; kind++)
+		adapter->policies[kind] = mx_devargs_policy(args, kind);
 	ret = open_adapter(adapter, location->device);
 	if (ret < 0) {
 		free(adapter);
@@ -106,12 +134,13 @@ find_or_open(const struct mx_location *location, struct mx_adapter **found)
 }
 
 int
-mx_adapter_get(const struct mx_location *location, struct mx_adapter **adapter)
+mx_adapter_get(const struct mx_location *location, const struct mx_devargs *args,
+	       struct mx_adapter **adapter)
 {
 	int ret;
 
 	pthread_mutex_lock(&adapters_lock);
-	ret = find_or_open(location, adapter);
+	ret = find_or_open(location, args, adapter);
 	if (ret == 0)
 		(*adapter)->ports++;
 	pthread_mutex_unlock(&adapters_lock);

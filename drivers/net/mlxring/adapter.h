@@ -37,6 +37,7 @@ struct mx_adapter {
 	struct ibv_pd *pd;
 	struct mx_mr_table *mrs;
 	struct mlxring_heap *heap;
+	enum mlxring_policy policies[MLXRING_KINDS]; /* as the first port's devargs gave them */
 	struct mx_limits limits;
 	uint16_t domain; /* tells applications which ports can share queues */
 	/* Held while a port starts or stops, and around the list. */
@@ -44,7 +45,8 @@ struct mx_adapter {
 	LIST_HEAD(, mx_rxq) members;
 };
 
-int mx_adapter_get(const struct mx_location *location, struct mx_adapter **adapter);
+int mx_adapter_get(const struct mx_location *location, const struct mx_devargs *args,
+		   struct mx_adapter **adapter);
 void mx_adapter_put(struct mx_adapter *adapter);
 
 #endif

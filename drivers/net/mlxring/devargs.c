@@ -69,6 +69,12 @@ parse_ring(const char *value, void *field, size_t size __rte_unused)
 	return list || strcmp(value, "cyclic") == 0;
 }
 
+static bool
+parse_policy(const char *value, void *field, size_t size __rte_unused)
+{
+	return mlxring_policy_parse(value, field) == 0;
+}
+
 #define KEY(name, parse, expected)                                         \
 	{                                                                  \
 #name, parse, expected, offsetof(struct mx_devargs, name), \
@@ -82,6 +88,12 @@ static const struct key keys[] = {
 	KEY(port, parse_port, "a port number from 1 to 255"),
 	KEY(mac, parse_mac, "a unicast address such as 02:00:00:00:00:01"),
 	KEY(srq, parse_ring, "cyclic or list"),
+	KEY(alloc, parse_policy, MLXRING_POLICY_CHOICES),
+	KEY(alloc_cq, parse_policy, MLXRING_POLICY_CHOICES),
+	KEY(alloc_sq, parse_policy, MLXRING_POLICY_CHOICES),
+	KEY(alloc_rq, parse_policy, MLXRING_POLICY_CHOICES),
+	KEY(alloc_srq, parse_policy, MLXRING_POLICY_CHOICES),
+	KEY(alloc_db, parse_policy, MLXRING_POLICY_CHOICES),
 	KEY(rx_vec_en, parse_switch, "0 or 1"),
 	KEY(rxq_cqe_comp_en, parse_switch, "0 or 1"),
 	KEY(txq_mpw_en, parse_switch, "0 or 1"),
@@ -121,4 +133,16 @@ mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args)
 		ret = parse_pair(vdev, list, &list->pairs[i], args);
 	rte_kvargs_free(list);
 	return ret;
+}
+
+enum mlxring_policy
+mx_devargs_policy(const struct mx_devargs *args, enum mlxring_kind kind)
+{
+	const enum mlxring_policy own[MLXRING_KINDS] = {
+		[MLXRING_CQ] = args->alloc_cq,	     [MLXRING_SQ] = args->alloc_sq,
+		[MLXRING_RQ] = args->alloc_rq,	     [MLXRING_SRQ] = args->alloc_srq,
+		[MLXRING_DOORBELL] = args->alloc_db,
+	};
+
+	return own[kind] != MLXRING_POLICY_DEFAULT ? own[kind] : args->alloc;
 }

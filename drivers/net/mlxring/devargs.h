@@ -20,15 +20,27 @@ struct mx_devargs {
 	unsigned int port; /* counts from 1; 0 if absent */
 	struct rte_ether_addr mac; /* zero if absent */
 	enum mx_ring srq; /* MX_RING_PRIVATE if absent */
+	/* Each kind of ring gets its own policy, or else alloc. */
+	enum mlxring_policy alloc;
+	enum mlxring_policy alloc_cq;
+	enum mlxring_policy alloc_sq;
+	enum mlxring_policy alloc_rq;
+	enum mlxring_policy alloc_srq;
+	enum mlxring_policy alloc_db;
 	bool rx_vec_en;
 	bool rxq_cqe_comp_en;
 	bool txq_mpw_en;
 };
 
-#define MX_DEVARGS_USAGE                                                    \
-	"pci=<address> iface=<name> ibdev=<name> port=<int> mac=<address> " \
-	"srq=<cyclic|list> rx_vec_en=<0|1> rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1>"
+#define MX_DEVARGS_USAGE                                                            \
+	"pci=<address> iface=<name> ibdev=<name> port=<int> mac=<address> "         \
+	"srq=<cyclic|list> rx_vec_en=<0|1> rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1> " \
+	"alloc=<policy> alloc_cq=<policy> alloc_sq=<policy> alloc_rq=<policy> "     \
+	"alloc_srq=<policy> alloc_db=<policy>"
 
 int mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args);
+
+/* MLXRING_POLICY_DEFAULT if the devargs leave this kind open. */
+enum mlxring_policy mx_devargs_policy(const struct mx_devargs *args, enum mlxring_kind kind);
 
 #endif

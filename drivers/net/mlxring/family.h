@@ -43,6 +43,7 @@ struct mx_family {
 	void (*adapter_fini)(struct mx_adapter *adapter);
 	/* libmlxring's hooks, with the adapter as argument. Optional. */
 	int (*register_segment)(void *adapter, void *addr, size_t size, void **cookie);
+	int (*register_dmabuf)(void *adapter, int fd, size_t size, void **cookie);
 	int (*deregister_segment)(void *adapter, void *cookie);
 
 	/* Adjusts the port's copy of the limits to its devargs. */

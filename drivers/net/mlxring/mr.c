@@ -4,6 +4,7 @@
  * The table maps address ranges to memory regions. A pool's ranges are exactly its own bytes, so
  * nothing else can come to depend on a region that goes away with the pool. Any other buffer in
  * EAL's memory gets a region of the pages it lies on, which lasts until EAL frees them.
+ * Memory that the application has mapped is registered whole, when a packet first lies in it.
  *
  * EAL calls back with its hotplug lock held, so nothing under the table's lock may allocate from
  * EAL or walk its segments.
@@ -41,12 +42,19 @@ struct mx_mr_table {
 	struct ibv_pd *pd;
 	pthread_mutex_t lock;
 	LIST_HEAD(, range) ranges;
+	LIST_HEAD(, mapping) mappings;
 	bool warned;
 };
 
 struct extent {
 	uintptr_t start;
 	uintptr_t end;
+};
+
+struct mapping {
+	LIST_ENTRY(mapping) link;
+	struct extent extent;
+	const void *user;
 };
 
 struct extents {
@@ -137,22 +145,103 @@ cut(struct mx_mr_table *table, struct range *range, struct extent gone)
 	}
 }
 
+static bool
+overlaps(struct extent extent, uintptr_t start, uintptr_t end)
+{
+	return start < extent.end && extent.start < end;
+}
+
+static void
+forget(struct mx_mr_table *table, struct extent gone, bool pools_too)
+{
+	struct range *range, *next;
+
+	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
+		next = LIST_NEXT(range, link);
+		if (overlaps(gone, range->start, range->end) && (pools_too || range->pool == NULL))
+			cut(table, range, gone);
+	}
+}
+
+static struct extent
+extent_of(const void *addr, size_t size)
+{
+	return (struct extent){(uintptr_t)addr, (uintptr_t)addr + size};
+}
+
 static void
 on_memory_event(enum rte_mem_event event, const void *addr, size_t length, void *arg)
 {
-	struct extent gone = {(uintptr_t)addr, (uintptr_t)addr + length};
 	struct mx_mr_table *table = arg;
-	struct range *range, *next;
 
 	if (event != RTE_MEM_EVENT_FREE)
 		return;
 	pthread_mutex_lock(&table->lock);
-	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
-		next = LIST_NEXT(range, link);
-		if (range->start < gone.end && gone.start < range->end)
-			cut(table, range, gone);
+	forget(table, extent_of(addr, length), true);
+	pthread_mutex_unlock(&table->lock);
+}
+
+static struct mapping *
+find_mapping(struct mx_mr_table *table, struct extent extent)
+{
+	struct mapping *mapping;
+
+	LIST_FOREACH(mapping, &table->mappings, link)
+		if (extent.start >= mapping->extent.start && extent.end <= mapping->extent.end)
+			return mapping;
+	return NULL;
+}
+
+int
+mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size)
+{
+	struct mapping *mapping = malloc(sizeof(*mapping));
+
+	if (mapping == NULL)
+		return -ENOMEM;
+	*mapping = (struct mapping){.extent = extent_of(addr, size), .user = user};
+	pthread_mutex_lock(&table->lock);
+	LIST_INSERT_HEAD(&table->mappings, mapping, link);
+	pthread_mutex_unlock(&table->lock);
+	return 0;
+}
+
+/* Removes a user's mappings that lie inside an extent. Returns how many there were. */
+static unsigned int
+unmap(struct mx_mr_table *table, const void *user, struct extent within, bool pools_too)
+{
+	struct mapping *mapping, *next;
+	unsigned int count = 0;
+
+	pthread_mutex_lock(&table->lock);
+	for (mapping = LIST_FIRST(&table->mappings); mapping != NULL; mapping = next) {
+		const struct extent extent = mapping->extent;
+
+		next = LIST_NEXT(mapping, link);
+		if (mapping->user != user || extent.start < within.start || extent.end > within.end)
+			continue;
+		LIST_REMOVE(mapping, link);
+		free(mapping);
+		count++;
+		/* Another port of the adapter may have it mapped too. */
+		if (find_mapping(table, extent) == NULL)
+			forget(table, extent, pools_too);
 	}
 	pthread_mutex_unlock(&table->lock);
+	return count;
+}
+
+int
+mx_mr_unmap(struct mx_mr_table *table, const void *user, void *addr, size_t size)
+{
+	return unmap(table, user, extent_of(addr, size), true) > 0 ? 0 : -EINVAL;
+}
+
+void
+mx_mr_unmap_all(struct mx_mr_table *table, const void *user)
+{
+	/* The memory itself stays, and a pool in it may serve another port. */
+	unmap(table, user, (struct extent){0, UINTPTR_MAX}, false);
 }
 
 static void
@@ -176,8 +265,7 @@ static void
 collect(struct extents *extents, const void *addr, size_t length)
 {
 	if (extents->count < extents->capacity)
-		extents->items[extents->count++] =
-			(struct extent){(uintptr_t)addr, (uintptr_t)addr + length};
+		extents->items[extents->count++] = extent_of(addr, length);
 }
 
 static void
@@ -290,23 +378,25 @@ mx_keys_load_pool(struct mx_keys *keys, const struct rte_mempool *pool)
 	return count == 1 && pool->populated_size == pool->size;
 }
 
-/* Only memory whose end EAL announces, or that never ends, can be registered unasked. */
+/* Only memory whose end EAL or the application announces, or that never ends, can be registered. */
 static int
 add_pages(struct mx_mr_table *table, const struct rte_mbuf *mbuf)
 {
 	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(mbuf->buf_addr);
-	uintptr_t start = (uintptr_t)mbuf->buf_addr;
+	struct extent extent = extent_of(mbuf->buf_addr, mbuf->buf_len);
+	const struct mapping *mapping = find_mapping(table, extent);
 
-	if (list != NULL && list->heap) {
-		struct extent pages = {RTE_ALIGN_FLOOR(start, list->page_sz),
-				       RTE_ALIGN_CEIL(start + mbuf->buf_len, list->page_sz)};
-
-		return find(table, pages.start, pages.end) != NULL ? 0 : add(table, pages, NULL);
+	if (mapping != NULL || (list != NULL && list->heap)) {
+		extent = mapping != NULL
+				 ? mapping->extent
+				 : (struct extent){RTE_ALIGN_FLOOR(extent.start, list->page_sz),
+						   RTE_ALIGN_CEIL(extent.end, list->page_sz)};
+		return find(table, extent.start, extent.end) != NULL ? 0 : add(table, extent, NULL);
 	}
 	if (!table->warned)
 		MX_LOG(ERR,
 		       "%s: dropping packets whose buffer (%p) is in no mempool or EAL heap; "
-		       "allocate it with rte_malloc()",
+		       "allocate it with rte_malloc(), or call rte_dev_dma_map()",
 		       table->pd->context->device->name, mbuf->buf_addr);
 	return -EFAULT;
 }

@@ -15,6 +15,11 @@ void mx_mr_table_destroy(struct mx_mr_table *table);
 /* Registers the buffers of a pool, until the pool or its memory is freed. Idempotent. */
 int mx_mr_add_pool(struct mx_mr_table *table, struct rte_mempool *pool);
 
+/* Lets Tx register memory outside EAL's heaps, until the same user has unmapped it. */
+int mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size);
+int mx_mr_unmap(struct mx_mr_table *table, const void *user, void *addr, size_t size);
+void mx_mr_unmap_all(struct mx_mr_table *table, const void *user);
+
 void mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table);
 
 /* Caches the keys of an added pool. Returns true if the current one covers all of the pool. */

@@ -10,6 +10,7 @@
 #include <rte_string_fns.h>
 
 #include "log.h"
+#include "mr.h"
 #include "netdev.h"
 #include "port.h"
 #include "rxq.h"
@@ -185,6 +186,7 @@ port_close(struct rte_eth_dev *dev)
 		mx_txq_release(dev, i);
 	if (port->family->port_fini != NULL)
 		port->family->port_fini(port);
+	mx_mr_unmap_all(port->adapter->mrs, port);
 	mx_adapter_put(port->adapter);
 	return 0;
 }

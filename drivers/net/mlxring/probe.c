@@ -9,6 +9,7 @@
 #include <ethdev_vdev.h>
 
 #include "log.h"
+#include "mr.h"
 #include "netdev.h"
 #include "port.h"
 #include "privilege.h"
@@ -95,7 +96,7 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 	if (ret == 0)
 		ret = check_unclaimed(port, location);
 	if (ret == 0)
-		ret = mx_adapter_get(location, &port->adapter);
+		ret = mx_adapter_get(location, &port->args, &port->adapter);
 	if (ret < 0)
 		return ret;
 	port->limits = port->adapter->limits;
@@ -182,7 +183,36 @@ remove_device(struct rte_vdev_device *vdev)
 	return rte_eth_dev_close(dev->data->port_id);
 }
 
+static int
+change_mapping(struct rte_vdev_device *vdev, void *addr, size_t size, bool map)
+{
+	const struct rte_eth_dev *dev = rte_eth_dev_allocated(rte_vdev_device_name(vdev));
+	const struct mx_port *port = dev != NULL ? mx_port_of(dev) : NULL;
+	/* A closed port has nothing left to unmap. */
+	int ret = map ? -ENODEV : 0;
+
+	if (port != NULL)
+		ret = (map ? mx_mr_map : mx_mr_unmap)(port->adapter->mrs, port, addr, size);
+	if (ret < 0)
+		rte_errno = -ret;
+	return ret < 0 ? -1 : 0;
+}
+
+static int
+dma_map(struct rte_vdev_device *vdev, void *addr, uint64_t iova __rte_unused, size_t size)
+{
+	return change_mapping(vdev, addr, size, true);
+}
+
+static int
+dma_unmap(struct rte_vdev_device *vdev, void *addr, uint64_t iova __rte_unused, size_t size)
+{
+	return change_mapping(vdev, addr, size, false);
+}
+
 static struct rte_vdev_driver driver = {
+	.dma_map = dma_map,
+	.dma_unmap = dma_unmap,
 	.probe = probe,
 	.remove = remove_device,
 };

@@ -73,7 +73,8 @@ mx_rxq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 	rxq->classes = port->classes;
 	rxq->port_id = dev->data->port_id;
 	rxq->index = index;
-	rxq->socket = socket;
+	rxq->home.socket = socket;
+	snprintf(rxq->home.owner, sizeof(rxq->home.owner), "port %u rxq %u", rxq->port_id, index);
 	rxq->share_group = conf->share_group;
 	rxq->share_qid = conf->share_qid;
 	rxq->room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
@@ -127,9 +128,9 @@ int
 mx_rxq_adopt_list(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, void *slots,
 		  void *record)
 {
-	if (mlxring_srq_open(geometry, slots, record, rxq->socket, &rxq->list) < 0)
+	if (mlxring_srq_open(geometry, slots, record, rxq->home.socket, &rxq->list) < 0)
 		return MX_FAIL(ENOMEM, "port %u: socket %d is out of memory; give it more",
-			       rxq->port_id, rxq->socket);
+			       rxq->port_id, rxq->home.socket);
 	return 0;
 }
 

@@ -16,6 +16,7 @@
 
 #include "cq.h"
 #include "data_seg.h"
+#include "home.h"
 #include "keys.h"
 #include "ptype.h"
 #include "stats.h"
@@ -85,7 +86,7 @@ struct mx_rxq {
 	uint16_t room; /* bytes for a frame */
 	uint16_t port_id;
 	uint16_t index;
-	int socket;
+	struct mx_home home;
 	bool failed;
 
 	/* For a member */

@@ -107,7 +107,8 @@ static int
 create_group(struct mx_port *port, struct mx_rxq *first)
 {
 	size_t tail = sizeof(struct mx_members) + first->settings.size * sizeof(struct rte_mbuf *);
-	struct mx_rxq *group = mx_queue_alloc(port, port->family->rxq_size, tail, first->socket);
+	struct mx_rxq *group =
+		mx_queue_alloc(port, port->family->rxq_size, tail, first->home.socket);
 	struct mx_members *members;
 	int ret;
 
@@ -127,8 +128,11 @@ create_group(struct mx_port *port, struct mx_rxq *first)
 		.room = first->room,
 		.port_id = first->port_id,
 		.index = first->index,
-		.socket = first->socket,
+		.home = first->home,
 	};
+	if (first->share_group != 0)
+		snprintf(group->home.owner, sizeof(group->home.owner), "group %u rxq %u",
+			 first->share_group, first->share_qid);
 	ret = mx_rxq_open(port, group);
 	if (ret < 0)
 		rte_free(group);

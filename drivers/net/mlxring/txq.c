@@ -35,7 +35,8 @@ mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 	txq->offloads = conf->offloads;
 	txq->port_id = dev->data->port_id;
 	txq->index = index;
-	txq->socket = socket;
+	txq->home.socket = socket;
+	snprintf(txq->home.owner, sizeof(txq->home.owner), "port %u txq %u", txq->port_id, index);
 	dev->data->tx_queues[index] = txq;
 	return 0;
 }

@@ -7,6 +7,7 @@
 
 #include "cq.h"
 #include "data_seg.h"
+#include "home.h"
 #include "keys.h"
 #include "stats.h"
 
@@ -49,7 +50,7 @@ struct mx_txq {
 	uint64_t offloads;
 	uint16_t port_id;
 	uint16_t index;
-	int socket;
+	struct mx_home home;
 };
 
 struct mx_port;

@@ -12,8 +12,10 @@ struct mx4_adapter {
 	struct mx_adapter base;
 	bool vf;
 	bool vxlan_mode;
-	int socket; /* for the provider's next allocation, under the adapter's lock */
-	LIST_HEAD(, mx4_buffer) buffers;
+	/* The ring that the provider will ask for next, under the adapter's lock. */
+	enum mlxring_kind next_kind;
+	const struct mx_home *next_home;
+	int refusal; /* why the last one was not provided */
 };
 
 struct mx4_port {
@@ -50,12 +52,14 @@ mx4_adapter_of(const struct mx_port *port)
 
 /* ring.c */
 int mx4_install_allocator(struct mx4_adapter *adapter);
-/* Later objects also go on this socket. */
-int mx4_cq_create(struct mx_port *port, uint32_t slots, int socket, struct ibv_cq **cq,
-		  struct mx_cq *view);
+/* Call just before creating an object with a ring. */
+void mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home);
+int mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home,
+		  struct ibv_cq **cq, struct mx_cq *view);
 /* Creates a raw QP from attr's other fields, and takes it to RTR or RTS. */
 int mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_qp_state state,
 		  struct ibv_qp **qp);
+int mx4_create_failed(struct mx_port *port, const char *what);
 /* Logs that the provider built something other than libmlxring predicts. */
 int mx4_unexpected(const struct mx_port *port, const char *ring);
 /* Ends the destruction of a queue, given the result for its work queue. */

@@ -3,51 +3,58 @@
 /* Gives libmlx4 its rings and doorbell pages from libmlxring, and creates the objects on them. */
 
 #include <errno.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "log.h"
 #include "mlx4.h"
 
-/* The provider frees by address alone. */
-struct mx4_buffer {
-	LIST_ENTRY(mx4_buffer) link;
-	struct mlxring_buf buf;
-};
+void
+mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home)
+{
+	mx4_adapter_of(port)->next_kind = kind;
+	mx4_adapter_of(port)->next_home = home;
+}
 
+/* The provider names only a size. It asks for the ring, and then for a page of records if need be.
+ */
 static void *
 provide(size_t size, void *arg)
 {
 	struct mx4_adapter *adapter = arg;
-	struct mx4_buffer *buffer = malloc(sizeof(*buffer));
+	const enum mlxring_kind kind = adapter->next_kind;
+	struct mlxring_buf buf;
 	/* The kernel gives the device a list of pages, and no offset into the first. */
-	int ret = buffer == NULL ? -ENOMEM
-				 : mlxring_alloc(adapter->base.heap, size, getpagesize(),
-						 adapter->socket, &buffer->buf);
+	int ret = mlxring_alloc_kind(adapter->base.heap, kind, size, getpagesize(),
+				     adapter->next_home->socket, &buf);
 
+	adapter->next_kind = MLXRING_DOORBELL;
 	if (ret < 0) {
-		free(buffer);
 		errno = -ret;
+		adapter->refusal = ret;
 		return NULL;
 	}
-	LIST_INSERT_HEAD(&adapter->buffers, buffer, link);
-	return buffer->buf.addr;
+	mlxring_set_owner(adapter->base.heap, &buf,
+			  kind == MLXRING_DOORBELL ? "all queues" : adapter->next_home->owner);
+	return buf.addr;
 }
 
 static void
 take_back(void *addr, void *arg)
 {
-	struct mx4_adapter *adapter = arg;
-	struct mx4_buffer *buffer;
+	const struct mx4_adapter *adapter = arg;
 
-	LIST_FOREACH(buffer, &adapter->buffers, link) {
-		if (buffer->buf.addr == addr) {
-			LIST_REMOVE(buffer, link);
-			mlxring_free(adapter->base.heap, &buffer->buf);
-			free(buffer);
-			return;
-		}
-	}
+	mlxring_free_addr(adapter->base.heap, addr);
+}
+
+int
+mx4_create_failed(struct mx_port *port, const char *what)
+{
+	struct mx4_adapter *adapter = mx4_adapter_of(port);
+	int refusal = adapter->refusal;
+
+	/* libmlxring has said why it had no memory. */
+	adapter->refusal = 0;
+	return refusal < 0 ? refusal : mx_verbs_failed(adapter->base.name, "create %s", what);
 }
 
 int
@@ -73,17 +80,17 @@ is_empty(const struct mx_cq *cq)
 }
 
 int
-mx4_cq_create(struct mx_port *port, uint32_t slots, int socket, struct ibv_cq **cq,
+mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home, struct ibv_cq **cq,
 	      struct mx_cq *view)
 {
 	struct mlx4dv_cq out = {0};
 	struct mlx4dv_obj query = {.cq.out = &out};
 
-	mx4_adapter_of(port)->socket = socket;
+	mx4_expect_ring(port, MLXRING_CQ, home);
 	/* The provider adds one entry before it rounds up. */
 	*cq = ibv_create_cq(port->adapter->context, slots - 1, NULL, NULL, 0);
 	if (*cq == NULL)
-		return mx_verbs_failed(port->adapter->name, "create a CQ");
+		return mx4_create_failed(port, "a CQ");
 	query.cq.in = *cq;
 	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_CQ) == 0 && out.cqe_cnt == slots) {
 		*view = (struct mx_cq){
@@ -120,7 +127,7 @@ mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_q
 	attr->pd = port->adapter->pd;
 	*qp = ibv_create_qp_ex(port->adapter->context, attr);
 	if (*qp == NULL)
-		return mx_verbs_failed(port->adapter->name, "create a raw QP");
+		return mx4_create_failed(port, "a raw QP");
 	errno = ibv_modify_qp(*qp, &step, IBV_QP_STATE | IBV_QP_PORT);
 	while (errno == 0 && step.qp_state++ != state)
 		errno = ibv_modify_qp(*qp, &step, IBV_QP_STATE);

@@ -27,9 +27,10 @@ create_wq(struct mx_port *port, struct mx4_rxq_objects *objects)
 
 	mlx4dv_set_context_attr(port->adapter->context, MLX4DV_SET_CTX_ATTR_LOG_WQS_RANGE_SZ,
 				&log_range);
+	mx4_expect_ring(port, MLXRING_RQ, &rxq->home);
 	objects->wq = ibv_create_wq(port->adapter->context, &attr);
 	if (objects->wq == NULL)
-		return mx_verbs_failed(port->adapter->name, "create a WQ");
+		return mx4_create_failed(port, "a WQ");
 	query.rwq.in = objects->wq;
 	errno = ibv_modify_wq(objects->wq, &ready);
 	if (errno != 0)
@@ -59,9 +60,10 @@ create_srq(struct mx_port *port, struct mx4_rxq_objects *objects)
 
 	if (ret < 0)
 		return ret;
+	mx4_expect_ring(port, MLXRING_SRQ, &rxq->home);
 	objects->srq = ibv_create_srq(port->adapter->pd, &attr);
 	if (objects->srq == NULL)
-		return mx_verbs_failed(port->adapter->name, "create an SRQ");
+		return mx4_create_failed(port, "an SRQ");
 	query.srq.in = objects->srq;
 	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_SRQ) != 0 ||
 	    1u << out.wqe_shift != geometry.stride || out.head != 0 ||
@@ -78,7 +80,7 @@ int
 mx4_rxq_create(struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
-	int ret = mx4_cq_create(port, rxq->settings.size, rxq->socket, &objects->cq, &rxq->cq);
+	int ret = mx4_cq_create(port, rxq->settings.size, &rxq->home, &objects->cq, &rxq->cq);
 
 	if (ret < 0)
 		return ret;
@@ -109,7 +111,8 @@ mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 		.send_cq = group->cq, .recv_cq = group->cq, .srq = group->srq};
 	int ret;
 
-	mx4_adapter_of(port)->socket = member->socket;
+	/* It has an SQ, which stays unused. */
+	mx4_expect_ring(port, MLXRING_SQ, &member->home);
 	ret = mx4_qp_create(port, &attr, IBV_QPS_RTR, &objects->qp);
 	if (ret == 0)
 		*tag = objects->qp->qp_num;

@@ -24,6 +24,7 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
 	if (ret < 0)
 		return ret;
 	attr.cap.max_send_wr = geometry.capacity;
+	mx4_expect_ring(port, MLXRING_SQ, &txq->base.home);
 	ret = mx4_qp_create(port, &attr, IBV_QPS_RTS, &objects->qp);
 	if (ret < 0)
 		return ret;
@@ -48,7 +49,7 @@ int
 mx4_txq_create(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx4_txq_objects *objects = (struct mx4_txq_objects *)txq;
-	int ret = mx4_cq_create(port, txq->cq.size, txq->socket, &objects->cq, &txq->cq);
+	int ret = mx4_cq_create(port, txq->cq.size, &txq->home, &objects->cq, &txq->cq);
 
 	if (ret < 0)
 		return ret;

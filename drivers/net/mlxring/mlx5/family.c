@@ -133,6 +133,7 @@ const struct mx_family mx5_family = {
 	.adapter_init = adapter_init,
 	.adapter_fini = adapter_fini,
 	.register_segment = mx5_register_segment,
+	.register_dmabuf = mx5_register_dmabuf,
 	.deregister_segment = mx5_deregister_segment,
 	.port_init = port_init,
 	.port_fini = port_fini,

@@ -90,12 +90,14 @@ int mx5_read_caps(struct mx5_adapter *adapter);
 
 /* ring.c */
 int mx5_register_segment(void *adapter, void *addr, size_t size, void **cookie);
+int mx5_register_dmabuf(void *adapter, int fd, size_t size, void **cookie);
 int mx5_deregister_segment(void *adapter, void *cookie);
-int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, int socket,
-		  struct mx5_ring *cq, struct mx_cq *view);
+int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
+		  const struct mx_home *home, struct mx5_ring *cq, struct mx_cq *view);
 /* Completes a command for an object with a work queue, and sends it. */
 int mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
-		  const struct mlxring_geometry *geometry, int socket, struct mx5_ring *wq);
+		  const struct mlxring_geometry *geometry, const struct mx_home *home,
+		  struct mx5_ring *wq);
 int mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring);
 int mx5_queue_destroy(const struct mx_adapter *adapter, struct mx5_ring *wq, struct mx5_ring *cq);
 

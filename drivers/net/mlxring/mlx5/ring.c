@@ -19,6 +19,25 @@ mx5_register_segment(void *arg, void *addr, size_t size, void **cookie)
 }
 
 int
+mx5_register_dmabuf(void *arg, int fd, size_t size, void **cookie)
+{
+	const struct mx_adapter *adapter = arg;
+	/* The address is an offset in the dma-buf. ASSUMED: its mapping is coherent with DMA. */
+	struct mlx5dv_devx_umem_in in = {
+		.size = size,
+		.access = IBV_ACCESS_LOCAL_WRITE,
+		.pgsz_bitmap = ~(uint64_t)(MLXRING_PIECE_SIZE - 1),
+		.comp_mask = MLX5DV_UMEM_MASK_DMABUF,
+		.dmabuf_fd = fd,
+	};
+
+	*cookie = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
+	return *cookie == NULL ? mx_verbs_failed(adapter->name, "register a dma-buf of %zu KiB",
+						 size / 1024)
+			       : 0;
+}
+
+int
 mx5_deregister_segment(void *arg, void *cookie)
 {
 	const struct mx_adapter *adapter = arg;
@@ -34,6 +53,19 @@ umem_id(const struct mlxring_buf *buf)
 }
 
 static int
+create_memory(const struct mx_adapter *adapter, const struct mlxring_geometry *geometry,
+	      const struct mx_home *home, struct mlxring_ring *ring)
+{
+	int ret = mlxring_ring_create(adapter->heap, geometry, home->socket, ring);
+
+	if (ret == 0) {
+		mlxring_set_owner(adapter->heap, &ring->slots, home->owner);
+		mlxring_set_owner(adapter->heap, &ring->record, home->owner);
+	}
+	return ret;
+}
+
+static int
 create_object(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
 	      struct mx5_ring *ring)
 {
@@ -45,8 +77,8 @@ create_object(const struct mx_adapter *adapter, const char *action, const rte_be
 }
 
 int
-mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, int socket,
-	      struct mx5_ring *cq, struct mx_cq *view)
+mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
+	      const struct mx_home *home, struct mx5_ring *cq, struct mx_cq *view)
 {
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	struct mlxring_geometry geometry;
@@ -55,7 +87,7 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, 
 	/* The geometry adds the spare entry that only a resizable CQ needs. */
 	ret = mlxring_cq_geometry(MLXRING_MLX5, slots - 1, sizeof(struct mx5_cqe), &geometry);
 	if (ret == 0)
-		ret = mlxring_ring_create(adapter->base.heap, &geometry, socket, &cq->memory);
+		ret = create_memory(&adapter->base, &geometry, home, &cq->memory);
 	if (ret < 0)
 		return ret;
 	*view = (struct mx_cq){
@@ -80,9 +112,10 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress, 
 
 int
 mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
-	      const struct mlxring_geometry *geometry, int socket, struct mx5_ring *wq)
+	      const struct mlxring_geometry *geometry, const struct mx_home *home,
+	      struct mx5_ring *wq)
 {
-	int ret = mlxring_ring_create(adapter->base.heap, geometry, socket, &wq->memory);
+	int ret = create_memory(&adapter->base, geometry, home, &wq->memory);
 
 	if (ret < 0)
 		return ret;

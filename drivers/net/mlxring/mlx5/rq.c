@@ -26,7 +26,7 @@ create_rq(struct mx_port *port, struct mx5_rxq_objects *objects)
 		return ret;
 	start_rq_command(port, &objects->cq, in);
 	mx5_set(in, MX5_RQ_FLUSH_IN_ERROR, 1);
-	ret = mx5_wq_create(mx5_adapter_of(port), "create an RQ", in, &geometry, rxq->socket,
+	ret = mx5_wq_create(mx5_adapter_of(port), "create an RQ", in, &geometry, &rxq->home,
 			    &objects->rq);
 	if (ret < 0)
 		return ret;
@@ -55,7 +55,7 @@ create_rmp(struct mx_port *port, struct mx5_rxq_objects *objects)
 	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
 	/* ASSUMED: an Ethernet RQ works on a linked RMP, as an RDMA QP does. */
 	mx5_set(in, MX5_RMP_BARE_WQES, !list);
-	ret = mx5_wq_create(mx5_adapter_of(port), "create an RMP", in, &geometry, rxq->socket,
+	ret = mx5_wq_create(mx5_adapter_of(port), "create an RMP", in, &geometry, &rxq->home,
 			    &objects->rq);
 	if (ret < 0 || !list)
 		return ret;
@@ -72,7 +72,7 @@ mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq)
 	int ret;
 
 	ret = mx5_cq_create(mx5_adapter_of(port), rxq->settings.size, rxq->settings.compress,
-			    rxq->socket, &objects->cq, &rxq->cq);
+			    &rxq->home, &objects->cq, &rxq->cq);
 	if (ret < 0)
 		return ret;
 	ret = rxq->settings.ring == MX_RING_PRIVATE ? create_rq(port, objects)

@@ -27,7 +27,7 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	mx5_set(in, MX5_SQ_TIS_COUNT, 1);
 	mx5_set(in, MX5_SQ_TIS, mx5_port(port)->tis.number);
 	mx5_set(in, MX5_WQ_UAR_PAGE, adapter->uar->page_id);
-	return mx5_wq_create(adapter, "create an SQ", in, &geometry, txq->socket, &objects->sq);
+	return mx5_wq_create(adapter, "create an SQ", in, &geometry, &txq->home, &objects->sq);
 }
 
 static void
@@ -55,7 +55,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	struct mx5_txq_objects *objects = (struct mx5_txq_objects *)txq;
 	int ret;
 
-	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, txq->socket, &objects->cq,
+	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, &txq->home, &objects->cq,
 			    &txq->cq);
 	if (ret < 0)
 		return ret;
