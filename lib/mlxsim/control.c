@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "dmabuf.h"
 #include "object.h"
 #include "wire.h"
 
@@ -69,9 +70,11 @@ list_regions(struct mlxsim_region *regions, unsigned int max)
 			if (object->class->regions != NULL)
 				count = object->class->regions(object, own);
 			for (unsigned int i = 0; i < count; i++, total++) {
-				own[i].nic = nic;
-				if (total < max)
-					regions[total] = own[i];
+				if (total >= max)
+					continue;
+				regions[total] = own[i];
+				regions[total].nic = nic;
+				regions[total].addr = dmabuf_program_address(own[i].addr);
 			}
 		}
 	}

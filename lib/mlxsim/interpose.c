@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "dmabuf.h"
 #include "memory.h"
 #include "uverbs.h"
 
@@ -74,10 +75,14 @@ open_with(int (*next)(const char *, int, ...), const char *path, int flags, va_l
 {
 	const bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
 	struct nic *nic = nic_at(path);
+	int fd;
 
 	if (nic != NULL)
 		return to_errno(context_open(nic, flags));
-	return next(path, flags, has_mode ? va_arg(args, mode_t) : 0);
+	fd = next(path, flags, has_mode ? va_arg(args, mode_t) : 0);
+	if (fd < 0 && errno == ENOENT && strcmp(path, DMA_HEAP_PATH) == 0)
+		return to_errno(dma_heap_open(flags));
+	return fd;
 }
 
 int
@@ -147,6 +152,10 @@ ioctl(int fd, unsigned long request, ...)
 	va_start(args, request);
 	argument = va_arg(args, void *);
 	va_end(args);
+	if (request == DMA_HEAP_IOCTL_ALLOC && is_model_dma_heap(fd))
+		return to_errno(dma_heap_alloc(argument));
+	if (request == DMA_BUF_IOCTL_SYNC && is_model_dmabuf(fd))
+		return to_errno(dmabuf_sync(argument));
 	if (request != RDMA_VERBS_IOCTL || !sim_is_watching())
 		return NEXT(ioctl)(fd, request, argument);
 	sim_lock();

@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "dmabuf.h"
 #include "rules.h"
 
 #define RING_ALIGNMENT 4096
@@ -74,7 +75,7 @@ next_registration(const struct registration *previous)
 	}
 }
 
-/* As in Linux, a page counts once for each registration that covers it. */
+/* As in Linux, a page counts once for each registration that covers it, unless in a dma-buf. */
 static int
 check_lock_limit(struct span pages)
 {
@@ -86,33 +87,43 @@ check_lock_limit(struct span pages)
 	if (limit.rlim_cur == 0)
 		return refuse(EPERM, "registration with RLIMIT_MEMLOCK 0 and no CAP_IPC_LOCK");
 	for (struct registration *r = next_registration(NULL); r != NULL; r = next_registration(r))
-		pinned += whole_pages(r->span).end - whole_pages(r->span).start;
+		if (r->dmabuf == NULL)
+			pinned += whole_pages(r->span).end - whole_pages(r->span).start;
 	if (pinned > limit.rlim_cur)
 		return refuse(ENOMEM, "%" PRIu64 " pinned bytes exceed RLIMIT_MEMLOCK", pinned);
 	return 0;
 }
 
+/* A heap maps its buffers by page frame, and Linux pins no such mapping. */
 static int
 check_mapped(struct span pages, bool writable)
 {
-	FILE *maps = fopen("/proc/self/maps", "re");
+	FILE *maps = fopen(MAPS_PATH, "re");
 	uintptr_t covered = pages.start;
-	struct span map;
-	char mode[5];
+	struct mapping map;
 
 	if (maps == NULL)
-		return refuse(errno, "cannot read /proc/self/maps");
-	while (covered < pages.end && fscanf(maps, "%" SCNxPTR "-%" SCNxPTR " %4s%*[^\n]",
-					     &map.start, &map.end, mode) == 3) {
+		return refuse(errno, "cannot read " MAPS_PATH);
+	while (covered < pages.end && maps_next(maps, &map)) {
 		if (map.end <= covered)
 			continue;
-		if (map.start > covered || mode[0] != 'r' || (writable && mode[1] != 'w'))
+		if (map.start > covered || !map.readable || (writable && !map.writable) ||
+		    is_dmabuf_mapping(&map))
 			break;
 		covered = map.end;
 	}
 	fclose(maps);
 	if (covered < pages.end)
 		return refuse(EFAULT, "registration of inaccessible memory at %#" PRIxPTR, covered);
+	return 0;
+}
+
+static int
+check_access(uint32_t access)
+{
+	if ((access & ~ACCESS_SUPPORTED) ||
+	    ((access & ACCESS_NEEDING_LOCAL_WRITE) && !(access & IB_UVERBS_ACCESS_LOCAL_WRITE)))
+		return refuse(EINVAL, "registration with access flags %#x", access);
 	return 0;
 }
 
@@ -123,10 +134,10 @@ memory_register(struct context *context, struct object_class *class, uint64_t ad
 	const bool writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
 	const struct span span = {addr, addr + length};
 	const struct span pages = whole_pages(span);
-	int ret;
+	int ret = check_access(access);
 
-	if ((access & ~ACCESS_SUPPORTED) || ((access & ACCESS_NEEDING_LOCAL_WRITE) && !writable))
-		return refuse(EINVAL, "registration with access flags %#x", access);
+	if (ret < 0)
+		return ret;
 	if (span.end <= span.start || pages.end < span.end)
 		return refuse(EINVAL, "registration of %" PRIu64 " bytes", length);
 	ret = check_lock_limit(pages);
@@ -139,6 +150,29 @@ memory_register(struct context *context, struct object_class *class, uint64_t ad
 		return -ENOMEM;
 	(*result)->span = span;
 	(*result)->writable = writable;
+	return 0;
+}
+
+int
+memory_register_dmabuf(struct context *context, struct object_class *class, int fd, uint64_t offset,
+		       uint64_t length, uint32_t access, struct registration **result)
+{
+	struct dmabuf_view *view = NULL;
+	uintptr_t addr = 0;
+	int ret = check_access(access);
+
+	if (ret == 0)
+		ret = dmabuf_attach(fd, offset, length, &view, &addr);
+	if (ret < 0)
+		return ret;
+	*result = object_create(context, class);
+	if (*result == NULL) {
+		dmabuf_detach(view);
+		return -ENOMEM;
+	}
+	(*result)->span = (struct span){addr, addr + length};
+	(*result)->writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
+	(*result)->dmabuf = view;
 	return 0;
 }
 
@@ -201,8 +235,12 @@ window_pin_record(struct window *window, struct object *queue, uint64_t addr, si
 void
 memory_release(struct object *object)
 {
+	struct registration *registration = (struct registration *)object;
+
 	last_mr = NULL;
-	free(((struct registration *)object)->holes);
+	free(registration->holes);
+	if (registration->dmabuf != NULL)
+		dmabuf_detach(registration->dmabuf);
 }
 
 unsigned int

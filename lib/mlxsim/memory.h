@@ -20,6 +20,7 @@ struct registration {
 	const struct object *pd;
 	struct span *holes; /* parts whose pages were unmapped or replaced */
 	unsigned int hole_count;
+	struct dmabuf_view *dmabuf; /* if set, span lies in the model's own mapping */
 };
 
 /* A ring or a doorbell record, inside a registration. */
@@ -34,6 +35,10 @@ extern struct object_class mr_class;
 /* Pins a range, with the checks of Linux's ib_umem_get(). Returns 0 or a negative errno. */
 int memory_register(struct context *context, struct object_class *class, uint64_t addr,
 		    uint64_t length, uint32_t access, struct registration **result);
+/* The same for a part of a dma-buf, which the program need not have mapped. */
+int memory_register_dmabuf(struct context *context, struct object_class *class, int fd,
+			   uint64_t offset, uint64_t length, uint32_t access,
+			   struct registration **result);
 /* For the class of any kind of registration. */
 void memory_release(struct object *object);
 unsigned int memory_regions(const struct object *object, struct mlxsim_region *regions);

@@ -75,11 +75,13 @@ struct rig {
 	struct part parts[PARTS];
 };
 
+#define RINGS_SIZE (QUEUES * RING_SPACE + PAGE)
 #define BUFFERS_SIZE (SEND_SPACE + 2 * (BUFFER_SIZE << RQ_LOG_SIZE))
 
 extern struct rig rig;
 
 extern const struct verb object_verbs[];
+extern const struct verb dmabuf_verbs[];
 extern const struct verb traffic_verbs[];
 extern const struct verb library_verbs[];
 extern const struct verb library_traffic_verbs[];

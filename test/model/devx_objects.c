@@ -11,7 +11,6 @@
 
 #define MAILBOX_SIZE 0x120
 #define MATCH_SIZE 320
-#define RINGS_SIZE (QUEUES * RING_SPACE + PAGE)
 #define WQ 0x280
 #define MAX_RULES 8
 
@@ -214,11 +213,14 @@ create(char **arguments)
 		DOMAIN, DOMAIN1, TIS, COUNTER, COUNTER1, RMP,	     TX_CQ,	  RX_CQ,
 		SQ0,	SQ1,	 RQ0, RQ1,     RQT,	 DIRECT_TIR, DIRECT_TIR1, RSS_TIR};
 
-	rig.rings = map(RINGS_SIZE);
 	rig.buffers = map(BUFFERS_SIZE);
 	for (size_t i = 0; i < SEND_SPACE; i++)
 		rig.buffers[i] = 2 * i % 251;
-	rig.umem = mlx5dv_devx_umem_reg(rig.context, rig.rings, RINGS_SIZE, number(arguments[0]));
+	if (rig.umem == NULL) {
+		rig.rings = map(RINGS_SIZE);
+		rig.umem = mlx5dv_devx_umem_reg(rig.context, rig.rings, RINGS_SIZE,
+						number(arguments[0]));
+	}
 	rig.mr = ibv_reg_mr(rig.pd, rig.buffers, BUFFERS_SIZE, IBV_ACCESS_LOCAL_WRITE);
 	require(rig.umem != NULL && rig.mr != NULL, "registering memory");
 	for (size_t id = 0; id < QUEUES; id++) {

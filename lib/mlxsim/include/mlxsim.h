@@ -49,7 +49,7 @@ enum mlxsim_region_kind {
 struct mlxsim_region {
 	enum mlxsim_region_kind kind;
 	unsigned int nic;
-	void *addr;
+	void *addr; /* NULL for a part of a dma-buf that the program has not mapped */
 	size_t length;
 };
 

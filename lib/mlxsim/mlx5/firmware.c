@@ -340,17 +340,21 @@ devx_query(struct request *request)
 int
 devx_register_umem(struct request *request)
 {
+	const struct ib_uverbs_attr *dmabuf =
+		attr_find(request, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD);
+	const uint64_t addr = attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR);
+	const uint64_t length = attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN);
+	const uint32_t access = attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
 	struct registration *umem;
 	int ret;
 
 	if (!request->context->devx)
 		return refuse(EINVAL, "a umem on a context opened without DevX");
-	if (attr_find(request, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD) != NULL)
-		return refuse(EOPNOTSUPP, "a dma-buf umem is not modelled");
-	ret = memory_register(request->context, &umem_class,
-			      attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR),
-			      attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN),
-			      attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS), &umem);
+	if (dmabuf != NULL)
+		ret = memory_register_dmabuf(request->context, &umem_class, (int)dmabuf->data_s64,
+					     addr, length, access, &umem);
+	else
+		ret = memory_register(request->context, &umem_class, addr, length, access, &umem);
 	if (ret < 0)
 		return ret;
 	attr_reply_handle(request, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, umem->base.handle);
