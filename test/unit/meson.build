@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-executable('unit', files('first_fit.c', 'heap.c', 'rings.c', 'srq.c'),
+executable('unit',
+        files('first_fit.c', 'heap.c', 'maps.c', 'pages.c', 'policies.c', 'rings.c', 'srq.c'),
         dependencies: [test_cases, mlxring, threads])
