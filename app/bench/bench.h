@@ -83,6 +83,9 @@ struct result {
 /* Returns 0, or -1 after saying why. */
 int run_case(const struct bench_case *bench_case, unsigned int pairs, struct result *result);
 
+/* Sorts the values. The median is quartile 2. */
+double quartile(double *values, unsigned int count, unsigned int which);
+
 void print_table(const struct result *results, unsigned int count);
 void print_json(const struct result *results, unsigned int count);
 

@@ -164,7 +164,7 @@ launch(const struct places *places, const struct command *model, const struct co
 	append_all(&command, model);
 	/* The allow list names no device: it keeps EAL from probing any before the worker does. */
 	command_append(&command, places->worker, "--lcores", lcores, "--no-huge", "--no-shconf",
-		       "-m", "128", "--no-telemetry", "-a", "0000:00:00.0", "-d", DRIVER_LIBRARY,
+		       "-m", "512", "--no-telemetry", "-a", "0000:00:00.0", "-d", DRIVER_LIBRARY,
 		       "--", NULL);
 	append_all(&command, arguments);
 	command_append(&command, "output", NULL);

@@ -7,6 +7,7 @@
 
 #include "bench.h"
 #include "census.h"
+#include "churn.h"
 
 #define DEFAULT_PAIRS 101
 #define EXIT_USAGE 2
@@ -15,6 +16,7 @@ struct options {
 	unsigned int pairs;
 	bool json;
 	bool mbufs;
+	bool alloc;
 };
 
 static void
@@ -24,6 +26,7 @@ print_usage(void)
 	       "Compares the CPU cost of net_mlxring and the stock driver on the device model.\n"
 	       "Runs every case if none is named.\n"
 	       "\n"
+	       "  --alloc     time ring allocation among 1,000 and 10,000 live rings instead\n"
 	       "  --json      print JSON instead of a table\n"
 	       "  --list      list the cases\n"
 	       "  --mbufs     count the mbufs that private and shared Rx rings hold instead\n"
@@ -46,9 +49,13 @@ static struct options
 parse_options(int argc, char **argv)
 {
 	static const struct option long_options[] = {
-		{"help", no_argument, NULL, 'h'},	 {"json", no_argument, NULL, 'j'},
-		{"list", no_argument, NULL, 'l'},	 {"mbufs", no_argument, NULL, 'm'},
-		{"pairs", required_argument, NULL, 'p'}, {NULL, 0, NULL, 0},
+		{"help", no_argument, NULL, 'h'},
+		{"json", no_argument, NULL, 'j'},
+		{"list", no_argument, NULL, 'l'},
+		{"mbufs", no_argument, NULL, 'm'},
+		{"pairs", required_argument, NULL, 'p'},
+		{"alloc", no_argument, NULL, 'a'},
+		{NULL, 0, NULL, 0},
 	};
 	struct options options = {.pairs = DEFAULT_PAIRS};
 	int code;
@@ -58,6 +65,9 @@ parse_options(int argc, char **argv)
 		case 'h':
 			print_usage();
 			exit(EXIT_SUCCESS);
+		case 'a':
+			options.alloc = true;
+			break;
 		case 'j':
 			options.json = true;
 			break;
@@ -77,6 +87,8 @@ parse_options(int argc, char **argv)
 	}
 	if (options.mbufs && optind < argc)
 		errx(EXIT_USAGE, "--mbufs takes no case; leave out '%s'", argv[optind]);
+	if (options.alloc && (options.mbufs || optind < argc))
+		errx(EXIT_USAGE, "--alloc takes neither a case nor --mbufs; run it alone");
 	for (int i = optind; i < argc; i++)
 		if (bench_case_find(argv[i]) == NULL)
 			errx(EXIT_USAGE, "there is no case '%s'; see --list", argv[i]);
@@ -111,8 +123,9 @@ int
 main(int argc, char **argv)
 {
 	const struct options options = parse_options(argc, argv);
-	const int ret = options.mbufs ? run_census(options.json)
-				      : run_cases(&options, argv + optind, argc - optind);
+	const int ret = options.alloc	? run_churn(options.json)
+			: options.mbufs ? run_census(options.json)
+					: run_cases(&options, argv + optind, argc - optind);
 
 	return ret == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

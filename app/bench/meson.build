@@ -6,7 +6,8 @@ if not cc.has_header('valgrind/callgrind.h')
 endif
 
 executable('mlxring-bench',
-        files('cases.c', 'census.c', 'launch.c', 'main.c', 'report.c', 'runner.c'))
+        files('cases.c', 'census.c', 'churn.c', 'launch.c', 'main.c', 'report.c', 'runner.c'))
 executable('mlxring-bench-worker', files('cases.c', 'lane.c', 'worker.c'),
         dependencies: [dpdk, mlxsim_control])
 executable('mlxring-bench-census', files('census_worker.c'), dependencies: [dpdk, mlxsim_control])
+executable('mlxring-bench-churn', files('churn_worker.c'), dependencies: mlxring)

@@ -41,8 +41,7 @@ compare_doubles(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-/* Sorts the values. The median is quartile 2. */
-static double
+double
 quartile(double *values, unsigned int count, unsigned int which)
 {
 	qsort(values, count, sizeof(*values), compare_doubles);

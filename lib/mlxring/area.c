@@ -51,8 +51,12 @@ area_new(struct mlxring_heap *heap, struct root *root, enum level level, size_t 
 	area = calloc(1, sizeof(*area) + words * sizeof(uint64_t) + units * sizeof(struct run));
 	if (area == NULL)
 		return NULL;
-	/* A new area joins the front of the list. */
-	area->vacancy.rank = -++heap->ranks;
+	/*
+	 * A new area joins the front of the list, as in rdma-core. Pages of pieces join the back,
+	 * or small rings would always spoil the newest page and leave the gaps in older ones.
+	 */
+	heap->ranks++;
+	area->vacancy.rank = level == PIECES ? heap->ranks : -heap->ranks;
 	area->pool = pool;
 	area->level = level;
 	area->root = root;

@@ -55,15 +55,24 @@ get_huge(struct segment *segment)
 	return -ENOTSUP;
 }
 
+static rte_iova_t
+iova_of(const char *addr)
+{
+	const struct rte_memseg *page = rte_mem_virt2memseg(addr, NULL);
+
+	return page->iova == RTE_BAD_IOVA ? RTE_BAD_IOVA
+					  : page->iova + RTE_PTR_DIFF(addr, page->addr);
+}
+
 static bool
 has_contiguous_blocks(const struct segment *segment, size_t block)
 {
-	for (size_t offset = 0; offset < segment->size; offset += segment->page_size) {
-		rte_iova_t first =
-			rte_mem_virt2iova(segment->addr + RTE_ALIGN_FLOOR(offset, block));
+	for (size_t offset = 0; offset < segment->size;
+	     offset += RTE_MIN(segment->page_size, block)) {
+		rte_iova_t first = iova_of(segment->addr + RTE_ALIGN_FLOOR(offset, block));
 
 		if (first == RTE_BAD_IOVA ||
-		    rte_mem_virt2iova(segment->addr + offset) != first + offset % block)
+		    iova_of(segment->addr + offset) != first + offset % block)
 			return false;
 	}
 	return true;

@@ -90,3 +90,11 @@ def test_says_what_it_misses_outside_the_build_tree(tmp_path):
     result = harness.run([moved], check=False)
     assert result.returncode == 1
     assert "mlxsim is missing; run config/setup.sh" in result.stderr
+
+
+def test_allocation_report():
+    report = json.loads(bench("--alloc", "--json").stdout)
+    few, many = report["populations"]
+    assert (few["rings"], many["rings"]) == (1000, 10000)
+    assert many["segments"] > 5 * few["segments"] > 0
+    assert min(few["nanoseconds"], many["nanoseconds"], report["ratio"]) > 0

@@ -50,10 +50,10 @@ expect_placement(const struct mlxring_buf *buf, size_t unit, unsigned int n, uns
 			}
 		}
 	}
-	/* A new row is used from its start, and goes first unless that fills it. */
+	/* A new row is used from its start, and goes first unless it is full or of pieces. */
 	for (row = rows; row < rows + row_count; row++)
 		CHECK((size_t)((char *)buf->addr - row->base) >= row->units * unit);
-	if (n < new_units) {
+	if (n < new_units && unit != MLXRING_PIECE_SIZE) {
 		memmove(&rows[1], &rows[0], row_count * sizeof(*rows));
 		row = rows;
 	}

@@ -27,9 +27,8 @@ def test_case(name):
     c_cases.run("unit/unit", name)
 
 
-@pytest.mark.hugepages
 def test_fork_protection_on_pages_that_stay_mapped():
-    c_cases.run("unit/unit", "fork_protection_is_paired", eal=[*harness.eal_args(), "-m", "32"])
+    c_cases.run("unit/unit", "fork_protection_is_paired", eal=harness.eal_args(huge=False))
 
 
 @pytest.mark.hugepages

@@ -30,7 +30,9 @@ mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int so
 	void *queue = rte_zmalloc_socket("mlxring_queue", total, RTE_CACHE_LINE_SIZE, socket);
 
 	if (queue == NULL)
-		MX_LOG(ERR, "%s: no %zu bytes for a queue on socket %d; give that socket memory",
+		MX_LOG(ERR,
+		       "%s: no %zu bytes for a queue on socket %d; give it memory with "
+		       "--socket-mem, or raise --socket-limit",
 		       port->data->name, total, socket);
 	return queue;
 }

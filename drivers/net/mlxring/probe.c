@@ -89,7 +89,9 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 			       dev->data->name, location->iface);
 	dev->data->mac_addrs = rte_zmalloc("mlxring_mac", sizeof(struct rte_ether_addr), 0);
 	if (dev->data->mac_addrs == NULL)
-		return MX_FAIL(ENOMEM, "%s: EAL is out of memory; give it more", dev->data->name);
+		return MX_FAIL(ENOMEM,
+			       "%s: EAL is out of memory; raise -m, --socket-mem or --socket-limit",
+			       dev->data->name);
 	dev->data->mac_addrs[0] = port->args.mac;
 	if (rte_is_zero_ether_addr(&port->args.mac))
 		ret = mx_netdev_mac(port->ifindex, dev->data->mac_addrs);

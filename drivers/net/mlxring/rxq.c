@@ -129,8 +129,10 @@ mx_rxq_adopt_list(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, v
 		  void *record)
 {
 	if (mlxring_srq_open(geometry, slots, record, rxq->home.socket, &rxq->list) < 0)
-		return MX_FAIL(ENOMEM, "port %u: socket %d is out of memory; give it more",
-			       rxq->port_id, rxq->home.socket);
+		return MX_FAIL(
+			ENOMEM,
+			"port %u: socket %d is out of memory; raise --socket-mem or --socket-limit",
+			rxq->port_id, rxq->home.socket);
 	return 0;
 }
 

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <stdio.h>
+
+#include "bench.h"
+#include "churn.h"
+#include "launch.h"
+
+/* Ten times the rings may cost this many times as much. */
+#define TARGET 1.5
+
+static void
+print_churn(const struct churn *churn, bool json)
+{
+	double times[POPULATIONS][CHURN_PAIRS], ratios[CHURN_PAIRS], ratio;
+
+	for (int pair = 0; pair < CHURN_PAIRS; pair++) {
+		for (int p = 0; p < POPULATIONS; p++)
+			times[p][pair] = churn->nanoseconds[pair][p];
+		ratios[pair] = times[MANY][pair] / times[FEW][pair];
+	}
+	ratio = quartile(ratios, CHURN_PAIRS, 2);
+	printf(json ? "{\"populations\": ["
+		    : "live rings   segments   ns to destroy and create one\n");
+	for (int p = 0; p < POPULATIONS; p++) {
+		const double median = quartile(times[p], CHURN_PAIRS, 2);
+
+		if (json)
+			printf("%s{\"rings\": %u, \"segments\": %lu, \"nanoseconds\": %.0f}",
+			       p > 0 ? ", " : "", population_rings(p), churn->segments[p], median);
+		else
+			printf("%10u %10lu %10.0f\n", population_rings(p), churn->segments[p],
+			       median);
+	}
+	if (json)
+		printf("], \"ratio\": %.3f, \"target\": %.2f}\n", ratio, TARGET);
+	else
+		printf("ratio %.2f (quartiles %.2f to %.2f); target: at most %.2f: %s\n", ratio,
+		       quartile(ratios, CHURN_PAIRS, 1), quartile(ratios, CHURN_PAIRS, 3), TARGET,
+		       ratio <= TARGET ? "met" : "missed");
+}
+
+int
+run_churn(bool json)
+{
+	struct command model = {0}, arguments = {0};
+	struct places places;
+	struct churn churn;
+	int ret;
+
+	command_append(&model, "--", NULL);
+	places_open(&places, "mlxring-bench-churn");
+	ret = launch(&places, &model, &arguments);
+	if (ret == 0)
+		ret = read_output(&places, &churn, sizeof(churn));
+	places_close(&places);
+	if (ret == 0)
+		print_churn(&churn, json);
+	return ret;
+}
