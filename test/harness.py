@@ -51,15 +51,16 @@ def have_avx2():
     return "avx2" in Path("/proc/cpuinfo").read_text().split()
 
 
-def eal_args(lcores=1, huge=None):
+def eal_args(lcores=1, huge=None, memory=None):
     """EAL options that select no device and leave no file behind.
 
     huge=None takes hugepages if there are any. The lcores are not pinned, so that one core is
-    enough and the model's thread can always run.
+    enough and the model's thread can always run. memory replaces the memory options.
     """
     if huge is None:
         huge = have_hugepages()
-    memory = ["--in-memory"] if huge else ["--no-huge", "--no-shconf", "-m", "256"]
+    if memory is None:
+        memory = ["--in-memory"] if huge else ["--no-huge", "--no-shconf", "-m", "256"]
     cpus = ",".join(str(cpu) for cpu in sorted(os.sched_getaffinity(0)))
     return ["--lcores", f"(0-{lcores - 1})@({cpus})", "--no-telemetry", *memory]
 

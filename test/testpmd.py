@@ -27,22 +27,27 @@ class Testpmd:
             pmd.command("start tx_first")
             pmd.wait_for_packets(0, 10000)
 
-    The keywords are those of harness.on_model().
+    huge and memory go to harness.eal_args(), and wrapper is a command that runs mlxsim. Keywords
+    that are not listed are those of harness.on_model().
     """
 
     __test__ = False  # pytest would collect the class for its name
 
-    def __init__(self, device_args, app_args=(), huge=None, **model):
+    def __init__(self, device_args, app_args=(), huge=None, memory=None, env=None, wrapper=(),
+                 pass_fds=(), **model):
         # Through a pipe, testpmd's answers would otherwise arrive after the next prompt.
-        command = ["stdbuf", "-oL", "dpdk-testpmd", *harness.eal_args(2, huge), *device_args,
-                   "--", "-i", "--total-num-mbufs=8192", "--no-lsc-interrupt", *app_args]
-        self._command = harness.on_model(command, **model)
+        command = ["stdbuf", "-oL", "dpdk-testpmd", *harness.eal_args(2, huge, memory),
+                   *device_args, "--", "-i", "--total-num-mbufs=8192", "--no-lsc-interrupt",
+                   *app_args]
+        self._command = [*wrapper, *harness.on_model(command, **model)]
+        self._env, self._pass_fds = env, pass_fds
         self._process = None
         self.output = ""
 
     def __enter__(self):
-        self._process = harness.spawn(self._command, bufsize=0, stdin=subprocess.PIPE,
-                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self._process = harness.spawn(self._command, self._env, bufsize=0, stdin=subprocess.PIPE,
+                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                      pass_fds=self._pass_fds)
         try:
             self._read_to_prompt()
         except BaseException:
