@@ -113,6 +113,10 @@ CASE(bad_ring_memory_is_refused)
 	CHECK_EQ(mlxring_ring_init(&geometry, memory, 8192), -EINVAL);
 	geometry.count = 1 << 26;
 	CHECK_EQ(mlxring_ring_init(&geometry, memory, 8192), -EINVAL);
+	/* Links modulo a count that is no power of two would reach only part of a list. */
+	CHECK_EQ(mlxring_srq_geometry(MLXRING_MLX4, 200, 1, 0, &geometry), 0);
+	geometry.count = geometry.main_count = 200;
+	CHECK_EQ(mlxring_ring_init(&geometry, memory, 8192), -EINVAL);
 	CHECK_EQ(memory[63], 0);
 }
 
