@@ -2,4 +2,4 @@
 
 executable('driver', files('fixture.c', 'control.c', 'memory.c', 'mlx5_cqes.c', 'receive.c', 'send.c',
                 'share.c'),
-        c_args: '-DALLOW_EXPERIMENTAL_API', dependencies: test_cases)
+        c_args: '-DALLOW_EXPERIMENTAL_API', dependencies: [test_cases, threads])

@@ -3,6 +3,7 @@
 /* Shared receive rings. The case's argument picks the kind. */
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -359,4 +360,39 @@ CASE(a_promiscuous_member_takes_nothing_from_another)
 	pass_frames(1, 0, 10);
 	CHECK_EQ(stats_of(&members[0]).ipackets, 0);
 	finish_members(2);
+}
+
+static void *
+restart_again_and_again(void *done)
+{
+	for (int i = 0; i < 50; i++)
+		CHECK(port_stop(members[1].port) == 0 && port_start(members[1].port) == 0);
+	CHECK(port_stop(members[1].port) == 0 && port_remove(members[1].port) == 0);
+	__atomic_store_n((bool *)done, true, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+CASE(a_group_is_polled_while_a_member_comes_and_goes)
+{
+	bool done = false;
+	pthread_t thread;
+
+	start_members(2);
+	CHECK_EQ(pthread_create(&thread, NULL, restart_again_and_again, &done), 0);
+	do {
+		struct frame frame;
+		struct rte_mbuf *mbufs[2];
+		uint16_t n;
+
+		offer(1);
+		frame = offer(0);
+		model_step();
+		n = rte_eth_rx_burst(members[0].port, 0, mbufs, RTE_DIM(mbufs));
+		CHECK(n == 1 || (n == 2 && mbufs[0]->port == members[1].port));
+		CHECK(mbufs[n - 1]->port == members[0].port &&
+		      frame_compare(&frame, mbufs[n - 1]) == -1);
+		rte_pktmbuf_free_bulk(mbufs, n);
+	} while (!__atomic_load_n(&done, __ATOMIC_ACQUIRE));
+	CHECK_EQ(pthread_join(thread, NULL), 0);
+	finish_members(1);
 }

@@ -207,22 +207,6 @@ CASE(mlx4_qp_on_an_srq)
 	provider_close(&provider);
 }
 
-static struct ibv_wq *
-create_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes, uint32_t sges)
-{
-	struct ibv_wq_init_attr attr = {
-		.wq_type = IBV_WQT_RQ,
-		.max_wr = wqes,
-		.max_sge = sges,
-		.pd = provider->pd,
-		.cq = cq,
-	};
-	struct ibv_wq *wq = ibv_create_wq(provider->context, &attr);
-
-	CHECK(wq != NULL);
-	return wq;
-}
-
 static void
 compare_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes, uint32_t sges)
 {
@@ -232,7 +216,7 @@ compare_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes, ui
 	struct mlx4dv_obj object = {.rwq.out = &theirs};
 
 	provider_trace("WQ of %u WQEs with %u entries", wqes, sges);
-	object.rwq.in = create_wq(provider, cq, wqes, sges);
+	object.rwq.in = provider_create_wq(provider, cq, wqes, sges);
 	CHECK_EQ(mlx4dv_init_obj(&object, MLX4DV_OBJ_RWQ), 0);
 	CHECK_EQ(mlxring_rq_geometry(MLXRING_MLX4, wqes, sges, &rq), 0);
 	CHECK_EQ(mlxring_qp_geometry(NULL, &rq, &ours), 0);
@@ -312,11 +296,11 @@ CASE(mlx4_zero_requests)
 	struct mlxring_geometry ours;
 
 	provider_trace("WQ without WQEs");
-	CHECK_EQ(ibv_destroy_wq(create_wq(&provider, cq, 0, 1)), 0);
+	CHECK_EQ(ibv_destroy_wq(provider_create_wq(&provider, cq, 0, 1)), 0);
 	CHECK_EQ(mlxring_rq_geometry(MLXRING_MLX4, 0, 1, &ours), -EINVAL);
 
 	provider_trace("WQ without scatter entries");
-	CHECK_EQ(ibv_destroy_wq(create_wq(&provider, cq, 8, 0)), 0);
+	CHECK_EQ(ibv_destroy_wq(provider_create_wq(&provider, cq, 8, 0)), 0);
 	CHECK_EQ(mlxring_rq_geometry(MLXRING_MLX4, 8, 0, &ours), -EINVAL);
 	CHECK_EQ(ibv_destroy_cq(cq), 0);
 	provider_close(&provider);

@@ -111,22 +111,6 @@ CASE(mlx5_qp)
 	provider_close(&provider);
 }
 
-static struct ibv_wq *
-create_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes, uint32_t sges)
-{
-	struct ibv_wq_init_attr attr = {
-		.wq_type = IBV_WQT_RQ,
-		.max_wr = wqes,
-		.max_sge = sges,
-		.pd = provider->pd,
-		.cq = cq,
-	};
-	struct ibv_wq *wq = ibv_create_wq(provider->context, &attr);
-
-	CHECK(wq != NULL);
-	return wq;
-}
-
 static void
 compare_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes, uint32_t sges)
 {
@@ -136,7 +120,7 @@ compare_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes, ui
 	uint8_t *slots;
 
 	provider_trace("WQ of %u WQEs with %u entries", wqes, sges);
-	object.rwq.in = create_wq(provider, cq, wqes, sges);
+	object.rwq.in = provider_create_wq(provider, cq, wqes, sges);
 	CHECK_EQ(mlx5dv_init_obj(&object, MLX5DV_OBJ_RWQ), 0);
 	CHECK_EQ(mlxring_rq_geometry(MLXRING_MLX5, wqes, sges, &ours), 0);
 	CHECK_EQ(ours.count, theirs.wqe_cnt);
@@ -217,7 +201,7 @@ CASE(mlx5_zero_requests)
 	CHECK_EQ(ibv_destroy_srq(srq), 0);
 
 	provider_trace("WQ without scatter entries");
-	CHECK_EQ(ibv_destroy_wq(create_wq(&provider, cq, 8, 0)), 0);
+	CHECK_EQ(ibv_destroy_wq(provider_create_wq(&provider, cq, 8, 0)), 0);
 	CHECK_EQ(mlxring_rq_geometry(MLXRING_MLX5, 8, 0, &ours), -EINVAL);
 	CHECK_EQ(ibv_destroy_cq(cq), 0);
 	provider_close(&provider);

@@ -220,3 +220,19 @@ check_same_srq(const struct mlxring_geometry *geometry, struct ibv_srq *srq, uin
 	mlxring_srq_close(ours);
 	dirty_free(our_slots, NULL);
 }
+
+struct ibv_wq *
+provider_create_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes, uint32_t sges)
+{
+	struct ibv_wq_init_attr attr = {
+		.wq_type = IBV_WQT_RQ,
+		.max_wr = wqes,
+		.max_sge = sges,
+		.pd = provider->pd,
+		.cq = cq,
+	};
+	struct ibv_wq *wq = ibv_create_wq(provider->context, &attr);
+
+	CHECK(wq != NULL);
+	return wq;
+}

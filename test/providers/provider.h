@@ -27,6 +27,8 @@ void provider_trace(const char *format, ...) __rte_format_printf(1, 2);
 
 struct provider provider_open(void);
 void provider_close(struct provider *provider);
+struct ibv_wq *provider_create_wq(const struct provider *provider, struct ibv_cq *cq, uint32_t wqes,
+				  uint32_t sges);
 
 /* An external allocator for either provider. It hands out dirty pages and remembers the sizes. */
 void *dirty_alloc(size_t size, void *unused);

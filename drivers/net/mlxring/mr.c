@@ -210,24 +210,27 @@ mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size)
 static unsigned int
 unmap(struct mx_mr_table *table, const void *user, struct extent within, bool pools_too)
 {
+	LIST_HEAD(, mapping) gone = LIST_HEAD_INITIALIZER(gone);
 	struct mapping *mapping, *next;
 	unsigned int count = 0;
 
 	pthread_mutex_lock(&table->lock);
 	for (mapping = LIST_FIRST(&table->mappings); mapping != NULL; mapping = next) {
-		const struct extent extent = mapping->extent;
-
 		next = LIST_NEXT(mapping, link);
-		if (mapping->user != user || extent.start < within.start || extent.end > within.end)
+		if (mapping->user != user || mapping->extent.start < within.start ||
+		    mapping->extent.end > within.end)
 			continue;
 		LIST_REMOVE(mapping, link);
-		free(mapping);
-		count++;
+		LIST_INSERT_HEAD(&gone, mapping, link);
 		/* Another port of the adapter may have it mapped too. */
-		if (find_mapping(table, extent) == NULL)
-			forget(table, extent, pools_too);
+		if (find_mapping(table, mapping->extent) == NULL)
+			forget(table, mapping->extent, pools_too);
 	}
 	pthread_mutex_unlock(&table->lock);
+	for (mapping = LIST_FIRST(&gone); mapping != NULL; mapping = next, count++) {
+		next = LIST_NEXT(mapping, link);
+		free(mapping);
+	}
 	return count;
 }
 
