@@ -172,7 +172,8 @@ geometry_is_consistent(const struct mlxring_geometry *geometry)
 	    geometry->stride < SCATTER_ENTRY || ring_bytes(geometry) > geometry->size ||
 	    geometry->size > MLXRING_MAX_SIZE)
 		return false;
-	if (geometry->kind != MLXRING_SRQ)
+	if (geometry->kind != MLXRING_SRQ ||
+	    (geometry->family == MLXRING_MLX5 && geometry->main_count == 0))
 		return true;
 	return geometry->count <= MAX_LIST && geometry->stride > SCATTER_ENTRY &&
 	       geometry->main_count >= 2 &&

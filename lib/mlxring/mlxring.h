@@ -235,7 +235,10 @@ int mlxring_cq_geometry(enum mlxring_family family, uint32_t entries, uint32_t c
 int mlxring_sq_geometry(enum mlxring_family family, uint32_t wqes, uint32_t wqe_size,
 			struct mlxring_geometry *geometry);
 
-/* Room for wqes WQEs of sges scatter entries each. */
+/*
+ * Room for wqes WQEs of sges scatter entries each. For mlx5's cyclic shared ring, change the kind
+ * to MLXRING_SRQ: with a main_count of 0 it gets no links.
+ */
 int mlxring_rq_geometry(enum mlxring_family family, uint32_t wqes, uint32_t sges,
 			struct mlxring_geometry *geometry);
 

@@ -67,7 +67,7 @@ struct mlxring_srq {
 
 /*
  * Takes charge of a new list, whether mlxring_ring_init() or a provider built it, and of the word
- * in its doorbell record. -EINVAL: the geometry is not an SRQ's.
+ * in its doorbell record. -EINVAL: the geometry is not a list's.
  */
 int mlxring_srq_open(const struct mlxring_geometry *geometry, void *slots, void *record, int socket,
 		     struct mlxring_srq **srq);

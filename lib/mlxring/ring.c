@@ -60,7 +60,7 @@ format(const struct mlxring_geometry *geometry, void *slots)
 {
 	if (geometry->kind == MLXRING_CQ)
 		format_cq(geometry, slots);
-	else if (geometry->kind == MLXRING_SRQ)
+	else if (geometry->kind == MLXRING_SRQ && geometry->main_count > 0)
 		format_srq(geometry, slots);
 	else if (geometry->kind == MLXRING_SQ && geometry->family == MLXRING_MLX4)
 		format_mlx4_sq(geometry, slots);

@@ -18,8 +18,8 @@ mlxring_srq_open(const struct mlxring_geometry *geometry, void *slots, void *rec
 {
 	struct mlxring_srq *srq;
 
-	if (!geometry_is_consistent(geometry) || geometry->kind != MLXRING_SRQ || slots == NULL ||
-	    record == NULL || opened == NULL)
+	if (!geometry_is_consistent(geometry) || geometry->kind != MLXRING_SRQ ||
+	    geometry->main_count == 0 || slots == NULL || record == NULL || opened == NULL)
 		return -EINVAL;
 	srq = rte_malloc_socket("mlxring_srq", sizeof(*srq) + geometry->count, 0, socket);
 	if (srq == NULL)

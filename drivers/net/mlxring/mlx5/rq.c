@@ -51,6 +51,7 @@ create_rmp(struct mx_port *port, struct mx5_rxq_objects *objects)
 		   : mlxring_rq_geometry(MLXRING_MLX5, rxq->settings.size, 1, &geometry);
 	if (ret < 0)
 		return ret;
+	geometry.kind = MLXRING_SRQ;
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_RMP);
 	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
 	/* ASSUMED: an Ethernet RQ works on a linked RMP, as an RDMA QP does. */
