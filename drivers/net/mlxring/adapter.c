@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <ethdev_driver.h>
 #include <rte_string_fns.h>
@@ -20,6 +24,43 @@ static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
 RTE_INIT(allow_hugepages)
 {
 	setenv("RDMAV_HUGEPAGES_SAFE", "1", 0);
+}
+
+/* If the node is refused, libibverbs waits seconds for another, and reports that one's errno. */
+static int
+check_access(const struct ibv_device *device)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/infiniband/%s", device->dev_name);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0)
+		return errno == EACCES ? mx_verbs_failed(device->name, "open %s", path) : 0;
+	close(fd);
+	return 0;
+}
+
+static int
+open_context(struct mx_adapter *adapter, struct ibv_device *device)
+{
+	int ret = check_access(device);
+	struct ibv_context *plain;
+
+	if (ret < 0)
+		return ret;
+	adapter->context = adapter->family->open_context(device);
+	if (adapter->context != NULL)
+		return 0;
+	/* DevX is refused with several errors, so a plain context tells it from other causes. */
+	plain = adapter->family->needs_devx ? ibv_open_device(device) : NULL;
+	if (plain == NULL)
+		return mx_verbs_failed(adapter->name, "open the device for direct verbs");
+	ibv_close_device(plain);
+	return MX_FAIL(ENOTSUP,
+		       "%s: the device opens, but not for DevX; update the kernel and the "
+		       "firmware, and set UCTX_EN=1 with mlxconfig",
+		       adapter->name);
 }
 
 static int
@@ -43,9 +84,9 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 				       "another alloc= policy",
 				       adapter->name);
 	}
-	adapter->context = family->open_context(device);
-	if (adapter->context == NULL)
-		return mx_verbs_failed(adapter->name, "open the device for direct verbs");
+	ret = open_context(adapter, device);
+	if (ret < 0)
+		return ret;
 	adapter->pd = ibv_alloc_pd(adapter->context);
 	if (adapter->pd == NULL) {
 		ret = mx_verbs_failed(adapter->name, "allocate a protection domain");
@@ -121,6 +162,7 @@ find_or_open(const struct mx_location *location, const struct mx_devargs *args,
 		return MX_FAIL(ENOMEM, "out of memory");
 	adapter->family = location->family;
 	rte_strlcpy(adapter->name, location->device->name, sizeof(adapter->name));
+	rte_strlcpy(adapter->pci, location->pci, sizeof(adapter->pci));
 	for (int kind = 0; kind < MLXRING_KINDS; kind++)
 		adapter->policies[kind] = mx_devargs_policy(args, kind);
 	ret = open_adapter(adapter, location->device);
@@ -156,5 +198,16 @@ mx_adapter_put(struct mx_adapter *adapter)
 		close_adapter(adapter);
 		free(adapter);
 	}
+	pthread_mutex_unlock(&adapters_lock);
+}
+
+void
+mx_adapter_walk(void (*visit)(struct mx_adapter *adapter, void *arg), void *arg)
+{
+	struct mx_adapter *adapter;
+
+	pthread_mutex_lock(&adapters_lock);
+	LIST_FOREACH(adapter, &adapters, link)
+		visit(adapter, arg);
 	pthread_mutex_unlock(&adapters_lock);
 }

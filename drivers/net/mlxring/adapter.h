@@ -33,6 +33,7 @@ struct mx_adapter {
 	unsigned int ports;
 	const struct mx_family *family;
 	char name[IBV_SYSFS_NAME_MAX];
+	char pci[PCI_PRI_STR_SIZE];
 	struct ibv_context *context;
 	struct ibv_pd *pd;
 	struct mx_mr_table *mrs;
@@ -40,13 +41,17 @@ struct mx_adapter {
 	enum mlxring_policy policies[MLXRING_KINDS]; /* as the first port's devargs gave them */
 	struct mx_limits limits;
 	uint16_t domain; /* tells applications which ports can share queues */
-	/* Held while a port starts or stops, and around the list. */
+	/* Held while a port starts or stops, and around the lists. */
 	pthread_mutex_t lock;
 	LIST_HEAD(, mx_rxq) members;
+	LIST_HEAD(, mx_port) probed; /* from the end of a port's probe to the start of its close */
 };
 
 int mx_adapter_get(const struct mx_location *location, const struct mx_devargs *args,
 		   struct mx_adapter **adapter);
 void mx_adapter_put(struct mx_adapter *adapter);
+
+/* Visits each open adapter, newest first. None opens or closes meanwhile. */
+void mx_adapter_walk(void (*visit)(struct mx_adapter *adapter, void *arg), void *arg);
 
 #endif

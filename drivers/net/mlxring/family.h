@@ -28,6 +28,8 @@ struct mx_burst {
 };
 
 struct mx_family {
+	const char *name;
+	bool needs_devx;
 	size_t adapter_size;
 	size_t port_size;
 	size_t rxq_size;

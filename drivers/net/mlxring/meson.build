@@ -2,8 +2,10 @@
 
 sources = files(
         'adapter.c',
+        'checks.c',
         'devargs.c',
         'discover.c',
+        'inventory.c',
         'log.c',
         'mr.c',
         'netdev.c',
@@ -16,7 +18,9 @@ sources = files(
         'share.c',
         'stats.c',
         'steer.c',
+        'telemetry.c',
         'txq.c',
+        'xstats.c',
         'mlx4/family.c',
         'mlx4/flow.c',
         'mlx4/ptype.c',

@@ -440,6 +440,23 @@ mx_keys_load(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, 
 }
 
 void
+mx_mr_walk(struct mx_mr_table *table, mx_mr_visit_fn *visit, void *arg)
+{
+	const struct range *range, *first;
+
+	pthread_mutex_lock(&table->lock);
+	LIST_FOREACH(range, &table->ranges, link) {
+		/* A region that was cut has several ranges. */
+		first = range->region->ranges > 1 ? LIST_FIRST(&table->ranges) : range;
+		while (first->region != range->region)
+			first = LIST_NEXT(first, link);
+		if (first == range)
+			visit(arg, range->region->mr, range->pool);
+	}
+	pthread_mutex_unlock(&table->lock);
+}
+
+void
 mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table)
 {
 	*keys = (struct mx_keys){.table = table, .table_generation = &table->generation};

@@ -20,6 +20,12 @@ int mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t si
 int mx_mr_unmap(struct mx_mr_table *table, const void *user, void *addr, size_t size);
 void mx_mr_unmap_all(struct mx_mr_table *table, const void *user);
 
+/* pool is NULL for memory outside a pool. */
+typedef void mx_mr_visit_fn(void *arg, const struct ibv_mr *mr, const struct rte_mempool *pool);
+
+/* Visits each memory region once, under the table's lock. */
+void mx_mr_walk(struct mx_mr_table *table, mx_mr_visit_fn *visit, void *arg);
+
 void mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table);
 
 /* Caches the keys of an added pool. Returns true if the current one covers all of the pool. */

@@ -16,6 +16,7 @@
 #include "rxq.h"
 #include "txq.h"
 #include "vector.h"
+#include "xstats.h"
 
 #define DEFAULT_DESCS 256
 #define BEST_BURST 32
@@ -182,6 +183,9 @@ port_close(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
 
+	pthread_mutex_lock(&port->adapter->lock);
+	LIST_REMOVE(port, link);
+	pthread_mutex_unlock(&port->adapter->lock);
 	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++)
 		mx_rxq_release(dev, i);
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++)
@@ -318,6 +322,8 @@ const struct eth_dev_ops mx_dev_ops = {
 	.dev_supported_ptypes_get = packet_types,
 	.stats_get = mx_stats_get,
 	.stats_reset = mx_stats_reset,
+	.xstats_get = mx_xstats_get,
+	.xstats_get_names = mx_xstats_names,
 	.rx_queue_setup = mx_rxq_setup,
 	.rx_queue_release = mx_rxq_release,
 	.rxq_info_get = mx_rxq_info,

@@ -13,6 +13,7 @@
 struct mx_port {
 	struct rte_eth_dev_data *data;
 	struct mx_adapter *adapter;
+	LIST_ENTRY(mx_port) link;
 	const struct mx_family *family;
 	struct mx_devargs args;
 	unsigned int number; /* on the adapter, from 1 */

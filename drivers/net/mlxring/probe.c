@@ -8,21 +8,11 @@
 #include <bus_vdev_driver.h>
 #include <ethdev_vdev.h>
 
+#include "checks.h"
 #include "log.h"
 #include "mr.h"
 #include "netdev.h"
 #include "port.h"
-#include "privilege.h"
-
-/* Without it the kernel would refuse only at start, with the first steering rule. */
-static int
-check_privilege(const char *vdev)
-{
-	if (!mx_lacks_capability(CAP_NET_RAW))
-		return 0;
-	return MX_FAIL(EPERM, "%s: raw Ethernet queues need CAP_NET_RAW; run as root or grant it",
-		       vdev);
-}
 
 static bool
 is_stock_port_on(const struct rte_eth_dev *dev, const char *pci)
@@ -63,30 +53,13 @@ check_unclaimed(const struct mx_port *port, const struct mx_location *location)
 }
 
 static int
-check_ethernet(const struct mx_port *port)
-{
-	struct ibv_port_attr attr;
-
-	errno = ibv_query_port(port->adapter->context, port->number, &attr);
-	if (errno != 0)
-		return mx_verbs_failed(port->adapter->name, "query port %u", port->number);
-	if (attr.link_layer != IBV_LINK_LAYER_ETHERNET)
-		return MX_FAIL(ENOTSUP, "%s: port %u is InfiniBand; set its link type to Ethernet",
-			       port->adapter->name, port->number);
-	return 0;
-}
-
-static int
 init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 {
 	struct mx_port *port = mx_port_of(dev);
-	int ret = 0;
+	int ret = mx_check_interface(dev->data->name, location->iface, &port->ifindex);
 
-	port->ifindex = if_nametoindex(location->iface);
-	if (port->ifindex == 0)
-		return MX_FAIL(ENODEV,
-			       "%s: interface %s is not visible; run in its network namespace",
-			       dev->data->name, location->iface);
+	if (ret < 0)
+		return ret;
 	dev->data->mac_addrs = rte_zmalloc("mlxring_mac", sizeof(struct rte_ether_addr), 0);
 	if (dev->data->mac_addrs == NULL)
 		return MX_FAIL(ENOMEM,
@@ -102,7 +75,7 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 	if (ret < 0)
 		return ret;
 	port->limits = port->adapter->limits;
-	ret = check_ethernet(port);
+	ret = mx_check_ethernet(port->adapter, port->number);
 	if (ret == 0)
 		ret = port->family->port_init(port);
 	if (ret < 0)
@@ -140,6 +113,9 @@ create_port(struct rte_vdev_device *vdev, const struct mx_devargs *args,
 	dev->dev_ops = &mx_dev_ops;
 	dev->rx_pkt_burst = rte_eth_pkt_burst_dummy;
 	dev->tx_pkt_burst = rte_eth_pkt_burst_dummy;
+	pthread_mutex_lock(&port->adapter->lock);
+	LIST_INSERT_HEAD(&port->adapter->probed, port, link);
+	pthread_mutex_unlock(&port->adapter->lock);
 	rte_eth_dev_probing_finish(dev);
 	MX_LOG(INFO, "%s: port %u is %s on %s (%s)", dev->data->name, dev->data->port_id,
 	       location->iface, port->adapter->name, location->pci);
@@ -164,7 +140,7 @@ probe(struct rte_vdev_device *vdev)
 	devices = ibv_get_device_list(NULL);
 	ret = mx_discover(name, &args, devices, &location);
 	if (ret == 0)
-		ret = check_privilege(name);
+		ret = mx_check_privilege(name);
 	if (ret == 0)
 		ret = create_port(vdev, &args, &location);
 	if (devices != NULL)

@@ -94,6 +94,7 @@ tx_burst(const struct mx_port *port __rte_unused)
 }
 
 const struct mx_family mx4_family = {
+	.name = "mlx4",
 	.adapter_size = sizeof(struct mx4_adapter),
 	.port_size = sizeof(struct mx4_port),
 	.rxq_size = sizeof(struct mx4_rxq_objects),

@@ -123,6 +123,8 @@ tx_burst(const struct mx_port *port)
 }
 
 const struct mx_family mx5_family = {
+	.name = "mlx5",
+	.needs_devx = true,
 	.adapter_size = sizeof(struct mx5_adapter),
 	.port_size = sizeof(struct mx5_port),
 	.rxq_size = sizeof(struct mx5_rxq_objects),

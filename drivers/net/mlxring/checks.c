@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+
+#include "checks.h"
+#include "log.h"
+#include "privilege.h"
+
+/* Without it the kernel would refuse only at start, with the first steering rule. */
+int
+mx_check_privilege(const char *vdev)
+{
+	if (!mx_lacks_capability(CAP_NET_RAW))
+		return 0;
+	return MX_FAIL(EPERM, "%s: raw Ethernet queues need CAP_NET_RAW; run as root or grant it",
+		       vdev);
+}
+
+int
+mx_check_interface(const char *vdev, const char *iface, unsigned int *ifindex)
+{
+	*ifindex = if_nametoindex(iface);
+	if (*ifindex != 0)
+		return 0;
+	return MX_FAIL(ENODEV, "%s: interface %s is not visible; run in its network namespace",
+		       vdev, iface);
+}
+
+int
+mx_check_ethernet(const struct mx_adapter *adapter, unsigned int port)
+{
+	struct ibv_port_attr attr;
+
+	errno = ibv_query_port(adapter->context, port, &attr);
+	if (errno != 0)
+		return mx_verbs_failed(adapter->name, "query port %u", port);
+	if (attr.link_layer != IBV_LINK_LAYER_ETHERNET)
+		return MX_FAIL(ENOTSUP, "%s: port %u is InfiniBand; set its link type to Ethernet",
+			       adapter->name, port);
+	return 0;
+}
