@@ -2,3 +2,4 @@
 
 subdir('mlxsim')
 subdir('bench')
+subdir('info')
