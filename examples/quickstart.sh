@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Usage: examples/quickstart.sh
 # Sets up and builds, then lets stock dpdk-testpmd forward packets through net_mlxring for a few
-# seconds, on a modelled ConnectX-5 whose cable is looped back.
+# seconds, on a modelled ConnectX-5 whose cable is looped back. Ends with the map of its rings.
 
 set -euo pipefail
 # shellcheck source=config/common.sh
@@ -11,7 +11,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../config/common.sh"
 source "$root/config/hugepages.sh"
 
 readonly seconds=3 first_burst=32 hugepages=32
-readonly log=$build/quickstart.log
+readonly log=$build/quickstart.log map=$build/quickstart.map
 
 testpmd_commands() {
 	until grep -q 'testpmd>' "$log"; do
@@ -21,7 +21,8 @@ testpmd_commands() {
 	done
 	echo "start tx_first"
 	sleep "$seconds"
-	printf '%s\n' stop "show port stats 0" dump_memzone quit
+	"$build/app/info/mlxring-info" map >"$map" 2>>"$log" || : >"$map"
+	printf '%s\n' stop "show port stats 0" quit
 }
 
 run_testpmd() {
@@ -33,7 +34,7 @@ run_testpmd() {
 	export LD_LIBRARY_PATH=$build/drivers/net/mlxring${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 	# shellcheck disable=SC2094 # the commands wait for the prompt in the log
 	supervise timeout 120 "$build/app/mlxsim/mlxsim" -- \
-		stdbuf -oL dpdk-testpmd --lcores "(0,1)@($cpus)" "$@" --no-telemetry \
+		stdbuf -oL dpdk-testpmd --lcores "(0,1)@($cpus)" "$@" \
 		--no-pci -d librte_net_mlxring.so --vdev net_mlxring0,pci=0000:5e:00.0 -- \
 		-i --total-num-mbufs=4096 < <(testpmd_commands) >>"$log" 2>&1
 }
@@ -46,6 +47,11 @@ fail() {
 (($# == 0)) || die "this script takes no arguments"
 "$root/config/setup.sh"
 cd "$root"
+
+# EAL and mlxring-info meet here, apart from the telemetry socket of any other DPDK process.
+RUNTIME_DIRECTORY=$(mktemp -d /tmp/mlxring.XXXXXX)
+export RUNTIME_DIRECTORY
+trap 'stop_and_return_hugepages; rm -rf "$RUNTIME_DIRECTORY"' EXIT
 
 memory=(--in-memory)
 if ! borrow_hugepages "$hugepages"; then
@@ -60,7 +66,9 @@ run_testpmd "${memory[@]}" || fail "testpmd or the model failed with status $?"
 statistics=$(sed -n '/NIC statistics for port 0/,/TX-packets/p' "$log")
 received=$(awk '$1 == "RX-packets:" { print $2 }' <<<"$statistics")
 ((${received:-0} > first_burst)) || fail "no packets circulated"
+[[ -s $map ]] || fail "mlxring-info could not read the ring map"
 
-printf '\n%s\n\nThe memzones that hold the rings:\n' "$statistics"
-awk '/^Zone / { ours = /name:<mlxring/ } /^testpmd>/ { ours = 0 } ours' "$log"
+printf '\n%s\n' "$statistics"
 printf '\n%s packets went round. That is the pace of the model, not of an adapter.\n' "$received"
+printf '\nWhere the rings lay, as build/app/info/mlxring-info map draws it:\n\n'
+cat "$map"

@@ -15,15 +15,17 @@ BUILD_TIMEOUT = 400
 
 def check(result, page_size):
     assert int(re.search(r"RX-packets: (\d+)", result.stdout)[1]) > 32
-    zones = re.findall(r"^Zone \d+: name:<(\w+)", result.stdout, re.MULTILINE)
-    assert zones and all(zone.startswith("mlxring") for zone in zones)
-    assert set(re.findall(r"pagesz: (\w+)", result.stdout)) == {hex(page_size)}
+    assert re.findall(r"^Segment \d+: eal memory, (.*) pages", result.stdout, re.M) == [page_size]
+    assert re.search(r"^ +0  [A-Z][A-Za-z-]{7} ", result.stdout, re.M)
+    assert re.findall(r"^  (port 0 .xq 0) ", result.stdout, re.M) == ["port 0 rxq 0",
+                                                                      "port 0 txq 0"]
+    assert "port 0 txq 0" in result.stdout.splitlines()[-1]
 
 
 @pytest.mark.hugepages
 def test_with_hugepages():
     result = harness.run([harness.ROOT / QUICKSTART], cwd="/")
-    check(result, harness.HUGEPAGE_SIZE)
+    check(result, "2 MiB")
     assert "--no-huge" not in result.stderr
 
 
@@ -37,7 +39,7 @@ def test_from_a_world_writable_folder_without_hugepages(tmp_path):
         shutil.copytree(harness.BUILD / "dpdk-sdk", checkout / "build/dpdk-sdk")
     env = {"MLXRING_BUILD": "", "MLXRING_HUGEPAGE_POOL": str(tmp_path / "no-pool")}
     result = harness.run([checkout / QUICKSTART], env=env, timeout=BUILD_TIMEOUT)
-    check(result, 4096)
+    check(result, "4 KiB")
     assert "running with --no-huge" in result.stderr
 
 
