@@ -78,7 +78,7 @@ def test_one_kind_by_variable(tmp_path, nic, kind):
 
 
 @hugepages
-@pytest.mark.parametrize("ring", ["list"])
+@pytest.mark.parametrize("ring", ["cyclic", "list"])
 def test_four_kinds_of_memory_in_one_port(tmp_path, ring):
     devargs = f"srq={ring},alloc_srq=dmabuf,alloc_cq=contig,alloc_db=anon"
     assert not run(tmp_path, "cx5", HUGE, SEGMENT, {"srq": HEAP_BUFFER, "cq": BLOCKS, "db": ANON},
