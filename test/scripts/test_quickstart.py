@@ -4,6 +4,8 @@
 import os
 import re
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,7 @@ import harness
 
 QUICKSTART = "examples/quickstart.sh"
 BUILD_TIMEOUT = 400
+NOBODY = 65534
 
 
 def check(result, page_size):
@@ -29,16 +32,28 @@ def test_with_hugepages():
     assert "--no-huge" not in result.stderr
 
 
-def test_from_a_world_writable_folder_without_hugepages(tmp_path):
-    tmp_path.chmod(0o777)
-    checkout = tmp_path / "checkout"
+@pytest.fixture
+def public_folder():
+    """Other users cannot enter pytest's own folders."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        yield Path(folder)
+
+
+def test_from_a_world_writable_folder_without_root_or_hugepages(public_folder):
+    checkout = public_folder / "checkout"
     shutil.copytree(harness.ROOT, checkout,
                     ignore=shutil.ignore_patterns(".*", "build", "build-*", "__pycache__"))
     # Spares the download.
     if (harness.BUILD / "dpdk-sdk").exists():
         shutil.copytree(harness.BUILD / "dpdk-sdk", checkout / "build/dpdk-sdk")
-    env = {"MLXRING_BUILD": "", "MLXRING_HUGEPAGE_POOL": str(tmp_path / "no-pool")}
-    result = harness.run([checkout / QUICKSTART], env=env, timeout=BUILD_TIMEOUT)
+    command = [checkout / QUICKSTART]
+    if os.geteuid() == 0:
+        harness.run(["chown", "-R", f"{NOBODY}:{NOBODY}", checkout])
+        command = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", *command]
+    env = {"HOME": str(checkout), "MLXRING_BUILD": "",
+           "MLXRING_HUGEPAGE_POOL": str(public_folder / "no-pool")}
+    result = harness.run(command, env=env, timeout=BUILD_TIMEOUT, cwd=checkout)
     check(result, "4 KiB")
     assert "running with --no-huge" in result.stderr
 
