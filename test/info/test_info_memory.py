@@ -188,15 +188,16 @@ def test_fallbacks_and_rings_outside_eal(runtime, nic):
         assert "2 segments without chunks: anon memory" in text and "2 fallbacks" in text
 
 
-def test_several_adapters_and_a_shared_ring(runtime):
-    devices = [*harness.mlxring_members(2, devargs="srq=list"),
+@pytest.mark.parametrize("ring", ["cyclic", "list"])
+def test_several_adapters_and_a_shared_ring(runtime, ring):
+    devices = [*harness.mlxring_members(2, devargs=f"srq={ring}"),
                *harness.mlxring_members(1, nic=1, first=2)]
     args = [*harness.MLXRING.load_args, *(word for name in devices for word in ("--vdev", name))]
     with Observed(runtime, args, ["--rxq-share=2"], nics=["cx5", "cx3"]) as pmd:
         first, second = pmd.memory()
         assert [[port["port_id"] for port in adapter["ports"]] for adapter in (first, second)
                 ] == [[0, 1], [2]]
-        assert sorted(ring["kind"] for ring in first["rings"] if ring["kind"] != "doorbell"
+        assert sorted(entry["kind"] for entry in first["rings"] if entry["kind"] != "doorbell"
                       ) == ["cq", "cq", "cq", "sq", "sq", "srq"]
         text = pmd.map().stdout
         assert_fits_a_terminal(text)
