@@ -23,3 +23,13 @@ libmlxring = shared_library('mlxring',
         soversion: 0)
 
 mlxring = declare_dependency(link_with: libmlxring, include_directories: '.', dependencies: dpdk)
+
+# A library of its own, so that libmlxring needs nothing but EAL.
+libmlxring_verbs = shared_library('mlxring_verbs',
+        files('verbs.c', 'verbs_eal.c'),
+        dependencies: [mlxring, ibverbs, mlx4dv, mlx5dv, threads],
+        link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'verbs.map',
+        link_depends: 'verbs.map',
+        soversion: 0)
+
+mlxring_verbs = declare_dependency(link_with: libmlxring_verbs, dependencies: [mlxring, ibverbs])
