@@ -65,8 +65,8 @@ struct mlxring_heap *mlxring_verbs_heap(const struct mlxring_verbs *allocator);
  * Undoes either attachment, and frees the allocator. Call it before ibv_close_device(), while no
  * other thread creates queues on the context.
  *
- * -EBUSY: the heap still holds a buffer, or the domain an object. Nothing has changed. A context's
- * queues share doorbell pages, so a page can outlive the queue that it was taken for.
+ * -EBUSY: the heap still holds a buffer, and nothing has changed. A context's queues share doorbell
+ * pages, so a page can outlive the queue that it was taken for.
  */
 int mlxring_verbs_detach(struct mlxring_verbs *allocator);
 

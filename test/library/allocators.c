@@ -130,6 +130,20 @@ CASE(mlx4_misuse_is_reported)
 	end(&rig);
 }
 
+/* The model has no reliable QPs, but libmlx5 asks for the ring before it learns that. */
+CASE(large_alignment_is_left_to_the_provider)
+{
+	struct rig rig = begin(NULL);
+	struct ibv_qp_init_attr attr = {.qp_type = IBV_QPT_RC,
+					.cap = {.max_recv_wr = 16384, .max_recv_sge = 16}};
+
+	attr.send_cq = attr.recv_cq = rig_cq(&rig, 63);
+	CHECK(attr.send_cq != NULL);
+	CHECK(ibv_create_qp(rig.domain, &attr) == NULL);
+	CHECK_EQ(ibv_destroy_cq(attr.send_cq), 0);
+	end(&rig);
+}
+
 static void
 print_buffer(void *arg __rte_unused, const struct mlxring_segment_info *segment,
 	     const struct mlxring_buf_info *buf)

@@ -80,6 +80,12 @@ def test_mlx4_misuse_is_reported():
     assert "call mlxring_verbs_attach() before creating any queue" in log
 
 
+def test_large_alignment_is_left_to_the_provider():
+    log = run("large_alignment_is_left_to_the_provider", "cx5", "domain")
+    assert "the heap's limit is 32768; leaving it to the provider" in log
+    assert "is not from this allocator" not in log
+
+
 def listed_buffers(nic, mode):
     log = run("buffers_are_listed", nic, mode)
     return collections.Counter(re.findall(r"^buffer: (.*)", log, re.MULTILINE))
