@@ -6,3 +6,5 @@ executable('allocators', files('allocators.c', 'rig.c'), dependencies: [test_cas
 
 # Has a main() of its own, which runs before EAL.
 executable('plain', files('plain.c', 'rig.c'), dependencies: [test_support, mlxring_verbs])
+
+shared_library('feeder', files('feeder.c'), dependencies: [mlxsim_control, threads])
