@@ -109,6 +109,7 @@ static void
 check_against_packing(const struct mlxring_table *table, uint32_t count, size_t size, size_t chunk)
 {
 	uintptr_t next = (uintptr_t)table->base;
+	char *buffer;
 
 	CHECK(next % chunk == 0 && next >= (uintptr_t)table->memory.addr);
 	CHECK_EQ(index_of(table, next - 1), -ENOENT);
@@ -118,11 +119,13 @@ check_against_packing(const struct mlxring_table *table, uint32_t count, size_t 
 			next += chunk - next % chunk;
 			CHECK_EQ(index_of(table, next - 1), -ENOENT);
 		}
-		CHECK_EQ(mlxring_table_addr(table, i), next);
+		buffer = mlxring_table_addr(table, i);
+		CHECK(buffer != NULL);
+		CHECK_EQ(buffer, next);
 		CHECK_EQ(index_of(table, next), i);
 		CHECK_EQ(index_of(table, next + size - 1), i);
-		CHECK_EQ(*(const char *)next, 0);
-		memset((void *)next, 0xa5, size);
+		CHECK_EQ(buffer[0], 0);
+		memset(buffer, 0xa5, size);
 		next += size;
 	}
 	CHECK_EQ(next - (uintptr_t)table->base, table->layout.size);
