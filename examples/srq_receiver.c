@@ -71,6 +71,18 @@ open_device(const char *name)
 	return context;
 }
 
+/* In VXLAN offload mode Linux drops a raw QP's SRQ without an error, and nothing would arrive. */
+static void
+refuse_vxlan_mode(struct ibv_context *context)
+{
+	struct ibv_device_attr_ex device;
+
+	check(ibv_query_device_ex(context, NULL, &device), "query the device");
+	if (device.rss_caps.rx_hash_fields_mask & IBV_RX_HASH_INNER)
+		errx(EXIT_FAILURE, "in VXLAN offload mode Linux erases a raw QP's SRQ; use an "
+				   "adapter without that offload, such as a plain ConnectX-3");
+}
+
 static void
 post(const struct receiver *r, uint32_t index)
 {
@@ -164,6 +176,7 @@ main(int argc, char **argv)
 		errx(2, "bad number of frames \"%s\"; give a whole number", argv[2]);
 
 	r.context = open_device(argv[1]);
+	refuse_vxlan_mode(r.context);
 	check(mlxring_verbs_start_eal(argv[3]), "start EAL");
 	check(mlxring_verbs_attach(r.context, NULL, &r.allocator), "attach the allocator");
 	create_srq(&r);

@@ -49,6 +49,13 @@ def test_receiver_refuses(arguments, status, message):
     assert message in result.stderr
 
 
+def test_receiver_refuses_an_adapter_that_would_lose_its_srq():
+    result = example("srq_receiver", "mlx4_0", "1", nic="cx3pro", check=False)
+    assert result.returncode == 1
+    assert "in VXLAN offload mode Linux erases" in result.stderr
+    assert "rule broken" not in result.stderr
+
+
 LOCAL = {"port": (1, 2), "pd": (0, 2**24 - 1), "dlid": (1, 2**16 - 1), "path_bits": (0, 127),
          "rate": (0, 15), "sl": (0, 15)}
 GLOBAL = {"tclass": (0, 255), "flow": (0, 2**20 - 1), "hops": (0, 255)}
