@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """testpmd forwards under each of EAL's memory options, with its rings where the option says."""
 
+import json
+import os
 import re
 from pathlib import Path
 
 import pytest
 
+import harness
 import kernel_view
 import private_hugetlbfs
+import traffic_runner
 from forwarder import HUGE_ZONE, SMALL_ZONE, families, forwarder, memory_of
 from kernel_view import PAGE, needs_admin
 
@@ -65,10 +69,30 @@ def test_on_hugetlbfs(tmp_path, nic, options, path):
 @hugepages
 @needs_admin
 @families
-@pytest.mark.parametrize("options", ["-m 64", "--socket-mem=64", "--legacy-mem -m 64",
+@pytest.mark.parametrize("options", ["-m 64", "--socket-mem=64",
                                      "--legacy-mem -m 64 --iova-mode=va"])
 def test_preallocated(tmp_path, nic, options):
     assert hugetlb_mib(run_mounted(tmp_path, nic, options.split())) == 64
+
+
+@hugepages
+@needs_admin
+@families
+def test_legacy_memory_with_physical_addresses(tmp_path, nic):
+    # In this mode an allocation needs physically adjacent pages. testpmd's own port table takes
+    # several, so it starts only by luck. The traffic program and a segment need only one.
+    eal = ["-l", str(min(os.sched_getaffinity(0))), "--no-telemetry", f"--file-prefix={PREFIX}",
+           "--legacy-mem", "-m", "64", "--iova-mode=pa", *harness.MLXRING.load_args]
+    command = traffic_runner.command(eal, [harness.MLXRING.device()], count=10000)
+    result = harness.run([*private_hugetlbfs.wrapper([tmp_path / "first"]),
+                          *harness.on_model(command, nics=[nic], step=True)],
+                         env={"RUNTIME_DIRECTORY": str(tmp_path)})
+    report = json.loads(result.stdout)
+    assert report["passed"] and report["received"] == 10000
+    assert report["rings"] and not any(report["after_close"].values())
+    for ring in report["rings"]:
+        assert ring["memzone"].startswith("mlxring_seg")
+        assert ring["page_size"] == harness.HUGEPAGE_SIZE
 
 
 @hugepages
