@@ -289,3 +289,12 @@ def test_choosing_a_process(runtime):
         assert json.loads(plain.map("--pid", ours, "--json").stdout)["pid"] == int(ours)
         assert "has not loaded net_mlxring" in plain.map("--pid", other, check=False).stderr
         assert "no process 1 has" in plain.map("--pid", "1", check=False).stderr
+
+
+def test_a_port_that_only_sends_shows_as_started(runtime):
+    only_tx = ["--rxq=0", "--forward-mode=txonly"]
+    with Observed(runtime, harness.MLXRING.probe_args(), only_tx) as pmd:
+        (port,) = pmd.memory()[0]["ports"]
+        assert (port["rx_queues"], port["state"]) == (0, "started")
+        pmd.command("port stop all")
+        assert pmd.memory()[0]["ports"][0]["state"] == "stopped"

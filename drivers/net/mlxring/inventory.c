@@ -60,8 +60,10 @@ add_port(struct mx_inventory *inventory, const struct mx_port *port)
 	entry->port.ifindex = port->ifindex;
 	entry->port.rx_queues = port->data->nb_rx_queues;
 	entry->port.tx_queues = port->data->nb_tx_queues;
-	/* Unlike dev_started, this changes under the lock, together with the rings. */
-	entry->port.started = port->steering;
+	/* Unlike dev_started, these change under the lock. A port that only sends has no steering.
+	 */
+	entry->port.started =
+		port->steering || port->data->tx_queue_state[0] == RTE_ETH_QUEUE_STATE_STARTED;
 }
 
 static int
