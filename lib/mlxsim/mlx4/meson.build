@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+mlxsim_sources += files(
+        'cq.c',
+        'family.c',
+        'flow.c',
+        'qp.c',
+        'rq.c',
+        'rss.c',
+        'sq.c',
+        'trap.c',
+        'uar.c',
+        'wq.c',
+        'wqe.c',
+)

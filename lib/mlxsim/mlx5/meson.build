@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+mlxsim_sources += files(
+        'caps.c',
+        'cq.c',
+        'family.c',
+        'firmware.c',
+        'flow.c',
+        'kernel.c',
+        'rmp.c',
+        'rq.c',
+        'sq.c',
+        'tir.c',
+        'uar.c',
+        'verbs_qp.c',
+        'verbs_queues.c',
+        'wq.c',
+        'wqe.c',
+)
