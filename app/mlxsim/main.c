@@ -37,6 +37,8 @@ static const char usage[] =
 	"        no-empw              it lacks enhanced multi-packet send\n"
 	"        no-compression       it lacks CQE compression\n"
 	"        inline-l2            it needs 18 header bytes inside each send WQE\n"
+	"        vf                   it is a virtual function\n"
+	"  --nic cx4lx[,SUB-OPTION]...  a ConnectX-4 Lx: always no-empw and inline-l2\n"
 	"  --nic cx3|cx3pro[,SUB-OPTION]...  the same, with RDMA device mlx4_N\n"
 	"        ports=2              it has a second port, with netdev simNp2\n"
 	"        cqe32                its CQEs have 32 bytes, not 64\n"

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PCI_DEVICE_MLX4_VF 0x1004
-
 #ifdef __x86_64__
 #define CAN_SINGLE_STEP true
 #else
@@ -15,9 +13,10 @@
 #endif
 
 static const struct nic_model models[] = {
-	{"cx3", FAMILY_MLX4, "mlx4", 4, 0x1003, {2, 42, 5000}, "MLXSIM_CX3", false},
-	{"cx3pro", FAMILY_MLX4, "mlx4", 4, 0x1007, {2, 42, 5000}, "MLXSIM_CX3PRO", true},
-	{"cx5", FAMILY_MLX5, "mlx5", 1, 0x1017, {16, 35, 2000}, "MLXSIM_CX5", false},
+	{"cx3", FAMILY_MLX4, 3, "mlx4", 4, 0x1003, 0x1004, {2, 42, 5000}, "MLXSIM_CX3", false},
+	{"cx3pro", FAMILY_MLX4, 3, "mlx4", 4, 0x1007, 0x1004, {2, 42, 5000}, "MLXSIM_CX3PRO", true},
+	{"cx4lx", FAMILY_MLX5, 4, "mlx5", 1, 0x1015, 0x1016, {14, 32, 1010}, "MLXSIM_CX4LX", false},
+	{"cx5", FAMILY_MLX5, 5, "mlx5", 1, 0x1017, 0x1018, {16, 35, 2000}, "MLXSIM_CX5", false},
 };
 
 static bool
@@ -55,8 +54,10 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 		nic->compression = false;
 	else if (word_is(word, length, "inline-l2"))
 		nic->inline_l2 = true;
+	else if (word_is(word, length, "vf"))
+		nic->vf = true;
 	else
-		return "unknown sub-option; use no-empw, no-compression or inline-l2";
+		return "unknown sub-option; use no-empw, no-compression, inline-l2 or vf";
 	return NULL;
 }
 
@@ -67,14 +68,15 @@ parse_nic(struct nic_config *nic, const char *text)
 	size_t length = strcspn(text, ", ");
 	const char *error = NULL;
 
-	*nic = (struct nic_config){
-		.port_count = 1, .cqe_size = 64, .empw = true, .compression = true};
+	*nic = (struct nic_config){.port_count = 1, .cqe_size = 64, .compression = true};
 	for (size_t i = 0; i < sizeof(models) / sizeof(models[0]); i++)
 		if (word_is(text, length, models[i].name))
 			nic->model = &models[i];
 	if (nic->model == NULL)
-		return "this adapter is not modelled; use cx5, cx3 or cx3pro";
+		return "this adapter is not modelled; use cx5, cx4lx, cx3 or cx3pro";
 	nic->vxlan = nic->model->vxlan;
+	nic->empw = nic->model->generation >= 5;
+	nic->inline_l2 = nic->model->generation == 4;
 	for (text += length; *text == ',' && error == NULL; text += length) {
 		length = strcspn(++text, ", ");
 		if (nic->model->family == FAMILY_MLX4)
@@ -82,7 +84,7 @@ parse_nic(struct nic_config *nic, const char *text)
 		else
 			error = parse_mlx5_option(nic, text, length);
 	}
-	nic->pci_device = nic->vf ? PCI_DEVICE_MLX4_VF : nic->model->pci_device;
+	nic->pci_device = nic->vf ? nic->model->vf_pci_device : nic->model->pci_device;
 	return error;
 }
 

@@ -43,9 +43,11 @@ enum family_id {
 struct nic_model {
 	const char *name;
 	enum family_id family;
+	unsigned int generation; /* the number after "ConnectX-" */
 	const char *prefix; /* of the RDMA device's and the kernel driver's names */
 	unsigned int uverbs_abi;
 	uint16_t pci_device;
+	uint16_t vf_pci_device;
 	uint16_t firmware[3];
 	const char *board_id;
 	bool vxlan; /* Its firmware has VXLAN offload. */
@@ -56,9 +58,9 @@ struct nic_config {
 	uint16_t pci_device;
 	unsigned int first_port; /* in the table of all ports */
 	unsigned int port_count;
+	bool vf;
 	/* mlx4 */
 	unsigned int cqe_size;
-	bool vf;
 	bool trap_doorbells;
 	bool vxlan; /* Linux is in VXLAN offload mode. */
 	/* mlx5 */

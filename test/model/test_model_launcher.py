@@ -34,13 +34,12 @@ def test_help_and_version():
 @pytest.mark.parametrize("arguments, message", [
     ("", "no command to run"),
     ("--nic", "--nic needs a value"),
-    ("--nic cx2 true", "--nic cx2: this adapter is not modelled; use cx5, cx3 or cx3pro"),
+    ("--nic cx2 true", "--nic cx2: this adapter is not modelled; use cx5, cx4lx, cx3 or cx3pro"),
     ("--nic cx3,ports=3 true", "unknown sub-option; use ports=1, ports=2"),
     ("--nic cx3,no-vxlan true", "on cx3pro, no-vxlan"),
     ("--nic cx3,trap-doorbells true", "trap-doorbells needs --step"),
     ("--nic cx3,no-empw true", "unknown sub-option; use ports=1"),
     ("--nic cx3,ports=2 --nic cx5 --wire pair true", "needs an even number of ports"),
-    ("--nic cx4lx true", "not modelled; use cx5"),
     ("--nic= true", "not modelled; use cx5"),
     ("--nic cx5, true", "unknown sub-option"),
     ("--nic cx5,ports=2 true", "unknown sub-option; use no-empw"),
@@ -124,6 +123,15 @@ def test_ibv_devinfo_describes_every_adapter():
     assert sorted(re.findall(r"hca_id:\s+(\S+)", result.stdout)) == [f"mlx5_{n}" for n in range(8)]
     for line in r"vendor_part_id:\s+4119", r"state:\s+PORT_ACTIVE", r"link_layer:\s+Ethernet":
         assert len(re.findall(line, result.stdout)) == 8
+
+
+@pytest.mark.parametrize("nic, part", [
+    ("cx4lx", 0x1015), ("cx4lx,vf", 0x1016), ("cx5,vf", 0x1018), ("cx3pro,vf", 0x1004)])
+def test_each_adapter_has_its_pci_id(nic, part):
+    script = "ibv_devinfo; cat $SYSFS_PATH/class/net/sim0/device/device"
+    result = harness.run_on_model(["sh", "-c", script], nics=[nic])
+    assert re.search(rf"vendor_part_id:\s+{part}\n", result.stdout)
+    assert result.stdout.endswith(f"{part:#x}\n")
 
 
 @pytest.fixture
