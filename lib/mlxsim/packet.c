@@ -35,11 +35,23 @@ enum {
 	PORTS_SIZE = 4,
 
 	UDP_SIZE = 8,
+	UDP_DESTINATION = BYTES(2, 2),
 	UDP_CHECKSUM = BYTES(6, 2),
 
 	TCP_SIZE = 20,
 	TCP_WORDS = FIELD(96, 4),
 	TCP_ACK = FIELD(107, 1),
+
+	VXLAN_PORT = 4789,
+	VXLAN_SIZE = 8,
+
+	GRE_WORD = 4,
+	GRE_HAS_CHECKSUM = FIELD(0, 1),
+	GRE_HAS_ROUTING = FIELD(1, 1),
+	GRE_HAS_KEY = FIELD(2, 1),
+	GRE_HAS_SEQUENCE = FIELD(3, 1),
+	GRE_VERSION = FIELD(13, 3),
+	GRE_PROTOCOL = BYTES(2, 2),
 };
 
 /* RFC 1071. Correct data sums to 0xffff. */
@@ -62,6 +74,7 @@ parse_l4(struct packet *packet, const uint8_t *l4, size_t claimed, size_t presen
 	const bool tcp = packet->ip_protocol == IPPROTO_TCP;
 	uint16_t pseudo;
 
+	packet->ip_payload = l4;
 	if (packet->fragment || (!tcp && packet->ip_protocol != IPPROTO_UDP) ||
 	    present < (tcp ? TCP_SIZE : UDP_SIZE))
 		return;
@@ -90,6 +103,7 @@ parse_ipv4(struct packet *packet, const uint8_t *ip, size_t present)
 	total = get(ip, IPV4_LENGTH);
 	if (header < IPV4_SIZE || header > present)
 		return;
+	packet->l3 = ip;
 	packet->ip_version = 4;
 	packet->ip_protocol = get(ip, IPV4_PROTOCOL);
 	packet->ip_options = header > IPV4_SIZE;
@@ -116,6 +130,7 @@ parse_ipv6(struct packet *packet, const uint8_t *ip, size_t present)
 	if (present < IPV6_SIZE || get(ip, IP_VERSION) != 6)
 		return;
 	total = IPV6_SIZE + get(ip, IPV6_PAYLOAD);
+	packet->l3 = ip;
 	packet->ip_version = 6;
 	packet->ip_protocol = get(ip, IPV6_NEXT);
 	packet->addresses = field_at(ip, IPV6_ADDRESSES);
@@ -133,8 +148,17 @@ parse_ipv6(struct packet *packet, const uint8_t *ip, size_t present)
 			 present - header);
 }
 
-void
-packet_parse(struct packet *packet, const uint8_t *data, size_t length)
+static void
+parse_ip(struct packet *packet, size_t offset)
+{
+	if (packet->ethertype == ETH_P_IP)
+		parse_ipv4(packet, packet->data + offset, packet->length - offset);
+	else if (packet->ethertype == ETH_P_IPV6)
+		parse_ipv6(packet, packet->data + offset, packet->length - offset);
+}
+
+static void
+parse_ethernet(struct packet *packet, const uint8_t *data, size_t length)
 {
 	size_t header = ETH_HLEN;
 	const uint8_t *type = data + 2 * ETH_ALEN;
@@ -150,10 +174,79 @@ packet_parse(struct packet *packet, const uint8_t *data, size_t length)
 			packet->vlan_tci = get(type, VLAN_TCI);
 		}
 	}
-	if (packet->ethertype == ETH_P_IP)
-		parse_ipv4(packet, data + header, length - header);
-	else if (packet->ethertype == ETH_P_IPV6)
-		parse_ipv6(packet, data + header, length - header);
+	parse_ip(packet, header);
+}
+
+static size_t
+bytes_from(const struct packet *packet, const uint8_t *at)
+{
+	return packet->data + packet->length - at;
+}
+
+static size_t
+gre_size(const uint8_t *gre)
+{
+	return GRE_WORD * (1 + get(gre, GRE_HAS_CHECKSUM) + get(gre, GRE_HAS_KEY) +
+			   get(gre, GRE_HAS_SEQUENCE));
+}
+
+static bool
+is_gre_tunnel(const uint8_t *gre, size_t present)
+{
+	struct packet inner;
+
+	if (present < GRE_WORD || present < gre_size(gre) || get(gre, GRE_VERSION) != 0 ||
+	    get(gre, GRE_HAS_ROUTING))
+		return false;
+	inner = (struct packet){
+		.data = gre, .length = present, .ethertype = get(gre, GRE_PROTOCOL)};
+	if (inner.ethertype == ETH_P_TEB)
+		return present >= gre_size(gre) + ETH_HLEN;
+	parse_ip(&inner, gre_size(gre));
+	return inner.l3 != NULL;
+}
+
+void
+packet_parse(struct packet *packet, const uint8_t *data, size_t length)
+{
+	const uint8_t *next;
+
+	parse_ethernet(packet, data, length);
+	next = packet->ip_payload;
+	if (next == NULL || packet->fragment)
+		return;
+	if (packet->ip_protocol == IPPROTO_UDP &&
+	    bytes_from(packet, next) >= UDP_SIZE + VXLAN_SIZE + ETH_HLEN &&
+	    get(next, UDP_DESTINATION) == VXLAN_PORT) {
+		packet->tunnel = TUNNEL_VXLAN;
+		packet->tunnel_header = next + UDP_SIZE;
+	} else if (packet->ip_protocol == IPPROTO_GRE &&
+		   is_gre_tunnel(next, bytes_from(packet, next))) {
+		packet->tunnel = TUNNEL_GRE;
+		packet->tunnel_header = next;
+	}
+}
+
+bool
+packet_parse_inner(struct packet *inner, const struct packet *outer)
+{
+	const uint8_t *header = outer->tunnel_header;
+	const bool gre = outer->tunnel == TUNNEL_GRE;
+	const uint8_t *start;
+
+	if (outer->tunnel == TUNNEL_NONE)
+		return false;
+	start = header + (gre ? gre_size(header) : VXLAN_SIZE);
+	if (gre && get(header, GRE_PROTOCOL) != ETH_P_TEB) {
+		*inner = (struct packet){.data = start,
+					 .length = bytes_from(outer, start),
+					 .ethertype = get(header, GRE_PROTOCOL)};
+		parse_ip(inner, 0);
+	} else {
+		parse_ethernet(inner, start, bytes_from(outer, start));
+	}
+	inner->port = outer->port;
+	return true;
 }
 
 uint32_t

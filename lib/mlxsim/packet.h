@@ -11,6 +11,13 @@
 
 #define TOEPLITZ_KEY_SIZE 40
 
+enum tunnel {
+	TUNNEL_NONE,
+	TUNNEL_VXLAN, /* on UDP port 4789 */
+	TUNNEL_GRE, /* version 0, around Ethernet (as in NVGRE), IPv4 or IPv6 */
+};
+
+/* A frame's outer headers, or those inside its tunnel. Pointers lead into the frame. */
 struct packet {
 	const uint8_t *data;
 	size_t length;
@@ -22,6 +29,8 @@ struct packet {
 	uint8_t ip_protocol;
 	bool ip_options;
 	bool fragment;
+	const uint8_t *l3; /* a whole IP header, or NULL */
+	const uint8_t *ip_payload; /* after options and extension headers; NULL if they are cut */
 	const uint8_t *addresses; /* source, then destination */
 	size_t address_size;
 	const uint8_t *l4; /* a whole TCP or UDP header, or NULL */
@@ -29,10 +38,18 @@ struct packet {
 	bool tcp_data;
 	bool l3_ok;
 	bool l4_ok;
+	enum tunnel tunnel;
+	const uint8_t *tunnel_header; /* a whole VXLAN or GRE header, or NULL */
 };
 
 /* The frame is at least an Ethernet header long. */
 void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
+
+/*
+ * Parses what a tunnel carries, and returns false if there is no tunnel. The result serves wherever
+ * a frame does. GRE may carry IP without Ethernet, and then data is the same as l3.
+ */
+bool packet_parse_inner(struct packet *inner, const struct packet *outer);
 
 /* The input is at most 4 bytes shorter than the key. */
 uint32_t toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length);
