@@ -54,8 +54,7 @@ enum {
 	GRE_PROTOCOL = BYTES(2, 2),
 };
 
-/* RFC 1071. Correct data sums to 0xffff. */
-static uint16_t
+uint16_t
 ones_sum(uint32_t sum, const uint8_t *data, size_t length)
 {
 	for (size_t i = 0; i + 1 < length; i += 2)

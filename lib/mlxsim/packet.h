@@ -51,6 +51,9 @@ void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
  */
 bool packet_parse_inner(struct packet *inner, const struct packet *outer);
 
+/* RFC 1071. Correct data sums to 0xffff. */
+uint16_t ones_sum(uint32_t sum, const uint8_t *data, size_t length);
+
 /* The input is at most 4 bytes shorter than the key. */
 uint32_t toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length);
 
