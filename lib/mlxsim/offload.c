@@ -41,16 +41,6 @@ put(const uint8_t *header, uint32_t field, uint64_t value)
 	set((uint8_t *)header, field, value);
 }
 
-static uint16_t
-ones_sum(uint32_t sum, const uint8_t *data, size_t length)
-{
-	for (size_t i = 0; i < length; i++)
-		sum += data[i] << (i % 2 == 0 ? 8 : 0);
-	while (sum > 0xffff)
-		sum = (sum & 0xffff) + (sum >> 16);
-	return sum;
-}
-
 static size_t
 bytes_left(const struct packet *packet, const uint8_t *from)
 {
