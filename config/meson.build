@@ -4,6 +4,7 @@ cc = meson.get_compiler('c')
 add_project_arguments('-D_GNU_SOURCE', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wundef',
         '-Wwrite-strings', language: 'c')
 
+jansson = dependency('jansson')
 threads = dependency('threads')
 dl = cc.find_library('dl', required: false)
 dpdk = dependency('libdpdk')

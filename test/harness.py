@@ -124,7 +124,8 @@ def environment(extra=None):
     return env
 
 
-def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_order=None):
+def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_order=None,
+             pcap=None):
     """Returns the command line that runs command under mlxsim."""
     line = [built("app/mlxsim/mlxsim")]
     for nic in nics:
@@ -135,6 +136,8 @@ def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_o
         line += ["--compress", compress]
     if srq_order:
         line += ["--srq-order", srq_order]
+    if pcap:
+        line += ["--pcap", pcap]
     if step:
         line.append("--step")
     return [*line, "--", *command]

@@ -7,4 +7,4 @@ executable('mlxring-info',
         link_with: vector_libs,
         include_directories: '../../drivers/net/mlxring',
         c_args: '-DMLXRING_VERSION="@0@"'.format(meson.project_version()),
-        dependencies: [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads, dependency('jansson')])
+        dependencies: [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads, jansson])

@@ -10,22 +10,8 @@
 
 #include <mlxring.h>
 
+#include "caps.h"
 #include "discover.h"
-
-struct mx_limits {
-	uint16_t rx_queues;
-	uint16_t tx_queues;
-	uint16_t rx_descs;
-	uint16_t tx_descs;
-	uint16_t tx_segments;
-	uint16_t rss_table; /* entries, a power of two */
-	uint16_t mtu;
-	uint64_t rss_types;
-	bool compresses;
-	bool masks_addresses; /* a filter can match part of an address */
-	bool can_share;
-	bool always_shares; /* even a lone Rx queue uses a shared ring */
-};
 
 /* A family's own adapter starts with this. */
 struct mx_adapter {

@@ -17,15 +17,9 @@
 #include "ptype.h"
 
 struct mx_adapter;
-struct mx_filter;
 struct mx_port;
 struct mx_rxq;
 struct mx_txq;
-
-struct mx_burst {
-	eth_tx_burst_t function;
-	const char *name;
-};
 
 struct mx_family {
 	const char *name;
@@ -34,7 +28,7 @@ struct mx_family {
 	size_t port_size;
 	size_t rxq_size;
 	size_t txq_size;
-	size_t filter_size;
+	const struct mx_steering_ops *steering;
 
 	bool (*serves)(struct ibv_device *device);
 	/* Sets errno and logs nothing. */
@@ -57,7 +51,7 @@ struct mx_family {
 	struct mx_headers (*headers)(unsigned int class);
 	eth_rx_burst_t rx_scalar;
 	eth_rx_burst_t rx_vector;
-	struct mx_burst (*tx_burst)(const struct mx_port *port);
+	eth_tx_burst_t tx_burst;
 
 	/* Create a queue's rings and objects, ready and empty. */
 	int (*rxq_create)(struct mx_port *port, struct mx_rxq *rxq);
@@ -69,14 +63,6 @@ struct mx_family {
 	/* Attaches a member to its group's ring. Its completions will carry *tag. */
 	int (*member_create)(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 	void (*member_destroy)(struct mx_port *port, struct mx_rxq *member);
-
-	/* Changes port->rss to what the adapter will really do. Optional. */
-	void (*rss_adjust)(struct mx_port *port);
-	/* What spreads frames over the started Rx queues, as port->rss says. */
-	int (*rss_create)(struct mx_port *port);
-	void (*rss_destroy)(struct mx_port *port);
-	int (*filter_create)(struct mx_port *port, struct mx_filter *filter);
-	void (*filter_destroy)(struct mx_filter *filter);
 };
 
 extern const struct mx_family mx4_family;

@@ -62,8 +62,8 @@ add_port(struct mx_inventory *inventory, const struct mx_port *port)
 	entry->port.tx_queues = port->data->nb_tx_queues;
 	/* Unlike dev_started, these change under the lock. A port that only sends has no steering.
 	 */
-	entry->port.started =
-		port->steering || port->data->tx_queue_state[0] == RTE_ETH_QUEUE_STATE_STARTED;
+	entry->port.started = port->steering.active ||
+			      port->data->tx_queue_state[0] == RTE_ETH_QUEUE_STATE_STARTED;
 }
 
 static int

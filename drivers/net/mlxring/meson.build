@@ -13,31 +13,18 @@ sources = files(
         'privilege.c',
         'probe.c',
         'ptype.c',
+        'queues.c',
         'refill.c',
         'rxq.c',
         'share.c',
         'stats.c',
-        'steer.c',
         'telemetry.c',
         'txq.c',
         'xstats.c',
-        'mlx4/family.c',
-        'mlx4/flow.c',
-        'mlx4/ptype.c',
-        'mlx4/ring.c',
-        'mlx4/rq.c',
-        'mlx4/sq.c',
-        'mlx4/tx.c',
-        'mlx5/caps.c',
-        'mlx5/cmd.c',
-        'mlx5/family.c',
-        'mlx5/flow.c',
-        'mlx5/ptype.c',
-        'mlx5/ring.c',
-        'mlx5/rq.c',
-        'mlx5/sq.c',
-        'mlx5/tx.c',
 )
+subdir('steering')
+subdir('mlx4')
+subdir('mlx5')
 # These are compiled once for each instruction set.
 rx_sources = files('mlx4/rx.c', 'mlx5/rx.c')
 deps = [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads]

@@ -7,6 +7,7 @@
 
 #include "adapter.h"
 #include "family.h"
+#include "queues.h"
 #include "steer.h"
 
 /* An ethdev's private data. A family's own port starts with this. */
@@ -20,11 +21,10 @@ struct mx_port {
 	unsigned int ifindex;
 	struct mx_limits limits;
 	struct mx_rss rss;
-	LIST_HEAD(, mx_filter) filters;
-	bool steering; /* the filters are in force */
+	struct mx_steering steering;
 	uint32_t missed_seen; /* the device's count when it was last read */
 	uint64_t missed;
-	struct mx_class_fields classes[MX_CLASSES];
+	struct mx_queues queues;
 };
 
 static inline struct mx_port *

@@ -60,7 +60,8 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 
 	if (ret < 0)
 		return ret;
-	dev->data->mac_addrs = rte_zmalloc("mlxring_mac", sizeof(struct rte_ether_addr), 0);
+	dev->data->mac_addrs =
+		rte_zmalloc("mlxring_mac", MX_MAX_MAC_ADDRS * sizeof(struct rte_ether_addr), 0);
 	if (dev->data->mac_addrs == NULL)
 		return MX_FAIL(ENOMEM,
 			       "%s: EAL is out of memory; raise -m, --socket-mem or --socket-limit",
@@ -111,8 +112,7 @@ create_port(struct rte_vdev_device *vdev, const struct mx_devargs *args,
 	}
 	dev->data->dev_flags |= RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
 	dev->dev_ops = &mx_dev_ops;
-	dev->rx_pkt_burst = rte_eth_pkt_burst_dummy;
-	dev->tx_pkt_burst = rte_eth_pkt_burst_dummy;
+	mx_queues_install(dev, NULL);
 	pthread_mutex_lock(&port->adapter->lock);
 	LIST_INSERT_HEAD(&port->adapter->probed, port, link);
 	pthread_mutex_unlock(&port->adapter->lock);

@@ -5,7 +5,7 @@
 #include "port.h"
 
 const uint32_t *
-mx_packet_types(void)
+mx_packet_types(struct rte_eth_dev *dev __rte_unused)
 {
 	static const uint32_t types[] = {
 		RTE_PTYPE_L2_ETHER,
@@ -57,7 +57,7 @@ mx_fill_classes(struct mx_port *port)
 	for (unsigned int class = 0; class < MX_CLASSES; class ++) {
 		struct mx_headers headers = port->family->headers(class);
 
-		port->classes[class] = (struct mx_class_fields){
+		port->queues.classes[class] = (struct mx_class_fields){
 			.ol_flags = is_hashed(&port->rss, headers) ? RTE_MBUF_F_RX_RSS_HASH : 0,
 			.packet_type = packet_type(headers),
 		};

@@ -28,6 +28,5 @@ struct mx_headers {
 struct mx_port;
 
 void mx_fill_classes(struct mx_port *port);
-const uint32_t *mx_packet_types(void);
 
 #endif

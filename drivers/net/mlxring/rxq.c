@@ -70,7 +70,7 @@ mx_rxq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 		.compress = port->limits.compresses && port->args.rxq_cqe_comp_en &&
 			    ring != MX_RING_LIST,
 	};
-	rxq->classes = port->classes;
+	rxq->classes = port->queues.classes;
 	rxq->port_id = dev->data->port_id;
 	rxq->index = index;
 	rxq->home.socket = socket;

@@ -35,6 +35,10 @@ struct mx_rearm {
 	uint64_t ol_flags;
 };
 
+/* Flow tags. A mark travels as its id plus one, so that 0 can mean none. */
+#define MX_FLOW_TAG_FLAG 0xffffffu
+#define MX_MAX_MARK (MX_FLOW_TAG_FLAG - 2)
+
 /* A completion's tag has 24 bits, so this one matches none. */
 #define MX_NO_TAG UINT32_MAX
 

@@ -115,7 +115,7 @@ create_group(struct mx_port *port, struct mx_rxq *first)
 	if (group == NULL)
 		return -ENOMEM;
 	members = mx_queue_tail(group, port->family->rxq_size);
-	memcpy(members->classes, port->classes, sizeof(members->classes));
+	memcpy(members->classes, port->queues.classes, sizeof(members->classes));
 	for (size_t i = 0; i < RTE_DIM(members->hints); i++)
 		members->hints[i] = members->by_port;
 	for (size_t i = 0; i < RTE_DIM(members->by_port); i++)

@@ -53,6 +53,9 @@ struct mx_txq {
 	struct mx_home home;
 };
 
+/* By port: its send doorbell, where this process has mapped it. */
+extern volatile void *mx_doorbells[RTE_MAX_ETHPORTS];
+
 struct mx_port;
 
 int mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,

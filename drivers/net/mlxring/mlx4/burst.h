@@ -9,7 +9,6 @@
 
 struct mx4_txq {
 	struct mx_txq base;
-	volatile uint32_t *doorbell;
 	rte_be32_t doorbell_value;
 	/* On a VF the e-switch forwards by a copy of the destination in the control segment. */
 	bool copies_address;

@@ -87,19 +87,13 @@ port_init(struct mx_port *port)
 	return 0;
 }
 
-static struct mx_burst
-tx_burst(const struct mx_port *port __rte_unused)
-{
-	return (struct mx_burst){mx4_tx_burst, "SEND"};
-}
-
 const struct mx_family mx4_family = {
 	.name = "mlx4",
 	.adapter_size = sizeof(struct mx4_adapter),
 	.port_size = sizeof(struct mx4_port),
 	.rxq_size = sizeof(struct mx4_rxq_objects),
 	.txq_size = sizeof(struct mx4_txq_objects),
-	.filter_size = sizeof(struct mx4_filter),
+	.steering = &mx4_steering_ops,
 	.serves = serves,
 	.open_context = ibv_open_device,
 	.adapter_init = adapter_init,
@@ -107,16 +101,11 @@ const struct mx_family mx4_family = {
 	.headers = mx4_headers,
 	.rx_scalar = mx4_rx_burst,
 	.rx_vector = MX_VECTOR_FUNCTION(mx4_rx_burst),
-	.tx_burst = tx_burst,
+	.tx_burst = mx4_tx_burst,
 	.rxq_create = mx4_rxq_create,
 	.rxq_destroy = mx4_rxq_destroy,
 	.member_create = mx4_member_create,
 	.member_destroy = mx4_member_destroy,
 	.txq_create = mx4_txq_create,
 	.txq_destroy = mx4_txq_destroy,
-	.rss_adjust = mx4_rss_adjust,
-	.rss_create = mx4_rss_create,
-	.rss_destroy = mx4_rss_destroy,
-	.filter_create = mx4_filter_create,
-	.filter_destroy = mx4_filter_destroy,
 };

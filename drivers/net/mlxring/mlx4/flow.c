@@ -11,6 +11,11 @@
 /* The last, as for net_mlx4's own rules. */
 #define PRIORITY 0xfff
 
+struct mx4_filter {
+	struct mx_filter base;
+	struct ibv_flow *flow;
+};
+
 static uint64_t
 fields_of(const struct mx_hash_class *class)
 {
@@ -46,7 +51,7 @@ mx4_rss_types(uint64_t fields)
 	return types;
 }
 
-void
+static void
 mx4_rss_adjust(struct mx_port *port)
 {
 	struct mx_rss *rss = &port->rss;
@@ -62,7 +67,7 @@ mx4_rss_adjust(struct mx_port *port)
 		       port->data->name, rss->table_size, queues);
 }
 
-int
+static int
 mx4_rss_create(struct mx_port *base)
 {
 	struct mx4_port *port = (struct mx4_port *)base;
@@ -82,28 +87,28 @@ mx4_rss_create(struct mx_port *base)
 		return 0;
 	for (uint16_t i = 0; i < base->rss.table_size; i++)
 		wqs[i] = ((struct mx4_rxq_objects *)base->data->rx_queues[i])->wq;
-	port->table = ibv_create_rwq_ind_table(base->adapter->context, &table);
-	if (port->table == NULL)
+	port->steering.table = ibv_create_rwq_ind_table(base->adapter->context, &table);
+	if (port->steering.table == NULL)
 		return mx_verbs_failed(base->adapter->name, "create a WQ table");
-	attr.rwq_ind_tbl = port->table;
-	ret = mx4_qp_create(base, &attr, IBV_QPS_RTR, &port->rss_qp);
+	attr.rwq_ind_tbl = port->steering.table;
+	ret = mx4_qp_create(base, &attr, IBV_QPS_RTR, &port->steering.rss_qp);
 	if (ret < 0)
-		ibv_destroy_rwq_ind_table(port->table);
+		ibv_destroy_rwq_ind_table(port->steering.table);
 	return ret;
 }
 
-void
+static void
 mx4_rss_destroy(struct mx_port *base)
 {
 	struct mx4_port *port = (struct mx4_port *)base;
 
 	if (base->limits.always_shares)
 		return;
-	ibv_destroy_qp(port->rss_qp);
-	ibv_destroy_rwq_ind_table(port->table);
+	ibv_destroy_qp(port->steering.rss_qp);
+	ibv_destroy_rwq_ind_table(port->steering.table);
 }
 
-int
+static int
 mx4_filter_create(struct mx_port *port, struct mx_filter *base)
 {
 	struct mx4_filter *filter = (struct mx4_filter *)base;
@@ -128,14 +133,23 @@ mx4_filter_create(struct mx_port *port, struct mx_filter *base)
 					 : IBV_FLOW_ATTR_MC_DEFAULT;
 	}
 	filter->flow = ibv_create_flow(
-		port->limits.always_shares ? first->qp : ((struct mx4_port *)port)->rss_qp,
+		port->limits.always_shares ? first->qp : ((struct mx4_port *)port)->steering.rss_qp,
 		&rule.attr);
 	return filter->flow == NULL ? mx_verbs_failed(port->adapter->name, "create a steering rule")
 				    : 0;
 }
 
-void
+static void
 mx4_filter_destroy(struct mx_filter *filter)
 {
 	ibv_destroy_flow(((struct mx4_filter *)filter)->flow);
 }
+
+const struct mx_steering_ops mx4_steering_ops = {
+	.filter_size = sizeof(struct mx4_filter),
+	.rss_adjust = mx4_rss_adjust,
+	.rss_create = mx4_rss_create,
+	.rss_destroy = mx4_rss_destroy,
+	.filter_create = mx4_filter_create,
+	.filter_destroy = mx4_filter_destroy,
+};

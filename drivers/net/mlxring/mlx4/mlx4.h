@@ -6,6 +6,7 @@
 #define MX4_MLX4_H
 
 #include "burst.h"
+#include "flow.h"
 #include "port.h"
 
 struct mx4_adapter {
@@ -20,8 +21,7 @@ struct mx4_adapter {
 
 struct mx4_port {
 	struct mx_port base;
-	struct ibv_rwq_ind_table *table;
-	struct ibv_qp *rss_qp;
+	struct mx4_steering steering;
 };
 
 /* A private queue has a CQ and a WQ, a group a CQ and an SRQ, and a member a QP. */
@@ -37,11 +37,6 @@ struct mx4_txq_objects {
 	struct mx4_txq queue;
 	struct ibv_cq *cq;
 	struct ibv_qp *qp;
-};
-
-struct mx4_filter {
-	struct mx_filter base;
-	struct ibv_flow *flow;
 };
 
 static inline struct mx4_adapter *
@@ -75,13 +70,5 @@ int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 
 /* ptype.c */
 struct mx_headers mx4_headers(unsigned int class);
-
-/* flow.c */
-uint64_t mx4_rss_types(uint64_t hash_fields);
-void mx4_rss_adjust(struct mx_port *port);
-int mx4_rss_create(struct mx_port *port);
-void mx4_rss_destroy(struct mx_port *port);
-int mx4_filter_create(struct mx_port *port, struct mx_filter *filter);
-void mx4_filter_destroy(struct mx_filter *filter);
 
 #endif

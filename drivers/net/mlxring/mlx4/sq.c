@@ -15,7 +15,7 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
 	/* One scatter entry gives one-block slots. A longer WQE takes several. */
 	struct ibv_qp_init_attr_ex attr = {
 		.send_cq = objects->cq, .recv_cq = objects->cq, .cap.max_send_sge = 1};
-	struct mlx4dv_qp out = {0};
+	struct mlx4dv_qp out = {.comp_mask = MLX4DV_QP_MASK_UAR_MMAP_OFFSET};
 	struct mlx4dv_obj query = {.qp.out = &out};
 	struct mlxring_geometry geometry;
 	uint32_t wqes = txq->base.size < LARGE_RING ? txq->base.size : txq->base.size / 2;
@@ -37,7 +37,7 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
 	txq->base.segs = RTE_PTR_ADD(out.buf.buf, out.sq.offset);
 	txq->base.blocks = geometry.count;
 	txq->base.usable_blocks = geometry.capacity;
-	txq->doorbell = out.sdb;
+	mx_set_doorbell(port, out.sdb, out.uar_mmap_offset);
 	txq->doorbell_value = out.doorbell_qpn;
 	txq->copies_address = mx4_adapter_of(port)->vf;
 	/* The provider marks each block as a WQE to come; any may also be the middle of one. */

@@ -127,7 +127,7 @@ mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n)
 	n = mx_txq_post(&txq->base, pkts, n, post_batch, post_one);
 	if (likely(txq->base.head.blocks != start)) {
 		rte_wmb(); /* The WQEs come before the doorbell. */
-		rte_write32_relaxed(txq->doorbell_value, txq->doorbell);
+		rte_write32_relaxed(txq->doorbell_value, mx_doorbells[txq->base.port_id]);
 	}
 	return n;
 }

@@ -28,7 +28,7 @@ query_page(const struct mx5_adapter *adapter, unsigned int page, rte_be32_t *out
 
 /* Reads a logarithmic limit, and returns the lower of it and 2 ^ ceiling. */
 static uint16_t
-limit(const rte_be32_t *page, enum mx5_field field, uint32_t ceiling)
+limit(const rte_be32_t *page, mx5_field_t field, uint32_t ceiling)
 {
 	return 1u << RTE_MIN(mx5_get(page, field), ceiling);
 }

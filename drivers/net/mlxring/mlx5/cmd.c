@@ -7,19 +7,19 @@
 #include "log.h"
 
 static unsigned int
-offset_of(enum mx5_field field)
+offset_of(mx5_field_t field)
 {
 	return field >> 8;
 }
 
 static unsigned int
-width_of(enum mx5_field field)
+width_of(mx5_field_t field)
 {
 	return field & 0xff;
 }
 
 void
-mx5_set(rte_be32_t *box, enum mx5_field field, uint64_t value)
+mx5_set(rte_be32_t *box, mx5_field_t field, uint64_t value)
 {
 	unsigned int offset = offset_of(field), width = width_of(field);
 	rte_be32_t *word = &box[offset / 32];
@@ -33,7 +33,7 @@ mx5_set(rte_be32_t *box, enum mx5_field field, uint64_t value)
 }
 
 uint32_t
-mx5_get(const rte_be32_t *box, enum mx5_field field)
+mx5_get(const rte_be32_t *box, mx5_field_t field)
 {
 	unsigned int offset = offset_of(field), width = width_of(field);
 
@@ -42,7 +42,7 @@ mx5_get(const rte_be32_t *box, enum mx5_field field)
 }
 
 void
-mx5_set_bytes(rte_be32_t *box, enum mx5_field field, const void *bytes, size_t size)
+mx5_set_bytes(rte_be32_t *box, mx5_field_t field, const void *bytes, size_t size)
 {
 	memcpy(RTE_PTR_ADD(box, offset_of(field) / 8), bytes, size);
 }
@@ -79,16 +79,25 @@ mx5_create(const struct mx_adapter *adapter, const char *action, const rte_be32_
 }
 
 int
+mx5_modify(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	   size_t in_size, const struct mx5_object *object)
+{
+	rte_be32_t out[MX5_SHORT_WORDS] = {0};
+
+	errno = mlx5dv_devx_obj_modify(object->handle, in, in_size, out, sizeof(out));
+	return errno != 0 ? refused(adapter, action, out) : 0;
+}
+
+int
 mx5_make_ready(const struct mx_adapter *adapter, enum mx5_opcode opcode,
 	       const struct mx5_object *queue)
 {
-	rte_be32_t in[MX5_CONTEXT_WORDS] = {0}, out[MX5_SHORT_WORDS] = {0};
+	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 
 	mx5_set(in, MX5_OPCODE, opcode);
 	mx5_set(in, MX5_OBJECT_NUMBER, queue->number);
 	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
-	errno = mlx5dv_devx_obj_modify(queue->handle, in, sizeof(in), out, sizeof(out));
-	return errno != 0 ? refused(adapter, "make a queue ready", out) : 0;
+	return mx5_modify(adapter, "make a queue ready", in, sizeof(in), queue);
 }
 
 int

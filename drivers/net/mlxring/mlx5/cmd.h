@@ -17,15 +17,17 @@ struct mx5_object {
 };
 
 /* Sets a field that is still zero. */
-void mx5_set(rte_be32_t *box, enum mx5_field field, uint64_t value);
-uint32_t mx5_get(const rte_be32_t *box, enum mx5_field field);
-void mx5_set_bytes(rte_be32_t *box, enum mx5_field field, const void *bytes, size_t size);
+void mx5_set(rte_be32_t *box, mx5_field_t field, uint64_t value);
+uint32_t mx5_get(const rte_be32_t *box, mx5_field_t field);
+void mx5_set_bytes(rte_be32_t *box, mx5_field_t field, const void *bytes, size_t size);
 
 /* Failures are logged as "cannot <action>", with the firmware's status and syndrome. */
 int mx5_query(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
 	      size_t in_size, rte_be32_t *out, size_t out_size);
 int mx5_create(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
 	       size_t in_size, struct mx5_object *object);
+int mx5_modify(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	       size_t in_size, const struct mx5_object *object);
 /* Moves an SQ or RQ from reset to ready. */
 int mx5_make_ready(const struct mx_adapter *adapter, enum mx5_opcode opcode,
 		   const struct mx5_object *queue);

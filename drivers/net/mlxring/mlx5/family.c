@@ -74,6 +74,9 @@ port_init(struct mx_port *base)
 	int ret;
 
 	base->limits.can_share = base->args.srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
+	/* A multi-packet WQE has no place for each packet's inlined header. */
+	base->limits.multi_packet =
+		base->args.txq_mpw_en && caps->enhanced_mpw && caps->inline_size == 0;
 	mx5_set(domain, MX5_OPCODE, MX5_ALLOC_TRANSPORT_DOMAIN);
 	ret = mx5_create(base->adapter, "allocate a transport domain", domain, sizeof(domain),
 			 &port->transport_domain);
@@ -116,12 +119,6 @@ missed(struct mx_port *port, uint32_t *count)
 	return -error;
 }
 
-static struct mx_burst
-tx_burst(const struct mx_port *port)
-{
-	return (struct mx_burst){mx5_tx_burst, mx5_uses_mpw(port) ? "Enhanced MPW" : "SEND"};
-}
-
 const struct mx_family mx5_family = {
 	.name = "mlx5",
 	.needs_devx = true,
@@ -129,7 +126,7 @@ const struct mx_family mx5_family = {
 	.port_size = sizeof(struct mx5_port),
 	.rxq_size = sizeof(struct mx5_rxq_objects),
 	.txq_size = sizeof(struct mx5_txq_objects),
-	.filter_size = sizeof(struct mx5_filter),
+	.steering = &mx5_steering_ops,
 	.serves = mlx5dv_is_supported,
 	.open_context = open_context,
 	.adapter_init = adapter_init,
@@ -143,15 +140,11 @@ const struct mx_family mx5_family = {
 	.headers = mx5_headers,
 	.rx_scalar = mx5_rx_burst,
 	.rx_vector = MX_VECTOR_FUNCTION(mx5_rx_burst),
-	.tx_burst = tx_burst,
+	.tx_burst = mx5_tx_burst,
 	.rxq_create = mx5_rxq_create,
 	.rxq_destroy = mx5_rxq_destroy,
 	.member_create = mx5_member_create,
 	.member_destroy = mx5_member_destroy,
 	.txq_create = mx5_txq_create,
 	.txq_destroy = mx5_txq_destroy,
-	.rss_create = mx5_rss_create,
-	.rss_destroy = mx5_rss_destroy,
-	.filter_create = mx5_filter_create,
-	.filter_destroy = mx5_filter_destroy,
 };

@@ -8,6 +8,7 @@
 
 #include "log.h"
 #include "mlx5.h"
+#include "prm_flow.h"
 
 /* The lower number wins. A promiscuous port must not take another port's frames from it. */
 enum {
@@ -16,6 +17,15 @@ enum {
 	PRIORITY_L2,
 	PROMISCUOUS_PENALTY = 3,
 };
+
+struct mx5_filter {
+	struct mx_filter base;
+	struct mlx5dv_flow_matcher *matchers[MX_HASH_CLASSES];
+	struct ibv_flow *flows[MX_HASH_CLASSES];
+};
+
+static void mx5_rss_destroy(struct mx_port *base);
+static void mx5_filter_destroy(struct mx_filter *base);
 
 /* struct mlx5dv_flow_match_parameters, with room for the outer headers. */
 struct match {
@@ -40,12 +50,13 @@ create_rqt(struct mx_port *port)
 	mx5_set(in, MX5_RQT_SIZE, entries);
 	for (uint16_t i = 0; i < entries; i++) {
 		const struct mx5_rxq_objects *rxq =
-			port->data->rx_queues[i % port->data->nb_rx_queues];
+			(void *)mx_port_rxq(port, i % port->data->nb_rx_queues);
 
 		in[MX5_CONTEXT_WORDS + i] = rte_cpu_to_be_32(rxq->rq.object.number);
 	}
 	ret = mx5_create(port->adapter, "create an RQ table", in,
-			 (MX5_CONTEXT_WORDS + entries) * sizeof(*in), &mx5_port(port)->rqt);
+			 (MX5_CONTEXT_WORDS + entries) * sizeof(*in),
+			 &mx5_port(port)->steering.rqt);
 	free(in);
 	return ret;
 }
@@ -58,7 +69,7 @@ create_tir(struct mx5_port *port, const struct mx_hash_class *class, struct mx5_
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_TIR);
 	mx5_set(in, MX5_TRANSPORT_DOMAIN, port->transport_domain.number);
 	mx5_set(in, MX5_TIR_INDIRECT, 1);
-	mx5_set(in, MX5_TIR_RQT, port->rqt.number);
+	mx5_set(in, MX5_TIR_RQT, port->steering.rqt.number);
 	mx5_set(in, MX5_TIR_HASH_FUNCTION, MX5_HASH_TOEPLITZ);
 	mx5_set_bytes(in, MX5_TIR_KEY, port->base.rss.key, MX_RSS_KEY_SIZE);
 	mx5_set(in, MX5_TIR_HASH_IPV6, class->ip_version == 6);
@@ -69,7 +80,7 @@ create_tir(struct mx5_port *port, const struct mx_hash_class *class, struct mx5_
 	return mx5_create(port->base.adapter, "create a TIR", in, sizeof(in), tir);
 }
 
-int
+static int
 mx5_rss_create(struct mx_port *base)
 {
 	struct mx5_port *port = mx5_port(base);
@@ -77,20 +88,20 @@ mx5_rss_create(struct mx_port *base)
 
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
 		if (mx_hash_class_used(&base->rss, &mx_hash_classes[i]))
-			ret = create_tir(port, &mx_hash_classes[i], &port->tirs[i]);
+			ret = create_tir(port, &mx_hash_classes[i], &port->steering.tirs[i]);
 	if (ret < 0)
 		mx5_rss_destroy(base);
 	return ret;
 }
 
-void
+static void
 mx5_rss_destroy(struct mx_port *base)
 {
 	struct mx5_port *port = mx5_port(base);
 
 	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++)
-		mx5_destroy(base->adapter, &port->tirs[i]);
-	mx5_destroy(base->adapter, &port->rqt);
+		mx5_destroy(base->adapter, &port->steering.tirs[i]);
+	mx5_destroy(base->adapter, &port->steering.rqt);
 }
 
 static int
@@ -107,7 +118,7 @@ create_rule(struct mx5_port *port, struct mx5_filter *filter, unsigned int index
 	};
 	struct mlx5dv_flow_action_attr action = {
 		.type = MLX5DV_FLOW_ACTION_DEST_DEVX,
-		.obj = port->tirs[index].handle,
+		.obj = port->steering.tirs[index].handle,
 	};
 
 	mx5_set_bytes(mask.outer, MX5_MATCH_DMAC, &filter->base.match.mask, RTE_ETHER_ADDR_LEN);
@@ -136,7 +147,7 @@ create_rule(struct mx5_port *port, struct mx5_filter *filter, unsigned int index
 	return 0;
 }
 
-int
+static int
 mx5_filter_create(struct mx_port *base, struct mx_filter *filter)
 {
 	struct mx5_port *port = mx5_port(base);
@@ -147,14 +158,14 @@ mx5_filter_create(struct mx_port *base, struct mx_filter *filter)
 	 * ASSUMED: the older rule wins there, so the narrowest class goes first.
 	 */
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
-		if (port->tirs[i].handle != NULL)
+		if (port->steering.tirs[i].handle != NULL)
 			ret = create_rule(port, (struct mx5_filter *)filter, i);
 	if (ret < 0)
 		mx5_filter_destroy(filter);
 	return ret;
 }
 
-void
+static void
 mx5_filter_destroy(struct mx_filter *base)
 {
 	const struct mx5_filter *filter = (struct mx5_filter *)base;
@@ -166,3 +177,11 @@ mx5_filter_destroy(struct mx_filter *base)
 			mlx5dv_destroy_flow_matcher(filter->matchers[i]);
 	}
 }
+
+const struct mx_steering_ops mx5_steering_ops = {
+	.filter_size = sizeof(struct mx5_filter),
+	.rss_create = mx5_rss_create,
+	.rss_destroy = mx5_rss_destroy,
+	.filter_create = mx5_filter_create,
+	.filter_destroy = mx5_filter_destroy,
+};

@@ -6,6 +6,7 @@
 #define MX5_MLX5_H
 
 #include "cmd.h"
+#include "flow.h"
 #include "port.h"
 #include "rx.h"
 #include "tx.h"
@@ -35,8 +36,7 @@ struct mx5_port {
 	struct mx5_object transport_domain;
 	struct mx5_object tis;
 	struct mx5_object counters; /* optional */
-	struct mx5_object rqt;
-	struct mx5_object tirs[MX_HASH_CLASSES];
+	struct mx5_steering steering;
 };
 
 /* A device object and the memory it works in. */
@@ -58,12 +58,6 @@ struct mx5_txq_objects {
 	struct mx5_ring sq;
 };
 
-struct mx5_filter {
-	struct mx_filter base;
-	struct mlx5dv_flow_matcher *matchers[MX_HASH_CLASSES];
-	struct ibv_flow *flows[MX_HASH_CLASSES];
-};
-
 static inline struct mx5_port *
 mx5_port(struct mx_port *port)
 {
@@ -74,15 +68,6 @@ static inline const struct mx5_adapter *
 mx5_adapter_of(const struct mx_port *port)
 {
 	return (const struct mx5_adapter *)port->adapter;
-}
-
-static inline bool
-mx5_uses_mpw(const struct mx_port *port)
-{
-	const struct mx5_caps *caps = &mx5_adapter_of(port)->caps;
-
-	/* A multi-packet WQE has no place for each packet's inlined header. */
-	return port->args.txq_mpw_en && caps->enhanced_mpw && caps->inline_size == 0;
 }
 
 /* caps.c */
@@ -111,11 +96,5 @@ int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 
 /* ptype.c */
 struct mx_headers mx5_headers(unsigned int class);
-
-/* flow.c */
-int mx5_rss_create(struct mx_port *port);
-void mx5_rss_destroy(struct mx_port *port);
-int mx5_filter_create(struct mx_port *port, struct mx_filter *filter);
-void mx5_filter_destroy(struct mx_filter *filter);
 
 #endif

@@ -22,7 +22,7 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	mx5_set(in, MX5_QUEUE_CQN, objects->cq.object.number);
 	mx5_set(in, MX5_QUEUE_TS_FORMAT, adapter->caps.sq_real_time);
 	mx5_set(in, MX5_SQ_FLUSH_IN_ERROR, 1);
-	mx5_set(in, MX5_SQ_ALLOW_MPW, mx5_uses_mpw(port));
+	mx5_set(in, MX5_SQ_ALLOW_MPW, port->limits.multi_packet);
 	mx5_set(in, MX5_SQ_MIN_INLINE_MODE, adapter->caps.vport_inline_mode);
 	mx5_set(in, MX5_SQ_TIS_COUNT, 1);
 	mx5_set(in, MX5_SQ_TIS, mx5_port(port)->tis.number);
@@ -41,12 +41,13 @@ describe(struct mx_port *port, struct mx5_txq_objects *objects)
 	queue->base.blocks = objects->sq.memory.geometry.count;
 	queue->base.usable_blocks = objects->sq.memory.geometry.capacity;
 	queue->number = objects->sq.object.number;
-	queue->batch = mx5_uses_mpw(port) ? RTE_MIN(MX_TX_BATCH, caps->wqe_segs - MX5_HEADER_SEGS)
-					  : caps->inline_size == 0;
+	queue->batch = port->limits.multi_packet
+			       ? RTE_MIN(MX_TX_BATCH, caps->wqe_segs - MX5_HEADER_SEGS)
+			       : caps->inline_size == 0;
 	queue->inline_size = caps->inline_size;
 	queue->wqe_segs = caps->wqe_segs;
 	queue->record = (rte_be32_t *)objects->sq.memory.record.addr + MLX5_SND_DBR;
-	queue->doorbell = adapter->uar->reg_addr;
+	mx_set_doorbell(port, adapter->uar->reg_addr, adapter->uar->mmap_off);
 }
 
 int

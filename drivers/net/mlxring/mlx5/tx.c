@@ -95,7 +95,7 @@ ring_doorbell(struct mx5_txq *txq)
 	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
 	*txq->record = rte_cpu_to_be_32(txq->base.head.blocks & UINT16_MAX);
 	rte_wmb(); /* The counter comes before the doorbell, which may be write-combining. */
-	*txq->doorbell = first_bytes;
+	*(volatile uint64_t *)mx_doorbells[txq->base.port_id] = first_bytes;
 	rte_wmb(); /* Push the doorbell out of the write-combining buffer. */
 }
 

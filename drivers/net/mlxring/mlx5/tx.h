@@ -14,7 +14,6 @@ struct mx5_txq {
 	uint8_t inline_size;
 	uint8_t wqe_segs;
 	volatile rte_be32_t *record;
-	volatile uint64_t *doorbell;
 };
 
 uint16_t mx5_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);

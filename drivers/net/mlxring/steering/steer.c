@@ -53,8 +53,8 @@ mx_rss_configure(struct mx_port *port)
 	rss->types = conf->rxmode.mq_mode == RTE_ETH_MQ_RX_RSS ? wanted->rss_hf : 0;
 	/* An odd number of queues needs a long table to get even shares. */
 	rss->table_size = rte_is_power_of_2(queues) ? queues : port->limits.rss_table;
-	if (port->family->rss_adjust != NULL)
-		port->family->rss_adjust(port);
+	if (port->family->steering->rss_adjust != NULL)
+		port->family->steering->rss_adjust(port);
 	return 0;
 }
 
@@ -89,12 +89,12 @@ keep_only(struct mx_port *port, const struct mx_mac_match *matches, unsigned int
 {
 	struct mx_filter *filter, *next;
 
-	for (filter = LIST_FIRST(&port->filters); filter != NULL; filter = next) {
+	for (filter = LIST_FIRST(&port->steering.filters); filter != NULL; filter = next) {
 		next = LIST_NEXT(filter, link);
 		if (is_listed(&filter->match, matches, n))
 			continue;
 		LIST_REMOVE(filter, link);
-		port->family->filter_destroy(filter);
+		port->family->steering->filter_destroy(filter);
 		free(filter);
 	}
 }
@@ -102,18 +102,18 @@ keep_only(struct mx_port *port, const struct mx_mac_match *matches, unsigned int
 static int
 add_filter(struct mx_port *port, const struct mx_mac_match *match)
 {
-	struct mx_filter *filter = calloc(1, port->family->filter_size);
+	struct mx_filter *filter = calloc(1, port->family->steering->filter_size);
 	int ret;
 
 	if (filter == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
 	filter->match = *match;
-	ret = port->family->filter_create(port, filter);
+	ret = port->family->steering->filter_create(port, filter);
 	if (ret < 0) {
 		free(filter);
 		return ret;
 	}
-	LIST_INSERT_HEAD(&port->filters, filter, link);
+	LIST_INSERT_HEAD(&port->steering.filters, filter, link);
 	return 0;
 }
 
@@ -124,9 +124,9 @@ mx_steer_update(struct mx_port *port)
 	unsigned int n_present = 0, n_wanted;
 	const struct mx_filter *filter;
 
-	if (!port->steering)
+	if (!port->steering.active)
 		return 0;
-	LIST_FOREACH(filter, &port->filters, link)
+	LIST_FOREACH(filter, &port->steering.filters, link)
 		present[n_present++] = filter->match;
 	n_wanted = wanted_matches(port, wanted);
 	/* New filters come before old ones go, so that a frame that both accept is never lost. */
@@ -150,10 +150,10 @@ mx_steer_start(struct mx_port *port)
 
 	if (port->data->nb_rx_queues == 0)
 		return 0;
-	ret = port->family->rss_create(port);
+	ret = port->family->steering->rss_create(port);
 	if (ret < 0)
 		return ret;
-	port->steering = true;
+	port->steering.active = true;
 	ret = mx_steer_update(port);
 	if (ret < 0)
 		mx_steer_stop(port);
@@ -163,9 +163,98 @@ mx_steer_start(struct mx_port *port)
 void
 mx_steer_stop(struct mx_port *port)
 {
-	if (!port->steering)
+	if (!port->steering.active)
 		return;
 	keep_only(port, NULL, 0);
-	port->family->rss_destroy(port);
-	port->steering = false;
+	port->family->steering->rss_destroy(port);
+	port->steering.active = false;
+}
+
+/* ethdev records a mode only after the driver has agreed, so the filters get it early. */
+static int
+set_modes(struct rte_eth_dev *dev, bool promiscuous, bool all_multicast)
+{
+	bool was_promiscuous = dev->data->promiscuous, was_all_multicast = dev->data->all_multicast;
+	int ret;
+
+	dev->data->promiscuous = promiscuous;
+	dev->data->all_multicast = all_multicast;
+	ret = mx_steer_update(mx_port_of(dev));
+	if (ret < 0) {
+		dev->data->promiscuous = was_promiscuous;
+		dev->data->all_multicast = was_all_multicast;
+	}
+	return ret;
+}
+
+int
+mx_promiscuous_on(struct rte_eth_dev *dev)
+{
+	return set_modes(dev, true, dev->data->all_multicast);
+}
+
+int
+mx_promiscuous_off(struct rte_eth_dev *dev)
+{
+	return set_modes(dev, false, dev->data->all_multicast);
+}
+
+int
+mx_all_multicast_on(struct rte_eth_dev *dev)
+{
+	return set_modes(dev, dev->data->promiscuous, true);
+}
+
+int
+mx_all_multicast_off(struct rte_eth_dev *dev)
+{
+	return set_modes(dev, dev->data->promiscuous, false);
+}
+
+int
+mx_rss_conf_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
+{
+	const struct mx_rss *rss = &mx_port_of(dev)->rss;
+
+	if (conf->rss_key != NULL)
+		memcpy(conf->rss_key, rss->key, sizeof(rss->key));
+	conf->rss_key_len = sizeof(rss->key);
+	conf->rss_hf = rss->types;
+	return 0;
+}
+
+int
+mx_reta_query(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, uint16_t size)
+{
+	if (dev->data->nb_rx_queues == 0 || size > mx_port_of(dev)->rss.table_size)
+		return -EINVAL;
+	for (uint16_t i = 0; i < size; i++) {
+		struct rte_eth_rss_reta_entry64 *group = &groups[i / RTE_ETH_RETA_GROUP_SIZE];
+
+		if ((group->mask & RTE_BIT64(i % RTE_ETH_RETA_GROUP_SIZE)) != 0)
+			group->reta[i % RTE_ETH_RETA_GROUP_SIZE] = i % dev->data->nb_rx_queues;
+	}
+	return 0;
+}
+
+void
+mx_steer_info(const struct mx_port *port, struct rte_eth_dev_info *info)
+{
+	info->max_mac_addrs = MX_MAX_MAC_ADDRS;
+	info->rx_offload_capa |= port->limits.rss_types != 0 ? RTE_ETH_RX_OFFLOAD_RSS_HASH : 0;
+	info->hash_key_size = MX_RSS_KEY_SIZE;
+	info->flow_type_rss_offloads = port->limits.rss_types;
+	info->reta_size = port->rss.table_size != 0 ? port->rss.table_size : port->limits.rss_table;
+}
+
+void
+mx_steer_close(struct mx_port *port __rte_unused)
+{
+}
+
+int
+mx_steer_retarget(struct mx_port *port, uint16_t queue __rte_unused)
+{
+	mx_steer_stop(port);
+	return mx_steer_start(port);
 }

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'caps.c',
+        'cmd.c',
+        'family.c',
+        'ptype.c',
+        'ring.c',
+        'rq.c',
+        'sq.c',
+        'tx.c',
+)

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The firmware commands and fields of steering, in the manner of prm.h. */
+
+#ifndef MX5_PRM_FLOW_H
+#define MX5_PRM_FLOW_H
+
+#include "prm.h"
+
+enum {
+	MX5_CREATE_TIR = 0x900,
+	MX5_CREATE_RQT = 0x916,
+};
+
+enum {
+	MX5_RQT_MAX_SIZE = MX5_AT(MX5_CTX, MX5_FIELD(0xb0, 16)),
+	MX5_RQT_SIZE = MX5_AT(MX5_CTX, MX5_FIELD(0xd0, 16)),
+
+	MX5_TIR_INDIRECT = MX5_AT(MX5_CTX, MX5_FIELD(0x20, 4)),
+	MX5_TIR_RQT = MX5_AT(MX5_CTX, MX5_FIELD(0x108, 24)),
+	MX5_TIR_HASH_FUNCTION = MX5_AT(MX5_CTX, MX5_FIELD(0x120, 4)),
+	MX5_TIR_KEY = MX5_AT(MX5_CTX, MX5_FIELD(0x140, 0)),
+	MX5_TIR_HASH_IPV6 = MX5_AT(MX5_CTX, MX5_FIELD(0x280, 1)),
+	MX5_TIR_HASH_UDP = MX5_AT(MX5_CTX, MX5_FIELD(0x281, 1)),
+	MX5_TIR_HASH_FIELDS = MX5_AT(MX5_CTX, MX5_FIELD(0x282, 30)),
+
+	/* The outer headers of a steering match */
+	MX5_MATCH_DMAC = MX5_FIELD(0x40, 0),
+	MX5_MATCH_IP_PROTOCOL = MX5_FIELD(0x80, 8),
+	MX5_MATCH_IP_VERSION = MX5_FIELD(0x93, 4),
+};
+
+enum {
+	MX5_HASH_TOEPLITZ = 2,
+	MX5_HASH_ADDRESSES = 0x3,
+	MX5_HASH_PORTS = 0xc,
+	MX5_MATCH_OUTER_HEADERS = 1,
+};
+
+#endif

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'steer.c',
+        '../mlx4/flow.c',
+        '../mlx5/flow.c',
+)

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The drivers and adapters that a feature is tested on, and frames for them."""
+
+import pytest
+from scapy.layers.inet import IP, UDP
+from scapy.layers.l2 import Ether
+
+import harness
+from puppet import MAC
+
+OURS, STOCK = harness.MLXRING, harness.STOCK
+PEER = "02:00:00:00:00:99"
+
+
+def on(*nics, drivers=(STOCK, OURS)):
+    """Runs a test for each driver and nic. The stock driver is the model's witness."""
+    return pytest.mark.parametrize("driver, nic", [
+        pytest.param(driver, nic, id=f"{driver.name}-{nic}") for nic in nics for driver in drivers])
+
+
+def ours_on(*nics):
+    return on(*nics, drivers=[OURS])
+
+
+def ether(dst=MAC):
+    """With both addresses given, scapy asks the network nothing."""
+    return Ether(dst=dst, src=PEER)
+
+
+def payload(length, seed=0):
+    return bytes((seed + index * 7 + index // 251) % 256 for index in range(length))
+
+
+def udp(length=64, seed=0, dst=MAC):
+    """The bytes of a frame. Each seed gives another flow."""
+    headers = ether(dst) / IP(src="10.0.0.1", dst="10.0.0.2") / UDP(sport=1024 + seed, dport=9)
+    return bytes(headers / payload(length - len(headers), seed))

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Frames on the cable, and mbufs on their way to and from a port. */
+
+#include <string.h>
+
+#include <rte_mbuf_dyn.h>
+
+#include "puppet.h"
+
+#define MAX_BURST 1024
+
+COMMAND(inject)
+{
+	const json_t *frames = json_object_get(request, "frames");
+	static uint8_t frame[UINT16_MAX];
+	int ret = 0;
+
+	for (size_t i = 0; ret == 0 && i < json_array_size(frames); i++)
+		ret = model_get()->inject_port(
+			get_number(request, "nic", 0), get_number(request, "nic_port", 1), frame,
+			from_hex(json_array_get(frames, i), frame, sizeof(frame)));
+	model_step();
+	return json_integer(ret);
+}
+
+CALL(step, model_step())
+
+COMMAND(model_counters)
+{
+	struct mlxsim_counters count;
+	int ret = model_get()->counters(get_number(request, "nic", 0), &count);
+
+	if (ret < 0)
+		return json_integer(ret);
+	return json_pack("{sI sI sI sI sI sI sI sI sI sI}", "tx_frames", count.tx_frames,
+			 "tx_inlined", count.tx_inlined, "tx_send_wqes", count.tx_send_wqes,
+			 "tx_empw_wqes", count.tx_empw_wqes, "tx_errors", count.tx_errors,
+			 "rx_frames", count.rx_frames, "rx_compressed", count.rx_compressed,
+			 "rx_errors", count.rx_errors, "rx_no_buffer", count.rx_no_buffer,
+			 "rx_no_rule", count.rx_no_rule);
+}
+
+CALL(model_objects, model_get()->objects())
+
+static uint64_t
+tx_flag(const char *name)
+{
+	/* Some flags are values of a field of up to four bits. */
+	for (unsigned int shift = 0; shift < 64; shift++) {
+		for (uint64_t value = 1; value < 16; value++) {
+			const char *known = rte_get_tx_ol_flag_name(value << shift);
+
+			if (known != NULL && strcmp(known + strlen("RTE_MBUF_F_TX_"), name) == 0)
+				return value << shift;
+		}
+	}
+	rte_exit(EXIT_FAILURE, "no Tx flag is called %s\n", name);
+}
+
+static struct rte_mbuf *
+make_packet(const json_t *packet, struct rte_mempool *pool)
+{
+	const json_t *segments = json_object_get(packet, "segments");
+	const json_t *flags = json_object_get(packet, "flags");
+	struct rte_mbuf *first = NULL;
+
+	for (size_t i = 0; i < json_array_size(segments); i++) {
+		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pool);
+
+		RTE_VERIFY(mbuf != NULL);
+		rte_pktmbuf_append(mbuf, from_hex(json_array_get(segments, i),
+						  rte_pktmbuf_mtod(mbuf, void *),
+						  rte_pktmbuf_tailroom(mbuf)));
+		if (first == NULL)
+			first = mbuf;
+		else
+			rte_pktmbuf_chain(first, mbuf);
+	}
+	RTE_VERIFY(first != NULL);
+	for (size_t i = 0; i < json_array_size(flags); i++)
+		first->ol_flags |= tx_flag(json_string_value(json_array_get(flags, i)));
+	first->vlan_tci = get_number(packet, "vlan_tci", 0);
+	first->l2_len = get_number(packet, "l2_len", 0);
+	first->l3_len = get_number(packet, "l3_len", 0);
+	first->l4_len = get_number(packet, "l4_len", 0);
+	first->tso_segsz = get_number(packet, "tso_segsz", 0);
+	first->outer_l2_len = get_number(packet, "outer_l2_len", 0);
+	first->outer_l3_len = get_number(packet, "outer_l3_len", 0);
+	return first;
+}
+
+/* Answers how many packets the port took, or why rte_eth_tx_prepare() stopped before them all. */
+COMMAND(send)
+{
+	const json_t *packets = json_object_get(request, "packets");
+	const uint16_t n = RTE_MIN(json_array_size(packets), (size_t)MAX_BURST);
+	struct rte_mbuf *mbufs[MAX_BURST];
+	int ret = 0, sent = 0;
+
+	for (uint16_t i = 0; i < n; i++)
+		mbufs[i] = make_packet(json_array_get(packets, i), get_pool(request));
+	if (get_number(request, "prepare", 0) && rte_eth_tx_prepare(port, queue, mbufs, n) < n)
+		ret = -rte_errno;
+	else
+		ret = sent = rte_eth_tx_burst(port, queue, mbufs, n);
+	rte_pktmbuf_free_bulk(&mbufs[sent], n - sent);
+	if (get_number(request, "step", 1))
+		model_step();
+	return json_integer(ret);
+}
+
+static json_t *
+timestamp_of(const struct rte_mbuf *mbuf)
+{
+	int bit = rte_mbuf_dynflag_lookup(RTE_MBUF_DYNFLAG_RX_TIMESTAMP_NAME, NULL);
+	int offset = rte_mbuf_dynfield_lookup(RTE_MBUF_DYNFIELD_TIMESTAMP_NAME, NULL);
+
+	if (bit < 0 || (mbuf->ol_flags & RTE_BIT64(bit)) == 0)
+		return json_null();
+	return json_integer(*RTE_MBUF_DYNFIELD(mbuf, offset, rte_mbuf_timestamp_t *));
+}
+
+static json_t *
+describe(const struct rte_mbuf *packet)
+{
+	json_t *segments = json_array();
+	char flags[1024], type[256];
+
+	rte_mbuf_sanity_check(packet, 1);
+	for (const struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next)
+		json_array_append_new(
+			segments, json_pack("{so ss si}", "data",
+					    to_hex(rte_pktmbuf_mtod(mbuf, void *), mbuf->data_len),
+					    "pool", mbuf->pool->name, "offset", mbuf->data_off));
+	rte_get_rx_ol_flag_list(packet->ol_flags, flags, sizeof(flags));
+	rte_get_ptype_name(packet->packet_type, type, sizeof(type));
+	return json_pack("{so ss ss si si sI sI so}", "segments", segments, "flags", flags, "type",
+			 type, "port", packet->port, "vlan_tci", packet->vlan_tci, "hash",
+			 (json_int_t)packet->hash.rss, "mark", (json_int_t)packet->hash.fdir.hi,
+			 "timestamp", timestamp_of(packet));
+}
+
+/* Polls in bursts until the queue is empty, or count packets have come. */
+COMMAND(receive)
+{
+	const uint16_t burst = RTE_MIN(get_number(request, "burst", 32), MAX_BURST);
+	size_t left = get_number(request, "count", UINT32_MAX);
+	struct rte_mbuf *mbufs[MAX_BURST];
+	json_t *packets = json_array();
+	uint16_t n;
+
+	do {
+		n = rte_eth_rx_burst(port, queue, mbufs, RTE_MIN(left, burst));
+		for (uint16_t i = 0; i < n; i++)
+			json_array_append_new(packets, describe(mbufs[i]));
+		rte_pktmbuf_free_bulk(mbufs, n);
+		left -= n;
+	} while (n > 0 && left > 0);
+	return packets;
+}
+
+/* Takes all but "leave" mbufs out of a pool, or gives them back if that key is absent. */
+COMMAND(hoard)
+{
+	static struct rte_mbuf *hoard;
+	struct rte_mempool *pool = get_pool(request);
+	const int64_t leave = get_number(request, "leave", -1);
+
+	if (leave < 0) {
+		rte_pktmbuf_free(hoard);
+		hoard = NULL;
+	}
+	while (leave >= 0 && rte_mempool_avail_count(pool) > leave) {
+		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pool);
+
+		mbuf->next = hoard;
+		hoard = mbuf;
+	}
+	return json_integer(0);
+}
