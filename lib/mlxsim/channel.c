@@ -1,3 +1,158 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "device.h"
+/*
+ * A channel is a datagram socket that is connected to itself and has its kind in its name. So the
+ * model keeps nothing for one that no source uses, and need not see the program close it.
+ */
+
+#include "channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "rules.h"
+
+#define NAME_PREFIX "mlxsim-channel-"
+
+/* The name is abstract, and the socket's inode makes it unique. */
+static int
+connect_to_itself(int fd, unsigned int kind)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	const int room = INT_MAX / 2; /* as much as the kernel allows */
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return -errno;
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, NAME_PREFIX "%u-%llu", kind,
+		 (unsigned long long)status.st_ino);
+	if (setsockopt(fd, SOL_SOCKET, SO_SNDBUF, &room, sizeof(room)) < 0 ||
+	    bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
+		return -errno;
+	return 0;
+}
+
+int
+channel_open(unsigned int kind)
+{
+	const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	const int ret = fd < 0 ? -errno : connect_to_itself(fd, kind);
+
+	if (ret == 0)
+		return fd;
+	if (fd >= 0)
+		close(fd);
+	return refuse(-ret, "cannot make an event channel: %s", strerror(-ret));
+}
+
+int
+channel_attach(struct channel *channel, int fd)
+{
+	struct sockaddr_un address = {0};
+	socklen_t size = sizeof(address) - 1;
+
+	if (getsockname(fd, (struct sockaddr *)&address, &size) < 0 ||
+	    strncmp(address.sun_path + 1, NAME_PREFIX, strlen(NAME_PREFIX)) != 0)
+		return refuse(EBADF, "descriptor %d is no event channel", fd);
+	channel->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (channel->fd < 0)
+		return refuse(errno, "cannot hold an event channel");
+	channel->attached = true;
+	return (int)strtol(address.sun_path + 1 + strlen(NAME_PREFIX), NULL, 10);
+}
+
+void
+channel_detach(struct channel *channel)
+{
+	if (channel->attached)
+		close(channel->fd);
+	channel->attached = false;
+}
+
+bool
+channel_post(const struct channel *channel, const void *event, size_t size)
+{
+	return channel->attached && send(channel->fd, event, size, MSG_DONTWAIT) >= 0;
+}
+
+unsigned int
+channel_retract(const struct channel *channel, const void *event, size_t size)
+{
+	struct unread {
+		ssize_t size;
+		uint8_t data[MAX_EVENT_SIZE];
+	} *kept = NULL, next;
+	unsigned int kept_count = 0, count = 0;
+
+	while (channel->attached &&
+	       (next.size = recv(channel->fd, next.data, sizeof(next.data), MSG_DONTWAIT)) >= 0) {
+		if ((size_t)next.size == size && memcmp(next.data, event, size) == 0) {
+			count++;
+			continue;
+		}
+		kept = must_realloc(kept, (kept_count + 1) * sizeof(*kept));
+		kept[kept_count++] = next;
+	}
+	for (unsigned int i = 0; i < kept_count; i++)
+		channel_post(channel, kept[i].data, kept[i].size);
+	free(kept);
+	return count;
+}
+
+int
+notifier_create_channel(struct command *command)
+{
+	const int fd = channel_open(CHANNEL_COMPLETION);
+	const struct ib_uverbs_create_comp_channel_resp reply = {.fd = fd};
+
+	if (fd < 0)
+		return fd;
+	buffer_write(command->out, &reply, sizeof(reply));
+	return 0;
+}
+
+int
+notifier_open(struct notifier *notifier, const struct request *request)
+{
+	const struct ib_uverbs_attr *attr = attr_find(request, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL);
+	int kind;
+
+	if (attr == NULL)
+		return 0;
+	notifier->event.cq_handle = attr_number(request, UVERBS_ATTR_CREATE_CQ_USER_HANDLE);
+	kind = channel_attach(&notifier->channel, (int)attr->data);
+	if (kind < 0 || kind == CHANNEL_COMPLETION)
+		return kind < 0 ? kind : 0;
+	channel_detach(&notifier->channel);
+	return refuse(EBADF, "a CQ on a channel that is not for completions");
+}
+
+void
+notifier_fire(struct notifier *notifier)
+{
+	notifier->posted +=
+		channel_post(&notifier->channel, &notifier->event, sizeof(notifier->event));
+}
+
+/* As in Linux, unread events go with the CQ. */
+int
+notifier_destroy_cq(struct notifier *notifier, struct request *request, struct object *cq)
+{
+	struct ib_uverbs_destroy_cq_resp reply = {0};
+
+	if (cq->users == 0)
+		reply.comp_events_reported =
+			notifier->posted - channel_retract(&notifier->channel, &notifier->event,
+							   sizeof(notifier->event));
+	attr_reply(request, UVERBS_ATTR_DESTROY_CQ_RESP, &reply, sizeof(reply));
+	return object_destroy(cq);
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Descriptors on which a program waits for events, and the verbs completion channel. */
+
+#ifndef MLXSIM_CHANNEL_H
+#define MLXSIM_CHANNEL_H
+
+#include "uverbs.h"
+
+#define MAX_EVENT_SIZE 128
+
+/* A family numbers its own kinds from CHANNEL_FAMILY. */
+enum {
+	CHANNEL_COMPLETION,
+	CHANNEL_FAMILY,
+};
+
+/* A source's hold on a channel. It outlasts the program's descriptor. Zeroed, it is detached. */
+struct channel {
+	bool attached;
+	int fd;
+};
+
+/* Returns a descriptor for the program, each read of which gives one event; or a negative errno. */
+int channel_open(unsigned int kind);
+/* Returns the kind with which the program's descriptor was opened, or a negative errno. */
+int channel_attach(struct channel *channel, int fd);
+void channel_detach(struct channel *channel);
+/* Returns false if it is detached, or if the program has left hundreds of events unread. */
+bool channel_post(const struct channel *channel, const void *event, size_t size);
+/* Takes back the unread events that equal this one, and returns their number. */
+unsigned int channel_retract(const struct channel *channel, const void *event, size_t size);
+
+/* What Linux's RDMA core keeps for the events of a verbs CQ. Zeroed, it has no channel. */
+struct notifier {
+	struct channel channel;
+	struct ib_uverbs_comp_event_desc event;
+	uint32_t posted;
+};
+
+/* The handler of CREATE_COMP_CHANNEL. */
+int notifier_create_channel(struct command *command);
+/* Reads a CQ_CREATE, which need not name a channel. Undo it with channel_detach(). */
+int notifier_open(struct notifier *notifier, const struct request *request);
+void notifier_fire(struct notifier *notifier);
+/* Answers a CQ_DESTROY with the number of events read, for which libibverbs awaits acks. */
+int notifier_destroy_cq(struct notifier *notifier, struct request *request, struct object *cq);
+
+#endif
