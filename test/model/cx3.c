@@ -149,7 +149,8 @@ main(int argc, char **argv)
 		{"crash", 0, crash},
 		{NULL, 0, NULL},
 	};
-	static const struct verb *const tables[] = {own_verbs, object_verbs, traffic_verbs, NULL};
+	static const struct verb *const tables[] = {own_verbs, object_verbs, traffic_verbs,
+						    event_verbs, NULL};
 
 	rig.model = mlxsim_attach();
 	run_script(tables, argc, argv);

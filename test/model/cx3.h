@@ -29,7 +29,9 @@
 	X(skew_after, 0) /* ...once it has made this many more allocations */ \
 	X(key_delta, 0) X(address_delta, 0) X(parts, 1) X(send_inline, 0) X(signal, 1) \
 	X(flow_type, 0) X(priority, 0) X(vlan, 0) X(vlan_mask, 0) X(source_mask, 0) \
-	X(ip_spec, 0) X(ip, 0) X(ip_mask, 0) X(l4_spec, 0) X(l4_port, 0)
+	X(ip_spec, 0) X(ip, 0) X(ip_mask, 0) X(l4_spec, 0) X(l4_port, 0) \
+	X(wq_flags, 0) X(qp_flags, 0) X(send_flags, 0) \
+	X(owner_bits, 0) X(control_bits, 0) X(mss, 0) X(header_size, 0) /* for "write" */
 /* clang-format on */
 
 struct settings {
@@ -45,6 +47,7 @@ struct rig {
 	struct ibv_pd *pd;
 	struct ibv_mr *mr;
 	uint8_t *buffers;
+	struct ibv_comp_channel *channel;
 	struct ibv_cq *tx_cq;
 	struct ibv_cq *rx_cq;
 	struct ibv_srq *srq;
@@ -58,8 +61,11 @@ extern struct rig rig;
 extern struct settings settings;
 extern const struct verb object_verbs[];
 extern const struct verb traffic_verbs[];
+extern const struct verb event_verbs[];
 
 unsigned int slot_of(const char *name);
+struct ibv_cq *cq_named(const char *name);
+struct mlx4dv_cq expose_cq(const char *name);
 /* Prints the outcome of a verb that may be refused. */
 void report(const char *verb, int error);
 

@@ -82,9 +82,9 @@ static void
 create_cqs(char **arguments)
 {
 	(void)arguments;
-	rig.tx_cq = ibv_create_cq(rig.context, settings.cqes, NULL, NULL, 0);
+	rig.tx_cq = ibv_create_cq(rig.context, settings.cqes, NULL, rig.channel, 0);
 	if (rig.tx_cq != NULL)
-		rig.rx_cq = ibv_create_cq(rig.context, settings.cqes, NULL, NULL, 0);
+		rig.rx_cq = ibv_create_cq(rig.context, settings.cqes, NULL, rig.channel, 0);
 	report_creation("cqs", rig.rx_cq);
 }
 
@@ -102,16 +102,21 @@ create_srq(char **arguments)
 static void
 create_qp(char **arguments)
 {
-	struct ibv_qp_init_attr attr = {
+	struct ibv_qp_init_attr_ex attr = {
 		.send_cq = rig.tx_cq,
 		.recv_cq = rig.rx_cq,
 		.srq = settings.use_srq ? rig.srq : NULL,
 		.cap = {settings.send_wr, settings.recv_wr, settings.send_sge, settings.recv_sge,
 			settings.inline_size},
 		.qp_type = IBV_QPT_RAW_PACKET,
+		.comp_mask = IBV_QP_INIT_ATTR_PD |
+			     (settings.qp_flags != 0 ? IBV_QP_INIT_ATTR_CREATE_FLAGS : 0),
+		.pd = rig.pd,
+		.create_flags = settings.qp_flags,
 	};
 
-	report_creation("qp", rig.qps[slot_of(arguments[0])] = ibv_create_qp(rig.pd, &attr));
+	report_creation("qp",
+			rig.qps[slot_of(arguments[0])] = ibv_create_qp_ex(rig.context, &attr));
 }
 
 /* wq NAME */
@@ -124,6 +129,8 @@ create_wq(char **arguments)
 		.max_sge = settings.recv_sge,
 		.pd = rig.pd,
 		.cq = rig.rx_cq,
+		.comp_mask = settings.wq_flags != 0 ? IBV_WQ_INIT_ATTR_FLAGS : 0,
+		.create_flags = settings.wq_flags,
 	};
 	uint8_t log_range = settings.log_range;
 	struct ibv_wq *wq;
@@ -149,6 +156,16 @@ create_table(char **arguments)
 
 	rig.table = ibv_create_rwq_ind_table(rig.context, &attr);
 	report_creation("table", rig.table);
+}
+
+/* repeat WQ: a table that has it twice. */
+static void
+create_repeating_table(char **arguments)
+{
+	struct ibv_wq *wq = rig.wqs[slot_of(arguments[0])];
+	struct ibv_rwq_ind_table_init_attr attr = {1, (struct ibv_wq *[]){wq, wq}, 0};
+
+	report_creation("table", ibv_create_rwq_ind_table(rig.context, &attr));
 }
 
 /* rss NAME FIELDS */
@@ -275,17 +292,11 @@ destroy(char **arguments)
 }
 
 const struct verb object_verbs[] = {
-	{"open", 1, open_device},
-	{"mr", 2, register_again},
-	{"cqs", 0, create_cqs},
-	{"srq", 0, create_srq},
-	{"qp", 1, create_qp},
-	{"wq", 1, create_wq},
-	{"table", 2, create_table},
-	{"rss", 2, create_rss},
-	{"state", 2, change_state},
-	{"query", 1, query},
-	{"flow", 4, create_flow},
-	{"destroy", 1, destroy},
-	{NULL, 0, NULL},
+	{"open", 1, open_device},   {"mr", 2, register_again},
+	{"cqs", 0, create_cqs},	    {"srq", 0, create_srq},
+	{"qp", 1, create_qp},	    {"wq", 1, create_wq},
+	{"table", 2, create_table}, {"repeat", 1, create_repeating_table},
+	{"rss", 2, create_rss},	    {"state", 2, change_state},
+	{"query", 1, query},	    {"flow", 4, create_flow},
+	{"destroy", 1, destroy},    {NULL, 0, NULL},
 };

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define BLOCK 64
+#define SEGMENT 16
 #define GAP 8 /* between the parts of a buffer, so that the device must follow the list */
 
 /* A request's wr_id is the number of its buffer, which counts from 0. */
@@ -80,7 +81,8 @@ post_send(char **arguments)
 					 .sg_list = list,
 					 .num_sge = settings.parts,
 					 .opcode = IBV_WR_SEND,
-					 .send_flags = (settings.signal ? IBV_SEND_SIGNALED : 0) |
+					 .send_flags = settings.send_flags |
+						       (settings.signal ? IBV_SEND_SIGNALED : 0) |
 						       (settings.send_inline ? IBV_SEND_INLINE : 0),
 				 };
 
@@ -108,6 +110,8 @@ print_completion(const char *event, const struct ibv_wc *wc)
 	printf("{\"event\": \"%s\", \"id\": %u, \"status\": %d", event, (unsigned int)wc->wr_id,
 	       wc->status);
 	print_queue(wc->qp_num);
+	if (wc->status == IBV_WC_SUCCESS)
+		printf(", \"checksums_ok\": %d", !!(wc->wc_flags & IBV_WC_IP_CSUM_OK));
 	printf(", \"data\": \"");
 	for (unsigned int i = 0; i < layouts[wc->wr_id % BUFFERS].parts; i++) {
 		const size_t part = left < size ? left : size;
@@ -118,10 +122,20 @@ print_completion(const char *event, const struct ibv_wc *wc)
 	puts("\"}");
 }
 
-static struct ibv_cq *
+struct ibv_cq *
 cq_named(const char *name)
 {
 	return strcmp(name, "tx") == 0 ? rig.tx_cq : rig.rx_cq;
+}
+
+struct mlx4dv_cq
+expose_cq(const char *name)
+{
+	struct mlx4dv_cq cq = {.comp_mask = MLX4DV_CQ_MASK_UAR};
+	struct mlx4dv_obj object = {.cq = {cq_named(name), &cq}};
+
+	require(mlx4dv_init_obj(&object, MLX4DV_OBJ_CQ) == 0, "exposing the CQ");
+	return cq;
 }
 
 /* poll tx|rx */
@@ -140,11 +154,9 @@ poll_cq(char **arguments)
 static void
 peek(char **arguments)
 {
-	struct mlx4dv_cq cq = {0};
-	struct mlx4dv_obj object = {.cq = {cq_named(arguments[0]), &cq}};
+	const struct mlx4dv_cq cq = expose_cq(arguments[0]);
 	const struct mlx4_cqe *cqe;
 
-	require(mlx4dv_init_obj(&object, MLX4DV_OBJ_CQ) == 0, "exposing the CQ");
 	cqe = (struct mlx4_cqe *)((uint8_t *)cq.buf.buf +
 				  (number(arguments[1]) + 1) * cq.cqe_size) -
 	      1;
@@ -153,6 +165,7 @@ peek(char **arguments)
 	       cq.cqe_size, cqe->owner_sr_opcode, be32toh(cqe->status),
 	       be32toh(cqe->immed_rss_invalid), be16toh(cqe->wqe_index),
 	       ((const struct mlx4_err_cqe *)cqe)->syndrome);
+	printf(", \"tunnel\": %u", be32toh(cqe->vlan_my_qpn) & ~MLX4_CQE_QPN_MASK);
 	print_queue(be32toh(cqe->vlan_my_qpn) & MLX4_CQE_QPN_MASK);
 	puts("}");
 }
@@ -180,7 +193,22 @@ sq_word(const struct mlx4dv_qp *qp, uint32_t block, size_t offset)
 			  (block * BLOCK + offset) % (sq_blocks(qp) * BLOCK));
 }
 
-/* write QP HEX: a WQE of packed blocks, as net_mlx4 writes them. It rings no doorbell. */
+/* Returns the size of the segment. */
+static size_t
+write_lso_segment(const struct mlx4dv_qp *qp, uint32_t block, const uint8_t *headers)
+{
+	const size_t start = sizeof(struct mlx4_wqe_ctrl_seg);
+
+	*sq_word(qp, block, start) = htobe32(settings.mss << 16 | settings.header_size);
+	for (size_t i = 0; i < settings.header_size; i++)
+		*(uint8_t *)sq_word(qp, block, start + sizeof(__be32) + i) = headers[i];
+	return (sizeof(__be32) + settings.header_size + SEGMENT - 1) / SEGMENT * SEGMENT;
+}
+
+/*
+ * write QP HEX: a WQE of packed blocks, as net_mlx4 writes them; for LSO if a header size is set.
+ * It rings no doorbell.
+ */
 static void
 write_wqe(char **arguments)
 {
@@ -189,20 +217,23 @@ write_wqe(char **arguments)
 	struct ibv_sge list[MAX_SEGMENTS];
 	uint8_t frame[BUFFER_SIZE];
 	const size_t length = unhex(arguments[1], frame, sizeof(frame));
+	const bool lso = settings.header_size > 0;
+	const size_t start = SEGMENT + (lso ? write_lso_segment(&qp, *block, frame) : 0);
 	const struct mlx4_wqe_ctrl_seg control = {
 		.owner_opcode =
-			htobe32(MLX4_OPCODE_SEND | (*block & sq_blocks(&qp) ? 1U << 31 : 0)),
-		.fence_size = 1 + settings.parts,
-		.srcrb_flags = htobe32(MLX4_WQE_CTRL_SOLICIT |
+			htobe32((lso ? MLX4_OPCODE_LSO : MLX4_OPCODE_SEND) | settings.owner_bits |
+				(*block & sq_blocks(&qp) ? 1U << 31 : 0)),
+		.fence_size = start / SEGMENT + settings.parts,
+		.srcrb_flags = htobe32(MLX4_WQE_CTRL_SOLICIT | settings.control_bits |
 				       (settings.signal ? MLX4_WQE_CTRL_CQ_UPDATE : 0)),
 	};
 
-	take_buffer(list, length, frame);
+	take_buffer(list, length - settings.header_size, frame + settings.header_size);
 	for (unsigned int i = 0; i < settings.parts; i++) {
 		const struct mlx4_wqe_data_seg segment = {
 			htobe32(list[i].length), htobe32(list[i].lkey), htobe64(list[i].addr)};
 
-		memcpy(sq_word(&qp, *block, (i + 1) * sizeof(segment)), &segment, sizeof(segment));
+		memcpy(sq_word(&qp, *block, start + i * SEGMENT), &segment, sizeof(segment));
 	}
 	memcpy(sq_word(&qp, *block, 0), &control, sizeof(control));
 	*block += (control.fence_size + 3) / 4;

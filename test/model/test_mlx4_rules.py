@@ -205,6 +205,7 @@ OWNER, SIZE, FLAGS, BYTE_COUNT = 0, 4, 8, 16
 
 @pytest.mark.parametrize("offset, word, rule, status", [
     (OWNER, 0x08, "malformed-wqe", c.OPERATION),
+    (OWNER, 0x0e, "malformed-wqe", c.OPERATION),
     (SIZE, 0, "malformed-wqe", c.OPERATION),
     (SIZE, 1, "malformed-wqe", c.LENGTH),
     (FLAGS, 0x0c, "malformed-wqe", c.OPERATION),
@@ -213,10 +214,8 @@ OWNER, SIZE, FLAGS, BYTE_COUNT = 0, 4, 8, 16
     (BYTE_COUNT, 13, "malformed-wqe", c.LENGTH),
     (BYTE_COUNT, 16385, "malformed-wqe", c.LENGTH),
     (BYTE_COUNT, 0x8000000d, "malformed-wqe", c.OPERATION),
-    (OWNER, 0x0e, "unadvertised-capability", c.OPERATION),
     (OWNER, 0x1000000a, "unadvertised-capability", c.OPERATION),
     (SIZE, 0x4002, "unadvertised-capability", c.OPERATION),
-    (FLAGS, 0x3e, "unadvertised-capability", c.OPERATION),
     (FLAGS, 0x0f, "unadvertised-capability", c.OPERATION),
     (OWNER, 0x00, None, c.SUCCESS),
 ])

@@ -124,3 +124,53 @@ def test_rules_match_addresses_and_ports():
     (f"set ip_spec {SPEC_IPV4_EXT}", WHOLE), (f"set ip_spec {SPEC_IPV6}", WHOLE)])
 def test_rules_that_are_refused(setup, mask):
     run(f"{OPEN} qp q0 {setup} flow f0 q0 {MAC} {mask}", refused=[("flow", errno.EINVAL)])
+
+
+FOUR_WQS = (f"{OPEN} set log_range 2 " +
+            " ".join(f"wq w{i} state w{i} {c.WQ_READY} post w{i} 16 1024" for i in range(4)))
+
+
+def rss_rule(slot, first, log_size, mac):
+    return (f"table w{first} {log_size} rss q{slot} {HASH_IPV4 | HASH_UDP} {up(f'q{slot}', c.RTR)} "
+            f"flow f{slot} q{slot} {mac} {WHOLE}")
+
+
+def vector_frames(mac):
+    """Frames for the published IPv4 vectors, and their hashes."""
+    return [(frame(addresses, UDP, ports, dmac=mac).hex(), l4_hash)
+            for addresses, ports, _, l4_hash in VECTORS if ":" not in addresses[0]]
+
+
+def inject_all(frames):
+    return " ".join(f"inject {data}" for data, _ in frames) + f" {FINISH}"
+
+
+@pytest.mark.parametrize("first, log_size", [(0, 2), (0, 1), (2, 1), (3, 0)])
+def test_tables_share_wqs_and_aligned_parts_of_a_range(first, log_size):
+    whole, part = vector_frames(MAC), vector_frames(OTHER_MAC)
+    outcome = run(f"{FOUR_WQS} {rss_rule(0, 0, 2, MAC)} {rss_rule(1, first, log_size, OTHER_MAC)} "
+                  f"{inject_all(whole)} destroy f0 destroy q0 {inject_all(part)}")
+    assert outcome.values("rx", "data", "queue") == (
+        [(data, f"w{value % 4}") for data, value in whole] +
+        [(data, f"w{first + value % (1 << log_size)}") for data, value in part])
+
+
+def test_a_table_cannot_repeat_a_wq():
+    run(f"{FOUR_WQS} repeat w0", refused=[("table", errno.EINVAL)])
+
+
+def test_one_wq_of_a_table_stops_and_restarts():
+    frames = vector_frames(MAC)
+    stopped = frames[0][1] % 4
+    outcome = run(f"{FOUR_WQS} {rss_rule(0, 0, 2, MAC)} {inject_all(frames)} "
+                  f"state w{stopped} {c.WQ_RESET} {inject_all(frames)} "
+                  f"post w{stopped} 8 1024 state w{stopped} {c.WQ_READY} {inject_all(frames)}")
+    everything = [(data, f"w{value % 4}") for data, value in frames]
+    others = [each for each in everything if each[1] != f"w{stopped}"]
+    assert others and outcome.values("rx", "data", "queue") == everything + others + everything
+
+
+def test_a_rule_to_a_qp_in_reset_drops():
+    rules = f"qp q3 set priority 1 flow f0 q0 {MAC} {WHOLE} set priority 0 flow f1 q3 {MAC} {WHOLE}"
+    assert queues_of(rules, frame()) == [""]
+    assert queues_of(f"{rules} destroy f1", frame()) == ["q0"]

@@ -18,12 +18,19 @@ cq_regions(const struct object *object, struct mlxsim_region *regions)
 	return 2;
 }
 
+static void
+cq_release(struct object *object)
+{
+	channel_detach(&((struct cq *)object)->notifier.channel);
+}
+
 struct object_class mlx4_cq_class = {
 	.name = "CQ",
 	.uverbs_type = UVERBS_OBJECT_CQ,
 	.size = sizeof(struct cq),
 	.first_number = 0x60000,
 	.limit = 1 << 16,
+	.release = cq_release,
 	.regions = cq_regions,
 };
 
@@ -61,7 +68,9 @@ mlx4_cq_create(struct request *request)
 	if (cq == NULL)
 		return -ENOMEM;
 	cq->log_size = log2_up(entries + 1);
-	ret = pin(cq, command.provider_in);
+	ret = notifier_open(&cq->notifier, request);
+	if (ret == 0)
+		ret = pin(cq, command.provider_in);
 	if (ret < 0) {
 		object_destroy(&cq->base);
 		return ret;
@@ -72,6 +81,18 @@ mlx4_cq_create(struct request *request)
 	attr_reply(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, &entries, sizeof(entries));
 	buffer_write(command.provider_out, &reply, sizeof(reply));
 	return 0;
+}
+
+int
+mlx4_cq_destroy(struct request *request)
+{
+	struct cq *cq = attr_object(request, UVERBS_ATTR_DESTROY_CQ_HANDLE, UVERBS_OBJECT_CQ);
+
+	if (cq == NULL)
+		return refuse(ENOENT, "destroying an unknown CQ");
+	/* A doorbell that names the CQ must be read while there is one. */
+	mlx4_uar_collect(request->context);
+	return notifier_destroy_cq(&cq->notifier, request, &cq->base);
 }
 
 void
@@ -117,4 +138,5 @@ mlx4_cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
 	__atomic_store_n(slot + CQE_SIZE - 1, owned[CQE_SIZE - 1], __ATOMIC_RELEASE);
 	dma_count_write(cq->base.nic, stride);
 	cq->producer++;
+	mlx4_arm_completion(cq, get(cqe, CQE_OPCODE) == CQE_ERROR);
 }

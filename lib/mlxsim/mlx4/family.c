@@ -9,6 +9,7 @@
 
 static const struct method methods[] = {
 	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, mlx4_cq_create},
+	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, mlx4_cq_destroy},
 	{UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, mlx4_qp_create},
 	{UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE, mlx4_srq_create},
 	{UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE, mlx4_wq_create},
@@ -16,6 +17,7 @@ static const struct method methods[] = {
 };
 
 static const struct write_command commands[] = {
+	{IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL, notifier_create_channel},
 	{IB_USER_VERBS_CMD_MODIFY_QP, mlx4_qp_modify},
 	{IB_USER_VERBS_CMD_QUERY_QP, mlx4_qp_query},
 	{EXTENDED(IB_USER_VERBS_EX_CMD_MODIFY_WQ), mlx4_wq_modify},
@@ -49,9 +51,11 @@ query_device(struct command *command)
 		.response_length = sizeof(reply),
 		.rss_caps.rx_hash_function = MLX4_IB_RX_HASH_FUNC_TOEPLITZ,
 		.rss_caps.rx_hash_fields_mask = (2 * MLX4_IB_RX_HASH_DST_PORT_UDP - 1) | inner,
+		.tso_caps = {MAX_LSO_PAYLOAD, 1 << IB_UVERBS_QPT_RAW_PACKET},
 	};
 
-	core->base.device_cap_flags = IB_UVERBS_DEVICE_MANAGED_FLOW_STEERING;
+	core->base.device_cap_flags =
+		IB_UVERBS_DEVICE_MANAGED_FLOW_STEERING | IB_UVERBS_DEVICE_RAW_IP_CSUM;
 	core->device_cap_flags_ex = core->base.device_cap_flags;
 	core->base.max_qp = MAX_QPS;
 	core->base.max_qp_wr = MAX_QP_WR;
@@ -61,6 +65,7 @@ query_device(struct command *command)
 	core->base.max_srq = mlx4_srq_class.limit;
 	core->base.max_srq_wr = MAX_SRQ_WR;
 	core->base.max_srq_sge = MAX_SRQ_SEGMENTS;
+	core->raw_packet_caps = IB_UVERBS_RAW_PACKET_CAP_SCATTER_FCS;
 	core->max_wq_type_rq = MAX_WQS;
 	core->rss_caps.supported_qpts = 1 << IB_UVERBS_QPT_RAW_PACKET;
 	core->rss_caps.max_rwq_indirection_tables = mlx4_table_class.limit;
@@ -101,6 +106,8 @@ complete(struct nic *nic)
 			srq_complete(&((struct shared_ring *)object)->srq);
 		else if (object->class == &mlx4_qp_class || object->class == &mlx4_wq_class)
 			mlx4_rq_flush((struct qp *)object);
+		else if (object->class == &mlx4_cq_class && sim.config.stepped)
+			mlx4_arm_watch((struct cq *)object);
 	}
 }
 

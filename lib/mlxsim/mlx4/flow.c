@@ -88,6 +88,17 @@ mlx4_flow_create(struct command *command)
 	return 0;
 }
 
+/*
+ * ASSUMED: no rule of the program matches a frame that the adapter sees as a tunnel. That is why
+ * Linux's mlx4_ib_tunnel_steer_add() adds one, for the MAC of each rule that has only that spec.
+ */
+static bool
+tunnel_twin_matches(const struct flowspec *spec, const struct packet *packet)
+{
+	return !spec->has_ipv4 && spec->l4_protocol == 0 &&
+	       memcmp(spec->value.eth.dst_mac, packet->data, ETH_ALEN) == 0;
+}
+
 /* ASSUMED: a default rule's specs and priority count for nothing. */
 static bool
 applies(const struct flowspec *spec, const struct packet *packet)
@@ -96,6 +107,8 @@ applies(const struct flowspec *spec, const struct packet *packet)
 
 	if (spec->port != packet->port)
 		return false;
+	if (spec->type == FLOWSPEC_NORMAL && is_offloaded_tunnel(spec->qp->nic, packet))
+		return tunnel_twin_matches(spec, packet);
 	if (spec->type == FLOWSPEC_NORMAL)
 		return flowspec_matches(spec, packet);
 	return spec->type == FLOWSPEC_ALL_DEFAULT || multicast;

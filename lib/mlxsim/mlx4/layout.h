@@ -18,6 +18,7 @@ enum {
 	LOG_MAX_TABLE_SIZE = 7,
 	LOG_MAX_SEND_STRIDE = 10,
 	MAX_FLOW_PRIORITY = 0xfff,
+	MAX_LSO_PAYLOAD = 1 << 17,
 };
 
 /* QPs, RSS QPs and WQs share one range of numbers, from which libmlx4 makes an index. */
@@ -35,6 +36,7 @@ enum {
 enum {
 	UAR_PAGES = 2,
 	UAR_SEND_DOORBELL = 0x14,
+	UAR_CQ_DOORBELL = 0x20,
 	DOORBELL_QP = FIELD(0, 24),
 	BLUEFLAME_SIZE = 512, /* used in two halves, by turns */
 };
@@ -45,10 +47,27 @@ enum {
 	RQ_RECORD_SIZE = 4,
 };
 
+/* The second word of a CQ's record, and the first of its doorbell. */
+enum {
+	CQ_ARM_RECORD = 4,
+	ARM_SEQUENCE = FIELD(2, 2),
+	ARM_COMMAND = FIELD(4, 4),
+	ARM_INDEX = FIELD(8, 24), /* in the record, and in the doorbell's second word */
+	ARM_CQ = FIELD(8, 24), /* in the doorbell */
+
+	ARM_SEQUENCES = 4,
+	ARM_SOLICITED = 1,
+	ARM_NEXT = 2,
+};
+
 /* A 64-byte entry holds this in its second half. */
 enum {
 	CQE_SIZE = 32,
 	CQE_FILL = 0xcc,
+	CQE_OUTER_L3_OK = FIELD(0, 1),
+	CQE_TUNNEL = FIELD(4, 1), /* The status then describes the inner frame. */
+	CQE_OUTER_L4_OK = FIELD(5, 1),
+	CQE_OUTER_IPV4 = FIELD(6, 1),
 	CQE_QP = FIELD(8, 24),
 	CQE_HASH = BYTES(4, 4),
 	CQE_L3_OK = FIELD(131, 1),
@@ -62,6 +81,7 @@ enum {
 	CQE_L4_OK = FIELD(157, 1),
 	CQE_LENGTH = BYTES(20, 4),
 	CQE_WQE_INDEX = BYTES(24, 2),
+	CQE_CHECKSUM = BYTES(26, 2),
 	CQE_SYNDROME = BYTES(27, 1),
 	CQE_OWNER = FIELD(248, 1),
 	CQE_IS_SEND = FIELD(249, 1),
@@ -74,14 +94,17 @@ enum {
 /* The control segment of a send WQE. */
 enum {
 	CTRL_OWNER = FIELD(0, 1),
-	CTRL_INNER_CHECKSUMS = FIELD(3, 2),
+	CTRL_INNER_L3_CHECKSUM = FIELD(3, 1),
+	CTRL_INNER_L4_CHECKSUM = FIELD(4, 1),
 	CTRL_BLUEFLAME_INDEX = FIELD(8, 16),
+	CTRL_LONG_HEADER = FIELD(25, 1), /* The LSO segment has more than 64 bytes. */
 	CTRL_OPCODE = FIELD(27, 5),
 	CTRL_BLUEFLAME_WORD = 4, /* It begins with the QP's number, as a doorbell does. */
 	CTRL_INSERT_VLAN = FIELD(48, 2),
 	CTRL_SEGMENTS = FIELD(58, 6),
 	CTRL_MAC_START = BYTES(8, 2),
-	CTRL_CHECKSUMS = FIELD(90, 2),
+	CTRL_L4_CHECKSUM = FIELD(90, 1),
+	CTRL_L3_CHECKSUM = FIELD(91, 1),
 	CTRL_COMPLETION = FIELD(92, 2),
 	CTRL_NO_ICRC = FIELD(94, 1),
 	CTRL_FORCE_LOOPBACK = FIELD(95, 1),
@@ -91,6 +114,13 @@ enum {
 	OPCODE_SEND = 0x0a,
 	OPCODE_LSO = 0x0e,
 	COMPLETE_ALWAYS = 3,
+};
+
+/* It follows the control segment. Unlike inline data, its headers run on across blocks. */
+enum {
+	LSO_MSS = BYTES(0, 2),
+	LSO_HEADER_SIZE = BYTES(2, 2),
+	LSO_HEADER_START = 4,
 };
 
 enum {

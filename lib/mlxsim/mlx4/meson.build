@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 mlxsim_sources += files(
+        'arm.c',
         'cq.c',
         'family.c',
         'flow.c',

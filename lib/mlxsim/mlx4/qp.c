@@ -106,6 +106,8 @@ build(const struct request *request, struct qp *qp, struct ib_uverbs_qp_cap *cap
 	if (ret < 0)
 		return ret;
 	buffer_read(provider_parts(request).provider_in, &in, sizeof(in));
+	if (flags & IB_UVERBS_QP_CREATE_SCATTER_FCS)
+		return refuse(EOPNOTSUPP, "Linux lets only a WQ keep the FCS");
 	if ((flags & ~IB_UVERBS_QP_CREATE_SQ_SIG_ALL) || in.inl_recv_sz != 0)
 		return refuse(EOPNOTSUPP, "QP flags and inline receive are not modelled");
 	if (in.log_sq_bb_count > LOG_MAX_WQES || in.log_sq_stride < LOG_BLOCK_SIZE ||

@@ -7,6 +7,7 @@
 
 #include <endian.h>
 
+#include "channel.h"
 #include "layout.h"
 #include "packet.h"
 #include "qp_state.h"
@@ -23,6 +24,14 @@ struct uar {
 	uint32_t range_end;
 };
 
+struct arming {
+	uint32_t record; /* as last read, big-endian */
+	unsigned int command; /* 0 while it is not armed */
+	uint32_t events;
+	bool has_error;
+	uint32_t error_end; /* the index after the last error CQE */
+};
+
 struct cq {
 	struct object base;
 	struct window ring;
@@ -30,6 +39,8 @@ struct cq {
 	unsigned int log_size;
 	bool dead; /* after an overrun, or the loss of its memory */
 	uint32_t producer;
+	struct arming arming;
+	struct notifier notifier;
 };
 
 struct ring {
@@ -71,6 +82,7 @@ struct qp {
 	/* Of a WQ. The adapter learns of its state only while RSS QPs use it. */
 	unsigned int wq_state;
 	unsigned int rss_users;
+	bool keeps_fcs;
 };
 
 extern struct object_class mlx4_cq_class, mlx4_qp_class, mlx4_wq_class, mlx4_srq_class,
@@ -102,6 +114,13 @@ adapter_state(const struct qp *qp)
 	return qp->failed ? QP_ERROR : qp->state;
 }
 
+/* Whether the adapter looks inside a frame that it receives. */
+static inline bool
+is_offloaded_tunnel(const struct nic *nic, const struct packet *packet)
+{
+	return packet->tunnel == TUNNEL_VXLAN && nic->config->vxlan;
+}
+
 static inline struct mlxsim_region
 region_of(enum mlxsim_region_kind kind, const struct window *window)
 {
@@ -121,11 +140,19 @@ void mlx4_trap_mapping(struct context *context, void *addr, uint64_t offset);
 
 /* cq.c */
 int mlx4_cq_create(struct request *request);
+int mlx4_cq_destroy(struct request *request);
 /* Takes a CQE without its owner bit. */
 void mlx4_cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE]);
 /* Makes a CQE that has only what all have. With a syndrome, the opcode is that of an error. */
 void mlx4_cqe_begin(uint8_t cqe[CQE_SIZE], const struct qp *qp, unsigned int opcode,
 		    enum syndrome syndrome);
+
+/* arm.c */
+/* Unless it is alone, a doorbell counts for every CQ of the context whose arm record is new. */
+void mlx4_arm_doorbell(struct context *context, const uint32_t doorbell[2], bool alone);
+/* Looks for a forgotten doorbell. The program is at rest, and its doorbells have been read. */
+void mlx4_arm_watch(struct cq *cq);
+void mlx4_arm_completion(struct cq *cq, bool error);
 
 /* qp.c */
 int mlx4_qp_create(struct request *request);

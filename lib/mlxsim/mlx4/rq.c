@@ -6,19 +6,18 @@
 #include <netinet/in.h>
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/mlx4-abi.h>
+#include <string.h>
 
+#include "offload.h"
 #include "queues.h"
+#include "wire.h"
 
 static void
-describe_frame(uint8_t cqe[CQE_SIZE], const struct qp *qp, const struct packet *packet,
-	       uint32_t hash)
+describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *packet)
 {
 	const bool ipv4 = packet->ip_version == 4;
 	const bool ipv6 = packet->ip_version == 6;
 
-	mlx4_cqe_begin(cqe, qp, CQE_RECEIVED, SYNDROME_NONE);
-	set(cqe, CQE_LENGTH, packet->length);
-	set(cqe, CQE_HASH, hash);
 	set(cqe, CQE_IPV4, ipv4);
 	set(cqe, CQE_IPV4_FRAGMENT, ipv4 && packet->fragment);
 	set(cqe, CQE_IPV4_OPTIONS, ipv4 && packet->ip_options);
@@ -28,6 +27,28 @@ describe_frame(uint8_t cqe[CQE_SIZE], const struct qp *qp, const struct packet *
 	set(cqe, CQE_UDP, packet->l4 != NULL && packet->ip_protocol == IPPROTO_UDP);
 	set(cqe, CQE_L3_OK, packet->l3_ok);
 	set(cqe, CQE_L4_OK, packet->l4_ok);
+	/* This is the verdict that Linux's Ethernet driver reads. */
+	if (packet->l4_ok)
+		set(cqe, CQE_CHECKSUM, UINT16_MAX);
+}
+
+static void
+describe_frame(uint8_t cqe[CQE_SIZE], const struct qp *qp, const struct packet *packet,
+	       uint32_t hash)
+{
+	struct packet inner;
+
+	mlx4_cqe_begin(cqe, qp, CQE_RECEIVED, SYNDROME_NONE);
+	set(cqe, CQE_LENGTH, packet->length + (qp->keeps_fcs ? ETH_FCS_LEN : 0));
+	set(cqe, CQE_HASH, hash);
+	if (is_offloaded_tunnel(qp->base.nic, packet) && packet_parse_inner(&inner, packet)) {
+		set(cqe, CQE_TUNNEL, 1);
+		set(cqe, CQE_OUTER_IPV4, packet->ip_version == 4);
+		set(cqe, CQE_OUTER_L3_OK, packet->l3_ok);
+		set(cqe, CQE_OUTER_L4_OK, packet->l4_ok);
+		packet = &inner;
+	}
+	describe_headers(cqe, packet);
 }
 
 /* Scatters a frame. Its CQE gets the WQE's name, or is replaced by one for the error. */
@@ -103,6 +124,16 @@ consume(struct qp *qp, const uint8_t *data, size_t length, uint8_t cqe[CQE_SIZE]
 	return true;
 }
 
+static bool
+consume_with_fcs(struct qp *qp, const struct packet *packet, uint8_t cqe[CQE_SIZE])
+{
+	static uint8_t frame[MAX_FRAME + ETH_FCS_LEN];
+
+	memcpy(frame, packet->data, packet->length);
+	offload_append_fcs(frame, packet->length);
+	return consume(qp, frame, packet->length + ETH_FCS_LEN, cqe);
+}
+
 void
 mlx4_rq_receive(struct qp *qp, const struct packet *packet, uint32_t hash)
 {
@@ -116,7 +147,9 @@ mlx4_rq_receive(struct qp *qp, const struct packet *packet, uint32_t hash)
 		return;
 	}
 	describe_frame(frame.cqe, qp, packet, hash);
-	if (qp->shared == NULL)
+	if (qp->keeps_fcs)
+		taken = consume_with_fcs(qp, packet, frame.cqe);
+	else if (qp->shared == NULL)
 		taken = consume(qp, packet->data, packet->length, frame.cqe);
 	else
 		taken = !nic->config->vxlan && srq_receive(&qp->shared->srq, &frame);

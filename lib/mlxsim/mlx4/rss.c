@@ -193,6 +193,11 @@ mlx4_rss_modify(struct object *object, const struct ib_uverbs_modify_qp *in)
 static uint32_t
 hash_of(const struct rss *rss, const struct packet *packet)
 {
+	struct packet inner;
+
+	if ((rss->fields & MLX4_IB_RX_HASH_INNER) && is_offloaded_tunnel(rss->base.nic, packet) &&
+	    packet_parse_inner(&inner, packet) && inner.ip_version != 0)
+		packet = &inner;
 	if (packet->ip_version == 0 ||
 	    !(rss->fields & (packet->ip_version == 4 ? HASH_IPV4 : HASH_IPV6)))
 		return 0;

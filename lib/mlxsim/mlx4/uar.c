@@ -89,6 +89,19 @@ collect_blueflame(struct context *context, uint8_t *half)
 	mlx4_sq_check_blueflame(qp, copy);
 }
 
+static void
+collect_arming(struct context *context, bool alone)
+{
+	const struct uar *uar = context->family_state;
+	uint8_t *words = uar->pages + UAR_CQ_DOORBELL;
+	uint32_t doorbell[2] = {take(words)};
+
+	if (doorbell[0] == 0)
+		return;
+	doorbell[1] = take(words + sizeof(doorbell[0]));
+	mlx4_arm_doorbell(context, doorbell, alone);
+}
+
 void
 mlx4_uar_collect(struct context *context)
 {
@@ -100,6 +113,7 @@ mlx4_uar_collect(struct context *context)
 		ring(context, doorbell, false);
 	collect_blueflame(context, blueflame);
 	collect_blueflame(context, blueflame + BLUEFLAME_SIZE / 2);
+	collect_arming(context, false);
 }
 
 void
@@ -110,4 +124,5 @@ mlx4_uar_collect_one(struct context *context)
 
 	if (doorbell != 0)
 		ring(context, doorbell, true);
+	collect_arming(context, true);
 }

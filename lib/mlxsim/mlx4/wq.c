@@ -93,6 +93,7 @@ static int
 build(const struct request *request, struct qp *wq, uint32_t *wqes, uint32_t *segments)
 {
 	struct object *pd = attr_object(request, UVERBS_ATTR_CREATE_WQ_PD_HANDLE, UVERBS_OBJECT_PD);
+	const uint64_t flags = attr_number(request, UVERBS_ATTR_CREATE_WQ_FLAGS);
 	struct mlx4_ib_create_wq in;
 	int ret;
 
@@ -100,13 +101,14 @@ build(const struct request *request, struct qp *wq, uint32_t *wqes, uint32_t *se
 	wq->rq.cq = attr_object(request, UVERBS_ATTR_CREATE_WQ_CQ_HANDLE, UVERBS_OBJECT_CQ);
 	if (pd == NULL || wq->rq.cq == NULL)
 		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
-	if (attr_number(request, UVERBS_ATTR_CREATE_WQ_FLAGS) != 0)
-		return refuse(EOPNOTSUPP, "WQ flags are not modelled");
+	if (flags & ~(uint64_t)IB_UVERBS_WQ_FLAGS_SCATTER_FCS)
+		return refuse(EOPNOTSUPP, "a WQ with flags other than SCATTER_FCS");
 	if (in.log_range_size > LOG_MAX_TABLE_SIZE)
 		return refuse(EOPNOTSUPP, "a range of 2^%u WQ numbers", in.log_range_size);
 	object_use(&wq->base, pd);
 	object_use(&wq->base, &wq->rq.cq->base);
 	wq->agent = (struct dma_agent){&wq->base, pd};
+	wq->keeps_fcs = flags != 0;
 	wq->sq.log_stride = LOG_BLOCK_SIZE; /* The buffer has a send queue of one block. */
 	ret = mlx4_qp_size_rq(wq, wqes, segments);
 	if (ret == 0)

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Turns a send WQE into a frame. */
+/* Turns a send WQE into frames. */
 
 #include <stdio.h>
 #include <string.h>
 
+#include "offload.h"
 #include "queues.h"
 #include "wire.h"
 
@@ -14,6 +15,8 @@ struct sender {
 	size_t size;
 	size_t at; /* the next segment */
 	size_t length; /* of the frame so far */
+	size_t max_length;
+	size_t header_size; /* 0 without LSO */
 	bool inlined;
 	uint8_t *frame;
 };
@@ -37,6 +40,13 @@ fail(const struct sender *sender, enum rule rule, enum syndrome syndrome, const 
 
 #define MALFORMED(sender, ...) fail(sender, RULE_MALFORMED_WQE, SYNDROME_OPERATION, __VA_ARGS__)
 #define BAD_LENGTH(sender, ...) fail(sender, RULE_MALFORMED_WQE, SYNDROME_LENGTH, __VA_ARGS__)
+#define UNADVERTISED(sender, ...) fail(sender, RULE_UNADVERTISED, SYNDROME_OPERATION, __VA_ARGS__)
+
+static size_t
+whole_segments(size_t size)
+{
+	return (size + SEGMENT_SIZE - 1) / SEGMENT_SIZE * SEGMENT_SIZE;
+}
 
 static enum syndrome
 take_inline(struct sender *sender, size_t length)
@@ -49,7 +59,7 @@ take_inline(struct sender *sender, size_t length)
 	memcpy(sender->frame + sender->length, sender->wqe + start, length);
 	sender->length += length;
 	sender->inlined |= length > 0;
-	sender->at = (start + length + SEGMENT_SIZE - 1) / SEGMENT_SIZE * SEGMENT_SIZE;
+	sender->at = whole_segments(start + length);
 	return SYNDROME_NONE;
 }
 
@@ -59,8 +69,8 @@ take_segment(struct sender *sender)
 	const uint8_t *segment = sender->wqe + sender->at;
 	const size_t length = get(segment, DATA_LENGTH);
 
-	if (length > MAX_FRAME - sender->length)
-		return BAD_LENGTH(sender, "a frame of more than %u bytes", MAX_FRAME);
+	if (length > sender->max_length - sender->length)
+		return BAD_LENGTH(sender, "more than %zu bytes", sender->max_length);
 	if (get(segment, DATA_INLINE))
 		return take_inline(sender, length);
 	if (length == 0)
@@ -80,16 +90,13 @@ check_flags(const struct sender *sender)
 		uint32_t field;
 		const char *name;
 	} absent[] = {
-		{CTRL_CHECKSUMS, "checksum offload"},
-		{CTRL_INNER_CHECKSUMS, "checksum offload in a tunnel"},
 		{CTRL_INSERT_VLAN, "VLAN insertion"},
 		{CTRL_FORCE_LOOPBACK, "forced loopback"},
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(absent); i++)
 		if (get(sender->wqe, absent[i].field) != 0)
-			return fail(sender, RULE_UNADVERTISED, SYNDROME_OPERATION, "%s",
-				    absent[i].name);
+			return UNADVERTISED(sender, "%s", absent[i].name);
 	if (!get(sender->wqe, CTRL_NO_ICRC))
 		return MALFORMED(sender, "no SOLICIT flag, so the frame would get an ICRC");
 	return SYNDROME_NONE;
@@ -106,31 +113,125 @@ carries_destination(const struct sender *sender)
 		      ETH_ALEN - split) == 0;
 }
 
-static enum syndrome
-execute_send(struct sender *sender)
+static unsigned int
+checksums_of(const uint8_t *wqe)
 {
-	struct nic *nic = sender->qp->base.nic;
+	return get(wqe, CTRL_L3_CHECKSUM) * OFFLOAD_L3 | get(wqe, CTRL_L4_CHECKSUM) * OFFLOAD_L4 |
+	       get(wqe, CTRL_INNER_L3_CHECKSUM) * OFFLOAD_INNER_L3 |
+	       get(wqe, CTRL_INNER_L4_CHECKSUM) * OFFLOAD_INNER_L4;
+}
+
+/* The limits are those that Linux's Ethernet driver observes. */
+static enum syndrome
+check_tunnel(const struct sender *sender, unsigned int checksums)
+{
+	const bool inner = checksums & (OFFLOAD_INNER_L3 | OFFLOAD_INNER_L4);
+	struct packet packet;
+
+	if (!inner && sender->header_size == 0)
+		return SYNDROME_NONE;
+	packet_parse(&packet, sender->frame, sender->length);
+	if (!inner && packet.tunnel == TUNNEL_NONE)
+		return SYNDROME_NONE;
+	if (!sender->qp->base.nic->config->model->vxlan)
+		return UNADVERTISED(sender, "offload in a tunnel, which needs a ConnectX-3 Pro");
+	if (packet.tunnel == TUNNEL_NONE)
+		return MALFORMED(sender,
+				 "inner checksums for a frame that is neither VXLAN nor GRE");
+	if (packet.ip_version != 4)
+		return UNADVERTISED(sender, "offload in a tunnel over IPv6");
+	if (checksums & OFFLOAD_L4)
+		return UNADVERTISED(sender, "the outer L4 checksum of an offloaded tunnel");
+	return SYNDROME_NONE;
+}
+
+static enum syndrome
+take_lso_segment(struct sender *sender)
+{
+	const uint8_t *segment = sender->wqe + sender->at;
+	const size_t header_size = get(segment, LSO_HEADER_SIZE);
+	const size_t size = whole_segments(LSO_HEADER_START + header_size);
+
+	if (header_size == 0 || size > sender->size - sender->at)
+		return MALFORMED(sender, "LSO headers of %zu bytes in a WQE of %zu", header_size,
+				 sender->size);
+	if (size > BLOCK_SIZE && !get(sender->wqe, CTRL_LONG_HEADER))
+		return MALFORMED(sender,
+				 "an LSO segment of %zu bytes needs bit 6 of the owner word", size);
+	memcpy(sender->frame, segment + LSO_HEADER_START, header_size);
+	sender->header_size = sender->length = header_size;
+	sender->max_length = header_size + MAX_LSO_PAYLOAD;
+	sender->at += size;
+	return SYNDROME_NONE;
+}
+
+static enum syndrome
+gather(struct sender *sender)
+{
 	enum syndrome syndrome = check_flags(sender);
 
+	if (syndrome == SYNDROME_NONE && get(sender->wqe, CTRL_OPCODE) == OPCODE_LSO)
+		syndrome = take_lso_segment(sender);
 	while (syndrome == SYNDROME_NONE && sender->at < sender->size)
 		syndrome = take_segment(sender);
 	if (syndrome != SYNDROME_NONE)
 		return syndrome;
 	if (sender->length < MIN_FRAME)
 		return BAD_LENGTH(sender, "a frame of %zu bytes", sender->length);
-	if (nic->config->vf && !carries_destination(sender))
+	if (sender->qp->base.nic->config->vf && !carries_destination(sender))
 		return MALFORMED(sender,
 				 "on a VF, the control segment must hold the destination MAC");
-	nic->counters.tx_send_wqes++;
-	nic->counters.tx_inlined += sender->inlined;
-	wire_send(nic, sender->qp->port, sender->frame, sender->length);
+	return SYNDROME_NONE;
+}
+
+/* ASSUMED: the segments get only the checksums that the flags ask for. */
+static enum syndrome
+send_segments(const struct sender *sender, unsigned int checksums)
+{
+	const struct large_send send = {
+		.data = sender->frame,
+		.length = sender->length,
+		.header_size = sender->header_size,
+		.mss = get(sender->wqe + SEGMENT_SIZE, LSO_MSS),
+		.checksums = checksums,
+	};
+	const char *fault = offload_segment(&send, sender->qp->base.nic, sender->qp->port);
+
+	return fault == NULL ? SYNDROME_NONE : MALFORMED(sender, "LSO with %s", fault);
+}
+
+static enum syndrome
+send_frame(const struct sender *sender, unsigned int checksums)
+{
+	if (checksums != 0)
+		offload_checksums(sender->frame, sender->length, checksums);
+	wire_send(sender->qp->base.nic, sender->qp->port, sender->frame, sender->length);
+	return SYNDROME_NONE;
+}
+
+static enum syndrome
+execute_send(struct sender *sender)
+{
+	struct mlxsim_counters *counters = &sender->qp->base.nic->counters;
+	const unsigned int checksums = checksums_of(sender->wqe);
+	enum syndrome syndrome = gather(sender);
+
+	if (syndrome == SYNDROME_NONE)
+		syndrome = check_tunnel(sender, checksums);
+	if (syndrome == SYNDROME_NONE)
+		syndrome = sender->header_size > 0 ? send_segments(sender, checksums)
+						   : send_frame(sender, checksums);
+	if (syndrome != SYNDROME_NONE)
+		return syndrome;
+	counters->tx_send_wqes++;
+	counters->tx_inlined += sender->inlined;
 	return SYNDROME_NONE;
 }
 
 enum syndrome
 mlx4_wqe_execute(struct qp *qp, const uint8_t *wqe)
 {
-	static uint8_t frame[MAX_FRAME];
+	static uint8_t frame[MAX_SEND_WQE_SIZE + MAX_LSO_PAYLOAD];
 	const unsigned int opcode = get(wqe, CTRL_OPCODE);
 	const unsigned int completion = get(wqe, CTRL_COMPLETION);
 	struct sender sender = {
@@ -138,6 +239,7 @@ mlx4_wqe_execute(struct qp *qp, const uint8_t *wqe)
 		.wqe = wqe,
 		.size = get(wqe, CTRL_SEGMENTS) * SEGMENT_SIZE,
 		.at = SEGMENT_SIZE,
+		.max_length = MAX_FRAME,
 		.frame = frame,
 	};
 
@@ -145,9 +247,7 @@ mlx4_wqe_execute(struct qp *qp, const uint8_t *wqe)
 		return MALFORMED(&sender, "a size of 0");
 	if (completion != 0 && completion != COMPLETE_ALWAYS)
 		return MALFORMED(&sender, "completion mode %u", completion);
-	if (opcode == OPCODE_SEND)
+	if (opcode == OPCODE_SEND || opcode == OPCODE_LSO)
 		return execute_send(&sender);
-	if (opcode == OPCODE_LSO)
-		return fail(&sender, RULE_UNADVERTISED, SYNDROME_OPERATION, "segmentation offload");
 	return opcode == OPCODE_NOP ? SYNDROME_NONE : MALFORMED(&sender, "opcode %#x", opcode);
 }
