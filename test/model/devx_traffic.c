@@ -3,6 +3,7 @@
 /* Verbs that post, ring and poll, with libmlx5's own descriptor definitions. */
 
 #include <endian.h>
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -126,6 +127,13 @@ send_empw(char **arguments)
 	enqueue(part_named(arguments[0]), wqe, size, OPCODE_EMPW);
 }
 
+/* load FRAME: puts it at the start of the send buffer. */
+static void
+load(char **arguments)
+{
+	unhex(arguments[0], rig.buffers, SEND_SPACE);
+}
+
 /* ring SQ */
 static void
 ring(char **arguments)
@@ -157,6 +165,20 @@ step(char **arguments)
 {
 	(void)arguments;
 	printf("{\"event\": \"step\", \"moved\": %u}\n", rig.model->step());
+}
+
+static void
+read_clock(char **arguments)
+{
+	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
+	struct ibv_device_attr_ex device;
+
+	(void)arguments;
+	require(ibv_query_rt_values_ex(rig.context, &values) == 0 &&
+			ibv_query_device_ex(rig.context, NULL, &device) == 0,
+		"reading the clock");
+	printf("{\"event\": \"clock\", \"time\": %ld, \"khz\": %" PRIu64 "}\n",
+	       values.raw_clock.tv_nsec, device.hca_core_clock);
 }
 
 /* hold 1|0 */
@@ -200,6 +222,7 @@ print_frame(const struct mlx5_cqe64 *cqe)
 	/* mlx5dv.h leaves the hash out. Linux's mlx5_cqe64 has it at byte 12, and its type at 16.
 	 */
 	printf(", \"hash\": %u, \"hash_type\": %u", (uint32_t)get(bytes, 12 * 8, 32), bytes[16]);
+	printf(", \"tunnel\": %u, \"tci\": %u", bytes[0], be16toh(cqe->vlan_info));
 	printf(", \"ok\": %u, \"types\": %u, \"data\": \"", cqe->hds_ip_ext, cqe->l4_hdr_type_etc);
 	print_hex(receive_buffer(rq, index), length < room ? length : room);
 	print_hex(receive_buffer(rq, index) + BUFFER_SIZE / 2, length < room ? 0 : length - room);
@@ -217,14 +240,16 @@ poll_cq(char **arguments)
 		const bool compressed = mlx5dv_get_cqe_format(cqe) == CQE_FORMAT_COMPRESSED;
 		const uint32_t count = compressed ? be32toh(cqe->byte_cnt) : 1;
 		const struct part *queue = &rig.parts[be32toh(cqe->srqn_uidx) % PARTS];
+		const bool failed = mlx5dv_get_cqe_opcode(cqe) >= MLX5_CQE_REQ_ERR;
 		const uint32_t low = be32toh(cqe->sop_drop_qpn) & 0xffffff;
 
 		printf("{\"event\": \"%s\", \"queue\": \"%s\", \"opcode\": %u, \"syndrome\": %u, "
 		       "\"wqe\": %u, \"count\": %u, \"tag\": %u, \"names_queue\": %d",
 		       cq->name, queue->name, mlx5dv_get_cqe_opcode(cqe),
-		       ((struct mlx5_err_cqe *)cqe)->syndrome, be16toh(cqe->wqe_counter), count,
-		       low, low == queue->number);
+		       failed ? ((struct mlx5_err_cqe *)cqe)->syndrome : 0,
+		       be16toh(cqe->wqe_counter), count, low, low == queue->number);
 		printf(", \"user_index\": %u", be32toh(cqe->srqn_uidx));
+		printf(", \"time\": %" PRIu64, be64toh(cqe->timestamp));
 		if (mlx5dv_get_cqe_opcode(cqe) == MLX5_CQE_RESP_SEND && !compressed)
 			print_frame(cqe);
 		puts("}");
@@ -236,8 +261,9 @@ poll_cq(char **arguments)
 }
 
 const struct verb traffic_verbs[] = {
-	{"post", 4, post}, {"send", 4, send_frame}, {"empw", 3, send_empw},
-	{"ring", 1, ring}, {"record", 3, record},   {"inject", 2, inject},
-	{"step", 0, step}, {"await", 1, await},	    {"link", 2, post_linked},
-	{"hold", 1, hold}, {"poll", 1, poll_cq},    {NULL, 0, NULL},
+	{"post", 4, post},	  {"send", 4, send_frame}, {"empw", 3, send_empw},
+	{"ring", 1, ring},	  {"record", 3, record},   {"inject", 2, inject},
+	{"step", 0, step},	  {"await", 1, await},	   {"link", 2, post_linked},
+	{"hold", 1, hold},	  {"poll", 1, poll_cq},	   {"load", 1, load},
+	{"clock", 0, read_clock}, {NULL, 0, NULL},
 };

@@ -42,7 +42,8 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
     ("unadvertised-capability", BAD_PARAMETER, f"patch sq0 {d.WQ_LOG_SIZE}", 16, 8),
     ("unadvertised-capability", BAD_PARAMETER, f"patch sq0 {d.WQ_LOG_STRIDE}", 7, 6),
     ("unadvertised-capability", BAD_PARAMETER, f"patch rq0 {d.WQ_LOG_STRIDE}", 3, 4),
-    ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x103 1", 0, 1),  # strip VLAN tags
+    ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x101 1", 1, 0),  # delay drop
+    ("bad-command", BAD_PARAMETER, f"patch rss {d.TIR_INNER_FIELDS}", 3, 0),  # without tunnels
     ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x280 4", 3, 1),  # striding
     ("unadvertised-capability", BAD_PARAMETER, "patch rqt 0x1b0 16", 4096, 2048),  # maximum size
     ("unadvertised-capability", BAD_PARAMETER, "patch rss 0x194 4", 1, 0),  # LRO
@@ -107,8 +108,12 @@ def test_an_adapter_may_need_the_header_inline():
     ("malformed-wqe", d.LENGTH, f"patch send {d.SEND_LENGTH} 0"),
     ("malformed-wqe", d.LENGTH, f"patch send {d.SEND_LENGTH} 13"),
     ("malformed-wqe", d.LENGTH, f"patch send {d.SEND_LENGTH} 16385"),
-    ("unadvertised-capability", d.OPERATION, "patch send 160 8 0x40"),  # L3 checksum
-    ("unadvertised-capability", d.OPERATION, f"patch send {d.SEND_OPCODE} 0x0e"),  # TSO
+    ("malformed-wqe", d.OPERATION, f"patch send {d.SEND_CHECKSUMS} 0x08"),
+    ("malformed-wqe", d.OPERATION, f"patch send {d.SEND_HEADER_LENGTH} 0x8012"),  # and a tag
+    ("unadvertised-capability", d.OPERATION, "patch send 168 8 1"),  # the software parser
+    ("unadvertised-capability", d.OPERATION, "patch send 225 1 1"),  # a trailer
+    ("unadvertised-capability", d.OPERATION,  # legacy multi-packet send
+     f"patch send 0 8 1 patch send {d.SEND_OPCODE} 0x0e"),
 ])
 def test_a_bad_send_fails_and_flushes_the_next(rule, syndrome, mistake):
     outcome = run(f"{START} {POST} {mistake} {SEND} unpatch {SEND} ring sq0 {FINISH} query sq0 "

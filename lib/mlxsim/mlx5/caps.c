@@ -9,6 +9,7 @@
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mlx5-abi.h>
 
+#include "clock.h"
 #include "firmware.h"
 
 enum {
@@ -54,14 +55,23 @@ enum {
 	GENERAL_LOG_MAX_WQ_SZ = FIELD(0x3db, 5),
 	GENERAL_LOG_MAX_UCTX = FIELD(0x463, 5),
 	GENERAL_LOG_MAX_UMEM = FIELD(0x46b, 5),
+	GENERAL_DEVICE_FREQUENCY_MHZ = FIELD(0x4c0, 32),
+	GENERAL_DEVICE_FREQUENCY_KHZ = FIELD(0x4e0, 32),
 	GENERAL_CQE_COMPRESSION = FIELD(0x5bf, 1),
 	GENERAL_CQE_COMPRESSION_MAX_NUM = FIELD(0x5d0, 16),
 	GENERAL_UCTX_CAP_RAW_TX = FIELD(0x6bf, 1),
 	PORT_TYPE_ETHERNET = 1,
 
+	ETHERNET_CSUM_CAP = FIELD(0x00, 1),
+	ETHERNET_VLAN_CAP = FIELD(0x01, 1),
+	ETHERNET_WQE_VLAN_INSERT = FIELD(0x07, 1),
+	ETHERNET_MAX_LSO_CAP = FIELD(0x0b, 5),
 	ETHERNET_WQE_INLINE_MODE = FIELD(0x12, 2),
 	ETHERNET_RSS_IND_TBL_CAP = FIELD(0x14, 4),
+	ETHERNET_SCATTER_FCS = FIELD(0x19, 1),
 	ETHERNET_ENHANCED_MULTI_PKT_SEND_WQE = FIELD(0x1a, 1),
+	ETHERNET_TUNNEL_STATELESS_GRE = FIELD(0x1e, 1),
+	ETHERNET_TUNNEL_STATELESS_VXLAN = FIELD(0x1f, 1),
 	INLINE_SEE_VPORT = 1,
 	INLINE_NOT_REQUIRED = 2,
 
@@ -105,8 +115,8 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_SQ, LOG_MAX_SQ);
 	set(page, GENERAL_LOG_MAX_TIR, LOG_MAX_TIR);
 	set(page, GENERAL_LOG_MAX_TIS, LOG_MAX_TIS);
-	set(page, GENERAL_BASIC_CYCLIC_RCV_WQE, 1);
-	set(page, GENERAL_MEM_RQ_RMP, 1);
+	set(page, GENERAL_BASIC_CYCLIC_RCV_WQE, can_share_rings(nic->config));
+	set(page, GENERAL_MEM_RQ_RMP, can_share_rings(nic->config));
 	set(page, GENERAL_LOG_MAX_RMP, LOG_MAX_RMP);
 	set(page, GENERAL_LOG_MAX_RQT, LOG_MAX_RQT);
 	set(page, GENERAL_LOG_MAX_RQT_SIZE, LOG_MAX_RQT_SIZE);
@@ -117,6 +127,8 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_WQ_SZ, LOG_MAX_WQ_SIZE);
 	set(page, GENERAL_LOG_MAX_UCTX, 16);
 	set(page, GENERAL_LOG_MAX_UMEM, LOG_MAX_UMEM);
+	set(page, GENERAL_DEVICE_FREQUENCY_MHZ, CLOCK_KHZ / 1000);
+	set(page, GENERAL_DEVICE_FREQUENCY_KHZ, CLOCK_KHZ);
 	set(page, GENERAL_CQE_COMPRESSION, nic->config->compression);
 	set(page, GENERAL_CQE_COMPRESSION_MAX_NUM, nic->config->compression ? MAX_MINI_CQES : 0);
 	set(page, GENERAL_UCTX_CAP_RAW_TX, 1);
@@ -125,6 +137,13 @@ fill_general(uint8_t *page, const struct nic *nic)
 static void
 fill_ethernet(uint8_t *page, const struct nic_config *config)
 {
+	set(page, ETHERNET_CSUM_CAP, 1);
+	set(page, ETHERNET_VLAN_CAP, 1);
+	set(page, ETHERNET_WQE_VLAN_INSERT, can_insert_vlan(config));
+	set(page, ETHERNET_MAX_LSO_CAP, LOG_MAX_LSO);
+	set(page, ETHERNET_SCATTER_FCS, 1);
+	set(page, ETHERNET_TUNNEL_STATELESS_GRE, 1);
+	set(page, ETHERNET_TUNNEL_STATELESS_VXLAN, 1);
 	set(page, ETHERNET_WQE_INLINE_MODE,
 	    config->inline_l2 ? INLINE_SEE_VPORT : INLINE_NOT_REQUIRED);
 	set(page, ETHERNET_RSS_IND_TBL_CAP, LOG_MAX_RQT_SIZE);
@@ -201,6 +220,7 @@ caps_get_context(struct command *command)
 		.max_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.max_srq_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.num_ports = 1,
+		.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET,
 		.response_length = reply_length(command, sizeof(reply)),
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
 		.eth_min_inline = inline_l2 ? MLX5_USER_INLINE_MODE_L2 : MLX5_USER_INLINE_MODE_NONE,
@@ -214,7 +234,7 @@ caps_get_context(struct command *command)
 	command->context->devx = in.flags & MLX5_IB_ALLOC_UCTX_DEVX;
 	reply.cqe_version = in.max_cqe_version > 0;
 	buffer_write(command->provider_out, &reply, sizeof(reply));
-	return 0;
+	return clock_open(command->context);
 }
 
 int
@@ -229,7 +249,10 @@ caps_query_device(struct command *command)
 			MLX5_RX_HASH_SRC_IPV4 | MLX5_RX_HASH_DST_IPV4 | MLX5_RX_HASH_SRC_IPV6 |
 			MLX5_RX_HASH_DST_IPV6 | MLX5_RX_HASH_SRC_PORT_TCP |
 			MLX5_RX_HASH_DST_PORT_TCP | MLX5_RX_HASH_SRC_PORT_UDP |
-			MLX5_RX_HASH_DST_PORT_UDP,
+			MLX5_RX_HASH_DST_PORT_UDP | MLX5_RX_HASH_INNER,
+		.tso_caps = {1 << LOG_MAX_LSO, 1 << IB_UVERBS_QPT_RAW_PACKET},
+		.tunnel_offloads_caps =
+			MLX5_IB_TUNNELED_OFFLOADS_VXLAN | MLX5_IB_TUNNELED_OFFLOADS_GRE,
 	};
 
 	/* net_mlx5 takes its limits for DevX queues from those of the Verbs objects. */
@@ -245,6 +268,13 @@ caps_query_device(struct command *command)
 	core->rss_caps.supported_qpts = 1 << IB_UVERBS_QPT_RAW_PACKET;
 	core->rss_caps.max_rwq_indirection_tables = 1 << LOG_MAX_RQT;
 	core->rss_caps.max_rwq_indirection_table_size = 1 << LOG_MAX_RQT_SIZE;
+	core->base.device_cap_flags |= IB_UVERBS_DEVICE_RAW_IP_CSUM;
+	core->device_cap_flags_ex = core->base.device_cap_flags | IB_UVERBS_DEVICE_RAW_SCATTER_FCS;
+	core->raw_packet_caps = IB_UVERBS_RAW_PACKET_CAP_CVLAN_STRIPPING |
+				IB_UVERBS_RAW_PACKET_CAP_SCATTER_FCS |
+				IB_UVERBS_RAW_PACKET_CAP_IP_CSUM;
+	core->hca_core_clock = CLOCK_KHZ;
+	core->timestamp_mask = INT64_MAX;
 	if (config->compression) {
 		reply.cqe_comp_caps.max_num = MAX_MINI_CQES;
 		reply.cqe_comp_caps.supported_format = MLX5_IB_CQE_RES_FORMAT_HASH;

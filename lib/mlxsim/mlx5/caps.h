@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The limits of a ConnectX-5. The capability pages advertise them; the commands enforce them. */
+/* The limits of a ConnectX-5 or ConnectX-4 Lx. The capability pages advertise them; the commands
+ * enforce them. */
 
 #ifndef MLXSIM_MLX5_CAPS_H
 #define MLXSIM_MLX5_CAPS_H
@@ -27,12 +28,26 @@ enum {
 	LOG_MIN_RQ_STRIDE = 4,
 	LOG_MAX_RQ_STRIDE = 9,
 	MAX_SRQ_SEGMENTS = 31, /* The header takes the place of one. */
+	LOG_MAX_LSO = 18, /* of the payload */
 	MAX_MINI_CQES = 64,
 	LOG_ADAPTER_PAGE = 12,
 	ADAPTER_PAGE = 1 << LOG_ADAPTER_PAGE,
 	LOG_BLUEFLAME_SIZE = 9,
 	FIRST_EQN = 0x10,
 };
+
+static inline bool
+can_insert_vlan(const struct nic_config *config)
+{
+	return config->model->generation >= 5;
+}
+
+/* ASSUMED: a ConnectX-4 Lx has RMPs only for the SRQs of other transports. */
+static inline bool
+can_share_rings(const struct nic_config *config)
+{
+	return config->model->generation >= 5;
+}
 
 int caps_get_context(struct command *command);
 int caps_query_device(struct command *command);

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "clock.h"
 #include "queues.h"
 
 #define MINIS_PER_SLOT (CQE_SIZE / MINI_SIZE)
@@ -155,6 +156,9 @@ cq_flush(struct cq *cq)
 		return;
 	if (count > 1)
 		write_minis(cq, count);
+	/* The frames of a block have only their title's time. */
+	if (get(cq->title, CQE_OPCODE) < CQE_SEND_ERROR)
+		set(cq->title, CQE_TIMESTAMP, clock_stamp(cq->base.context));
 	set(cq->title, CQE_OWNER, cq->producer >> cq->log_size);
 	memcpy(cqe, cq->title, CQE_SIZE - 1);
 	/* The byte with the owner bit publishes the frames, the mini CQEs and the rest of this CQE.

@@ -4,6 +4,7 @@
 
 #include <rdma/mlx5-abi.h>
 
+#include "clock.h"
 #include "kernel.h"
 
 static const struct method methods[] = {
@@ -70,6 +71,7 @@ complete(struct nic *nic)
 		rq_flush(rq);
 		cq_flush(rq->queue.cq);
 	}
+	clock_advance(nic);
 }
 
 const struct family mlx5_family = {
@@ -78,6 +80,7 @@ const struct family mlx5_family = {
 	.get_context = caps_get_context,
 	.query_device = caps_query_device,
 	.alloc_pd = alloc_pd,
+	.put_context = clock_close,
 	.transmit = transmit,
 	.receive = flow_receive,
 	.complete = complete,

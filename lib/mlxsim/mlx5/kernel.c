@@ -101,16 +101,23 @@ size_ring(struct user_ring *ring, uint32_t count)
 	return 0;
 }
 
+static void
+describe_offloads(uint8_t *context, uint32_t wq_flags)
+{
+	set(context, RQC_KEEP_VLAN, !(wq_flags & IB_UVERBS_WQ_FLAGS_CVLAN_STRIPPING));
+	set(context, RQC_SCATTER_FCS, !!(wq_flags & IB_UVERBS_WQ_FLAGS_SCATTER_FCS));
+}
+
 int
 add_rq(struct composite *composite, const struct object *pd, const struct composite *cq,
-       uint32_t user_index, const struct user_ring *ring)
+       uint32_t user_index, const struct user_ring *ring, uint32_t wq_flags)
 {
 	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
 	uint8_t *context = in + CONTEXT_START;
 
 	if (ring->log_stride < LOG_MIN_RQ_STRIDE || ring->log_stride > LOG_MAX_RQ_STRIDE)
 		return refuse(EINVAL, "receive WQEs of 2^%u bytes", ring->log_stride);
-	set(context, RQC_KEEP_VLAN, 1);
+	describe_offloads(context, wq_flags);
 	set(context, RQC_FLUSH_IN_ERROR, 1);
 	set(context, QC_USER_INDEX, user_index);
 	set(context, QC_CQ, last_part(cq)->number);
@@ -120,6 +127,13 @@ add_rq(struct composite *composite, const struct object *pd, const struct compos
 
 int
 change_queue_state(struct queue *queue, enum queue_state from, enum queue_state to)
+{
+	return change_queue(queue, from, to, 0, 0);
+}
+
+int
+change_queue(struct queue *queue, enum queue_state from, enum queue_state to, uint32_t wq_flags,
+	     uint32_t wq_mask)
 {
 	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
 	struct mailbox mailbox = {
@@ -132,5 +146,9 @@ change_queue_state(struct queue *queue, enum queue_state from, enum queue_state 
 	set(in, IN_OPCODE, queue->base.class == &sq_class ? MODIFY_SQ : MODIFY_RQ);
 	set(in, IN_PRESENT_STATE, from);
 	set(in + CONTEXT_START, QC_STATE, to);
+	if (wq_mask & IB_UVERBS_WQ_FLAGS_CVLAN_STRIPPING) {
+		set(in, IN_MODIFY_MASK, MODIFY_RQ_KEEP_VLAN);
+		describe_offloads(in + CONTEXT_START, wq_flags);
+	}
 	return kernel_command(&mailbox);
 }

@@ -8,9 +8,12 @@
 #ifndef MLXSIM_MLX5_KERNEL_H
 #define MLXSIM_MLX5_KERNEL_H
 
+#include <rdma/ib_user_ioctl_verbs.h>
+
 #include "steering.h"
 
 #define MAX_PARTS 5
+#define WQ_OFFLOADS (IB_UVERBS_WQ_FLAGS_CVLAN_STRIPPING | IB_UVERBS_WQ_FLAGS_SCATTER_FCS)
 
 /* Every verbs object begins with this. */
 struct composite {
@@ -48,7 +51,7 @@ last_part(const struct composite *composite)
 int add_part(struct composite *composite, enum opcode opcode, uint8_t *in, size_t length,
 	     const struct user_ring *ring);
 int add_rq(struct composite *composite, const struct object *pd, const struct composite *cq,
-	   uint32_t user_index, const struct user_ring *ring);
+	   uint32_t user_index, const struct user_ring *ring, uint32_t wq_flags);
 
 /* Fills in what an SQ's, RQ's or RMP's context says about its WQEs. */
 void describe_wq(uint8_t *context, const struct object *pd, unsigned int type,
@@ -56,6 +59,9 @@ void describe_wq(uint8_t *context, const struct object *pd, unsigned int type,
 /* Takes the ring's size from a count of WQEs, which must be a power of two within the limit. */
 int size_ring(struct user_ring *ring, uint32_t count);
 int change_queue_state(struct queue *queue, enum queue_state from, enum queue_state to);
+/* Also switches an RQ's VLAN stripping if the mask selects it. Linux changes no other flag. */
+int change_queue(struct queue *queue, enum queue_state from, enum queue_state to, uint32_t wq_flags,
+		 uint32_t wq_mask);
 
 int verbs_create_cq(struct request *request);
 int verbs_create_srq(struct request *request);

@@ -2,6 +2,7 @@
 
 mlxsim_sources += files(
         'caps.c',
+        'clock.c',
         'cq.c',
         'family.c',
         'firmware.c',

@@ -98,6 +98,9 @@ struct rq {
 struct verdict {
 	uint32_t flow_tag;
 	uint32_t hash;
+	const struct packet *inner; /* of a tunnel, if the TIR has tunnel offload */
+	bool hashed_ipv6;
+	bool hashed_udp;
 	bool hashed_destination_ip;
 	bool hashed_destination_port;
 };
@@ -138,7 +141,8 @@ bool queue_create(struct mailbox *mailbox);
 /* Gives a new queue a ring of its own. */
 bool queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride,
 		       unsigned int log_max_stride);
-bool queue_modify(struct mailbox *mailbox);
+/* Changes the state. The caller sees to what else the mask may select. */
+bool queue_modify(struct mailbox *mailbox, uint64_t allowed_mask);
 bool queue_query(struct mailbox *mailbox);
 unsigned int queue_regions(const struct object *object, struct mlxsim_region *regions);
 /* These put the queue in the error state, and return false, when a rule is broken. */

@@ -40,6 +40,8 @@ rmp_create(struct mailbox *mailbox)
 
 	if (get(context, QC_STATE) != STATE_READY)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "a new RMP must be in RDY");
+	if (bare && !can_share_rings(mailbox->context->nic->config))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "an RMP's WQEs without a header");
 	/* A header leaves no room for a buffer in the smallest stride. */
 	if (!wq_create(mailbox, &wq, wq_context, LOG_MIN_RQ_STRIDE + !bare, LOG_MAX_RQ_STRIDE))
 		return false;

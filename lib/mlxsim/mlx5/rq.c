@@ -3,8 +3,11 @@
 /* Receive queues, and the counter sets that record their drops. */
 
 #include <netinet/in.h>
+#include <string.h>
 
+#include "offload.h"
 #include "queues.h"
+#include "wire.h"
 
 static void
 leave_rmp(struct rq *rq)
@@ -55,7 +58,6 @@ rq_create(struct mailbox *mailbox)
 {
 	static const struct feature absent[] = {
 		{RQC_DELAY_DROP, "delay drop"},
-		{RQC_SCATTER_FCS, "keeping the FCS"},
 		{0},
 	};
 	const uint8_t *context = mailbox->in + CONTEXT_START;
@@ -64,8 +66,6 @@ rq_create(struct mailbox *mailbox)
 
 	if (!mailbox_avoids(mailbox, context, absent))
 		return false;
-	if (!get(context, RQC_KEEP_VLAN))
-		return mailbox_break(mailbox, RULE_UNADVERTISED, "VLAN stripping (vsd is 0)");
 	if (get(context, RQC_MEMORY_TYPE) > MEMORY_RMP)
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an unknown memory type");
 	if (counter != 0) {
@@ -78,6 +78,8 @@ rq_create(struct mailbox *mailbox)
 		return false;
 	if (get(context, RQC_MEMORY_TYPE) == MEMORY_OWN_RING)
 		return queue_create_ring(mailbox, LOG_MIN_RQ_STRIDE, LOG_MAX_RQ_STRIDE);
+	if (!can_share_rings(mailbox->context->nic->config))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "an RQ on an RMP");
 	rq->rmp = mailbox_use(mailbox, &rmp_class, get(context, RQC_RMP));
 	return rq->rmp != NULL;
 }
@@ -85,10 +87,16 @@ rq_create(struct mailbox *mailbox)
 bool
 rq_modify(struct mailbox *mailbox)
 {
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	const uint64_t mask = get(mailbox->in, IN_MODIFY_MASK);
 	struct rq *rq = (struct rq *)mailbox->object;
 
-	if (!queue_modify(mailbox))
+	if (!queue_modify(mailbox, MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS))
 		return false;
+	if (mask & MODIFY_RQ_KEEP_VLAN)
+		set(rq->queue.context, RQC_KEEP_VLAN, get(context, RQC_KEEP_VLAN));
+	if (mask & MODIFY_RQ_SCATTER_FCS)
+		set(rq->queue.context, RQC_SCATTER_FCS, get(context, RQC_SCATTER_FCS));
 	if (rq->queue.state == STATE_RESET)
 		leave_rmp(rq);
 	return true;
@@ -117,28 +125,67 @@ l4_type(const struct packet *packet)
 	return packet->tcp_data ? L4_TCP_ACK_DATA : L4_TCP_ACK;
 }
 
+/* Linux takes a tunnel's two OK bits to vouch for both layers (mlx5e_handle_csum() in en_rx.c). */
 static void
-describe_frame(const struct queue *queue, uint8_t cqe[CQE_SIZE], const struct packet *packet,
-	       const struct verdict *verdict)
+describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct packet *inner)
 {
-	const bool ipv4 = packet->ip_version == 4;
+	const struct packet *last = inner != NULL ? inner : outer;
+
+	if (inner != NULL) {
+		set(cqe, CQE_TUNNELLED, 1);
+		set(cqe, CQE_OUTER_IPV6, outer->ip_version == 6);
+	}
+	if (last->ip_version != 0)
+		set(cqe, CQE_L3_TYPE, last->ip_version == 4 ? L3_IPV4 : L3_IPV6);
+	set(cqe, CQE_L4_TYPE, l4_type(last));
+	set(cqe, CQE_IP_OPTIONS, last->ip_options);
+	set(cqe, CQE_FRAGMENT, last->fragment);
+	set(cqe, CQE_L2_OK, 1);
+	set(cqe, CQE_L3_OK, last->l3_ok && outer->l3_ok);
+	set(cqe, CQE_L4_OK, last->l4_ok && (outer->l4_ok || outer->tunnel == TUNNEL_GRE));
+}
+
+/* ASSUMED: the FCS is the one from the cable, which covers a tag that has since been stripped. */
+static void
+edit_frame(const struct queue *queue, struct srq_frame *frame, const struct packet *packet)
+{
+	static uint8_t copy[MAX_FRAME + ETH_FCS_LEN];
+	const bool strips = packet->vlan_type == ETH_P_8021Q && !get(queue->context, RQC_KEEP_VLAN);
+	const bool keeps_fcs = get(queue->context, RQC_SCATTER_FCS);
+
+	if (!strips && !keeps_fcs)
+		return;
+	frame->data = memcpy(copy, packet->data, packet->length);
+	if (keeps_fcs) {
+		offload_append_fcs(copy, packet->length);
+		frame->length += ETH_FCS_LEN;
+	}
+	if (strips) {
+		offload_strip_vlan(copy, copy, frame->length);
+		frame->length -= VLAN_TAG_SIZE;
+		set(frame->cqe, CQE_VLAN_STRIPPED, 1);
+		set(frame->cqe, CQE_VLAN_TCI, packet->vlan_tci);
+	}
+}
+
+/* Returns the bytes to scatter, which last until the next call, and their CQE. */
+static struct srq_frame
+prepare_frame(struct queue *queue, const struct packet *packet, const struct verdict *verdict)
+{
+	struct srq_frame frame = {&queue->base, packet->data, packet->length, {0}};
+	uint8_t *cqe = frame.cqe;
 
 	queue_begin_cqe(queue, cqe, CQE_RECEIVED, SYNDROME_NONE);
-	set(cqe, CQE_LENGTH, packet->length);
+	edit_frame(queue, &frame, packet);
+	set(cqe, CQE_LENGTH, frame.length);
 	set(cqe, CQE_FLOW_TAG, verdict->flow_tag);
 	set(cqe, CQE_HASH, verdict->hash);
 	if (verdict->hashed_destination_ip)
-		set(cqe, CQE_HASH_IP, ipv4 ? 1 : 2);
+		set(cqe, CQE_HASH_IP, verdict->hashed_ipv6 ? 2 : 1);
 	if (verdict->hashed_destination_port)
-		set(cqe, CQE_HASH_L4, packet->ip_protocol == IPPROTO_TCP ? 1 : 2);
-	if (packet->ip_version != 0)
-		set(cqe, CQE_L3_TYPE, ipv4 ? L3_IPV4 : L3_IPV6);
-	set(cqe, CQE_L4_TYPE, l4_type(packet));
-	set(cqe, CQE_IP_OPTIONS, packet->ip_options);
-	set(cqe, CQE_FRAGMENT, packet->fragment);
-	set(cqe, CQE_L2_OK, 1);
-	set(cqe, CQE_L3_OK, packet->l3_ok);
-	set(cqe, CQE_L4_OK, packet->l4_ok);
+		set(cqe, CQE_HASH_L4, verdict->hashed_udp ? 2 : 1);
+	describe_headers(cqe, packet, verdict->inner);
+	return frame;
 }
 
 /* Scatters a frame. Its CQE gets the WQE's name, or is replaced by one for the error. */
@@ -194,9 +241,8 @@ const struct srq_ops rq_shared_ops = {scatter_shared, complete_shared};
 static bool
 receive_shared(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
 {
-	struct srq_frame frame = {&rq->base, packet->data, packet->length, {0}};
+	const struct srq_frame frame = prepare_frame(&rq->queue, packet, verdict);
 
-	describe_frame(&rq->queue, frame.cqe, packet, verdict);
 	return srq_receive(&rq->rmp->srq, &frame);
 }
 
@@ -206,13 +252,13 @@ receive_own(struct queue *queue, const struct packet *packet, const struct verdi
 	struct wq *wq = &queue->wq;
 	const struct receive_wqe wqe = {&wq->agent, wq_entry(wq, wq->consumer), 0, wq->log_stride,
 					wq->consumer};
-	uint8_t cqe[CQE_SIZE];
+	struct srq_frame frame;
 
 	if (!has_wqe(queue))
 		return false;
-	describe_frame(queue, cqe, packet, verdict);
-	fill(queue, &wqe, packet->data, packet->length, cqe);
-	complete(queue, cqe);
+	frame = prepare_frame(queue, packet, verdict);
+	fill(queue, &wqe, frame.data, frame.length, frame.cqe);
+	complete(queue, frame.cqe);
 	wq->consumer++;
 	return true;
 }

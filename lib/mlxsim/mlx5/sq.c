@@ -107,7 +107,7 @@ sq_modify(struct mailbox *mailbox)
 	const bool was_reset = sq->queue.state == STATE_RESET;
 
 	settle(sq);
-	if (!queue_modify(mailbox))
+	if (!queue_modify(mailbox, 0))
 		return false;
 	if (was_reset)
 		sq->last_record = peek_record(sq);

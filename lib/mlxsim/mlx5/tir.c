@@ -17,10 +17,15 @@ struct rqt {
 	struct rq **entries;
 };
 
-struct hash_settings {
+struct selector {
 	bool ipv6;
 	bool udp;
 	unsigned int fields;
+};
+
+struct hash_settings {
+	struct selector outer;
+	struct selector inner;
 	uint8_t key[TOEPLITZ_KEY_SIZE];
 };
 
@@ -29,6 +34,7 @@ struct tir {
 	struct object *domain;
 	struct rq *rq; /* of a direct TIR */
 	struct rqt *rqt;
+	bool tunnels;
 	struct hash_settings hash;
 };
 
@@ -120,26 +126,40 @@ check_offloads(struct mailbox *mailbox, const uint8_t *context)
 {
 	static const struct feature absent[] = {
 		{TIRC_LRO, "LRO"},
-		{TIRC_TUNNELS, "tunnel offload"},
-		{TIRC_INNER_HASH_FIELDS, "a hash of inner headers"},
 		{0},
 	};
 
 	return mailbox_avoids(mailbox, context, absent);
 }
 
+static struct selector
+read_selector(const uint8_t *context, uint32_t which)
+{
+	const uint8_t *word = field_at(context, which);
+
+	if (get(context, TIRC_HASH_FUNCTION) == HASH_NONE)
+		return (struct selector){0};
+	return (struct selector){get(word, SELECT_IPV6), get(word, SELECT_UDP),
+				 get(word, SELECT_FIELDS)};
+}
+
 static bool
 read_hash(struct mailbox *mailbox, const uint8_t *context, struct hash_settings *hash)
 {
 	const unsigned int function = get(context, TIRC_HASH_FUNCTION);
+	const struct tir *tir = (const struct tir *)mailbox->object;
+	unsigned int fields;
 
-	hash->fields = function == HASH_NONE ? 0 : get(context, TIRC_HASH_FIELDS);
-	if (hash->fields > HASH_ALL_FIELDS)
-		return mailbox_break(mailbox, RULE_UNADVERTISED, "hash fields %#x", hash->fields);
-	if (hash->fields != 0 && (function != HASH_TOEPLITZ || get(context, TIRC_SYMMETRIC)))
+	hash->outer = read_selector(context, TIRC_OUTER_SELECTOR);
+	hash->inner = read_selector(context, TIRC_INNER_SELECTOR);
+	fields = hash->outer.fields | hash->inner.fields;
+	if (fields > HASH_ALL_FIELDS)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "hash fields %#x", fields);
+	if (hash->inner.fields != 0 && !tir->tunnels)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND,
+				     "a hash of inner headers needs tunneled_offload_en");
+	if (fields != 0 && (function != HASH_TOEPLITZ || get(context, TIRC_SYMMETRIC)))
 		return mailbox_not_modelled(mailbox, "a hash other than plain Toeplitz");
-	hash->ipv6 = get(context, TIRC_HASH_IPV6);
-	hash->udp = get(context, TIRC_HASH_UDP);
 	memcpy(hash->key, field_at(context, TIRC_KEY), sizeof(hash->key));
 	return true;
 }
@@ -151,6 +171,7 @@ tir_create(struct mailbox *mailbox)
 	const uint32_t domain = get(context, TIRC_DOMAIN);
 	struct tir *tir = (struct tir *)mailbox->object;
 
+	tir->tunnels = get(context, TIRC_TUNNELS);
 	if (!check_offloads(mailbox, context) || !read_hash(mailbox, context, &tir->hash))
 		return false;
 	/* net_mlx5 gives its drop queue domain 0, which it never allocated. */
@@ -201,14 +222,15 @@ tir_modify(struct mailbox *mailbox)
 
 /* ASSUMED: fields of a protocol that the frame does not carry stay out of the hash. */
 static void
-compute_hash(const struct hash_settings *hash, const struct packet *packet, struct verdict *verdict)
+compute_hash(const struct selector *hash, const uint8_t *key, const struct packet *packet,
+	     struct verdict *verdict)
 {
 	const size_t size = packet->address_size;
 	const unsigned int fields = hash->fields;
 	uint8_t input[TOEPLITZ_KEY_SIZE];
 	uint8_t *end = input;
 
-	if (packet->ip_version != (hash->ipv6 ? 6 : 4))
+	if (fields == 0 || packet->ip_version != (hash->ipv6 ? 6 : 4))
 		return;
 	if (fields & HASH_SOURCE_IP)
 		end = mempcpy(end, packet->addresses, size);
@@ -221,7 +243,9 @@ compute_hash(const struct hash_settings *hash, const struct packet *packet, stru
 			end = mempcpy(end, packet->l4 + PORT_SIZE, PORT_SIZE);
 		verdict->hashed_destination_port = fields & HASH_DESTINATION_PORT;
 	}
-	verdict->hash = toeplitz(hash->key, input, end - input);
+	verdict->hash = toeplitz(key, input, end - input);
+	verdict->hashed_ipv6 = hash->ipv6;
+	verdict->hashed_udp = hash->udp;
 	verdict->hashed_destination_ip = fields & HASH_DESTINATION_IP;
 }
 
@@ -230,9 +254,15 @@ tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_ta
 {
 	struct verdict verdict = {.flow_tag = flow_tag};
 	struct rq *rq = tir->rq;
+	struct packet inner;
 
-	if (tir->hash.fields != 0)
-		compute_hash(&tir->hash, packet, &verdict);
+	if (tir->tunnels && packet_parse_inner(&inner, packet))
+		verdict.inner = &inner;
+	/* ASSUMED: where both selectors are set, a tunnel is hashed by the inner one alone. */
+	if (verdict.inner != NULL && tir->hash.inner.fields != 0)
+		compute_hash(&tir->hash.inner, tir->hash.key, &inner, &verdict);
+	else
+		compute_hash(&tir->hash.outer, tir->hash.key, packet, &verdict);
 	if (tir->rqt != NULL)
 		rq = tir->rqt->entries[verdict.hash % tir->rqt->size];
 	rq_receive(rq, packet, &verdict);

@@ -12,7 +12,11 @@
 #include "qp_state.h"
 
 /* Scatter to CQE concerns other transports, yet libmlx5 asks for it on every QP. */
-#define PROVIDER_FLAGS (MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX)
+#define PROVIDER_FLAGS \
+	(MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_TUNNEL_OFFLOADS)
+#define CORE_FLAGS                                                          \
+	(IB_UVERBS_QP_CREATE_SQ_SIG_ALL | IB_UVERBS_QP_CREATE_SCATTER_FCS | \
+	 IB_UVERBS_QP_CREATE_CVLAN_STRIPPING)
 
 #define HASH_IPV4 (MLX5_RX_HASH_SRC_IPV4 | MLX5_RX_HASH_DST_IPV4)
 #define HASH_IPV6 (MLX5_RX_HASH_SRC_IPV6 | MLX5_RX_HASH_DST_IPV6)
@@ -22,6 +26,7 @@
 struct qp {
 	struct composite composite;
 	enum qp_state state;
+	uint32_t flags;
 	struct ib_uverbs_qp_cap cap;
 	/* Any of these may be NULL. */
 	struct object *tis;
@@ -101,14 +106,20 @@ add_receive_side(struct qp *qp, const struct object *pd, const struct composite 
 {
 	struct user_ring ring = {asked->buf_addr, asked->db_addr, 0, asked->rq_wqe_shift};
 	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
+	const uint32_t offloads =
+		(qp->flags & IB_UVERBS_QP_CREATE_SCATTER_FCS ? IB_UVERBS_WQ_FLAGS_SCATTER_FCS : 0) |
+		(qp->flags & IB_UVERBS_QP_CREATE_CVLAN_STRIPPING
+			 ? IB_UVERBS_WQ_FLAGS_CVLAN_STRIPPING
+			 : 0);
 	int ret = size_ring(&ring, asked->rq_wqe_count);
 
 	if (ret == 0)
-		ret = add_rq(&qp->composite, pd, cq, asked->uidx, &ring);
+		ret = add_rq(&qp->composite, pd, cq, asked->uidx, &ring, offloads);
 	if (ret < 0)
 		return ret;
 	qp->rq = (struct queue *)last_part(&qp->composite);
 	set(in + CONTEXT_START, TIRC_RQ, qp->rq->base.number);
+	set(in + CONTEXT_START, TIRC_TUNNELS, !!(asked->flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS));
 	return add_tir(qp, in);
 }
 
@@ -153,13 +164,20 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
 	uint8_t *context = in + CONTEXT_START;
 	struct mlx5_ib_create_qp_rss asked;
+	uint8_t *selector;
 	uint64_t fields;
+	bool inner;
 
 	buffer_read(provider_parts(request).provider_in, &asked, sizeof(asked));
-	fields = asked.rx_hash_fields_mask;
-	if (asked.flags != 0 || asked.rx_hash_function != MLX5_RX_HASH_FUNC_TOEPLITZ ||
+	inner = asked.rx_hash_fields_mask & MLX5_RX_HASH_INNER;
+	fields = asked.rx_hash_fields_mask & ~(uint64_t)MLX5_RX_HASH_INNER;
+	if (inner && !(asked.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS))
+		return refuse(EOPNOTSUPP, "a hash of inner headers without tunnel offload");
+	if ((asked.flags & ~MLX5_QP_FLAG_TUNNEL_OFFLOADS) ||
+	    asked.rx_hash_function != MLX5_RX_HASH_FUNC_TOEPLITZ ||
 	    (fields & ~(uint64_t)(HASH_IPV4 | HASH_IPV6 | HASH_TCP | HASH_UDP)))
-		return refuse(EOPNOTSUPP, "only a Toeplitz hash of outer headers is modelled");
+		return refuse(EOPNOTSUPP,
+			      "only a Toeplitz hash of addresses and ports is modelled");
 	if (asked.rx_key_len != TOEPLITZ_KEY_SIZE || (fields == 0 && rqt_size(rqt) > 1) ||
 	    ((fields & HASH_IPV4) && (fields & HASH_IPV6)) ||
 	    ((fields & HASH_TCP) && (fields & HASH_UDP)))
@@ -168,10 +186,12 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 	set(context, TIRC_INDIRECT, 1);
 	set(context, TIRC_RQT, last_part(table)->number);
 	set(context, TIRC_HASH_FUNCTION, HASH_TOEPLITZ);
-	set(context, TIRC_HASH_IPV6, (fields & HASH_IPV6) != 0);
-	set(context, TIRC_HASH_UDP, (fields & HASH_UDP) != 0);
+	set(context, TIRC_TUNNELS, asked.flags != 0);
+	selector = field_at(context, inner ? TIRC_INNER_SELECTOR : TIRC_OUTER_SELECTOR);
+	set(selector, SELECT_IPV6, (fields & HASH_IPV6) != 0);
+	set(selector, SELECT_UDP, (fields & HASH_UDP) != 0);
 	/* Each protocol has two bits, source and then destination, as each layer has in a TIR. */
-	set(context, TIRC_HASH_FIELDS,
+	set(selector, SELECT_FIELDS,
 	    ((fields & HASH_IPV4) / MLX5_RX_HASH_SRC_IPV4 |
 	     (fields & HASH_IPV6) / MLX5_RX_HASH_SRC_IPV6) *
 			    HASH_SOURCE_IP |
@@ -215,12 +235,15 @@ verbs_create_qp(struct request *request)
 	struct object *pd = attr_object(request, UVERBS_ATTR_CREATE_QP_PD_HANDLE, UVERBS_OBJECT_PD);
 	const struct composite *table = attr_object(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE,
 						    UVERBS_OBJECT_RWQ_IND_TBL);
+	const uint32_t flags = attr_number(request, UVERBS_ATTR_CREATE_QP_FLAGS);
 	struct qp *qp;
 	int ret;
 
 	if (attr_number(request, UVERBS_ATTR_CREATE_QP_TYPE) != IB_UVERBS_QPT_RAW_PACKET ||
-	    (attr_number(request, UVERBS_ATTR_CREATE_QP_FLAGS) & ~IB_UVERBS_QP_CREATE_SQ_SIG_ALL))
-		return refuse(EOPNOTSUPP, "only raw-packet QPs without offloads are modelled");
+	    (flags & ~CORE_FLAGS))
+		return refuse(EOPNOTSUPP,
+			      "a QP other than raw-packet, or with flags %#x, is not modelled",
+			      flags);
 	if (!caller_is_capable(CAP_NET_RAW))
 		return refuse(EPERM, "a raw-packet QP without CAP_NET_RAW");
 	if (pd == NULL)
@@ -229,6 +252,7 @@ verbs_create_qp(struct request *request)
 	if (qp == NULL)
 		return -ENOMEM;
 	object_use(&qp->composite.base, pd);
+	qp->flags = flags;
 	buffer_read(attr_input(request, UVERBS_ATTR_CREATE_QP_CAP), &qp->cap, sizeof(qp->cap));
 	ret = table != NULL ? add_rss(qp, request, table) : add_queues(qp, request, pd);
 	if (ret == 0)

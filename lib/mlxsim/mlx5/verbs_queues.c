@@ -13,6 +13,7 @@
 enum {
 	WQ_ATTRIBUTE_STATE = 1 << 0,
 	WQ_ATTRIBUTE_PRESENT_STATE = 1 << 1,
+	WQ_ATTRIBUTE_FLAGS = 1 << 2,
 	WQ_STATE_ERROR = 2,
 };
 
@@ -59,16 +60,16 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 	    (asked->cqe_size != CQE_SIZE && !wide))
 		return refuse(EINVAL, "a CQ of 2^%u entries of %u bytes on vector %u",
 			      ring.log_size, asked->cqe_size, vector);
-	if ((flags & ~IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN) ||
+	if ((flags &
+	     ~(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)) ||
 	    asked->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX ||
 	    attr_find(request, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL) != NULL)
-		return refuse(EOPNOTSUPP,
-			      "a CQ with timestamps, padding or events is not modelled");
+		return refuse(EOPNOTSUPP, "a CQ with padding or events is not modelled");
 	if (asked->cqe_comp_en &&
 	    (wide || asked->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH))
 		return refuse(EOPNOTSUPP, "compression needs 64-byte CQEs and the hash format");
 	set(context, CQC_ENTRY_SIZE, wide);
-	set(context, CQC_IGNORE_OVERRUN, flags != 0);
+	set(context, CQC_IGNORE_OVERRUN, !!(flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
 	set(context, CQC_COMPRESSION, asked->cqe_comp_en);
 	set(context, CQC_LOG_SIZE, ring.log_size);
 	set(context, CQC_UAR, asked->uar_page_index);
@@ -156,6 +157,7 @@ add_wq(struct composite *wq, const struct request *request)
 		attr_object(request, UVERBS_ATTR_CREATE_WQ_PD_HANDLE, UVERBS_OBJECT_PD);
 	const struct composite *cq =
 		attr_object(request, UVERBS_ATTR_CREATE_WQ_CQ_HANDLE, UVERBS_OBJECT_CQ);
+	const uint32_t flags = attr_number(request, UVERBS_ATTR_CREATE_WQ_FLAGS);
 	struct mlx5_ib_create_wq asked;
 	struct user_ring ring;
 	int ret;
@@ -163,13 +165,13 @@ add_wq(struct composite *wq, const struct request *request)
 	buffer_read(provider_parts(request).provider_in, &asked, sizeof(asked));
 	if (pd == NULL || cq == NULL)
 		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
-	if (attr_number(request, UVERBS_ATTR_CREATE_WQ_FLAGS) != 0 || asked.flags != 0 ||
-	    asked.comp_mask != 0)
-		return refuse(EOPNOTSUPP,
-			      "a WQ with offloads, signatures or strides is not modelled");
+	if ((flags & ~WQ_OFFLOADS) || asked.flags != 0 || asked.comp_mask != 0)
+		return refuse(
+			EOPNOTSUPP,
+			"a WQ with padding, delay drop, signatures or strides is not modelled");
 	ring = (struct user_ring){asked.buf_addr, asked.db_addr, 0, asked.rq_wqe_shift};
 	ret = size_ring(&ring, asked.rq_wqe_count);
-	return ret < 0 ? ret : add_rq(wq, pd, cq, asked.user_index, &ring);
+	return ret < 0 ? ret : add_rq(wq, pd, cq, asked.user_index, &ring, flags);
 }
 
 int
@@ -213,14 +215,18 @@ verbs_modify_wq(struct command *command)
 	wq = object_by_handle(command->context, UVERBS_OBJECT_WQ, in.wq_handle);
 	if (wq == NULL || in.attr_mask == 0)
 		return refuse(EINVAL, "MODIFY_WQ of an unknown WQ, or of nothing");
-	if (in.attr_mask & ~(WQ_ATTRIBUTE_STATE | WQ_ATTRIBUTE_PRESENT_STATE))
-		return refuse(EOPNOTSUPP, "changing a WQ's flags is not modelled");
+	if (!(in.attr_mask & WQ_ATTRIBUTE_FLAGS))
+		in.flags_mask = 0;
+	if (in.attr_mask & ~(WQ_ATTRIBUTE_STATE | WQ_ATTRIBUTE_PRESENT_STATE | WQ_ATTRIBUTE_FLAGS))
+		return refuse(EINVAL, "MODIFY_WQ of unknown attributes");
+	if (in.flags_mask & IB_UVERBS_WQ_FLAGS_PCI_WRITE_END_PADDING)
+		return refuse(EOPNOTSUPP, "changing a WQ's end padding");
 	from = in.attr_mask & WQ_ATTRIBUTE_PRESENT_STATE ? in.curr_wq_state : wq->state;
 	to = in.attr_mask & WQ_ATTRIBUTE_STATE ? in.wq_state : from;
 	if (from > WQ_STATE_ERROR || to > WQ_STATE_ERROR)
 		return refuse(EINVAL, "MODIFY_WQ from state %u to %u", from, to);
-	ret = change_queue_state((struct queue *)last_part(&wq->composite), firmware_state(from),
-				 firmware_state(to));
+	ret = change_queue((struct queue *)last_part(&wq->composite), firmware_state(from),
+			   firmware_state(to), in.flags, in.flags_mask);
 	if (ret == 0)
 		wq->state = to;
 	return ret;

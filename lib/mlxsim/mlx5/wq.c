@@ -2,6 +2,7 @@
 
 /* What send and receive queues have in common: the ring, the record and the states. */
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "queues.h"
@@ -111,14 +112,16 @@ is_legal(unsigned int from, unsigned int to)
 }
 
 bool
-queue_modify(struct mailbox *mailbox)
+queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 {
 	struct queue *queue = (struct queue *)mailbox->object;
 	const unsigned int from = get(mailbox->in, IN_PRESENT_STATE);
 	const unsigned int to = get(mailbox->in + CONTEXT_START, QC_STATE);
+	const uint64_t unknown = get(mailbox->in, IN_MODIFY_MASK) & ~allowed_mask;
 
-	if (get(mailbox->in, IN_MODIFY_MASK) != 0)
-		return mailbox_break(mailbox, RULE_UNADVERTISED, "changing anything but the state");
+	if (unknown != 0)
+		return mailbox_break(mailbox, RULE_UNADVERTISED,
+				     "changing what mask %#" PRIx64 " selects", unknown);
 	if (from != queue->state)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "queue %#x is in %s, not %s",
 				     queue->base.number, state_name(queue->state),

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "offload.h"
 #include "queues.h"
 #include "wire.h"
 
@@ -17,6 +18,8 @@ struct sender {
 	size_t length; /* of the frame so far */
 	size_t leading_inline; /* how much of the frame's start came from the WQE */
 	bool inlined;
+	size_t room; /* the most that the frame may grow to */
+	unsigned int checksums;
 	uint8_t *frame;
 };
 
@@ -40,10 +43,10 @@ fail(struct sender *sender, enum rule rule, const char *format, ...)
 static bool
 fits(struct sender *sender, size_t length)
 {
-	if (length <= MAX_FRAME - sender->length)
+	if (length <= sender->room - sender->length)
 		return true;
 	sender->syndrome = SYNDROME_LENGTH;
-	return fail(sender, RULE_MALFORMED_WQE, "a frame of more than %u bytes", MAX_FRAME);
+	return fail(sender, RULE_MALFORMED_WQE, "a frame of more than %zu bytes", sender->room);
 }
 
 /* Takes bytes from the WQE itself, and moves on to the next whole segment. */
@@ -88,6 +91,34 @@ take_segment(struct sender *sender)
 	return true;
 }
 
+/* The header, unless a tag has its place, and then every segment. */
+static bool
+gather(struct sender *sender)
+{
+	if (get(sender->wqe, ETH_INSERT_VLAN))
+		sender->at = ETH_END;
+	else if (!take_inline(sender, ETH_INLINE_START, get(sender->wqe, ETH_INLINE_LENGTH)))
+		return false;
+	while (sender->at < sender->size)
+		if (!take_segment(sender))
+			return false;
+	sender->sq->base.nic->counters.tx_send_wqes++;
+	return true;
+}
+
+static bool
+insert_tag(struct sender *sender)
+{
+	const uint32_t type = get(sender->wqe, ETH_INSERT_SVLAN) ? ETH_P_8021AD : ETH_P_8021Q;
+
+	if (!fits(sender, VLAN_TAG_SIZE))
+		return false;
+	offload_insert_vlan(sender->frame, sender->length,
+			    type << 16 | get(sender->wqe, ETH_INSERT_TCI));
+	sender->length += VLAN_TAG_SIZE;
+	return true;
+}
+
 static bool
 send_frame(struct sender *sender)
 {
@@ -102,6 +133,10 @@ send_frame(struct sender *sender)
 		return fail(sender, RULE_MALFORMED_WQE,
 			    "%zu header bytes inline, where %u are needed", sender->leading_inline,
 			    INLINE_L2_SIZE);
+	if (sender->checksums != 0)
+		offload_checksums(sender->frame, sender->length, sender->checksums);
+	if (get(sender->wqe, ETH_INSERT_VLAN) && !insert_tag(sender))
+		return false;
 	nic->counters.tx_inlined += sender->inlined;
 	wire_send(nic, 1, sender->frame, sender->length);
 	sender->length = 0;
@@ -111,13 +146,26 @@ send_frame(struct sender *sender)
 }
 
 static bool
-check_ethernet_segment(struct sender *sender)
+check_tag(struct sender *sender)
+{
+	if (!can_insert_vlan(sender->sq->base.nic->config))
+		return fail(sender, RULE_UNADVERTISED, "VLAN insertion");
+	if (get(sender->wqe, CTRL_OPCODE) != OPCODE_SEND)
+		return fail(sender, RULE_MALFORMED_WQE, "VLAN insertion in other than a SEND");
+	if (get(sender->wqe, ETH_INSERT_RESERVED) != 0)
+		return fail(sender, RULE_MALFORMED_WQE, "both VLAN insertion and an inline header");
+	return true;
+}
+
+static bool
+read_ethernet_segment(struct sender *sender)
 {
 	static const struct feature absent[] = {
 		{ETH_PARSER_OFFSETS, "the software parser"},
-		{ETH_CHECKSUM_FLAGS, "checksum offload"},
-		{ETH_INSERT_VLAN, "VLAN insertion"},
+		{ETH_PARSER_FLAGS, "the software parser"},
+		{ETH_TRAILER, "trailer insertion"},
 	};
+	const uint8_t *wqe = sender->wqe;
 
 	if (sender->size < ETH_END)
 		return fail(sender, RULE_MALFORMED_WQE, "no Ethernet segment");
@@ -126,21 +174,43 @@ check_ethernet_segment(struct sender *sender)
 	for (size_t i = 0; i < ARRAY_SIZE(absent); i++)
 		if (get(sender->wqe, absent[i].field) != 0)
 			return fail(sender, RULE_UNADVERTISED, "%s", absent[i].name);
-	return true;
+	if (get(wqe, ETH_RESERVED_FLAGS) != 0)
+		return fail(sender, RULE_MALFORMED_WQE, "unknown checksum flags");
+	sender->checksums = get(wqe, ETH_L3_CHECKSUM) * OFFLOAD_L3 |
+			    get(wqe, ETH_L4_CHECKSUM) * OFFLOAD_L4 |
+			    get(wqe, ETH_INNER_L3_CHECKSUM) * OFFLOAD_INNER_L3 |
+			    get(wqe, ETH_INNER_L4_CHECKSUM) * OFFLOAD_INNER_L4;
+	return !get(wqe, ETH_INSERT_VLAN) || check_tag(sender);
 }
 
-/* One frame: the inline header, then every segment. */
 static bool
 execute_send(struct sender *sender)
 {
-	if (!check_ethernet_segment(sender) ||
-	    !take_inline(sender, ETH_INLINE_START, get(sender->wqe, ETH_INLINE_LENGTH)))
+	return read_ethernet_segment(sender) && gather(sender) && send_frame(sender);
+}
+
+/* The inline header starts each frame, and the segments hold the TCP data. */
+static bool
+execute_lso(struct sender *sender)
+{
+	struct nic *nic = sender->sq->base.nic;
+	struct large_send send;
+	const char *fault;
+
+	if (get(sender->wqe, CTRL_OP_MOD) == OP_MOD_LEGACY_MPW)
+		return fail(sender, RULE_UNADVERTISED, "legacy multi-packet send");
+	if (!read_ethernet_segment(sender))
 		return false;
-	while (sender->at < sender->size)
-		if (!take_segment(sender))
-			return false;
-	sender->sq->base.nic->counters.tx_send_wqes++;
-	return send_frame(sender);
+	send = (struct large_send){.data = sender->frame,
+				   .header_size = get(sender->wqe, ETH_INLINE_LENGTH),
+				   .mss = get(sender->wqe, ETH_MSS),
+				   .checksums = sender->checksums};
+	sender->room = send.header_size + (1 << LOG_MAX_LSO);
+	if (!gather(sender))
+		return false;
+	send.length = sender->length;
+	fault = offload_segment(&send, nic, 1);
+	return fault == NULL || fail(sender, RULE_MALFORMED_WQE, "LSO with %s", fault);
 }
 
 /* A frame for each segment. */
@@ -151,7 +221,7 @@ execute_empw(struct sender *sender)
 
 	if (!nic->config->empw)
 		return fail(sender, RULE_UNADVERTISED, "enhanced multi-packet send");
-	if (!check_ethernet_segment(sender))
+	if (!read_ethernet_segment(sender))
 		return false;
 	if (get(sender->wqe, ETH_INLINE_LENGTH) != 0 || sender->size == ETH_END)
 		return fail(sender, RULE_MALFORMED_WQE,
@@ -166,8 +236,9 @@ execute_empw(struct sender *sender)
 enum syndrome
 wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size)
 {
-	static uint8_t frame[MAX_FRAME];
-	struct sender sender = {.sq = sq, .wqe = wqe, .size = size, .frame = frame};
+	static uint8_t frame[MAX_LARGE_SEND];
+	struct sender sender = {
+		.sq = sq, .wqe = wqe, .size = size, .room = MAX_FRAME, .frame = frame};
 	const unsigned int opcode = get(wqe, CTRL_OPCODE);
 	const unsigned int index = get(wqe, CTRL_INDEX);
 	const unsigned int number = get(wqe, CTRL_SQ);
@@ -180,8 +251,7 @@ wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size)
 	else if (opcode == OPCODE_EMPW)
 		execute_empw(&sender);
 	else if (opcode == OPCODE_LSO)
-		fail(&sender, RULE_UNADVERTISED,
-		     "segmentation offload or legacy multi-packet send");
+		execute_lso(&sender);
 	else if (opcode != OPCODE_NOP)
 		fail(&sender, RULE_MALFORMED_WQE, "opcode %#x", opcode);
 	return sender.syndrome;
