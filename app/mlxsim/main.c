@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "namespace.h"
+#include "shared.h"
 #include "sysfs.h"
 
 enum {
@@ -250,9 +251,12 @@ create_sysfs(const struct config *config)
 		atexit(remove_sysfs);
 		ret = sysfs_populate(sysfs_root, config);
 	}
+	if (ret == 0)
+		ret = shared_map(sysfs_root, true);
 	if (ret < 0)
 		die(EXIT_SETUP, "cannot write in %s: %s; set TMPDIR to another folder", parent,
 		    strerror(-ret));
+	export_value(ENV_ROOT, sysfs_root);
 	export_value("SYSFS_PATH", sysfs_root);
 	export_joined("SYSFS_PCI_DEVICES", sysfs_root, "/", SYSFS_PCI_FOLDER);
 }

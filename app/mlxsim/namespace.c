@@ -16,16 +16,11 @@
 
 #include <linux/capability.h>
 #include <linux/if_ether.h>
-#include <linux/rtnetlink.h>
 #include <linux/veth.h>
 
-#define PEER_PREFIX "peer"
-#define CARRIER_TIMEOUT_MS 5000
+#include "route.h"
 
-struct message {
-	struct nlmsghdr header;
-	char body[512];
-};
+#define CARRIER_TIMEOUT_MS 5000
 
 struct end {
 	char name[IFNAMSIZ];
@@ -93,67 +88,31 @@ namespace_enter(void)
 	return ret < 0 ? ret : pass_on_capabilities();
 }
 
-static void *
-append(struct message *message, const void *data, size_t length)
-{
-	char *at = (char *)message + message->header.nlmsg_len;
-
-	message->header.nlmsg_len += NLMSG_ALIGN(length);
-	return memcpy(at, data, length);
-}
-
-static struct rtattr *
-begin_attribute(struct message *message, unsigned short type)
-{
-	return append(message, &(struct rtattr){.rta_type = type}, sizeof(struct rtattr));
-}
-
 static void
-end_attribute(struct message *message, struct rtattr *attribute)
+add_end(struct route_message *message, const struct end *end)
 {
-	attribute->rta_len = (char *)message + message->header.nlmsg_len - (char *)attribute;
-}
-
-static void
-add_attribute(struct message *message, unsigned short type, const void *data, size_t length)
-{
-	begin_attribute(message, type)->rta_len = RTA_LENGTH(length);
-	append(message, data, length);
-}
-
-static void
-add_end(struct message *message, const struct end *end)
-{
-	append(message, &(struct ifinfomsg){0}, sizeof(struct ifinfomsg));
-	add_attribute(message, IFLA_IFNAME, end->name, strlen(end->name) + 1);
-	add_attribute(message, IFLA_ADDRESS, end->mac, sizeof(end->mac));
+	route_append(message, &(struct ifinfomsg){0}, sizeof(struct ifinfomsg));
+	route_add(message, IFLA_IFNAME, end->name, strlen(end->name) + 1);
+	route_add(message, IFLA_ADDRESS, end->mac, sizeof(end->mac));
 }
 
 static int
-create_veth(int fd, const struct end ends[2])
+create_veth(const struct end ends[2])
 {
-	struct message message = {
-		.header.nlmsg_len = NLMSG_HDRLEN,
-		.header.nlmsg_type = RTM_NEWLINK,
-		.header.nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | NLM_F_CREATE | NLM_F_EXCL,
-	};
+	struct route_message message;
 	struct rtattr *info, *data, *peer;
-	struct nlmsgerr answer;
 
+	route_begin(&message, RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL);
 	add_end(&message, &ends[0]);
-	info = begin_attribute(&message, IFLA_LINKINFO);
-	add_attribute(&message, IFLA_INFO_KIND, "veth", sizeof("veth"));
-	data = begin_attribute(&message, IFLA_INFO_DATA);
-	peer = begin_attribute(&message, VETH_INFO_PEER);
+	info = route_open(&message, IFLA_LINKINFO);
+	route_add(&message, IFLA_INFO_KIND, "veth", sizeof("veth"));
+	data = route_open(&message, IFLA_INFO_DATA);
+	peer = route_open(&message, VETH_INFO_PEER);
 	add_end(&message, &ends[1]);
-	end_attribute(&message, peer);
-	end_attribute(&message, data);
-	end_attribute(&message, info);
-	if (send(fd, &message, message.header.nlmsg_len, 0) < 0 ||
-	    recv(fd, &message, sizeof(message), 0) < 0)
-		return -errno;
-	memcpy(&answer, message.body, sizeof(answer));
-	return answer.error;
+	route_close(&message, peer);
+	route_close(&message, data);
+	route_close(&message, info);
+	return route_send(&message);
 }
 
 static int
@@ -198,10 +157,10 @@ add_cable(int fd, const struct port_config *port, enum wire_kind wire)
 		port_netdev(port[1], NIC_NETDEV_PREFIX, ends[1].name);
 		port_mac(port[1], ends[1].mac);
 	} else {
-		port_netdev(port[0], PEER_PREFIX, ends[1].name);
+		port_netdev(port[0], PEER_NETDEV_PREFIX, ends[1].name);
 		port_mac((struct port_config){port->nic + MAX_NICS, port->number}, ends[1].mac);
 	}
-	ret = create_veth(fd, ends);
+	ret = create_veth(ends);
 	for (unsigned int i = 0; i < 2 && ret == 0; i++)
 		ret = bring_up(fd, &ends[i]);
 	return ret;
@@ -211,7 +170,7 @@ int
 namespace_add_netdevs(const struct config *config)
 {
 	const unsigned int ports_per_cable = config->wire == WIRE_PAIR ? 2 : 1;
-	const int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+	const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	int ret;
 
 	if (fd < 0)

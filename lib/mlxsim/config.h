@@ -17,6 +17,7 @@
 
 #define NIC_PCI_FORMAT "0000:5e:00.%u"
 #define NIC_NETDEV_PREFIX "sim"
+#define PEER_NETDEV_PREFIX "peer"
 #define NETDEV_NAME_SIZE 16
 #define NIC_NODE_PREFIX "/dev/infiniband/uverbs"
 
@@ -31,6 +32,8 @@
 #define ENV_SRQ_ORDER "MLXSIM_SRQ_ORDER"
 #define ENV_STEP "MLXSIM_STEP"
 #define ENV_TRACE "MLXSIM_TRACE"
+/* The launcher's folder, with the sysfs tree and the shared state. */
+#define ENV_ROOT "MLXSIM_ROOT"
 
 /* An abstract socket, hence private to the network namespace, that hears of broken rules. */
 #define VERDICT_SOCKET "\0mlxsim"

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "dmabuf.h"
+#include "events.h"
 #include "object.h"
 #include "wire.h"
 
@@ -113,6 +114,32 @@ hold(unsigned int nic, bool on)
 	return 0;
 }
 
+static int
+set_cable(unsigned int nic, unsigned int port, bool plugged)
+{
+	int ret;
+
+	if (nic >= sim.config.nic_count || !nic_has_port(&sim.nics[nic], port))
+		return -ENODEV;
+	sim_lock();
+	ret = wire_set_cable(&sim.nics[nic], port, plugged);
+	sim_unlock();
+	return ret;
+}
+
+static int
+remove_adapter(unsigned int nic)
+{
+	int ret;
+
+	if (nic >= sim.config.nic_count)
+		return -ENODEV;
+	sim_lock();
+	ret = events_remove_adapter(&sim.nics[nic]);
+	sim_unlock();
+	return ret;
+}
+
 __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_control = {
 	.is_stepped = is_stepped,
 	.step = step,
@@ -122,4 +149,6 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.objects = count_objects,
 	.hold = hold,
 	.inject_port = inject_port,
+	.set_cable = set_cable,
+	.remove_adapter = remove_adapter,
 };

@@ -15,7 +15,9 @@
 #include <unistd.h>
 
 #include "engine.h"
+#include "events.h"
 #include "object.h"
+#include "shared.h"
 #include "wire.h"
 
 struct sim sim;
@@ -79,6 +81,10 @@ after_fork(void)
 static void
 after_fork_in_child(void)
 {
+	struct context *context;
+
+	LIST_FOREACH(context, &sim.contexts, link)
+		events_close(context);
 	LIST_INIT(&sim.contexts);
 	for (unsigned int i = 0; i < MAX_NICS; i++)
 		LIST_INIT(&sim.nics[i].objects);
@@ -93,7 +99,15 @@ init_once(void)
 {
 	const char *error = config_from_environment(&sim.config);
 	const char *trace = getenv(ENV_TRACE);
+	const char *root = getenv(ENV_ROOT);
 
+	if (error == NULL && root == NULL)
+		error = ENV_ROOT " is missing from the environment";
+	if (error == NULL) {
+		snprintf(sim.root, sizeof(sim.root), "%s", root);
+		/* This fails for a program of another user, which then has the state to itself. */
+		shared_map(root, false);
+	}
 	if (error != NULL) {
 		dprintf(STDERR_FILENO, "mlxsim: no adapters: %s; start the program with mlxsim\n",
 			error);
@@ -135,6 +149,7 @@ context_open(struct nic *nic, int flags)
 	}
 	context->nic = nic;
 	context->fd = fd;
+	context->event_fd = -1;
 
 	pthread_mutex_lock(&lifecycle);
 	ret = context_count == 0 ? engine_start() : 0;
@@ -177,6 +192,7 @@ context_close(int fd)
 		sim.reaped += objects_reap(context);
 		if (context->ready && context->nic->family->put_context != NULL)
 			context->nic->family->put_context(context);
+		events_close(context);
 		LIST_REMOVE(context, link);
 		if (--context_count == 0)
 			wire_close();

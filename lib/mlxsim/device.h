@@ -5,6 +5,7 @@
 #ifndef MLXSIM_DEVICE_H
 #define MLXSIM_DEVICE_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,8 +25,8 @@ struct write_command;
 
 /* What differs between generations of adapter. */
 struct family {
-	const struct method *methods; /* beyond those of verbs.c */
-	const struct write_command *commands; /* likewise; may be NULL */
+	const struct method *methods; /* beyond those of verbs.c, or in their place */
+	const struct write_command *commands; /* beyond those of verbs.c; may be NULL */
 	/* These complete a common command, whose core reply is filled in already. */
 	int (*get_context)(struct command *command);
 	int (*query_device)(struct command *command);
@@ -50,6 +51,7 @@ struct nic {
 	const struct family *family;
 	struct mlxsim_counters counters;
 	LIST_HEAD(, object) objects; /* newest first */
+	bool removed; /* and this process has noticed */
 	bool hold_next; /* The next frame on a shared ring has its completion withheld... */
 	unsigned int hold_round; /* ...until this changes. */
 };
@@ -59,6 +61,7 @@ struct context {
 	LIST_ENTRY(context) link;
 	struct nic *nic;
 	int fd; /* a memfd, so that any process that holds it can map the doorbell pages */
+	int event_fd; /* the model's end of the asynchronous events, or -1 */
 	bool ready; /* GET_CONTEXT has run */
 	bool devx;
 	bool raw; /* its creator had CAP_NET_RAW */
@@ -68,6 +71,7 @@ struct context {
 
 struct sim {
 	struct config config;
+	char root[PATH_MAX]; /* the launcher's folder */
 	bool trace;
 	struct nic nics[MAX_NICS];
 	LIST_HEAD(, context) contexts;

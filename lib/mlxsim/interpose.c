@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
+#include <linux/sockios.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -20,7 +21,9 @@
 
 #include "device.h"
 #include "dmabuf.h"
+#include "ethtool.h"
 #include "memory.h"
+#include "shared.h"
 #include "uverbs.h"
 
 #pragma GCC visibility push(default)
@@ -54,7 +57,9 @@ nic_at(const char *path)
 		return NULL;
 	sim_init();
 	index = path[prefix] - '0';
-	return index < sim.config.nic_count && path[prefix + 1] == '\0' ? &sim.nics[index] : NULL;
+	if (index >= sim.config.nic_count || path[prefix + 1] != '\0')
+		return NULL;
+	return &sim.nics[index];
 }
 
 static bool
@@ -78,7 +83,7 @@ open_with(int (*next)(const char *, int, ...), const char *path, int flags, va_l
 	int fd;
 
 	if (nic != NULL)
-		return to_errno(context_open(nic, flags));
+		return to_errno(shared->removed[nic->index] ? -ENOENT : context_open(nic, flags));
 	fd = next(path, flags, has_mode ? va_arg(args, mode_t) : 0);
 	if (fd < 0 && errno == ENOENT && strcmp(path, DMA_HEAP_PATH) == 0)
 		return to_errno(dma_heap_open(flags));
@@ -156,6 +161,8 @@ ioctl(int fd, unsigned long request, ...)
 		return to_errno(dma_heap_alloc(argument));
 	if (request == DMA_BUF_IOCTL_SYNC && is_model_dmabuf(fd))
 		return to_errno(dmabuf_sync(argument));
+	if (request == SIOCETHTOOL)
+		return to_errno(ethtool_ioctl(fd, argument));
 	if (request != RDMA_VERBS_IOCTL || !sim_is_watching())
 		return NEXT(ioctl)(fd, request, argument);
 	sim_lock();
@@ -165,11 +172,17 @@ ioctl(int fd, unsigned long request, ...)
 	return context != NULL ? to_errno(ret) : NEXT(ioctl)(fd, request, argument);
 }
 
-/* A kernel that answers on NETLINK_RDMA would keep libibverbs and DPDK from looking in sysfs. */
+/*
+ * A kernel that answers on NETLINK_RDMA would keep libibverbs and DPDK from looking in sysfs, and
+ * one that answers ethtool on generic netlink would keep it from the ioctl.
+ */
 int
 socket(int domain, int type, int protocol)
 {
 	if (domain == AF_NETLINK && protocol == NETLINK_RDMA)
+		return to_errno(-EPROTONOSUPPORT);
+	if (domain == AF_NETLINK && protocol == NETLINK_GENERIC &&
+	    strcmp(program_invocation_short_name, "ethtool") == 0)
 		return to_errno(-EPROTONOSUPPORT);
 	return NEXT(socket)(domain, type, protocol);
 }

@@ -4,26 +4,30 @@
 mlxsim_control = declare_dependency(include_directories: 'include', dependencies: dl)
 
 # What the launcher shares with the library.
-mlxsim_setup = declare_dependency(include_directories: '.', sources: files('config.c', 'sysfs.c'))
+mlxsim_setup = declare_dependency(include_directories: '.',
+        sources: files('config.c', 'route.c', 'shared.c', 'sysfs.c'))
 
 mlxsim_sources = files(
         'channel.c',
-        'config.c',
         'control.c',
         'descriptor.c',
         'device.c',
         'dmabuf.c',
         'engine.c',
+        'ethtool.c',
+        'events.c',
         'flowspec.c',
         'interpose.c',
         'maps.c',
         'memory.c',
+        'netdev.c',
         'object.c',
         'offload.c',
         'packet.c',
         'qp_state.c',
         'rules.c',
         'srq.c',
+        'statistics.c',
         'uverbs.c',
         'verbs.c',
         'wire.c',
@@ -33,7 +37,7 @@ subdir('mlx5')
 
 mlxsim_library = shared_module('mlxsim',
         mlxsim_sources,
-        dependencies: [mlxsim_control, threads],
+        dependencies: [mlxsim_control, mlxsim_setup, threads],
         gnu_symbol_visibility: 'hidden',
         install: true,
         install_dir: get_option('libdir') / 'mlxsim')

@@ -73,6 +73,9 @@ rule_broken(enum rule rule, const struct object *object, const char *format, ...
 	char subject[64];
 	va_list args;
 
+	/* A program cannot know the moment at which its adapter goes. */
+	if (object->nic->removed)
+		return;
 	snprintf(subject, sizeof(subject), "%s %s %#x", object->nic->name, object->class->name,
 		 object->number);
 	va_start(args, format);
@@ -85,6 +88,8 @@ rule_broken_by(enum rule rule, const struct nic *nic, const char *format, ...)
 {
 	va_list args;
 
+	if (nic->removed)
+		return;
 	va_start(args, format);
 	rule_vbroken(rule, nic->name, format, args);
 	va_end(args);

@@ -191,3 +191,33 @@ sysfs_remove(const char *root)
 {
 	nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
+
+static void remove_below(const char *root, const char *format, ...) PRINTF(2);
+
+static void
+remove_below(const char *root, const char *format, ...)
+{
+	char path[2 * PATH_MAX];
+	const int used = snprintf(path, sizeof(path), "%s/", root);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path + used, sizeof(path) - used, format, args);
+	va_end(args);
+	sysfs_remove(path);
+}
+
+void
+sysfs_remove_adapter(const char *root, const struct config *config, unsigned int index)
+{
+	const struct nic_config *nic = &config->nics[index];
+	char name[NETDEV_NAME_SIZE];
+
+	remove_below(root, "class/infiniband_verbs/uverbs%u", index);
+	remove_below(root, "class/infiniband/%s_%u", nic->model->prefix, index);
+	for (unsigned int port = 1; port <= nic->port_count; port++) {
+		port_netdev((struct port_config){index, port}, NIC_NETDEV_PREFIX, name);
+		remove_below(root, "class/net/%s", name);
+	}
+	remove_below(root, SYSFS_PCI_FOLDER "/" NIC_PCI_FORMAT, index);
+}

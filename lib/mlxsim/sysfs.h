@@ -12,5 +12,6 @@
 /* Fills an empty folder. Returns 0 or a negative errno. */
 int sysfs_populate(const char *root, const struct config *config);
 void sysfs_remove(const char *root);
+void sysfs_remove_adapter(const char *root, const struct config *config, unsigned int index);
 
 #endif

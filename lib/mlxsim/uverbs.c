@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "events.h"
 #include "rules.h"
 
 void
@@ -146,11 +147,14 @@ uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 	struct request request = {context, header};
 	const struct method *method;
 
+	events_check_removals();
+	if (context->nic->removed)
+		return refuse(EIO, "%s has been removed", context->nic->name);
 	if (header->length != sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]))
 		return refuse(EINVAL, "ioctl whose length and attribute count disagree");
-	method = find_method(common_methods, header);
+	method = find_method(context->nic->family->methods, header);
 	if (method == NULL)
-		method = find_method(context->nic->family->methods, header);
+		method = find_method(common_methods, header);
 	if (method == NULL)
 		return refuse(EPROTONOSUPPORT, "method %#x of uverbs object %#x is not modelled",
 			      header->method_id, header->object_id);

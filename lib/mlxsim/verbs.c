@@ -6,9 +6,10 @@
 #include <errno.h>
 #include <linux/capability.h>
 #include <rdma/ib_user_ioctl_verbs.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "ethtool.h"
+#include "events.h"
 #include "memory.h"
 #include "rules.h"
 #include "uverbs.h"
@@ -22,7 +23,9 @@ enum {
 	PHYS_LINK_UP = 5,
 	MTU_1024 = 3,
 	MTU_4096 = 5,
+	WIDTH_1X = 1,
 	WIDTH_4X = 2,
+	SPEED_10_GBPS = 4,
 	SPEED_25_GBPS = 32,
 	LINK_LAYER_ETHERNET = 2,
 };
@@ -171,32 +174,33 @@ query_port(struct request *request)
 {
 	const uint64_t port = attr_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
 	const struct nic *nic = request->context->nic;
-	const bool up = nic_has_port(nic, port) && wire_has_link(nic, port);
+	const bool exists = nic_has_port(nic, port);
+	const bool up = exists && wire_has_link(nic, port);
+	const unsigned int speed = exists ? ethtool_speed(wire_end(nic, port)) : 0;
 	const struct ib_uverbs_query_port_resp_ex reply = {
 		.legacy_resp.max_msg_sz = 1 << 30,
 		.legacy_resp.state = up ? PORT_ACTIVE : PORT_DOWN,
 		.legacy_resp.phys_state = up ? PHYS_LINK_UP : PHYS_DISABLED,
 		.legacy_resp.max_mtu = MTU_4096,
 		.legacy_resp.active_mtu = MTU_1024,
-		.legacy_resp.active_width = WIDTH_4X,
-		.legacy_resp.active_speed = SPEED_25_GBPS,
+		.legacy_resp.active_width = speed >= 40000 ? WIDTH_4X : WIDTH_1X,
+		.legacy_resp.active_speed = speed % 25000 == 0 ? SPEED_25_GBPS : SPEED_10_GBPS,
 		.legacy_resp.link_layer = LINK_LAYER_ETHERNET,
 	};
 
-	if (!nic_has_port(nic, port))
+	if (!exists)
 		return refuse(EINVAL, "QUERY_PORT of a port that the adapter lacks");
 	attr_reply(request, UVERBS_ATTR_QUERY_PORT_RESP, &reply, sizeof(reply));
 	return 0;
 }
 
-/* No event is modelled, so a descriptor that never becomes readable will do. */
 static int
 alloc_async_event(struct request *request)
 {
-	const int fd = eventfd(0, EFD_CLOEXEC);
+	const int fd = events_open(request->context);
 
 	if (fd < 0)
-		return -errno;
+		return fd;
 	attr_reply_handle(request, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE, fd);
 	return 0;
 }

@@ -3,17 +3,18 @@
 #include "wire.h"
 
 #include <errno.h>
-#include <net/if.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
+#include "engine.h"
+#include "events.h"
+#include "netdev.h"
 #include "packet.h"
+#include "statistics.h"
 
 #define MAX_INJECTED 65536
+#define EVENT_PERIOD_NS 1000000
 
 /* Linux's Ethernet driver leaves room for one VLAN tag when it sets the port's MTU. */
 #define MTU_OVERHEAD (ETH_HLEN + 4)
@@ -21,6 +22,7 @@
 struct netdev {
 	bool known; /* Read at most once a pass, and only when a frame depends on it. */
 	bool up;
+	bool link;
 	size_t mtu;
 	bool mac_known;
 	uint8_t mac[ETH_ALEN];
@@ -33,21 +35,19 @@ struct injected {
 	uint8_t data[];
 };
 
-/* An end of a cable is an index into this, and into the table of all ports. */
 static struct netdev netdevs[MAX_PORTS];
-static int netdev_socket = -1;
 static STAILQ_HEAD(, injected) injected = STAILQ_HEAD_INITIALIZER(injected);
 static unsigned int injected_count;
 static unsigned int moved;
 
-static unsigned int
-end_of(const struct nic *nic, unsigned int port)
+unsigned int
+wire_end(const struct nic *nic, unsigned int port)
 {
 	return nic->config->first_port + port - 1;
 }
 
-static unsigned int
-far_end(unsigned int end)
+unsigned int
+wire_far_end(unsigned int end)
 {
 	return sim.config.wire == WIRE_PAIR ? end ^ 1 : end;
 }
@@ -58,13 +58,13 @@ nic_at(unsigned int end)
 	return &sim.nics[sim.config.ports[end].nic];
 }
 
+/* IFF_RUNNING follows a moment late, so the flag that causes it is read where that is possible. */
 static bool
-ask_netdev(unsigned int end, unsigned long question, struct ifreq *request)
+far_end_is_up(unsigned int end)
 {
-	if (netdev_socket < 0)
-		netdev_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	port_netdev(sim.config.ports[end], NIC_NETDEV_PREFIX, request->ifr_name);
-	return ioctl(netdev_socket, question, request) == 0;
+	if (sim.config.wire == WIRE_PAIR)
+		return netdev_flags(wire_far_end(end), NIC_NETDEV_PREFIX) & IFF_UP;
+	return netdev_flags(end, PEER_NETDEV_PREFIX) & IFF_UP;
 }
 
 static const struct netdev *
@@ -76,32 +76,28 @@ netdev_at(unsigned int end)
 	if (netdev->known)
 		return netdev;
 	netdev->known = true;
-	netdev->up = ask_netdev(end, SIOCGIFFLAGS, &request) && (request.ifr_flags & IFF_UP);
-	netdev->mtu = ask_netdev(end, SIOCGIFMTU, &request) ? request.ifr_mtu : 0;
+	netdev->up = !shared->ports[end].pulled && (netdev_flags(end, NIC_NETDEV_PREFIX) & IFF_UP);
+	netdev->link = netdev->up && far_end_is_up(end);
+	if (netdev_ask(end, NIC_NETDEV_PREFIX, SIOCGIFMTU, &request))
+		netdev->mtu = request.ifr_mtu;
 	return netdev;
-}
-
-static bool
-both_ends_up(unsigned int end)
-{
-	return netdev_at(end)->up && netdev_at(far_end(end))->up;
 }
 
 bool
 wire_has_link(const struct nic *nic, unsigned int port)
 {
 	memset(netdevs, 0, sizeof(netdevs));
-	return both_ends_up(end_of(nic, port));
+	return netdev_at(wire_end(nic, port))->link;
 }
 
 bool
 wire_is_for_netdev(const struct nic *nic, const struct packet *packet)
 {
-	const unsigned int end = end_of(nic, packet->port);
+	const unsigned int end = wire_end(nic, packet->port);
 	struct netdev *netdev = &netdevs[end];
 	struct ifreq request = {0};
 
-	if (!netdev->mac_known && ask_netdev(end, SIOCGIFHWADDR, &request))
+	if (!netdev->mac_known && netdev_ask(end, NIC_NETDEV_PREFIX, SIOCGIFHWADDR, &request))
 		memcpy(netdev->mac, request.ifr_hwaddr.sa_data, ETH_ALEN);
 	netdev->mac_known = true;
 	return memcmp(packet->data, netdev->mac, ETH_ALEN) == 0;
@@ -111,30 +107,38 @@ static void
 arrive(unsigned int end, const uint8_t *frame, size_t length)
 {
 	struct nic *nic = nic_at(end);
+	struct shared_port *port = &shared->ports[end];
+	const uint64_t unwanted = nic->counters.rx_no_rule;
 	struct packet packet;
 
 	if (length > netdev_at(end)->mtu + MTU_OVERHEAD) {
 		nic->counters.rx_over_mtu++;
+		port->over_mtu++;
 		return;
 	}
+	statistics_count(&port->arrived, frame, length);
 	packet_parse(&packet, frame, length);
 	packet.port = sim.config.ports[end].number;
 	nic->family->receive(nic, &packet);
+	if (nic->counters.rx_no_rule == unwanted || (frame[0] & 1) ||
+	    wire_is_for_netdev(nic, &packet))
+		statistics_count(&port->accepted, frame, length);
 }
 
 void
 wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length)
 {
-	const unsigned int end = end_of(nic, port);
+	const unsigned int end = wire_end(nic, port);
 
 	moved++;
-	if (!both_ends_up(end)) {
+	if (!netdev_at(end)->link) {
 		nic->counters.tx_link_down++;
 		return;
 	}
 	nic->counters.tx_frames++;
 	nic->counters.tx_bytes += length;
-	arrive(far_end(end), frame, length);
+	statistics_count(&shared->ports[end].sent, frame, length);
+	arrive(wire_far_end(end), frame, length);
 }
 
 int
@@ -149,7 +153,7 @@ wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length
 	entry = malloc(sizeof(*entry) + length);
 	if (entry == NULL)
 		return -ENOMEM;
-	entry->end = end_of(nic, port);
+	entry->end = wire_end(nic, port);
 	entry->length = length;
 	memcpy(entry->data, frame, length);
 	STAILQ_INSERT_TAIL(&injected, entry, link);
@@ -177,6 +181,17 @@ deliver_injected(void)
 	}
 }
 
+static void
+poll_events(void)
+{
+	static uint64_t due;
+
+	if (!sim.config.stepped && now_ns() < due)
+		return;
+	due = now_ns() + EVENT_PERIOD_NS;
+	events_poll();
+}
+
 unsigned int
 wire_pass(void)
 {
@@ -184,18 +199,39 @@ wire_pass(void)
 
 	moved = 0;
 	memset(netdevs, 0, sizeof(netdevs));
+	poll_events();
 	deliver_injected();
 	for (struct nic *nic = sim.nics; nic < end; nic++)
-		nic->family->transmit(nic);
+		if (!nic->removed)
+			nic->family->transmit(nic);
 	for (struct nic *nic = sim.nics; nic < end; nic++)
 		nic->family->complete(nic);
 	return moved;
 }
 
+int
+wire_set_cable(const struct nic *nic, unsigned int port, bool plugged)
+{
+	const unsigned int ends[] = {wire_end(nic, port), wire_far_end(wire_end(nic, port))};
+
+	if (shared->removed[nic->index])
+		return -ENODEV;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		int ret = 0;
+
+		if (!shared->removed[nic_at(ends[i])->index])
+			ret = netdev_set_plugged(ends[i], plugged);
+		if (ret < 0)
+			return ret;
+		shared->ports[ends[i]].pulled = !plugged;
+	}
+	events_poll();
+	return 0;
+}
+
 void
 wire_close(void)
 {
-	if (netdev_socket >= 0)
-		close(netdev_socket);
-	netdev_socket = -1;
+	events_stop();
+	netdev_close();
 }

@@ -12,7 +12,10 @@
 #define MIN_FRAME ETH_HLEN
 #define MAX_FRAME 16384
 
-/* Ports count from 1. Hands a frame to the port at the cable's other end, at once. */
+/* Ports count from 1. An end of a cable is an index into the table of all ports. */
+unsigned int wire_end(const struct nic *nic, unsigned int port);
+unsigned int wire_far_end(unsigned int end);
+/* Hands a frame to the port at the cable's other end, at once. */
 void wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length);
 /* Holds a frame for the next pass. Returns 0 or a negative errno. */
 int wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length);
@@ -21,7 +24,9 @@ unsigned int wire_pass(void);
 bool wire_has_link(const struct nic *nic, unsigned int port);
 /* Whether a frame of this pass is addressed to the netdev of the port at which it arrived. */
 bool wire_is_for_netdev(const struct nic *nic, const struct packet *packet);
-/* Gives up the descriptor through which netdevs are read. */
+/* Returns 0 or a negative errno. */
+int wire_set_cable(const struct nic *nic, unsigned int port, bool plugged);
+/* Gives up every descriptor that the cables need. */
 void wire_close(void);
 
 #endif

@@ -75,6 +75,12 @@ struct mlxsim_control {
 	int (*hold)(unsigned int nic, bool hold);
 	/* inject() is this with port 1. Returns -ENODEV for a port that the adapter lacks. */
 	int (*inject_port)(unsigned int nic, unsigned int port, const void *frame, size_t length);
+	/*
+	 * These two act for every process under this mlxsim, and need CAP_NET_ADMIN. They return 0
+	 * or a negative errno: -ENODEV for a port or an adapter that is not there.
+	 */
+	int (*set_cable)(unsigned int nic, unsigned int port, bool plugged);
+	int (*remove_adapter)(unsigned int nic);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */

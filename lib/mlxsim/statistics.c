@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "statistics.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <linux/ethtool.h>
+
+#include "device.h"
+
+struct listing {
+	char *names;
+	__u64 *values;
+	unsigned int count;
+};
+
+static const char *const cast_names[] = {"unicast", "multicast", "broadcast"};
+
+void
+statistics_count(struct traffic *traffic, const uint8_t *frame, size_t length)
+{
+	enum cast cast = frame[0] & 1 ? MULTICAST : UNICAST;
+
+	if (memcmp(frame, "\xff\xff\xff\xff\xff\xff", ETH_ALEN) == 0)
+		cast = BROADCAST;
+	traffic->frames[cast]++;
+	traffic->bytes[cast] += length;
+}
+
+static void put(struct listing *listing, uint64_t value, const char *format, ...) PRINTF(3);
+
+static void
+put(struct listing *listing, uint64_t value, const char *format, ...)
+{
+	va_list args;
+
+	if (listing->names != NULL) {
+		char *name = listing->names + listing->count * ETH_GSTRING_LEN;
+
+		va_start(args, format);
+		vsnprintf(memset(name, 0, ETH_GSTRING_LEN), ETH_GSTRING_LEN, format, args);
+		va_end(args);
+	}
+	if (listing->values != NULL)
+		listing->values[listing->count] = value;
+	listing->count++;
+}
+
+static void
+put_vport(struct listing *listing, const char *side, const struct traffic *traffic)
+{
+	for (enum cast cast = UNICAST; cast < CAST_COUNT; cast++) {
+		put(listing, traffic->frames[cast], "%s_vport_%s_packets", side, cast_names[cast]);
+		put(listing, traffic->bytes[cast], "%s_vport_%s_bytes", side, cast_names[cast]);
+	}
+}
+
+/* The physical port counts each frame's FCS. */
+static void
+put_physical(struct listing *listing, const char *side, const struct traffic *traffic,
+	     const char *cast_suffix)
+{
+	uint64_t frames = 0, bytes = 0;
+
+	for (enum cast cast = UNICAST; cast < CAST_COUNT; cast++) {
+		frames += traffic->frames[cast];
+		bytes += traffic->bytes[cast];
+	}
+	put(listing, frames, "%s_packets_phy", side);
+	put(listing, bytes + frames * ETH_FCS_LEN, "%s_bytes_phy", side);
+	for (enum cast cast = MULTICAST; cast < CAST_COUNT; cast++)
+		put(listing, traffic->frames[cast], "%s_%s_%s", side, cast_names[cast],
+		    cast_suffix);
+}
+
+unsigned int
+statistics_read(unsigned int end, char *names, __u64 *values)
+{
+	const struct nic_config *nic = &sim.config.nics[sim.config.ports[end].nic];
+	const bool mlx5 = nic->model->family == FAMILY_MLX5;
+	const struct shared_port *port = &shared->ports[end];
+	struct listing listing = {names, values, 0};
+
+	/* These count for the netdev's own rings, which hold no frame of the model. */
+	put(&listing, 0, "rx_packets");
+	put(&listing, 0, "tx_packets");
+	if (mlx5) {
+		put(&listing, 0, "rx_out_of_buffer");
+		put_vport(&listing, "rx", &port->accepted);
+		put_vport(&listing, "tx", &port->sent);
+	}
+	/* A virtual function does not see the physical port. */
+	if (!nic->vf) {
+		put_physical(&listing, "rx", &port->arrived, mlx5 ? "phy" : "packets");
+		put_physical(&listing, "tx", &port->sent, mlx5 ? "phy" : "packets");
+		put(&listing, port->over_mtu, mlx5 ? "rx_oversize_pkts_phy" : "rx_length_errors");
+	}
+	return listing.count;
+}
