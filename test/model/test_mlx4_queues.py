@@ -44,6 +44,12 @@ def test_inline_frames_of_every_length(nic):
     assert outcome.one("counters").tx_inlined == len(frames)
 
 
+def test_no_qp_number_makes_blueflame_insert_a_tag():
+    outcome = run(f"set inline_size 64 set send_inline 1 {START} {POST} "
+                  f"{'qp q1 destroy q1 ' * 63} qp q1 {up('q1')} send q1 {frame()} {FINISH}")
+    assert outcome.one("rx").data == frame()
+
+
 def test_an_empty_segment_is_skipped():
     outcome = run(f"set send_sge 12 {START} {POST} set parts 12 send q0 {frame(61)} {FINISH}")
     assert outcome.one("rx").data == frame(61)

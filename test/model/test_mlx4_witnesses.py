@@ -21,6 +21,8 @@ def test_ibv_devinfo(nic, part, ports, inner):
     assert len(re.findall(r"link_layer:\s+Ethernet", text)) == ports
     assert re.search(r"max_rwq_indirection_table_size:\s+128\n", text)
     assert re.search(rf"rx_hash_fields_mask:\s+{inner << 31 | 0xff:#x}\n", text, re.I)
+    assert re.search(r"max_tso:\s+131072\n\s+supported_qp:\s+SUPPORT_RAW_PACKET", text)
+    assert "RAW_IP_CSUM" in text and "Scatter FCS offload" in text
 
 
 def stock(nics, queues=1, packet=str(LENGTH), options=(), **model):

@@ -25,6 +25,7 @@ enum {
 enum {
 	QP_NUMBERS = 1 << 18,
 	FIRST_QP = 0x200,
+	QP_VLAN_BITS = 0xc0, /* BlueFlame would put these in CTRL_INSERT_VLAN. */
 	FIRST_RSS_QP = 0x18000,
 	FIRST_WQ = 0x20000,
 	MAX_QPS = 1 << 16,

@@ -134,6 +134,9 @@ mlx4_qp_create(struct request *request)
 		return refuse(EPERM, "a raw-packet QP without CAP_NET_RAW");
 	if (attr_find(request, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE) != NULL)
 		return mlx4_rss_create(request);
+	/* As Linux, skip the numbers with which BlueFlame would insert a VLAN tag. */
+	while (mlx4_qp_class.issued & QP_VLAN_BITS)
+		mlx4_qp_class.issued++;
 	qp = object_create(request->context, &mlx4_qp_class);
 	if (qp == NULL)
 		return -ENOMEM;

@@ -90,7 +90,7 @@ check_flags(const struct sender *sender)
 		uint32_t field;
 		const char *name;
 	} absent[] = {
-		{CTRL_INSERT_VLAN, "VLAN insertion"},
+		{CTRL_INSERT_VLAN, "VLAN insertion, or old bytes before the size field"},
 		{CTRL_FORCE_LOOPBACK, "forced loopback"},
 	};
 
