@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "capture.h"
 #include "namespace.h"
 #include "shared.h"
 #include "sysfs.h"
@@ -46,7 +47,9 @@ static const char usage[] =
 	"        vf                   it is a virtual function\n"
 	"        trap-doorbells       with --step: see every doorbell, at two signals each\n"
 	"        no-vxlan             a cx3pro is not in VXLAN offload mode, so SRQs work\n"
-	"  --wire loop|pair           cable each port to itself (default), or to the next\n"
+	"  --wire loop|pair|netdev    cable each port to itself (default), to the next port, or\n"
+	"                             to the kernel interface peerN\n"
+	"  --pcap FILE                write every frame on every cable to FILE, for tcpdump -r\n"
 	"  --compress off|mixed|full  on mlx5 CQs that ask for compression: never compress,\n"
 	"                             vary the blocks (default), or make them as long as is legal\n"
 	"  --srq-order ORDER          how the frames of one pass are paired with the WQEs of a\n"
@@ -126,7 +129,8 @@ apply_option(struct config *config, int option, const char *value, const char *w
 		export_value(ENV_STEP, "1");
 		break;
 	case 'p':
-		die(EXIT_USAGE, "--pcap: the model cannot capture frames; leave the option out");
+		check_option("--pcap", value, config_set_pcap(config, value));
+		break;
 	case 'h':
 		fputs(usage, stdout);
 		exit(EXIT_SUCCESS);
@@ -159,6 +163,7 @@ parse_options(struct config *config, int argc, char **argv)
 	int option;
 
 	unsetenv(ENV_NICS);
+	unsetenv(ENV_PCAP);
 	unsetenv(ENV_STEP);
 	apply_option(config, 'w', "loop", NULL);
 	apply_option(config, 'c', "mixed", NULL);
@@ -261,6 +266,37 @@ create_sysfs(const struct config *config)
 	export_joined("SYSFS_PCI_DEVICES", sysfs_root, "/", SYSFS_PCI_FOLDER);
 }
 
+/* Returns the file's descriptor, or -1 if there is to be no capture. */
+static int
+begin_capture(const char *path)
+{
+	char absolute[PATH_MAX];
+	int fd;
+
+	if (*path == '\0')
+		return -1;
+	fd = capture_create(path);
+	if (fd >= 0 && realpath(path, absolute) == NULL)
+		fd = -errno;
+	if (fd < 0)
+		die(EXIT_SETUP, "--pcap %s: %s; name a regular file that you can write", path,
+		    fd == -ESPIPE ? "not a regular file" : strerror(-fd));
+	export_value(ENV_PCAP, absolute);
+	return fd;
+}
+
+/* Returns whether the file has every frame. */
+static bool
+end_capture(const char *path, int fd)
+{
+	const int ret = fd < 0 ? 0 : capture_finish(fd);
+
+	if (ret < 0)
+		fprintf(stderr, "mlxsim: --pcap %s: %s; the capture stops early\n", path,
+			strerror(-ret));
+	return ret == 0;
+}
+
 static pid_t
 start(char **command, const sigset_t *mask)
 {
@@ -307,13 +343,14 @@ main(int argc, char **argv)
 	char **command = parse_options(&config, argc, argv);
 	sigset_t signals, original;
 	char rule[64] = "";
-	int verdict, status;
+	int capture, verdict, status;
 
 	preload_library();
 	/* Valgrind runs one thread at a time, and by default a polling loop can keep its turn. */
 	export_joined("VALGRIND_OPTS", "--fair-sched=try", " ", getenv("VALGRIND_OPTS"));
 	create_network(&config);
 	verdict = open_verdict_socket();
+	capture = begin_capture(config.pcap);
 
 	sigemptyset(&signals);
 	for (size_t i = 0; i < sizeof(handled) / sizeof(handled[0]); i++)
@@ -322,6 +359,8 @@ main(int argc, char **argv)
 	sigprocmask(SIG_BLOCK, &signals, &original);
 	create_sysfs(&config);
 	status = supervise(start(command, &original), &signals);
+	if (!end_capture(config.pcap, capture) && status == 0)
+		status = EXIT_SETUP;
 
 	if (recv(verdict, rule, sizeof(rule) - 1, 0) < 0)
 		return status;

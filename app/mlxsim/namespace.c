@@ -15,7 +15,9 @@
 #include <unistd.h>
 
 #include <linux/capability.h>
+#include <linux/ethtool.h>
 #include <linux/if_ether.h>
+#include <linux/sockios.h>
 #include <linux/veth.h>
 
 #include "route.h"
@@ -25,6 +27,7 @@
 struct end {
 	char name[IFNAMSIZ];
 	uint8_t mac[ETH_ALEN];
+	short flags;
 };
 
 static int
@@ -123,7 +126,7 @@ bring_up(int fd, const struct end *end)
 	memcpy(request.ifr_name, end->name, IFNAMSIZ);
 	if (ioctl(fd, SIOCGIFFLAGS, &request) < 0)
 		return -errno;
-	request.ifr_flags |= IFF_UP;
+	request.ifr_flags |= IFF_UP | end->flags;
 	return ioctl(fd, SIOCSIFFLAGS, &request) < 0 ? -errno : 0;
 }
 
@@ -144,7 +147,32 @@ await_carrier(int fd, struct port_config port)
 	return -ETIMEDOUT;
 }
 
-/* No frame of the model crosses the veth. It makes each end's carrier follow the other's state. */
+/*
+ * The peer must finish its frames and check those that it gets. Without checksum offload it has no
+ * segmentation either. The kernel behind simN sees the frames too, and must not answer them.
+ */
+static int
+prepare_for_frames(int fd, struct end ends[2])
+{
+	static const uint32_t offloads[] = {ETHTOOL_STXCSUM, ETHTOOL_SRXCSUM};
+	struct ifreq request = {0};
+	char path[64];
+
+	memcpy(request.ifr_name, ends[1].name, IFNAMSIZ);
+	for (size_t i = 0; i < sizeof(offloads) / sizeof(offloads[0]); i++) {
+		struct ethtool_value off = {.cmd = offloads[i]};
+
+		request.ifr_data = (void *)&off;
+		if (ioctl(fd, SIOCETHTOOL, &request) < 0)
+			return -errno;
+	}
+	ends[0].flags = IFF_NOARP;
+	snprintf(path, sizeof(path), "/proc/sys/net/ipv6/conf/%s/disable_ipv6", ends[0].name);
+	write_file(path, "1"); /* It fails where the kernel has no IPv6. */
+	return 0;
+}
+
+/* The veth makes each end's carrier follow the other's state. Only --wire netdev sends on it. */
 static int
 add_cable(int fd, const struct port_config *port, enum wire_kind wire)
 {
@@ -161,6 +189,8 @@ add_cable(int fd, const struct port_config *port, enum wire_kind wire)
 		port_mac((struct port_config){port->nic + MAX_NICS, port->number}, ends[1].mac);
 	}
 	ret = create_veth(ends);
+	if (ret == 0 && wire == WIRE_NETDEV)
+		ret = prepare_for_frames(fd, ends);
 	for (unsigned int i = 0; i < 2 && ret == 0; i++)
 		ret = bring_up(fd, &ends[i]);
 	return ret;

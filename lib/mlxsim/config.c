@@ -118,8 +118,10 @@ config_set_wire(struct config *config, const char *text)
 		config->wire = WIRE_LOOP;
 	else if (strcmp(text, "pair") == 0)
 		config->wire = WIRE_PAIR;
+	else if (strcmp(text, "netdev") == 0)
+		config->wire = WIRE_NETDEV;
 	else
-		return "this wire is not modelled; use loop or pair";
+		return "this wire is not modelled; use loop, pair or netdev";
 	return NULL;
 }
 
@@ -152,6 +154,15 @@ config_set_srq_order(struct config *config, const char *text)
 }
 
 const char *
+config_set_pcap(struct config *config, const char *text)
+{
+	if (*text == '\0' || strlen(text) >= sizeof(config->pcap))
+		return "the path is empty or too long; name a file";
+	memcpy(config->pcap, text, strlen(text) + 1);
+	return NULL;
+}
+
+const char *
 config_check(const struct config *config)
 {
 	if (config->wire == WIRE_PAIR && config->port_count % 2 != 0)
@@ -170,6 +181,7 @@ config_from_environment(struct config *config)
 	const char *wire = getenv(ENV_WIRE);
 	const char *compress = getenv(ENV_COMPRESS);
 	const char *srq_order = getenv(ENV_SRQ_ORDER);
+	const char *pcap = getenv(ENV_PCAP);
 	const char *error;
 
 	if (nics == NULL || wire == NULL || compress == NULL || srq_order == NULL)
@@ -182,6 +194,8 @@ config_from_environment(struct config *config)
 		error = config_set_compress(config, compress);
 	if (error == NULL)
 		error = config_set_srq_order(config, srq_order);
+	if (error == NULL && pcap != NULL)
+		error = config_set_pcap(config, pcap);
 	return error != NULL ? error : config_check(config);
 }
 

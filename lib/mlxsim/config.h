@@ -5,6 +5,7 @@
 #ifndef MLXSIM_CONFIG_H
 #define MLXSIM_CONFIG_H
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,6 +31,7 @@
 #define ENV_WIRE "MLXSIM_WIRE"
 #define ENV_COMPRESS "MLXSIM_COMPRESS"
 #define ENV_SRQ_ORDER "MLXSIM_SRQ_ORDER"
+#define ENV_PCAP "MLXSIM_PCAP"
 #define ENV_STEP "MLXSIM_STEP"
 #define ENV_TRACE "MLXSIM_TRACE"
 /* The launcher's folder, with the sysfs tree and the shared state. */
@@ -80,6 +82,7 @@ struct port_config {
 enum wire_kind {
 	WIRE_LOOP,
 	WIRE_PAIR,
+	WIRE_NETDEV,
 };
 
 enum compress_mode {
@@ -103,6 +106,7 @@ struct config {
 	enum compress_mode compress;
 	enum srq_order srq_order;
 	bool stepped;
+	char pcap[PATH_MAX]; /* empty without a capture */
 };
 
 /* These return NULL, or what is wrong with the text. */
@@ -110,6 +114,7 @@ const char *config_add_nic(struct config *config, const char *text);
 const char *config_set_wire(struct config *config, const char *text);
 const char *config_set_compress(struct config *config, const char *text);
 const char *config_set_srq_order(struct config *config, const char *text);
+const char *config_set_pcap(struct config *config, const char *text);
 const char *config_check(const struct config *config);
 const char *config_from_environment(struct config *config);
 

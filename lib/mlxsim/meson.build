@@ -5,7 +5,7 @@ mlxsim_control = declare_dependency(include_directories: 'include', dependencies
 
 # What the launcher shares with the library.
 mlxsim_setup = declare_dependency(include_directories: '.',
-        sources: files('config.c', 'route.c', 'shared.c', 'sysfs.c'))
+        sources: files('capture.c', 'config.c', 'route.c', 'shared.c', 'sysfs.c'))
 
 mlxsim_sources = files(
         'channel.c',
@@ -24,6 +24,7 @@ mlxsim_sources = files(
         'object.c',
         'offload.c',
         'packet.c',
+        'peer.c',
         'qp_state.c',
         'rules.c',
         'srq.c',

@@ -11,6 +11,7 @@
 #include "ethtool.h"
 #include "events.h"
 #include "memory.h"
+#include "peer.h"
 #include "rules.h"
 #include "uverbs.h"
 #include "wire.h"
@@ -72,9 +73,14 @@ query_device(struct command *command)
 static int
 alloc_pd(struct command *command)
 {
-	const struct object *pd = object_create(command->context, &pd_class);
+	/* Not sooner: a program that only asks or watches must not count the cable's frames too. */
+	const int ret = sim.config.wire == WIRE_NETDEV ? peer_connect(command->context->nic) : 0;
 	struct ib_uverbs_alloc_pd_resp reply;
+	const struct object *pd;
 
+	if (ret < 0)
+		return ret;
+	pd = object_create(command->context, &pd_class);
 	if (pd == NULL)
 		return -ENOMEM;
 	reply.pd_handle = pd->handle;

@@ -7,14 +7,17 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "capture.h"
 #include "engine.h"
 #include "events.h"
 #include "netdev.h"
 #include "packet.h"
+#include "peer.h"
 #include "statistics.h"
 
 #define MAX_INJECTED 65536
 #define EVENT_PERIOD_NS 1000000
+#define PEER_BURST 32
 
 /* Linux's Ethernet driver leaves room for one VLAN tag when it sets the port's MTU. */
 #define MTU_OVERHEAD (ETH_HLEN + 4)
@@ -64,6 +67,8 @@ far_end_is_up(unsigned int end)
 {
 	if (sim.config.wire == WIRE_PAIR)
 		return netdev_flags(wire_far_end(end), NIC_NETDEV_PREFIX) & IFF_UP;
+	if (sim.config.wire == WIRE_NETDEV) /* peerN may be in another namespace. */
+		return netdev_flags(end, NIC_NETDEV_PREFIX) & IFF_RUNNING;
 	return netdev_flags(end, PEER_NETDEV_PREFIX) & IFF_UP;
 }
 
@@ -125,6 +130,13 @@ arrive(unsigned int end, const uint8_t *frame, size_t length)
 		statistics_count(&port->accepted, frame, length);
 }
 
+static void
+capture(const uint8_t *frame, size_t length)
+{
+	if (sim.config.pcap[0] != '\0')
+		capture_frame(sim.config.pcap, frame, length);
+}
+
 void
 wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length)
 {
@@ -138,7 +150,11 @@ wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t lengt
 	nic->counters.tx_frames++;
 	nic->counters.tx_bytes += length;
 	statistics_count(&shared->ports[end].sent, frame, length);
-	arrive(wire_far_end(end), frame, length);
+	capture(frame, length);
+	if (sim.config.wire == WIRE_NETDEV)
+		peer_send(end, frame, length);
+	else
+		arrive(wire_far_end(end), frame, length);
 }
 
 int
@@ -161,21 +177,41 @@ wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length
 	return 0;
 }
 
+/* For a frame that no port has sent. */
+static void
+enter(unsigned int end, const uint8_t *frame, size_t length)
+{
+	moved++;
+	if (!netdev_at(end)->up) {
+		nic_at(end)->counters.rx_no_rule++;
+		return;
+	}
+	capture(frame, length);
+	arrive(end, frame, length);
+}
+
+static void
+deliver_from_peer(unsigned int end)
+{
+	const uint8_t *frame;
+	size_t length;
+
+	for (unsigned int i = 0; i < PEER_BURST && (frame = peer_receive(end, &length)) != NULL;
+	     i++)
+		enter(end, frame, length);
+}
+
 static void
 deliver_injected(void)
 {
 	struct injected *entry = STAILQ_FIRST(&injected);
 
 	STAILQ_INIT(&injected);
-	moved += injected_count;
 	injected_count = 0;
 	while (entry != NULL) {
 		struct injected *next = STAILQ_NEXT(entry, link);
 
-		if (netdev_at(entry->end)->up)
-			arrive(entry->end, entry->data, entry->length);
-		else
-			nic_at(entry->end)->counters.rx_no_rule++;
+		enter(entry->end, entry->data, entry->length);
 		free(entry);
 		entry = next;
 	}
@@ -201,6 +237,8 @@ wire_pass(void)
 	memset(netdevs, 0, sizeof(netdevs));
 	poll_events();
 	deliver_injected();
+	for (unsigned int i = 0; i < sim.config.port_count; i++)
+		deliver_from_peer(i);
 	for (struct nic *nic = sim.nics; nic < end; nic++)
 		if (!nic->removed)
 			nic->family->transmit(nic);
@@ -232,6 +270,8 @@ wire_set_cable(const struct nic *nic, unsigned int port, bool plugged)
 void
 wire_close(void)
 {
+	capture_close();
 	events_stop();
+	peer_disconnect_all();
 	netdev_close();
 }

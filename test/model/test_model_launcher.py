@@ -25,8 +25,8 @@ def launch(*arguments, **options):
 def test_help_and_version():
     text, version = launch("--help"), launch("--version")
     assert text.returncode == version.returncode == 0
-    for word in """--nic --wire --compress --srq-order --step no-empw no-compression
-                   inline-l2""".split():
+    for word in """--nic --wire --compress --srq-order --step --pcap no-empw no-compression
+                   inline-l2 cx4lx netdev""".split():
         assert word in text.stdout
     assert re.fullmatch(r"mlxsim \d+\.\d+\.\d+\n", version.stdout)
 
@@ -44,11 +44,11 @@ def test_help_and_version():
     ("--nic cx5, true", "unknown sub-option"),
     ("--nic cx5,ports=2 true", "unknown sub-option; use no-empw"),
     ("--nic cx5 " * 9 + "true", "at most 8"),
-    ("--wire netdev true", "not modelled; use loop or pair"),
+    ("--wire hub true", "not modelled; use loop, pair or netdev"),
     ("--wire pair true", "needs an even number of ports"),
     ("--compress some true", "use off, mixed or full"),
     ("--srq-order sorted true", "unknown order; use in-order, reversed or random"),
-    ("--pcap file true", "cannot capture"),
+    ("--pcap= true", "the path is empty or too long"),
     ("--step --fast true", "unknown option --fast"),
 ])
 def test_bad_arguments(arguments, message):
@@ -102,6 +102,30 @@ def test_the_tree_is_removed_although_nobody_reads_stderr(tmp_path):
 def test_an_unusable_temporary_folder_is_explained(tmp_path):
     result = launch("true", env={"TMPDIR": str(tmp_path / "absent")})
     assert result.returncode == 125 and "set TMPDIR" in result.stderr
+
+
+@pytest.mark.parametrize("name, cause", [
+    ("absent/file", "No such file"), (".", "Is a directory"), ("fifo", "not a regular file")])
+def test_an_unwritable_capture_is_explained(name, cause, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    result = launch("--pcap", name, "echo", "ran", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert f"--pcap {name}: {cause}" in result.stderr
+
+
+def test_a_half_written_record_is_cut_off(tmp_path):
+    script = 'cd /; "$@" && printf "a torn record" >>"$MLXSIM_PCAP" && kill -KILL $$'
+    result = launch("--step", "--pcap", "file", "sh", "-c", script, "sh",
+                    *d.command(f"{d.START} {d.ECHO}"), cwd=tmp_path)
+    assert result.returncode == 128 + signal.SIGKILL
+    assert (tmp_path / "file").read_bytes().endswith(bytes.fromhex(d.payload(60)))
+    assert "1 packet" in harness.run(["tcpdump", "--count", "-r", tmp_path / "file"]).stdout
+
+
+def test_a_capture_that_stops_early_fails_the_run(tmp_path):
+    result = launch("--step", "--pcap", tmp_path / "file", "sh", "-c", 'rm "$MLXSIM_PCAP"; "$@"',
+                    "sh", *d.command(f"{d.START} {d.ECHO}"))
+    assert result.returncode == 125 and "the capture stops early" in result.stderr
 
 
 def test_an_existing_preload_is_kept():
