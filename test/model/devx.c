@@ -53,7 +53,7 @@ apply_patches(const char *target, uint8_t *data)
 			    p->value + (p->relative ? get(data, p->offset, p->width) : 0));
 }
 
-/* patch TARGET OFFSET WIDTH VALUE: the target is a part's name, "send" or "post". */
+/* patch TARGET OFFSET WIDTH VALUE: the target is a part's name, "send", "post" or the like. */
 static void
 patch(char **arguments)
 {

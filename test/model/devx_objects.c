@@ -12,7 +12,7 @@
 #define MAILBOX_SIZE 0x120
 #define MATCH_SIZE 320
 #define WQ 0x280
-#define MAX_RULES 8
+#define MAX_RULES 16
 
 struct rig rig = {
 	.parts[TX_CQ].name = "tx_cq",
@@ -327,7 +327,7 @@ rule(char **arguments)
 	struct mlx5dv_flow_matcher_attr attributes = {
 		.type = IBV_FLOW_ATTR_NORMAL,
 		.priority = number(arguments[0]),
-		.match_criteria_enable = 1,
+		.match_criteria_enable = 7, /* outer, misc and inner */
 		.match_mask = match_parameters(arguments[1]),
 	};
 	struct mlx5dv_flow_match_parameters *value = match_parameters(arguments[2]);
@@ -338,6 +338,7 @@ rule(char **arguments)
 	const unsigned int at = rule_count++;
 
 	require(at < MAX_RULES, "room for a rule");
+	apply_patches("criteria", &attributes.match_criteria_enable);
 	if (strcmp(arguments[3], "drop") != 0) {
 		actions[0].type = MLX5DV_FLOW_ACTION_DEST_DEVX;
 		actions[0].obj = part_named(arguments[3])->object;

@@ -6,6 +6,10 @@ import ipaddress
 import struct
 
 import pytest
+from scapy.layers.inet import IP, TCP as TCP_, UDP as UDP_
+from scapy.layers.inet6 import IPv6
+from scapy.layers.l2 import GRE, Dot1Q, Ether
+from scapy.layers.vxlan import VXLAN
 
 import devx_script as d
 from devx_script import FINISH, READY, START, run
@@ -131,10 +135,10 @@ def test_the_table_and_the_hash_can_change():
 
 
 def match(*fields):
-    """The mask and the value for (offset, width, value) in Linux's fte_match_set_lyr_2_4."""
-    mask = sum(((1 << width) - 1) << (512 - offset - width) for offset, width, _ in fields)
-    value = sum(value << (512 - offset - width) for offset, width, value in fields)
-    return f"{mask:0128x} {value:0128x}"
+    """The mask and the value for (offset, width, value) in Linux's fte_match_param."""
+    mask = sum(((1 << width) - 1) << (0x600 - offset - width) for offset, width, _ in fields)
+    value = sum(value << (0x600 - offset - width) for offset, width, value in fields)
+    return f"{mask:0384x} {value:0384x}"
 
 
 @pytest.mark.parametrize("field, hit, miss", [
@@ -156,6 +160,57 @@ def test_a_rule_matches_on(field, hit, miss):
     outcome = receive(f"{READY} rule 0 {match(field)} direct 7", miss, hit)
     assert outcome.values("rx_cq", "data", "tag") == [(hit.hex(), 7)]
     assert outcome.one("counters").rx_no_rule == 1
+
+
+def ether():
+    return Ether(dst="02:00:00:00:00:10", src="02:00:00:00:00:20")
+
+
+def vxlan(vni=1):
+    return ether() / IP() / UDP_(sport=9, dport=4789) / VXLAN(vni=vni) / ether()
+
+
+@pytest.mark.parametrize("offset, width, build", [
+    (0x88, 8, lambda n: ether() / IP(tos=n)),
+    (0x88, 8, lambda n: ether() / IPv6(tc=n)),
+    (0xd8, 8, lambda n: ether() / IP(ttl=n)),
+    (0xd8, 8, lambda n: ether() / IPv6(hlim=n)),
+    (0x97, 9, lambda n: ether() / IP() / TCP_(flags=n)),
+    (0x2ec, 20, lambda n: ether() / IPv6(fl=n)),
+    (0x30c, 20, lambda n: vxlan() / IPv6(fl=n)),
+    (0x2a0, 24, lambda n: vxlan(n) / IP()),
+    (0x202, 1, lambda n: ether() / IP() / GRE(key_present=n) / IP()),
+    (0x280, 32, lambda n: ether() / IP() / GRE(key_present=1, key=n) / IP()),
+    (0x280, 32, lambda n: ether() / IP() / GRE(chksum_present=1, key_present=1, key=n) / IP()),
+    (0x474, 12, lambda n: vxlan() / Dot1Q(vlan=n) / IP()),
+    (0x4f0, 16, lambda n: ether() / IPv6() / GRE() / IP() / UDP_(dport=n)),
+], ids="tos class ttl hops flags label inner-label vni has-key key late-key inner-vid "
+       "inner-dport".split())
+def test_a_rule_matches_deeper(offset, width, build):
+    value = 0xa5c3e1d7 >> (32 - width)
+    hit, miss = bytes(build(value)), bytes(build(value ^ 1))
+    outcome = receive(f"{READY} rule 0 {match((offset, width, value))} direct 0", miss, hit)
+    assert outcome.values("rx_cq", "data") == [hit.hex()]
+
+
+def test_a_table_is_searched_by_mask_and_a_new_mask_takes_the_first_gap():
+    ipv6, ipv4, udp, ttl = (match(field) for field in [
+        (0x93, 4, 6), (0x93, 4, 4), (0x80, 8, UDP), (0xd8, 8, 64)])
+    joined = f"{READY} rule 0 {ipv6} direct 1 rule 0 {udp} direct 2 rule 0 {ipv4} direct 3"
+    assert receive(joined, frame()).one("rx_cq").tag == 3
+    gap = f"{READY} rule 0 {ipv6} direct 1 rule 0 {udp} direct 2 {{}} rule 0 {ttl} direct 3"
+    assert receive(gap.format(""), frame()).one("rx_cq").tag == 2
+    assert receive(gap.format("destroy flow"), frame()).one("rx_cq").tag == 3
+
+
+@pytest.mark.parametrize("second", ["rss 1", "drop 0"])
+def test_equal_rules_must_agree_on_tag_and_action(second):
+    assert run(f"{START} rule 0 00 00 {second}").values("rule", "errno") == [0, errno.EEXIST]
+
+
+def test_the_criteria_must_cover_the_mask():
+    outcome = run(f"{READY} patch criteria 0 8 3 rule 0 {match((0x493, 4, 4))} direct 0")
+    assert outcome.one("rule").errno == errno.EINVAL
 
 
 def test_the_lowest_priority_number_wins():
@@ -184,11 +239,11 @@ def test_a_frame_needs_a_rule_and_a_ready_queue():
 
 
 @pytest.mark.parametrize("rule, error", [
-    (f"0 {match((0xd8, 8, 64))} direct", errno.EOPNOTSUPP),  # TTL
-    (f"0 {'00' * 128}ff 00 direct", errno.EOPNOTSUPP),  # inner headers
+    (f"0 {match((0xd0, 4, 5))} direct", errno.EOPNOTSUPP),
+    (f"0 {'00' * 192}ff 00 direct", errno.EOPNOTSUPP),
     ("0 f0 0f direct", errno.EINVAL),
     ("0 00 00 rqt", errno.EINVAL),
     ("16 00 00 direct", errno.ENOMEM),
-], ids=["ttl", "inner", "value-outside-mask", "not-a-tir", "priority"])
+], ids=["ihl", "misc2", "value-outside-mask", "not-a-tir", "priority"])
 def test_refused_rules(rule, error):
     assert run(f"{READY} rule {rule} 0").one("rule").errno == error

@@ -4,13 +4,11 @@
 
 #include <errno.h>
 #include <linux/capability.h>
-#include <linux/if_ether.h>
-#include <netinet/in.h>
 #include <rdma/mlx5_user_ioctl_verbs.h>
 #include <string.h>
 
-#include "flowspec.h"
 #include "kernel.h"
+#include "match.h"
 
 #define LAST_PRIORITY 15
 /* Linux files a rule for multicast addresses after all others, whatever priority it asks for. */
@@ -18,23 +16,21 @@
 #define LEFTOVERS_PRIORITY (MULTICAST_PRIORITY + 1)
 #define IPV4_MULTICAST_CLASS 0xe
 #define MAX_FLOW_TAG 0xffffff
-
-union headers {
-	uint8_t bytes[MATCH_OUTER_SIZE];
-	uint64_t words[MATCH_OUTER_SIZE / sizeof(uint64_t)];
-};
+/* A table has this many groups for whole masks. Later ones hold one entry each. */
+#define LARGE_GROUPS 6
 
 struct matcher {
 	struct object base;
-	union headers mask;
+	union match mask;
 	unsigned int priority;
 };
 
 struct flow {
 	struct object base;
-	union headers mask;
-	union headers value;
-	unsigned int priority;
+	union match mask;
+	union match value;
+	unsigned int priority; /* Each has a table of its own. */
+	unsigned int group; /* The table is searched group by group. */
 	struct tir *tir; /* NULL to drop */
 	uint32_t tag;
 };
@@ -55,77 +51,15 @@ static struct object_class flow_class = {
 	.limit = 1 << LOG_MAX_FLOW,
 };
 
-static void
-put_address(uint8_t *key, uint32_t field, const uint8_t *address, size_t size)
-{
-	memcpy(field_at(key, field) + field_bytes(field) - size, address, size);
-}
-
-/* Lays a frame's headers out as a rule's value is. */
-static void
-extract(const struct packet *packet, uint8_t key[MATCH_OUTER_SIZE])
-{
-	const size_t size = packet->address_size;
-
-	put_address(key, MATCH_DMAC, packet->data, ETH_ALEN);
-	put_address(key, MATCH_SMAC, packet->data + ETH_ALEN, ETH_ALEN);
-	set(key, MATCH_ETHERTYPE, packet->ethertype);
-	set(key, MATCH_VLAN_TCI, packet->vlan_tci);
-	set(key, MATCH_CVLAN, packet->vlan_type == ETH_P_8021Q);
-	set(key, MATCH_SVLAN, packet->vlan_type == ETH_P_8021AD);
-	if (packet->ip_version == 0)
-		return;
-	set(key, MATCH_IP_VERSION, packet->ip_version);
-	set(key, MATCH_IP_PROTOCOL, packet->ip_protocol);
-	set(key, MATCH_FRAGMENT, packet->fragment);
-	put_address(key, MATCH_SOURCE_IP, packet->addresses, size);
-	put_address(key, MATCH_DESTINATION_IP, packet->addresses + size, size);
-	if (packet->l4 != NULL)
-		put_address(key,
-			    packet->ip_protocol == IPPROTO_TCP ? MATCH_TCP_PORTS : MATCH_UDP_PORTS,
-			    packet->l4, field_bytes(MATCH_TCP_PORTS));
-}
-
-/* Returns the first bit that is set in the parameters but not allowed, or -1. */
-static int
-first_stray_bit(struct buffer parameters, const union headers *allowed)
-{
-	const uint8_t *bytes = parameters.data;
-
-	for (size_t i = 0; i < parameters.length; i++) {
-		const uint8_t stray = bytes[i] & ~(i < MATCH_OUTER_SIZE ? allowed->bytes[i] : 0);
-
-		if (stray != 0)
-			return i * 8 + __builtin_clz(stray) - 24;
-	}
-	return -1;
-}
-
-static union headers
-evaluated_bits(void)
-{
-	static const uint32_t fields[] = {
-		MATCH_SMAC,	      MATCH_ETHERTYPE, MATCH_DMAC,	MATCH_VLAN_TCI,
-		MATCH_IP_PROTOCOL,    MATCH_CVLAN,     MATCH_SVLAN,	MATCH_FRAGMENT,
-		MATCH_IP_VERSION,     MATCH_TCP_PORTS, MATCH_UDP_PORTS, MATCH_SOURCE_IP,
-		MATCH_DESTINATION_IP,
-	};
-	union headers bits = {0};
-
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		for (unsigned int bit = 0; bit < field_width(fields[i]); bit++)
-			set(bits.bytes, FIELD(field_offset(fields[i]) + bit, 1), 1);
-	return bits;
-}
-
 int
 matcher_create(struct request *request)
 {
 	const struct buffer mask = attr_input(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_MASK);
 	const struct ib_uverbs_attr *type = attr_find(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE);
 	const uint8_t criteria = attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_CRITERIA);
-	const union headers evaluated = evaluated_bits();
-	const int stray = first_stray_bit(mask, &evaluated);
+	const union match evaluated = match_evaluated(~0U);
+	const union match enabled = match_evaluated(criteria);
+	const int stray = match_stray_bit(mask, &evaluated);
 	struct matcher *matcher;
 
 	if (type == NULL || type->attr_data.enum_data.elem_id != MLX5_IB_FLOW_TYPE_NORMAL ||
@@ -135,8 +69,8 @@ matcher_create(struct request *request)
 		return refuse(EOPNOTSUPP, "only normal matchers of the receive table are modelled");
 	if (stray >= 0)
 		return refuse(EOPNOTSUPP, "matching on bit %#x of the mask is not modelled", stray);
-	if (!(criteria & CRITERIA_OUTER) && first_stray_bit(mask, &(union headers){0}) >= 0)
-		return refuse(EINVAL, "a mask of outer headers, which the criteria leave out");
+	if (match_stray_bit(mask, &enabled) >= 0)
+		return refuse(EINVAL, "a mask in a section that the criteria leave out");
 	matcher = object_create(request->context, &matcher_class);
 	if (matcher == NULL)
 		return -ENOMEM;
@@ -152,6 +86,79 @@ is_multicast(const struct flow *flow)
 	return get(flow->value.bytes, MATCH_DMAC_GROUP) ||
 	       (get(flow->value.bytes, MATCH_DESTINATION_IPV4_CLASS) == IPV4_MULTICAST_CLASS &&
 		get(flow->mask.bytes, MATCH_DESTINATION_IPV4_CLASS) == IPV4_MULTICAST_CLASS);
+}
+
+static bool
+share_mask(const struct flow *a, const struct flow *b)
+{
+	return a->priority == b->priority &&
+	       memcmp(a->mask.bytes, b->mask.bytes, sizeof(a->mask)) == 0;
+}
+
+static bool
+share_entry(const struct flow *a, const struct flow *b)
+{
+	return share_mask(a, b) && memcmp(a->value.bytes, b->value.bytes, sizeof(a->value)) == 0;
+}
+
+/* A group takes the first gap in its table (alloc_auto_flow_group() in Linux's fs_core.c). */
+static unsigned int
+first_free_group(const struct nic *nic, unsigned int priority)
+{
+	static bool taken[(1 << LOG_MAX_FLOW) + 1];
+	const struct flow *flow;
+	unsigned int group = 0;
+
+	memset(taken, 0, sizeof(taken));
+	OBJECT_FOREACH(flow, nic, &flow_class)
+		if (flow->priority == priority)
+			taken[flow->group] = true;
+	while (taken[group])
+		group++;
+	return group;
+}
+
+/* Finds a rule its place. Equal rules share an entry, so they must agree on its actions. */
+static int
+place(const struct nic *nic, struct flow *wanted, bool has_tag)
+{
+	const struct flow *flow, *sibling = NULL;
+
+	OBJECT_FOREACH(flow, nic, &flow_class) {
+		if (share_entry(flow, wanted)) {
+			if ((flow->tir == NULL) != (wanted->tir == NULL) ||
+			    (has_tag && flow->tag != wanted->tag))
+				return refuse(EEXIST, "an equal rule has another action or tag");
+			wanted->tag = flow->tag;
+			wanted->group = flow->group;
+			return 0;
+		}
+		if (flow->group < LARGE_GROUPS && share_mask(flow, wanted))
+			sibling = flow;
+	}
+	wanted->group = sibling != NULL ? sibling->group : first_free_group(nic, wanted->priority);
+	return 0;
+}
+
+static int
+add_flow(struct context *context, struct flow *wanted, bool has_tag, struct flow **result)
+{
+	const int ret = place(context->nic, wanted, has_tag);
+	struct flow *flow;
+
+	if (ret < 0)
+		return ret;
+	flow = object_create(context, &flow_class);
+	if (flow == NULL)
+		return -ENOMEM;
+	flow->mask = wanted->mask;
+	flow->value = wanted->value;
+	flow->priority = wanted->priority;
+	flow->group = wanted->group;
+	flow->tir = wanted->tir;
+	flow->tag = wanted->tag;
+	*result = flow;
+	return 0;
 }
 
 static int
@@ -183,8 +190,8 @@ flow_create(struct request *request)
 	const uint64_t tag = attr_number(request, MLX5_IB_ATTR_CREATE_FLOW_TAG);
 	struct matcher *matcher =
 		attr_object(request, MLX5_IB_ATTR_CREATE_FLOW_MATCHER, MLX5_IB_OBJECT_FLOW_MATCHER);
+	struct flow wanted = {.tag = tag}, *flow;
 	struct object *tir;
-	struct flow *flow;
 	int ret;
 
 	if (!caller_is_capable(CAP_NET_RAW))
@@ -196,17 +203,17 @@ flow_create(struct request *request)
 		return ret;
 	if (matcher->priority > LAST_PRIORITY)
 		return refuse(ENOMEM, "a rule at priority %u, past the last", matcher->priority);
-	ret = first_stray_bit(value, &matcher->mask);
+	ret = match_stray_bit(value, &matcher->mask);
 	if (ret >= 0)
 		return refuse(EINVAL, "bit %#x of a rule's value is outside its mask", ret);
-	flow = object_create(request->context, &flow_class);
-	if (flow == NULL)
-		return -ENOMEM;
-	flow->mask = matcher->mask;
-	buffer_read(value, &flow->value, sizeof(flow->value));
-	flow->priority = is_multicast(flow) ? MULTICAST_PRIORITY : matcher->priority;
-	flow->tir = (struct tir *)tir;
-	flow->tag = tag;
+	wanted.mask = matcher->mask;
+	buffer_read(value, &wanted.value, sizeof(wanted.value));
+	wanted.priority = is_multicast(&wanted) ? MULTICAST_PRIORITY : matcher->priority;
+	wanted.tir = (struct tir *)tir;
+	ret = add_flow(request->context, &wanted,
+		       attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_TAG) != NULL, &flow);
+	if (ret < 0)
+		return ret;
 	object_use(&flow->base, &matcher->base);
 	if (tir != NULL)
 		object_use(&flow->base, tir);
@@ -214,70 +221,41 @@ flow_create(struct request *request)
 	return 0;
 }
 
-/* Lays out a verbs rule's value, or its mask, as parse_flow_attr() in Linux's fs.c does. */
-static void
-translate(const struct flowspec *spec, bool is_mask, uint8_t key[MATCH_OUTER_SIZE])
-{
-	const struct flowspec_fields *fields = is_mask ? &spec->mask : &spec->value;
-	const bool tcp = spec->l4_protocol == IPPROTO_TCP;
-
-	put_address(key, MATCH_DMAC, fields->eth.dst_mac, ETH_ALEN);
-	put_address(key, MATCH_SMAC, fields->eth.src_mac, ETH_ALEN);
-	set(key, MATCH_ETHERTYPE, ntohs(fields->eth.ether_type));
-	set(key, MATCH_VLAN_TCI, ntohs(fields->eth.vlan_tag));
-	set(key, MATCH_CVLAN, spec->mask.eth.vlan_tag != 0);
-	if (spec->has_ipv4) {
-		set(key, MATCH_IP_VERSION, is_mask ? UINT64_MAX : 4);
-		set(key, MATCH_IP_PROTOCOL, fields->ipv4.proto);
-		put_address(key, MATCH_SOURCE_IP, (const uint8_t *)&fields->ipv4.src_ip,
-			    sizeof(fields->ipv4.src_ip));
-		put_address(key, MATCH_DESTINATION_IP, (const uint8_t *)&fields->ipv4.dst_ip,
-			    sizeof(fields->ipv4.dst_ip));
-	}
-	if (spec->l4_protocol != 0) {
-		set(key, MATCH_IP_PROTOCOL, is_mask ? UINT64_MAX : spec->l4_protocol);
-		set(key, tcp ? MATCH_TCP_PORTS : MATCH_UDP_PORTS,
-		    (uint32_t)ntohs(fields->ports.src_port) << 16 | ntohs(fields->ports.dst_port));
-	}
-	if (spec->type == FLOWSPEC_MC_DEFAULT)
-		set(key, MATCH_DMAC_GROUP, 1);
-}
-
 /* Verbs rules go in the same table as those of matchers, and default rules after them all. */
 int
 verbs_create_flow(struct command *command)
 {
 	struct flowspec spec;
-	struct flow *flow;
-	const int ret = flowspec_read(command, &spec);
+	struct flow wanted = {0}, *flow;
+	int ret = flowspec_read(command, &spec);
 
 	if (ret < 0)
 		return ret;
 	if (spec.priority > LAST_PRIORITY)
 		return refuse(ENOMEM, "a rule at priority %u, past the last", spec.priority);
-	if (spec.mask.ipv4.tos != 0 || spec.mask.ipv4.ttl != 0 || spec.mask.ipv4.flags != 0)
-		return refuse(EOPNOTSUPP, "matching on IPv4's TOS, TTL or flags is not modelled");
+	if (spec.mask.ipv4.ttl != 0 || spec.mask.ipv4.flags != 0)
+		return refuse(EOPNOTSUPP, "Linux's verbs rules cannot match IPv4's TTL or flags");
 	if (qp_tir(spec.qp) == NULL)
 		return refuse(EINVAL, "a rule for a QP without a receive queue of its own");
-	flow = object_create(command->context, &flow_class);
-	if (flow == NULL)
-		return -ENOMEM;
 	if (spec.type != FLOWSPEC_NORMAL)
 		spec = (struct flowspec){.qp = spec.qp,
 					 .type = spec.type}; /* Linux ignores specs. */
-	translate(&spec, true, flow->mask.bytes);
-	translate(&spec, false, flow->value.bytes);
-	flow->priority = is_multicast(flow) ? MULTICAST_PRIORITY : spec.priority;
+	wanted.mask = match_from_spec(&spec, true);
+	wanted.value = match_from_spec(&spec, false);
+	wanted.priority = is_multicast(&wanted) ? MULTICAST_PRIORITY : spec.priority;
 	if (spec.type != FLOWSPEC_NORMAL)
-		flow->priority = LEFTOVERS_PRIORITY;
-	flow->tir = (struct tir *)qp_tir(spec.qp);
+		wanted.priority = LEFTOVERS_PRIORITY;
+	wanted.tir = (struct tir *)qp_tir(spec.qp);
+	ret = add_flow(command->context, &wanted, false, &flow);
+	if (ret < 0)
+		return ret;
 	object_use(&flow->base, spec.qp);
 	flowspec_reply(command, &flow->base);
 	return 0;
 }
 
 static bool
-matches(const struct flow *flow, const union headers *key)
+matches(const struct flow *flow, const union match *key)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(key->words); i++)
 		if ((key->words[i] & flow->mask.words[i]) != flow->value.words[i])
@@ -285,20 +263,18 @@ matches(const struct flow *flow, const union headers *key)
 	return true;
 }
 
-/* Of two rules that match one frame. */
 static bool
-share_entry(const struct flow *a, const struct flow *b)
+precedes(const struct flow *a, const struct flow *b)
 {
-	return a->priority == b->priority &&
-	       memcmp(a->mask.bytes, b->mask.bytes, sizeof(a->mask)) == 0;
+	return a->priority != b->priority ? a->priority < b->priority : a->group < b->group;
 }
 
 static bool
-older_twin_exists(const struct flow *flow, const union headers *key)
+older_twin_exists(const struct flow *flow)
 {
 	for (const struct flow *other = flow;
 	     (other = object_next(LIST_NEXT(&other->base, link), &flow_class)) != NULL;)
-		if (other->tir == flow->tir && matches(other, key) && share_entry(other, flow))
+		if (other->tir == flow->tir && share_entry(other, flow))
 			return true;
 	return false;
 }
@@ -306,17 +282,15 @@ older_twin_exists(const struct flow *flow, const union headers *key)
 void
 flow_receive(struct nic *nic, const struct packet *packet)
 {
+	const union match key = match_from_packet(packet);
 	const struct flow *best = NULL;
 	const struct flow *flow;
-	unsigned int ties = 0;
-	union headers key = {0};
+	bool shared = false;
 
-	extract(packet, key.bytes);
-	/* ASSUMED: the oldest rule wins among different masks at one priority. */
 	OBJECT_FOREACH(flow, nic, &flow_class) {
-		if ((best != NULL && flow->priority > best->priority) || !matches(flow, &key))
+		if ((best != NULL && precedes(best, flow)) || !matches(flow, &key))
 			continue;
-		ties = best != NULL && flow->priority == best->priority ? ties + 1 : 0;
+		shared = best != NULL && !precedes(flow, best);
 		best = flow;
 	}
 	if (best == NULL || best->tir == NULL) {
@@ -324,11 +298,10 @@ flow_receive(struct nic *nic, const struct packet *packet)
 		return;
 	}
 	tir_receive(best->tir, packet, best->tag);
-	if (ties == 0)
+	if (!shared)
 		return;
 	/* Linux merges equal rules into one entry, and each of its destinations gets a copy. */
 	OBJECT_FOREACH(flow, nic, &flow_class)
-		if (flow != best && flow->tir != NULL && matches(flow, &key) &&
-		    share_entry(flow, best) && !older_twin_exists(flow, &key))
+		if (flow != best && share_entry(flow, best) && !older_twin_exists(flow))
 			tir_receive(flow->tir, packet, flow->tag);
 }

@@ -197,7 +197,7 @@ enum {
 	COUNTER_OUT_OF_BUFFER = FIELD(0x180, 32),
 };
 
-/* The outer headers, which lead a matcher's mask and a rule's value. */
+/* A matcher's mask or a rule's value. Outer and inner headers are sections of one layout. */
 enum {
 	MATCH_SMAC = FIELD(0x00, 48),
 	MATCH_ETHERTYPE = FIELD(0x30, 16),
@@ -205,18 +205,37 @@ enum {
 	MATCH_DMAC_GROUP = FIELD(0x47, 1),
 	MATCH_VLAN_TCI = FIELD(0x70, 16),
 	MATCH_IP_PROTOCOL = FIELD(0x80, 8),
+	MATCH_TOS = FIELD(0x88, 8), /* DSCP and ECN */
 	MATCH_CVLAN = FIELD(0x90, 1),
 	MATCH_SVLAN = FIELD(0x91, 1),
 	MATCH_FRAGMENT = FIELD(0x92, 1),
 	MATCH_IP_VERSION = FIELD(0x93, 4),
+	MATCH_TCP_FLAGS = FIELD(0x97, 9),
 	MATCH_TCP_PORTS = FIELD(0xa0, 32),
+	MATCH_TTL = FIELD(0xd8, 8),
 	MATCH_UDP_PORTS = FIELD(0xe0, 32),
 	MATCH_SOURCE_IP = FIELD(0x100, 128), /* An IPv4 address takes the last 32 bits. */
 	MATCH_DESTINATION_IP = FIELD(0x180, 128),
 	MATCH_DESTINATION_IPV4_CLASS = FIELD(0x1e0, 4),
-	MATCH_OUTER_SIZE = 64,
 
-	CRITERIA_OUTER = 1 << 0,
+	MISC_GRE_HAS_CHECKSUM = FIELD(0x00, 1),
+	MISC_GRE_HAS_KEY = FIELD(0x02, 1),
+	MISC_GRE_HAS_SEQUENCE = FIELD(0x03, 1),
+	MISC_GRE_PROTOCOL = FIELD(0x70, 16),
+	MISC_GRE_KEY = FIELD(0x80, 32),
+	MISC_VXLAN_VNI = FIELD(0xa0, 24),
+	MISC_OUTER_FLOW_LABEL = FIELD(0xec, 20),
+	MISC_INNER_FLOW_LABEL = FIELD(0x10c, 20),
+
+	SECTION_SIZE = 64,
+};
+
+/* Also the bits of a matcher's criteria. */
+enum section {
+	SECTION_OUTER,
+	SECTION_MISC,
+	SECTION_INNER,
+	SECTIONS,
 };
 
 /* Doorbell records, by byte. */

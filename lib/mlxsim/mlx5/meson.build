@@ -8,6 +8,7 @@ mlxsim_sources += files(
         'firmware.c',
         'flow.c',
         'kernel.c',
+        'match.c',
         'rmp.c',
         'rq.c',
         'sq.c',
