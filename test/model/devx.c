@@ -167,8 +167,8 @@ int
 main(int argc, char **argv)
 {
 	static const struct verb *const tables[] = {
-		own_verbs,     object_verbs,	      dmabuf_verbs, traffic_verbs,
-		library_verbs, library_traffic_verbs, NULL};
+		own_verbs,     object_verbs,  dmabuf_verbs,	     event_verbs,
+		traffic_verbs, library_verbs, library_traffic_verbs, NULL};
 
 	rig.model = mlxsim_attach();
 	run_script(tables, argc, argv);

@@ -24,12 +24,23 @@ cq_regions(const struct object *object, struct mlxsim_region *regions)
 	return 2;
 }
 
+static void
+cq_release(struct object *object)
+{
+	struct cq *cq = (struct cq *)object;
+
+	if (cq->uar != NULL)
+		uar_collect(cq->uar);
+	event_unsubscribe(cq);
+}
+
 struct object_class cq_class = {
 	.name = "CQ",
 	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
 	.size = sizeof(struct cq),
 	.first_number = 0x60000,
 	.limit = 1 << LOG_MAX_CQ,
+	.release = cq_release,
 	.regions = cq_regions,
 };
 
@@ -63,6 +74,7 @@ cq_create(struct mailbox *mailbox)
 {
 	const uint8_t *context = mailbox->in + HEADER_SIZE;
 	struct cq *cq = (struct cq *)mailbox->object;
+	struct uar *uar;
 
 	if (!check_features(mailbox, context))
 		return false;
@@ -72,7 +84,8 @@ cq_create(struct mailbox *mailbox)
 	cq->log_stride = LOG_CQE_SIZE + get(context, CQC_ENTRY_SIZE);
 	cq->ring.length = (size_t)1 << (cq->log_size + cq->log_stride);
 	cq->record.length = RECORD_SIZE;
-	if (!mailbox_use(mailbox, &uar_class, get(context, CQC_UAR)) ||
+	uar = mailbox_use(mailbox, &uar_class, get(context, CQC_UAR));
+	if (uar == NULL ||
 	    !mailbox_window(mailbox, &cq->ring, "ring", get(mailbox->in, CREATE_CQ_RING_UMEM),
 			    get(mailbox->in, CREATE_CQ_RING_OFFSET), ADAPTER_PAGE) ||
 	    !mailbox_window(mailbox, &cq->record, "doorbell record", get(context, CQC_RECORD_UMEM),
@@ -81,6 +94,8 @@ cq_create(struct mailbox *mailbox)
 	if (!cq->ring.owner->writable)
 		return mailbox_break(mailbox, RULE_WRONG_KEY,
 				     "the ring's umem does not allow writing");
+	cq->uar = uar;
+	event_init(cq);
 	return true;
 }
 
@@ -110,7 +125,7 @@ static bool
 has_room(struct cq *cq, unsigned int count)
 {
 	/* The record has 24 bits, but net_mlx5 fills in only 16 of them for a send queue's CQ. */
-	const uint32_t mask = cq->log_size < 16 ? 0xffff : 0xffffff;
+	const uint32_t mask = cq->log_size < 16 ? 0xffff : CQ_INDEX_MASK;
 	uint32_t consumer;
 
 	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->record, &cq->base))
@@ -146,6 +161,7 @@ void
 cq_flush(struct cq *cq)
 {
 	const unsigned int count = cq->gathered;
+	const bool failed = get(cq->title, CQE_OPCODE) >= CQE_SEND_ERROR;
 	uint8_t *cqe = slot(cq, cq->producer);
 
 	if (count == 0)
@@ -157,7 +173,7 @@ cq_flush(struct cq *cq)
 	if (count > 1)
 		write_minis(cq, count);
 	/* The frames of a block have only their title's time. */
-	if (get(cq->title, CQE_OPCODE) < CQE_SEND_ERROR)
+	if (!failed)
 		set(cq->title, CQE_TIMESTAMP, clock_stamp(cq->base.context));
 	set(cq->title, CQE_OWNER, cq->producer >> cq->log_size);
 	memcpy(cqe, cq->title, CQE_SIZE - 1);
@@ -166,6 +182,7 @@ cq_flush(struct cq *cq)
 	__atomic_store_n(cqe + CQE_SIZE - 1, cq->title[CQE_SIZE - 1], __ATOMIC_RELEASE);
 	dma_count_write(cq->base.nic, CQE_SIZE);
 	cq->producer += count;
+	event_completed(cq, failed);
 }
 
 static unsigned int

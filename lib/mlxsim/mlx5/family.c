@@ -10,6 +10,9 @@
 static const struct method methods[] = {
 	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER, devx_other},
 	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_QUERY_EQN, devx_query_eqn},
+	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT, event_subscribe},
+	{MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD, MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC,
+	 event_create_channel},
 	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_CREATE, devx_create},
 	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_MODIFY, devx_modify},
 	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_QUERY, devx_query},
@@ -23,6 +26,7 @@ static const struct method methods[] = {
 	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_CREATE_FLOW, flow_create},
 	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_DESTROY_FLOW, uverbs_destroy},
 	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, verbs_create_cq},
+	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, verbs_destroy_cq},
 	{UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE, verbs_create_srq},
 	{UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE, verbs_create_wq},
 	{UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, verbs_create_qp},
@@ -30,6 +34,7 @@ static const struct method methods[] = {
 };
 
 static const struct write_command commands[] = {
+	{IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL, notifier_create_channel},
 	{IB_USER_VERBS_CMD_MODIFY_QP, verbs_modify_qp},
 	{IB_USER_VERBS_CMD_QUERY_QP, verbs_query_qp},
 	{EXTENDED(IB_USER_VERBS_EX_CMD_MODIFY_WQ), verbs_modify_wq},

@@ -64,6 +64,7 @@ int change_queue(struct queue *queue, enum queue_state from, enum queue_state to
 		 uint32_t wq_mask);
 
 int verbs_create_cq(struct request *request);
+int verbs_destroy_cq(struct request *request);
 int verbs_create_srq(struct request *request);
 int verbs_create_wq(struct request *request);
 int verbs_modify_wq(struct command *command);

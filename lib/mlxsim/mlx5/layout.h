@@ -242,8 +242,23 @@ enum section {
 enum {
 	RECORD_SIZE = 8,
 	RECORD_CQ_CONSUMER = 0,
+	RECORD_CQ_ARM = 4,
 	RECORD_RECEIVE = 0,
 	RECORD_SEND = 4,
+};
+
+/* A CQ's doorbell, whose first word is also in its record, and the event that answers it. */
+enum {
+	ARM_SEQUENCE = FIELD(2, 2),
+	ARM_SOLICITED = FIELD(7, 1),
+	ARM_CONSUMER = FIELD(8, 24),
+	ARM_CQ = FIELD(40, 24),
+	CQ_INDEX_MASK = 0xffffff,
+
+	EQE_SIZE = 64,
+	EQE_TYPE = BYTES(1, 1),
+	EQE_CQ = BYTES(56, 4),
+	EVENT_COMPLETION = 0,
 };
 
 /* Send and receive WQEs. */

@@ -4,6 +4,7 @@ mlxsim_sources += files(
         'caps.c',
         'clock.c',
         'cq.c',
+        'event.c',
         'family.c',
         'firmware.c',
         'flow.c',

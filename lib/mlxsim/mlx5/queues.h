@@ -8,6 +8,7 @@
 #include <endian.h>
 
 #include "caps.h"
+#include "channel.h"
 #include "firmware.h"
 #include "packet.h"
 #include "srq.h"
@@ -28,6 +29,15 @@ struct cq {
 	bool ignores_overrun;
 	bool dead; /* after an overrun, or the loss of its memory */
 	uint32_t producer;
+	struct uar *uar;
+	/* Events. */
+	uint8_t request[sizeof(uint32_t)]; /* the last one to arm it */
+	bool armed;
+	bool has_fired;
+	unsigned int fired_sequence;
+	struct subscription *subscriptions;
+	unsigned int subscription_count;
+	struct notifier notifier; /* of a verbs CQ */
 	/* The block being gathered. */
 	const struct queue *source;
 	uint8_t title[CQE_SIZE];
@@ -123,7 +133,7 @@ wq_entry(const struct wq *wq, uint32_t index)
 
 int uar_alloc(struct request *request);
 int uar_destroy(struct request *request);
-/* Passes what was written to a page on to its SQs. */
+/* Passes what was written to a page on to its SQs and CQs. */
 void uar_collect(struct uar *uar);
 
 bool cq_create(struct mailbox *mailbox);
@@ -131,6 +141,14 @@ bool cq_query(struct mailbox *mailbox);
 /* Takes a CQE, without its owner bit, for a queue's CQ. A frame's may wait for cq_flush(). */
 void cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE]);
 void cq_flush(struct cq *cq);
+
+int event_create_channel(struct request *request);
+int event_subscribe(struct request *request);
+void event_init(struct cq *cq);
+void event_unsubscribe(struct cq *cq);
+/* A CQ doorbell was written to the CQ's page. NULL stands for one that names another CQ. */
+void event_doorbell(struct cq *cq, const uint8_t *doorbell);
+void event_completed(struct cq *cq, bool failed);
 
 bool wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 	       unsigned int log_min_stride, unsigned int log_max_stride);

@@ -14,6 +14,7 @@
 #define FIRST_MAPPING_PAGE 0x900
 #define UARS_PER_CONTEXT 512
 
+#define CQ_DOORBELL 0x20
 /* Each half of each BlueFlame register takes a doorbell. */
 #define FIRST_DOORBELL 0x800
 #define DOORBELL_SPACING (1 << LOG_BLUEFLAME_SIZE >> 1)
@@ -99,7 +100,7 @@ uar_destroy(struct request *request)
 }
 
 static void
-ring(struct uar *uar, uint64_t doorbell)
+ring_sq(struct uar *uar, uint64_t doorbell)
 {
 	const uint32_t number = get((const uint8_t *)&doorbell, CTRL_SQ);
 	bool found = false;
@@ -116,14 +117,38 @@ ring(struct uar *uar, uint64_t doorbell)
 		rule_broken(RULE_BAD_DOORBELL, &uar->base, "no SQ %#x uses this page", number);
 }
 
+static void
+ring_cq(struct uar *uar, uint64_t word)
+{
+	const uint8_t *doorbell = (const uint8_t *)&word;
+	const uint32_t number = get(doorbell, ARM_CQ);
+	bool found = false;
+	struct cq *cq;
+
+	OBJECT_FOREACH(cq, uar->base.nic, &cq_class) {
+		if (cq->uar != uar)
+			continue;
+		found |= cq->base.number == number;
+		event_doorbell(cq, cq->base.number == number ? doorbell : NULL);
+	}
+	if (!found)
+		rule_broken(RULE_BAD_DOORBELL, &uar->base, "no CQ %#x uses this page", number);
+}
+
+static void
+collect(struct uar *uar, unsigned int at, void (*ring)(struct uar *uar, uint64_t doorbell))
+{
+	uint64_t *word = (uint64_t *)(uar->page + at);
+
+	/* The acquire orders the doorbell records after the doorbell. */
+	if (__atomic_load_n(word, __ATOMIC_RELAXED) != 0)
+		ring(uar, __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE));
+}
+
 void
 uar_collect(struct uar *uar)
 {
-	for (unsigned int at = FIRST_DOORBELL; at < ADAPTER_PAGE; at += DOORBELL_SPACING) {
-		uint64_t *word = (uint64_t *)(uar->page + at);
-
-		/* The acquire orders the doorbell records after the doorbell. */
-		if (__atomic_load_n(word, __ATOMIC_RELAXED) != 0)
-			ring(uar, __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE));
-	}
+	collect(uar, CQ_DOORBELL, ring_cq);
+	for (unsigned int at = FIRST_DOORBELL; at < ADAPTER_PAGE; at += DOORBELL_SPACING)
+		collect(uar, at, ring_sq);
 }

@@ -62,9 +62,8 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 			      ring.log_size, asked->cqe_size, vector);
 	if ((flags &
 	     ~(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)) ||
-	    asked->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX ||
-	    attr_find(request, UVERBS_ATTR_CREATE_CQ_COMP_CHANNEL) != NULL)
-		return refuse(EOPNOTSUPP, "a CQ with padding or events is not modelled");
+	    asked->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
+		return refuse(EOPNOTSUPP, "a CQ with padding is not modelled");
 	if (asked->cqe_comp_en &&
 	    (wide || asked->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH))
 		return refuse(EOPNOTSUPP, "compression needs 64-byte CQEs and the hash format");
@@ -91,6 +90,8 @@ verbs_create_cq(struct request *request)
 		return -ENOMEM;
 	buffer_read(provider.provider_in, &asked, sizeof(asked));
 	ret = add_cq(cq, request, &asked);
+	if (ret == 0)
+		ret = notifier_open(&((struct cq *)last_part(cq))->notifier, request);
 	if (ret == 0) {
 		const struct cq *part = (const struct cq *)last_part(cq);
 		const struct mlx5_ib_create_cq_resp reply = {.cqn = part->base.number};
@@ -100,6 +101,20 @@ verbs_create_cq(struct request *request)
 		attr_reply(request, UVERBS_ATTR_CREATE_CQ_RESP_CQE, &entries, sizeof(entries));
 	}
 	return composite_finish(cq, request, UVERBS_ATTR_CREATE_CQ_HANDLE, ret);
+}
+
+int
+verbs_destroy_cq(struct request *request)
+{
+	struct composite *cq =
+		attr_object(request, UVERBS_ATTR_DESTROY_CQ_HANDLE, UVERBS_OBJECT_CQ);
+	struct cq *part;
+
+	if (cq == NULL)
+		return refuse(EINVAL, "CQ_DESTROY of an unknown CQ");
+	part = (struct cq *)last_part(cq);
+	uar_collect(part->uar); /* A last request may yet add an event to those counted. */
+	return notifier_destroy_cq(&part->notifier, request, &cq->base);
 }
 
 /* Linux makes an SRQ a linked RMP (create_srq_split() in srq_cmd.c), and sizes it by itself. */
