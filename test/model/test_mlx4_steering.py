@@ -121,6 +121,7 @@ def test_rules_match_addresses_and_ports():
 @pytest.mark.parametrize("setup, mask", [
     ("set priority 4096", WHOLE), ("set port 2", WHOLE), ("", "010000000000"),
     ("set vlan_mask 0xff", WHOLE), (f"set ip_spec {SPEC_IPV4} set ip_mask 0xffffff00", WHOLE),
+    (f"set ip_spec {SPEC_IPV4} set l4_spec {SPEC_UDP} set priority 1", WHOLE),
     (f"set ip_spec {SPEC_IPV4_EXT}", WHOLE), (f"set ip_spec {SPEC_IPV6}", WHOLE)])
 def test_rules_that_are_refused(setup, mask):
     run(f"{OPEN} qp q0 {setup} flow f0 q0 {MAC} {mask}", refused=[("flow", errno.EINVAL)])

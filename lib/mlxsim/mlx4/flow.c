@@ -54,12 +54,14 @@ check_spec(const struct flowspec *spec)
 		return refuse(EINVAL, "a flow rule at priority %u", spec->priority);
 	if (mask->ipv4.proto || mask->ipv4.tos || mask->ipv4.ttl || mask->ipv4.flags)
 		return refuse(EINVAL, "an IPv4 spec with more than addresses");
-	/* ASSUMED: firmware refuses these. net_mlx4 and Linux's Ethernet driver never send them. */
+	/* ASSUMED: firmware refuses these. net_mlx4 does so itself, and never sends them. */
 	if (IS_PARTIAL(mask->eth.dst_mac) || IS_PARTIAL(mask->ipv4.src_ip) ||
 	    IS_PARTIAL(mask->ipv4.dst_ip) || IS_PARTIAL(mask->ports.src_port) ||
 	    IS_PARTIAL(mask->ports.dst_port) ||
 	    (mask->eth.vlan_tag != 0 && mask->eth.vlan_tag != htons(VLAN_ID_MASK)))
 		return refuse(EINVAL, "a flow spec with a mask on part of a field");
+	if (spec->l4_protocol == IPPROTO_UDP && mask->ports.dst_port != 0 && spec->priority != 0)
+		return refuse(EINVAL, "a UDP destination port at a priority other than 0");
 	if (spec->type == FLOWSPEC_NORMAL && !spec->has_eth)
 		return refuse(EINVAL, "a normal flow rule without an Ethernet spec");
 	return 0;
