@@ -80,12 +80,35 @@ make_wq(char **arguments)
 	keep((struct thing){.wq = ibv_create_wq(rig.context, &attributes)});
 }
 
+/* ibv_offloads CREATE_FLAGS TUNNELS: for later QPs. */
+static void
+set_offloads(char **arguments)
+{
+	library.create_flags = number(arguments[0]);
+	library.tunnels = number(arguments[1]);
+}
+
+static void
+keep_qp(struct ibv_qp_init_attr_ex *attributes)
+{
+	struct mlx5dv_qp_init_attr provider = {.comp_mask =
+						       MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
+					       .create_flags = MLX5DV_QP_CREATE_TUNNEL_OFFLOADS};
+
+	keep((struct thing){.qp = library.tunnels
+					  ? mlx5dv_create_qp(rig.context, attributes, &provider)
+					  : ibv_create_qp_ex(rig.context, attributes)});
+}
+
 /* ibv_qp SEND_WQES RECEIVE_WQES SEGMENTS INLINE */
 static void
 make_qp(char **arguments)
 {
-	struct ibv_qp_init_attr attributes = {
+	struct ibv_qp_init_attr_ex attributes = {
 		.qp_type = IBV_QPT_RAW_PACKET,
+		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS,
+		.pd = rig.pd,
+		.create_flags = library.create_flags,
 		.send_cq = library.cq,
 		.recv_cq = library.cq,
 		.srq = library.srq,
@@ -93,7 +116,7 @@ make_qp(char **arguments)
 			number(arguments[2]), number(arguments[3])},
 	};
 
-	keep((struct thing){.qp = ibv_create_qp(rig.pd, &attributes)});
+	keep_qp(&attributes);
 }
 
 /* ibv_rss WQ WQ FIELDS: makes two objects, a table of the WQs and a QP on it. */
@@ -114,7 +137,7 @@ make_rss(char **arguments)
 
 	keep((struct thing){.table = attributes.rwq_ind_tbl});
 	unhex(rss_key, key, sizeof(key));
-	keep((struct thing){.qp = ibv_create_qp_ex(rig.context, &attributes)});
+	keep_qp(&attributes);
 }
 
 /* ibv_flow QP TYPE PRIORITY MAC ADDRESS UDP_PORT: all of the destination. 0 leaves one out. */
@@ -221,6 +244,7 @@ const struct verb library_verbs[] = {
 	{"ibv_srq", 2, make_srq},
 	{"ibv_wq", 2, make_wq},
 	{"ibv_qp", 4, make_qp},
+	{"ibv_offloads", 2, set_offloads},
 	{"ibv_rss", 3, make_rss},
 	{"ibv_flow", 6, make_flow},
 	{"ibv_destroy", 1, destroy},

@@ -21,6 +21,8 @@ struct thing {
 struct library {
 	struct ibv_cq *cq;
 	struct ibv_srq *srq;
+	uint32_t create_flags;
+	bool tunnels;
 };
 
 extern struct library library;

@@ -3,6 +3,7 @@
 
 import errno
 import re
+import zlib
 
 import pytest
 
@@ -15,6 +16,8 @@ NORMAL, ALL_DEFAULT, MC_DEFAULT = 0, 1, 2
 PROTECTION, FLUSHED = 4, 5
 CQ, SQ, RQ, RECORD, SRQ = 0, 1, 2, 3, 6
 HASH_IPV4, HASH_IPV6, HASH_TCP, HASH_UDP = 0x03, 0x0c, 0x30, 0xc0
+HASH_INNER = 1 << 31
+SCATTER_FCS, STRIP_VLAN = 1 << 8, 1 << 9
 FRAMES = 70000
 POLL = "step ibv_poll"
 QP = "ibv_qp 32 32 2 200"
@@ -138,6 +141,26 @@ def test_rss_spreads_frames_over_wqs(fields, wqs):
                   f"ibv_flow 4 {NORMAL} 0 0 0 0 {' '.join(f'inject 1 {f}' for f in frames)} {POLL}")
     assert [(slot // 8, data) for slot, data in outcome.values("wc", "id", "data")] == list(
         zip(wqs, frames))
+
+
+@pytest.mark.parametrize("flags", [SCATTER_FCS, STRIP_VLAN])
+def test_a_qp_keeps_the_fcs_or_strips_tags(flags):
+    tagged = f"{udp()[:24]}81000007{udp()[24:]}"
+    fcs = zlib.crc32(bytes.fromhex(tagged)).to_bytes(4, "little").hex()
+    outcome = run(f"ibv_offloads {flags} 0 {loop()} ibv_recv 1 1 inject 1 {tagged} {POLL}")
+    assert outcome.one("wc").data == (udp() if flags == STRIP_VLAN else tagged + fcs)
+
+
+def test_an_inner_hash_needs_a_qp_with_tunnel_offload():
+    wqs = "open ibv_cq 100 64 ibv_wq 8 2 ibv_wq 8 2"
+    rss = f"ibv_rss 1 2 {HASH_IPV4 | HASH_INNER}"
+    assert run(f"{wqs} {rss}").all("made")[-1].errno == errno.EOPNOTSUPP
+    vxlan = f"{udp(ports=(1, 4789))[:84]}0800000000000100"
+    frames = " ".join(f"inject 1 {vxlan}{udp(MACS['rq0'], *addresses)}" for addresses in [
+        (0x420995bb, 0xa18e6450), (0x9927a3bf, 0xcabc7f02)])
+    outcome = run(f"{wqs} ibv_offloads 0 1 {rss} ibv_state 1 {WQ_READY} ibv_state 2 {WQ_READY} "
+                  f"ibv_recv 1 8 ibv_recv 2 8 ibv_flow 4 {NORMAL} 0 0 0 0 {frames} {POLL}")
+    assert outcome.values("wc", "id") == [0, 8]
 
 
 def test_rules_match_and_rank():
