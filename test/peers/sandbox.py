@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+import pytest
+
 import harness
 import testpmd
 
@@ -18,15 +20,19 @@ import testpmd
 PATIENCE = harness.TIMEOUT / 2
 # A sandbox that is killed takes its programs with it.
 TIED = ["setpriv", "--pdeathsig", "KILL"]
+DRIVERS = {driver.name: driver for driver in (harness.MLXRING, harness.STOCK)}
+
+every_family = pytest.mark.parametrize("nic", ["cx5", "cx3"])
+every_driver = pytest.mark.parametrize("driver", DRIVERS)
 
 
-def inside(function, *args, **model):
-    """Calls function(*args) under mlxsim. The keywords are those of harness.on_model()."""
+def inside(function, *args, wrapper=(), **model):
+    """Calls function(*args) under mlxsim. The keywords are as for testpmd.Testpmd."""
     module = function.__module__
     call = f"import {module}; {module}.{function.__name__}(*{args!r})"
     env = {"PYTHONPATH": f"{Path(__file__).parent}:{harness.ROOT / 'test'}",
            "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
-    harness.run_on_model([sys.executable, "-u", "-c", call], env=env, **model)
+    harness.run([*wrapper, *harness.on_model([sys.executable, "-u", "-c", call], **model)], env=env)
 
 
 def shell(line, check=True):
@@ -64,6 +70,10 @@ class Testpmd(testpmd.Testpmd):
         command = self._command[self._command.index("--") + 1:]
         if events:
             command.remove("--no-lsc-interrupt")
+        else:
+            # net_mlx4 closes its event descriptor while EAL still watches it. With a second
+            # port, EAL's interrupt thread may notice, and panic.
+            command.append("--no-rmv-interrupt")
         self._command = [*TIED, *command]
 
     def wait_for(self, text, count=1):

@@ -1,0 +1,53 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Usage: fetch-peers.sh
+# Puts Open vSwitch, l2fwd and l3fwd into build/peers for test/peers. Idempotent.
+# Debian's packages are only unpacked: installing Open vSwitch would start a system service.
+
+set -euo pipefail
+shopt -s extglob
+# shellcheck source=config/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=config/private-apt.sh
+source "$root/config/private-apt.sh"
+
+readonly packages=(
+	dpdk-doc
+	openvswitch-common
+	openvswitch-switch
+	openvswitch-switch-dpdk
+	# What Open vSwitch links, beyond what DPDK has brought
+	libevent-2.1-7
+	libunbound8
+	libxdp1
+)
+readonly target=$build/peers
+readonly examples=$target/usr/share/dpdk/examples
+
+# Without optimisation they build several times faster, and the tests measure no speed.
+# The route parsers of l3fwd are included by its other files.
+build_example() {
+	local flags
+
+	read -ra flags < <(pkg-config --cflags --libs libdpdk)
+	quietly cc -O0 -DALLOW_EXPERIMENTAL_API -I"$examples/common" -o "$target/usr/bin/$1" \
+		"$examples/$1"/!(*_route_parse).c "${flags[@]}" || die "cannot build $1"
+}
+
+(($# == 0)) || die "it takes no arguments"
+version=$(pkg-config --modversion libdpdk)
+! grep -qsxF "$version" "$target/dpdk-version" || exit 0
+
+say "unpacking ${packages[*]} into $target"
+start_private_apt deb
+quietly private_apt download "${packages[@]}" ||
+	die "cannot download them; check apt's access to the archive of Debian 12"
+rm -rf "$target"
+mkdir -p "$target"
+for package in "$work"/*.deb; do
+	dpkg-deb --fsys-tarfile "$package" |
+		tar -x -C "$target" --no-same-owner --exclude=./usr/share/doc
+done
+build_example l2fwd
+build_example l3fwd
+echo "$version" >"$target/dpdk-version"
