@@ -113,7 +113,8 @@ events_open(struct context *context)
 		read_monitor();
 	if (ret < 0)
 		return ret;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+	/* Datagrams, since the program's end must not hang up when its context closes. */
+	if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return -errno;
 	context->event_fd = ends[1];
 	return ends[0];

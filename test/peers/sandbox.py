@@ -70,10 +70,6 @@ class Testpmd(testpmd.Testpmd):
         command = self._command[self._command.index("--") + 1:]
         if events:
             command.remove("--no-lsc-interrupt")
-        else:
-            # net_mlx4 closes its event descriptor while EAL still watches it. With a second
-            # port, EAL's interrupt thread may notice, and panic.
-            command.append("--no-rmv-interrupt")
         self._command = [*TIED, *command]
 
     def wait_for(self, text, count=1):

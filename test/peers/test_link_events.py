@@ -3,12 +3,17 @@
 
 import ctypes
 import errno
+import os
 import re
+import select
+import stat
 
 import pytest
 
 import harness
 from sandbox import Background, Testpmd, control, inside, shell, wait_until
+
+ASYNC_FD_OFFSET = 268  # in struct ibv_context
 
 
 def is_running(netdev):
@@ -49,11 +54,16 @@ def test_each_change_of_link_is_one_event(nics, wire, device, port, far_end):
     inside(port_events, device, port, far_end, nics=nics, wire=wire)
 
 
-def disassociation(device):
+def libibverbs():
     verbs = ctypes.CDLL("libibverbs.so.1", use_errno=True)
     verbs.ibv_get_device_list.restype = ctypes.POINTER(ctypes.c_void_p)
     verbs.ibv_get_device_name.restype = ctypes.c_char_p
     verbs.ibv_open_device.restype = verbs.ibv_alloc_pd.restype = ctypes.c_void_p
+    return verbs
+
+
+def disassociation(device):
+    verbs = libibverbs()
     ours, = (entry for entry in map(ctypes.c_void_p, verbs.ibv_get_device_list(None)[:2])
              if verbs.ibv_get_device_name(entry) == device.encode())
     context = ctypes.c_void_p(verbs.ibv_open_device(ours))
@@ -75,6 +85,20 @@ def disassociation(device):
 @pytest.mark.parametrize("nic, device", [("cx5", "mlx5_0"), ("cx3", "mlx4_0")])
 def test_a_removed_adapter_fails_every_command(nic, device):
     inside(disassociation, device, nics=[nic, "cx5"], wire="pair")
+
+
+def quiet_after_close():
+    verbs = libibverbs()
+    context = verbs.ibv_open_device(ctypes.c_void_p(verbs.ibv_get_device_list(None)[0]))
+    events = os.dup(ctypes.c_int.from_address(context + ASYNC_FD_OFFSET).value)
+    assert stat.S_ISSOCK(os.fstat(events).st_mode)
+    assert verbs.ibv_close_device(ctypes.c_void_p(context)) == 0
+    assert select.select([events], [], [], 0) == ([], [], [])
+
+
+def test_closing_a_context_wakes_nobody():
+    """net_mlx4 closes its context while EAL's interrupt thread still watches the events."""
+    inside(quiet_after_close)
 
 
 def stock_callbacks():
