@@ -10,7 +10,9 @@
 #include <rte_ethdev.h>
 
 #define MX_RSS_KEY_SIZE 40
-#define MX_MAX_MAC_ADDRS 1
+#define MX_MAX_RSS_TABLE RTE_ETH_RSS_RETA_SIZE_512
+#define MX_MAX_MAC_ADDRS 128
+#define MX_MAX_MULTICAST_ADDRS 128
 
 #define MX_RSS_IPV4 (RTE_ETH_RSS_IPV4 | RTE_ETH_RSS_FRAG_IPV4 | RTE_ETH_RSS_NONFRAG_IPV4_OTHER)
 #define MX_RSS_IPV6                                                                  \
@@ -19,12 +21,17 @@
 #define MX_RSS_TYPES (MX_RSS_IPV4 | MX_RSS_IPV6 | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
 
 struct mx_port;
+struct mx_steering_ops;
 struct rte_eth_dev;
+struct rte_flow_ops;
 
+/* A way to choose a queue: table[hash % table_size]. Compared as bytes. */
 struct mx_rss {
-	uint64_t types; /* 0 without RSS */
-	uint16_t table_size; /* a power of two; entry i names queue i modulo the queue count */
+	uint64_t types; /* 0 without a hash */
+	uint32_t inner; /* 1 to hash the headers inside a tunnel */
+	uint32_t table_size; /* a power of two, or 0 to drop */
 	uint8_t key[MX_RSS_KEY_SIZE];
+	uint16_t table[MX_MAX_RSS_TABLE];
 };
 
 /* A hash covers one set of header fields, so each set has its own class of frames. */
@@ -44,62 +51,62 @@ mx_hash_class_used(const struct mx_rss *rss, const struct mx_hash_class *class)
 	return class->ip_version == 0 || (rss->types & class->rss_types) != 0;
 }
 
-struct mx_mac_match {
-	struct rte_ether_addr addr;
-	struct rte_ether_addr mask;
+struct mx_multicast {
+	uint32_t count;
+	struct rte_ether_addr addrs[MX_MAX_MULTICAST_ADDRS];
 };
 
-/* Accepts frames by destination. A family's own filter starts with this. */
-struct mx_filter {
-	LIST_ENTRY(mx_filter) link;
-	struct mx_mac_match match;
-};
-
-/* What a family supplies. */
-struct mx_steering_ops {
-	size_t filter_size;
-
-	/* Changes port->rss to what the adapter will really do. Optional. */
-	void (*rss_adjust)(struct mx_port *port);
-	/* What spreads frames over the started Rx queues, as port->rss says. */
-	int (*rss_create)(struct mx_port *port);
-	void (*rss_destroy)(struct mx_port *port);
-	int (*filter_create)(struct mx_port *port, struct mx_filter *filter);
-	void (*filter_destroy)(struct mx_filter *filter);
-};
-
+/* Rules and targets last across a stop. Only their device objects go. */
 struct mx_steering {
-	LIST_HEAD(, mx_filter) filters;
-	bool active; /* the filters are in force */
+	LIST_HEAD(, rte_flow) filters; /* the port's own rules */
+	LIST_HEAD(, rte_flow) flows; /* the application's */
+	LIST_HEAD(, mx_target) targets; /* of the flows */
+	void *filter_tree; /* for tsearch(), by match */
+	struct mx_multicast multicast;
+	bool isolated;
+	bool active; /* the rules are in force */
 };
 
-/* Adds to info. Reads only what every process shares. */
-void mx_steer_info(const struct mx_port *port, struct rte_eth_dev_info *info);
+/* rules.c. The caller holds the adapter's lock, and the Rx queues have their device objects. */
+int mx_steer_start(struct mx_port *port);
+void mx_steer_stop(struct mx_port *port);
+/* An Rx queue has a new device object. Makes the tables that named the old one follow. */
+int mx_steer_retarget(struct mx_port *port, uint16_t queue);
 /* Frees what outlives a stop. */
 void mx_steer_close(struct mx_port *port);
-/* An Rx queue of a started port has a new device object. Makes all that named the old one follow.
- */
-int mx_steer_retarget(struct mx_port *port, uint16_t queue);
+/* Adds to info. Reads only what every process shares. */
+void mx_steer_info(const struct mx_port *port, struct rte_eth_dev_info *info);
 
+/* filters.c */
+/* Brings the filters in line with the port's settings, or leaves them as they were. */
+int mx_steer_update(struct mx_port *port);
 int mx_promiscuous_on(struct rte_eth_dev *dev);
 int mx_promiscuous_off(struct rte_eth_dev *dev);
 int mx_all_multicast_on(struct rte_eth_dev *dev);
 int mx_all_multicast_off(struct rte_eth_dev *dev);
+int mx_mac_add(struct rte_eth_dev *dev, struct rte_ether_addr *addr, uint32_t index, uint32_t pool);
+void mx_mac_remove(struct rte_eth_dev *dev, uint32_t index);
+int mx_mac_set(struct rte_eth_dev *dev, struct rte_ether_addr *addr);
+int mx_multicast_set(struct rte_eth_dev *dev, struct rte_ether_addr *addrs, uint32_t count);
+int mx_vlan_filter_set(struct rte_eth_dev *dev, uint16_t id, int on);
+
+/* rss.c */
+/* Also refuses a configuration that lacks a flow rule's queue. */
+int mx_rss_configure(struct mx_port *port);
 int mx_rss_conf_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf);
+int mx_rss_conf_set(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf);
 int mx_reta_query(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, uint16_t size);
+int mx_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, uint16_t size);
+
+/* flow.c */
+int mx_flow_ops(struct rte_eth_dev *dev, const struct rte_flow_ops **ops);
 
 #define MX_STEER_OPS                                                                              \
 	.promiscuous_enable = mx_promiscuous_on, .promiscuous_disable = mx_promiscuous_off,       \
 	.allmulticast_enable = mx_all_multicast_on, .allmulticast_disable = mx_all_multicast_off, \
-	.rss_hash_conf_get = mx_rss_conf_get, .reta_query = mx_reta_query
-
-int mx_rss_configure(struct mx_port *port);
-
-/* The Rx queues must be started. */
-int mx_steer_start(struct mx_port *port);
-void mx_steer_stop(struct mx_port *port);
-
-/* Brings the filters in line with the port's address and modes, or leaves them as they were. */
-int mx_steer_update(struct mx_port *port);
+	.mac_addr_add = mx_mac_add, .mac_addr_remove = mx_mac_remove, .mac_addr_set = mx_mac_set, \
+	.set_mc_addr_list = mx_multicast_set, .vlan_filter_set = mx_vlan_filter_set,              \
+	.rss_hash_conf_get = mx_rss_conf_get, .rss_hash_update = mx_rss_conf_set,                 \
+	.reta_query = mx_reta_query, .reta_update = mx_reta_update, .flow_ops_get = mx_flow_ops
 
 #endif

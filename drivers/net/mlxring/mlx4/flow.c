@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Flow rules lead to one QP: an RSS QP over the port's WQs, or the QP that is on an SRQ. */
+/* A rule leads to one QP: an RSS QP over WQs, the QP that is on an SRQ, or one that drops. */
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "log.h"
 #include "mlx4.h"
 
-/* The last, as for net_mlx4's own rules. */
-#define PRIORITY 0xfff
+/* That of the filters, as with net_mlx4. */
+#define LAST_PRIORITY 0xfffu
 
-struct mx4_filter {
-	struct mx_filter base;
-	struct ibv_flow *flow;
+struct mx4_flow {
+	struct rte_flow base;
+	struct ibv_flow *handle;
 };
 
 static uint64_t
@@ -52,13 +54,12 @@ mx4_rss_types(uint64_t fields)
 }
 
 static void
-mx4_rss_adjust(struct mx_port *port)
+rss_adjust(struct mx_port *port)
 {
 	struct mx_rss *rss = &port->rss;
 	uint16_t queues = port->data->nb_rx_queues;
 
-	/* One set of fields serves all frames, so each chosen protocol goes with each IP version.
-	 */
+	/* One set of fields serves all frames, so each protocol goes with each IP version. */
 	rss->types = mx4_rss_types(hash_fields(rss));
 	/* A table names each WQ once. */
 	rss->table_size = rss->types != 0 && queues > 0 ? rte_align32prevpow2(queues) : 1;
@@ -67,89 +68,247 @@ mx4_rss_adjust(struct mx_port *port)
 		       port->data->name, rss->table_size, queues);
 }
 
-static int
-mx4_rss_create(struct mx_port *base)
+static const char *
+rss_refusal(const struct mx_match *match, const struct mx_rss *rss)
 {
-	struct mx4_port *port = (struct mx4_port *)base;
-	struct ibv_wq *wqs[RTE_MAX_QUEUES_PER_PORT];
+	struct mx_match parts[MX_HASH_CLASSES];
+	const unsigned int classes =
+		mx_match_split(match, mx4_rss_types(hash_fields(rss)), false, parts);
+
+	for (uint32_t i = 0; i < rss->table_size; i++)
+		if (rss->table[i] != rss->table[0] + i || rss->table[0] % rss->table_size != 0)
+			return "ConnectX-3 spreads over a power of two of consecutive queues, from "
+			       "a "
+			       "multiple of their number";
+	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++)
+		if ((classes & RTE_BIT32(i)) != 0 && !mx_hash_class_used(rss, &mx_hash_classes[i]))
+			return "ConnectX-3 would hash more of these frames than the types say; add "
+			       "the IP types, and each protocol for both versions";
+	return NULL;
+}
+
+static int
+spread(struct mx_port *port, const struct mx_rss *rss, struct mx4_sink *sink)
+{
+	struct ibv_wq *wqs[MX_MAX_RSS_TABLE];
 	struct ibv_rwq_ind_table_init_attr table = {
-		.log_ind_tbl_size = rte_log2_u32(base->rss.table_size), .ind_tbl = wqs};
+		.log_ind_tbl_size = rte_log2_u32(rss->table_size), .ind_tbl = wqs};
+	uint8_t key[MX_RSS_KEY_SIZE];
 	struct ibv_qp_init_attr_ex attr = {
 		.comp_mask = IBV_QP_INIT_ATTR_RX_HASH | IBV_QP_INIT_ATTR_IND_TABLE,
 		.rx_hash_conf.rx_hash_function = IBV_RX_HASH_FUNC_TOEPLITZ,
-		.rx_hash_conf.rx_hash_key_len = MX_RSS_KEY_SIZE,
-		.rx_hash_conf.rx_hash_key = base->rss.key,
-		.rx_hash_conf.rx_hash_fields_mask = hash_fields(&base->rss),
+		.rx_hash_conf.rx_hash_key_len = sizeof(key),
+		.rx_hash_conf.rx_hash_key = memcpy(key, rss->key, sizeof(key)),
+		.rx_hash_conf.rx_hash_fields_mask = hash_fields(rss),
 	};
+
+	for (uint32_t i = 0; i < rss->table_size; i++)
+		wqs[i] = ((struct mx4_rxq_objects *)mx_port_rxq(port, rss->table[i]))->wq;
+	sink->table = ibv_create_rwq_ind_table(port->adapter->context, &table);
+	if (sink->table == NULL)
+		return mx_verbs_failed(port->adapter->name, "create a WQ table");
+	attr.rwq_ind_tbl = sink->table;
+	return mx4_qp_create(port, &attr, IBV_QPS_RTR, &sink->qp);
+}
+
+/* There is no drop action. As in net_mlx4, a QP that stays in reset serves as one. */
+static int
+discard(struct mx_port *port, struct mx4_sink *sink)
+{
+	const struct mx_home *home = &mx_port_rxq(port, 0)->home;
+	struct ibv_qp_init_attr attr = {.qp_type = IBV_QPT_RAW_PACKET};
+	struct mx_cq view;
+	const int ret = mx4_cq_create(port, 2, home, &attr.recv_cq, &view);
+
+	if (ret < 0)
+		return ret;
+	sink->cq = attr.send_cq = attr.recv_cq;
+	mx4_expect_ring(port, MLXRING_SQ, home);
+	sink->qp = ibv_create_qp(port->adapter->pd, &attr);
+	return sink->qp == NULL ? mx4_create_failed(port, "a QP that drops") : 0;
+}
+
+static void
+sink_destroy(struct mx4_sink *sink)
+{
+	if (sink->qp != NULL)
+		ibv_destroy_qp(sink->qp);
+	if (sink->table != NULL)
+		ibv_destroy_rwq_ind_table(sink->table);
+	if (sink->cq != NULL)
+		ibv_destroy_cq(sink->cq);
+	*sink = (struct mx4_sink){0};
+}
+
+static int
+target_create(struct mx_port *port, struct mx_target *target)
+{
+	struct mx4_steering *steering = &((struct mx4_port *)port)->steering;
+	struct mx4_sink *sink = &((struct mx4_target *)target)->sink;
+	struct mx_rss one = {.table_size = 1};
 	int ret;
 
-	if (base->limits.always_shares)
+	if (target->rss.table_size == 0)
+		return discard(port, sink);
+	if (port->limits.always_shares)
 		return 0;
-	for (uint16_t i = 0; i < base->rss.table_size; i++)
-		wqs[i] = ((struct mx4_rxq_objects *)base->data->rx_queues[i])->wq;
-	port->steering.table = ibv_create_rwq_ind_table(base->adapter->context, &table);
-	if (port->steering.table == NULL)
-		return mx_verbs_failed(base->adapter->name, "create a WQ table");
-	attr.rwq_ind_tbl = port->steering.table;
-	ret = mx4_qp_create(base, &attr, IBV_QPS_RTR, &port->steering.rss_qp);
-	if (ret < 0)
-		ibv_destroy_rwq_ind_table(port->steering.table);
+	ret = spread(port, &target->rss, sink);
+	if (ret < 0 || target != mx_own_target(port))
+		return ret;
+	steering->keepers = calloc(port->data->nb_rx_queues, sizeof(*steering->keepers));
+	if (steering->keepers == NULL)
+		return MX_FAIL(ENOMEM, "out of memory");
+	for (uint16_t i = target->rss.table_size; ret == 0 && i < port->data->nb_rx_queues; i++) {
+		one.table[0] = i;
+		ret = spread(port, &one, &steering->keepers[i]);
+	}
 	return ret;
 }
 
 static void
-mx4_rss_destroy(struct mx_port *base)
+target_destroy(struct mx_port *port, struct mx_target *target)
 {
-	struct mx4_port *port = (struct mx4_port *)base;
+	struct mx4_steering *steering = &((struct mx4_port *)port)->steering;
 
-	if (base->limits.always_shares)
+	sink_destroy(&((struct mx4_target *)target)->sink);
+	if (target != mx_own_target(port) || steering->keepers == NULL)
 		return;
-	ibv_destroy_qp(port->steering.rss_qp);
-	ibv_destroy_rwq_ind_table(port->steering.table);
+	for (uint16_t i = 0; i < port->data->nb_rx_queues; i++)
+		sink_destroy(&steering->keepers[i]);
+	free(steering->keepers);
+	steering->keepers = NULL;
+}
+
+/* Clears a mask that covers a whole field. */
+static void
+take_whole(void *mask, size_t size)
+{
+	if (mx_is_filled(mask, size, UINT8_MAX))
+		memset(mask, 0, size);
+}
+
+/* Linux drops some fields from a rule without a word, so only what is known to work passes. */
+static const char *
+match_refusal(const struct mx_match *match)
+{
+	const struct mx_layers *value = &match->value.outer;
+	struct mx_fields rest = match->mask;
+	struct mx_layers *mask = &rest.outer;
+
+	if (!rte_is_broadcast_ether_addr(&mask->dst_mac)) {
+		mask->dst_mac.addr_bytes[0] ^= rte_is_multicast_ether_addr(&value->dst_mac);
+		return mx_is_filled(&rest, sizeof(rest), 0)
+			       ? NULL
+			       : "ConnectX-3 needs the whole destination MAC, unless a rule takes "
+				 "all frames or all multicast";
+	}
+	take_whole(&mask->dst_mac, sizeof(mask->dst_mac));
+	if (mask->tci == MX_VLAN_ID_MASK)
+		mask->tagged = mask->tci = 0;
+	if (value->type == RTE_BE16(RTE_ETHER_TYPE_IPV4))
+		take_whole(&mask->type, sizeof(mask->type));
+	if (value->protocol == IPPROTO_TCP || value->protocol == IPPROTO_UDP)
+		take_whole(&mask->protocol, sizeof(mask->protocol));
+	take_whole(&mask->src_ip[MX_IPV4_AT], sizeof(rte_be32_t));
+	take_whole(&mask->dst_ip[MX_IPV4_AT], sizeof(rte_be32_t));
+	take_whole(&mask->src_port, sizeof(mask->src_port));
+	take_whole(&mask->dst_port, sizeof(mask->dst_port));
+	return mx_is_filled(&rest, sizeof(rest), 0)
+		       ? NULL
+		       : "ConnectX-3 matches only the destination MAC, the VLAN id, IPv4 addresses "
+			 "and TCP or UDP ports, each as a whole";
+}
+
+/* Default rules come last, and Linux gives an Ethernet-only rule for a group its own priority. */
+static bool
+is_demoted(const struct mx_match *match)
+{
+	return !rte_is_broadcast_ether_addr(&match->mask.outer.dst_mac) ||
+	       (rte_is_multicast_ether_addr(&match->value.outer.dst_mac) &&
+		match->mask.outer.type == 0);
+}
+
+/* The specs follow each other without gaps, and a rule has the first few of them. */
+struct specs {
+	struct ibv_flow_attr attr;
+	struct ibv_flow_spec_eth eth;
+	struct ibv_flow_spec_ipv4 ipv4;
+	struct ibv_flow_spec_tcp_udp ports;
+};
+static_assert(offsetof(struct specs, ports) == sizeof(struct ibv_flow_attr) +
+						       sizeof(struct ibv_flow_spec_eth) +
+						       sizeof(struct ibv_flow_spec_ipv4),
+	      "no gaps");
+
+static void
+put_layers(const struct mx_layers *from, struct ibv_flow_eth_filter *eth,
+	   struct ibv_flow_ipv4_filter *ipv4, struct ibv_flow_tcp_udp_filter *ports)
+{
+	memcpy(eth->dst_mac, &from->dst_mac, sizeof(eth->dst_mac));
+	eth->vlan_tag = from->tci;
+	memcpy(&ipv4->src_ip, &from->src_ip[MX_IPV4_AT], sizeof(ipv4->src_ip));
+	memcpy(&ipv4->dst_ip, &from->dst_ip[MX_IPV4_AT], sizeof(ipv4->dst_ip));
+	ports->src_port = from->src_port;
+	ports->dst_port = from->dst_port;
 }
 
 static int
-mx4_filter_create(struct mx_port *port, struct mx_filter *base)
+flow_create(struct mx_port *port, struct rte_flow *base)
 {
-	struct mx4_filter *filter = (struct mx4_filter *)base;
-	const struct mx4_rxq_objects *first = port->data->rx_queues[0];
-	struct {
-		struct ibv_flow_attr attr;
-		struct ibv_flow_spec_eth eth;
-	} rule = {
-		.attr = {.size = sizeof(rule.attr), .priority = PRIORITY, .port = port->number},
-		.eth = {.type = IBV_FLOW_SPEC_ETH, .size = sizeof(rule.eth)},
+	const struct mx_layers *value = &base->rule.match.value.outer;
+	const struct mx_layers *mask = &base->rule.match.mask.outer;
+	struct mx4_flow *flow = (struct mx4_flow *)base;
+	struct ibv_qp *qp = ((struct mx4_target *)base->target)->sink.qp;
+	struct specs specs = {
+		.attr = {.size = sizeof(specs.attr),
+			 .priority = RTE_MIN(base->rule.priority, LAST_PRIORITY),
+			 .port = port->number},
+		.eth = {.type = IBV_FLOW_SPEC_ETH, .size = sizeof(specs.eth)},
+		.ipv4 = {.type = IBV_FLOW_SPEC_IPV4, .size = sizeof(specs.ipv4)},
+		.ports = {.type = value->protocol == IPPROTO_TCP ? IBV_FLOW_SPEC_TCP
+								 : IBV_FLOW_SPEC_UDP,
+			  .size = sizeof(specs.ports)},
 	};
 
-	if (rte_is_broadcast_ether_addr(&base->match.mask)) {
-		rule.attr.type = IBV_FLOW_ATTR_NORMAL;
-		rule.attr.size = sizeof(rule);
-		rule.attr.num_of_specs = 1;
-		memcpy(rule.eth.val.dst_mac, &base->match.addr, RTE_ETHER_ADDR_LEN);
-		memcpy(rule.eth.mask.dst_mac, &base->match.mask, RTE_ETHER_ADDR_LEN);
+	put_layers(value, &specs.eth.val, &specs.ipv4.val, &specs.ports.val);
+	put_layers(mask, &specs.eth.mask, &specs.ipv4.mask, &specs.ports.mask);
+	if (rte_is_broadcast_ether_addr(&mask->dst_mac)) {
+		specs.attr.type = IBV_FLOW_ATTR_NORMAL;
+		specs.attr.num_of_specs = 1 + (mask->type != 0) + (mask->protocol != 0);
+		specs.attr.size += sizeof(specs.eth) + (mask->type != 0 ? sizeof(specs.ipv4) : 0) +
+				   (mask->protocol != 0 ? sizeof(specs.ports) : 0);
 	} else {
-		rule.attr.type = rte_is_zero_ether_addr(&base->match.mask)
-					 ? IBV_FLOW_ATTR_ALL_DEFAULT
-					 : IBV_FLOW_ATTR_MC_DEFAULT;
+		specs.attr.type = rte_is_zero_ether_addr(&mask->dst_mac) ? IBV_FLOW_ATTR_ALL_DEFAULT
+									 : IBV_FLOW_ATTR_MC_DEFAULT;
 	}
-	filter->flow = ibv_create_flow(
-		port->limits.always_shares ? first->qp : ((struct mx4_port *)port)->steering.rss_qp,
-		&rule.attr);
-	return filter->flow == NULL ? mx_verbs_failed(port->adapter->name, "create a steering rule")
+	if (qp == NULL)
+		qp = ((struct mx4_rxq_objects *)mx_port_rxq(port, 0))->qp;
+	flow->handle = ibv_create_flow(qp, &specs.attr);
+	return flow->handle == NULL ? mx_verbs_failed(port->adapter->name, "create a steering rule")
 				    : 0;
 }
 
 static void
-mx4_filter_destroy(struct mx_filter *filter)
+flow_destroy(struct rte_flow *base)
 {
-	ibv_destroy_flow(((struct mx4_filter *)filter)->flow);
+	struct mx4_flow *flow = (struct mx4_flow *)base;
+
+	if (flow->handle != NULL)
+		ibv_destroy_flow(flow->handle);
+	flow->handle = NULL;
 }
 
 const struct mx_steering_ops mx4_steering_ops = {
-	.filter_size = sizeof(struct mx4_filter),
-	.rss_adjust = mx4_rss_adjust,
-	.rss_create = mx4_rss_create,
-	.rss_destroy = mx4_rss_destroy,
-	.filter_create = mx4_filter_create,
-	.filter_destroy = mx4_filter_destroy,
+	.flow_size = sizeof(struct mx4_flow),
+	.target_size = sizeof(struct mx4_target),
+	.own_target = offsetof(struct mx4_port, steering.own),
+	.priorities = LAST_PRIORITY,
+	.match_refusal = match_refusal,
+	.rss_refusal = rss_refusal,
+	.is_demoted = is_demoted,
+	.rss_adjust = rss_adjust,
+	.target_create = target_create,
+	.target_destroy = target_destroy,
+	.flow_create = flow_create,
+	.flow_destroy = flow_destroy,
 };

@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
-        'steer.c',
+        'filters.c',
+        'flow.c',
+        'match.c',
+        'parse.c',
+        'rss.c',
+        'rules.c',
         '../mlx4/flow.c',
         '../mlx5/flow.c',
 )

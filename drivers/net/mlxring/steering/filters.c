@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The port's own rules, which follow from its addresses, VLANs and modes. */
+
+#include <errno.h>
+#include <search.h>
+#include <string.h>
+
+#include "log.h"
+#include "port.h"
+#include "rules.h"
+
+#define ANY_VLAN (-1)
+#define VLANS_PER_WORD 64
+
+static const struct rte_ether_addr all_ones = {{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};
+static const struct rte_ether_addr group_bit = {{0x01}}, no_bits;
+/* IPv6 neighbour discovery needs these. */
+static const struct rte_ether_addr ipv6_multicast = {{0x33, 0x33}}, ipv6_prefix = {{0xff, 0xff}};
+
+/* A flow starts with its match. */
+static int
+compare_matches(const void *a, const void *b)
+{
+	return memcmp(a, b, sizeof(struct mx_match));
+}
+
+/* Marks a filter as wanted, and adds it if it is missing. */
+static int
+want(struct mx_port *port, const struct rte_ether_addr *addr, const struct rte_ether_addr *mask,
+     int vlan)
+{
+	struct mx_rule rule = {
+		.match = {.value.outer.dst_mac = *addr, .mask.outer.dst_mac = *mask},
+		.priority = mask == &no_bits ? MX_PRIORITY_PROMISCUOUS : MX_PRIORITY_FILTER,
+	};
+	struct rte_flow *filter, *const *found;
+	const char *why;
+	int ret;
+
+	if (vlan != ANY_VLAN) {
+		rule.match.value.outer.tagged = 1;
+		rule.match.value.outer.tci = rte_cpu_to_be_16(vlan);
+		rule.match.mask.outer.tagged = UINT8_MAX;
+		rule.match.mask.outer.tci = MX_VLAN_ID_MASK;
+	}
+	found = tfind(&rule.match, &port->steering.filter_tree, compare_matches);
+	if (found != NULL) {
+		(*found)->is_wanted = true;
+		return 0;
+	}
+	why = mx_rule_conflict(port, &rule, NULL);
+	if (why != NULL)
+		return MX_FAIL(EEXIST, "%s: %s", port->data->name, why);
+	ret = mx_rule_add(port, &rule, NULL, &filter);
+	if (ret < 0)
+		return ret;
+	filter->is_new = filter->is_wanted = true;
+	if (tsearch(filter, &port->steering.filter_tree, compare_matches) == NULL)
+		return MX_FAIL(ENOMEM, "out of memory");
+	return 0;
+}
+
+static int
+want_addresses(struct mx_port *port, int vlan)
+{
+	const struct rte_eth_dev_data *data = port->data;
+	int ret = want(port, &all_ones, &all_ones, vlan);
+
+	for (uint32_t i = 0; ret == 0 && i < MX_MAX_MAC_ADDRS; i++)
+		if (!rte_is_zero_ether_addr(&data->mac_addrs[i]))
+			ret = want(port, &data->mac_addrs[i], &all_ones, vlan);
+	for (uint32_t i = 0; ret == 0 && i < port->steering.multicast.count; i++)
+		ret = want(port, &port->steering.multicast.addrs[i], &all_ones, vlan);
+	if (ret == 0 && port->limits.masks_addresses && !data->promiscuous && !data->all_multicast)
+		ret = want(port, &ipv6_multicast, &ipv6_prefix, vlan);
+	return ret;
+}
+
+/* A promiscuous filter gets only what no other rule takes, so the addresses keep theirs. */
+static int
+want_all(struct mx_port *port)
+{
+	const struct rte_eth_dev_data *data = port->data;
+	const uint64_t *vlans = data->vlan_filter_conf.ids;
+	const bool by_vlan = (data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) &&
+			     !data->promiscuous &&
+			     !mx_is_filled(vlans, sizeof(data->vlan_filter_conf.ids), 0);
+	int ret = by_vlan ? 0 : want_addresses(port, ANY_VLAN);
+
+	for (int id = 0; ret == 0 && by_vlan && id <= RTE_ETHER_MAX_VLAN_ID; id++)
+		if ((vlans[id / VLANS_PER_WORD] & RTE_BIT64(id % VLANS_PER_WORD)) != 0)
+			ret = want_addresses(port, id);
+	if (ret == 0 && data->promiscuous)
+		return want(port, &no_bits, &no_bits, ANY_VLAN);
+	if (ret == 0 && data->all_multicast)
+		return want(port, &group_bit, &group_bit, ANY_VLAN);
+	return ret;
+}
+
+/* Removes the filters that are not wanted, or to undo an update, those that are new. */
+static void
+sweep(struct mx_port *port, bool undo)
+{
+	struct rte_flow *filter, *next;
+
+	for (filter = LIST_FIRST(&port->steering.filters); filter != NULL; filter = next) {
+		const bool stays = undo ? !filter->is_new : filter->is_wanted;
+
+		next = LIST_NEXT(filter, link);
+		filter->is_new = filter->is_wanted = false;
+		if (stays)
+			continue;
+		tdelete(filter, &port->steering.filter_tree, compare_matches);
+		mx_rule_remove(port, filter);
+	}
+}
+
+/* New filters come before old ones go, so that a frame that both accept is never lost. */
+int
+mx_steer_update(struct mx_port *port)
+{
+	const int ret = port->steering.isolated ? 0 : want_all(port);
+
+	sweep(port, ret < 0);
+	return ret;
+}
+
+void
+mx_filters_clear(struct mx_port *port)
+{
+	sweep(port, false);
+}
+
+/* ethdev records a setting only after the driver has agreed, so the filters get it early. */
+#define CHANGE(dev, setting, value)                         \
+	__extension__({                                     \
+		const __typeof__(value) before = (setting); \
+		int result;                                 \
+                                                            \
+		(setting) = (value);                        \
+		result = mx_steer_update(mx_port_of(dev));  \
+		if (result < 0)                             \
+			(setting) = before;                 \
+		result;                                     \
+	})
+
+int
+mx_promiscuous_on(struct rte_eth_dev *dev)
+{
+	return CHANGE(dev, dev->data->promiscuous, 1);
+}
+
+int
+mx_promiscuous_off(struct rte_eth_dev *dev)
+{
+	return CHANGE(dev, dev->data->promiscuous, 0);
+}
+
+int
+mx_all_multicast_on(struct rte_eth_dev *dev)
+{
+	return CHANGE(dev, dev->data->all_multicast, 1);
+}
+
+int
+mx_all_multicast_off(struct rte_eth_dev *dev)
+{
+	return CHANGE(dev, dev->data->all_multicast, 0);
+}
+
+int
+mx_mac_add(struct rte_eth_dev *dev, struct rte_ether_addr *addr, uint32_t index,
+	   uint32_t pool __rte_unused)
+{
+	return CHANGE(dev, dev->data->mac_addrs[index], *addr);
+}
+
+void
+mx_mac_remove(struct rte_eth_dev *dev, uint32_t index)
+{
+	CHANGE(dev, dev->data->mac_addrs[index], no_bits);
+}
+
+int
+mx_mac_set(struct rte_eth_dev *dev, struct rte_ether_addr *addr)
+{
+	return mx_mac_add(dev, addr, 0, 0);
+}
+
+int
+mx_multicast_set(struct rte_eth_dev *dev, struct rte_ether_addr *addrs, uint32_t count)
+{
+	struct mx_multicast list = {.count = count};
+
+	if (count > RTE_DIM(list.addrs))
+		return MX_FAIL(ENOSPC,
+			       "%s: %u multicast addresses; give at most %u, or turn "
+			       "all-multicast mode on",
+			       dev->data->name, count, MX_MAX_MULTICAST_ADDRS);
+	for (uint32_t i = 0; i < count; i++) {
+		if (addrs == NULL || !rte_is_multicast_ether_addr(&addrs[i]))
+			return MX_FAIL(EINVAL, "%s: entry %u of the list is no multicast address",
+				       dev->data->name, i);
+		list.addrs[i] = addrs[i];
+	}
+	return CHANGE(dev, mx_port_of(dev)->steering.multicast, list);
+}
+
+int
+mx_vlan_filter_set(struct rte_eth_dev *dev, uint16_t id, int on)
+{
+	uint64_t *word = &dev->data->vlan_filter_conf.ids[id / VLANS_PER_WORD];
+	const uint64_t bit = RTE_BIT64(id % VLANS_PER_WORD);
+
+	return CHANGE(dev, *word, on ? *word | bit : *word & ~bit);
+}
+
+int
+mx_filters_isolate(struct rte_eth_dev *dev, bool isolated)
+{
+	return CHANGE(dev, mx_port_of(dev)->steering.isolated, isolated);
+}

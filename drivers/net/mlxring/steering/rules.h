@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The rules of a port, its own and the application's alike, and what a family does with them. */
+
+#ifndef MX_RULES_H
+#define MX_RULES_H
+
+#include <rte_flow.h>
+
+#include "caps.h"
+#include "match.h"
+
+/* The lower number wins. These come after those of flow rules. */
+#define MX_PRIORITY_FILTER (UINT32_MAX - 1)
+#define MX_PRIORITY_PROMISCUOUS UINT32_MAX
+
+struct mx_rule {
+	struct mx_match match;
+	uint32_t priority;
+	uint32_t tag; /* 0 for none */
+};
+
+/* Where rules lead. Equal ones are shared. A family's own target starts with this. */
+struct mx_target {
+	LIST_ENTRY(mx_target) link;
+	unsigned int users;
+	struct mx_rss rss;
+};
+
+/* A rule that a port has. A family's own starts with this. */
+struct rte_flow {
+	struct mx_rule rule;
+	LIST_ENTRY(rte_flow) link;
+	struct mx_target *target;
+	bool is_new; /* these two serve mx_steer_update() */
+	bool is_wanted;
+};
+
+/* What a family supplies. Destroying tolerates what was not, or only partly, created. */
+struct mx_steering_ops {
+	size_t flow_size;
+	size_t target_size;
+	size_t own_target; /* the offset in the family's port of the filters' target */
+	uint32_t priorities; /* of flow rules */
+	bool tags;
+
+	/* These two are optional and pure. They return NULL, or why the adapter cannot do it. */
+	const char *(*match_refusal)(const struct mx_match *match);
+	const char *(*rss_refusal)(const struct mx_match *match, const struct mx_rss *rss);
+	/* Whether the kernel puts such a rule after the others, whatever its priority. */
+	bool (*is_demoted)(const struct mx_match *match);
+	/* Changes port->rss to what the adapter will really do. Optional. */
+	void (*rss_adjust)(struct mx_port *port);
+
+	int (*target_create)(struct mx_port *port, struct mx_target *target);
+	void (*target_destroy)(struct mx_port *port, struct mx_target *target);
+	/* Make the device follow target->rss without losing a frame. Both or neither. */
+	int (*table_update)(struct mx_port *port, struct mx_target *target);
+	int (*hash_update)(struct mx_port *port, struct mx_target *target);
+	int (*flow_create)(struct mx_port *port, struct rte_flow *flow);
+	void (*flow_destroy)(struct rte_flow *flow);
+};
+
+static inline bool
+mx_is_filter(const struct mx_rule *rule)
+{
+	return rule->priority >= MX_PRIORITY_FILTER;
+}
+
+/* rules.c */
+struct mx_target *mx_own_target(struct mx_port *port);
+/* Returns NULL, or why the adapter could not keep this rule apart from one that the port has. */
+const char *mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule,
+			     const struct mx_rss *rss);
+/* Puts the rule in force if the port is started. A filter has no rss of its own. */
+int mx_rule_add(struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
+		struct rte_flow **flow);
+void mx_rule_remove(struct mx_port *port, struct rte_flow *flow);
+
+/* filters.c */
+void mx_filters_clear(struct mx_port *port);
+int mx_filters_isolate(struct rte_eth_dev *dev, bool isolated);
+
+/* rss.c */
+extern const uint8_t mx_default_rss_key[MX_RSS_KEY_SIZE];
+
+/* An odd number of queues needs a long table to get even shares. */
+static inline uint32_t
+mx_rss_table_size(const struct mx_limits *limits, uint32_t queues)
+{
+	return rte_is_power_of_2(queues) ? queues : limits->rss_table;
+}
+
+/* parse.c */
+struct mx_flow_scope {
+	const struct mx_steering_ops *family;
+	const struct mx_limits *limits;
+	uint16_t queues;
+};
+
+/* Translates a flow rule. It changes nothing but its last three arguments and rte_errno. */
+int mx_flow_parse(const struct mx_flow_scope *scope, const struct rte_flow_attr *attr,
+		  const struct rte_flow_item *pattern, const struct rte_flow_action *actions,
+		  struct mx_rule *rule, struct mx_rss *rss, struct rte_flow_error *error);
+
+#endif
