@@ -189,7 +189,7 @@ take_whole(void *mask, size_t size)
 
 /* Linux drops some fields from a rule without a word, so only what is known to work passes. */
 static const char *
-match_refusal(const struct mx_match *match)
+match_refusal(const struct mx_match *match, uint32_t priority)
 {
 	const struct mx_layers *value = &match->value.outer;
 	struct mx_fields rest = match->mask;
@@ -202,6 +202,9 @@ match_refusal(const struct mx_match *match)
 			       : "ConnectX-3 needs the whole destination MAC, unless a rule takes "
 				 "all frames or all multicast";
 	}
+	/* As net_mlx4 has it. */
+	if (value->protocol == IPPROTO_UDP && mask->dst_port != 0 && priority != 0)
+		return "ConnectX-3 matches a UDP destination port only at priority 0";
 	take_whole(&mask->dst_mac, sizeof(mask->dst_mac));
 	if (mask->tci == MX_VLAN_ID_MASK)
 		mask->tagged = mask->tci = 0;

@@ -242,7 +242,10 @@ flow_create(struct mx_port *port, struct rte_flow *flow)
 	const unsigned int classes = mx_match_split(&flow->rule.match, types, rss->inner, parts);
 	int ret = 0;
 
-	/* ASSUMED: in the table of multicast rules the older wins, so the narrowest goes first. */
+	/*
+	 * Linux has one table for multicast entries, in which a new mask takes the first gap.
+	 * ASSUMED: the earlier place wins, so the narrowest class goes first.
+	 */
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
 		if ((classes & RTE_BIT32(i)) != 0)
 			ret = create_entry(port, (struct mx5_flow *)flow, &parts[i], i);

@@ -244,7 +244,7 @@ take_pattern(struct parser *parser, const struct rte_flow_item *item, struct rte
 			return rte_flow_error_set(error, parser->code, RTE_FLOW_ERROR_TYPE_ITEM,
 						  item, why);
 		if (family->match_refusal != NULL)
-			why = family->match_refusal(&parser->rule->match);
+			why = family->match_refusal(&parser->rule->match, parser->rule->priority);
 	}
 	return why == NULL
 		       ? 0

@@ -45,7 +45,7 @@ struct mx_steering_ops {
 	bool tags;
 
 	/* These two are optional and pure. They return NULL, or why the adapter cannot do it. */
-	const char *(*match_refusal)(const struct mx_match *match);
+	const char *(*match_refusal)(const struct mx_match *match, uint32_t priority);
 	const char *(*rss_refusal)(const struct mx_match *match, const struct mx_rss *rss);
 	/* Whether the kernel puts such a rule after the others, whatever its priority. */
 	bool (*is_demoted)(const struct mx_match *match);
