@@ -282,6 +282,7 @@ const struct mx_steering_ops mx5_steering_ops = {
 	.own_target = offsetof(struct mx5_port, steering.own),
 	.priorities = PRIORITIES,
 	.tags = true,
+	.tunnels = true,
 	.is_demoted = is_demoted,
 	.target_create = write_table,
 	.target_destroy = target_destroy,

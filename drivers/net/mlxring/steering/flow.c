@@ -60,29 +60,10 @@ flow_create(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
 	return flow;
 }
 
-/* Removes one rule, or with NULL all. Returns whether there was one. */
-static bool
-remove_flows(struct mx_port *port, const struct rte_flow *only)
-{
-	struct rte_flow *flow, *next;
-	bool found = false;
-
-	pthread_mutex_lock(&port->adapter->lock);
-	for (flow = LIST_FIRST(&port->steering.flows); flow != NULL; flow = next) {
-		next = flow == only ? NULL : LIST_NEXT(flow, link);
-		if (only == NULL || flow == only) {
-			mx_rule_remove(port, flow);
-			found = true;
-		}
-	}
-	pthread_mutex_unlock(&port->adapter->lock);
-	return found;
-}
-
 static int
 flow_destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_error *error)
 {
-	if (flow != NULL && remove_flows(mx_port_of(dev), flow))
+	if (flow != NULL && mx_flows_remove(mx_port_of(dev), flow))
 		return 0;
 	return rte_flow_error_set(error, ENOENT, RTE_FLOW_ERROR_TYPE_HANDLE, flow,
 				  "the port has no such rule");
@@ -91,7 +72,7 @@ flow_destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_err
 static int
 flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error __rte_unused)
 {
-	remove_flows(mx_port_of(dev), NULL);
+	mx_flows_remove(mx_port_of(dev), NULL);
 	return 0;
 }
 

@@ -59,9 +59,13 @@ narrow_to_class(struct mx_match *match, const struct mx_hash_class *class, bool 
 bool
 mx_match_overlaps(const struct mx_match *a, const struct mx_match *b)
 {
-	struct mx_match both = *a;
+	const uint8_t *a_value = (const uint8_t *)&a->value, *a_mask = (const uint8_t *)&a->mask;
+	const uint8_t *b_value = (const uint8_t *)&b->value, *b_mask = (const uint8_t *)&b->mask;
+	uint8_t differ = 0;
 
-	return mx_match_narrow(&both, 0, &b->value, &b->mask, sizeof(b->mask));
+	for (size_t i = 0; i < sizeof(a->mask); i++)
+		differ |= (a_value[i] ^ b_value[i]) & a_mask[i] & b_mask[i];
+	return differ == 0;
 }
 
 unsigned int

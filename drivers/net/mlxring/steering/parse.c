@@ -208,6 +208,7 @@ take_fields(struct parser *parser, const struct item_kind *kind, const struct rt
 static const char *
 take_item(struct parser *parser, const struct rte_flow_item *item)
 {
+	const struct mx_flow_scope *scope = parser->scope;
 	const struct item_kind *kind = kinds;
 	const char *why;
 
@@ -216,8 +217,9 @@ take_item(struct parser *parser, const struct rte_flow_item *item)
 			return "the items are eth, vlan, ipv4, ipv6, tcp, udp, vxlan and gre";
 	if ((kind->follows & (parser->last != NULL ? parser->last->is : START)) == 0)
 		return "the item cannot come here; the order is eth, one vlan, IP, then tcp or udp";
-	if (kind->is == TUNNEL && (parser->inner || !parser->scope->limits->tunnels))
-		return "the adapter does not look inside this tunnel";
+	if (kind->is == TUNNEL &&
+	    (parser->inner || !scope->limits->tunnels || !scope->family->tunnels))
+		return "this adapter's rules cannot match a tunnel, or one inside another";
 	take_implied(parser, kind);
 	why = take_fields(parser, kind, item);
 	parser->last = kind;

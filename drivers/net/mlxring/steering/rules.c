@@ -151,6 +151,24 @@ mx_rule_remove(struct mx_port *port, struct rte_flow *flow)
 	free(flow);
 }
 
+bool
+mx_flows_remove(struct mx_port *port, const struct rte_flow *only)
+{
+	struct rte_flow *flow, *next;
+	bool found = false;
+
+	pthread_mutex_lock(&port->adapter->lock);
+	for (flow = LIST_FIRST(&port->steering.flows); flow != NULL; flow = next) {
+		next = flow == only ? NULL : LIST_NEXT(flow, link);
+		if (only == NULL || flow == only) {
+			mx_rule_remove(port, flow);
+			found = true;
+		}
+	}
+	pthread_mutex_unlock(&port->adapter->lock);
+	return found;
+}
+
 int
 mx_steer_start(struct mx_port *port)
 {
@@ -222,8 +240,7 @@ void
 mx_steer_close(struct mx_port *port)
 {
 	mx_filters_clear(port);
-	while (!LIST_EMPTY(&port->steering.flows))
-		mx_rule_remove(port, LIST_FIRST(&port->steering.flows));
+	mx_flows_remove(port, NULL);
 }
 
 void

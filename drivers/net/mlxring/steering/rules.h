@@ -43,6 +43,7 @@ struct mx_steering_ops {
 	size_t own_target; /* the offset in the family's port of the filters' target */
 	uint32_t priorities; /* of flow rules */
 	bool tags;
+	bool tunnels; /* rules can look inside those that the adapter parses */
 
 	/* These two are optional and pure. They return NULL, or why the adapter cannot do it. */
 	const char *(*match_refusal)(const struct mx_match *match, uint32_t priority);
@@ -76,6 +77,8 @@ const char *mx_rule_conflict(const struct mx_port *port, const struct mx_rule *r
 int mx_rule_add(struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
 		struct rte_flow **flow);
 void mx_rule_remove(struct mx_port *port, struct rte_flow *flow);
+/* Removes one flow rule, or with NULL all. Returns whether there was one. */
+bool mx_flows_remove(struct mx_port *port, const struct rte_flow *only);
 
 /* filters.c */
 void mx_filters_clear(struct mx_port *port);
