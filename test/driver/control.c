@@ -69,7 +69,8 @@ CASE(link_follows_the_netdev)
 	CHECK_EQ(rte_eth_dev_set_link_up(fixture.port), 0);
 	CHECK_EQ(rte_eth_link_get(fixture.port, &link), 0);
 	CHECK_EQ(link.link_status, RTE_ETH_LINK_UP);
-	CHECK_EQ(link.link_speed, RTE_ETH_SPEED_NUM_10G); /* what a veth reports */
+	CHECK(link.link_speed == RTE_ETH_SPEED_NUM_40G ||
+	      link.link_speed == RTE_ETH_SPEED_NUM_100G);
 	circulate(&fixture, fixture.config.pool, 3);
 	fixture_finish(&fixture);
 }

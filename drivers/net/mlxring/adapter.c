@@ -20,10 +20,39 @@
 static LIST_HEAD(, mx_adapter) adapters;
 static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Without this, libibverbs' fork protection fails on hugepages. It reads the variable once. */
-RTE_INIT(allow_hugepages)
+/* libibverbs reads these once. */
+RTE_INIT(configure_verbs)
 {
+	/* Without this, its fork protection fails on hugepages. */
 	setenv("RDMAV_HUGEPAGES_SAFE", "1", 0);
+	/* Without this, it keeps the objects of a device that has been removed. */
+	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 0);
+}
+
+bool
+mx_adapter_is_gone(const struct mx_adapter *adapter)
+{
+	struct ibv_device_attr attr;
+	int saved = errno, error = ibv_query_device(adapter->context, &attr);
+
+	errno = saved;
+	return error == EIO;
+}
+
+static int
+identify(struct mx_adapter *adapter)
+{
+	/* The PCI device ids of mlx5 virtual functions. */
+	static const uint16_t vfs[] = {0x1014, 0x1016, 0x1018, 0x101a, 0x101c, 0x101e, 0xa2d3};
+	struct ibv_device_attr attr;
+
+	errno = ibv_query_device(adapter->context, &attr);
+	if (errno != 0)
+		return mx_verbs_failed(adapter->name, "read the device's attributes");
+	rte_strlcpy(adapter->firmware, attr.fw_ver, sizeof(adapter->firmware));
+	for (size_t i = 0; i < RTE_DIM(vfs); i++)
+		adapter->filtered_vf |= attr.vendor_part_id == vfs[i];
+	return 0;
 }
 
 /* If the node is refused, libibverbs waits seconds for another, and reports that one's errno. */
@@ -87,6 +116,9 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 	ret = open_context(adapter, device);
 	if (ret < 0)
 		return ret;
+	ret = identify(adapter);
+	if (ret < 0)
+		goto close_context;
 	adapter->pd = ibv_alloc_pd(adapter->context);
 	if (adapter->pd == NULL) {
 		ret = mx_verbs_failed(adapter->name, "allocate a protection domain");
@@ -103,7 +135,7 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 		goto destroy_heap;
 	/* There are as many domains as ports, so one is free. */
 	rte_eth_switch_domain_alloc(&adapter->domain);
-	pthread_mutex_init(&adapter->lock, NULL);
+	adapter->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	return 0;
 
 destroy_heap:

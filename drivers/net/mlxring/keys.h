@@ -26,7 +26,7 @@ struct mx_keys {
 	uint32_t next_victim;
 	struct mx_key current;
 	struct mx_key cached[MX_CACHED_KEYS];
-	struct mx_mr_table *table;
+	struct mx_mr_table *table; /* in the primary process's memory */
 };
 
 static inline bool
@@ -35,7 +35,7 @@ mx_pool_is_pinned(struct rte_mempool *pool)
 	return (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0;
 }
 
-/* Makes the key for this data current, registering memory if need be. Defined in mr.c. */
+/* Makes the key for this data current, registering memory if need be. */
 bool mx_keys_load(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length);
 
 /* Call once per burst: forgets every key if one has been withdrawn since. */

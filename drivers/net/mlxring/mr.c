@@ -16,6 +16,7 @@
 #include <sys/queue.h>
 
 #include <rte_errno.h>
+#include <rte_malloc.h>
 #include <rte_memory.h>
 
 #include "log.h"
@@ -38,7 +39,7 @@ struct range {
 };
 
 struct mx_mr_table {
-	uint32_t generation; /* advances whenever a range shrinks or goes */
+	uint32_t *generation; /* in EAL memory; advances whenever a range shrinks or goes */
 	struct ibv_pd *pd;
 	pthread_mutex_t lock;
 	LIST_HEAD(, range) ranges;
@@ -106,7 +107,7 @@ free_both:
 static void
 withdraw_keys(struct mx_mr_table *table)
 {
-	__atomic_add_fetch(&table->generation, 1, __ATOMIC_RELEASE);
+	__atomic_add_fetch(table->generation, 1, __ATOMIC_RELEASE);
 }
 
 static void
@@ -247,14 +248,11 @@ mx_mr_unmap_all(struct mx_mr_table *table, const void *user)
 	unmap(table, user, (struct extent){0, UINTPTR_MAX}, false);
 }
 
-static void
-on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg)
+void
+mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool)
 {
-	struct mx_mr_table *table = arg;
 	struct range *range, *next;
 
-	if (event != RTE_MEMPOOL_EVENT_DESTROY)
-		return;
 	pthread_mutex_lock(&table->lock);
 	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
 		next = LIST_NEXT(range, link);
@@ -262,6 +260,13 @@ on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg)
 			drop(table, range);
 	}
 	pthread_mutex_unlock(&table->lock);
+}
+
+static void
+on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *table)
+{
+	if (event == RTE_MEMPOOL_EVENT_DESTROY)
+		mx_mr_drop_pool(table, pool);
 }
 
 static void
@@ -347,46 +352,41 @@ mx_mr_add_pool(struct mx_mr_table *table, struct rte_mempool *pool)
 	return ret;
 }
 
-static void
-cache(struct mx_keys *keys, const struct range *range)
+static struct mx_key
+key_of(const struct range *range)
 {
-	struct mx_key *key = &keys->cached[keys->next_victim++ % MX_CACHED_KEYS];
+	size_t size = range->end - range->start;
 
-	key->base = range->start;
-	key->size = range->end - range->start;
-	key->lkey = rte_cpu_to_be_32(range->region->mr->lkey);
-	/* No buffer straddles the end of its pool's range, but any can straddle a page. */
-	key->span = key->size;
-	if (range->pool == NULL)
-		key->span -= RTE_MIN(key->size, (size_t)UINT16_MAX);
-	keys->current = *key;
+	return (struct mx_key){
+		.base = range->start,
+		/* No buffer straddles the end of its pool's range, but any can straddle a page. */
+		.span = range->pool != NULL ? size : size - RTE_MIN(size, (size_t)UINT16_MAX),
+		.size = size,
+		.lkey = rte_cpu_to_be_32(range->region->mr->lkey),
+	};
 }
 
-bool
-mx_keys_load_pool(struct mx_keys *keys, const struct rte_mempool *pool)
+unsigned int
+mx_mr_pool_keys(struct mx_mr_table *table, const struct rte_mempool *pool,
+		struct mx_key keys[MX_CACHED_KEYS])
 {
-	struct mx_mr_table *table = keys->table;
 	const struct range *range;
 	unsigned int count = 0;
 
-	mx_keys_refresh(keys);
 	pthread_mutex_lock(&table->lock);
-	LIST_FOREACH(range, &table->ranges, link) {
-		if (range->pool == pool) {
-			cache(keys, range);
-			count++;
-		}
-	}
+	LIST_FOREACH(range, &table->ranges, link)
+		if (range->pool == pool && count < MX_CACHED_KEYS)
+			keys[count++] = key_of(range);
 	pthread_mutex_unlock(&table->lock);
-	return count == 1 && pool->populated_size == pool->size;
+	return count;
 }
 
 /* Only memory whose end EAL or the application announces, or that never ends, can be registered. */
 static int
-add_pages(struct mx_mr_table *table, const struct rte_mbuf *mbuf)
+add_pages(struct mx_mr_table *table, const struct mx_packet_data *data)
 {
-	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(mbuf->buf_addr);
-	struct extent extent = extent_of(mbuf->buf_addr, mbuf->buf_len);
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(data->buffer);
+	struct extent extent = extent_of(data->buffer, data->buffer_size);
 	const struct mapping *mapping = find_mapping(table, extent);
 
 	if (mapping != NULL || (list != NULL && list->heap)) {
@@ -400,41 +400,26 @@ add_pages(struct mx_mr_table *table, const struct rte_mbuf *mbuf)
 		MX_LOG(ERR,
 		       "%s: dropping packets whose buffer (%p) is in no mempool or EAL heap; "
 		       "allocate it with rte_malloc(), or call rte_dev_dma_map()",
-		       table->pd->context->device->name, mbuf->buf_addr);
+		       table->pd->context->device->name, data->buffer);
 	return -EFAULT;
 }
 
-static int
-add_owner(struct mx_mr_table *table, const struct rte_mbuf *mbuf)
-{
-	if (RTE_MBUF_CLONED(mbuf))
-		return add_pool(table, rte_mbuf_from_indirect((struct rte_mbuf *)mbuf)->pool);
-	if (RTE_MBUF_HAS_EXTBUF(mbuf) && !mx_pool_is_pinned(mbuf->pool))
-		return add_pages(table, mbuf);
-	return add_pool(table, mbuf->pool);
-}
-
 bool
-mx_keys_load(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length)
+mx_mr_key(struct mx_mr_table *table, const struct mx_packet_data *data, struct mx_key *key)
 {
-	struct mx_mr_table *table = keys->table;
 	const struct range *range;
 
-	for (const struct mx_key *key = keys->cached; key < keys->cached + MX_CACHED_KEYS; key++) {
-		if (addr >= key->base && addr + length <= key->base + key->size) {
-			keys->current = *key;
-			return true;
-		}
-	}
 	pthread_mutex_lock(&table->lock);
-	range = find(table, addr, addr + length);
+	range = find(table, data->addr, data->addr + data->length);
 	if (range == NULL) {
+		int ret = data->pool != NULL ? add_pool(table, data->pool) : add_pages(table, data);
+
 		/* One line, not one per packet. */
-		table->warned |= add_owner(table, mbuf) < 0;
-		range = find(table, addr, addr + length);
+		table->warned |= ret < 0;
+		range = find(table, data->addr, data->addr + data->length);
 	}
 	if (range != NULL)
-		cache(keys, range);
+		*key = key_of(range);
 	pthread_mutex_unlock(&table->lock);
 	return range != NULL;
 }
@@ -456,10 +441,12 @@ mx_mr_walk(struct mx_mr_table *table, mx_mr_visit_fn *visit, void *arg)
 	pthread_mutex_unlock(&table->lock);
 }
 
-void
-mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table)
+const uint32_t *
+mx_mr_generation(struct mx_mr_table *table)
 {
-	*keys = (struct mx_keys){.table = table, .table_generation = &table->generation};
+	if (table->generation == NULL)
+		table->generation = rte_zmalloc("mlxring_keys", sizeof(*table->generation), 0);
+	return table->generation;
 }
 
 int
@@ -496,5 +483,6 @@ mx_mr_table_destroy(struct mx_mr_table *table)
 		drop(table, range);
 	}
 	pthread_mutex_destroy(&table->lock);
+	rte_free(table->generation);
 	free(table);
 }

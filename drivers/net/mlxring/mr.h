@@ -12,8 +12,30 @@
 int mx_mr_table_create(struct ibv_pd *pd, struct mx_mr_table **table);
 void mx_mr_table_destroy(struct mx_mr_table *table);
 
+/*
+ * The count of withdrawn keys, which every process can read. The first call needs EAL, must come
+ * before any registration, and gives NULL if EAL is out of memory.
+ */
+const uint32_t *mx_mr_generation(struct mx_mr_table *table);
+
 /* Registers the buffers of a pool, until the pool or its memory is freed. Idempotent. */
 int mx_mr_add_pool(struct mx_mr_table *table, struct rte_mempool *pool);
+void mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
+
+/* Some bytes of a packet, and the buffer that holds them. */
+struct mx_packet_data {
+	uintptr_t addr;
+	size_t length;
+	struct rte_mempool *pool; /* NULL for an external buffer */
+	void *buffer;
+	size_t buffer_size;
+};
+
+/* Registers memory if need be. Returns false if there can be no key. */
+bool mx_mr_key(struct mx_mr_table *table, const struct mx_packet_data *data, struct mx_key *key);
+/* Returns how many keys it stored; an added pool may have more. */
+unsigned int mx_mr_pool_keys(struct mx_mr_table *table, const struct rte_mempool *pool,
+			     struct mx_key keys[MX_CACHED_KEYS]);
 
 /* Lets Tx register memory outside EAL's heaps, until the same user has unmapped it. */
 int mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
-#include <linux/ethtool.h>
+#include <linux/if_packet.h>
 #include <linux/sockios.h>
 #include <net/if.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -13,6 +14,8 @@
 
 #include "log.h"
 #include "netdev.h"
+
+#define SPARE_COUNTERS 32768
 
 static int
 try_request(unsigned int ifindex, unsigned long code, struct ifreq *ifr)
@@ -53,25 +56,135 @@ mx_netdev_mac(unsigned int ifindex, struct rte_ether_addr *mac)
 }
 
 int
-mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link)
+mx_netdev_ethtool(unsigned int ifindex, void *command, const char *action)
 {
-	struct ethtool_cmd settings = {.cmd = ETHTOOL_GSET};
+	struct ifreq ifr = {.ifr_data = command};
+
+	return action != NULL ? request(ifindex, SIOCETHTOOL, &ifr, action)
+			      : try_request(ifindex, SIOCETHTOOL, &ifr);
+}
+
+static uint32_t
+speeds_of(const uint32_t *modes)
+{
+	/* Runs of ETHTOOL_LINK_MODE_*_BIT, by number since older headers lack the later names. */
+	static const struct {
+		uint8_t first, last;
+		uint32_t megabits;
+	} runs[] = {
+		{3, 3, 100},	  {5, 5, 1000},	    {12, 12, 10000},  {15, 15, 2500},
+		{17, 17, 1000},	  {18, 20, 10000},  {21, 22, 20000},  {23, 26, 40000},
+		{27, 30, 56000},  {31, 33, 25000},  {34, 35, 50000},  {36, 39, 100000},
+		{40, 40, 50000},  {41, 41, 1000},   {42, 46, 10000},  {47, 47, 2500},
+		{48, 48, 5000},	  {52, 56, 50000},  {57, 61, 100000}, {62, 66, 200000},
+		{69, 73, 400000}, {75, 79, 100000}, {80, 84, 200000}, {85, 89, 400000},
+	};
+	uint32_t speeds = 0;
+
+	for (size_t i = 0; i < RTE_DIM(runs); i++)
+		for (unsigned int bit = runs[i].first; bit <= runs[i].last; bit++)
+			if ((modes[bit / 32] & RTE_BIT32(bit % 32)) != 0)
+				speeds |= rte_eth_speed_bitflag(runs[i].megabits,
+								RTE_ETH_LINK_FULL_DUPLEX);
+	return speeds;
+}
+
+int
+mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds)
+{
+	/* Three masks of modes follow: supported, advertised, and the partner's. */
+	union {
+		struct ethtool_link_settings head;
+		uint32_t words[sizeof(struct ethtool_link_settings) / 4 + 3 * (size_t)INT8_MAX];
+	} settings = {.words = {ETHTOOL_GLINKSETTINGS}};
+	struct ethtool_link_settings *head = &settings.head;
 	struct ifreq ifr = {0};
 	int ret = request(ifindex, SIOCGIFFLAGS, &ifr, "read the link state");
+	bool known = mx_netdev_ethtool(ifindex, head, NULL) == 0;
 
-	*link = (struct rte_eth_link){.link_status = RTE_ETH_LINK_DOWN};
+	/* The first answer gives only the masks' size, negated. */
+	head->link_mode_masks_nwords *= -1;
+	known = known && mx_netdev_ethtool(ifindex, head, NULL) == 0;
+	if (known)
+		*speeds = speeds_of(&settings.words[sizeof(*head) / 4]);
+	*link = (struct rte_eth_link){.link_autoneg = known && head->autoneg == AUTONEG_ENABLE};
 	if (ret < 0 || (ifr.ifr_flags & IFF_UP) == 0 || (ifr.ifr_flags & IFF_RUNNING) == 0)
 		return ret;
 	link->link_status = RTE_ETH_LINK_UP;
-	link->link_duplex = RTE_ETH_LINK_FULL_DUPLEX;
-	link->link_speed = RTE_ETH_SPEED_NUM_UNKNOWN;
-	ifr.ifr_data = (void *)&settings;
-	if (try_request(ifindex, SIOCETHTOOL, &ifr) == 0) {
-		/* ethtool and ethdev spell an unknown speed alike. */
-		link->link_speed = ethtool_cmd_speed(&settings);
-		link->link_autoneg = settings.autoneg == AUTONEG_ENABLE;
-	}
+	link->link_duplex = !known || head->duplex != DUPLEX_HALF;
+	/* ethtool and ethdev spell an unknown speed alike. */
+	link->link_speed = known ? head->speed : RTE_ETH_SPEED_NUM_UNKNOWN;
 	return 0;
+}
+
+void
+mx_netdev_counters(unsigned int ifindex, mx_counter_fn *visit, void *arg)
+{
+	union {
+		struct ethtool_sset_info head;
+		uint32_t words[sizeof(struct ethtool_sset_info) / 4 + 1];
+	} sets = {.head = {.cmd = ETHTOOL_GSSET_INFO, .sset_mask = RTE_BIT64(ETH_SS_STATS)}};
+	struct ethtool_gstrings *names;
+	struct ethtool_stats *values;
+	size_t room;
+
+	if (mx_netdev_ethtool(ifindex, &sets, NULL) < 0 || sets.head.sset_mask == 0)
+		return;
+	/* The kernel writes all it has, and has more at once if the interface gains channels. */
+	room = sets.words[RTE_DIM(sets.words) - 1] + SPARE_COUNTERS;
+	names = calloc(1, sizeof(*names) + room * ETH_GSTRING_LEN);
+	values = calloc(1, sizeof(*values) + room * sizeof(*values->data));
+	if (names != NULL && values != NULL) {
+		*names = (struct ethtool_gstrings){.cmd = ETHTOOL_GSTRINGS,
+						   .string_set = ETH_SS_STATS};
+		values->cmd = ETHTOOL_GSTATS;
+		names->len = values->n_stats = room - SPARE_COUNTERS;
+		if (mx_netdev_ethtool(ifindex, names, NULL) == 0 &&
+		    mx_netdev_ethtool(ifindex, values, NULL) == 0 && names->len == values->n_stats)
+			for (size_t i = 0; i < names->len; i++)
+				visit(arg, (char *)&names->data[i * ETH_GSTRING_LEN],
+				      values->data[i]);
+	}
+	free(values);
+	free(names);
+}
+
+static int
+join(int fd, unsigned int ifindex, unsigned short type, const struct rte_ether_addr *addr)
+{
+	struct packet_mreq membership = {.mr_ifindex = ifindex, .mr_type = type};
+
+	if (addr != NULL) {
+		membership.mr_alen = sizeof(*addr);
+		memcpy(membership.mr_address, addr, sizeof(*addr));
+	}
+	return setsockopt(fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &membership, sizeof(membership));
+}
+
+/* A packet socket of no protocol receives nothing, and its memberships end with it. */
+int
+mx_netdev_listen(unsigned int ifindex, const struct rte_ether_addr *addrs, unsigned int n,
+		 bool promiscuous, bool all_multicast)
+{
+	int fd = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), ret = RTE_MIN(fd, 0);
+
+	if (ret == 0 && promiscuous)
+		ret = join(fd, ifindex, PACKET_MR_PROMISC, NULL);
+	if (ret == 0 && all_multicast)
+		ret = join(fd, ifindex, PACKET_MR_ALLMULTI, NULL);
+	for (unsigned int i = 0; ret == 0 && i < n; i++)
+		if (!rte_is_zero_ether_addr(&addrs[i]))
+			ret = join(fd, ifindex,
+				   rte_is_unicast_ether_addr(&addrs[i]) ? PACKET_MR_UNICAST
+									: PACKET_MR_MULTICAST,
+				   &addrs[i]);
+	if (ret == 0)
+		return fd;
+	ret = -errno;
+	if (fd >= 0)
+		close(fd);
+	return MX_FAIL(-ret, "interface %u: cannot add the port's addresses and modes to it: %s",
+		       ifindex, rte_strerror(-ret));
 }
 
 int

@@ -5,14 +5,29 @@
 #ifndef MX_NETDEV_H
 #define MX_NETDEV_H
 
+#include <linux/ethtool.h>
 #include <stdbool.h>
 
 #include <rte_ethdev.h>
 
 /* The interface is named by index, which survives a rename. Failures are logged. */
 int mx_netdev_mac(unsigned int ifindex, struct rte_ether_addr *mac);
-int mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link);
+/* speeds gets the RTE_ETH_LINK_SPEED_ flags that the port supports, if the kernel tells. */
+int mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds);
 int mx_netdev_mtu(unsigned int ifindex, uint16_t *mtu);
+
+/* action completes "cannot ..."; with NULL a failure is not logged. */
+int mx_netdev_ethtool(unsigned int ifindex, void *command, const char *action);
+
+/* A name of ETH_GSTRING_LEN characters has no terminator. */
+typedef void mx_counter_fn(void *arg, const char *name, uint64_t value);
+
+/* Visits what ethtool -S shows, or nothing if that cannot be read. */
+void mx_netdev_counters(unsigned int ifindex, mx_counter_fn *visit, void *arg);
+
+/* Returns a descriptor. Until it is closed, the interface accepts these frames too. */
+int mx_netdev_listen(unsigned int ifindex, const struct rte_ether_addr *addrs, unsigned int n,
+		     bool promiscuous, bool all_multicast);
 
 /* These need CAP_NET_ADMIN, unless nothing changes. */
 int mx_netdev_set_mtu(unsigned int ifindex, uint16_t mtu);

@@ -4,20 +4,19 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <rte_cycles.h>
 #include <rte_malloc.h>
 #include <rte_string_fns.h>
 
+#include "ipc.h"
 #include "log.h"
 #include "mr.h"
 #include "netdev.h"
 #include "port.h"
-#include "xstats.h"
 
 #define TX_DRAIN_US 1000
-#define LINK_POLLS 90
-#define LINK_POLL_US 100000
 
 void *
 mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket)
@@ -40,11 +39,12 @@ port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	const struct mx_limits *limits = &port->limits;
 
 	info->if_index = port->ifindex;
+	info->speed_capa = port->shared.speeds;
 	info->min_mtu = RTE_ETHER_MIN_MTU;
 	info->max_mtu = limits->mtu;
 	info->max_rx_pktlen = limits->mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
-	info->switch_info.name = port->adapter->name;
-	info->switch_info.domain_id = port->adapter->domain;
+	info->switch_info.name = port->shared.adapter_name;
+	info->switch_info.domain_id = port->shared.domain;
 	info->switch_info.port_id = dev->data->port_id;
 	mx_queues_info(port, info);
 	mx_steer_info(port, info);
@@ -52,35 +52,41 @@ port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 }
 
 static int
+firmware_version(struct rte_eth_dev *dev, char *text, size_t size)
+{
+	size_t needed = snprintf(text, size, "%s", mx_port_of(dev)->shared.firmware) + 1;
+
+	return needed > size ? needed : 0;
+}
+
+static int
 port_configure(struct rte_eth_dev *dev)
 {
+	/* ethdev may have moved the arrays of queues. */
+	mx_ipc_announce(mx_port_of(dev), false);
 	return mx_rss_configure(mx_port_of(dev));
 }
 
-static int
-link_update(struct rte_eth_dev *dev, int wait)
+static void
+replace_listener(struct mx_port *port, int fd)
 {
-	struct rte_eth_link link;
-
-	for (int polls = wait && dev->data->dev_started ? LINK_POLLS : 1;;) {
-		if (mx_netdev_link(mx_port_of(dev)->ifindex, &link) < 0 || link.link_status ||
-		    --polls == 0)
-			break;
-		rte_delay_us_sleep(LINK_POLL_US);
-	}
-	return rte_eth_linkstatus_set(dev, &link);
+	if (port->listener >= 0)
+		close(port->listener);
+	port->listener = fd;
 }
 
-static int
-link_up(struct rte_eth_dev *dev)
+int
+mx_vf_listen(struct mx_port *port, const struct rte_ether_addr *addrs, unsigned int n,
+	     bool promiscuous, bool all_multicast)
 {
-	return mx_netdev_set_up(mx_port_of(dev)->ifindex, true);
-}
+	int fd;
 
-static int
-link_down(struct rte_eth_dev *dev)
-{
-	return mx_netdev_set_up(mx_port_of(dev)->ifindex, false);
+	if (!port->adapter->filtered_vf)
+		return 0;
+	fd = mx_netdev_listen(port->ifindex, addrs, n, promiscuous, all_multicast);
+	if (fd >= 0)
+		replace_listener(port, fd);
+	return RTE_MIN(fd, 0);
 }
 
 /* The kernel's MTU is shared with the host, so it is raised when needed but never lowered here. */
@@ -106,9 +112,14 @@ port_start(struct rte_eth_dev *dev)
 	pthread_mutex_lock(&port->adapter->lock);
 	ret = mx_queues_start(port);
 	pthread_mutex_unlock(&port->adapter->lock);
-	if (ret < 0)
+	if (ret < 0) {
+		replace_listener(port, -1);
 		return ret;
+	}
+	/* With link events on, ethdev answers from the stored link without asking. */
+	mx_link_read(dev);
 	mx_queues_install(dev, port->family);
+	mx_ipc_announce(port, true);
 	return 0;
 }
 
@@ -118,11 +129,13 @@ port_stop(struct rte_eth_dev *dev)
 	struct mx_port *port = mx_port_of(dev);
 
 	mx_queues_install(dev, NULL);
+	mx_ipc_announce(port, false);
 	/* The last packets were accepted without a completion to wait for. Let them leave. */
 	rte_delay_us_sleep(TX_DRAIN_US);
 	pthread_mutex_lock(&port->adapter->lock);
 	mx_queues_stop(port);
 	pthread_mutex_unlock(&port->adapter->lock);
+	replace_listener(port, -1);
 	return 0;
 }
 
@@ -131,6 +144,8 @@ port_close(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
 
+	mx_events_close(dev);
+	mx_ipc_serve(port, false);
 	pthread_mutex_lock(&port->adapter->lock);
 	LIST_REMOVE(port, link);
 	pthread_mutex_unlock(&port->adapter->lock);
@@ -158,13 +173,18 @@ const struct eth_dev_ops mx_dev_ops = {
 	.dev_start = port_start,
 	.dev_stop = port_stop,
 	.dev_close = port_close,
-	.link_update = link_update,
-	.dev_set_link_up = link_up,
-	.dev_set_link_down = link_down,
+	.fw_version_get = firmware_version,
+	.is_removed = mx_is_removed,
+	.link_update = mx_link_update,
+	.dev_set_link_up = mx_link_up,
+	.dev_set_link_down = mx_link_down,
+	.flow_ctrl_get = mx_flow_ctrl_get,
+	.flow_ctrl_set = mx_flow_ctrl_set,
 	.mtu_set = mtu_set,
 	.stats_get = mx_stats_get,
 	.stats_reset = mx_stats_reset,
 	.xstats_get = mx_xstats_get,
+	.xstats_reset = mx_xstats_reset,
 	.xstats_get_names = mx_xstats_names,
 	MX_QUEUE_OPS,
 	MX_STEER_OPS,

@@ -7,8 +7,26 @@
 
 #include "adapter.h"
 #include "family.h"
+#include "link.h"
 #include "queues.h"
 #include "steer.h"
+#include "xstats.h"
+
+/* What a secondary process needs of a port, beyond its queues and settings. */
+struct mx_shared {
+	unsigned int family; /* in mx_families */
+	char adapter_name[IBV_SYSFS_NAME_MAX];
+	char firmware[MX_FIRMWARE_SIZE];
+	uint16_t domain;
+	uint32_t speeds;
+	bool private_rings;
+	_Atomic bool running;
+	_Atomic bool removed;
+	_Atomic bool followed; /* a secondary has attached at some time */
+	/* The latest answers that are too long for a message. */
+	struct rte_eth_stats stats;
+	struct rte_eth_xstat xstats[MX_MAX_XSTATS];
+};
 
 /* An ethdev's private data. A family's own port starts with this. */
 struct mx_port {
@@ -22,8 +40,12 @@ struct mx_port {
 	struct mx_limits limits;
 	struct mx_rss rss;
 	struct mx_steering steering;
-	uint32_t missed_seen; /* the device's count when it was last read */
-	uint64_t missed;
+	uint64_t missed; /* its low half is the device's count when that was last read */
+	uint64_t missed_origin;
+	int listener; /* the descriptor of mx_vf_listen(), or -1 */
+	struct mx_events events;
+	struct mx_xstats xstats;
+	struct mx_shared shared;
 	struct mx_queues queues;
 };
 
@@ -41,6 +63,13 @@ mx_queue_tail(void *queue, size_t size)
 {
 	return RTE_PTR_ADD(queue, RTE_CACHE_LINE_ROUNDUP(size));
 }
+
+/*
+ * Makes an mlx5 virtual function's e-switch pass these frames, in place of those of the last call,
+ * until the port stops. Skips zero addresses. Does nothing on other adapters.
+ */
+int mx_vf_listen(struct mx_port *port, const struct rte_ether_addr *addrs, unsigned int n,
+		 bool promiscuous, bool all_multicast);
 
 extern const struct eth_dev_ops mx_dev_ops;
 

@@ -7,8 +7,10 @@
 
 #include <bus_vdev_driver.h>
 #include <ethdev_vdev.h>
+#include <rte_string_fns.h>
 
 #include "checks.h"
+#include "ipc.h"
 #include "log.h"
 #include "mr.h"
 #include "netdev.h"
@@ -53,6 +55,41 @@ check_unclaimed(const struct mx_port *port, const struct mx_location *location)
 }
 
 static int
+no_memory(const struct mx_port *port)
+{
+	return MX_FAIL(ENOMEM, "%s: EAL is out of memory; raise -m, --socket-mem or --socket-limit",
+		       port->data->name);
+}
+
+static int
+open_port(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+	const struct mx_adapter *adapter = port->adapter;
+	struct mx_shared *shared = &port->shared;
+	int ret = mx_check_ethernet(adapter, port->number);
+
+	if (ret < 0)
+		return ret;
+	if (mx_mr_generation(adapter->mrs) == NULL)
+		return no_memory(port);
+	port->limits = adapter->limits;
+	port->listener = -1;
+	while (mx_families[shared->family] != port->family)
+		shared->family++;
+	rte_strlcpy(shared->adapter_name, adapter->name, sizeof(shared->adapter_name));
+	rte_strlcpy(shared->firmware, adapter->firmware, sizeof(shared->firmware));
+	shared->domain = adapter->domain;
+	ret = mx_events_open(dev);
+	if (ret < 0)
+		return ret;
+	ret = port->family->port_init(port);
+	if (ret < 0)
+		mx_events_close(dev);
+	return ret;
+}
+
+static int
 init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 {
 	struct mx_port *port = mx_port_of(dev);
@@ -63,9 +100,7 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 	dev->data->mac_addrs =
 		rte_zmalloc("mlxring_mac", MX_MAX_MAC_ADDRS * sizeof(struct rte_ether_addr), 0);
 	if (dev->data->mac_addrs == NULL)
-		return MX_FAIL(ENOMEM,
-			       "%s: EAL is out of memory; raise -m, --socket-mem or --socket-limit",
-			       dev->data->name);
+		return no_memory(port);
 	dev->data->mac_addrs[0] = port->args.mac;
 	if (rte_is_zero_ether_addr(&port->args.mac))
 		ret = mx_netdev_mac(port->ifindex, dev->data->mac_addrs);
@@ -75,10 +110,7 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 		ret = mx_adapter_get(location, &port->args, &port->adapter);
 	if (ret < 0)
 		return ret;
-	port->limits = port->adapter->limits;
-	ret = mx_check_ethernet(port->adapter, port->number);
-	if (ret == 0)
-		ret = port->family->port_init(port);
+	ret = open_port(dev);
 	if (ret < 0)
 		mx_adapter_put(port->adapter);
 	return ret;
@@ -110,12 +142,15 @@ create_port(struct rte_vdev_device *vdev, const struct mx_devargs *args,
 		rte_eth_dev_release_port(dev);
 		return ret;
 	}
-	dev->data->dev_flags |= RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS;
+	dev->data->dev_flags |=
+		RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS | RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV;
+	mx_xstats_init(port);
 	dev->dev_ops = &mx_dev_ops;
 	mx_queues_install(dev, NULL);
 	pthread_mutex_lock(&port->adapter->lock);
 	LIST_INSERT_HEAD(&port->adapter->probed, port, link);
 	pthread_mutex_unlock(&port->adapter->lock);
+	mx_ipc_serve(port, true);
 	rte_eth_dev_probing_finish(dev);
 	MX_LOG(INFO, "%s: port %u is %s on %s (%s)", dev->data->name, dev->data->port_id,
 	       location->iface, port->adapter->name, location->pci);
@@ -131,9 +166,8 @@ probe(struct rte_vdev_device *vdev)
 	struct mx_devargs args;
 	int ret;
 
-	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
-		return MX_FAIL(ENOTSUP,
-			       "%s: secondary processes are not supported; use the primary", name);
+	if (!mx_is_primary())
+		return mx_secondary_probe(vdev);
 	ret = mx_devargs_parse(name, rte_vdev_device_args(vdev), &args);
 	if (ret < 0)
 		return ret;
@@ -154,9 +188,9 @@ remove_device(struct rte_vdev_device *vdev)
 {
 	const struct rte_eth_dev *dev = rte_eth_dev_allocated(rte_vdev_device_name(vdev));
 
-	if (dev == NULL || rte_eal_process_type() != RTE_PROC_PRIMARY)
+	if (dev == NULL || dev->state == RTE_ETH_DEV_UNUSED)
 		return 0;
-	if (dev->data->dev_started)
+	if (dev->data->dev_started && mx_is_primary())
 		rte_eth_dev_stop(dev->data->port_id);
 	return rte_eth_dev_close(dev->data->port_id);
 }
@@ -169,7 +203,10 @@ change_mapping(struct rte_vdev_device *vdev, void *addr, size_t size, bool map)
 	/* A closed port has nothing left to unmap. */
 	int ret = map ? -ENODEV : 0;
 
-	if (port != NULL)
+	if (!mx_is_primary())
+		ret = MX_FAIL(ENOTSUP, "%s: a secondary process cannot map memory; use the primary",
+			      rte_vdev_device_name(vdev));
+	else if (port != NULL)
 		ret = (map ? mx_mr_map : mx_mr_unmap)(port->adapter->mrs, port, addr, size);
 	if (ret < 0)
 		rte_errno = -ret;

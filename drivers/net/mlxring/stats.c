@@ -4,42 +4,35 @@
 #include "rxq.h"
 #include "txq.h"
 
-/* The lock keeps a share group from going away meanwhile. */
-static struct mx_counters
-rx_totals(const struct mx_port *port, const struct mx_rxq *rxq)
-{
-	struct mx_counters totals;
-
-	pthread_mutex_lock(&port->adapter->lock);
-	totals = mx_rxq_counters(rxq);
-	pthread_mutex_unlock(&port->adapter->lock);
-	return totals;
-}
-
 /* Widens the device's 32-bit count. */
-static void
-update_missed(struct mx_port *port)
+uint64_t
+mx_stats_missed(struct mx_port *port)
 {
 	uint32_t count;
+	uint64_t total;
 
-	if (port->family->missed == NULL || port->family->missed(port, &count) < 0)
-		return;
-	port->missed += count - port->missed_seen;
-	port->missed_seen = count;
+	pthread_mutex_lock(&port->adapter->lock);
+	if (port->family->missed != NULL && port->family->missed(port, &count) == 0)
+		port->missed += (uint32_t)(count - port->missed);
+	total = port->missed;
+	pthread_mutex_unlock(&port->adapter->lock);
+	return total;
 }
 
+/* The lock keeps queues and share groups from going away meanwhile. */
 int
 mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 {
 	struct mx_port *port = mx_port_of(dev);
 
+	pthread_mutex_lock(&port->adapter->lock);
 	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++) {
 		const struct mx_rxq *rxq = dev->data->rx_queues[i];
 		struct mx_counters count;
 
 		if (rxq == NULL)
 			continue;
-		count = mx_counters_sub(rx_totals(port, rxq), rxq->stats.origin);
+		count = mx_counters_sub(mx_rxq_counters(rxq), rxq->stats.origin);
 		stats->ipackets += count.packets;
 		stats->ibytes += count.bytes;
 		stats->ierrors += count.errors;
@@ -65,8 +58,8 @@ mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 			stats->q_obytes[i] = count.bytes;
 		}
 	}
-	update_missed(port);
-	stats->imissed = port->missed;
+	stats->imissed = mx_stats_missed(port) - port->missed_origin;
+	pthread_mutex_unlock(&port->adapter->lock);
 	return 0;
 }
 
@@ -75,11 +68,12 @@ mx_stats_reset(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
 
+	pthread_mutex_lock(&port->adapter->lock);
 	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++) {
 		struct mx_rxq *rxq = dev->data->rx_queues[i];
 
 		if (rxq != NULL)
-			rxq->stats.origin = rx_totals(port, rxq);
+			rxq->stats.origin = mx_rxq_counters(rxq);
 	}
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++) {
 		struct mx_txq *txq = dev->data->tx_queues[i];
@@ -87,7 +81,7 @@ mx_stats_reset(struct rte_eth_dev *dev)
 		if (txq != NULL)
 			txq->stats.origin = txq->stats.total;
 	}
-	update_missed(port);
-	port->missed = 0;
+	port->missed_origin = mx_stats_missed(port);
+	pthread_mutex_unlock(&port->adapter->lock);
 	return 0;
 }

@@ -32,8 +32,11 @@ struct mx_queue_stats {
 	struct mx_counters origin;
 };
 
+struct mx_port;
 struct rte_eth_dev;
 
+/* Frames that have met an empty ring since the port's probe. */
+uint64_t mx_stats_missed(struct mx_port *port);
 int mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats);
 int mx_stats_reset(struct rte_eth_dev *dev);
 

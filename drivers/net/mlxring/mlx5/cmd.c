@@ -110,6 +110,7 @@ mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object)
 	/* After a failure the object is left for the kernel to reap with the context. */
 	object->handle = NULL;
 	errno = mlx5dv_devx_obj_destroy(handle);
-	return errno != 0 ? mx_verbs_failed(adapter->name, "destroy object %#x", object->number)
-			  : 0;
+	if (errno == 0 || mx_adapter_is_gone(adapter))
+		return 0;
+	return mx_verbs_failed(adapter->name, "destroy object %#x", object->number);
 }

@@ -43,7 +43,9 @@ mx5_deregister_segment(void *arg, void *cookie)
 	const struct mx_adapter *adapter = arg;
 
 	errno = mlx5dv_devx_umem_dereg(cookie);
-	return errno != 0 ? mx_verbs_failed(adapter->name, "deregister ring memory") : 0;
+	if (errno == 0 || mx_adapter_is_gone(adapter))
+		return 0;
+	return mx_verbs_failed(adapter->name, "deregister ring memory");
 }
 
 static uint32_t

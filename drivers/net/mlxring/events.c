@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Removal shows on the verbs device's event queue. So does a change of link, but possibly before
+ * the kernel's interface agrees; netlink announces the moment at which it does.
+ *
+ * The handlers only drain their descriptors, and leave the application's callbacks to an alarm.
+ * A callback can then close its port, since EAL is using neither descriptor at the time.
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/rtnetlink.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <rte_alarm.h>
+#include <rte_interrupts.h>
+
+#include "log.h"
+#include "port.h"
+
+static bool
+same_link(struct rte_eth_link a, struct rte_eth_link b)
+{
+	return a.link_status == b.link_status && a.link_speed == b.link_speed;
+}
+
+/* Makes one callback at most, and last, since the port may not outlive it. */
+static void
+report(void *arg)
+{
+	struct rte_eth_dev *dev = arg;
+	struct mx_events *events = &mx_port_of(dev)->events;
+	const struct rte_eth_intr_conf *wanted = &dev->data->dev_conf.intr_conf;
+	const struct rte_eth_link before = events->reported;
+	const bool removed = mx_is_removed(dev);
+
+	mx_link_read(dev);
+	rte_eth_linkstatus_get(dev, &events->reported);
+	if (removed && wanted->rmv && !events->removal_reported) {
+		events->removal_reported = true;
+		rte_eth_dev_callback_process(dev, RTE_ETH_EVENT_INTR_RMV, NULL);
+	} else if (wanted->lsc && !same_link(before, events->reported)) {
+		rte_eth_dev_callback_process(dev, RTE_ETH_EVENT_INTR_LSC, NULL);
+	}
+}
+
+static void
+report_soon(struct rte_eth_dev *dev)
+{
+	rte_eal_alarm_cancel(report, dev);
+	if (rte_eal_alarm_set(1, report, dev) < 0)
+		MX_LOG(ERR, "%s: out of memory; an event is lost", dev->data->name);
+}
+
+/* EAL calls this for every port of the adapter, whichever of them then finds the events. */
+static void
+on_verbs_event(void *dev)
+{
+	const struct mx_port *port = mx_port_of(dev);
+	struct ibv_async_event event;
+
+	for (errno = 0; ibv_get_async_event(port->adapter->context, &event) == 0; errno = 0) {
+		if (event.event_type == IBV_EVENT_DEVICE_FATAL)
+			port->adapter->failed = true;
+		ibv_ack_async_event(&event);
+	}
+	if (errno != EAGAIN && errno != EINTR) {
+		/* A descriptor that has hung up would be ready for ever. */
+		port->adapter->failed = true;
+		rte_intr_callback_unregister_pending(port->events.verbs, on_verbs_event, dev, NULL);
+	}
+	if (port->adapter->failed)
+		report_soon(dev);
+}
+
+static void
+on_netlink_event(void *dev)
+{
+	const struct mx_port *port = mx_port_of(dev);
+	struct {
+		struct nlmsghdr header;
+		struct ifinfomsg link;
+	} start;
+	bool concerned = false;
+	ssize_t size;
+
+	/* ENOBUFS stands for messages that were lost. */
+	while ((size = recv(rte_intr_fd_get(port->events.netlink), &start, sizeof(start), 0)) > 0 ||
+	       (size < 0 && errno == ENOBUFS))
+		concerned |= size != sizeof(start) || start.link.ifi_index == (int)port->ifindex;
+	if (concerned)
+		report_soon(dev);
+}
+
+int
+mx_is_removed(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+
+	if (port->adapter->failed || mx_adapter_is_gone(port->adapter))
+		port->shared.removed = true;
+	return port->shared.removed;
+}
+
+static int
+watch(struct rte_intr_handle **handle, int fd, rte_intr_callback_fn handler, void *dev)
+{
+	*handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	if (*handle == NULL)
+		return -ENOMEM;
+	rte_intr_type_set(*handle, RTE_INTR_HANDLE_EXT);
+	rte_intr_fd_set(*handle, fd);
+	if (fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK) < 0)
+		return -errno;
+	return rte_intr_callback_register(*handle, handler, dev);
+}
+
+static void
+unwatch(struct rte_intr_handle *handle, rte_intr_callback_fn handler, void *dev)
+{
+	if (handle != NULL)
+		rte_intr_callback_unregister_sync(handle, handler, dev);
+	rte_intr_instance_free(handle);
+}
+
+int
+mx_events_open(struct rte_eth_dev *dev)
+{
+	const struct sockaddr_nl links = {.nl_family = AF_NETLINK, .nl_groups = RTMGRP_LINK};
+	struct mx_port *port = mx_port_of(dev);
+	struct mx_events *events = &port->events;
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+	int ret = fd < 0 || bind(fd, (const void *)&links, sizeof(links)) < 0 ? -errno : 0;
+
+	mx_link_read(dev);
+	rte_eth_linkstatus_get(dev, &events->reported);
+	if (ret == 0)
+		ret = watch(&events->netlink, fd, on_netlink_event, dev);
+	if (ret == 0)
+		ret = watch(&events->verbs, port->adapter->context->async_fd, on_verbs_event, dev);
+	if (ret == 0)
+		return 0;
+	if (events->netlink == NULL && fd >= 0)
+		close(fd);
+	mx_events_close(dev);
+	return MX_FAIL(-ret, "%s: cannot watch for events: %s", dev->data->name,
+		       rte_strerror(-ret));
+}
+
+void
+mx_events_close(struct rte_eth_dev *dev)
+{
+	const struct mx_events *events = &mx_port_of(dev)->events;
+	int fd = events->netlink != NULL ? rte_intr_fd_get(events->netlink) : -1;
+
+	unwatch(events->verbs, on_verbs_event, dev);
+	unwatch(events->netlink, on_netlink_event, dev);
+	rte_eal_alarm_cancel(report, dev);
+	if (fd >= 0)
+		close(fd);
+}
