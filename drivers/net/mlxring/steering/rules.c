@@ -180,9 +180,6 @@ mx_steer_start(struct mx_port *port)
 
 	if (port->data->nb_rx_queues == 0)
 		return 0;
-	ret = mx_steer_update(port);
-	if (ret < 0)
-		return ret;
 	steering->active = true;
 	target->rss = port->rss;
 	ret = ops->target_create(port, target);
@@ -193,6 +190,8 @@ mx_steer_start(struct mx_port *port)
 		ret = ret < 0 ? ret : ops->flow_create(port, flow);
 	LIST_FOREACH(flow, &steering->filters, link)
 		ret = ret < 0 ? ret : ops->flow_create(port, flow);
+	if (ret == 0)
+		ret = mx_steer_update(port);
 	if (ret < 0)
 		mx_steer_stop(port);
 	return ret;
