@@ -6,6 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <rte_ethdev.h>
+
+#define MX_TX_CHECKSUMS                                                 \
+	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM | \
+	 RTE_ETH_TX_OFFLOAD_TCP_CKSUM)
+#define MX_TX_TUNNEL_TSO (RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO)
+#define MX_TX_TSO (RTE_ETH_TX_OFFLOAD_TCP_TSO | MX_TX_TUNNEL_TSO)
+
 /* What an adapter, or one of its ports, can do. */
 struct mx_limits {
 	uint16_t rx_queues;
@@ -13,15 +21,33 @@ struct mx_limits {
 	uint16_t rx_descs;
 	uint16_t tx_descs;
 	uint16_t tx_segments;
+	uint16_t rx_segments;
 	uint16_t rss_table; /* entries, a power of two */
 	uint16_t mtu;
 	uint64_t rss_types;
+	uint64_t rx_offloads; /* beyond those that need nothing of the adapter */
+	uint64_t tx_offloads;
+	uint32_t tso_bytes; /* the longest packet to be segmented */
 	bool compresses;
 	bool multi_packet; /* several packets can share a send WQE */
 	bool masks_addresses; /* a filter can match part of an address */
 	bool can_share;
+	bool replaces_queues; /* RSS can be pointed at a new Rx queue while the port runs */
 	bool always_shares; /* even a lone Rx queue uses a shared ring */
 	bool tunnels; /* it looks inside VXLAN, and on mlx5 inside GRE */
 };
+
+/* For an adapter that computes checksums. tso_bytes and tunnel_tso are 0 where it lacks those. */
+static inline void
+mx_limits_add_checksums(struct mx_limits *limits, uint32_t tso_bytes, uint64_t tunnel_tso)
+{
+	limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_CHECKSUM;
+	limits->tx_offloads |= MX_TX_CHECKSUMS;
+	limits->tso_bytes = tso_bytes;
+	if (tunnel_tso != 0)
+		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM;
+	if (tso_bytes != 0)
+		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_TCP_TSO | tunnel_tso;
+}
 
 #endif

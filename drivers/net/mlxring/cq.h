@@ -16,6 +16,12 @@ struct mx_cq {
 	uint32_t stride;
 };
 
+static __rte_always_inline uint8_t *
+mx_cq_entry(const struct mx_cq *cq, uint32_t index)
+{
+	return &cq->cqes[(index & (cq->size - 1)) * cq->stride];
+}
+
 /* Whether the owner bit of entry index has the value of the present lap. */
 static __rte_always_inline bool
 mx_cq_owns(const struct mx_cq *cq, uint32_t index, bool owner_bit)

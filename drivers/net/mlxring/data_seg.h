@@ -17,4 +17,16 @@ struct mx_data_seg {
 static_assert(sizeof(struct mx_data_seg) == 16, "one WQE segment");
 static_assert(offsetof(struct mx_data_seg, addr) == 8, "address comes last");
 
+static __rte_always_inline struct mx_data_seg
+mx_data_seg(uintptr_t addr, uint32_t length, rte_be32_t lkey)
+{
+	return (struct mx_data_seg){rte_cpu_to_be_32(length), lkey, rte_cpu_to_be_64(addr)};
+}
+
+static __rte_always_inline uint32_t
+mx_segs_for(uint32_t bytes)
+{
+	return (bytes + sizeof(struct mx_data_seg) - 1) / sizeof(struct mx_data_seg);
+}
+
 #endif

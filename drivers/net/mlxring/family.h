@@ -12,6 +12,7 @@
 #include <stdbool.h>
 
 #include <infiniband/verbs.h>
+#include <mlxring.h>
 #include <rte_ethdev.h>
 
 #include "ptype.h"
@@ -23,6 +24,7 @@ struct mx_txq;
 
 struct mx_family {
 	const char *name;
+	enum mlxring_family id;
 	bool needs_devx;
 	size_t adapter_size;
 	size_t port_size;
@@ -53,19 +55,45 @@ struct mx_family {
 	eth_rx_burst_t rx_vector;
 	eth_tx_burst_t tx_burst;
 
-	/* Create a queue's rings and objects, ready and empty. */
+	/* How many packets wait in a private queue or a group. */
+	uint32_t (*rx_waiting)(const struct mx_rxq *rxq);
+	size_t cqe_status; /* the offset of the byte that makes a completion valid */
+	/* The index after a Tx queue's last good completion. */
+	uint32_t (*tx_poll)(struct mx_txq *txq);
+	/* Finishes all that the completions before that index stand for. */
+	void (*tx_complete)(struct mx_txq *txq, uint32_t index);
+	/* Sends a WQE that only asks for a completion. */
+	void (*tx_signal)(struct mx_txq *txq);
+
+	/* Create a queue's rings and objects, empty. An Rx queue is not ready; a Tx queue is. */
 	int (*rxq_create)(struct mx_port *port, struct mx_rxq *rxq);
 	int (*txq_create)(struct mx_port *port, struct mx_txq *txq);
 	/* After a failure the device may still use the queue's buffers. */
 	int (*rxq_destroy)(struct mx_port *port, struct mx_rxq *rxq);
 	int (*txq_destroy)(struct mx_port *port, struct mx_txq *txq);
 
-	/* Attaches a member to its group's ring. Its completions will carry *tag. */
+	/* Lets a private queue or a member receive, or resets it. After a reset, WQE 0 comes next.
+	 */
+	int (*rxq_set_ready)(struct mx_port *port, struct mx_rxq *rxq, bool ready);
+	/* Changes a ready queue. Optional. */
+	int (*rxq_strip_vlan)(struct mx_port *port, struct mx_rxq *rxq, bool strip);
+	/* Discards the events of a private queue or a group; and asks for one more. */
+	void (*rxq_disarm)(struct mx_rxq *rxq);
+	void (*rxq_arm)(struct mx_port *port, struct mx_rxq *rxq);
+
+	/* Attaches a member to its group's ring, not yet ready. Its completions will carry *tag. */
 	int (*member_create)(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 	void (*member_destroy)(struct mx_port *port, struct mx_rxq *member);
 };
 
 extern const struct mx_family mx4_family;
 extern const struct mx_family mx5_family;
+
+/* What shared memory holds in place of a pointer, since each process has its own tables. */
+static inline const struct mx_family *
+mx_family_by_id(enum mlxring_family id)
+{
+	return id == MLXRING_MLX4 ? &mx4_family : &mx5_family;
+}
 
 #endif

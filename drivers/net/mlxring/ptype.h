@@ -22,7 +22,7 @@ struct mx_headers {
 	uint8_t ip_version; /* 0 if there is no IP header */
 	uint8_t ip_protocol; /* TCP, UDP or 0 */
 	bool fragment;
-	bool tunnel; /* only ip_version is known, and is the outer header's */
+	uint8_t outer_version; /* in a tunnel, where the rest describes the inner packet */
 };
 
 struct mx_port;

@@ -19,6 +19,9 @@ struct mx_queues {
 	 */
 	off_t doorbell_page;
 	size_t doorbell_offset;
+	bool follows_flows;
+	/* Released while the port runs. Steering leads to them until they are replaced. */
+	LIST_HEAD(, mx_rxq) released;
 	struct mx_class_fields classes[MX_CLASSES];
 };
 
@@ -48,11 +51,28 @@ struct mx_rxq *mx_port_rxq(const struct mx_port *port, uint16_t index);
  */
 void mx_queues_follow_flows(struct mx_port *port, bool follow);
 
-#define MX_QUEUE_OPS                                                                 \
-	.dev_supported_ptypes_get = mx_packet_types, .rx_queue_setup = mx_rxq_setup, \
-	.rx_queue_release = mx_rxq_release, .rxq_info_get = mx_rxq_info,             \
-	.rx_burst_mode_get = mx_rx_burst_mode, .tx_queue_setup = mx_txq_setup,       \
-	.tx_queue_release = mx_txq_release, .txq_info_get = mx_txq_info,             \
-	.tx_burst_mode_get = mx_tx_burst_mode
+int mx_read_clock(struct rte_eth_dev *dev, uint64_t *clock);
+
+/* interrupts.c. After a failure too, the caller closes. */
+int mx_interrupts_open(struct mx_port *port);
+void mx_interrupts_close(struct mx_port *port);
+int mx_rx_interrupt_on(struct rte_eth_dev *dev, uint16_t queue);
+int mx_rx_interrupt_off(struct rte_eth_dev *dev, uint16_t queue);
+
+/* vlan.c */
+int mx_vlan_offload_set(struct rte_eth_dev *dev, int changed);
+void mx_vlan_strip_queue(struct rte_eth_dev *dev, uint16_t queue, int on);
+
+#define MX_QUEUE_OPS                                                                              \
+	.dev_supported_ptypes_get = mx_packet_types, .rx_queue_setup = mx_rxq_setup,              \
+	.rx_queue_release = mx_rxq_release, .rxq_info_get = mx_rxq_info,                          \
+	.rx_queue_start = mx_rxq_start, .rx_queue_stop = mx_rxq_stop,                             \
+	.rx_queue_intr_enable = mx_rx_interrupt_on, .rx_queue_intr_disable = mx_rx_interrupt_off, \
+	.get_monitor_addr = mx_rx_monitor, .read_clock = mx_read_clock,                           \
+	.vlan_offload_set = mx_vlan_offload_set, .vlan_strip_queue_set = mx_vlan_strip_queue,     \
+	.rx_burst_mode_get = mx_rx_burst_mode, .tx_queue_setup = mx_txq_setup,                    \
+	.tx_queue_release = mx_txq_release, .txq_info_get = mx_txq_info,                          \
+	.tx_queue_start = mx_txq_start, .tx_queue_stop = mx_txq_stop,                             \
+	.tx_done_cleanup = mx_tx_done_cleanup, .tx_burst_mode_get = mx_tx_burst_mode
 
 #endif

@@ -3,10 +3,12 @@
 /* Gives the device mbufs, in every case but the bulk refill of a cyclic ring, and takes them back.
  */
 
+#include <errno.h>
 #include <string.h>
 
+#include "log.h"
 #include "mr.h"
-#include "rxq.h"
+#include "port.h"
 
 #define LIST_BATCH 64u
 
@@ -25,11 +27,7 @@ take_mbufs(struct mx_rxq *rxq, struct rte_mbuf **mbufs, uint32_t n)
 static __rte_always_inline struct mx_data_seg
 segment(const struct mx_rxq *rxq, uintptr_t addr)
 {
-	return (struct mx_data_seg){
-		.byte_count = rte_cpu_to_be_32(rxq->room),
-		.lkey = rxq->keys.current.lkey,
-		.addr = rte_cpu_to_be_64(addr),
-	};
+	return mx_data_seg(addr, rxq->parts[0].length, rxq->keys.current.lkey);
 }
 
 /* Describes the buffers of up to n mbufs, and returns the mbufs whose memory has no key. */
@@ -38,9 +36,9 @@ look_up(struct mx_rxq *rxq, struct rte_mbuf **mbufs, struct mx_data_seg *segs, u
 {
 	mx_keys_refresh(&rxq->keys);
 	for (uint32_t i = 0; i < n; i++) {
-		uintptr_t addr = (uintptr_t)mbufs[i]->buf_addr + RTE_PKTMBUF_HEADROOM;
+		uintptr_t addr = (uintptr_t)mbufs[i]->buf_addr + rxq->parts[0].offset;
 
-		if (unlikely(!mx_keys_find(&rxq->keys, mbufs[i], addr, rxq->room))) {
+		if (unlikely(!mx_keys_find(&rxq->keys, mbufs[i], addr, rxq->parts[0].length))) {
 			rte_mempool_put_bulk(rxq->settings.pool, (void **)&mbufs[i], n - i);
 			return i;
 		}
@@ -52,14 +50,21 @@ look_up(struct mx_rxq *rxq, struct rte_mbuf **mbufs, struct mx_data_seg *segs, u
 uint32_t
 mx_rxq_post_slowly(struct mx_rxq *rxq, uint32_t n)
 {
-	uint32_t slot = rxq->head & (rxq->settings.size - 1);
-	struct rte_mbuf **mbufs = &rxq->mbufs[slot];
-	uint32_t posted = take_mbufs(rxq, mbufs, n);
+	uint32_t slot, wqe, posted = 0;
+	struct rte_mbuf **mbufs;
 
-	if (rxq->data_offset != 0)
-		mx_post_scalar(&rxq->wqes[slot], mbufs, posted, rxq->data_offset);
-	else
-		posted = look_up(rxq, mbufs, &rxq->wqes[slot], posted);
+	mx_rxq_row(rxq, &slot, &wqe);
+	mbufs = &rxq->mbufs[slot];
+	if (rxq->settings.segments > 1) {
+		while (posted < n && mx_rxq_post_chain(rxq, slot + posted,
+						       &rxq->wqes[(wqe + posted) * rxq->wqe_segs]))
+			posted++;
+	} else if (rxq->data_offset != 0) {
+		posted = take_mbufs(rxq, mbufs, n);
+		mx_post_scalar(&rxq->wqes[wqe], mbufs, posted, rxq->data_offset);
+	} else {
+		posted = look_up(rxq, mbufs, &rxq->wqes[wqe], take_mbufs(rxq, mbufs, n));
+	}
 	/* A failed bulk get leaves pointers behind. */
 	memset(&mbufs[posted], 0, (n - posted) * sizeof(struct rte_mbuf *));
 	rxq->head += posted;
@@ -76,8 +81,21 @@ post_to_list(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_data_seg seg)
 	memcpy(mlxring_srq_slot(rxq->list, index)->sges, &seg, sizeof(seg));
 }
 
-void
-mx_rxq_refill_list(struct mx_rxq *rxq)
+static void
+post_chains_to_list(struct mx_rxq *rxq)
+{
+	struct mlxring_srq *list = rxq->list;
+
+	while (list->room > 0 &&
+	       mx_rxq_post_chain(rxq, list->head,
+				 (struct mx_data_seg *)mlxring_srq_slot(list, list->head)->sges)) {
+		mlxring_srq_take(list);
+		rxq->head++;
+	}
+}
+
+static void
+post_mbufs_to_list(struct mx_rxq *rxq)
 {
 	struct mx_data_seg segs[LIST_BATCH];
 	struct rte_mbuf *mbufs[LIST_BATCH];
@@ -97,6 +115,15 @@ mx_rxq_refill_list(struct mx_rxq *rxq)
 		}
 		rxq->head += n;
 	} while (n == wanted && rxq->list->room > 0);
+}
+
+void
+mx_rxq_refill_list(struct mx_rxq *rxq)
+{
+	if (unlikely(rxq->settings.segments > 1))
+		post_chains_to_list(rxq);
+	else
+		post_mbufs_to_list(rxq);
 	rxq->stats.total.no_mbuf += rxq->list->room;
 	mlxring_srq_publish(rxq->list);
 }
@@ -107,35 +134,61 @@ prepare_fast_refill(struct mx_rxq *rxq)
 {
 	size_t offset = sizeof(struct rte_mbuf) + rte_pktmbuf_priv_size(rxq->settings.pool);
 
-	if (!mx_keys_load_pool(&rxq->keys, rxq->settings.pool))
+	if (rxq->settings.segments > 1 || !mx_keys_load_pool(&rxq->keys, rxq->settings.pool))
 		return 0;
-	for (uint32_t i = 0; i < rxq->head; i++) {
+	for (uint32_t i = 0; i < rxq->head - rxq->tail; i++) {
 		if (rxq->mbufs[i]->buf_addr != RTE_PTR_ADD(rxq->mbufs[i], offset))
 			return 0;
 		if (rxq->list == NULL)
 			rxq->wqes[i].lkey = rxq->keys.current.lkey;
 	}
-	return offset + RTE_PKTMBUF_HEADROOM;
+	return offset + rxq->parts[0].offset;
 }
 
-uint32_t
-mx_rxq_fill(struct mx_rxq *rxq)
+/* Names the first pool that has run dry. */
+static int
+report_shortage(const struct mx_port *port, struct mx_rxq *rxq, uint32_t wqes)
 {
-	uint64_t before = rxq->stats.total.no_mbuf;
-	uint32_t lacking;
+	const struct rte_mempool *pool = NULL;
+	unsigned int needed = 0;
 
+	for (unsigned int i = rxq->part_count; i-- > 0;)
+		if (pool == NULL ||
+		    rte_mempool_avail_count(rxq->parts[i].pool) <= rte_mempool_avail_count(pool))
+			pool = rxq->parts[i].pool;
+	for (unsigned int i = 0; i < rxq->settings.segments; i++)
+		needed += mx_rxq_part(rxq, i)->pool == pool ? wqes : 0;
+	return MX_FAIL(ENOMEM,
+		       "%s: Rx queue %u needs %u mbufs, but pool %s has %u free of %u; "
+		       "enlarge the pool, or use fewer queues or descriptors",
+		       port->data->name, rxq->index, needed, pool->name,
+		       needed / wqes * (rxq->head - rxq->tail), pool->size);
+}
+
+int
+mx_rxq_fill(const struct mx_port *port, struct mx_rxq *rxq)
+{
+	const uint32_t wqes = rxq->list != NULL ? rxq->list->room : rxq->settings.size;
+	const uint64_t no_mbuf = rxq->stats.total.no_mbuf;
+	uint32_t slot, wqe;
+
+	rxq->origin = rxq->head;
 	rxq->data_offset = 0;
+	rxq->failed = false;
+	rxq->refill_at = rxq->settings.free_thresh;
 	if (rxq->list != NULL) {
 		mx_rxq_refill_list(rxq);
 	} else {
-		mx_rxq_post_slowly(rxq, rxq->settings.size);
+		mx_rxq_post_slowly(rxq, mx_rxq_row(rxq, &slot, &wqe));
+		if (rxq->stats.total.no_mbuf == no_mbuf)
+			mx_rxq_post_slowly(rxq, wqes - (rxq->head - rxq->tail));
 		mx_rxq_publish(rxq);
 	}
-	lacking = rxq->stats.total.no_mbuf - before;
-	rxq->stats.total.no_mbuf = before;
-	if (lacking == 0)
-		rxq->data_offset = prepare_fast_refill(rxq);
-	return lacking;
+	rxq->stats.total.no_mbuf = no_mbuf;
+	if (rxq->head - rxq->tail < wqes)
+		return report_shortage(port, rxq, wqes);
+	rxq->data_offset = prepare_fast_refill(rxq);
+	return 0;
 }
 
 void
@@ -150,4 +203,6 @@ mx_rxq_empty(struct mx_rxq *rxq)
 		if (mbuf != NULL)
 			rte_mempool_put(rxq->settings.pool, mbuf);
 	}
+	rxq->head = rxq->tail;
+	mx_rxq_free_chains(rxq);
 }

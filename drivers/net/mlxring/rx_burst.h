@@ -14,7 +14,18 @@
 #include "rx_scalar.h"
 #endif
 
+#include <rte_mbuf_dyn.h>
+
 #define MX_PREFETCH_CQES 4
+
+/* What a completion says beyond length, type and hash. */
+struct mx_cqe_extras {
+	uint64_t checksum_flags;
+	uint64_t timestamp;
+	uint32_t flow_tag;
+	uint16_t vlan_tci;
+	bool vlan_stripped;
+};
 
 /* Where a family's CQE keeps its fields. */
 struct mx_cqe_format {
@@ -24,6 +35,7 @@ struct mx_cqe_format {
 	size_t wqe_index;
 	size_t tag; /* a word whose low 24 bits name the receiving member */
 	unsigned int (*class)(const void *cqe);
+	struct mx_cqe_extras (*extras)(const void *cqe);
 };
 
 static __rte_always_inline uint8_t
@@ -82,6 +94,47 @@ mx_claim(struct mx_rxq *rxq, uint32_t index, const enum mx_ring ring)
 	return mbuf;
 }
 
+/* Completes a filled mbuf on the MX_RX_EXTRAS path. index names its WQE. */
+static __rte_always_inline void
+mx_add_extras(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_cqe_extras cqe, uint32_t index)
+{
+	const struct mx_rx_extras *wanted = &rxq->extras;
+	uint64_t flags = mbuf->ol_flags | (cqe.checksum_flags & wanted->checksum_flags);
+
+	if (cqe.vlan_stripped) {
+		flags |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
+		mbuf->vlan_tci = cqe.vlan_tci;
+	}
+	if (wanted->follows_flows) {
+		flags &= ~RTE_MBUF_F_RX_RSS_HASH;
+		flags |= mbuf->hash.rss != 0 ? RTE_MBUF_F_RX_RSS_HASH : 0;
+		flags |= cqe.flow_tag != 0 ? RTE_MBUF_F_RX_FDIR : 0;
+		if (cqe.flow_tag != 0 && cqe.flow_tag != MX_FLOW_TAG_FLAG) {
+			flags |= RTE_MBUF_F_RX_FDIR_ID;
+			mbuf->hash.fdir.hi = cqe.flow_tag - 1;
+		}
+	}
+	if (wanted->timestamp_flag != 0) {
+		flags |= wanted->timestamp_flag;
+		*RTE_MBUF_DYNFIELD(mbuf, wanted->timestamp_offset, uint64_t *) = cqe.timestamp;
+	}
+	mbuf->ol_flags = flags;
+	if (wanted->crc_size != 0) {
+		mbuf->pkt_len -= wanted->crc_size;
+		mbuf->data_len = mbuf->pkt_len;
+	}
+	if (rxq->settings.segments > 1)
+		mx_rxq_take_chain(rxq, index & (rxq->settings.size - 1), mbuf);
+}
+
+static __rte_always_inline void
+mx_count(const struct mx_rxq *rxq, struct mx_counters *counters, uint32_t packets, uint32_t bytes,
+	 const bool extras)
+{
+	counters->packets += packets;
+	counters->bytes += bytes - (extras ? packets * rxq->extras.crc_size : 0);
+}
+
 /* Counts a completion that delivers nothing. mbuf and member are NULL where there is none. */
 static __rte_cold __rte_noinline void
 mx_discard(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_member *member)
@@ -118,7 +171,7 @@ mx_drop(struct mx_rxq *rxq, uint32_t wqe_index, rte_be32_t tag, unsigned int syn
 static __rte_always_inline struct rte_mbuf **
 mx_take_run(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t status,
 	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
-	    const enum mx_ring ring)
+	    const enum mx_ring ring, const bool extras)
 {
 	struct rte_mbuf *const *in_order = &rxq->mbufs[rxq->tail & (rxq->settings.size - 1)];
 	const struct mx_class_fields *classes = rxq->classes;
@@ -148,18 +201,20 @@ mx_take_run(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t statu
 				continue;
 			}
 			fields = mx_fields(&member->rearm);
-			member->counters.packets++;
-			member->counters.bytes += rte_be_to_cpu_32(*byte_count);
+			mx_count(rxq, &member->counters, 1, rte_be_to_cpu_32(*byte_count), extras);
 			*pkts++ = mbuf;
 		}
 		mx_fill(mbuf, mx_fields_add(fields, &classes[format->class(cqe)]), hash, byte_count,
 			&sum);
+		if (extras)
+			mx_add_extras(rxq, mbuf, format->extras(cqe),
+				      ring == MX_RING_PRIVATE ? rxq->tail + i
+							      : mx_cqe_wqe_index(cqe, format));
 	} while (++i < n && mx_cqe_status(cqe += stride, format) == status);
 	rxq->tail += i;
 	if (ring != MX_RING_PRIVATE)
 		return pkts;
-	rxq->stats.total.packets += i;
-	rxq->stats.total.bytes += mx_sum_bytes(sum);
+	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
 	return pkts + i;
 }
 
@@ -175,8 +230,7 @@ static __rte_always_inline void
 mx_refill_cyclic(struct mx_rxq *rxq, uint32_t empty, const enum mx_ring ring)
 {
 	do {
-		uint32_t slot = rxq->head & (rxq->settings.size - 1);
-		uint32_t n = RTE_MIN(empty, rxq->settings.size - slot);
+		uint32_t slot, wqe, n = RTE_MIN(empty, mx_rxq_row(rxq, &slot, &wqe));
 		struct rte_mbuf **mbufs = &rxq->mbufs[slot];
 
 		if (ring == MX_RING_CYCLIC) {
@@ -190,7 +244,7 @@ mx_refill_cyclic(struct mx_rxq *rxq, uint32_t empty, const enum mx_ring ring)
 		}
 		if (likely(rxq->data_offset != 0 &&
 			   rte_mempool_get_bulk(rxq->settings.pool, (void **)mbufs, n) == 0)) {
-			mx_post(&rxq->wqes[slot], mbufs, n, rxq->data_offset);
+			mx_post(&rxq->wqes[wqe], mbufs, n, rxq->data_offset);
 			rxq->head += n;
 		} else if (mx_rxq_post_slowly(rxq, n) < n) {
 			break;

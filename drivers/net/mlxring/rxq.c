@@ -1,134 +1,42 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The life of an Rx queue in a started port. */
+
 #include <errno.h>
 
-#include <rte_malloc.h>
+#include <rte_errno.h>
+#include <rte_mbuf_dyn.h>
 
 #include "log.h"
 #include "mr.h"
 #include "port.h"
-#include "rxq.h"
 
-#define DEFAULT_FREE_THRESH 32u
+#define DRAIN_BURST 32
 
-static uint64_t
-rearm_value(const struct mx_rxq *rxq)
+#define EXTRA_OFFLOADS                                                 \
+	(RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP | \
+	 RTE_ETH_RX_OFFLOAD_KEEP_CRC | RTE_ETH_RX_OFFLOAD_TIMESTAMP)
+
+int
+mx_rxq_geometry(const struct mx_rxq *rxq, struct mlxring_geometry *geometry)
 {
-	struct rte_mbuf mbuf = {
-		.data_off = RTE_PKTMBUF_HEADROOM, .nb_segs = 1, .port = rxq->port_id};
-	uint64_t value;
+	const struct mx_rxq_settings *settings = &rxq->settings;
 
-	rte_mbuf_refcnt_set(&mbuf, 1);
-	memcpy(&value, RTE_PTR_ADD(&mbuf, offsetof(struct rte_mbuf, rearm_data)), sizeof(value));
-	return value;
+	/* Pinned memory meets no page fault, so a list needs no wait queue. */
+	if (settings->ring == MX_RING_LIST)
+		return mlxring_srq_geometry(rxq->family, settings->size - 1, settings->segments, 0,
+					    geometry);
+	return mlxring_rq_geometry(rxq->family, settings->size, settings->segments, geometry);
 }
 
 int
-mx_rxq_check_mtu(const struct mx_port *port, const struct mx_rxq *rxq, uint16_t mtu)
+mx_rxq_adopt(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, void *slots, void *record)
 {
-	unsigned int frame = mtu + RTE_ETHER_HDR_LEN;
-
-	if (frame <= rxq->room)
-		return 0;
-	return MX_FAIL(EINVAL,
-		       "%s: MTU %u needs mbufs with %u bytes of data room, but pool %s has %u; "
-		       "enlarge them (testpmd: --mbuf-size) or lower the MTU",
-		       port->data->name, mtu, frame + RTE_PKTMBUF_HEADROOM,
-		       rxq->settings.pool->name, rxq->room + RTE_PKTMBUF_HEADROOM);
-}
-
-int
-mx_rxq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,
-	     const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
-{
-	struct mx_port *port = mx_port_of(dev);
-	uint32_t size = rte_align32pow2(RTE_MAX(descs, MX_RXQ_MIN_DESCS));
-	bool shared = conf->share_group != 0 || port->limits.always_shares;
-	enum mx_ring kind = port->args.srq == MX_RING_LIST ? MX_RING_LIST : MX_RING_CYCLIC;
-	enum mx_ring ring = shared ? kind : MX_RING_PRIVATE;
-	struct mx_rxq *rxq;
-	int ret;
-
-	if (conf->rx_deferred_start)
-		return MX_FAIL(ENOTSUP,
-			       "%s: deferred start is not supported; clear rx_deferred_start",
-			       dev->data->name);
-	rxq = mx_queue_alloc(port, port->family->rxq_size,
-			     shared ? 0 : size * sizeof(struct rte_mbuf *), socket);
-	if (rxq == NULL)
-		return -ENOMEM;
-	rxq->mbufs = mx_queue_tail(rxq, port->family->rxq_size);
-	rxq->settings = (struct mx_rxq_settings){
-		.pool = pool,
-		.rss_types = port->rss.types,
-		.size = size,
-		.free_thresh = RTE_MIN(conf->rx_free_thresh != 0 ? conf->rx_free_thresh
-								 : DEFAULT_FREE_THRESH,
-				       size / 4),
-		.ring = ring,
-		/* Mini CQEs name no WQE, and a list's are not consecutive. */
-		.compress = port->limits.compresses && port->args.rxq_cqe_comp_en &&
-			    ring != MX_RING_LIST,
-	};
-	rxq->classes = port->queues.classes;
-	rxq->port_id = dev->data->port_id;
-	rxq->index = index;
-	rxq->home.socket = socket;
-	snprintf(rxq->home.owner, sizeof(rxq->home.owner), "port %u rxq %u", rxq->port_id, index);
-	rxq->share_group = conf->share_group;
-	rxq->share_qid = conf->share_qid;
-	rxq->room = rte_pktmbuf_data_room_size(pool) - RTE_PKTMBUF_HEADROOM;
-	rxq->rearm.data = rearm_value(rxq);
-	rxq->rearm.ol_flags = mx_pool_is_pinned(pool) ? RTE_MBUF_F_EXTERNAL : 0;
-	ret = mx_rxq_check_mtu(port, rxq, dev->data->mtu);
-	if (ret == 0 && shared) {
-		pthread_mutex_lock(&port->adapter->lock);
-		ret = mx_share_add(port, rxq);
-		pthread_mutex_unlock(&port->adapter->lock);
-	}
-	if (ret < 0) {
-		rte_free(rxq);
-		return ret;
-	}
-	dev->data->rx_queues[index] = rxq;
-	return 0;
-}
-
-void
-mx_rxq_release(struct rte_eth_dev *dev, uint16_t index)
-{
-	struct mx_adapter *adapter = mx_port_of(dev)->adapter;
-	struct mx_rxq *rxq = dev->data->rx_queues[index];
-
-	if (rxq != NULL && rxq->settings.ring != MX_RING_PRIVATE) {
-		pthread_mutex_lock(&adapter->lock);
-		mx_share_remove(rxq);
-		pthread_mutex_unlock(&adapter->lock);
-	}
-	rte_free(rxq);
-	dev->data->rx_queues[index] = NULL;
-}
-
-void
-mx_rxq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_rxq_info *info)
-{
-	const struct mx_rxq *rxq = dev->data->rx_queues[index];
-
-	info->mp = rxq->settings.pool;
-	info->nb_desc = rxq->settings.size;
-	info->rx_buf_size = rxq->room;
-	info->conf.rx_free_thresh = rxq->settings.free_thresh;
-	info->conf.rx_drop_en = 1;
-	info->conf.share_group = rxq->share_group;
-	info->conf.share_qid = rxq->share_qid;
-	info->conf.offloads = dev->data->dev_conf.rxmode.offloads;
-}
-
-int
-mx_rxq_adopt_list(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, void *slots,
-		  void *record)
-{
-	if (mlxring_srq_open(geometry, slots, record, rxq->home.socket, &rxq->list) < 0)
+	rxq->wqes = slots;
+	rxq->wqe_segs = geometry->sges;
+	rxq->record = record;
+	if (rxq->settings.ring == MX_RING_LIST &&
+	    mlxring_srq_open(geometry, slots, record, rxq->home.socket, &rxq->list) < 0)
 		return MX_FAIL(
 			ENOMEM,
 			"port %u: socket %d is out of memory; raise --socket-mem or --socket-limit",
@@ -136,32 +44,44 @@ mx_rxq_adopt_list(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, v
 	return 0;
 }
 
+static int
+prepare_extras(const struct mx_port *port, struct mx_rxq *rxq)
+{
+	const uint64_t offloads = rxq->settings.offloads;
+	struct mx_rx_extras *extras = &rxq->extras;
+
+	*extras = (struct mx_rx_extras){0};
+	/* Any one of the offloads turns both on, as in the stock drivers. */
+	if ((offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM) != 0)
+		extras->checksum_flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	if ((offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0)
+		extras->crc_size = RTE_ETHER_CRC_LEN;
+	if ((offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
+	    rte_mbuf_dyn_rx_timestamp_register(&extras->timestamp_offset, &extras->timestamp_flag) <
+		    0)
+		return MX_FAIL(
+			rte_errno,
+			"%s: mbufs have no room for a timestamp; register fewer dynamic fields",
+			port->data->name);
+	return 0;
+}
+
 int
 mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq)
 {
-	struct rte_mempool *pool = rxq->settings.pool;
-	int ret = mx_mr_add_pool(port->adapter->mrs, pool);
-	uint32_t lacking;
+	int ret = prepare_extras(port, rxq);
 
+	for (uint16_t i = 0; ret == 0 && i < rxq->part_count; i++)
+		ret = mx_mr_add_pool(port->adapter->mrs, rxq->parts[i].pool);
 	if (ret == 0)
 		ret = port->family->rxq_create(port, rxq);
 	if (ret < 0)
 		return ret;
 	rxq->head = 0;
 	rxq->tail = 0;
-	rxq->failed = false;
-	rxq->refill_at = rxq->settings.free_thresh;
+	memset(rxq->mbufs, 0, rxq->descs * sizeof(struct rte_mbuf *));
 	mx_keys_init(&rxq->keys, port->adapter->mrs);
-	lacking = mx_rxq_fill(rxq);
-	if (lacking == 0)
-		return 0;
-	ret = MX_FAIL(ENOMEM,
-		      "%s: Rx queue %u needs %u mbufs, but pool %s has %u free of %u; "
-		      "enlarge the pool, or use fewer queues or descriptors",
-		      port->data->name, rxq->index, rxq->head + lacking, pool->name, rxq->head,
-		      pool->size);
-	mx_rxq_close(port, rxq);
-	return ret;
+	return 0;
 }
 
 void
@@ -173,39 +93,120 @@ mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq)
 }
 
 int
-mx_rxq_start(struct mx_port *port, uint16_t index)
+mx_rxq_create(struct mx_port *port, struct mx_rxq *rxq)
 {
-	struct mx_rxq *rxq = port->data->rx_queues[index];
-	int ret;
-
-	if (rxq == NULL)
-		return MX_FAIL(EINVAL,
-			       "%s: Rx queue %u is not set up; call rte_eth_rx_queue_setup()",
-			       port->data->name, index);
-	ret = mx_rxq_check_mtu(port, rxq, port->data->mtu);
-	if (ret < 0)
-		return ret;
 	/* A port can be configured again without setting its queues up again. */
-	rxq->settings.rss_types = port->rss.types;
-	ret = rxq->settings.ring == MX_RING_PRIVATE ? mx_rxq_open(port, rxq)
-						    : mx_share_start(port, rxq);
+	int ret = mx_rxq_plan(port, rxq);
+
 	if (ret == 0)
-		port->data->rx_queue_state[index] = RTE_ETH_QUEUE_STATE_STARTED;
+		ret = rxq->settings.ring == MX_RING_PRIVATE ? mx_rxq_open(port, rxq)
+							    : mx_share_join(port, rxq);
+	rxq->created = ret == 0;
 	return ret;
 }
 
-void
-mx_rxq_stop(struct mx_port *port, uint16_t index)
+static void
+set_path(struct mx_rxq *rxq, enum mx_rx_path path)
 {
-	struct mx_rxq *rxq = port->data->rx_queues[index];
+	__atomic_store_n(&rxq->path, path, __ATOMIC_RELEASE);
+}
 
-	if (port->data->rx_queue_state[index] != RTE_ETH_QUEUE_STATE_STARTED)
+static void
+mark_stopped(struct mx_port *port, struct mx_rxq *rxq)
+{
+	set_path(rxq, MX_RX_STOPPED);
+	port->data->rx_queue_state[rxq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
+}
+
+void
+mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
+{
+	if (rxq == NULL || !rxq->created)
 		return;
-	port->data->rx_queue_state[index] = RTE_ETH_QUEUE_STATE_STOPPED;
+	rxq->created = false;
+	mark_stopped(port, rxq);
 	if (rxq->settings.ring == MX_RING_PRIVATE)
 		mx_rxq_close(port, rxq);
 	else
-		mx_share_stop(port, rxq);
+		mx_share_leave(port, rxq);
+}
+
+/* A ring never goes back to the plain path, since its pending packets may still need the other. */
+void
+mx_rxq_choose_path(const struct mx_port *port, struct mx_rxq *rxq)
+{
+	struct mx_rxq *ring = mx_rxq_ring(rxq);
+	const bool extras = (mx_rxq_offloads(port, rxq) & EXTRA_OFFLOADS) != 0 ||
+			    rxq->settings.segments > 1 || port->queues.follows_flows;
+
+	ring->extras.follows_flows |= port->queues.follows_flows;
+	set_path(ring, extras || ring->path == MX_RX_EXTRAS ? MX_RX_EXTRAS : MX_RX_PLAIN);
+	if (ring != rxq)
+		set_path(rxq, MX_RX_MEMBER);
+}
+
+int
+mx_rxq_run(struct mx_port *port, struct mx_rxq *rxq)
+{
+	const bool private = rxq->settings.ring == MX_RING_PRIVATE;
+	int ret = private ? mx_rxq_fill(port, rxq) : 0;
+
+	if (ret == 0)
+		ret = port->family->rxq_set_ready(port, rxq, true);
+	if (ret < 0) {
+		if (private)
+			mx_rxq_empty(rxq);
+		return ret;
+	}
+	mx_rxq_choose_path(port, rxq);
+	port->data->rx_queue_state[rxq->index] = RTE_ETH_QUEUE_STATE_STARTED;
+	return 0;
+}
+
+int
+mx_rxq_start(struct rte_eth_dev *dev, uint16_t index)
+{
+	struct mx_port *port = mx_port_of(dev);
+	int ret;
+
+	pthread_mutex_lock(&port->adapter->lock);
+	ret = mx_rxq_run(port, dev->data->rx_queues[index]);
+	pthread_mutex_unlock(&port->adapter->lock);
+	return ret;
+}
+
+/* The CQ outlives the reset, so its pending entries are consumed. Their packets count nowhere. */
+static void
+drain(const struct mx_port *port, struct mx_rxq *rxq)
+{
+	const struct mx_counters before = rxq->stats.total;
+	struct rte_mbuf *pkts[DRAIN_BURST];
+	uint32_t tail;
+
+	rxq->refill_at = UINT32_MAX;
+	do {
+		tail = rxq->tail;
+		rte_pktmbuf_free_bulk(pkts, port->family->rx_scalar(rxq, pkts, RTE_DIM(pkts)));
+	} while (rxq->tail != tail);
+	rxq->stats.total = before;
+	mx_rxq_empty(rxq);
+}
+
+int
+mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index)
+{
+	struct mx_port *port = mx_port_of(dev);
+	struct mx_rxq *rxq = dev->data->rx_queues[index];
+	int ret;
+
+	pthread_mutex_lock(&port->adapter->lock);
+	ret = port->family->rxq_set_ready(port, rxq, false);
+	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE)
+		drain(port, rxq);
+	if (ret == 0)
+		mark_stopped(port, rxq);
+	pthread_mutex_unlock(&port->adapter->lock);
+	return ret;
 }
 
 void

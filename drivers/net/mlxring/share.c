@@ -33,6 +33,15 @@ describe_difference(const struct mx_rxq_settings *ours, const struct mx_rxq_sett
 {
 	if (ours->pool != theirs->pool)
 		snprintf(text, size, "the mempool is %s", ours->pool->name);
+	else if (ours->offloads != theirs->offloads)
+		snprintf(text, size, "the offloads are %#" PRIx64 ", not %#" PRIx64, ours->offloads,
+			 theirs->offloads);
+	else if (ours->segments != theirs->segments)
+		snprintf(text, size, "its MTU needs %u mbufs for a packet, not %u", ours->segments,
+			 theirs->segments);
+	else if (ours->interrupts != theirs->interrupts)
+		snprintf(text, size, "intr_conf.rxq is %d, not %d", ours->interrupts,
+			 theirs->interrupts);
 	else if (ours->size != theirs->size)
 		snprintf(text, size, "the descriptor count is %u, not %u", ours->size,
 			 theirs->size);
@@ -106,7 +115,7 @@ destroy_group(struct mx_port *port, struct mx_rxq *group)
 static int
 create_group(struct mx_port *port, struct mx_rxq *first)
 {
-	size_t tail = sizeof(struct mx_members) + first->settings.size * sizeof(struct rte_mbuf *);
+	size_t tail = sizeof(struct mx_members) + first->descs * sizeof(struct rte_mbuf *);
 	struct mx_rxq *group =
 		mx_queue_alloc(port, port->family->rxq_size, tail, first->home.socket);
 	struct mx_members *members;
@@ -125,7 +134,11 @@ create_group(struct mx_port *port, struct mx_rxq *first)
 		.mbufs = (struct rte_mbuf **)(members + 1),
 		.classes = members->classes,
 		.members = members,
+		.part_count = 1,
+		.parts = {first->parts[0], first->parts[1]},
 		.room = first->room,
+		.descs = first->descs,
+		.family = first->family,
 		.port_id = first->port_id,
 		.index = first->index,
 		.home = first->home,
@@ -134,8 +147,13 @@ create_group(struct mx_port *port, struct mx_rxq *first)
 		snprintf(group->home.owner, sizeof(group->home.owner), "group %u rxq %u",
 			 first->share_group, first->share_qid);
 	ret = mx_rxq_open(port, group);
-	if (ret < 0)
+	if (ret < 0) {
 		rte_free(group);
+		return ret;
+	}
+	ret = mx_rxq_fill(port, group);
+	if (ret < 0)
+		destroy_group(port, group);
 	else
 		first->group = group;
 	return ret;
@@ -180,7 +198,7 @@ mx_rxq_counters(const struct mx_rxq *rxq)
 }
 
 int
-mx_share_start(struct mx_port *port, struct mx_rxq *member)
+mx_share_join(struct mx_port *port, struct mx_rxq *member)
 {
 	int ret = find_group(port, member);
 	uint32_t tag;
@@ -203,7 +221,7 @@ mx_share_start(struct mx_port *port, struct mx_rxq *member)
 }
 
 void
-mx_share_stop(struct mx_port *port, struct mx_rxq *member)
+mx_share_leave(struct mx_port *port, struct mx_rxq *member)
 {
 	struct mx_rxq *group = member->group;
 

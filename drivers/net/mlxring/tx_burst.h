@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "txq.h"
+#include "tx_plan.h"
 
 /* Whether a sent mbuf can go back to this pool as it is. */
 static __rte_always_inline bool
@@ -55,6 +55,13 @@ mx_txq_free(struct mx_txq *txq, uint32_t done)
 	}
 }
 
+/* How far the CQ's entries before index reach. There must be one. */
+static __rte_always_inline struct mx_tx_mark
+mx_txq_finished(const struct mx_txq *txq, uint32_t index)
+{
+	return txq->signals[(index - 1) & (txq->cq.size - 1)];
+}
+
 /* Finishes everything that the CQ's entries before index stand for. */
 static __rte_always_inline void
 mx_txq_complete(struct mx_txq *txq, uint32_t index)
@@ -63,11 +70,19 @@ mx_txq_complete(struct mx_txq *txq, uint32_t index)
 
 	if (index == txq->cq_tail)
 		return;
-	done = txq->signals[(index - 1) & (txq->cq.size - 1)];
+	done = mx_txq_finished(txq, index);
 	txq->cq_tail = index;
 	mx_cq_release(&txq->cq, index);
 	txq->tail.blocks = done.blocks;
 	mx_txq_free(txq, done.packets);
+}
+
+/* Records that the newest WQE asks for a completion. */
+static __rte_always_inline void
+mx_txq_expect(struct mx_txq *txq)
+{
+	txq->signalled = txq->head;
+	txq->signals[txq->cq_head++ & (txq->cq.size - 1)] = txq->head;
 }
 
 /* Whether the newest WQE must ask for a completion. If so, that is recorded. */
@@ -77,8 +92,7 @@ mx_txq_signal(struct mx_txq *txq)
 	if (txq->head.packets - txq->signalled.packets < MX_TX_SIGNAL_PACKETS &&
 	    txq->head.blocks - txq->signalled.blocks < txq->blocks / MX_TX_SIGNALS_PER_LAP)
 		return false;
-	txq->signalled = txq->head;
-	txq->signals[txq->cq_head++ & (txq->cq.size - 1)] = txq->head;
+	mx_txq_expect(txq);
 	return true;
 }
 
@@ -110,12 +124,15 @@ mx_blocks_for(uint32_t segs)
 
 /*
  * Takes up to n <= MX_TX_BATCH packets, until one needs the general path, and writes a data segment
- * for each, stride segments apart. Returns how many.
+ * for each, stride segments apart. With offloads, all have the flags of the first. Returns how
+ * many.
  */
 static __rte_always_inline uint32_t
 mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_data_seg *seg,
-	      const size_t stride)
+	      const size_t stride, const bool offloads)
 {
+	const uint64_t honoured = txq->honoured_flags, flags = pkts[0]->ol_flags;
+	const uint32_t shortest = txq->shortest, spread = MX_MAX_FRAME - shortest;
 	const uint32_t slot = txq->head.packets & (txq->size - 1);
 	struct rte_mbuf **slots = &txq->mbufs[slot];
 	struct mx_key key = txq->keys.current;
@@ -127,16 +144,16 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
 		uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
 		uint32_t length = mbuf->data_len;
 
-		if (unlikely(mbuf->nb_segs != 1 || length < RTE_ETHER_HDR_LEN))
+		if (unlikely(mbuf->nb_segs != 1 || length - shortest > spread))
+			break;
+		if (offloads && unlikely(((mbuf->ol_flags ^ flags) & honoured) != 0))
 			break;
 		if (unlikely(addr - key.base >= key.span)) {
 			if (!mx_keys_switch(&txq->keys, addr))
 				break;
 			key = txq->keys.current;
 		}
-		seg->byte_count = rte_cpu_to_be_32(length);
-		seg->lkey = key.lkey;
-		seg->addr = rte_cpu_to_be_64(addr);
+		*seg = mx_data_seg(addr, length, key.lkey);
 		slots[i] = mbuf;
 		bytes += length;
 	}
@@ -149,18 +166,19 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
 }
 
 /*
- * Writes at most max data segments for a packet's bytes from skip on. Returns how many, or -1 if
- * the packet cannot be sent.
+ * Plans a packet on the general path, and writes the data segments of its WQE. Returns the size of
+ * that in segments, -EINVAL if the packet cannot be sent, or -ENOSPC.
  */
 static inline int
-mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t skip,
-		struct mx_data_seg *segs, int max)
+mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan,
+		struct mx_data_seg *wqe)
 {
-	uint32_t missing = packet->pkt_len;
-	int n = 0;
+	uint32_t missing = packet->pkt_len, skip, n;
 
-	if (missing < RTE_ETHER_HDR_LEN)
-		return -1;
+	if (mx_tx_plan(txq, packet, plan) < 0)
+		return -EINVAL;
+	skip = plan->copied;
+	n = plan->header_segs;
 	for (const struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next) {
 		uint32_t skipped = RTE_MIN(skip, mbuf->data_len), length = mbuf->data_len - skipped;
 		uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t) + skipped;
@@ -170,57 +188,50 @@ mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t skip
 		/* To the device, a length of 0 means 2 GiB. */
 		if (length == 0)
 			continue;
-		if (n == max || !mx_keys_find(&txq->keys, mbuf, addr, length))
-			return -1;
-		segs[n++] = (struct mx_data_seg){
-			.byte_count = rte_cpu_to_be_32(length),
-			.lkey = txq->keys.current.lkey,
-			.addr = rte_cpu_to_be_64(addr),
-		};
+		if (n >= txq->shape.max_segs || !mx_keys_find(&txq->keys, mbuf, addr, length))
+			return -EINVAL;
+		wqe[n++] = mx_data_seg(addr, length, txq->keys.current.lkey);
 	}
-	return missing == 0 ? n : -1;
+	if (missing != 0)
+		return -EINVAL;
+	return mx_blocks_for(n) <= mx_txq_free_blocks(txq) ? (int)n : -ENOSPC;
 }
 
-/* Copies a packet's first bytes. It must have that many. */
+/* Takes a packet on the general path, and counts the frames that it becomes. */
 static inline void
-mx_copy_header(void *to, const struct rte_mbuf *packet, uint32_t size)
+mx_txq_keep(struct mx_txq *txq, struct rte_mbuf *packet, const struct mx_tx_plan *plan)
 {
-	const void *from = rte_pktmbuf_read(packet, 0, size, to);
+	const uint32_t payload = packet->pkt_len - plan->copied;
+	const uint32_t frames = plan->mss != 0 ? (payload + plan->mss - 1) / plan->mss : 1;
 
-	if (from != NULL && from != to)
-		memcpy(to, from, size);
-}
-
-/* Takes a packet on the general path. */
-static inline void
-mx_txq_keep(struct mx_txq *txq, struct rte_mbuf *packet)
-{
 	/* A chain has to be taken apart before it goes back to its pool. */
 	if (packet->next != NULL)
 		txq->fast_free = false;
 	txq->mbufs[txq->head.packets++ & (txq->size - 1)] = packet;
-	txq->stats.total.packets++;
-	txq->stats.total.bytes += packet->pkt_len;
+	txq->stats.total.packets += frames;
+	txq->stats.total.bytes +=
+		payload + frames * (plan->copied + (plan->tagged ? RTE_VLAN_HLEN : 0));
 }
 
 /* Returns how many packets it posted. */
-typedef uint32_t mx_post_batch_fn(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n);
+typedef uint32_t mx_post_batch_fn(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n,
+				  bool offloads);
 /* Returns 0, -EINVAL for a packet that can never be sent, or -ENOSPC. */
 typedef int mx_post_one_fn(struct mx_txq *txq, struct rte_mbuf *packet);
 
 /* Returns how many packets it consumed. The caller rings the doorbell if head has moved. */
 static __rte_always_inline uint32_t
 mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batch_fn *post_batch,
-	    mx_post_one_fn *post_one)
+	    mx_post_one_fn *post_one, const bool offloads)
 {
 	uint32_t done = 0;
 
-	if (unlikely(txq->failed))
+	if (unlikely(txq->path == MX_TX_CLOSED))
 		return 0;
 	mx_keys_refresh(&txq->keys);
 	n = RTE_MIN(n, txq->size - (txq->head.packets - txq->tail.packets));
 	while (done < n && mx_txq_free_blocks(txq) > 0) {
-		uint32_t posted = post_batch(txq, &pkts[done], n - done);
+		uint32_t posted = post_batch(txq, &pkts[done], n - done, offloads);
 		int ret;
 
 		done += posted;

@@ -22,6 +22,25 @@
 /* Long WQEs fill the SQ with few packets, so one is also due this often per lap. */
 #define MX_TX_SIGNALS_PER_LAP 4u
 
+/* The last packets were accepted without a completion to wait for. A stop lets them leave. */
+#define MX_TX_DRAIN_US 1000
+
+/* What a burst does with a queue. */
+enum mx_tx_path {
+	MX_TX_CLOSED, /* it is stopped, or has failed */
+	MX_TX_PLAIN,
+	MX_TX_OFFLOADS, /* packets' flags count */
+};
+
+/* How a family lays a WQE out. */
+struct mx_wqe_shape {
+	uint8_t max_segs; /* of 16 bytes, in all */
+	uint8_t header_segs; /* before the first data segment, if nothing is inlined */
+	uint8_t inline_offset; /* where inlined bytes start */
+	uint8_t min_inline; /* bytes that the adapter demands there */
+	bool inserts_vlan; /* into a packet that has nothing inlined */
+};
+
 /* A place in the queue. Both counts run freely and are masked at each use. */
 struct mx_tx_mark {
 	uint32_t packets;
@@ -38,8 +57,10 @@ struct mx_txq {
 	uint32_t usable_blocks;
 	uint32_t cq_head;
 	uint32_t cq_tail;
+	enum mx_tx_path path;
 	bool fast_free;
-	bool failed;
+	uint16_t shortest; /* packet for a batch */
+	uint64_t honoured_flags; /* of ol_flags */
 	struct mx_data_seg *segs; /* the SQ */
 	struct rte_mbuf **mbufs; /* a chain takes one slot */
 	struct mx_tx_mark *signals; /* for each CQ slot, what its completion finishes */
@@ -47,6 +68,12 @@ struct mx_txq {
 	struct mx_queue_stats stats;
 	struct mx_keys keys;
 
+	struct mx_wqe_shape shape;
+	uint32_t tso_bytes;
+	bool tunnels;
+	bool deferred;
+	bool created; /* it has device objects */
+	enum mlxring_family family;
 	uint64_t offloads;
 	uint16_t port_id;
 	uint16_t index;
@@ -62,8 +89,15 @@ int mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsign
 		 const struct rte_eth_txconf *conf);
 void mx_txq_release(struct rte_eth_dev *dev, uint16_t index);
 void mx_txq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *info);
-int mx_txq_start(struct mx_port *port, uint16_t index);
-void mx_txq_stop(struct mx_port *port, uint16_t index);
+int mx_txq_create(struct mx_port *port, struct mx_txq *txq);
+void mx_txq_run(struct mx_port *port, struct mx_txq *txq);
+void mx_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+int mx_txq_start(struct rte_eth_dev *dev, uint16_t index);
+int mx_txq_stop(struct rte_eth_dev *dev, uint16_t index);
+
+/* tx_status.c */
+int mx_tx_done_cleanup(void *queue, uint32_t most);
+int mx_tx_descriptor_status(void *queue, uint16_t offset);
 
 /* Takes a queue out of service after an error completion. */
 void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome) __rte_cold;

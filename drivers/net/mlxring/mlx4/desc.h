@@ -42,15 +42,15 @@ mx4_cqe_class(const void *entry)
 			     (status >> 6 & MX4_CLASS_IPV6_FRAGMENT);
 
 	if (unlikely((cqe->vlan_my_qpn & RTE_BE32(MX4_L2_TUNNEL)) != 0))
-		class = MX4_CLASS_TUNNEL |
-			(rte_be_to_cpu_32(cqe->vlan_my_qpn) >> 18 & MX4_CLASS_OUTER_IPV4);
+		class |= MX4_CLASS_TUNNEL |
+			 (rte_be_to_cpu_32(cqe->vlan_my_qpn) >> 18 & MX4_CLASS_OUTER_IPV4);
 	return class;
 }
 
 static __rte_always_inline struct mlx4_cqe *
 mx4_cqe_at(const struct mx_cq *cq, uint32_t index)
 {
-	return (struct mlx4_cqe *)&cq->cqes[(index & (cq->size - 1)) * cq->stride];
+	return (struct mlx4_cqe *)mx_cq_entry(cq, index);
 }
 
 /* Reads the owner and opcode of entry index. Returns false if the device has not written it. */
@@ -78,6 +78,10 @@ mx4_cqe_syndrome(const struct mlx4_cqe *cqe)
 
 /* A send WQE is valid while this bit of its first word equals the parity of the lap. */
 #define MX4_WQE_OWNER (1u << 31)
+#define MX4_WQE_INNER_L3_CHECKSUM (1u << 28)
+#define MX4_WQE_INNER_L4_CHECKSUM (1u << 27)
+/* The adapter reads the WQE again, since it may have prefetched part of an unfinished header. */
+#define MX4_WQE_REREAD (1u << 6)
 /* The first word of a finished block, with the owner bit of the lap that used it. */
 #define MX4_STAMP 0x7fffffffu
 /* 512 bytes, as in net_mlx4: the control segment and 31 data segments. */

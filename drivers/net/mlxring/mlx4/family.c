@@ -12,6 +12,7 @@
 #include "vector.h"
 
 #define CONNECTX3_VF 0x1004
+#define CONNECTX3_PRO 0x1007
 /* That of the kernel's driver. */
 #define MAX_MTU 9900
 #define MAX_RING 32768
@@ -25,6 +26,21 @@ serves(struct ibv_device *device)
 	snprintf(path, sizeof(path), "%s/device/driver", device->ibdev_path);
 	return readlink(path, driver, sizeof(driver) - 1) > 0 &&
 	       strcmp(basename(driver), "mlx4_core") == 0;
+}
+
+static void
+read_offloads(struct mx4_adapter *adapter, const struct ibv_device_attr_ex *attr)
+{
+	struct mx_limits *limits = &adapter->base.limits;
+	const bool tso = ibv_is_qpt_supported(attr->tso_caps.supported_qpts, IBV_QPT_RAW_PACKET);
+
+	limits->tunnels = adapter->vxlan_mode;
+	if ((attr->raw_packet_caps & IBV_RAW_PACKET_CAP_SCATTER_FCS) != 0)
+		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_KEEP_CRC;
+	if ((attr->orig_attr.device_cap_flags & IBV_DEVICE_RAW_IP_CSUM) != 0)
+		mx_limits_add_checksums(
+			limits, tso ? attr->tso_caps.max_tso : 0,
+			attr->orig_attr.vendor_part_id == CONNECTX3_PRO ? MX_TX_TUNNEL_TSO : 0);
 }
 
 static int
@@ -57,10 +73,12 @@ adapter_init(struct mx_adapter *base)
 		.rx_descs = descs,
 		.tx_descs = descs,
 		.tx_segments = RTE_MIN((uint32_t)caps->max_sge, MX4_MAX_WQE_SEGS - 1),
+		.rx_segments = RTE_MIN((uint32_t)caps->max_sge, MX4_MAX_WQE_SEGS),
 		.rss_table = table,
 		.mtu = MAX_MTU,
 		.rss_types = mx4_rss_types(attr.rss_caps.rx_hash_fields_mask),
 	};
+	read_offloads(adapter, &attr);
 	return mx4_install_allocator(adapter);
 }
 
@@ -84,11 +102,14 @@ port_init(struct mx_port *port)
 	port->limits.rx_queues = 1;
 	port->limits.rss_table = 1;
 	port->limits.rss_types = 0;
+	/* The kernel lets only a WQ keep the FCS. */
+	port->limits.rx_offloads &= ~RTE_ETH_RX_OFFLOAD_KEEP_CRC;
 	return 0;
 }
 
 const struct mx_family mx4_family = {
 	.name = "mlx4",
+	.id = MLXRING_MLX4,
 	.adapter_size = sizeof(struct mx4_adapter),
 	.port_size = sizeof(struct mx4_port),
 	.rxq_size = sizeof(struct mx4_rxq_objects),
@@ -102,8 +123,16 @@ const struct mx_family mx4_family = {
 	.rx_scalar = mx4_rx_burst,
 	.rx_vector = MX_VECTOR_FUNCTION(mx4_rx_burst),
 	.tx_burst = mx4_tx_burst,
+	.rx_waiting = mx4_rx_waiting,
+	.cqe_status = offsetof(struct mlx4_cqe, owner_sr_opcode),
+	.tx_poll = mx4_tx_poll,
+	.tx_complete = mx4_tx_complete,
+	.tx_signal = mx4_tx_signal,
 	.rxq_create = mx4_rxq_create,
 	.rxq_destroy = mx4_rxq_destroy,
+	.rxq_set_ready = mx4_rxq_set_ready,
+	.rxq_disarm = mx4_rxq_disarm,
+	.rxq_arm = mx4_rxq_arm,
 	.member_create = mx4_member_create,
 	.member_destroy = mx4_member_destroy,
 	.txq_create = mx4_txq_create,

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'events.c',
         'family.c',
         'ptype.c',
         'ring.c',

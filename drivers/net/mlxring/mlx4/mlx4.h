@@ -31,6 +31,7 @@ struct mx4_rxq_objects {
 	struct ibv_wq *wq;
 	struct ibv_srq *srq;
 	struct ibv_qp *qp;
+	struct ibv_comp_channel *channel;
 };
 
 struct mx4_txq_objects {
@@ -50,10 +51,12 @@ int mx4_install_allocator(struct mx4_adapter *adapter);
 /* Call just before creating an object with a ring. */
 void mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home);
 int mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home,
-		  struct ibv_cq **cq, struct mx_cq *view);
-/* Creates a raw QP from attr's other fields, and takes it to RTR or RTS. */
+		  struct ibv_comp_channel *channel, struct ibv_cq **cq, struct mx_cq *view);
+/* Creates a raw QP from attr's other fields, and takes it to a state. */
 int mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_qp_state state,
 		  struct ibv_qp **qp);
+/* Takes a QP from RESET to a later state. */
+int mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state state);
 int mx4_create_failed(struct mx_port *port, const char *what);
 /* Logs that the provider built something other than libmlxring predicts. */
 int mx4_unexpected(const struct mx_port *port, const char *ring);
@@ -63,10 +66,16 @@ int mx4_finish_destroy(struct mx_port *port, int error, struct ibv_cq *cq);
 /* rq.c, sq.c */
 int mx4_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
 int mx4_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
+int mx4_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
+uint32_t mx4_rx_waiting(const struct mx_rxq *rxq);
 int mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 void mx4_member_destroy(struct mx_port *port, struct mx_rxq *member);
 int mx4_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+
+/* events.c */
+void mx4_rxq_disarm(struct mx_rxq *rxq);
+void mx4_rxq_arm(struct mx_port *port, struct mx_rxq *rxq);
 
 /* ptype.c */
 struct mx_headers mx4_headers(unsigned int class);

@@ -12,8 +12,7 @@ mx4_headers(unsigned int class)
 	};
 
 	if ((class & MX4_CLASS_TUNNEL) != 0)
-		return (struct mx_headers){
-			.ip_version = (class & MX4_CLASS_OUTER_IPV4) != 0 ? 4 : 6, .tunnel = true};
+		headers.outer_version = (class & MX4_CLASS_OUTER_IPV4) != 0 ? 4 : 6;
 	if ((class & MX4_CLASS_IPV6) != 0)
 		headers.ip_version = 6;
 	else if ((class & (MX4_CLASS_IPV4 | MX4_CLASS_IPV4_FRAGMENT)) != 0)

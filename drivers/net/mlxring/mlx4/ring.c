@@ -80,15 +80,15 @@ is_empty(const struct mx_cq *cq)
 }
 
 int
-mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home, struct ibv_cq **cq,
-	      struct mx_cq *view)
+mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home,
+	      struct ibv_comp_channel *channel, struct ibv_cq **cq, struct mx_cq *view)
 {
 	struct mlx4dv_cq out = {0};
 	struct mlx4dv_obj query = {.cq.out = &out};
 
 	mx4_expect_ring(port, MLXRING_CQ, home);
 	/* The provider adds one entry before it rounds up. */
-	*cq = ibv_create_cq(port->adapter->context, slots - 1, NULL, NULL, 0);
+	*cq = ibv_create_cq(port->adapter->context, slots - 1, NULL, channel, 0);
 	if (*cq == NULL)
 		return mx4_create_failed(port, "a CQ");
 	query.cq.in = *cq;
@@ -116,10 +116,22 @@ mx4_unexpected(const struct mx_port *port, const char *ring)
 }
 
 int
+mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state state)
+{
+	struct ibv_qp_attr step = {.qp_state = IBV_QPS_RESET, .port_num = port->number};
+
+	errno = 0;
+	while (errno == 0 && step.qp_state++ != state)
+		errno = ibv_modify_qp(qp, &step,
+				      IBV_QP_STATE |
+					      (step.qp_state == IBV_QPS_INIT ? IBV_QP_PORT : 0));
+	return errno != 0 ? mx_verbs_failed(port->adapter->name, "make a QP ready") : 0;
+}
+
+int
 mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_qp_state state,
 	      struct ibv_qp **qp)
 {
-	struct ibv_qp_attr step = {.qp_state = IBV_QPS_INIT, .port_num = port->number};
 	int ret;
 
 	attr->qp_type = IBV_QPT_RAW_PACKET;
@@ -128,14 +140,11 @@ mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_q
 	*qp = ibv_create_qp_ex(port->adapter->context, attr);
 	if (*qp == NULL)
 		return mx4_create_failed(port, "a raw QP");
-	errno = ibv_modify_qp(*qp, &step, IBV_QP_STATE | IBV_QP_PORT);
-	while (errno == 0 && step.qp_state++ != state)
-		errno = ibv_modify_qp(*qp, &step, IBV_QP_STATE);
-	if (errno == 0)
-		return 0;
-	ret = mx_verbs_failed(port->adapter->name, "make a QP ready");
-	ibv_destroy_qp(*qp);
-	*qp = NULL;
+	ret = mx4_qp_advance(port, *qp, state);
+	if (ret < 0) {
+		ibv_destroy_qp(*qp);
+		*qp = NULL;
+	}
 	return ret;
 }
 

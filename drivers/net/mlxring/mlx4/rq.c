@@ -8,23 +8,26 @@
 #include "mlx4.h"
 
 static int
-create_wq(struct mx_port *port, struct mx4_rxq_objects *objects)
+create_wq(struct mx_port *port, struct mx4_rxq_objects *objects,
+	  const struct mlxring_geometry *geometry)
 {
 	struct mx_rxq *rxq = &objects->queue;
 	struct ibv_wq_init_attr attr = {
 		.wq_type = IBV_WQT_RQ,
-		.max_wr = rxq->settings.size,
-		.max_sge = 1,
+		.max_wr = geometry->count,
+		.max_sge = geometry->sges,
 		.pd = port->adapter->pd,
 		.cq = objects->cq,
 	};
-	struct ibv_wq_attr ready = {.attr_mask = IBV_WQ_ATTR_STATE, .wq_state = IBV_WQS_RDY};
 	/* A table's WQs need consecutive numbers. The first reserves them for those that follow. */
-	uint8_t log_range = rxq->index == 0 ? rte_log2_u32(port->rss.table_size) : 0;
+	uint8_t log_range = rxq->index == 0 ? rte_log2_u32(port->data->nb_rx_queues) : 0;
 	struct mlx4dv_rwq out = {0};
 	struct mlx4dv_obj query = {.rwq.out = &out};
-	int ret = 0;
 
+	if ((rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0) {
+		attr.comp_mask = IBV_WQ_INIT_ATTR_FLAGS;
+		attr.create_flags = IBV_WQ_FLAGS_SCATTER_FCS;
+	}
 	mlx4dv_set_context_attr(port->adapter->context, MLX4DV_SET_CTX_ATTR_LOG_WQS_RANGE_SZ,
 				&log_range);
 	mx4_expect_ring(port, MLXRING_RQ, &rxq->home);
@@ -32,62 +35,74 @@ create_wq(struct mx_port *port, struct mx4_rxq_objects *objects)
 	if (objects->wq == NULL)
 		return mx4_create_failed(port, "a WQ");
 	query.rwq.in = objects->wq;
-	errno = ibv_modify_wq(objects->wq, &ready);
-	if (errno != 0)
-		ret = mx_verbs_failed(port->adapter->name, "make a WQ ready");
-	else if (mlx4dv_init_obj(&query, MLX4DV_OBJ_RWQ) != 0 ||
-		 out.rq.wqe_cnt != rxq->settings.size ||
-		 1u << out.rq.wqe_shift != sizeof(*rxq->wqes))
-		ret = mx4_unexpected(port, "WQ");
-	if (ret < 0) {
-		ibv_destroy_wq(objects->wq);
-		return ret;
-	}
-	rxq->wqes = RTE_PTR_ADD(out.buf.buf, out.rq.offset);
-	rxq->record = out.rdb;
-	return 0;
+	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_RWQ) == 0 && out.rq.wqe_cnt == geometry->count &&
+	    1u << out.rq.wqe_shift == geometry->stride)
+		return mx_rxq_adopt(rxq, geometry, RTE_PTR_ADD(out.buf.buf, out.rq.offset),
+				    out.rdb);
+	ibv_destroy_wq(objects->wq);
+	return mx4_unexpected(port, "WQ");
 }
 
 static int
-create_srq(struct mx_port *port, struct mx4_rxq_objects *objects)
+create_srq(struct mx_port *port, struct mx4_rxq_objects *objects,
+	   const struct mlxring_geometry *geometry)
 {
 	struct mx_rxq *rxq = &objects->queue;
-	struct ibv_srq_init_attr attr = {.attr = {.max_wr = rxq->settings.size - 1, .max_sge = 1}};
+	struct ibv_srq_init_attr attr = {
+		.attr = {.max_wr = geometry->capacity, .max_sge = rxq->settings.segments}};
 	struct mlx4dv_srq out = {0};
 	struct mlx4dv_obj query = {.srq.out = &out};
-	struct mlxring_geometry geometry;
-	int ret = mlxring_srq_geometry(MLXRING_MLX4, attr.attr.max_wr, 1, 0, &geometry);
+	int ret;
 
-	if (ret < 0)
-		return ret;
 	mx4_expect_ring(port, MLXRING_SRQ, &rxq->home);
 	objects->srq = ibv_create_srq(port->adapter->pd, &attr);
 	if (objects->srq == NULL)
 		return mx4_create_failed(port, "an SRQ");
 	query.srq.in = objects->srq;
 	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_SRQ) != 0 ||
-	    1u << out.wqe_shift != geometry.stride || out.head != 0 ||
-	    (uint32_t)out.tail != geometry.count - 1)
+	    1u << out.wqe_shift != geometry->stride || out.head != 0 ||
+	    (uint32_t)out.tail != geometry->count - 1)
 		ret = mx4_unexpected(port, "SRQ");
 	else
-		ret = mx_rxq_adopt_list(rxq, &geometry, out.buf.buf, out.db);
+		ret = mx_rxq_adopt(rxq, geometry, out.buf.buf, out.db);
 	if (ret < 0)
 		ibv_destroy_srq(objects->srq);
 	return ret;
+}
+
+static void
+close_channel(struct mx4_rxq_objects *objects)
+{
+	if (objects->channel != NULL)
+		ibv_destroy_comp_channel(objects->channel);
+	objects->channel = NULL;
 }
 
 int
 mx4_rxq_create(struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
-	int ret = mx4_cq_create(port, rxq->settings.size, &rxq->home, &objects->cq, &rxq->cq);
+	struct mlxring_geometry geometry;
+	int ret = mx_rxq_geometry(rxq, &geometry);
 
 	if (ret < 0)
 		return ret;
-	ret = rxq->settings.ring == MX_RING_PRIVATE ? create_wq(port, objects)
-						    : create_srq(port, objects);
+	if (rxq->settings.interrupts) {
+		objects->channel = ibv_create_comp_channel(port->adapter->context);
+		if (objects->channel == NULL)
+			return mx_verbs_failed(port->adapter->name, "create a completion channel");
+		rxq->event_fd = objects->channel->fd;
+	}
+	ret = mx4_cq_create(port, rxq->settings.size, &rxq->home, objects->channel, &objects->cq,
+			    &rxq->cq);
+	if (ret == 0) {
+		ret = rxq->settings.ring == MX_RING_PRIVATE ? create_wq(port, objects, &geometry)
+							    : create_srq(port, objects, &geometry);
+		if (ret < 0)
+			ibv_destroy_cq(objects->cq);
+	}
 	if (ret < 0)
-		ibv_destroy_cq(objects->cq);
+		close_channel(objects);
 	return ret;
 }
 
@@ -97,8 +112,43 @@ mx4_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
 	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
 	int error = rxq->settings.ring == MX_RING_PRIVATE ? ibv_destroy_wq(objects->wq)
 							  : ibv_destroy_srq(objects->srq);
+	int ret = mx4_finish_destroy(port, error, objects->cq);
 
-	return mx4_finish_destroy(port, error, objects->cq);
+	close_channel(objects);
+	return ret;
+}
+
+/*
+ * The kernel tells the adapter of a WQ's state only while an RSS QP uses it. Steering sees to that.
+ * ASSUMED: a frame that RSS sends to a WQ in reset is dropped, and harms no other queue.
+ */
+int
+mx4_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
+{
+	const struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
+	struct ibv_wq_attr wq = {.attr_mask = IBV_WQ_ATTR_STATE,
+				 .wq_state = ready ? IBV_WQS_RDY : IBV_WQS_RESET};
+	struct ibv_qp_attr reset = {.qp_state = IBV_QPS_RESET};
+
+	if (rxq->group != NULL && ready)
+		return mx4_qp_advance(port, objects->qp, IBV_QPS_RTR);
+	errno = rxq->group != NULL ? ibv_modify_qp(objects->qp, &reset, IBV_QP_STATE)
+				   : ibv_modify_wq(objects->wq, &wq);
+	return errno != 0 ? mx_verbs_failed(port->adapter->name,
+					    ready ? "make a WQ ready" : "reset a queue")
+			  : 0;
+}
+
+uint32_t
+mx4_rx_waiting(const struct mx_rxq *rxq)
+{
+	const uint32_t most = mx_rxq_posted(rxq, rxq->settings.ring);
+	uint32_t n = 0;
+	uint8_t status;
+
+	while (n < most && mx4_cqe_poll(&rxq->cq, rxq->tail + n, &status))
+		n++;
+	return n;
 }
 
 int
@@ -113,7 +163,7 @@ mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 
 	/* It has an SQ, which stays unused. */
 	mx4_expect_ring(port, MLXRING_SQ, &member->home);
-	ret = mx4_qp_create(port, &attr, IBV_QPS_RTR, &objects->qp);
+	ret = mx4_qp_create(port, &attr, IBV_QPS_RESET, &objects->qp);
 	if (ret == 0)
 		*tag = objects->qp->qp_num;
 	return ret;

@@ -5,6 +5,20 @@
 #include "burst.h"
 #include "rx_burst.h"
 
+/* In a tunnel the status describes the inner packet. */
+static __rte_always_inline struct mx_cqe_extras
+cqe_extras(const void *entry)
+{
+	const uint32_t status = rte_be_to_cpu_32(((const struct mlx4_cqe *)entry)->status);
+	struct mx_cqe_extras extras = {0};
+
+	if ((status & MLX4_CQE_STATUS_IP_HDR_CSUM_OK) != 0)
+		extras.checksum_flags |= RTE_MBUF_F_RX_IP_CKSUM_GOOD;
+	if ((status & MLX4_CQE_STATUS_TCP_UDP_CSUM_OK) != 0)
+		extras.checksum_flags |= RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	return extras;
+}
+
 static const struct mx_cqe_format format = {
 	.status = offsetof(struct mlx4_cqe, owner_sr_opcode),
 	.hash = offsetof(struct mlx4_cqe, immed_rss_invalid),
@@ -12,6 +26,7 @@ static const struct mx_cqe_format format = {
 	.wqe_index = offsetof(struct mlx4_cqe, wqe_index),
 	.tag = offsetof(struct mlx4_cqe, vlan_my_qpn),
 	.class = mx4_cqe_class,
+	.extras = cqe_extras,
 };
 
 static __rte_cold __rte_noinline void
@@ -25,7 +40,8 @@ drop(struct mx_rxq *rxq)
 }
 
 static __rte_always_inline uint16_t
-receive(struct mx_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum mx_ring ring)
+receive(struct mx_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum mx_ring ring,
+	const bool extras)
 {
 	const uint32_t start = rxq->tail, end = mx_burst_end(rxq, wanted, ring);
 	struct rte_mbuf **pkts = first;
@@ -39,24 +55,28 @@ receive(struct mx_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum
 			drop(rxq);
 		else
 			pkts = mx_take_run(rxq, (const uint8_t *)mx4_cqe_at(&rxq->cq, rxq->tail),
-					   rxq->cq.stride, status, pkts, n, &format, ring);
+					   rxq->cq.stride, status, pkts, n, &format, ring, extras);
 	}
 	mx_burst_finish(rxq, start, ring);
 	return pkts - first;
 }
 
 static __rte_noinline uint16_t
-receive_shared(struct mx_rxq *group, struct rte_mbuf **pkts, uint16_t n)
+receive_other(struct mx_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_rx_path path)
 {
-	return receive(group, pkts, n, MX_RING_LIST);
+	if (path == MX_RX_STOPPED)
+		return 0;
+	if (path == MX_RX_EXTRAS)
+		return receive(rxq, pkts, n, MX_RING_PRIVATE, true);
+	return receive(rxq->group, pkts, n, MX_RING_LIST, mx_rxq_path(rxq->group) == MX_RX_EXTRAS);
 }
 
 uint16_t
 MX_ISA_NAME(mx4_rx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 {
-	struct mx_rxq *rxq = queue;
+	const enum mx_rx_path path = mx_rxq_path(queue);
 
-	if (rxq->group != NULL)
-		return receive_shared(rxq->group, pkts, n);
-	return receive(rxq, pkts, n, MX_RING_PRIVATE);
+	if (path != MX_RX_PLAIN)
+		return receive_other(queue, pkts, n, path);
+	return receive(queue, pkts, n, MX_RING_PRIVATE, false);
 }

@@ -35,6 +35,12 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
 		return mx4_unexpected(port, "SQ");
 	}
 	txq->base.segs = RTE_PTR_ADD(out.buf.buf, out.sq.offset);
+	txq->base.shape = (struct mx_wqe_shape){
+		.max_segs = MX4_MAX_WQE_SEGS,
+		.header_segs = 1,
+		.inline_offset = sizeof(struct mlx4_wqe_ctrl_seg) +
+				 offsetof(struct mlx4_wqe_lso_seg, header),
+	};
 	txq->base.blocks = geometry.count;
 	txq->base.usable_blocks = geometry.capacity;
 	mx_set_doorbell(port, out.sdb, out.uar_mmap_offset);
@@ -49,7 +55,7 @@ int
 mx4_txq_create(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx4_txq_objects *objects = (struct mx4_txq_objects *)txq;
-	int ret = mx4_cq_create(port, txq->cq.size, &txq->home, &objects->cq, &txq->cq);
+	int ret = mx4_cq_create(port, txq->cq.size, &txq->home, NULL, &objects->cq, &txq->cq);
 
 	if (ret < 0)
 		return ret;

@@ -11,6 +11,7 @@
 #define MAX_MTU 9978
 #define LOG_MAX_RING 15u
 #define LOG_MAX_RSS_TABLE 9u
+#define MAX_RX_SEGMENTS 32u
 
 /* By vport inline mode. */
 static const uint8_t inline_sizes[] = {0, MX5_L2_INLINE, MX5_L3_INLINE, MX5_L4_INLINE};
@@ -60,6 +61,28 @@ read_inline_mode(struct mx5_adapter *adapter, uint32_t demand)
 	return 0;
 }
 
+static void
+read_offloads(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_be32_t *ethernet)
+{
+	struct mx_limits *limits = &adapter->base.limits;
+	const uint32_t log_lso = mx5_get(ethernet, MX5_CAP_LOG_MAX_LSO);
+
+	/* Where the adapter inserts no tag, the driver inlines the header with one. */
+	limits->tx_offloads = RTE_ETH_TX_OFFLOAD_VLAN_INSERT;
+	adapter->caps.wqe_vlan_insert = mx5_get(ethernet, MX5_CAP_WQE_VLAN_INSERT);
+	limits->rx_offloads = RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
+	if (mx5_get(ethernet, MX5_CAP_VLAN_STRIP))
+		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	if (mx5_get(ethernet, MX5_CAP_SCATTER_FCS))
+		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_KEEP_CRC;
+	if (mx5_get(general, MX5_CAP_RQ_TS_FORMAT) != MX5_TS_ONLY_REAL_TIME)
+		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_TIMESTAMP;
+	limits->tunnels = mx5_get(ethernet, MX5_CAP_VXLAN) && mx5_get(ethernet, MX5_CAP_GRE);
+	if (mx5_get(ethernet, MX5_CAP_CHECKSUMS))
+		mx_limits_add_checksums(limits, log_lso != 0 ? 1u << log_lso : 0,
+					limits->tunnels ? MX_TX_TUNNEL_TSO : 0);
+}
+
 int
 mx5_read_caps(struct mx5_adapter *adapter)
 {
@@ -96,6 +119,11 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	limits->rss_types = MX_RSS_TYPES;
 	limits->compresses = mx5_get(general, MX5_CAP_CQE_COMPRESSION);
 	limits->masks_addresses = true;
+	limits->replaces_queues = true;
+	limits->rx_segments =
+		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_RQ) / sizeof(struct mx_data_seg),
+			MAX_RX_SEGMENTS);
+	read_offloads(adapter, general, ethernet);
 	/* Every queue has a CQ of its own. */
 	cqs = limit(general, MX5_CAP_LOG_MAX_CQ, LOG_MAX_RING) / 2;
 	limits->rss_table = RTE_MIN(limit(general, MX5_CAP_LOG_MAX_RQT_SIZE, LOG_MAX_RSS_TABLE),

@@ -89,18 +89,6 @@ mx5_modify(const struct mx_adapter *adapter, const char *action, const rte_be32_
 }
 
 int
-mx5_make_ready(const struct mx_adapter *adapter, enum mx5_opcode opcode,
-	       const struct mx5_object *queue)
-{
-	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
-
-	mx5_set(in, MX5_OPCODE, opcode);
-	mx5_set(in, MX5_OBJECT_NUMBER, queue->number);
-	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
-	return mx5_modify(adapter, "make a queue ready", in, sizeof(in), queue);
-}
-
-int
 mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object)
 {
 	struct mlx5dv_devx_obj *handle = object->handle;

@@ -28,9 +28,6 @@ int mx5_create(const struct mx_adapter *adapter, const char *action, const rte_b
 	       size_t in_size, struct mx5_object *object);
 int mx5_modify(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
 	       size_t in_size, const struct mx5_object *object);
-/* Moves an SQ or RQ from reset to ready. */
-int mx5_make_ready(const struct mx_adapter *adapter, enum mx5_opcode opcode,
-		   const struct mx5_object *queue);
 /* Does nothing where there is no object. */
 int mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object);
 

@@ -16,15 +16,21 @@ struct mx5_cqe {
 	uint8_t tunnel_info;
 	uint8_t unused_1[11];
 	rte_be32_t hash;
-	uint8_t unused_16[13];
+	uint8_t unused_16[12];
+	uint8_t checks;
 	uint8_t header_types;
-	uint8_t unused_30[2];
+	rte_be16_t vlan_tci;
 	rte_be32_t user_index;
 	uint8_t unused_36[8];
 	rte_be32_t byte_count; /* in the title of a compressed block: its number of packets */
-	uint8_t unused_48[7];
-	uint8_t syndrome; /* error completions only */
-	uint8_t unused_56[4];
+	union {
+		rte_be64_t timestamp;
+		struct {
+			uint8_t unused_48[7];
+			uint8_t syndrome; /* of an error */
+		};
+	};
+	rte_be32_t flow_tag;
 	rte_be16_t wqe_counter;
 	uint8_t unused_62;
 	uint8_t op_own;
@@ -36,6 +42,8 @@ static_assert(offsetof(struct mx5_cqe, header_types) ==
 	      "header types");
 static_assert(offsetof(struct mx5_cqe, byte_count) == offsetof(struct mlx5_cqe64, byte_cnt),
 	      "length");
+static_assert(offsetof(struct mx5_cqe, checks) == offsetof(struct mlx5_cqe64, hds_ip_ext),
+	      "checks");
 static_assert(offsetof(struct mx5_cqe, syndrome) == offsetof(struct mlx5_err_cqe, syndrome),
 	      "syndrome");
 static_assert(offsetof(struct mx5_cqe, user_index) == offsetof(struct mlx5_cqe64, srqn_uidx),
@@ -48,6 +56,9 @@ static_assert(offsetof(struct mx5_cqe, wqe_counter) == offsetof(struct mlx5_cqe6
 #define MX5_CQE_FORMAT_MASK 0x0c
 #define MX5_CQE_COMPRESSED 0x0c
 #define MX5_CQE_EMPTY (MLX5_CQE_INVALID << 4)
+
+/* In header_types */
+#define MX5_CQE_VLAN_STRIPPED 0x01
 
 /*
  * A packet's class is header_types with the two low bits taken from tunnel_info. In a tunnel the
@@ -106,6 +117,7 @@ mx5_cqe_is_ready(const struct mx_cq *cq, uint32_t index, uint8_t op_own)
 }
 
 #define MX5_OPCODE_ENHANCED_MPW 0x29
+#define MX5_INSERT_VLAN 0x8000
 /* Unsignalled WQEs report only the first error, so a flush cannot overrun a short CQ. */
 #define MX5_CQE_ON_FIRST_ERROR (1 << 2)
 #define MX5_CQE_ALWAYS MLX5_WQE_CTRL_CQ_UPDATE
@@ -124,9 +136,13 @@ struct mx5_wqe_header {
 	rte_be32_t index_opcode;
 	rte_be32_t queue_size; /* SQ number << 8 | 16-byte segments */
 	rte_be32_t flags;
-	uint8_t unused_12[16];
-	rte_be16_t inline_size;
-	uint8_t inline_start[2];
+	uint8_t unused_12[8];
+	uint8_t checksums;
+	uint8_t unused_21;
+	rte_be16_t mss;
+	uint8_t unused_24[4];
+	rte_be16_t inline_size; /* or MX5_INSERT_VLAN */
+	rte_be16_t inline_start; /* or the tag */
 };
 static_assert(sizeof(struct mx5_wqe_header) == MX5_HEADER_SEGS * sizeof(struct mx_data_seg),
 	      "two segments");
@@ -139,9 +155,7 @@ static_assert(offsetof(struct mx5_wqe_header, inline_size) ==
 static inline unsigned int
 mx5_header_segs(unsigned int inline_size)
 {
-	return (offsetof(struct mx5_wqe_header, inline_start) + inline_size +
-		sizeof(struct mx_data_seg) - 1) /
-	       sizeof(struct mx_data_seg);
+	return mx_segs_for(offsetof(struct mx5_wqe_header, inline_start) + inline_size);
 }
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "log.h"
 #include "mlx5.h"
+#include "tx_burst.h"
 #include "vector.h"
 
 static struct ibv_context *
@@ -121,6 +122,7 @@ missed(struct mx_port *port, uint32_t *count)
 
 const struct mx_family mx5_family = {
 	.name = "mlx5",
+	.id = MLXRING_MLX5,
 	.needs_devx = true,
 	.adapter_size = sizeof(struct mx5_adapter),
 	.port_size = sizeof(struct mx5_port),
@@ -141,8 +143,17 @@ const struct mx_family mx5_family = {
 	.rx_scalar = mx5_rx_burst,
 	.rx_vector = MX_VECTOR_FUNCTION(mx5_rx_burst),
 	.tx_burst = mx5_tx_burst,
+	.rx_waiting = mx5_rx_waiting,
+	.cqe_status = offsetof(struct mx5_cqe, op_own),
+	.tx_poll = mx5_tx_poll,
+	.tx_complete = mx_txq_complete,
+	.tx_signal = mx5_tx_signal,
 	.rxq_create = mx5_rxq_create,
 	.rxq_destroy = mx5_rxq_destroy,
+	.rxq_set_ready = mx5_rxq_set_ready,
+	.rxq_strip_vlan = mx5_rxq_strip_vlan,
+	.rxq_disarm = mx5_rxq_disarm,
+	.rxq_arm = mx5_rxq_arm,
 	.member_create = mx5_member_create,
 	.member_destroy = mx5_member_destroy,
 	.txq_create = mx5_txq_create,

@@ -3,10 +3,21 @@
 sources += files(
         'caps.c',
         'cmd.c',
+        'events.c',
         'family.c',
         'ptype.c',
         'ring.c',
         'rq.c',
         'sq.c',
         'tx.c',
+)
+
+sources += files(
+        '../queue/interrupts.c',
+        '../queue/rx_setup.c',
+        '../queue/rx_status.c',
+        '../queue/scatter.c',
+        '../queue/tx_plan.c',
+        '../queue/tx_status.c',
+        '../queue/vlan.c',
 )

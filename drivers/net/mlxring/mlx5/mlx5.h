@@ -15,6 +15,7 @@ struct mx5_caps {
 	bool rmp;
 	bool cyclic_rmp;
 	bool enhanced_mpw;
+	bool wqe_vlan_insert;
 	uint8_t vport_inline_mode;
 	uint8_t inline_size; /* header bytes that must be inside each send WQE */
 	uint8_t wqe_segs; /* the longest send WQE */
@@ -50,6 +51,9 @@ struct mx5_rxq_objects {
 	struct mx5_ring cq;
 	struct mx5_ring rq; /* a group's is its RMP, and a member's has no memory */
 	uint32_t last_user_index;
+	struct mlx5dv_devx_event_channel *channel;
+	uint32_t events; /* read so far */
+	bool strips_vlan; /* as the RQ was last told */
 };
 
 struct mx5_txq_objects {
@@ -89,10 +93,19 @@ int mx5_queue_destroy(const struct mx_adapter *adapter, struct mx5_ring *wq, str
 /* rq.c, sq.c */
 int mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
+int mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
+int mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip);
+uint32_t mx5_rx_waiting(const struct mx_rxq *rxq);
 int mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 void mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
 int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+
+/* events.c */
+int mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects);
+void mx5_events_close(struct mx5_rxq_objects *objects);
+void mx5_rxq_disarm(struct mx_rxq *rxq);
+void mx5_rxq_arm(struct mx_port *port, struct mx_rxq *rxq);
 
 /* ptype.c */
 struct mx_headers mx5_headers(unsigned int class);

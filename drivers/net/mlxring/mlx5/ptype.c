@@ -15,13 +15,12 @@ mx5_headers(unsigned int class)
 		[MX5_L4_TCP_EMPTY_ACK] = IPPROTO_TCP,
 		[MX5_L4_TCP_ACK] = IPPROTO_TCP,
 	};
+	const uint8_t outer = (class & MX5_CLASS_OUTER_IPV6) != 0 ? 6 : 4;
 
-	if ((class & MX5_CLASS_TUNNEL) != 0)
-		return (struct mx_headers){
-			.ip_version = (class & MX5_CLASS_OUTER_IPV6) != 0 ? 6 : 4, .tunnel = true};
 	return (struct mx_headers){
 		.ip_version = versions[MX5_CLASS_L3(class)],
 		.ip_protocol = protocols[MX5_CLASS_L4(class)],
 		.fragment = (class & MX5_CLASS_FRAGMENT) != 0,
+		.outer_version = (class & MX5_CLASS_TUNNEL) != 0 ? outer : 0,
 	};
 }

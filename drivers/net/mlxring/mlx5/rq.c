@@ -5,62 +5,53 @@
 #include "mlx5.h"
 
 static void
-start_rq_command(struct mx_port *port, const struct mx5_ring *cq, rte_be32_t *in)
+start_rq_command(struct mx_port *port, struct mx5_rxq_objects *objects, const struct mx5_ring *cq,
+		 rte_be32_t *in)
 {
+	const struct mx_rxq *rxq = &objects->queue.base;
+	const uint64_t offloads = rxq->settings.offloads;
+
+	objects->strips_vlan = mx_rxq_strips_vlan(port, rxq);
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_RQ);
 	mx5_set(in, MX5_QUEUE_CQN, cq->object.number);
-	mx5_set(in, MX5_QUEUE_TS_FORMAT, mx5_adapter_of(port)->caps.rq_real_time);
-	mx5_set(in, MX5_RQ_KEEP_VLAN, 1);
+	/* Timestamps come from the free-running clock, which is the one that can be read. */
+	mx5_set(in, MX5_QUEUE_TS_FORMAT,
+		mx5_adapter_of(port)->caps.rq_real_time &&
+			(offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0);
+	mx5_set(in, MX5_RQ_KEEP_FCS, (offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0);
+	mx5_set(in, MX5_RQ_KEEP_VLAN, !objects->strips_vlan);
 	mx5_set(in, MX5_RQ_COUNTER_SET, mx5_port(port)->counters.number);
 }
 
+/* Creates the RQ of a private queue, or the RMP of a group. */
 static int
-create_rq(struct mx_port *port, struct mx5_rxq_objects *objects)
-{
-	const struct mx_rxq *rxq = &objects->queue.base;
-	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
-	struct mlxring_geometry geometry;
-	int ret = mlxring_rq_geometry(MLXRING_MLX5, rxq->settings.size, 1, &geometry);
-
-	if (ret < 0)
-		return ret;
-	start_rq_command(port, &objects->cq, in);
-	mx5_set(in, MX5_RQ_FLUSH_IN_ERROR, 1);
-	ret = mx5_wq_create(mx5_adapter_of(port), "create an RQ", in, &geometry, &rxq->home,
-			    &objects->rq);
-	if (ret < 0)
-		return ret;
-	ret = mx5_make_ready(port->adapter, MX5_MODIFY_RQ, &objects->rq.object);
-	if (ret < 0)
-		mx5_ring_destroy(port->adapter, &objects->rq);
-	return ret;
-}
-
-static int
-create_rmp(struct mx_port *port, struct mx5_rxq_objects *objects)
+create_ring(struct mx_port *port, struct mx5_rxq_objects *objects)
 {
 	struct mx_rxq *rxq = &objects->queue.base;
 	const struct mlxring_ring *memory = &objects->rq.memory;
-	const bool list = rxq->settings.ring == MX_RING_LIST;
+	const bool private = rxq->settings.ring == MX_RING_PRIVATE;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	struct mlxring_geometry geometry;
-	int ret;
+	int ret = mx_rxq_geometry(rxq, &geometry);
 
-	/* Pinned memory meets no page fault, so the list needs no wait queue. */
-	ret = list ? mlxring_srq_geometry(MLXRING_MLX5, rxq->settings.size - 1, 1, 0, &geometry)
-		   : mlxring_rq_geometry(MLXRING_MLX5, rxq->settings.size, 1, &geometry);
 	if (ret < 0)
 		return ret;
-	geometry.kind = MLXRING_SRQ;
-	mx5_set(in, MX5_OPCODE, MX5_CREATE_RMP);
-	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
-	/* ASSUMED: an Ethernet RQ works on a linked RMP, as an RDMA QP does. */
-	mx5_set(in, MX5_RMP_BARE_WQES, !list);
-	ret = mx5_wq_create(mx5_adapter_of(port), "create an RMP", in, &geometry, &rxq->home,
-			    &objects->rq);
-	if (ret < 0 || !list)
+	if (private) {
+		start_rq_command(port, objects, &objects->cq, in);
+		mx5_set(in, MX5_RQ_FLUSH_IN_ERROR, 1);
+	} else {
+		geometry.kind = MLXRING_SRQ;
+		mx5_set(in, MX5_OPCODE, MX5_CREATE_RMP);
+		mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
+		/* ASSUMED: an Ethernet RQ works on a linked RMP, as an RDMA QP does. */
+		mx5_set(in, MX5_RMP_BARE_WQES, rxq->settings.ring == MX_RING_CYCLIC);
+	}
+	ret = mx5_wq_create(mx5_adapter_of(port), private ? "create an RQ" : "create an RMP", in,
+			    &geometry, &rxq->home, &objects->rq);
+	if (ret < 0)
 		return ret;
-	ret = mx_rxq_adopt_list(rxq, &geometry, memory->slots.addr, memory->record.addr);
+	ret = mx_rxq_adopt(rxq, &geometry, memory->slots.addr,
+			   (rte_be32_t *)memory->record.addr + MLX5_RCV_DBR);
 	if (ret < 0)
 		mx5_ring_destroy(port->adapter, &objects->rq);
 	return ret;
@@ -76,16 +67,16 @@ mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq)
 			    &rxq->home, &objects->cq, &rxq->cq);
 	if (ret < 0)
 		return ret;
-	ret = rxq->settings.ring == MX_RING_PRIVATE ? create_rq(port, objects)
-						    : create_rmp(port, objects);
-	if (ret < 0) {
-		mx5_ring_destroy(port->adapter, &objects->cq);
-		return ret;
-	}
-	rxq->wqes = objects->rq.memory.slots.addr;
-	rxq->record = (rte_be32_t *)objects->rq.memory.record.addr + MLX5_RCV_DBR;
 	objects->queue.block.left = 0;
-	return 0;
+	if (rxq->settings.interrupts)
+		ret = mx5_events_open(port, objects);
+	if (ret == 0)
+		ret = create_ring(port, objects);
+	if (ret < 0) {
+		mx5_events_close(objects);
+		mx5_ring_destroy(port->adapter, &objects->cq);
+	}
+	return ret;
 }
 
 int
@@ -93,30 +84,97 @@ mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
 
+	mx5_events_close(objects);
 	return mx5_queue_destroy(port->adapter, &objects->rq, &objects->cq);
+}
+
+static int
+modify(struct mx_port *port, struct mx5_rxq_objects *objects, uint32_t from, uint32_t to,
+       bool strip)
+{
+	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
+	int ret;
+
+	mx5_set(in, MX5_OPCODE, MX5_MODIFY_RQ);
+	mx5_set(in, MX5_OBJECT_NUMBER, objects->rq.object.number);
+	mx5_set(in, MX5_MODIFY_FROM_STATE, from);
+	mx5_set(in, MX5_QUEUE_STATE, to);
+	if (strip != objects->strips_vlan) {
+		mx5_set(in, MX5_MODIFY_MASK, MX5_MODIFY_KEEP_VLAN);
+		mx5_set(in, MX5_RQ_KEEP_VLAN, !strip);
+	}
+	ret = mx5_modify(port->adapter,
+			 to == MX5_STATE_RESET ? "reset a queue" : "make a queue ready", in,
+			 sizeof(in), &objects->rq.object);
+	if (ret == 0)
+		objects->strips_vlan = strip;
+	return ret;
+}
+
+int
+mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip)
+{
+	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
+
+	return strip == objects->strips_vlan
+		       ? 0
+		       : modify(port, objects, MX5_STATE_READY, MX5_STATE_READY, strip);
+}
+
+int
+mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
+{
+	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
+	int ret;
+
+	if (!ready)
+		return modify(port, objects, rxq->failed ? MX5_STATE_ERROR : MX5_STATE_READY,
+			      MX5_STATE_RESET, objects->strips_vlan);
+	ret = modify(port, objects, MX5_STATE_RESET, MX5_STATE_READY, objects->strips_vlan);
+	if (ret < 0)
+		return ret;
+	/* Shipping drivers change the stripping only of a queue that is ready. */
+	ret = mx5_rxq_strip_vlan(port, rxq, mx_rxq_strips_vlan(port, rxq));
+	if (ret < 0)
+		modify(port, objects, MX5_STATE_READY, MX5_STATE_RESET, objects->strips_vlan);
+	return ret;
+}
+
+uint32_t
+mx5_rx_waiting(const struct mx_rxq *rxq)
+{
+	const uint32_t most = mx_rxq_posted(rxq, rxq->settings.ring);
+	uint64_t n = ((const struct mx5_rxq *)rxq)->block.left;
+
+	while (n < most) {
+		const struct mx5_cqe *cqe = mx5_cqe_at(&rxq->cq, rxq->tail + n);
+		const uint8_t op_own = mx5_cqe_op_own(cqe);
+
+		if (!mx5_cqe_is_ready(&rxq->cq, rxq->tail + n, op_own))
+			break;
+		rte_io_rmb(); /* The count is valid only once op_own says so. */
+		n += (op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED
+			     ? RTE_MAX(rte_be_to_cpu_32(cqe->byte_count), 1u)
+			     : 1;
+	}
+	return RTE_MIN(n, most);
 }
 
 int
 mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 {
 	struct mx5_rxq_objects *group = (struct mx5_rxq_objects *)member->group;
-	struct mx5_object *rq = &((struct mx5_rxq_objects *)member)->rq.object;
+	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)member;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
-	int ret;
 
 	/* A new index at each start, so that a completion never outlives its member's stop. */
 	*tag = ++group->last_user_index & 0xffffff;
-	start_rq_command(port, &group->cq, in);
+	start_rq_command(port, objects, &group->cq, in);
 	mx5_set(in, MX5_RQ_MEMORY_TYPE, MX5_MEMORY_RMP);
 	mx5_set(in, MX5_RQ_RMPN, group->rq.object.number);
 	mx5_set(in, MX5_RQ_USER_INDEX, *tag);
-	ret = mx5_create(port->adapter, "create an RQ on an RMP", in, sizeof(in), rq);
-	if (ret < 0)
-		return ret;
-	ret = mx5_make_ready(port->adapter, MX5_MODIFY_RQ, rq);
-	if (ret < 0)
-		mx5_destroy(port->adapter, rq);
-	return ret;
+	return mx5_create(port->adapter, "create an RQ on an RMP", in, sizeof(in),
+			  &objects->rq.object);
 }
 
 void

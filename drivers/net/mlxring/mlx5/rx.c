@@ -7,6 +7,22 @@
 #include "rx.h"
 #include "rx_burst.h"
 
+static __rte_always_inline struct mx_cqe_extras
+cqe_extras(const void *entry)
+{
+	const struct mx5_cqe *cqe = entry;
+
+	static_assert(RTE_MBUF_F_RX_IP_CKSUM_GOOD == MLX5_CQE_L3_OK << 6, "L3 flag");
+	static_assert(RTE_MBUF_F_RX_L4_CKSUM_GOOD == MLX5_CQE_L4_OK << 6, "L4 flag");
+	return (struct mx_cqe_extras){
+		.checksum_flags = cqe->checks << 6,
+		.timestamp = rte_be_to_cpu_64(cqe->timestamp),
+		.flow_tag = rte_be_to_cpu_32(cqe->flow_tag) & 0xffffff,
+		.vlan_tci = rte_be_to_cpu_16(cqe->vlan_tci),
+		.vlan_stripped = (cqe->header_types & MX5_CQE_VLAN_STRIPPED) != 0,
+	};
+}
+
 static const struct mx_cqe_format format = {
 	.status = offsetof(struct mx5_cqe, op_own),
 	.hash = offsetof(struct mx5_cqe, hash),
@@ -14,6 +30,7 @@ static const struct mx_cqe_format format = {
 	.wqe_index = offsetof(struct mx5_cqe, wqe_counter),
 	.tag = offsetof(struct mx5_cqe, user_index),
 	.class = mx5_cqe_class,
+	.extras = cqe_extras,
 };
 
 static __rte_always_inline void
@@ -42,6 +59,7 @@ block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
 		rxq->block.wqe_index = mx_cqe_wqe_index((const uint8_t *)title, &format);
 		rxq->block.tag = mx_cqe_tag((const uint8_t *)title, &format);
 	}
+	rxq->block.title = *title;
 	block_load(rxq, rxq->base.tail + 1);
 	return true;
 }
@@ -59,7 +77,7 @@ block_advance(struct mx5_rxq *rxq, uint32_t n)
 /* Consumes n packets of the block's present array. Returns the end of the packets. */
 static __rte_always_inline struct rte_mbuf **
 take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t n,
-	   const enum mx_ring ring)
+	   const enum mx_ring ring, const bool extras)
 {
 	struct mx_rxq *base = &rxq->base;
 	const bool shared = ring != MX_RING_PRIVATE;
@@ -85,9 +103,11 @@ take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t 
 		}
 		pkts[got++] = mbuf;
 		mx_fill_from_pair(mbuf, fields, &minis[i].hash, &sum);
+		if (extras)
+			mx_add_extras(base, mbuf, cqe_extras(&rxq->block.title),
+				      shared ? rxq->block.wqe_index - 1 : slot + i);
 	}
-	counters->packets += got;
-	counters->bytes += mx_sum_bytes(sum);
+	mx_count(base, counters, got, mx_sum_bytes(sum), extras);
 	block_advance(rxq, n);
 	return pkts + got;
 }
@@ -112,7 +132,8 @@ drop(struct mx5_rxq *rxq)
 }
 
 static __rte_always_inline uint16_t
-receive(struct mx5_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum mx_ring ring)
+receive(struct mx5_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum mx_ring ring,
+	const bool extras)
 {
 	struct mx_rxq *base = &rxq->base;
 	const uint32_t start = base->tail, end = mx_burst_end(base, wanted, ring);
@@ -131,7 +152,7 @@ receive(struct mx5_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enu
 			rte_io_rmb(); /* The other fields are valid only once op_own says so. */
 			if (op_own >> 2 == MLX5_CQE_RESP_SEND << 2) {
 				pkts = mx_take_run(base, (const uint8_t *)cqe, sizeof(*cqe), op_own,
-						   pkts, n, &format, ring);
+						   pkts, n, &format, ring, extras);
 				continue;
 			}
 			if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED &&
@@ -141,7 +162,7 @@ receive(struct mx5_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enu
 		if (likely(ring != MX_RING_LIST && rxq->block.left > 0 &&
 			   rxq->block.class != NULL)) {
 			n = RTE_MIN(n, RTE_MIN(rxq->block.left, MX5_MINI_CQES - rxq->block.next));
-			pkts = take_minis(rxq, slot, pkts, n, ring);
+			pkts = take_minis(rxq, slot, pkts, n, ring, extras);
 		} else {
 			drop(rxq);
 		}
@@ -151,19 +172,27 @@ receive(struct mx5_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enu
 }
 
 static __rte_noinline uint16_t
-receive_shared(struct mx5_rxq *group, struct rte_mbuf **pkts, uint16_t n)
+receive_other(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_rx_path path)
 {
+	struct mx5_rxq *group = (struct mx5_rxq *)rxq->base.group;
+
+	if (path == MX_RX_STOPPED)
+		return 0;
+	if (path == MX_RX_EXTRAS)
+		return receive(rxq, pkts, n, MX_RING_PRIVATE, true);
+	if (mx_rxq_path(&group->base) == MX_RX_EXTRAS)
+		return receive(group, pkts, n, group->base.settings.ring, true);
 	if (group->base.settings.ring == MX_RING_LIST)
-		return receive(group, pkts, n, MX_RING_LIST);
-	return receive(group, pkts, n, MX_RING_CYCLIC);
+		return receive(group, pkts, n, MX_RING_LIST, false);
+	return receive(group, pkts, n, MX_RING_CYCLIC, false);
 }
 
 uint16_t
 MX_ISA_NAME(mx5_rx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 {
-	struct mx5_rxq *rxq = queue;
+	const enum mx_rx_path path = mx_rxq_path(queue);
 
-	if (rxq->base.group != NULL)
-		return receive_shared((struct mx5_rxq *)rxq->base.group, pkts, n);
-	return receive(rxq, pkts, n, MX_RING_PRIVATE);
+	if (path != MX_RX_PLAIN)
+		return receive_other(queue, pkts, n, path);
+	return receive(queue, pkts, n, MX_RING_PRIVATE, false);
 }

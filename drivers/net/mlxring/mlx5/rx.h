@@ -13,7 +13,8 @@ struct mx5_block {
 	const struct mx_class_fields *class; /* NULL: the packets are bad */
 	uint32_t wqe_index; /* of the next packet, in a shared ring */
 	rte_be32_t tag;
-	/* A copy, so that each slot can go back to the device once its packet is taken. */
+	/* Copies, so that each slot can go back to the device once its packet is taken. */
+	struct mx5_cqe title;
 	struct mx5_mini_cqe minis[MX5_MINI_CQES];
 };
 

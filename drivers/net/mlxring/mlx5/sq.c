@@ -30,6 +30,17 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	return mx5_wq_create(adapter, "create an SQ", in, &geometry, &txq->home, &objects->sq);
 }
 
+static int
+make_ready(struct mx_port *port, const struct mx5_object *sq)
+{
+	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
+
+	mx5_set(in, MX5_OPCODE, MX5_MODIFY_SQ);
+	mx5_set(in, MX5_OBJECT_NUMBER, sq->number);
+	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
+	return mx5_modify(port->adapter, "make a queue ready", in, sizeof(in), sq);
+}
+
 static void
 describe(struct mx_port *port, struct mx5_txq_objects *objects)
 {
@@ -43,9 +54,14 @@ describe(struct mx_port *port, struct mx5_txq_objects *objects)
 	queue->number = objects->sq.object.number;
 	queue->batch = port->limits.multi_packet
 			       ? RTE_MIN(MX_TX_BATCH, caps->wqe_segs - MX5_HEADER_SEGS)
-			       : caps->inline_size == 0;
-	queue->inline_size = caps->inline_size;
-	queue->wqe_segs = caps->wqe_segs;
+			       : 0;
+	queue->base.shape = (struct mx_wqe_shape){
+		.max_segs = caps->wqe_segs,
+		.header_segs = MX5_HEADER_SEGS,
+		.inline_offset = offsetof(struct mx5_wqe_header, inline_start),
+		.min_inline = caps->inline_size,
+		.inserts_vlan = caps->wqe_vlan_insert,
+	};
 	queue->record = (rte_be32_t *)objects->sq.memory.record.addr + MLX5_SND_DBR;
 	mx_set_doorbell(port, adapter->uar->reg_addr, adapter->uar->mmap_off);
 }
@@ -63,7 +79,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	ret = create_sq(port, objects);
 	if (ret < 0)
 		goto destroy_cq;
-	ret = mx5_make_ready(port->adapter, MX5_MODIFY_SQ, &objects->sq.object);
+	ret = make_ready(port, &objects->sq.object);
 	if (ret < 0)
 		goto destroy_sq;
 	describe(port, objects);

@@ -10,12 +10,12 @@ struct mx5_txq {
 	struct mx_txq base;
 	struct mx5_wqe_header *last; /* the newest WQE */
 	uint32_t number;
-	uint16_t batch; /* packets per WQE on the fast path; 0 closes it */
-	uint8_t inline_size;
-	uint8_t wqe_segs;
+	uint16_t batch; /* packets per multi-packet WQE; 0 if each has its own */
 	volatile rte_be32_t *record;
 };
 
 uint16_t mx5_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
+uint32_t mx5_tx_poll(struct mx_txq *txq);
+void mx5_tx_signal(struct mx_txq *txq);
 
 #endif

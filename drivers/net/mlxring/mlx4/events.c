@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completion events of an Rx CQ. libmlx4 cannot arm it, since it does not know the CQ's index. */
+
+#include <rte_io.h>
+
+#include "mlx4.h"
+
+void
+mx4_rxq_disarm(struct mx_rxq *rxq)
+{
+	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
+	struct ibv_cq *cq;
+	void *context;
+
+	while (ibv_get_cq_event(objects->channel, &cq, &context) == 0)
+		ibv_ack_cq_events(cq, 1);
+}
+
+void
+mx4_rxq_arm(struct mx_port *port __rte_unused, struct mx_rxq *rxq)
+{
+	struct mlx4dv_cq cq = {.comp_mask = MLX4DV_CQ_MASK_UAR};
+	struct mlx4dv_obj query = {.cq = {((struct mx4_rxq_objects *)rxq)->cq, &cq}};
+	const uint32_t index = rxq->tail & 0xffffff;
+	uint32_t request;
+
+	/* libmlx4 counts the events that were read. */
+	mlx4dv_init_obj(&query, MLX4DV_OBJ_CQ);
+	request = (cq.arm_sn & 3) << 28 | MLX4_CQ_DB_REQ_NOT;
+	*cq.arm_db = rte_cpu_to_be_32(request | index);
+	rte_wmb(); /* The record comes before the doorbell. */
+	rte_write64_relaxed(rte_cpu_to_be_64((uint64_t)(request | cq.cqn) << 32 | index),
+			    RTE_PTR_ADD(cq.cq_uar, MLX4_CQ_DOORBELL));
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Turns a packet's offload requests into what its WQE has to say, for either family. */
+
+#ifndef MX_TX_PLAN_H
+#define MX_TX_PLAN_H
+
+#include <errno.h>
+
+#include "txq.h"
+
+/* The largest MTU of any adapter, with an Ethernet header and two tags. */
+#define MX_MAX_FRAME 10000u
+#define MX_MAX_TSO_HEADER 192u
+
+#define MX_CHECKSUM_FLAGS \
+	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
+#define MX_TUNNEL_FLAGS \
+	(RTE_MBUF_F_TX_TUNNEL_MASK | RTE_MBUF_F_TX_OUTER_IPV4 | RTE_MBUF_F_TX_OUTER_IPV6)
+
+/* The values are mlx5's. */
+enum {
+	MX_CHECKSUM_INNER_L3 = 1 << 4,
+	MX_CHECKSUM_INNER_L4 = 1 << 5,
+	MX_CHECKSUM_L3 = 1 << 6,
+	MX_CHECKSUM_L4 = 1 << 7,
+};
+
+struct mx_tx_plan {
+	uint16_t copied; /* of the packet's bytes, into the WQE */
+	uint16_t inlined; /* those, and a VLAN tag among them */
+	uint16_t mss; /* 0 without TSO */
+	uint8_t header_segs;
+	uint8_t checksums;
+	bool tagged;
+};
+
+/* Returns MX_CHECKSUM_* bits for honoured flags, or -ENOTSUP. */
+static __rte_always_inline int
+mx_tx_checksums(const struct mx_txq *txq, uint64_t flags)
+{
+	const uint64_t tunnel = flags & RTE_MBUF_F_TX_TUNNEL_MASK;
+	const bool l3 = (flags & RTE_MBUF_F_TX_IP_CKSUM) != 0;
+	const bool l4 = (flags & (RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)) != 0;
+	const int outer = (flags & RTE_MBUF_F_TX_OUTER_IP_CKSUM) != 0 ? MX_CHECKSUM_L3 : 0;
+
+	if (unlikely((flags & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM))
+		return -ENOTSUP;
+	if (likely((flags & MX_TUNNEL_FLAGS) == 0) || !(l3 || l4))
+		return outer | (l3 ? MX_CHECKSUM_L3 : 0) | (l4 ? MX_CHECKSUM_L4 : 0);
+	/* The adapter finds the inner headers by itself, in these tunnels alone. */
+	if (!txq->tunnels || (tunnel != 0 && tunnel != RTE_MBUF_F_TX_TUNNEL_VXLAN &&
+			      tunnel != RTE_MBUF_F_TX_TUNNEL_GRE))
+		return -ENOTSUP;
+	/* ConnectX-3 Pro does so only below IPv4. */
+	if (txq->family == MLXRING_MLX4 && (flags & RTE_MBUF_F_TX_OUTER_IPV6) != 0)
+		return -ENOTSUP;
+	return outer | (l3 ? MX_CHECKSUM_INNER_L3 : 0) | (l4 ? MX_CHECKSUM_INNER_L4 : 0);
+}
+
+/* Returns 0, -EINVAL for a packet that contradicts itself or is too long, or -ENOTSUP. */
+int mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan);
+
+/* Writes the bytes that a plan inlines. */
+void mx_tx_inline(void *to, const struct rte_mbuf *packet, const struct mx_tx_plan *plan);
+
+uint16_t mx_tx_prepare(void *queue, struct rte_mbuf **pkts, uint16_t n);
+
+#endif
