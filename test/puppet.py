@@ -26,6 +26,7 @@ class Packet:
 
     data: bytes
     segments: list  # each with its data, pool and offset
+    trailer: bytes  # the four bytes after the data
     flags: set
     type: set
     port: int
@@ -40,6 +41,7 @@ class Packet:
             segment["data"] = bytes.fromhex(segment["data"])
         flags = {name.removeprefix("RTE_MBUF_F_RX_") for name in fields.pop("flags").split()}
         return cls(data=b"".join(segment["data"] for segment in fields["segments"]),
+                   trailer=bytes.fromhex(fields.pop("trailer")),
                    flags={name for name in flags if not name.endswith("_UNKNOWN")},
                    type={name for name in fields.pop("type").split()
                          if name.endswith("EXT_UNKNOWN") or not name.endswith("UNKNOWN")},

@@ -110,7 +110,7 @@ CASE(a_queue_that_failed_works_after_a_restart)
 	fixture_finish(&fixture);
 }
 
-CASE(a_tunnel_reports_its_outer_header)
+CASE(a_tunnel_reports_both_headers)
 {
 	struct fixture fixture = fixture_start(new_pool(512));
 	struct frame frame = nth_frame(&fixture, 0);
@@ -119,7 +119,9 @@ CASE(a_tunnel_reports_its_outer_header)
 	inject(&fixture, &frame);
 	cqes()[0][0] = 0x03; /* in a tunnel over IPv6 */
 	mbuf = expect_frame(&fixture, &frame);
-	CHECK_EQ(mbuf->packet_type, RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV6_EXT_UNKNOWN);
+	CHECK_EQ(mbuf->packet_type, RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV6_EXT_UNKNOWN |
+					    RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN |
+					    RTE_PTYPE_INNER_L4_UDP);
 	rte_pktmbuf_free(mbuf);
 	fixture_finish(&fixture);
 }

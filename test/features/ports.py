@@ -4,12 +4,19 @@
 import pytest
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
+from scapy.layers.vxlan import VXLAN
 
 import harness
 from puppet import MAC
 
 OURS, STOCK = harness.MLXRING, harness.STOCK
 PEER = "02:00:00:00:00:99"
+V4 = {"src": "10.0.0.1", "dst": "10.0.0.2"}
+V6 = {"src": "fd00::1", "dst": "fd00::2"}
+
+# Every way in which this driver receives: the adapter, devargs, and the queue's set-up.
+RX_PATHS = [("cx5", "", {}), ("cx5", "rx_vec_en=0", {}), ("cx5", "", {"share_group": 1}),
+            ("cx5", "srq=list", {"share_group": 1}), ("cx3", "", {}), ("cx3", "srq=list", {})]
 
 
 def on(*nics, drivers=(STOCK, OURS)):
@@ -33,5 +40,9 @@ def payload(length, seed=0):
 
 def udp(length=64, seed=0, dst=MAC):
     """The bytes of a frame. Each seed gives another flow."""
-    headers = ether(dst) / IP(src="10.0.0.1", dst="10.0.0.2") / UDP(sport=1024 + seed, dport=9)
+    headers = ether(dst) / IP(**V4) / UDP(sport=1024 + seed, dport=9)
     return bytes(headers / payload(length - len(headers), seed))
+
+
+def vxlan(inner, outer=IP(**V4)):
+    return ether() / outer / UDP(sport=5000, dport=4789, chksum=0) / VXLAN(vni=5) / ether() / inner

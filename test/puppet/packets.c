@@ -124,6 +124,7 @@ timestamp_of(const struct rte_mbuf *mbuf)
 static json_t *
 describe(const struct rte_mbuf *packet)
 {
+	const struct rte_mbuf *last = rte_pktmbuf_lastseg((struct rte_mbuf *)packet);
 	json_t *segments = json_array();
 	char flags[1024], type[256];
 
@@ -135,10 +136,12 @@ describe(const struct rte_mbuf *packet)
 					    "pool", mbuf->pool->name, "offset", mbuf->data_off));
 	rte_get_rx_ol_flag_list(packet->ol_flags, flags, sizeof(flags));
 	rte_get_ptype_name(packet->packet_type, type, sizeof(type));
-	return json_pack("{so ss ss si si sI sI so}", "segments", segments, "flags", flags, "type",
-			 type, "port", packet->port, "vlan_tci", packet->vlan_tci, "hash",
-			 (json_int_t)packet->hash.rss, "mark", (json_int_t)packet->hash.fdir.hi,
-			 "timestamp", timestamp_of(packet));
+	return json_pack("{so so ss ss si si sI sI so}", "segments", segments, "trailer",
+			 to_hex(rte_pktmbuf_mtod_offset(last, void *, last->data_len),
+				RTE_MIN(RTE_ETHER_CRC_LEN, rte_pktmbuf_tailroom(last))),
+			 "flags", flags, "type", type, "port", packet->port, "vlan_tci",
+			 packet->vlan_tci, "hash", (json_int_t)packet->hash.rss, "mark",
+			 (json_int_t)packet->hash.fdir.hi, "timestamp", timestamp_of(packet));
 }
 
 /* Polls in bursts until the queue is empty, or count packets have come. */

@@ -118,7 +118,7 @@ discard(struct mx_port *port, struct mx4_sink *sink)
 	const struct mx_home *home = &mx_port_rxq(port, 0)->home;
 	struct ibv_qp_init_attr attr = {.qp_type = IBV_QPT_RAW_PACKET};
 	struct mx_cq view;
-	const int ret = mx4_cq_create(port, 2, home, &attr.recv_cq, &view);
+	const int ret = mx4_cq_create(port, 2, home, NULL, &attr.recv_cq, &view);
 
 	if (ret < 0)
 		return ret;
