@@ -42,6 +42,25 @@ def test_l2fwd_forwards(peers, nic):
     inside(l2fwd, nics=[nic] * 2, wire="netdev")
 
 
+def l3fwd():
+    """Its built-in routes send 198.18.N.0/24 to port N. It answers no ARP."""
+    with two_hosts("198.18.0.2", "198.18.1.2") as hosts:
+        for nic, host in enumerate(hosts):
+            host.shell(f"ip neighbour add 198.18.{nic}.1 lladdr {harness.mac_address(nic)} "
+                       f"dev {host.netdev}")
+            host.shell(f"ip route add default via 198.18.{nic}.1")
+        next_hops = [f"--eth-dest={nic},{host.mac}" for nic, host in enumerate(hosts)]
+        with example("l3fwd", "--config=(0,0,0),(0,1,0),(1,0,0),(1,1,0)", *next_hops) as program:
+            program.wait_for("entering main loop")
+            check_tcp(*hosts)
+            assert program.stop() == 0
+
+
+@every_family
+def test_l3fwd_routes(peers, nic):
+    inside(l3fwd, nics=[nic] * 2, wire="netdev")
+
+
 class OpenVswitch:
     """Runs Open vSwitch's programs with every file of theirs in one folder."""
 

@@ -6,10 +6,12 @@ import pwd
 import re
 import socket
 
+import pytest
+
 import harness
 from hosts import TCP_BYTES, Host, check_tcp, two_hosts
 from sandbox import (DRIVERS, PATIENCE, Background, Testpmd, every_driver, every_family, inside,
-                     wait_until)
+                     shell, wait_until)
 
 
 def ping(driver):
@@ -98,3 +100,30 @@ def forward(driver):
 @every_driver
 def test_tcp_crosses_testpmd(driver, nic):
     inside(forward, driver, nics=[nic] * 2, wire="netdev")
+
+
+def forward_with_offloads(driver, tso):
+    """With TSO the client's segments are too long for the server's cable until they are cut."""
+    with two_hosts(first_mtu=9000 if tso else 1500) as (client, server):
+        options = ["--forward-mode=csum", "--enable-rx-cksum", "--disable-device-start",
+                   f"--eth-peer=0,{client.mac}", f"--eth-peer=1,{server.mac}"]
+        commands = [f"csum set {layer} hw {port}" for layer in ("ip", "tcp") for port in (0, 1)]
+        if tso:
+            options += ["--max-pkt-len=9018", "--enable-scatter", "--tx-offloads=0x8000"]
+            commands.append("tso set 1400 1")
+            shell("ip link set sim0 mtu 9000")
+            server.shell(f"ip route replace {client.address} dev peer1 advmss 8960")
+        with Testpmd(DRIVERS[driver].probe_args(2), options) as pmd:
+            for command in *commands, "port start all", "start":
+                assert "not supported" not in pmd.command(command)
+            check_tcp(client, server)
+            received = pmd.port_stats(0)
+            assert (received["rx_bytes"] / received["rx_packets"] > 1514) == tso, received
+            assert re.findall(r"Bad-(?:ip|l4)csum: (\d+)", pmd.command("stop")) == ["0"] * 4
+
+
+@pytest.mark.parametrize("nic", ["cx5", "cx4lx", "cx3"])
+@every_driver
+@pytest.mark.parametrize("tso", [False, True], ids=["checksums", "tso"])
+def test_tcp_crosses_testpmd_with_offloads(driver, nic, tso):
+    inside(forward_with_offloads, driver, tso, nics=[nic] * 2, wire="netdev")

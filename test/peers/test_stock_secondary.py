@@ -6,8 +6,8 @@ import os
 import pytest
 
 import harness
+import private_hugetlbfs
 from hosts import TCP_BYTES, check_tcp, two_hosts
-from memory import private_hugetlbfs
 from sandbox import Testpmd, every_family, inside
 
 
