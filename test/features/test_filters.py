@@ -90,6 +90,10 @@ def test_the_vlan_filter_follows_its_offload(driver, nic):
     with Puppet(driver, nic) as app:
         app.run(rx_offloads=["VLAN_FILTER"])
         app.vlan_filter(id=5)
+        app.set_vlan_offload(mask=0)
+        assert accepted_vlans(app) == set(VLANS)
+        app.set_vlan_offload(mask=2)  # RTE_ETH_VLAN_FILTER_OFFLOAD
+        assert accepted_vlans(app) == {5}
         app.stop()
         app.run()
         assert accepted_vlans(app) == set(VLANS)

@@ -12,7 +12,7 @@ import harness
 from ports import OURS, STOCK, ether, on, ours_on
 from puppet import Puppet
 from steering import (DEFAULT_KEY, MICROSOFT_KEY, RSS_ALL, RSS_IP, RSS_IPV4, RSS_UDP, Frame,
-                      deliver, item, mixture, rss)
+                      deliver, item, mixture, rss, to_queue)
 
 
 def check_spread(app, queues, table, types, key=DEFAULT_KEY, swapped=False):
@@ -153,3 +153,18 @@ def test_level_2_hashes_the_inner_headers(driver, nic, wrap, tunnel):
             (1 + frame.hash(RSS_ALL) % 4, frame.hash(RSS_ALL)) for frame in frames]
         if driver is OURS:
             assert [queue for queue, _ in arrivals[-2:]] == [0, 0]
+
+
+@on("cx5")
+def test_a_tunnel_rule_reports_inner_types_and_checksums(driver, nic):
+    inner = bytes(Frame(l4="tcp"))
+    good, bad = in_vxlan(inner), in_vxlan(inner[:-1] + b"\1")
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=2, rx_offloads=["IPV4_CKSUM", "UDP_CKSUM", "TCP_CKSUM"])
+        app.flow_create(pattern=[item("ETH"), item("IPV4"), item("UDP"), item("VXLAN")],
+                        actions=[to_queue(1)])
+        arrivals = deliver(app, [good, bad], 2)
+        assert [queue for queue, _ in arrivals] == [1, 1]
+        assert ["L4_CKSUM_GOOD" in packet.flags for _, packet in arrivals] == [True, False]
+        for _, packet in arrivals:
+            assert packet.type >= {"INNER_L3_IPV4_EXT_UNKNOWN", "INNER_L4_TCP"}

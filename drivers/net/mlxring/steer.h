@@ -28,7 +28,8 @@ struct rte_flow_ops;
 /* A way to choose a queue: table[hash % table_size]. Compared as bytes. */
 struct mx_rss {
 	uint64_t types; /* 0 without a hash */
-	uint32_t inner; /* 1 to hash the headers inside a tunnel */
+	uint16_t tunnel; /* 1 if the frames are tunnels, whose inner headers are to be reported */
+	uint16_t inner; /* 1 to hash those */
 	uint32_t table_size; /* a power of two, or 0 to drop */
 	uint8_t key[MX_RSS_KEY_SIZE];
 	uint16_t table[MX_MAX_RSS_TABLE];

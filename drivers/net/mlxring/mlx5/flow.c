@@ -98,7 +98,7 @@ write_tir(struct mx_port *port, struct mx5_target *target, unsigned int class)
 	mx5_set(in, MX5_TRANSPORT_DOMAIN, mx5_port(port)->transport_domain.number);
 	mx5_set(in, MX5_TIR_INDIRECT, 1);
 	mx5_set(in, MX5_TIR_RQT, target->rqt.number);
-	mx5_set(in, MX5_TIR_TUNNELS, rss->inner);
+	mx5_set(in, MX5_TIR_TUNNELS, rss->tunnel);
 	return mx5_create(port->adapter, "create a TIR", in, sizeof(in), tir);
 }
 

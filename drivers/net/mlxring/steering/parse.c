@@ -262,6 +262,7 @@ take_queues(struct parser *parser, const uint16_t *queues, uint32_t count)
 	if (queues == NULL || count == 0 || count > scope->limits->rss_table)
 		return invalid(parser,
 			       "give from one queue to as many as the largest RSS table holds");
+	rss->tunnel = parser->inner;
 	rss->table_size = mx_rss_table_size(scope->limits, count);
 	for (uint32_t i = 0; i < rss->table_size; i++) {
 		rss->table[i] = queues[i % count];
