@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Secondary processes. Ours run outside the model, so they can open no verbs device."""
 
+import concurrent.futures
 import contextlib
 import errno
 import os
@@ -116,10 +117,11 @@ def test_queries_agree_and_changes_are_refused(processes, driver, nic):
         primary.send(FRAMES)
         assert len(primary.frames()) == 16
         for query in ("info", "link", "stats", "xstats", "firmware", "flow_ctrl", "rx_info",
-                      "tx_info"):
+                      "tx_info", "get_rss", "get_reta"):
             assert app.call(query) == primary.call(query)
         assert app.stats()["imissed"] == (4 if nic == "cx5" else 0)
-        for change in ("stop", "set_mtu", "promiscuous", "set_link", "set_flow_ctrl"):
+        for change in ("stop", "set_mtu", "promiscuous", "all_multicast", "set_link",
+                       "set_flow_ctrl"):
             before = app.log.count("a secondary process cannot change the port")
             assert app.refusal(change, mtu=1400) == errno.ENOTSUP
             assert app.log.count("a secondary process cannot change the port") == before + 1
@@ -217,6 +219,21 @@ def test_rings_outside_eal_are_refused(processes, nic, devargs):
         assert app.frames() == [] and app.send(FRAMES) == 0
         assert "give the primary alloc=eal" in app.log
         assert primary.frames() == FRAMES and app.stats()["ipackets"] == len(FRAMES)
+
+
+def test_statistics_can_be_read_while_the_primary_reconfigures(processes):
+    with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
+        def churn():
+            for lap in range(30):
+                primary.run(rx_queues=1 + lap % 4, rx={"share_group": lap % 2})
+                primary.stop()
+
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            churning = pool.submit(churn)
+            while not churning.done():
+                assert app.stats()["ipackets"] == 0
+            churning.result()
+        assert "does not answer" not in primary.log
 
 
 def test_the_primary_outlives_a_killed_secondary(processes):
