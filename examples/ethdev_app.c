@@ -22,7 +22,8 @@ static void
 check(int ret, uint16_t port, const char *action)
 {
 	if (ret < 0)
-		rte_exit(EXIT_FAILURE, "port %u: cannot %s: %s\n", port, action, rte_strerror(-ret));
+		rte_exit(EXIT_FAILURE, "port %u: cannot %s: %s\n", port, action,
+			 rte_strerror(-ret));
 }
 
 static void
@@ -54,8 +55,8 @@ app_start(int argc, char **argv, uint16_t share_group, bool promiscuous)
 		rte_exit(EXIT_FAILURE, "no port; give --no-pci --vdev net_mlxring0,iface=NAME\n");
 	/* A Tx ring for each port, and an Rx ring for each or for all. */
 	rings = ports + (share_group != 0 ? 1 : ports);
-	pool = rte_pktmbuf_pool_create("packets", rings * DESCS + 2 * POOL_CACHE + BURST, POOL_CACHE,
-				       0, RTE_MBUF_DEFAULT_BUF_SIZE, rte_socket_id());
+	pool = rte_pktmbuf_pool_create("packets", rings * DESCS + 2 * POOL_CACHE + BURST,
+				       POOL_CACHE, 0, RTE_MBUF_DEFAULT_BUF_SIZE, rte_socket_id());
 	if (pool == NULL)
 		rte_exit(EXIT_FAILURE, "cannot create mbufs: %s\n", rte_strerror(rte_errno));
 	RTE_ETH_FOREACH_DEV(port) {

@@ -2,6 +2,7 @@
 """The link and its settings, link events, and the removal of an adapter."""
 
 import errno
+import json
 
 import pytest
 
@@ -13,6 +14,7 @@ LSC, RMV = 1 << 1, 1 << 3  # RTE_ETH_DEV_INTR_*
 SPEED_FLAGS = {1: 1 << 5, 10: 1 << 8, 25: 1 << 10, 40: 1 << 11, 50: 1 << 12, 56: 1 << 13,
                100: 1 << 14}
 QUIET_MS = 150
+OTHER, GROUP = "02:00:00:00:00:42", "01:00:5e:00:00:42"
 
 
 def assert_loops(app, port=0):
@@ -178,3 +180,41 @@ def test_close_waits_for_a_callback():
         app.remove()
         assert app.event(milliseconds=0) == "0 still open"
         assert app.model_objects() == 0
+
+
+def promiscuity(app):
+    """The model's veth has no unicast filter, so an added address counts here too."""
+    return json.loads(app.shell(command="ip -details -json link show sim0"))[0]["promiscuity"]
+
+
+def addresses(app):
+    """What the kernel would give to a virtual function's e-switch."""
+    entries = json.loads(app.shell(command="PATH=$PATH:/sbin bridge -json fdb show dev sim0"))
+    return {entry["mac"] for entry in entries}
+
+
+@on("cx5,vf")
+def test_a_virtual_function_tells_the_kernel_what_it_accepts(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run()
+        app.add_mac(mac=OTHER)
+        app.set_multicast(macs=[GROUP])
+        assert addresses(app) >= {OTHER, GROUP}
+        before = promiscuity(app)
+        for promiscuous in (True, False):
+            app.promiscuous(on=promiscuous)
+            assert promiscuity(app) == before + promiscuous
+            assert_loops(app)
+        app.remove_mac(mac=OTHER)
+        assert addresses(app) & {OTHER, GROUP} == {GROUP}
+
+
+@ours_on("cx5,vf", "cx5", "cx3,vf")
+def test_only_a_started_mlx5_virtual_function_changes_the_interface(driver, nic):
+    with Puppet(driver, nic, devargs=f"mac={OTHER}") as app:
+        app.promiscuous(on=True)
+        app.run()
+        assert (promiscuity(app) > 0) == (OTHER in addresses(app)) == (nic == "cx5,vf")
+        app.stop()
+        app.all_multicast(on=True)
+        assert promiscuity(app) == 0 and OTHER not in addresses(app)

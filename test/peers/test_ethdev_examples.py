@@ -4,6 +4,7 @@
 import os
 import random
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +32,8 @@ def bodies(seed):
 
 def example(name, devices):
     """It must find the driver with neither -d nor the harness's library path."""
+    for switch in Path("/proc/sys/net/ipv6/conf").glob("peer*/disable_ipv6"):
+        switch.write_text("1")  # The kernel's own frames would be counted too.
     return Background(["env", "-u", "LD_LIBRARY_PATH", harness.built(f"examples/{name}"),
                        *harness.eal_args(), "--no-pci",
                        *(f"--vdev={device}" for device in devices)])
