@@ -170,6 +170,21 @@ def test_a_callback_closes_its_port(driver, nic, cause, event):
         assert app.port_count() == app.mbufs_in_use() == 0
 
 
+@ours_on("cx5", "cx3")
+def test_stopped_and_armed_queues_close_after_removal(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=2, tx_queues=2, rx_interrupts=True)
+        app.rx_listen()
+        app.rx_arm()
+        app.rx_stop(queue=1)
+        app.tx_stop(queue=1)
+        app.unplug()
+        assert app.refusal("rx_start", queue=1) == errno.EIO
+        app.stop()
+        app.remove()
+        assert app.mbufs_in_use() == 0
+
+
 def test_close_waits_for_a_callback():
     with Puppet(OURS, "cx5") as app:
         app.run(lsc=True)
@@ -205,8 +220,9 @@ def test_a_virtual_function_tells_the_kernel_what_it_accepts(driver, nic):
             app.promiscuous(on=promiscuous)
             assert promiscuity(app) == before + promiscuous
             assert_loops(app)
-        app.remove_mac(mac=OTHER)
-        assert addresses(app) & {OTHER, GROUP} == {GROUP}
+        if driver is OURS:  # net_mlx5 leaves the address there.
+            app.remove_mac(mac=OTHER)
+            assert addresses(app) & {OTHER, GROUP} == {GROUP}
 
 
 @ours_on("cx5,vf", "cx5", "cx3,vf")

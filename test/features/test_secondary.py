@@ -160,6 +160,30 @@ def test_a_secondary_follows_the_life_of_a_port(processes, driver, nic):
 
 
 @ours_on("cx5", "cx3")
+def test_a_secondary_uses_queues_that_start_later(processes, driver, nic):
+    with processes.primary(driver, nic) as primary, processes.secondary() as app:
+        primary.run(rx={"deferred": True}, tx={"deferred": True})
+        assert app.send(FRAMES) == 0
+        assert app.refusal("rx_start") == app.refusal("tx_start") == errno.ENOTSUP
+        primary.tx_start()
+        primary.rx_start()
+        idle = primary.mbufs_in_use()
+        assert app.send(FRAMES, prepare=True) == len(FRAMES)
+        app.monitor()
+        assert not app.monitor_fires()
+        primary.step()
+        assert app.monitor_fires() and app.rx_count() == len(FRAMES)
+        assert app.rx_status(offset=0) == 1  # RTE_ETH_RX_DESC_DONE
+        freed = app.tx_cleanup()
+        primary.step()
+        assert freed + app.tx_cleanup() == len(FRAMES) and primary.mbufs_in_use() == idle
+        assert app.frames() == FRAMES
+        primary.unplug()
+        assert not app.link()["up"]
+        assert primary.is_removed() and app.is_removed()
+
+
+@ours_on("cx5", "cx3")
 def test_closing_in_a_secondary_leaves_the_port_alone(processes, driver, nic):
     with processes.primary(driver, nic, devices=harness.mlxring_members(2)) as primary:
         primary.run(0)
@@ -218,6 +242,8 @@ def test_rings_outside_eal_are_refused(processes, nic, devargs):
         primary.inject(FRAMES)
         assert app.frames() == [] and app.send(FRAMES) == 0
         assert "give the primary alloc=eal" in app.log
+        for command in ("rx_count", "rx_status", "tx_status", "tx_cleanup", "monitor"):
+            assert app.refusal(command) == errno.ENOTSUP
         assert primary.frames() == FRAMES and app.stats()["ipackets"] == len(FRAMES)
 
 

@@ -13,7 +13,7 @@
 #include "family.h"
 #include "log.h"
 
-const struct mx_family *const mx_families[] = {&mx4_family, &mx5_family};
+static const struct mx_family *const families[] = {&mx4_family, &mx5_family};
 
 /* Reads the rest of the first line that starts with prefix, in a file of the PCI function. */
 static bool
@@ -87,9 +87,9 @@ static bool
 describe(struct ibv_device *device, struct mx_location *location)
 {
 	*location = (struct mx_location){.device = device, .port = 1};
-	for (size_t i = 0; i < RTE_DIM(mx_families); i++)
-		if (mx_families[i]->serves(device))
-			location->family = mx_families[i];
+	for (size_t i = 0; i < RTE_DIM(families); i++)
+		if (families[i]->serves(device))
+			location->family = families[i];
 	if (location->family == NULL)
 		return false;
 	read_attribute(device, "uevent", "PCI_SLOT_NAME=", location->pci, sizeof(location->pci));

@@ -16,8 +16,6 @@ struct mx_location {
 	char iface[IF_NAMESIZE];
 };
 
-extern const struct mx_family *const mx_families[];
-
 /* devices is a list from ibv_get_device_list(), or NULL if there is none. */
 int mx_discover(const char *vdev, const struct mx_devargs *args, struct ibv_device **devices,
 		struct mx_location *location);

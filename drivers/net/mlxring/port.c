@@ -16,8 +16,6 @@
 #include "netdev.h"
 #include "port.h"
 
-#define TX_DRAIN_US 1000
-
 void *
 mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket)
 {
@@ -131,7 +129,7 @@ port_stop(struct rte_eth_dev *dev)
 	mx_queues_install(dev, NULL);
 	mx_ipc_announce(port, false);
 	/* The last packets were accepted without a completion to wait for. Let them leave. */
-	rte_delay_us_sleep(TX_DRAIN_US);
+	rte_delay_us_sleep(MX_TX_DRAIN_US);
 	pthread_mutex_lock(&port->adapter->lock);
 	mx_queues_stop(port);
 	pthread_mutex_unlock(&port->adapter->lock);

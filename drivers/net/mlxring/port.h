@@ -14,7 +14,7 @@
 
 /* What a secondary process needs of a port, beyond its queues and settings. */
 struct mx_shared {
-	unsigned int family; /* in mx_families */
+	enum mlxring_family family;
 	char adapter_name[IBV_SYSFS_NAME_MAX];
 	char firmware[MX_FIRMWARE_SIZE];
 	uint16_t domain;

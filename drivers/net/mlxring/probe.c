@@ -75,8 +75,7 @@ open_port(struct rte_eth_dev *dev)
 		return no_memory(port);
 	port->limits = adapter->limits;
 	port->listener = -1;
-	while (mx_families[shared->family] != port->family)
-		shared->family++;
+	shared->family = port->family->id;
 	rte_strlcpy(shared->adapter_name, adapter->name, sizeof(shared->adapter_name));
 	rte_strlcpy(shared->firmware, adapter->firmware, sizeof(shared->firmware));
 	shared->domain = adapter->domain;

@@ -117,7 +117,12 @@ follow(struct rte_eth_dev *dev)
 		const struct mx_port *port = mx_port_of(dev);
 		bool usable = port->shared.running && reach_rings(port) == 0;
 
-		mx_queues_install(dev, usable ? mx_families[port->shared.family] : NULL);
+		mx_queues_install(dev, usable ? mx_family_by_id(port->shared.family) : NULL);
+		if (!usable) {
+			dev->rx_queue_count = NULL;
+			dev->rx_descriptor_status = NULL;
+			dev->tx_descriptor_status = NULL;
+		}
 		ops->rxq.data = dev->data->rx_queues != NULL ? dev->data->rx_queues : no_queues;
 		ops->txq.data = dev->data->tx_queues != NULL ? dev->data->tx_queues : no_queues;
 		ops->rxq.clbk = (void **)dev->post_rx_burst_cbs;
@@ -234,6 +239,26 @@ is_removed(struct rte_eth_dev *dev)
 	return mx_port_of(dev)->shared.removed;
 }
 
+static bool
+reaches_rings(uint16_t port_id)
+{
+	return rte_eth_devices[port_id].rx_queue_count != NULL;
+}
+
+static int
+tx_done_cleanup(void *txq, uint32_t count)
+{
+	return reaches_rings(((struct mx_txq *)txq)->port_id) ? mx_tx_done_cleanup(txq, count)
+							      : -ENOTSUP;
+}
+
+static int
+monitor_addr(void *rxq, struct rte_power_monitor_cond *condition)
+{
+	return reaches_rings(((struct mx_rxq *)rxq)->port_id) ? mx_rx_monitor(rxq, condition)
+							      : -ENOTSUP;
+}
+
 /* Stands in for any operation that returns an int, whatever its further arguments. */
 static int
 refuse(struct rte_eth_dev *dev)
@@ -260,6 +285,8 @@ static struct eth_dev_ops ops = {
 	.xstats_get = xstats_get,
 	.xstats_reset = xstats_reset,
 	.is_removed = is_removed,
+	.tx_done_cleanup = tx_done_cleanup,
+	.get_monitor_addr = monitor_addr,
 };
 
 /*
@@ -273,7 +300,6 @@ RTE_INIT(complete_ops)
 	SAME(dev_infos_get), SAME(fw_version_get), SAME(xstats_get_names);
 	SAME(rss_hash_conf_get), SAME(reta_query), SAME(dev_supported_ptypes_get);
 	SAME(rxq_info_get), SAME(txq_info_get), SAME(rx_burst_mode_get), SAME(tx_burst_mode_get);
-	SAME(tx_done_cleanup), SAME(get_monitor_addr);
 	REFUSED(dev_start), REFUSED(dev_set_link_up), REFUSED(dev_set_link_down);
 	REFUSED(rx_queue_start), REFUSED(rx_queue_stop);
 	REFUSED(tx_queue_start), REFUSED(tx_queue_stop);
