@@ -48,6 +48,31 @@ post(char **arguments)
 	__atomic_store_n(&rq->record[MLX5_RCV_DBR], htobe32(rq->index), __ATOMIC_RELEASE);
 }
 
+/* strides RQ COUNT LENGTH: posts striding WQEs, which all name the first receive buffer. */
+static void
+post_striding(char **arguments)
+{
+	struct part *rq = part_named(arguments[0]);
+
+	for (uint64_t count = number(arguments[1]); count > 0; count--) {
+		struct mlx5_mprq_wqe *wqe = (void *)entry(rq, rq->index++, sizeof(*wqe));
+
+		mlx5dv_set_data_seg(&wqe->dseg, number(arguments[2]), rig.mr->lkey,
+				    (uintptr_t)receive_buffer(rq, 0));
+		apply_patches("post", (uint8_t *)&wqe->dseg);
+	}
+	__atomic_store_n(&rq->record[MLX5_RCV_DBR], htobe32(rq->index), __ATOMIC_RELEASE);
+}
+
+/* peek OFFSET LENGTH: prints bytes of rq0's receive buffers. */
+static void
+peek(char **arguments)
+{
+	printf("{\"event\": \"peek\", \"data\": \"");
+	print_hex(receive_buffer(&rig.parts[RQ0], 0) + number(arguments[0]), number(arguments[1]));
+	puts("\"}");
+}
+
 /* link INDEX NEXT: posts one WQE of the RMP, with a header. */
 static void
 post_linked(char **arguments)
@@ -249,8 +274,11 @@ poll_cq(char **arguments)
 		       failed ? ((struct mlx5_err_cqe *)cqe)->syndrome : 0,
 		       be16toh(cqe->wqe_counter), count, low, low == queue->number);
 		printf(", \"user_index\": %u", be32toh(cqe->srqn_uidx));
+		printf(", \"wqe_id\": %u, \"byte_count\": %u", be16toh(cqe->wqe_id),
+		       be32toh(cqe->byte_cnt));
 		printf(", \"time\": %" PRIu64, be64toh(cqe->timestamp));
-		if (mlx5dv_get_cqe_opcode(cqe) == MLX5_CQE_RESP_SEND && !compressed)
+		if (mlx5dv_get_cqe_opcode(cqe) == MLX5_CQE_RESP_SEND && !compressed &&
+		    be32toh(cqe->byte_cnt) <= UINT16_MAX)
 			print_frame(cqe);
 		puts("}");
 		for (uint32_t i = 0; i < count; i++)
@@ -261,9 +289,10 @@ poll_cq(char **arguments)
 }
 
 const struct verb traffic_verbs[] = {
-	{"post", 4, post},	  {"send", 4, send_frame}, {"empw", 3, send_empw},
-	{"ring", 1, ring},	  {"record", 3, record},   {"inject", 2, inject},
-	{"step", 0, step},	  {"await", 1, await},	   {"link", 2, post_linked},
-	{"hold", 1, hold},	  {"poll", 1, poll_cq},	   {"load", 1, load},
-	{"clock", 0, read_clock}, {NULL, 0, NULL},
+	{"post", 4, post},	  {"send", 4, send_frame},	 {"empw", 3, send_empw},
+	{"ring", 1, ring},	  {"record", 3, record},	 {"inject", 2, inject},
+	{"step", 0, step},	  {"await", 1, await},		 {"link", 2, post_linked},
+	{"hold", 1, hold},	  {"poll", 1, poll_cq},		 {"load", 1, load},
+	{"clock", 0, read_clock}, {"strides", 3, post_striding}, {"peek", 2, peek},
+	{NULL, 0, NULL},
 };

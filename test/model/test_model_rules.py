@@ -44,7 +44,7 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
     ("unadvertised-capability", BAD_PARAMETER, f"patch rq0 {d.WQ_LOG_STRIDE}", 3, 4),
     ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x101 1", 1, 0),  # delay drop
     ("bad-command", BAD_PARAMETER, f"patch rss {d.TIR_INNER_FIELDS}", 3, 0),  # without tunnels
-    ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x280 4", 3, 1),  # striding
+    ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x280 4", 2, 3),  # linked strides
     ("unadvertised-capability", BAD_PARAMETER, "patch rqt 0x1b0 16", 4096, 2048),  # maximum size
     ("unadvertised-capability", BAD_PARAMETER, "patch rss 0x194 4", 1, 0),  # LRO
     ("unadvertised-capability", BAD_PARAMETER, "patch tx_cq 0x88 3", 2, 1),  # padded CQEs

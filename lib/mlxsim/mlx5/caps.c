@@ -30,6 +30,7 @@ enum {
 	GENERAL_PORT_TYPE = FIELD(0x1b6, 2),
 	GENERAL_NUM_PORTS = FIELD(0x1b8, 8),
 	GENERAL_CQE_VERSION = FIELD(0x1fc, 4),
+	GENERAL_STRIDING_RQ = FIELD(0x201, 1),
 	GENERAL_ETH_NET_OFFLOADS = FIELD(0x21c, 1),
 	GENERAL_CQ_OI = FIELD(0x220, 1),
 	GENERAL_LOG_PG_SZ = FIELD(0x258, 8),
@@ -48,6 +49,7 @@ enum {
 	GENERAL_LOG_MAX_RMP = FIELD(0x383, 5),
 	GENERAL_LOG_MAX_RQT = FIELD(0x38b, 5),
 	GENERAL_LOG_MAX_RQT_SIZE = FIELD(0x393, 5),
+	GENERAL_EXT_STRIDE_NUM_RANGE = FIELD(0x3a0, 1),
 	GENERAL_LOG_MAX_STRIDE_SZ_RQ = FIELD(0x3a3, 5),
 	GENERAL_LOG_MIN_STRIDE_SZ_RQ = FIELD(0x3ab, 5),
 	GENERAL_LOG_MAX_STRIDE_SZ_SQ = FIELD(0x3b3, 5),
@@ -57,6 +59,7 @@ enum {
 	GENERAL_LOG_MAX_UMEM = FIELD(0x46b, 5),
 	GENERAL_DEVICE_FREQUENCY_MHZ = FIELD(0x4c0, 32),
 	GENERAL_DEVICE_FREQUENCY_KHZ = FIELD(0x4e0, 32),
+	GENERAL_MINI_CQE_RESP_STRIDE_INDEX = FIELD(0x5bc, 1),
 	GENERAL_CQE_COMPRESSION = FIELD(0x5bf, 1),
 	GENERAL_CQE_COMPRESSION_MAX_NUM = FIELD(0x5d0, 16),
 	GENERAL_UCTX_CAP_RAW_TX = FIELD(0x6bf, 1),
@@ -103,6 +106,7 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_PORT_TYPE, PORT_TYPE_ETHERNET);
 	set(page, GENERAL_NUM_PORTS, 1);
 	set(page, GENERAL_CQE_VERSION, 1);
+	set(page, GENERAL_STRIDING_RQ, 1);
 	set(page, GENERAL_ETH_NET_OFFLOADS, 1);
 	set(page, GENERAL_CQ_OI, 1);
 	set(page, GENERAL_LOG_PG_SZ, LOG_ADAPTER_PAGE);
@@ -121,6 +125,8 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_RMP, LOG_MAX_RMP);
 	set(page, GENERAL_LOG_MAX_RQT, LOG_MAX_RQT);
 	set(page, GENERAL_LOG_MAX_RQT_SIZE, LOG_MAX_RQT_SIZE);
+	set(page, GENERAL_EXT_STRIDE_NUM_RANGE,
+	    log_min_stride_count(nic->config) < LOG_BASE_STRIDE_COUNT);
 	set(page, GENERAL_LOG_MAX_STRIDE_SZ_RQ, LOG_MAX_RQ_STRIDE);
 	set(page, GENERAL_LOG_MIN_STRIDE_SZ_RQ, LOG_MIN_RQ_STRIDE);
 	set(page, GENERAL_LOG_MAX_STRIDE_SZ_SQ, LOG_BLOCK_SIZE);
@@ -130,6 +136,7 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_UMEM, LOG_MAX_UMEM);
 	set(page, GENERAL_DEVICE_FREQUENCY_MHZ, CLOCK_KHZ / 1000);
 	set(page, GENERAL_DEVICE_FREQUENCY_KHZ, CLOCK_KHZ);
+	set(page, GENERAL_MINI_CQE_RESP_STRIDE_INDEX, nic->config->compression);
 	set(page, GENERAL_CQE_COMPRESSION, nic->config->compression);
 	set(page, GENERAL_CQE_COMPRESSION_MAX_NUM, nic->config->compression ? MAX_MINI_CQES : 0);
 	set(page, GENERAL_UCTX_CAP_RAW_TX, 1);
@@ -253,6 +260,9 @@ caps_query_device(struct command *command)
 			MLX5_RX_HASH_DST_PORT_TCP | MLX5_RX_HASH_SRC_PORT_UDP |
 			MLX5_RX_HASH_DST_PORT_UDP | MLX5_RX_HASH_INNER,
 		.tso_caps = {1 << LOG_MAX_LSO, 1 << IB_UVERBS_QPT_RAW_PACKET},
+		.striding_rq_caps = {LOG_MIN_STRIDE_BYTES, LOG_MAX_STRIDE_BYTES,
+				     log_min_stride_count(config), LOG_MAX_STRIDE_COUNT,
+				     1 << IB_UVERBS_QPT_RAW_PACKET},
 		.tunnel_offloads_caps =
 			MLX5_IB_TUNNELED_OFFLOADS_VXLAN | MLX5_IB_TUNNELED_OFFLOADS_GRE,
 	};
@@ -279,7 +289,8 @@ caps_query_device(struct command *command)
 	core->timestamp_mask = INT64_MAX;
 	if (config->compression) {
 		reply.cqe_comp_caps.max_num = MAX_MINI_CQES;
-		reply.cqe_comp_caps.supported_format = MLX5_IB_CQE_RES_FORMAT_HASH;
+		reply.cqe_comp_caps.supported_format =
+			MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
 	}
 	/* net_mlx5 looks at the second flag only if the first is set. */
 	if (config->empw)

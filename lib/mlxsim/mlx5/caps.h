@@ -27,6 +27,13 @@ enum {
 	MAX_SEND_WQE_SIZE = 1024,
 	LOG_MIN_RQ_STRIDE = 4,
 	LOG_MAX_RQ_STRIDE = 9,
+	LOG_STRIDING_WQE_SIZE = 5, /* a header and one segment */
+	LOG_MIN_STRIDE_BYTES = 6,
+	LOG_MAX_STRIDE_BYTES = 13,
+	LOG_EXTENDED_STRIDE_COUNT = 3,
+	LOG_BASE_STRIDE_COUNT = 9,
+	LOG_MAX_STRIDE_COUNT = 16,
+	LOG_MIN_STRIDING_BUFFER = 14, /* what net_mlx5 assumes where firmware does not say */
 	MAX_SRQ_SEGMENTS = 31, /* The header takes the place of one. */
 	LOG_MAX_LSO = 18, /* of the payload */
 	MAX_MINI_CQES = 64,
@@ -47,6 +54,13 @@ static inline bool
 can_share_rings(const struct nic_config *config)
 {
 	return config->model->generation >= 5;
+}
+
+/* ASSUMED: a ConnectX-4 Lx lacks ext_stride_num_range. */
+static inline unsigned int
+log_min_stride_count(const struct nic_config *config)
+{
+	return config->model->generation >= 5 ? LOG_EXTENDED_STRIDE_COUNT : LOG_BASE_STRIDE_COUNT;
 }
 
 int caps_get_context(struct command *command);

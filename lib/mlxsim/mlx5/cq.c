@@ -49,12 +49,14 @@ check_features(struct mailbox *mailbox, const uint8_t *context)
 {
 	static const struct feature absent[] = {
 		{CQC_COMPRESSION_LAYOUT, "enhanced CQE compression"},
-		{CQC_MINI_FORMAT, "mini CQEs in a format other than hash"},
 		{CQC_MINI_FORMAT_EXT, "mini CQEs in an extended format"},
 		{CQC_MODERATION, "CQ moderation"},
 		{0},
 	};
+	const unsigned int format = get(context, CQC_MINI_FORMAT);
 
+	if (format != MINI_FORMAT_HASH && format != MINI_FORMAT_INDEX)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "mini CQEs of format %u", format);
 	if (get(context, CQC_COMPRESSION) && !mailbox->context->nic->config->compression)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "CQE compression");
 	if (get(context, CQC_LOG_SIZE) > LOG_MAX_CQ_SIZE)
@@ -80,6 +82,7 @@ cq_create(struct mailbox *mailbox)
 		return false;
 	cq->log_size = get(context, CQC_LOG_SIZE);
 	cq->compresses = get(context, CQC_COMPRESSION);
+	cq->minis_have_index = get(context, CQC_MINI_FORMAT) == MINI_FORMAT_INDEX;
 	cq->ignores_overrun = get(context, CQC_IGNORE_OVERRUN);
 	cq->log_stride = LOG_CQE_SIZE + get(context, CQC_ENTRY_SIZE);
 	cq->ring.length = (size_t)1 << (cq->log_size + cq->log_stride);
@@ -201,7 +204,10 @@ next_block_length(struct cq *cq, const uint8_t *cqe)
 	return length < to_end ? length : to_end;
 }
 
-/* Whether the title and a mini CQE would tell software all that this CQE does. */
+/*
+ * Whether the title and a mini CQE would tell software all that this CQE does, but for a hash that
+ * the format has no room for. The title names a striding RQ's WQE, so a block ends with that.
+ */
 static bool
 continues_block(const struct cq *cq, const uint8_t *cqe)
 {
@@ -210,13 +216,14 @@ continues_block(const struct cq *cq, const uint8_t *cqe)
 	memcpy(implied, cq->title, CQE_SIZE);
 	set(implied, CQE_HASH, get(cqe, CQE_HASH));
 	set(implied, CQE_LENGTH, get(cqe, CQE_LENGTH));
-	set(implied, CQE_WQE_COUNTER, get(cq->title, CQE_WQE_COUNTER) + cq->gathered);
+	set(implied, CQE_WQE_COUNTER, cq->next_counter);
 	return memcmp(implied, cqe, CQE_SIZE) == 0;
 }
 
 void
 cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
 {
+	const uint32_t strides = get(cqe, CQE_STRIDES);
 	struct cq *cq = queue->cq;
 
 	if (cq->gathered > 0 && (cq->source != queue || !continues_block(cq, cqe)))
@@ -226,7 +233,11 @@ cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
 		memcpy(cq->title, cqe, CQE_SIZE);
 		cq->wanted = next_block_length(cq, cqe);
 	}
-	set(cq->minis[cq->gathered], MINI_HASH, get(cqe, CQE_HASH));
+	if (cq->minis_have_index)
+		set(cq->minis[cq->gathered], MINI_INDEX, get(cqe, CQE_STRIDE_INDEX));
+	else
+		set(cq->minis[cq->gathered], MINI_HASH, get(cqe, CQE_HASH));
+	cq->next_counter = get(cqe, CQE_WQE_COUNTER) + (strides > 0 ? strides : 1);
 	set(cq->minis[cq->gathered], MINI_LENGTH, get(cqe, CQE_LENGTH));
 	if (++cq->gathered == cq->wanted)
 		cq_flush(cq);

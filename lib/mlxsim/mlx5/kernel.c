@@ -89,6 +89,14 @@ describe_wq(uint8_t *context, const struct object *pd, unsigned int type,
 	set(wq, WQ_LOG_STRIDE, ring->log_stride);
 	set(wq, WQ_RING_UMEM, PIN_RING);
 	set(wq, WQ_RECORD_UMEM, PIN_RECORD);
+	if (ring->striding == NULL)
+		return;
+	set(wq, WQ_TYPE, WQ_TYPE_STRIDING);
+	set(wq, WQ_LOG_STRIDE_COUNT,
+	    ring->striding->single_wqe_log_num_of_strides - LOG_BASE_STRIDE_COUNT);
+	set(wq, WQ_LOG_STRIDE_BYTES,
+	    ring->striding->single_stride_log_num_of_bytes - LOG_MIN_STRIDE_BYTES);
+	set(wq, WQ_TWO_BYTE_SHIFT, ring->striding->two_byte_shift_en != 0);
 }
 
 int

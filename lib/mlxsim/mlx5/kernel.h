@@ -9,6 +9,7 @@
 #define MLXSIM_MLX5_KERNEL_H
 
 #include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/mlx5-abi.h>
 
 #include "steering.h"
 
@@ -28,6 +29,7 @@ struct user_ring {
 	uint64_t record;
 	unsigned int log_size;
 	unsigned int log_stride;
+	const struct mlx5_ib_create_wq *striding; /* or NULL */
 };
 
 /* For the class of any verbs object. */

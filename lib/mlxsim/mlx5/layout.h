@@ -87,6 +87,8 @@ enum {
 	CREATE_CQ_RING_UMEM = FIELD(0x2c0, 32),
 
 	CQ_STATUS_OVERFLOW = 9,
+	MINI_FORMAT_HASH = 0,
+	MINI_FORMAT_INDEX = 3, /* a checksum and the stride index */
 };
 
 enum queue_state {
@@ -146,12 +148,16 @@ enum {
 	WQ_SW_COUNTER = FIELD(0xe0, 32),
 	WQ_LOG_STRIDE = FIELD(0x10c, 4),
 	WQ_LOG_SIZE = FIELD(0x11b, 5),
+	WQ_LOG_STRIDE_COUNT = FIELD(0x134, 4),
+	WQ_TWO_BYTE_SHIFT = FIELD(0x138, 1),
+	WQ_LOG_STRIDE_BYTES = FIELD(0x13d, 3),
 	WQ_RECORD_UMEM = FIELD(0x140, 32),
 	WQ_RING_UMEM = FIELD(0x160, 32),
 	WQ_RING_OFFSET = FIELD(0x180, 64),
 
 	WQ_TYPE_LINKED = 0,
 	WQ_TYPE_CYCLIC = 1,
+	WQ_TYPE_STRIDING = 3, /* and cyclic */
 };
 
 enum {
@@ -309,6 +315,7 @@ enum {
 	CQE_SIZE = 1 << LOG_CQE_SIZE,
 	CQE_OUTER_IPV6 = FIELD(0x06, 1),
 	CQE_TUNNELLED = FIELD(0x07, 1),
+	CQE_WQE_ID = BYTES(2, 2), /* of a striding RQ */
 	CQE_HASH = BYTES(12, 4),
 	CQE_HASH_L4 = FIELD(0x80, 2), /* 1 TCP, 2 UDP */
 	CQE_HASH_IP = FIELD(0x84, 2), /* 1 IPv4, 2 IPv6 */
@@ -323,12 +330,17 @@ enum {
 	CQE_VLAN_TCI = BYTES(30, 2),
 	CQE_USER_INDEX = BYTES(33, 3),
 	CQE_LENGTH = BYTES(44, 4), /* In a title, the number of mini CQEs. */
+	/* A striding RQ divides that word. */
+	CQE_FILLER = FIELD(0x160, 1),
+	CQE_STRIDES = FIELD(0x161, 15),
+	CQE_FRAME_LENGTH = BYTES(46, 2),
 	CQE_TIMESTAMP = BYTES(48, 8), /* not in an error CQE */
 	CQE_SYNDROME = BYTES(55, 1),
 	CQE_WQE_OPCODE = BYTES(56, 1),
 	CQE_QUEUE = BYTES(57, 3),
 	CQE_FLOW_TAG = BYTES(57, 3), /* in place of the queue, for a received frame */
 	CQE_WQE_COUNTER = BYTES(60, 2),
+	CQE_STRIDE_INDEX = BYTES(60, 2), /* in its place */
 	CQE_OPCODE = FIELD(0x1f8, 4),
 	CQE_FORMAT = FIELD(0x1fc, 2),
 	CQE_OWNER = FIELD(0x1ff, 1),
@@ -348,6 +360,7 @@ enum {
 
 	MINI_SIZE = 8,
 	MINI_HASH = BYTES(0, 4),
+	MINI_INDEX = BYTES(2, 2),
 	MINI_LENGTH = BYTES(4, 4),
 };
 

@@ -13,6 +13,7 @@ mlxsim_sources += files(
         'rmp.c',
         'rq.c',
         'sq.c',
+        'stride.c',
         'tir.c',
         'uar.c',
         'verbs_qp.c',

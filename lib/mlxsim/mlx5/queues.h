@@ -26,6 +26,7 @@ struct cq {
 	unsigned int log_size;
 	unsigned int log_stride;
 	bool compresses;
+	bool minis_have_index; /* in place of the hash */
 	bool ignores_overrun;
 	bool dead; /* after an overrun, or the loss of its memory */
 	uint32_t producer;
@@ -43,6 +44,7 @@ struct cq {
 	uint8_t title[CQE_SIZE];
 	uint8_t minis[MAX_MINI_CQES][MINI_SIZE];
 	unsigned int gathered;
+	uint16_t next_counter; /* the WQE counter or stride index that would continue it */
 	unsigned int wanted;
 	unsigned int blocks;
 };
@@ -95,6 +97,15 @@ struct rmp {
 	uint8_t context[QC_SIZE];
 };
 
+/* Of a striding RQ. */
+struct strides {
+	uint32_t count; /* in each WQE; 0 in any other RQ */
+	unsigned int log_size;
+	unsigned int shift; /* of a frame from the start of its first stride */
+	uint32_t used; /* of the present WQE */
+	uint8_t segment[SEGMENT_SIZE]; /* its buffer */
+};
+
 struct rq {
 	union {
 		struct object base;
@@ -102,6 +113,7 @@ struct rq {
 	};
 	struct counter *counter;
 	struct rmp *rmp;
+	struct strides strides;
 };
 
 /* What steering has found out about a frame. */
@@ -183,7 +195,15 @@ bool rq_create(struct mailbox *mailbox);
 bool rq_modify(struct mailbox *mailbox);
 void rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict);
 void rq_flush(struct rq *rq);
+bool rq_has_wqe(struct queue *queue);
+/* Counts a CQE, and passes it to the CQ. */
+void rq_complete(const struct queue *queue, const uint8_t cqe[CQE_SIZE]);
 bool counter_query(struct mailbox *mailbox);
+
+bool strides_create(struct mailbox *mailbox, struct strides *strides, const uint8_t *context);
+/* Returns false if there is no WQE. */
+bool strides_receive(struct rq *rq, struct srq_frame *frame);
+void strides_fail(struct rq *rq, enum syndrome syndrome);
 
 bool rmp_create(struct mailbox *mailbox);
 bool rmp_query(struct mailbox *mailbox);

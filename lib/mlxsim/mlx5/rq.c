@@ -53,6 +53,17 @@ counter_query(struct mailbox *mailbox)
 	return true;
 }
 
+static bool
+create_ring(struct mailbox *mailbox, struct rq *rq)
+{
+	const uint8_t *context = field_at(mailbox->in + CONTEXT_START, QC_WQ);
+
+	if (get(context, WQ_TYPE) != WQ_TYPE_STRIDING)
+		return queue_create_ring(mailbox, LOG_MIN_RQ_STRIDE, LOG_MAX_RQ_STRIDE);
+	return strides_create(mailbox, &rq->strides, context) &&
+	       queue_create_ring(mailbox, LOG_STRIDING_WQE_SIZE, LOG_STRIDING_WQE_SIZE);
+}
+
 bool
 rq_create(struct mailbox *mailbox)
 {
@@ -77,7 +88,7 @@ rq_create(struct mailbox *mailbox)
 	if (!queue_create(mailbox))
 		return false;
 	if (get(context, RQC_MEMORY_TYPE) == MEMORY_OWN_RING)
-		return queue_create_ring(mailbox, LOG_MIN_RQ_STRIDE, LOG_MAX_RQ_STRIDE);
+		return create_ring(mailbox, rq);
 	if (!can_share_rings(mailbox->context->nic->config))
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "an RQ on an RMP");
 	rq->rmp = mailbox_use(mailbox, &rmp_class, get(context, RQC_RMP));
@@ -97,13 +108,15 @@ rq_modify(struct mailbox *mailbox)
 		set(rq->queue.context, RQC_KEEP_VLAN, get(context, RQC_KEEP_VLAN));
 	if (mask & MODIFY_RQ_SCATTER_FCS)
 		set(rq->queue.context, RQC_SCATTER_FCS, get(context, RQC_SCATTER_FCS));
-	if (rq->queue.state == STATE_RESET)
+	if (rq->queue.state == STATE_RESET) {
+		rq->strides.used = 0;
 		leave_rmp(rq);
+	}
 	return true;
 }
 
-static bool
-has_wqe(struct queue *queue)
+bool
+rq_has_wqe(struct queue *queue)
 {
 	uint16_t producer;
 
@@ -204,16 +217,16 @@ fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, si
 		queue->state = STATE_ERROR;
 }
 
-static void
-complete(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
+void
+rq_complete(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
 {
 	struct mlxsim_counters *counters = &queue->base.nic->counters;
 
-	if (get(cqe, CQE_OPCODE) == CQE_RECEIVED) {
-		counters->rx_frames++;
-		counters->rx_bytes += get(cqe, CQE_LENGTH);
-	} else {
+	if (get(cqe, CQE_OPCODE) != CQE_RECEIVED) {
 		counters->rx_errors++;
+	} else if (!get(cqe, CQE_FILLER)) {
+		counters->rx_frames++;
+		counters->rx_bytes += get(cqe, CQE_FRAME_LENGTH);
 	}
 	cq_push(queue, cqe);
 }
@@ -232,18 +245,26 @@ scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t name)
 static void
 complete_shared(const struct srq_frame *frame)
 {
-	complete((const struct queue *)frame->member, frame->cqe);
+	rq_complete((const struct queue *)frame->member, frame->cqe);
 }
 
 const struct srq_ops rq_shared_ops = {scatter_shared, complete_shared};
 
-/* These two return false if there is no WQE. */
+/* These three return false if there is no WQE. */
 static bool
 receive_shared(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
 {
 	const struct srq_frame frame = prepare_frame(&rq->queue, packet, verdict);
 
 	return srq_receive(&rq->rmp->srq, &frame);
+}
+
+static bool
+receive_striding(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+{
+	struct srq_frame frame = prepare_frame(&rq->queue, packet, verdict);
+
+	return strides_receive(rq, &frame);
 }
 
 static bool
@@ -254,11 +275,11 @@ receive_own(struct queue *queue, const struct packet *packet, const struct verdi
 					wq->consumer};
 	struct srq_frame frame;
 
-	if (!has_wqe(queue))
+	if (!rq_has_wqe(queue))
 		return false;
 	frame = prepare_frame(queue, packet, verdict);
 	fill(queue, &wqe, frame.data, frame.length, frame.cqe);
-	complete(queue, frame.cqe);
+	rq_complete(queue, frame.cqe);
 	wq->consumer++;
 	return true;
 }
@@ -267,13 +288,19 @@ void
 rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
 {
 	struct mlxsim_counters *counters = &rq->base.nic->counters;
+	bool taken;
 
 	if (rq->queue.state != STATE_READY) {
 		counters->rx_no_rule++;
 		return;
 	}
-	if (rq->rmp != NULL ? receive_shared(rq, packet, verdict)
-			    : receive_own(&rq->queue, packet, verdict))
+	if (rq->rmp != NULL)
+		taken = receive_shared(rq, packet, verdict);
+	else if (rq->strides.count > 0)
+		taken = receive_striding(rq, packet, verdict);
+	else
+		taken = receive_own(&rq->queue, packet, verdict);
+	if (taken)
 		return;
 	counters->rx_no_buffer++;
 	if (rq->counter != NULL)
@@ -287,9 +314,14 @@ rq_flush(struct rq *rq)
 	struct queue *queue = &rq->queue;
 	uint8_t cqe[CQE_SIZE];
 
-	while (queue->state == STATE_ERROR && queue->flushes && rq->rmp == NULL && has_wqe(queue)) {
+	while (queue->state == STATE_ERROR && queue->flushes && rq->rmp == NULL &&
+	       rq_has_wqe(queue)) {
+		if (rq->strides.count > 0) {
+			strides_fail(rq, SYNDROME_FLUSHED);
+			continue;
+		}
 		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, SYNDROME_FLUSHED);
-		complete(queue, cqe);
+		rq_complete(queue, cqe);
 		queue->wq.consumer++;
 	}
 }

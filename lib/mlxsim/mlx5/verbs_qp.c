@@ -67,7 +67,7 @@ static int
 add_send_side(struct qp *qp, const struct object *pd, const struct composite *cq,
 	      const struct mlx5_ib_create_qp *asked)
 {
-	struct user_ring ring = {asked->sq_buf_addr, asked->db_addr, 0, LOG_BLOCK_SIZE};
+	struct user_ring ring = {asked->sq_buf_addr, asked->db_addr, 0, LOG_BLOCK_SIZE, NULL};
 	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
 	uint8_t *context = in + CONTEXT_START;
 	int ret = size_ring(&ring, asked->sq_wqe_count);
@@ -104,7 +104,7 @@ static int
 add_receive_side(struct qp *qp, const struct object *pd, const struct composite *cq,
 		 const struct mlx5_ib_create_qp *asked)
 {
-	struct user_ring ring = {asked->buf_addr, asked->db_addr, 0, asked->rq_wqe_shift};
+	struct user_ring ring = {asked->buf_addr, asked->db_addr, 0, asked->rq_wqe_shift, NULL};
 	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
 	const uint32_t offloads =
 		(qp->flags & IB_UVERBS_QP_CREATE_SCATTER_FCS ? IB_UVERBS_WQ_FLAGS_SCATTER_FCS : 0) |

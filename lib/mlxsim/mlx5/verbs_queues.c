@@ -49,10 +49,11 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 {
 	const uint32_t flags = attr_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS);
 	const uint32_t vector = attr_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR);
+	const bool indexed = asked->cqe_comp_res_format == MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
 	const bool wide = asked->cqe_size == 2 * CQE_SIZE;
 	const struct user_ring ring = {asked->buf_addr, asked->db_addr,
 				       log_above(attr_number(request, UVERBS_ATTR_CREATE_CQ_CQE)),
-				       LOG_CQE_SIZE + wide};
+				       LOG_CQE_SIZE + wide, NULL};
 	uint8_t in[CONTEXT_MAILBOX_SIZE] = {0};
 	uint8_t *context = in + HEADER_SIZE;
 
@@ -65,11 +66,12 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 	    asked->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
 		return refuse(EOPNOTSUPP, "a CQ with padding is not modelled");
 	if (asked->cqe_comp_en &&
-	    (wide || asked->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH))
-		return refuse(EOPNOTSUPP, "compression needs 64-byte CQEs and the hash format");
+	    (wide || (asked->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH && !indexed)))
+		return refuse(EOPNOTSUPP, "compression needs 64-byte CQEs, with hashes or indexes");
 	set(context, CQC_ENTRY_SIZE, wide);
 	set(context, CQC_IGNORE_OVERRUN, !!(flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
 	set(context, CQC_COMPRESSION, asked->cqe_comp_en);
+	set(context, CQC_MINI_FORMAT, indexed ? MINI_FORMAT_INDEX : MINI_FORMAT_HASH);
 	set(context, CQC_LOG_SIZE, ring.log_size);
 	set(context, CQC_UAR, asked->uar_page_index);
 	set(context, CQC_EQN, FIRST_EQN + vector);
@@ -136,7 +138,7 @@ add_rmp(struct composite *srq, const struct request *request, uint32_t segments)
 		return refuse(EINVAL, "an SRQ of %u WQEs with %u segments, or with an unknown PD",
 			      wqes, segments);
 	ring = (struct user_ring){asked.buf_addr, asked.db_addr, log_above(wqes),
-				  LOG_MIN_RQ_STRIDE + log_above(segments > 0 ? segments : 1)};
+				  LOG_MIN_RQ_STRIDE + log_above(segments > 0 ? segments : 1), NULL};
 	set(in + CONTEXT_START, QC_STATE, STATE_READY);
 	describe_wq(in + CONTEXT_START, pd, WQ_TYPE_LINKED, &ring);
 	return add_part(srq, CREATE_RMP, in, sizeof(in), &ring);
@@ -165,6 +167,15 @@ verbs_create_srq(struct request *request)
 	return composite_finish(srq, request, UVERBS_ATTR_CREATE_SRQ_HANDLE, ret);
 }
 
+static bool
+has_valid_strides(const struct mlx5_ib_create_wq *asked, const struct nic_config *config)
+{
+	return asked->single_stride_log_num_of_bytes >= LOG_MIN_STRIDE_BYTES &&
+	       asked->single_stride_log_num_of_bytes <= LOG_MAX_STRIDE_BYTES &&
+	       asked->single_wqe_log_num_of_strides >= log_min_stride_count(config) &&
+	       asked->single_wqe_log_num_of_strides <= LOG_MAX_STRIDE_COUNT;
+}
+
 static int
 add_wq(struct composite *wq, const struct request *request)
 {
@@ -180,11 +191,16 @@ add_wq(struct composite *wq, const struct request *request)
 	buffer_read(provider_parts(request).provider_in, &asked, sizeof(asked));
 	if (pd == NULL || cq == NULL)
 		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
-	if ((flags & ~WQ_OFFLOADS) || asked.flags != 0 || asked.comp_mask != 0)
-		return refuse(
-			EOPNOTSUPP,
-			"a WQ with padding, delay drop, signatures or strides is not modelled");
-	ring = (struct user_ring){asked.buf_addr, asked.db_addr, 0, asked.rq_wqe_shift};
+	if ((flags & ~WQ_OFFLOADS) || asked.flags != 0 ||
+	    (asked.comp_mask & ~MLX5_IB_CREATE_WQ_STRIDING_RQ))
+		return refuse(EOPNOTSUPP,
+			      "a WQ with padding, delay drop or signatures is not modelled");
+	if (asked.comp_mask != 0 && !has_valid_strides(&asked, pd->nic->config))
+		return refuse(EINVAL, "a WQ with 2^%u strides of 2^%u bytes",
+			      asked.single_wqe_log_num_of_strides,
+			      asked.single_stride_log_num_of_bytes);
+	ring = (struct user_ring){asked.buf_addr, asked.db_addr, 0, asked.rq_wqe_shift,
+				  asked.comp_mask != 0 ? &asked : NULL};
 	ret = size_ring(&ring, asked.rq_wqe_count);
 	return ret < 0 ? ret : add_rq(wq, pd, cq, asked.user_index, &ring, flags);
 }

@@ -16,11 +16,14 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 		{WQ_END_PADDING, "end padding"},
 		{0},
 	};
+	const unsigned int type = get(context, WQ_TYPE);
 
 	if (!mailbox_avoids(mailbox, context, absent))
 		return false;
-	if (get(context, WQ_TYPE) > WQ_TYPE_CYCLIC)
-		return mailbox_break(mailbox, RULE_UNADVERTISED, "a striding queue");
+	if (type > WQ_TYPE_CYCLIC && type != WQ_TYPE_STRIDING)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a WQ of type %u", type);
+	if (type == WQ_TYPE_STRIDING && mailbox->object->class != &rq_class)
+		return mailbox_not_modelled(mailbox, "striding outside an RQ");
 	if (get(context, WQ_PAGE_OFFSET) != 0)
 		return mailbox_not_modelled(mailbox, "a page offset");
 	wq->log_size = get(context, WQ_LOG_SIZE);

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The cyclic striding RQ: a WQE has one buffer, of which each frame takes a run of strides. */
+
+#include <string.h>
+
+#include "queues.h"
+
+bool
+strides_create(struct mailbox *mailbox, struct strides *strides, const uint8_t *context)
+{
+	/* The field has a sign (fw_map in Linux's mlx5/qp.c). */
+	const int count = (int)(get(context, WQ_LOG_STRIDE_COUNT) ^ 8) - 8 + LOG_BASE_STRIDE_COUNT;
+	const unsigned int log_size = get(context, WQ_LOG_STRIDE_BYTES) + LOG_MIN_STRIDE_BYTES;
+
+	if (count < (int)log_min_stride_count(mailbox->context->nic->config))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a WQE of %u strides",
+				     1U << count);
+	if (count + log_size < LOG_MIN_STRIDING_BUFFER)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a striding WQE for %u bytes",
+				     1U << (count + log_size));
+	strides->count = 1U << count;
+	strides->log_size = log_size;
+	strides->shift = get(context, WQ_TWO_BYTE_SHIFT) ? 2 : 0;
+	return true;
+}
+
+/* Ends a CQE with the strides that it uses up, and delivers it. */
+static void
+consume(struct rq *rq, uint8_t cqe[CQE_SIZE], uint32_t count)
+{
+	struct strides *strides = &rq->strides;
+
+	set(cqe, CQE_WQE_ID, rq->queue.wq.consumer);
+	set(cqe, CQE_STRIDE_INDEX, strides->used);
+	set(cqe, CQE_STRIDES, count);
+	strides->used += count;
+	if (strides->used == strides->count) {
+		strides->used = 0;
+		rq->queue.wq.consumer++;
+	}
+	rq_complete(&rq->queue, cqe);
+}
+
+/* ASSUMED: an error uses up the rest of its WQE. */
+void
+strides_fail(struct rq *rq, enum syndrome syndrome)
+{
+	uint8_t cqe[CQE_SIZE];
+
+	queue_begin_cqe(&rq->queue, cqe, CQE_RECEIVE_ERROR, syndrome);
+	if (syndrome != SYNDROME_LENGTH)
+		rq->queue.state = STATE_ERROR;
+	consume(rq, cqe, rq->strides.count - rq->strides.used);
+}
+
+/* net_mlx5's vector code knows a filler by its length of 0, and its scalar code by the flag. */
+static void
+write_filler(struct rq *rq, const struct srq_frame *frame)
+{
+	uint8_t cqe[CQE_SIZE];
+
+	memcpy(cqe, frame->cqe, CQE_SIZE);
+	set(cqe, CQE_LENGTH, 0);
+	set(cqe, CQE_FILLER, 1);
+	consume(rq, cqe, rq->strides.count - rq->strides.used);
+}
+
+/* A WQE is read once, for its first frame. Later changes to it go unseen. */
+static bool
+fetch(struct rq *rq)
+{
+	const struct wq *wq = &rq->queue.wq;
+	struct strides *strides = &rq->strides;
+	const uint64_t needed = (uint64_t)strides->count << strides->log_size;
+	uint64_t length;
+
+	dma_count_read(rq->base.nic, (size_t)1 << wq->log_stride);
+	memcpy(strides->segment, wq_entry(wq, wq->consumer) + SRQ_LINK_SIZE, SEGMENT_SIZE);
+	length = get(strides->segment, DATA_LENGTH);
+	if (length == needed)
+		return true;
+	rule_broken(RULE_MALFORMED_WQE, &rq->base,
+		    "WQE %u: a buffer of %u bytes for %u strides of %u", wq->consumer,
+		    (unsigned int)length, strides->count, 1U << strides->log_size);
+	return false;
+}
+
+static enum syndrome
+place(struct rq *rq, const struct srq_frame *frame, uint32_t count)
+{
+	const struct strides *strides = &rq->strides;
+	const uint64_t offset = ((uint64_t)strides->used << strides->log_size) + strides->shift;
+
+	if (strides->used == 0 && !fetch(rq))
+		return SYNDROME_OPERATION;
+	if (count > strides->count)
+		return SYNDROME_LENGTH;
+	if (!dma_write(&rq->queue.wq.agent, get(strides->segment, DATA_KEY),
+		       get(strides->segment, DATA_ADDRESS) + offset, frame->data, frame->length))
+		return SYNDROME_PROTECTION;
+	return SYNDROME_NONE;
+}
+
+bool
+strides_receive(struct rq *rq, struct srq_frame *frame)
+{
+	const struct strides *strides = &rq->strides;
+	const uint32_t count = ((frame->length + strides->shift - 1) >> strides->log_size) + 1;
+	enum syndrome syndrome;
+
+	if (!rq_has_wqe(&rq->queue))
+		return false;
+	if (count <= strides->count && count > strides->count - strides->used) {
+		write_filler(rq, frame);
+		if (!rq_has_wqe(&rq->queue))
+			return false;
+	}
+	syndrome = place(rq, frame, count);
+	if (syndrome == SYNDROME_NONE)
+		consume(rq, frame->cqe, count);
+	else
+		strides_fail(rq, syndrome);
+	return true;
+}
