@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* One driver's port, on a looped cable, with one burst of frames going round. */
+/* One driver's port, on a looped cable, set up as a case says. */
 
 #ifndef BENCH_LANE_H
 #define BENCH_LANE_H
@@ -11,29 +11,36 @@
 
 #include "bench.h"
 
+#define RSS_KEY_SIZE 40
+
+extern const uint8_t lane_rss_key[RSS_KEY_SIZE];
+
 struct lane {
 	const struct bench_case *bench_case;
 	const struct mlxsim_control *model;
 	enum side side;
 	const char *driver;
 	uint16_t port;
+	uint16_t rx_queues;
 	uint16_t poll_size;
 	struct rte_ether_addr mac;
-	struct rte_mempool *pool;
-	uint64_t forwarded;
+	struct rte_mempool *pools[MAX_POOLS]; /* Rx queues take them in turn */
+	uint64_t sent; /* frames, as the cable sees them */
 };
 
 /* These end the process, after saying why, if anything is wrong. */
 
-/* Probes and starts the side's port, and sends the first burst. */
+/* Probes the side's adapter and creates its pools. */
 void lane_open(struct lane *lane, const struct bench_case *bench_case, enum side side);
 
-/* Checks the frames and the model's account of them, and closes the port. */
+/* Configures the port, sets its queues up and starts it. */
+void lane_start(const struct lane *lane);
+
 void lane_close(struct lane *lane);
 
 struct mlxsim_counters lane_counters(const struct lane *lane);
 
-/* Accounts for one poll and the Tx call after it. */
-void lane_account(struct lane *lane, uint16_t received, uint16_t sent);
+/* ret is 0 or a negative errno. */
+void lane_require(const struct lane *lane, const char *action, int ret);
 
 #endif

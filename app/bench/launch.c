@@ -58,6 +58,7 @@ places_open(struct places *places, const char *worker)
 {
 	const char *temporary = getenv("TMPDIR");
 
+	places->eal_option = NULL;
 	find_built(places->mlxsim, "../mlxsim/mlxsim");
 	find_built(places->worker, worker);
 	find_built(places->driver_folder, "../../drivers/net/mlxring/" DRIVER_LIBRARY);
@@ -84,7 +85,8 @@ places_close(const struct places *places)
 	rmdir(places->scratch);
 }
 
-FILE *
+/* NULL after saying why. */
+static FILE *
 open_scratch(const struct places *places, const char *name)
 {
 	char path[PATH_MAX];
@@ -144,6 +146,37 @@ read_output(const struct places *places, void *output, size_t size)
 	return complete ? 0 : -1;
 }
 
+void
+command_append_callgrind(struct command *model)
+{
+	command_append(model, "valgrind", "--tool=callgrind", "--instr-atstart=no",
+		       "--collect-atstart=no", "--toggle-collect=counted_*",
+		       "--callgrind-out-file=callgrind", NULL);
+}
+
+uint64_t
+read_dump(const struct places *places, unsigned int number)
+{
+	static const char key[] = "totals: ";
+	uint64_t instructions = 0;
+	char name[32], *line = NULL;
+	size_t size = 0;
+	FILE *dump;
+
+	snprintf(name, sizeof(name), "callgrind.%u", number);
+	dump = open_scratch(places, name);
+	if (dump == NULL)
+		return 0;
+	while (getline(&line, &size, dump) > 0)
+		if (strncmp(line, key, strlen(key)) == 0)
+			instructions = strtoull(line + strlen(key), NULL, 10);
+	free(line);
+	fclose(dump);
+	if (instructions == 0)
+		warnx("callgrind counted nothing; the worker must not be stripped");
+	return instructions;
+}
+
 static void
 append_all(struct command *command, const struct command *more)
 {
@@ -165,7 +198,8 @@ launch(const struct places *places, const struct command *model, const struct co
 	/* The allow list names no device: it keeps EAL from probing any before the worker does. */
 	command_append(&command, places->worker, "--lcores", lcores, "--no-huge", "--no-shconf",
 		       "-m", "512", "--no-telemetry", "-a", "0000:00:00.0", "-d", DRIVER_LIBRARY,
-		       "--", NULL);
+		       places->eal_option, NULL);
+	command_append(&command, "--", NULL);
 	append_all(&command, arguments);
 	command_append(&command, "output", NULL);
 

@@ -6,6 +6,7 @@
 #define BENCH_LAUNCH_H
 
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #define MAX_WORDS 48
@@ -15,6 +16,7 @@ struct places {
 	char worker[PATH_MAX];
 	char driver_folder[PATH_MAX];
 	char scratch[PATH_MAX]; /* the worker's working folder */
+	const char *eal_option; /* one more for the worker; places_open() sets none */
 };
 
 struct command {
@@ -39,7 +41,10 @@ int launch(const struct places *places, const struct command *model,
 /* Reads what the worker wrote. Returns 0, or -1 after saying why. */
 int read_output(const struct places *places, void *output, size_t size);
 
-/* NULL after saying why. */
-FILE *open_scratch(const struct places *places, const char *name);
+/* Appends the words that run the worker under callgrind, which counts inside counted_*(). */
+void command_append_callgrind(struct command *model);
+
+/* The instructions in one of callgrind's dumps, which count from 1, or 0 after saying why. */
+uint64_t read_dump(const struct places *places, unsigned int number);
 
 #endif

@@ -8,6 +8,7 @@
 #include "bench.h"
 #include "census.h"
 #include "churn.h"
+#include "report.h"
 
 #define DEFAULT_PAIRS 101
 #define EXIT_USAGE 2
@@ -17,6 +18,7 @@ struct options {
 	bool json;
 	bool mbufs;
 	bool alloc;
+	bool no_count;
 };
 
 static void
@@ -30,6 +32,7 @@ print_usage(void)
 	       "  --json      print JSON instead of a table\n"
 	       "  --list      list the cases\n"
 	       "  --mbufs     count the mbufs that private and shared Rx rings hold instead\n"
+	       "  --no-count  leave out the instruction counts, and so valgrind\n"
 	       "  --pairs N   time N pairs of blocks (%d)\n",
 	       DEFAULT_PAIRS);
 }
@@ -49,13 +52,10 @@ static struct options
 parse_options(int argc, char **argv)
 {
 	static const struct option long_options[] = {
-		{"help", no_argument, NULL, 'h'},
-		{"json", no_argument, NULL, 'j'},
-		{"list", no_argument, NULL, 'l'},
-		{"mbufs", no_argument, NULL, 'm'},
-		{"pairs", required_argument, NULL, 'p'},
-		{"alloc", no_argument, NULL, 'a'},
-		{NULL, 0, NULL, 0},
+		{"help", no_argument, NULL, 'h'},	 {"json", no_argument, NULL, 'j'},
+		{"list", no_argument, NULL, 'l'},	 {"mbufs", no_argument, NULL, 'm'},
+		{"pairs", required_argument, NULL, 'p'}, {"alloc", no_argument, NULL, 'a'},
+		{"no-count", no_argument, NULL, 'n'},	 {NULL, 0, NULL, 0},
 	};
 	struct options options = {.pairs = DEFAULT_PAIRS};
 	int code;
@@ -73,10 +73,14 @@ parse_options(int argc, char **argv)
 			break;
 		case 'l':
 			for (unsigned int i = 0; i < bench_case_count; i++)
-				printf("%-16s%s\n", bench_cases[i].name, bench_cases[i].summary);
+				printf("%-16s%s\n", bench_case_at(i).name,
+				       bench_case_at(i).summary);
 			exit(EXIT_SUCCESS);
 		case 'm':
 			options.mbufs = true;
+			break;
+		case 'n':
+			options.no_count = true;
 			break;
 		case 'p':
 			options.pairs = parse_pairs(optarg);
@@ -90,7 +94,7 @@ parse_options(int argc, char **argv)
 	if (options.alloc && (options.mbufs || optind < argc))
 		errx(EXIT_USAGE, "--alloc takes neither a case nor --mbufs; run it alone");
 	for (int i = optind; i < argc; i++)
-		if (bench_case_find(argv[i]) == NULL)
+		if (bench_case_find(argv[i]) < 0)
 			errx(EXIT_USAGE, "there is no case '%s'; see --list", argv[i]);
 	return options;
 }
@@ -105,16 +109,20 @@ run_cases(const struct options *options, char *const *names, unsigned int named)
 	if (results == NULL)
 		err(EXIT_FAILURE, "cannot hold the results");
 	for (unsigned int i = 0; ret == 0 && i < count; i++) {
-		const struct bench_case *bench_case =
-			named > 0 ? bench_case_find(names[i]) : &bench_cases[i];
+		struct result *result = &results[i];
 
-		warnx("measuring %s", bench_case->name);
-		ret = run_case(bench_case, options->pairs, &results[i]);
+		result->bench_case =
+			bench_case_at(named > 0 ? (unsigned int)bench_case_find(names[i]) : i);
+		result->pairs = options->pairs;
+		warnx("measuring %s", result->bench_case.name);
+		ret = time_case(result);
+		if (ret == 0 && !options->no_count)
+			ret = count_case(result);
 	}
 	if (ret == 0 && options->json)
-		print_json(results, count);
+		print_json(&(struct report){results, count});
 	else if (ret == 0)
-		print_table(results, count);
+		print_table(&(struct report){results, count});
 	free(results);
 	return ret;
 }

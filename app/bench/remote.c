@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "remote.h"
+
+#include <err.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_cycles.h>
+#include <rte_pause.h>
+
+static struct {
+	sem_t asked __rte_cache_aligned;
+	sem_t done __rte_cache_aligned;
+	unsigned int moved;
+	const struct mlxsim_control *model __rte_cache_aligned; /* NULL ends the thread */
+	uint64_t patience;
+	pthread_t thread;
+	cpu_set_t cores;
+} remote;
+
+void
+remote_init(void)
+{
+	if (sched_getaffinity(0, sizeof(remote.cores), &remote.cores) != 0)
+		err(EXIT_FAILURE, "cannot tell which cores may be used");
+}
+
+/* The lowest of the hardware threads that share this one's caches. */
+static long
+core_of(int cpu)
+{
+	char path[128], list[32];
+	long core = cpu;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
+		 cpu);
+	file = fopen(path, "r");
+	if (file == NULL)
+		return core;
+	if (fgets(list, sizeof(list), file) != NULL)
+		core = strtol(list, NULL, 10);
+	fclose(file);
+	return core;
+}
+
+/* The nearest in number, which is the likeliest to be in the same package. */
+static int
+other_core(void)
+{
+	const int own = sched_getcpu();
+	int best = -1;
+
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &remote.cores) && core_of(cpu) != core_of(own) &&
+		    (best < 0 || abs(cpu - own) < abs(best - own)))
+			best = cpu;
+	return best;
+}
+
+/* On an idle machine nobody sleeps. On a busy one, spinning alone would take minutes. */
+static void
+await(sem_t *semaphore)
+{
+	const uint64_t end = rte_rdtsc() + remote.patience;
+
+	while (rte_rdtsc() < end) {
+		if (sem_trywait(semaphore) == 0)
+			return;
+		rte_pause();
+	}
+	while (sem_wait(semaphore) != 0)
+		continue;
+}
+
+static void *
+serve(void *unused)
+{
+	for (await(&remote.asked); remote.model != NULL; await(&remote.asked)) {
+		remote.moved = remote.model->step();
+		sem_post(&remote.done);
+	}
+	return unused;
+}
+
+bool
+remote_start(const struct mlxsim_control *model, unsigned int patience_us)
+{
+	const int cpu = other_core();
+	pthread_attr_t attributes;
+	cpu_set_t only;
+	int ret;
+
+	if (cpu < 0)
+		return false;
+	remote.model = model;
+	remote.patience = rte_get_tsc_hz() * patience_us / US_PER_S;
+	sem_init(&remote.asked, 0, 0);
+	sem_init(&remote.done, 0, 0);
+	CPU_ZERO(&only);
+	CPU_SET(cpu, &only);
+	pthread_attr_init(&attributes);
+	pthread_attr_setaffinity_np(&attributes, sizeof(only), &only);
+	ret = pthread_create(&remote.thread, &attributes, serve, NULL);
+	if (ret != 0)
+		errx(EXIT_FAILURE, "cannot start a thread on core %d: %s", cpu, strerror(ret));
+	pthread_attr_destroy(&attributes);
+	return true;
+}
+
+unsigned int
+remote_step(void)
+{
+	sem_post(&remote.asked);
+	await(&remote.done);
+	return remote.moved;
+}
+
+void
+remote_stop(void)
+{
+	remote.model = NULL;
+	sem_post(&remote.asked);
+	pthread_join(remote.thread, NULL);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The forms in which a run's results are shown. */
+
+#ifndef BENCH_REPORT_H
+#define BENCH_REPORT_H
+
+#include <stdio.h>
+
+#include "bench.h"
+
+#define CAVEAT "CPU cost on a device model. It is not an adapter's packet rate."
+
+struct report {
+	struct result *results;
+	unsigned int count;
+};
+
+void print_table(const struct report *report);
+void print_json(const struct report *report);
+
+#endif
