@@ -37,13 +37,23 @@ parse_name(const char *value, void *field, size_t size)
 }
 
 static bool
-parse_port(const char *value, void *field, size_t size __rte_unused)
+parse_number(const char *value, void *field, size_t size __rte_unused)
 {
 	char *end;
-	unsigned long port = strtoul(value, &end, 10);
+	unsigned long number = strtoul(value, &end, 10);
+
+	*(uint16_t *)field = number;
+	return isdigit((unsigned char)value[0]) && *end == '\0' && number <= UINT16_MAX;
+}
+
+static bool
+parse_port(const char *value, void *field, size_t size __rte_unused)
+{
+	uint16_t port;
+	bool valid = parse_number(value, &port, sizeof(port));
 
 	*(unsigned int *)field = port;
-	return isdigit((unsigned char)value[0]) && *end == '\0' && port >= 1 && port <= UINT8_MAX;
+	return valid && port >= 1 && port <= UINT8_MAX;
 }
 
 static bool
@@ -97,6 +107,19 @@ static const struct key keys[] = {
 	KEY(rx_vec_en, parse_switch, "0 or 1"),
 	KEY(rxq_cqe_comp_en, parse_switch, "0 or 1"),
 	KEY(txq_mpw_en, parse_switch, "0 or 1"),
+	KEY(txqs_min_inline, parse_number, "a number from 0 to 65535"),
+	KEY(txq_inline_max, parse_number, "a number from 0 to 65535"),
+	KEY(txq_inline_mpw, parse_number, "a number from 0 to 65535"),
+};
+
+/* Those of net_mlx5. */
+static const struct mx_devargs defaults = {
+	.rx_vec_en = true,
+	.rxq_cqe_comp_en = true,
+	.txq_mpw_en = true,
+	.txqs_min_inline = 8,
+	.txq_inline_max = 290,
+	.txq_inline_mpw = 268,
 };
 
 static int
@@ -128,7 +151,7 @@ mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args)
 	if (list == NULL)
 		return MX_FAIL(EINVAL, "%s: cannot parse devargs \"%s\"; write key=value,key=value",
 			       vdev, text);
-	*args = (struct mx_devargs){.rx_vec_en = true, .rxq_cqe_comp_en = true, .txq_mpw_en = true};
+	*args = defaults;
 	for (unsigned int i = 0; ret == 0 && i < list->count; i++)
 		ret = parse_pair(vdev, list, &list->pairs[i], args);
 	rte_kvargs_free(list);

@@ -30,11 +30,15 @@ struct mx_devargs {
 	bool rx_vec_en;
 	bool rxq_cqe_comp_en;
 	bool txq_mpw_en;
+	uint16_t txqs_min_inline;
+	uint16_t txq_inline_max;
+	uint16_t txq_inline_mpw;
 };
 
 #define MX_DEVARGS_USAGE                                                            \
 	"pci=<address> iface=<name> ibdev=<name> port=<int> mac=<address> "         \
 	"srq=<cyclic|list> rx_vec_en=<0|1> rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1> " \
+	"txqs_min_inline=<int> txq_inline_max=<bytes> txq_inline_mpw=<bytes> "      \
 	"alloc=<policy> alloc_cq=<policy> alloc_sq=<policy> alloc_rq=<policy> "     \
 	"alloc_srq=<policy> alloc_db=<policy>"
 

@@ -53,7 +53,8 @@ struct mx_family {
 	struct mx_headers (*headers)(unsigned int class);
 	eth_rx_burst_t rx_scalar;
 	eth_rx_burst_t rx_vector;
-	eth_tx_burst_t tx_burst;
+	eth_tx_burst_t tx_scalar;
+	eth_tx_burst_t tx_vector;
 
 	/* How many packets wait in a private queue or a group. */
 	uint32_t (*rx_waiting)(const struct mx_rxq *rxq);

@@ -46,7 +46,7 @@ if host_machine.cpu_family() == 'x86_64'
     # DPDK's baseline tuning would split each 32-byte access in two.
     avx2 = ['-mavx2', '-DMX_BUILD_AVX2'] + cc.get_supported_arguments('-mno-avx256-split-unaligned-load',
             '-mno-avx256-split-unaligned-store')
-    vector_libs += static_library('mlxring_avx2', rx_sources,
+    vector_libs += static_library('mlxring_avx2', rx_sources, files('mlx4/tx.c', 'mlx5/tx.c'),
             c_args: cflags + avx2, dependencies: deps, gnu_symbol_visibility: 'hidden')
 endif
 

@@ -206,7 +206,7 @@ mx_queues_install(struct rte_eth_dev *dev, const struct mx_family *family)
 	if (family == NULL)
 		return;
 	dev->rx_pkt_burst = uses_vectors(mx_port_of(dev)) ? family->rx_vector : family->rx_scalar;
-	dev->tx_pkt_burst = family->tx_burst;
+	dev->tx_pkt_burst = mx_vector_usable() ? family->tx_vector : family->tx_scalar;
 }
 
 int

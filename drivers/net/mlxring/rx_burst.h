@@ -164,6 +164,85 @@ mx_drop(struct mx_rxq *rxq, uint32_t wqe_index, rte_be32_t tag, unsigned int syn
 		mx_rxq_fail(rxq, "syndrome", syndrome);
 }
 
+/* Fills an mbuf from a good completion. index names its WQE. */
+static __rte_always_inline void
+mx_deliver(struct mx_rxq *rxq, struct rte_mbuf *mbuf, mx_fields_t fields,
+	   const struct mx_class_fields *classes, const uint8_t *cqe, uint32_t index, mx_sum_t *sum,
+	   const struct mx_cqe_format *format, const bool extras)
+{
+	mx_fill(mbuf, mx_fields_add(fields, &classes[format->class(cqe)]),
+		(const rte_be32_t *)&cqe[format->hash],
+		(const rte_be32_t *)&cqe[format->byte_count], sum);
+	if (extras)
+		mx_add_extras(rxq, mbuf, format->extras(cqe), index);
+}
+
+/* mx_take_run() in a private ring, where the mbufs come in order. */
+static __rte_always_inline struct rte_mbuf **
+mx_take_own(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t status,
+	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
+	    const bool extras)
+{
+	struct rte_mbuf *const *mbufs = &rxq->mbufs[rxq->tail & (rxq->settings.size - 1)];
+	const struct mx_class_fields *classes = rxq->classes;
+	const mx_fields_t fields = mx_fields(&rxq->rearm);
+	mx_sum_t sum = {0};
+	size_t i = 0;
+
+	do {
+		struct rte_mbuf *mbuf = mbufs[i];
+
+		rte_io_rmb(); /* The other fields are valid only once the status says so. */
+		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
+		pkts[i] = mbuf;
+		mx_deliver(rxq, mbuf, fields, classes, cqe, rxq->tail + i, &sum, format, extras);
+	} while (++i < n && mx_cqe_status(cqe += stride, format) == status);
+	rxq->tail += i;
+	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
+	return pkts + i;
+}
+
+/* mx_take_run() in a shared ring. Consecutive packets of one member share its look-up and count. */
+static __rte_always_inline struct rte_mbuf **
+mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t status,
+	       struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
+	       const enum mx_ring ring, const bool extras)
+{
+	const struct mx_class_fields *classes = rxq->classes;
+	const uint8_t *const start = cqe, *const end = cqe + n * stride;
+	bool more;
+
+	do {
+		const rte_be32_t tag = mx_cqe_tag(cqe, format);
+		struct mx_member *member = mx_member_find(rxq->members, tag);
+		const mx_fields_t fields =
+			mx_fields(likely(member != NULL) ? &member->rearm : &rxq->rearm);
+		struct rte_mbuf **const first = pkts;
+		mx_sum_t sum = {0};
+
+		do {
+			const uint32_t index = mx_cqe_wqe_index(cqe, format);
+			struct rte_mbuf *mbuf = mx_claim(rxq, index, ring);
+
+			rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
+			if (likely(mbuf != NULL && member != NULL)) {
+				*pkts++ = mbuf;
+				mx_deliver(rxq, mbuf, fields, classes, cqe, index, &sum, format,
+					   extras);
+			} else {
+				mx_discard(rxq, mbuf, member);
+			}
+			cqe += stride;
+			more = cqe != end && mx_cqe_status(cqe, format) == status;
+			rte_io_rmb(); /* The other fields are valid only once the status says so. */
+		} while (more && mx_cqe_tag(cqe, format) == tag);
+		if (likely(member != NULL))
+			mx_count(rxq, &member->counters, pkts - first, mx_sum_bytes(sum), extras);
+	} while (more);
+	rxq->tail += (cqe - start) / stride;
+	return pkts;
+}
+
 /*
  * Consumes up to n completions from cqe on, while they have the status of the first, which is
  * ready and good. Returns the end of the packets.
@@ -173,49 +252,9 @@ mx_take_run(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t statu
 	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
 	    const enum mx_ring ring, const bool extras)
 {
-	struct rte_mbuf *const *in_order = &rxq->mbufs[rxq->tail & (rxq->settings.size - 1)];
-	const struct mx_class_fields *classes = rxq->classes;
-	const mx_fields_t own = mx_fields(&rxq->rearm);
-	mx_sum_t sum = {0};
-	size_t i = 0;
-
-	do {
-		const rte_be32_t *byte_count = (const rte_be32_t *)&cqe[format->byte_count];
-		const rte_be32_t *hash = (const rte_be32_t *)&cqe[format->hash];
-		struct rte_mbuf *mbuf;
-		mx_fields_t fields;
-
-		rte_io_rmb(); /* The other fields are valid only once the status says so. */
-		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
-		if (ring == MX_RING_PRIVATE) {
-			mbuf = in_order[i];
-			fields = own;
-			pkts[i] = mbuf;
-		} else {
-			struct mx_member *member =
-				mx_member_find(rxq->members, mx_cqe_tag(cqe, format));
-
-			mbuf = mx_claim(rxq, mx_cqe_wqe_index(cqe, format), ring);
-			if (unlikely(mbuf == NULL || member == NULL)) {
-				mx_discard(rxq, mbuf, member);
-				continue;
-			}
-			fields = mx_fields(&member->rearm);
-			mx_count(rxq, &member->counters, 1, rte_be_to_cpu_32(*byte_count), extras);
-			*pkts++ = mbuf;
-		}
-		mx_fill(mbuf, mx_fields_add(fields, &classes[format->class(cqe)]), hash, byte_count,
-			&sum);
-		if (extras)
-			mx_add_extras(rxq, mbuf, format->extras(cqe),
-				      ring == MX_RING_PRIVATE ? rxq->tail + i
-							      : mx_cqe_wqe_index(cqe, format));
-	} while (++i < n && mx_cqe_status(cqe += stride, format) == status);
-	rxq->tail += i;
-	if (ring != MX_RING_PRIVATE)
-		return pkts;
-	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
-	return pkts + i;
+	if (ring == MX_RING_PRIVATE)
+		return mx_take_own(rxq, cqe, stride, status, pkts, n, format, extras);
+	return mx_take_shared(rxq, cqe, stride, status, pkts, n, format, ring, extras);
 }
 
 /* Where a burst must stop. Whatever the device writes, only posted slots are delivered. */

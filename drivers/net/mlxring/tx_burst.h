@@ -11,35 +11,35 @@
 #include <errno.h>
 #include <string.h>
 
-#include "tx_plan.h"
+#ifdef MX_BUILD_AVX2
+#include "tx_avx2.h"
+#else
+#include "tx_scalar.h"
+#endif
 
-/* Whether a sent mbuf can go back to this pool as it is. */
+/* Whether n sent mbufs can all go back to the first one's pool as they are. */
 static __rte_always_inline bool
-mx_mbuf_is_plain(const struct rte_mbuf *mbuf, const struct rte_mempool *pool)
+mx_mbufs_are_plain(struct rte_mbuf *const *mbufs, size_t n)
 {
-	return mbuf->pool == pool && rte_mbuf_refcnt_read(mbuf) == 1 && mbuf->nb_segs == 1 &&
-	       RTE_MBUF_DIRECT(mbuf);
-}
+	const struct rte_mempool *pool = mbufs[0]->pool;
+	uint64_t flags = 0;
+	/* Neither count can be 0, so their union is 1 only if each is. */
+	union {
+		uint32_t both;
+		uint16_t each[2];
+	} counts = {0};
 
-static __rte_always_inline void
-mx_txq_free_run(const struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n)
-{
-	while (n > 0) {
-		struct rte_mempool *pool = mbufs[0]->pool;
-		/* Fast free promises one pool and a reference count of 1. */
-		uint32_t plain = txq->fast_free ? n : 0;
-
-		while (plain < n && mx_mbuf_is_plain(mbufs[plain], pool))
-			plain++;
-		if (likely(plain > 0)) {
-			rte_mempool_put_bulk(pool, (void **)mbufs, plain);
-		} else {
-			rte_pktmbuf_free_bulk(mbufs, n);
-			return;
-		}
-		mbufs += plain;
-		n -= plain;
+	static_assert(offsetof(struct rte_mbuf, nb_segs) == offsetof(struct rte_mbuf, refcnt) + 2,
+		      "adjacent");
+#pragma GCC unroll 8
+	for (size_t i = 0; i < n; i++) {
+		if (mbufs[i]->pool != pool)
+			return false;
+		counts.both |= *(const unaligned_uint32_t *)&mbufs[i]->refcnt;
+		flags |= mbufs[i]->ol_flags;
 	}
+	return (counts.each[0] | counts.each[1]) == 1 &&
+	       (flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) == 0;
 }
 
 /* Frees the packets before index done. */
@@ -49,9 +49,14 @@ mx_txq_free(struct mx_txq *txq, uint32_t done)
 	while (txq->tail.packets != done) {
 		uint32_t slot = txq->tail.packets & (txq->size - 1);
 		uint32_t n = RTE_MIN(done - txq->tail.packets, txq->size - slot);
+		struct rte_mbuf **mbufs = &txq->mbufs[slot];
 
 		txq->tail.packets += n;
-		mx_txq_free_run(txq, &txq->mbufs[slot], n);
+		/* Fast free promises one pool and a reference count of 1. */
+		if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n)))
+			rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, n);
+		else
+			mx_free_any(mbufs, n);
 	}
 }
 
@@ -102,6 +107,12 @@ mx_txq_free_blocks(const struct mx_txq *txq)
 	return txq->usable_blocks - (txq->head.blocks - txq->tail.blocks);
 }
 
+static __rte_always_inline uint32_t
+mx_txq_free_descs(const struct mx_txq *txq)
+{
+	return txq->size - (txq->head.packets - txq->tail.packets);
+}
+
 /* Free blocks before the end of the ring. */
 static __rte_always_inline uint32_t
 mx_txq_free_row(const struct mx_txq *txq)
@@ -122,46 +133,71 @@ mx_blocks_for(uint32_t segs)
 	return (segs + MX_SEGS_PER_BLOCK - 1) / MX_SEGS_PER_BLOCK;
 }
 
+/* Whether a packet can be in a batch whose honoured flags are these. */
+static __rte_always_inline bool
+mx_txq_is_usual(const struct mx_txq *txq, const struct rte_mbuf *mbuf, uint64_t flags,
+		const bool offloads)
+{
+	return mbuf->nb_segs == 1 && mbuf->data_len >= RTE_ETHER_HDR_LEN &&
+	       mbuf->data_len <= MX_MAX_FRAME &&
+	       (!offloads || (mbuf->ol_flags & txq->honoured_flags) == flags);
+}
+
+/* Makes the key for a packet at addr current, if the queue knows it. */
+static __rte_always_inline bool
+mx_txq_has_key(struct mx_txq *txq, uintptr_t addr)
+{
+	return likely(addr - txq->keys.current.base < txq->keys.current.span) ||
+	       mx_keys_switch(&txq->keys, addr);
+}
+
+/* Where the next MX_TX_BATCH packets can be stored in a row. */
+static __rte_always_inline struct rte_mbuf **
+mx_txq_slots(const struct mx_txq *txq)
+{
+	return &txq->mbufs[txq->head.packets & (txq->size - 1)];
+}
+
+/* Takes n packets that have been stored there. */
+static __rte_always_inline void
+mx_txq_took(struct mx_txq *txq, uint32_t n, uint64_t bytes)
+{
+	const uint32_t end = (txq->head.packets & (txq->size - 1)) + n;
+
+	for (uint32_t over = txq->size; unlikely(over < end); over++)
+		txq->mbufs[over - txq->size] = txq->mbufs[over];
+	txq->head.packets += n;
+	txq->stats.total.packets += n;
+	txq->stats.total.bytes += bytes;
+}
+
 /*
  * Takes up to n <= MX_TX_BATCH packets, until one needs the general path, and writes a data segment
  * for each, stride segments apart. With offloads, all have the flags of the first. Returns how
  * many.
  */
 static __rte_always_inline uint32_t
-mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_data_seg *seg,
+mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_data_seg *segs,
 	      const size_t stride, const bool offloads)
 {
-	const uint64_t honoured = txq->honoured_flags, flags = pkts[0]->ol_flags;
-	const uint32_t shortest = txq->shortest, spread = MX_MAX_FRAME - shortest;
-	const uint32_t slot = txq->head.packets & (txq->size - 1);
-	struct rte_mbuf **slots = &txq->mbufs[slot];
-	struct mx_key key = txq->keys.current;
+	struct rte_mbuf **slots = mx_txq_slots(txq);
+	size_t i = mx_gather_fours(txq, pkts, n, slots, segs, stride, offloads);
 	uint64_t bytes = 0;
-	size_t i;
 
-	for (i = 0; i < n; i++, seg += stride) {
+	for (; i < n; i++) {
 		struct rte_mbuf *mbuf = pkts[i];
-		uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
-		uint32_t length = mbuf->data_len;
+		const uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
+		const uint32_t length = mbuf->data_len;
 
-		if (unlikely(mbuf->nb_segs != 1 || length - shortest > spread))
+		if (unlikely(!mx_txq_is_usual(txq, mbuf, pkts[0]->ol_flags & txq->honoured_flags,
+					      offloads) ||
+			     !mx_txq_has_key(txq, addr)))
 			break;
-		if (offloads && unlikely(((mbuf->ol_flags ^ flags) & honoured) != 0))
-			break;
-		if (unlikely(addr - key.base >= key.span)) {
-			if (!mx_keys_switch(&txq->keys, addr))
-				break;
-			key = txq->keys.current;
-		}
-		*seg = mx_data_seg(addr, length, key.lkey);
+		segs[i * stride] = mx_data_seg(addr, length, txq->keys.current.lkey);
 		slots[i] = mbuf;
 		bytes += length;
 	}
-	for (uint32_t over = txq->size; unlikely(over < slot + i); over++)
-		txq->mbufs[over - txq->size] = txq->mbufs[over];
-	txq->head.packets += i;
-	txq->stats.total.packets += i;
-	txq->stats.total.bytes += bytes;
+	mx_txq_took(txq, i, bytes);
 	return i;
 }
 
@@ -170,12 +206,12 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
  * that in segments, -EINVAL if the packet cannot be sent, or -ENOSPC.
  */
 static inline int
-mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan,
-		struct mx_data_seg *wqe)
+mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
+		struct mx_tx_plan *plan, struct mx_data_seg *wqe)
 {
 	uint32_t missing = packet->pkt_len, skip, n;
 
-	if (mx_tx_plan(txq, packet, plan) < 0)
+	if (mx_tx_plan(txq, packet, inline_limit, plan) < 0)
 		return -EINVAL;
 	skip = plan->copied;
 	n = plan->header_segs;
@@ -229,7 +265,7 @@ mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batc
 	if (unlikely(txq->path == MX_TX_CLOSED))
 		return 0;
 	mx_keys_refresh(&txq->keys);
-	n = RTE_MIN(n, txq->size - (txq->head.packets - txq->tail.packets));
+	n = RTE_MIN(n, mx_txq_free_descs(txq));
 	while (done < n && mx_txq_free_blocks(txq) > 0) {
 		uint32_t posted = post_batch(txq, &pkts[done], n - done, offloads);
 		int ret;

@@ -12,6 +12,8 @@
 /* The largest MTU of any adapter, with an Ethernet header and two tags. */
 #define MX_MAX_FRAME 10000u
 #define MX_MAX_TSO_HEADER 192u
+/* Shipping drivers inline no packet of this length or less. */
+#define MX_L2_HEADERS 18u
 
 #define MX_CHECKSUM_FLAGS \
 	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
@@ -58,8 +60,12 @@ mx_tx_checksums(const struct mx_txq *txq, uint64_t flags)
 	return outer | (l3 ? MX_CHECKSUM_INNER_L3 : 0) | (l4 ? MX_CHECKSUM_INNER_L4 : 0);
 }
 
-/* Returns 0, -EINVAL for a packet that contradicts itself or is too long, or -ENOTSUP. */
-int mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan);
+/*
+ * A packet of up to inline_limit bytes is inlined whole. Returns 0, -EINVAL for a packet that
+ * contradicts itself or is too long, or -ENOTSUP.
+ */
+int mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
+	       struct mx_tx_plan *plan);
 
 /* Writes the bytes that a plan inlines. */
 void mx_tx_inline(void *to, const struct rte_mbuf *packet, const struct mx_tx_plan *plan);

@@ -97,7 +97,6 @@ mx_txq_create(struct mx_port *port, struct mx_txq *txq)
 	txq->head = txq->tail = txq->signalled = (struct mx_tx_mark){0};
 	txq->cq_head = txq->cq_tail = 0;
 	txq->fast_free = (enabled & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
-	txq->shortest = RTE_MAX(RTE_ETHER_HDR_LEN, txq->shape.min_inline + 1);
 	txq->honoured_flags = flags_for(enabled);
 	txq->tso_bytes = port->limits.tso_bytes;
 	txq->tunnels = (port->limits.tx_offloads & RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM) != 0;
@@ -108,7 +107,8 @@ mx_txq_create(struct mx_port *port, struct mx_txq *txq)
 void
 mx_txq_run(struct mx_port *port, struct mx_txq *txq)
 {
-	__atomic_store_n(&txq->path, txq->honoured_flags != 0 ? MX_TX_OFFLOADS : MX_TX_PLAIN,
+	__atomic_store_n(&txq->path,
+			 txq->honoured_flags != 0 || txq->needs_extras ? MX_TX_EXTRAS : MX_TX_PLAIN,
 			 __ATOMIC_RELEASE);
 	port->data->tx_queue_state[txq->index] = RTE_ETH_QUEUE_STATE_STARTED;
 }

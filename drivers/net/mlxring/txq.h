@@ -22,6 +22,12 @@
 /* Long WQEs fill the SQ with few packets, so one is also due this often per lap. */
 #define MX_TX_SIGNALS_PER_LAP 4u
 
+#ifdef MX_HAVE_AVX2
+#define MX_TX_VECTOR_FUNCTION(name) name##_avx2
+#else
+#define MX_TX_VECTOR_FUNCTION(name) name
+#endif
+
 /* The last packets were accepted without a completion to wait for. A stop lets them leave. */
 #define MX_TX_DRAIN_US 1000
 
@@ -29,7 +35,7 @@
 enum mx_tx_path {
 	MX_TX_CLOSED, /* it is stopped, or has failed */
 	MX_TX_PLAIN,
-	MX_TX_OFFLOADS, /* packets' flags count */
+	MX_TX_EXTRAS, /* packets' flags count, or their bytes are inlined */
 };
 
 /* How a family lays a WQE out. */
@@ -59,7 +65,6 @@ struct mx_txq {
 	uint32_t cq_tail;
 	enum mx_tx_path path;
 	bool fast_free;
-	uint16_t shortest; /* packet for a batch */
 	uint64_t honoured_flags; /* of ol_flags */
 	struct mx_data_seg *segs; /* the SQ */
 	struct rte_mbuf **mbufs; /* a chain takes one slot */
@@ -71,6 +76,7 @@ struct mx_txq {
 	struct mx_wqe_shape shape;
 	uint32_t tso_bytes;
 	bool tunnels;
+	bool needs_extras; /* says the family */
 	bool deferred;
 	bool created; /* it has device objects */
 	enum mlxring_family family;
@@ -98,6 +104,9 @@ int mx_txq_stop(struct rte_eth_dev *dev, uint16_t index);
 /* tx_status.c */
 int mx_tx_done_cleanup(void *queue, uint32_t most);
 int mx_tx_descriptor_status(void *queue, uint16_t offset);
+
+/* Frees sent packets of any kind. */
+void mx_free_any(struct rte_mbuf **mbufs, uint32_t n);
 
 /* Takes a queue out of service after an error completion. */
 void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome) __rte_cold;

@@ -17,6 +17,7 @@ struct mx4_txq {
 uint16_t mx4_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
+uint16_t mx4_tx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint32_t mx4_tx_poll(struct mx_txq *txq);
 void mx4_tx_complete(struct mx_txq *txq, uint32_t index);
 void mx4_tx_signal(struct mx_txq *txq);

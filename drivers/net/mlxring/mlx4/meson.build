@@ -8,4 +8,5 @@ sources += files(
         'rq.c',
         'sq.c',
         'tx.c',
+        'tx_single.c',
 )

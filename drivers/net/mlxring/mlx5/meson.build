@@ -10,6 +10,7 @@ sources += files(
         'rq.c',
         'sq.c',
         'tx.c',
+        'tx_single.c',
 )
 
 sources += files(
@@ -17,6 +18,7 @@ sources += files(
         '../queue/rx_setup.c',
         '../queue/rx_status.c',
         '../queue/scatter.c',
+        '../queue/tx_free.c',
         '../queue/tx_plan.c',
         '../queue/tx_status.c',
         '../queue/vlan.c',

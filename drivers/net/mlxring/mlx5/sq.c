@@ -3,19 +3,39 @@
 /* The device objects of a Tx queue. */
 
 #include "mlx5.h"
+#include "tx_burst.h"
+
+/* Inlining saves the adapter a read for each packet. That pays once many cores keep it busy. */
+static void
+plan_inlining(const struct mx_port *port, struct mx5_txq *txq)
+{
+	const struct mx5_caps *caps = &mx5_adapter_of(port)->caps;
+	const struct mx_devargs *args = &port->args;
+	const bool inlines =
+		port->data->nb_tx_queues >= args->txqs_min_inline && args->txq_inline_max > 0;
+	/* After the header, a length and a VLAN tag */
+	const uint16_t most = (caps->wqe_segs - MX5_HEADER_SEGS - 1) * sizeof(struct mx_data_seg);
+
+	txq->inline_send = inlines ? RTE_MIN(args->txq_inline_max, most) : 0;
+	txq->inline_mpw = inlines ? RTE_MIN(args->txq_inline_mpw, most) : 0;
+	txq->packet_blocks = mx_blocks_for(mx5_header_segs(caps->inline_size) + 1);
+	txq->base.needs_extras = inlines || !port->limits.multi_packet;
+}
 
 static int
 create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 {
 	const struct mx5_adapter *adapter = mx5_adapter_of(port);
 	const struct mx_txq *txq = &objects->queue.base;
-	/* Room for every packet to come in a burst of its own. */
-	uint32_t wqe_size =
-		(mx5_header_segs(adapter->caps.inline_size) + 1) * sizeof(struct mx_data_seg);
+	/* Room for every packet to come in a burst of its own, and as much again for inlining. */
+	uint32_t blocks = txq->size * objects->queue.packet_blocks;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	struct mlxring_geometry geometry;
-	int ret = mlxring_sq_geometry(MLXRING_MLX5, txq->size, wqe_size, &geometry);
+	int ret;
 
+	if (objects->queue.inline_send > 0 && txq->size < port->limits.tx_descs)
+		blocks *= 2;
+	ret = mlxring_sq_geometry(MLXRING_MLX5, blocks, MLX5_SEND_WQE_BB, &geometry);
 	if (ret < 0)
 		return ret;
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_SQ);
@@ -72,6 +92,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	struct mx5_txq_objects *objects = (struct mx5_txq_objects *)txq;
 	int ret;
 
+	plan_inlining(port, &objects->queue);
 	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, &txq->home, &objects->cq,
 			    &txq->cq);
 	if (ret < 0)

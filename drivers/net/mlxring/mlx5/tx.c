@@ -1,165 +1,140 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * A batch shares one enhanced multi-packet WQE, or is a row of one-block SEND WQEs. Any other
- * packet gets a WQE of its own.
- */
+/* The send loop, and enhanced multi-packet WQEs. Compiled once for each instruction set. */
 
-#include "tx.h"
-#include "tx_burst.h"
+#include "send.h"
 
-static __rte_always_inline uint32_t
-poll_cq(struct mx_txq *txq)
+#define INLINE_HEADER sizeof(struct mlx5_wqe_inl_data_seg)
+
+/* The packets of a WQE that the end of the ring has cut short. */
+static __rte_noinline uint32_t
+gather_after_wrap(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint32_t taken,
+		  bool offloads)
 {
-	/* An error can complete a WQE that was not signalled, so look even if none is due. */
-	for (uint32_t index = txq->cq_tail;; index++) {
-		const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
-		uint8_t op_own = mx5_cqe_op_own(cqe);
+	const uint32_t room = (mx_txq_free_blocks(txq) - mx_txq_free_row(txq)) * MX_SEGS_PER_BLOCK;
 
-		if (!mx5_cqe_is_ready(&txq->cq, index, op_own))
-			return index;
-		rte_io_rmb(); /* The syndrome, and reuse of the buffers, come after op_own. */
-		if (unlikely(MX5_CQE_OPCODE(op_own) != MLX5_CQE_REQ || index == txq->cq_head)) {
-			mx_txq_fail(txq, cqe->syndrome);
-			return index;
-		}
-	}
+	if (offloads && ((pkts[0]->ol_flags ^ pkts[taken]->ol_flags) & txq->honoured_flags) != 0)
+		return 0;
+	return mx_txq_gather(txq, &pkts[taken], RTE_MIN(n - taken, room), txq->segs, 1, offloads);
 }
 
-/* Starts the WQE at head, and makes it the newest. */
-static __rte_always_inline struct mx5_wqe_header *
-write_header(struct mx5_txq *txq, void *wqe, uint8_t opcode, uint32_t segs, uint8_t checksums)
+/* One WQE that points to each packet. */
+static __rte_always_inline uint32_t
+post_pointers(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
+	      const bool offloads)
 {
-	struct mx5_wqe_header *header = wqe;
+	struct mx_txq *base = &txq->base;
+	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
+	const uint32_t room = mx_txq_free_row(base) * MX_SEGS_PER_BLOCK - MX5_HEADER_SEGS;
+	uint32_t taken;
 
-	*header = (struct mx5_wqe_header){
-		.index_opcode =
-			rte_cpu_to_be_32((txq->base.head.blocks & UINT16_MAX) << 8 | opcode),
-		.queue_size = rte_cpu_to_be_32(txq->number << 8 | segs),
-		.flags = RTE_BE32(MX5_CQE_ON_FIRST_ERROR),
-		.checksums = checksums,
-	};
-	txq->last = header;
-	return header;
+	n = RTE_MIN(n, txq->batch);
+	taken = mx_txq_gather(base, pkts, RTE_MIN(n, room), wqe + MX5_HEADER_SEGS, 1, offloads);
+	if (unlikely(taken < n)) {
+		if (taken == 0)
+			return 0;
+		if (taken == room)
+			taken += gather_after_wrap(base, pkts, n, taken, offloads);
+	}
+	/* With one packet the two kinds of WQE differ only in the opcode. */
+	mx5_write_header(txq, wqe, taken > 1 ? MX5_OPCODE_ENHANCED_MPW : MLX5_OPCODE_SEND,
+			 MX5_HEADER_SEGS + taken, checksums);
+	base->head.blocks += mx_blocks_for(MX5_HEADER_SEGS + taken);
+	return taken;
 }
 
 static __rte_always_inline void
-insert_vlan(struct mx5_wqe_header *header, const struct rte_mbuf *packet)
+inline_packet(struct mx_data_seg *seg, const struct rte_mbuf *packet, uint32_t size, bool tagged)
 {
-	header->inline_size = RTE_BE16(MX5_INSERT_VLAN);
-	header->inline_start = rte_cpu_to_be_16(packet->vlan_tci);
+	seg->byte_count = rte_cpu_to_be_32(size | MLX5_INLINE_SEG);
+	mx5_copy_bytes(RTE_PTR_ADD(seg, INLINE_HEADER), packet, packet->data_len, tagged);
 }
 
-/* One WQE, which ends before the ring does. */
+static __rte_noinline void
+inline_across_wrap(struct mx_txq *txq, uint32_t slot, const struct rte_mbuf *packet, uint32_t size,
+		   bool tagged)
+{
+	struct mx_data_seg aside[MX5_MAX_WQE_SEGS];
+
+	inline_packet(aside, packet, size, tagged);
+	for (uint32_t i = 0; i < mx_segs_for(INLINE_HEADER + size); i++)
+		txq->segs[(slot + i) & (txq->blocks * MX_SEGS_PER_BLOCK - 1)] = aside[i];
+}
+
+/* One WQE with the short packets inside it. There must be room for the longest WQE. */
 static __rte_always_inline uint32_t
-post_multi_packet(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
-		  const bool offloads)
+post_inlined(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
+	     const bool tagged)
 {
 	struct mx_txq *base = &txq->base;
-	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
-	uint32_t room = mx_txq_free_row(base) * MX_SEGS_PER_BLOCK - MX5_HEADER_SEGS;
+	const uint64_t flags = pkts[0]->ol_flags & base->honoured_flags;
+	const uint32_t ring_segs = base->blocks * MX_SEGS_PER_BLOCK,
+		       start = base->head.blocks * MX_SEGS_PER_BLOCK;
+	struct rte_mbuf **slots = mx_txq_slots(base);
+	uint32_t used = MX5_HEADER_SEGS;
+	uint64_t bytes = 0;
+	size_t i;
 
-	n = mx_txq_gather(base, pkts, RTE_MIN(RTE_MIN(n, txq->batch), room), wqe + MX5_HEADER_SEGS,
-			  1, offloads);
-	if (unlikely(n == 0))
-		return 0;
-	/* With one packet the two kinds of WQE differ only in the opcode. */
-	write_header(txq, wqe, n > 1 ? MX5_OPCODE_ENHANCED_MPW : MLX5_OPCODE_SEND,
-		     MX5_HEADER_SEGS + n, checksums);
-	base->head.blocks += mx_blocks_for(MX5_HEADER_SEGS + n);
-	return n;
-}
+	for (i = 0; i < RTE_MIN(n, txq->batch); i++) {
+		struct rte_mbuf *packet = pkts[i];
+		const uint32_t size = packet->data_len + (tagged ? RTE_VLAN_HLEN : 0);
+		const uint32_t slot = (start + used) & (ring_segs - 1);
+		const uintptr_t addr = rte_pktmbuf_mtod(packet, uintptr_t);
+		uint32_t segs = 1;
 
-/* A block for each packet, which has room for either a VLAN tag or an inlined L2 header. */
-static __rte_noinline uint32_t
-post_row(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums, bool tagged)
-{
-	struct mx_txq *base = &txq->base;
-	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
-	const bool inlines = base->shape.min_inline > 0;
-	const uint32_t first = MX5_HEADER_SEGS + inlines;
-
-	if (base->shape.min_inline > MX5_L2_INLINE ||
-	    (tagged && (inlines || !base->shape.inserts_vlan)))
-		return 0;
-	n = RTE_MIN(RTE_MIN(n, MX_TX_BATCH), mx_txq_free_row(base));
-	n = mx_txq_gather(base, pkts, n, wqe + first, MX_SEGS_PER_BLOCK, true);
-	for (uint32_t i = 0; i < n; i++, wqe += MX_SEGS_PER_BLOCK) {
-		struct mx5_wqe_header *header =
-			write_header(txq, wqe, MLX5_OPCODE_SEND, first + 1, checksums);
-		const uint8_t *data = rte_pktmbuf_mtod(pkts[i], uint8_t *);
-
-		base->head.blocks++;
-		if (tagged)
-			insert_vlan(header, pkts[i]);
-		if (!inlines)
-			continue;
-		header->inline_size = RTE_BE16(MX5_L2_INLINE);
-		memcpy(RTE_PTR_ADD(wqe, offsetof(struct mx5_wqe_header, inline_start)), data,
-		       MX5_L2_INLINE);
-		wqe[first] = mx_data_seg((uintptr_t)data + MX5_L2_INLINE,
-					 pkts[i]->data_len - MX5_L2_INLINE, wqe[first].lkey);
+		if (unlikely(!mx_txq_is_usual(base, packet, flags, true)))
+			break;
+		if (size <= txq->inline_mpw && likely(size > MX_L2_HEADERS)) {
+			segs = mx_segs_for(INLINE_HEADER + size);
+			if (used + segs > base->shape.max_segs)
+				break;
+			if (likely(slot + segs <= ring_segs))
+				inline_packet(&base->segs[slot], packet, size, tagged);
+			else
+				inline_across_wrap(base, slot, packet, size, tagged);
+		} else {
+			if (tagged || used == base->shape.max_segs || !mx_txq_has_key(base, addr))
+				break;
+			base->segs[slot] = mx_data_seg(addr, size, base->keys.current.lkey);
+		}
+		used += segs;
+		slots[i] = packet;
+		bytes += size;
 	}
-	base->stats.total.bytes += tagged ? n * RTE_VLAN_HLEN : 0;
-	return n;
+	if (unlikely(i == 0))
+		return 0;
+	mx_txq_took(base, i, bytes);
+	mx5_write_header(txq, mx_txq_block(base, base->head.blocks), MX5_OPCODE_ENHANCED_MPW, used,
+			 checksums);
+	base->head.blocks += mx_blocks_for(used);
+	return i;
 }
 
 static __rte_always_inline uint32_t
-post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool offloads)
+post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool extras)
 {
 	struct mx5_txq *txq = (struct mx5_txq *)base;
-	const uint64_t flags = offloads ? pkts[0]->ol_flags & base->honoured_flags : 0;
+	const uint64_t flags = extras ? pkts[0]->ol_flags & base->honoured_flags : 0;
 	const int checksums = mx_tx_checksums(base, flags);
 	const bool tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0;
 
+	if (!extras)
+		return post_pointers(txq, pkts, n, 0, false);
 	if (checksums < 0 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return 0;
-	if (tagged || unlikely(txq->batch == 0))
-		return post_row(txq, pkts, n, checksums, tagged);
-	return post_multi_packet(txq, pkts, n, checksums, offloads);
-}
+	/* A lone packet takes less room in a WQE of its own. */
+	if (txq->batch == 0 || (n == 1 && txq->inline_send > 0))
+		return mx5_post_sends(txq, pkts, n, checksums);
+	if (txq->inline_mpw > 0 && mx5_has_spare_room(txq)) {
+		const uint32_t posted = tagged ? post_inlined(txq, pkts, n, checksums, true)
+					       : post_inlined(txq, pkts, n, checksums, false);
 
-/* The WQE is built aside, because it may wrap. */
-static __rte_noinline int
-post_one(struct mx_txq *base, struct rte_mbuf *packet)
-{
-	struct mx5_txq *txq = (struct mx5_txq *)base;
-	struct mx_data_seg wqe[MX5_MAX_WQE_SEGS];
-	struct mx5_wqe_header *header;
-	struct mx_tx_plan plan;
-	const int segs = mx_txq_describe(base, packet, &plan, wqe);
-
-	if (segs < 0)
-		return segs;
-	header = write_header(txq, wqe, plan.mss != 0 ? MLX5_OPCODE_TSO : MLX5_OPCODE_SEND, segs,
-			      plan.checksums);
-	header->mss = rte_cpu_to_be_16(plan.mss);
-	header->inline_size = rte_cpu_to_be_16(plan.inlined);
-	if (plan.inlined > 0)
-		mx_tx_inline(RTE_PTR_ADD(wqe, offsetof(struct mx5_wqe_header, inline_start)),
-			     packet, &plan);
-	else if (plan.tagged)
-		insert_vlan(header, packet);
-	txq->last = (struct mx5_wqe_header *)mx_txq_block(base, base->head.blocks);
-	for (int i = 0; i < segs; i += MX_SEGS_PER_BLOCK)
-		memcpy(mx_txq_block(base, base->head.blocks++), &wqe[i], MLX5_SEND_WQE_BB);
-	mx_txq_keep(base, packet, &plan);
-	return 0;
-}
-
-static __rte_always_inline void
-ring_doorbell(struct mx5_txq *txq, bool signal)
-{
-	uint64_t first_bytes;
-
-	if (signal)
-		txq->last->flags = RTE_BE32(MX5_CQE_ALWAYS);
-	memcpy(&first_bytes, txq->last, sizeof(first_bytes));
-	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
-	*txq->record = rte_cpu_to_be_32(txq->base.head.blocks & UINT16_MAX);
-	rte_wmb(); /* The counter comes before the doorbell, which may be write-combining. */
-	*(volatile uint64_t *)mx_doorbells[txq->base.port_id] = first_bytes;
-	rte_wmb(); /* Push the doorbell out of the write-combining buffer. */
+		if (posted > 0)
+			return posted;
+	}
+	/* A multi-packet WQE can insert no tag. */
+	return tagged ? mx5_post_sends(txq, pkts, n, checksums)
+		      : post_pointers(txq, pkts, n, checksums, true);
 }
 
 static __rte_always_inline uint16_t
@@ -167,10 +142,10 @@ transmit(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n, const bool offl
 {
 	const uint32_t start = txq->head.blocks;
 
-	mx_txq_complete(txq, poll_cq(txq));
-	n = mx_txq_post(txq, pkts, n, post_batch, post_one, offloads);
+	mx_txq_complete(txq, mx5_poll_cq(txq));
+	n = mx_txq_post(txq, pkts, n, post_batch, mx5_post_one, offloads);
 	if (likely(txq->head.blocks != start))
-		ring_doorbell((struct mx5_txq *)txq, mx_txq_signal(txq));
+		mx5_ring_doorbell((struct mx5_txq *)txq, mx_txq_signal(txq));
 	return n;
 }
 
@@ -181,27 +156,10 @@ transmit_other(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
 }
 
 uint16_t
-mx5_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n)
+MX_TX_NAME(mx5_tx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 {
 	struct mx_txq *txq = queue;
 
 	return txq->path == MX_TX_PLAIN ? transmit(txq, pkts, n, false)
 					: transmit_other(txq, pkts, n);
-}
-
-uint32_t
-mx5_tx_poll(struct mx_txq *txq)
-{
-	return poll_cq(txq);
-}
-
-void
-mx5_tx_signal(struct mx_txq *base)
-{
-	struct mx5_txq *txq = (struct mx5_txq *)base;
-
-	write_header(txq, mx_txq_block(base, base->head.blocks), MLX5_OPCODE_NOP, 1, 0);
-	base->head.blocks++;
-	mx_txq_expect(base);
-	ring_doorbell(txq, true);
 }

@@ -33,7 +33,8 @@ plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_p
 }
 
 int
-mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
+mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
+	   struct mx_tx_plan *plan)
 {
 	const uint64_t flags = packet->ol_flags & txq->honoured_flags;
 	const struct mx_wqe_shape *shape = &txq->shape;
@@ -50,6 +51,8 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx
 	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0 ? plan_tso(txq, packet, plan) < 0
 						 : packet->pkt_len > MX_MAX_FRAME)
 		return -EINVAL;
+	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
+		plan->copied = packet->pkt_len;
 	if (plan->tagged && !shape->inserts_vlan)
 		plan->copied = RTE_MAX(plan->copied, RTE_ETHER_HDR_LEN);
 	if (plan->copied > 0) {
@@ -58,7 +61,7 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx
 	}
 	/* An adapter that wants headers inlined fails the queue if it gets less than 18 bytes. */
 	if (packet->pkt_len < RTE_ETHER_HDR_LEN ||
-	    (shape->min_inline > 0 && plan->inlined < RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN))
+	    (shape->min_inline > 0 && plan->inlined < MX_L2_HEADERS))
 		return -EINVAL;
 	return 0;
 }
@@ -90,7 +93,7 @@ check(const struct mx_txq *txq, const struct rte_mbuf *packet)
 		return -ENOTSUP;
 	ret = rte_validate_tx_offload(packet);
 	if (ret == 0)
-		ret = mx_tx_plan(txq, packet, &plan);
+		ret = mx_tx_plan(txq, packet, 0, &plan);
 	if (ret < 0)
 		return ret;
 	segs = plan.header_segs;

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* WQEs that are no part of a batch. */
+
+#include "send.h"
+
+/* Copies a WQE into the blocks from start to head, last one first. */
+static void
+publish(struct mx_txq *txq, uint32_t start, const struct mx_data_seg *wqe)
+{
+	const size_t word = sizeof(rte_be32_t), block_size = MX_SEGS_PER_BLOCK * sizeof(*wqe);
+
+	for (uint32_t i = txq->head.blocks - start; i-- > 0;) {
+		const struct mx_data_seg *from = &wqe[i * MX_SEGS_PER_BLOCK];
+		struct mx_data_seg *to = mx_txq_block(txq, start + i);
+
+		memcpy(RTE_PTR_ADD(to, word), RTE_PTR_ADD(from, word), block_size - word);
+		rte_io_wmb(); /* This block, and those after it, come before its first word. */
+		to->byte_count = from->byte_count;
+	}
+}
+
+/* The WQE is built aside, because it may wrap. */
+int
+mx4_post_one(struct mx_txq *txq, struct rte_mbuf *packet)
+{
+	struct mx_data_seg wqe[MX4_MAX_WQE_SEGS] = {0};
+	struct mlx4_wqe_ctrl_seg *control = (struct mlx4_wqe_ctrl_seg *)wqe;
+	struct mlx4_wqe_lso_seg *lso = (struct mlx4_wqe_lso_seg *)&wqe[1];
+	const uint32_t start = txq->head.blocks;
+	struct mx_tx_plan plan;
+	const int segs = mx_txq_describe(txq, packet, 0, &plan, wqe);
+
+	if (segs < 0)
+		return segs;
+	mx4_write_control(control, segs, plan.checksums);
+	control->owner_opcode = mx4_first_word(
+		txq, plan.mss != 0 ? MLX4_OPCODE_LSO | MX4_WQE_REREAD : MLX4_OPCODE_SEND,
+		plan.checksums);
+	if (plan.mss != 0) {
+		lso->mss_hdr_size = rte_cpu_to_be_32((uint32_t)plan.mss << 16 | plan.inlined);
+		mx_tx_inline(lso->header, packet, &plan);
+	}
+	if (((struct mx4_txq *)txq)->copies_address) {
+		uint8_t address[RTE_ETHER_ADDR_LEN];
+
+		mx4_copy_address(control, rte_pktmbuf_read(packet, 0, sizeof(address), address));
+	}
+	mx_txq_keep(txq, packet, &plan);
+	txq->head.blocks += mx_blocks_for(segs);
+	if (mx_txq_signal(txq))
+		control->srcrb_flags |= MX4_SIGNALLED;
+	publish(txq, start, wqe);
+	return 0;
+}
+
+uint32_t
+mx4_tx_poll(struct mx_txq *txq)
+{
+	return mx4_poll_cq(txq);
+}
+
+void
+mx4_tx_complete(struct mx_txq *txq, uint32_t index)
+{
+	mx4_complete(txq, index);
+}
+
+/* ASSUMED: a raw QP completes a NOP, as the RDMA QPs of older kernels do. */
+void
+mx4_tx_signal(struct mx_txq *txq)
+{
+	struct mlx4_wqe_ctrl_seg block[MX_SEGS_PER_BLOCK] = {{
+		.owner_opcode = mx4_first_word(txq, MLX4_OPCODE_NOP, 0),
+		.bf_qpn = RTE_BE32(1),
+		.srcrb_flags = MX4_SIGNALLED,
+	}};
+
+	txq->head.blocks++;
+	mx_txq_expect(txq);
+	publish(txq, txq->head.blocks - 1, (struct mx_data_seg *)block);
+	mx4_ring_doorbell(txq);
+}

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The steps that every kind of send WQE has. */
+
+#ifndef MX5_SEND_H
+#define MX5_SEND_H
+
+#include "tx.h"
+#include "tx_burst.h"
+
+static __rte_always_inline uint32_t
+mx5_poll_cq(struct mx_txq *txq)
+{
+	/* An error can complete a WQE that was not signalled, so look even if none is due. */
+	for (uint32_t index = txq->cq_tail;; index++) {
+		const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
+		uint8_t op_own = mx5_cqe_op_own(cqe);
+
+		if (!mx5_cqe_is_ready(&txq->cq, index, op_own))
+			return index;
+		rte_io_rmb(); /* The syndrome, and reuse of the buffers, come after op_own. */
+		if (unlikely(MX5_CQE_OPCODE(op_own) != MLX5_CQE_REQ || index == txq->cq_head)) {
+			mx_txq_fail(txq, cqe->syndrome);
+			return index;
+		}
+	}
+}
+
+/* Starts the WQE at head, and makes it the newest. */
+static __rte_always_inline struct mx5_wqe_header *
+mx5_write_header(struct mx5_txq *txq, void *wqe, uint8_t opcode, uint32_t segs, uint8_t checksums)
+{
+	struct mx5_wqe_header *header = wqe;
+
+	*header = (struct mx5_wqe_header){
+		.index_opcode =
+			rte_cpu_to_be_32((txq->base.head.blocks & UINT16_MAX) << 8 | opcode),
+		.queue_size = rte_cpu_to_be_32(txq->number << 8 | segs),
+		.flags = RTE_BE32(MX5_CQE_ON_FIRST_ERROR),
+		.checksums = checksums,
+	};
+	txq->last = header;
+	return header;
+}
+
+static __rte_always_inline void
+mx5_insert_vlan(struct mx5_wqe_header *header, const struct rte_mbuf *packet)
+{
+	header->inline_size = RTE_BE16(MX5_INSERT_VLAN);
+	header->inline_start = rte_cpu_to_be_16(packet->vlan_tci);
+}
+
+static __rte_always_inline void
+mx5_ring_doorbell(struct mx5_txq *txq, bool signal)
+{
+	uint64_t first_bytes;
+
+	if (signal)
+		txq->last->flags = RTE_BE32(MX5_CQE_ALWAYS);
+	memcpy(&first_bytes, txq->last, sizeof(first_bytes));
+	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
+	*txq->record = rte_cpu_to_be_32(txq->base.head.blocks & UINT16_MAX);
+	rte_wmb(); /* The counter comes before the doorbell, which may be write-combining. */
+	*(volatile uint64_t *)mx_doorbells[txq->base.port_id] = first_bytes;
+	rte_wmb(); /* Push the doorbell out of the write-combining buffer. */
+}
+
+/* Copies a packet's first bytes, with its VLAN tag if it is to get one. */
+static __rte_always_inline void
+mx5_copy_bytes(uint8_t *to, const struct rte_mbuf *packet, uint32_t size, bool tagged)
+{
+	const uint8_t *from = rte_pktmbuf_mtod(packet, const uint8_t *);
+	const uint32_t addresses = 2 * RTE_ETHER_ADDR_LEN;
+
+	if (tagged) {
+		const rte_be32_t tag =
+			rte_cpu_to_be_32((uint32_t)RTE_ETHER_TYPE_VLAN << 16 | packet->vlan_tci);
+
+		memcpy(to, from, addresses);
+		memcpy(to + addresses, &tag, sizeof(tag));
+		to += addresses + sizeof(tag);
+		from += addresses;
+		size -= addresses;
+	}
+	rte_memcpy(to, from, size);
+}
+
+/*
+ * Inlining may use only the blocks that the queue's free descriptors will not need, so that the SQ
+ * holds them all without being sized for the worst case.
+ */
+static __rte_always_inline bool
+mx5_has_spare_room(const struct mx5_txq *txq)
+{
+	const struct mx_txq *base = &txq->base;
+
+	return mx_txq_free_blocks(base) >=
+	       mx_txq_free_descs(base) * txq->packet_blocks + mx_blocks_for(MX5_MAX_WQE_SEGS);
+}
+
+/* tx_single.c. The first returns how many packets it posted, each in a WQE of its own. */
+uint32_t mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums);
+int mx5_post_one(struct mx_txq *txq, struct rte_mbuf *packet);
+
+#endif

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* WQEs that carry one packet, or none. */
+
+#include "send.h"
+
+/* Leaves a WQE that would wrap, and a packet shorter than its inlined header, to the general path.
+ */
+uint32_t
+mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums)
+{
+	struct mx_txq *base = &txq->base;
+	const uint64_t flags = pkts[0]->ol_flags & base->honoured_flags;
+	const bool tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0;
+	const uint32_t tag_size = tagged ? RTE_VLAN_HLEN : 0;
+	const uint32_t least = RTE_MAX(base->shape.min_inline,
+				       tagged && !base->shape.inserts_vlan ? MX5_L2_INLINE : 0u);
+	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
+	struct rte_mbuf **slots = mx_txq_slots(base);
+	uint32_t room = mx_txq_free_row(base), i;
+	uint64_t bytes = 0;
+
+	for (i = 0; i < RTE_MIN(n, MX_TX_BATCH); i++) {
+		struct rte_mbuf *packet = pkts[i];
+		const uintptr_t addr = rte_pktmbuf_mtod(packet, uintptr_t);
+		const uint32_t length = packet->data_len;
+		const bool whole = length <= txq->inline_send && mx5_has_spare_room(txq);
+		const uint32_t inlined = whole ? length + tag_size : least;
+		const uint32_t copied = inlined > 0 ? inlined - tag_size : 0;
+		const uint32_t segs = mx5_header_segs(inlined) + !whole,
+			       blocks = mx_blocks_for(segs);
+		struct mx5_wqe_header *header;
+
+		if (unlikely(!mx_txq_is_usual(base, packet, flags, true) ||
+			     length <= RTE_MAX(least, MX_L2_HEADERS) || blocks > room ||
+			     !(whole || mx_txq_has_key(base, addr))))
+			break;
+		header = mx5_write_header(txq, wqe, MLX5_OPCODE_SEND, segs, checksums);
+		if (inlined > 0) {
+			header->inline_size = rte_cpu_to_be_16(inlined);
+			mx5_copy_bytes(
+				RTE_PTR_ADD(wqe, offsetof(struct mx5_wqe_header, inline_start)),
+				packet, copied, tagged);
+		} else if (tagged) {
+			mx5_insert_vlan(header, packet);
+		}
+		if (!whole)
+			wqe[segs - 1] = mx_data_seg(addr + copied, length - copied,
+						    base->keys.current.lkey);
+		slots[i] = packet;
+		bytes += length + tag_size;
+		base->head.blocks += blocks;
+		room -= blocks;
+		wqe += blocks * MX_SEGS_PER_BLOCK;
+	}
+	mx_txq_took(base, i, bytes);
+	return i;
+}
+
+/* The WQE is built aside, because it may wrap. */
+int
+mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
+{
+	struct mx5_txq *txq = (struct mx5_txq *)base;
+	struct mx_data_seg wqe[MX5_MAX_WQE_SEGS];
+	struct mx5_wqe_header *header;
+	struct mx_tx_plan plan;
+	const int segs = mx_txq_describe(
+		base, packet, mx5_has_spare_room(txq) ? txq->inline_send : 0, &plan, wqe);
+
+	if (segs < 0)
+		return segs;
+	header = mx5_write_header(txq, wqe, plan.mss != 0 ? MLX5_OPCODE_TSO : MLX5_OPCODE_SEND,
+				  segs, plan.checksums);
+	header->mss = rte_cpu_to_be_16(plan.mss);
+	header->inline_size = rte_cpu_to_be_16(plan.inlined);
+	if (plan.inlined > 0)
+		mx_tx_inline(RTE_PTR_ADD(wqe, offsetof(struct mx5_wqe_header, inline_start)),
+			     packet, &plan);
+	else if (plan.tagged)
+		mx5_insert_vlan(header, packet);
+	txq->last = (struct mx5_wqe_header *)mx_txq_block(base, base->head.blocks);
+	for (int i = 0; i < segs; i += MX_SEGS_PER_BLOCK)
+		memcpy(mx_txq_block(base, base->head.blocks++), &wqe[i], MLX5_SEND_WQE_BB);
+	mx_txq_keep(base, packet, &plan);
+	return 0;
+}
+
+uint32_t
+mx5_tx_poll(struct mx_txq *txq)
+{
+	return mx5_poll_cq(txq);
+}
+
+void
+mx5_tx_signal(struct mx_txq *base)
+{
+	struct mx5_txq *txq = (struct mx5_txq *)base;
+
+	mx5_write_header(txq, mx_txq_block(base, base->head.blocks), MLX5_OPCODE_NOP, 1, 0);
+	base->head.blocks++;
+	mx_txq_expect(base);
+	mx5_ring_doorbell(txq, true);
+}
