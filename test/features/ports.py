@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The drivers and adapters that a feature is tested on, and frames for them."""
 
+import functools
+
 import pytest
 from scapy.layers.inet import IP, UDP
 from scapy.layers.l2 import Ether
@@ -38,6 +40,7 @@ def payload(length, seed=0):
     return bytes((seed + index * 7 + index // 251) % 256 for index in range(length))
 
 
+@functools.cache
 def udp(length=64, seed=0, dst=MAC):
     """The bytes of a frame. Each seed gives another flow."""
     headers = ether(dst) / IP(**V4) / UDP(sport=1024 + seed, dport=9)
@@ -46,3 +49,7 @@ def udp(length=64, seed=0, dst=MAC):
 
 def vxlan(inner, outer=IP(**V4)):
     return ether() / outer / UDP(sport=5000, dport=4789, chksum=0) / VXLAN(vni=5) / ether() / inner
+
+
+def with_tag(frame, tci):
+    return frame[:12] + b"\x81\x00" + tci.to_bytes(2, "big") + frame[12:]

@@ -153,7 +153,7 @@ def test_rx_count_and_descriptor_status(driver, nic):
                          ids=["stock", "cx5", "cx3"])
 def test_tx_descriptor_status(driver, nic):
     with Puppet(driver, nic) as app:
-        app.run()
+        app.run(tx={"descs": 128})
         assert app.tx_status(offset=0) == DONE
         app.send(FLOWS, step=False)
         assert [app.tx_status(offset=offset) for offset in (0, 63, 64)] == [FULL, FULL, DONE]

@@ -9,7 +9,7 @@ from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE
 
-from ports import OURS, STOCK, V4, V6, ether, on, ours_on, payload, udp, vxlan
+from ports import OURS, STOCK, V4, V6, ether, on, ours_on, payload, udp, vxlan, with_tag
 from puppet import Puppet, mbuf
 
 CHECKSUMS = ["IPV4_CKSUM", "UDP_CKSUM", "TCP_CKSUM", "MULTI_SEGS"]
@@ -55,10 +55,6 @@ def large_send(version, length, mss, tunnel=None, **fields):
     # TSO implies it, but net_mlx4 needs it said.
     packet["flags"].append("TCP_CKSUM")
     return packet, segments(version, body, mss, tunnel)
-
-
-def with_tag(frame, tci):
-    return frame[:12] + b"\x81\x00" + tci.to_bytes(2, "big") + frame[12:]
 
 
 @on(*NICS)

@@ -94,7 +94,7 @@ mx_txq_expect(struct mx_txq *txq)
 static __rte_always_inline bool
 mx_txq_signal(struct mx_txq *txq)
 {
-	if (txq->head.packets - txq->signalled.packets < MX_TX_SIGNAL_PACKETS &&
+	if (txq->head.packets - txq->signalled.packets < txq->signal_packets &&
 	    txq->head.blocks - txq->signalled.blocks < txq->blocks / MX_TX_SIGNALS_PER_LAP)
 		return false;
 	mx_txq_expect(txq);

@@ -29,6 +29,8 @@ mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 	txq->signals = RTE_PTR_ADD(txq->mbufs, mbufs_size);
 	txq->cq.size = cq_size;
 	txq->size = size;
+	txq->signal_packets =
+		RTE_MAX(RTE_MIN(port->family->tx_signal_packets, size / 4), MX_TX_SIGNAL_PACKETS);
 	txq->offloads = conf->offloads;
 	txq->deferred = conf->tx_deferred_start;
 	txq->family = port->family->id;
@@ -65,7 +67,7 @@ mx_txq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *in
 	const struct mx_txq *txq = dev->data->tx_queues[index];
 
 	info->nb_desc = txq->size;
-	info->conf.tx_rs_thresh = MX_TX_SIGNAL_PACKETS;
+	info->conf.tx_rs_thresh = txq->signal_packets;
 	info->conf.tx_deferred_start = txq->deferred;
 	info->conf.offloads = offloads(dev->data, txq);
 }

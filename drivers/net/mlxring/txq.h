@@ -17,7 +17,7 @@
 /* The most packets that are stored in one go. They may overhang the end of the mbuf ring. */
 #define MX_TX_BATCH 32u
 
-/* A completion is asked for once this many packets have gone without one. */
+/* A completion is asked for once signal_packets have gone without one. This is the least. */
 #define MX_TX_SIGNAL_PACKETS 32u
 /* Long WQEs fill the SQ with few packets, so one is also due this often per lap. */
 #define MX_TX_SIGNALS_PER_LAP 4u
@@ -61,6 +61,7 @@ struct mx_txq {
 	uint32_t size; /* packets */
 	uint32_t blocks;
 	uint32_t usable_blocks;
+	uint32_t signal_packets;
 	uint32_t cq_head;
 	uint32_t cq_tail;
 	enum mx_tx_path path;

@@ -64,8 +64,8 @@ adapter_init(struct mx_adapter *base)
 	adapter->vxlan_mode = (attr.rss_caps.rx_hash_fields_mask & IBV_RX_HASH_INNER) != 0;
 	descs = rte_align32prevpow2(RTE_MIN(RTE_MIN(caps->max_qp_wr, MAX_RING),
 					    RTE_MIN(caps->max_cqe, caps->max_srq_wr) + 1));
-	table = rte_align32prevpow2(RTE_MIN(attr.rss_caps.max_rwq_indirection_table_size,
-					    (uint32_t)RTE_MAX_QUEUES_PER_PORT));
+	table = rte_align32prevpow2(
+		RTE_MIN(attr.rss_caps.max_rwq_indirection_table_size, (uint32_t)MX_MAX_RSS_TABLE));
 	base->limits = (struct mx_limits){
 		.rx_queues = table,
 		.tx_queues =
@@ -126,6 +126,7 @@ const struct mx_family mx4_family = {
 	.tx_vector = MX_TX_VECTOR_FUNCTION(mx4_tx_burst),
 	.rx_waiting = mx4_rx_waiting,
 	.cqe_status = offsetof(struct mlx4_cqe, owner_sr_opcode),
+	.tx_signal_packets = 64,
 	.tx_poll = mx4_tx_poll,
 	.tx_complete = mx4_tx_complete,
 	.tx_signal = mx4_tx_signal,

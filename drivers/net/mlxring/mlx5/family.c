@@ -146,6 +146,7 @@ const struct mx_family mx5_family = {
 	.tx_vector = MX_TX_VECTOR_FUNCTION(mx5_tx_burst),
 	.rx_waiting = mx5_rx_waiting,
 	.cqe_status = offsetof(struct mx5_cqe, op_own),
+	.tx_signal_packets = 32,
 	.tx_poll = mx5_tx_poll,
 	.tx_complete = mx_txq_complete,
 	.tx_signal = mx5_tx_signal,
