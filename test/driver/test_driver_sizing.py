@@ -9,13 +9,15 @@ import harness
 from testpmd import Testpmd
 
 MANUAL = (harness.ROOT / "doc/memory.md").read_text()
-ROWS = re.findall(r"^\| (mlx[45]) \| (\d+) \| \d+ KiB \| (\d+) \|", MANUAL, re.MULTILINE)
+ROWS = re.findall(r"^\| (mlx[45][^|]*) \| (\d+) \| \d+ KiB \| (\d+) \|", MANUAL, re.MULTILINE)
 assert ROWS
 
 
 def start(family, descriptors, pairs, mbufs, *eal):
     queues = [f"--rxq={pairs}", f"--txq={pairs}", f"--rxd={descriptors}", f"--txd={descriptors}"]
-    return Testpmd([*harness.MLXRING.probe_args(), *eal], [*queues, f"--total-num-mbufs={mbufs}"],
+    devargs = "txq_inline_max=0" if "not inlining" in family else ""
+    return Testpmd([*harness.MLXRING.probe_args(devargs=devargs), *eal],
+                   [*queues, f"--total-num-mbufs={mbufs}"],
                    nics=["cx3" if family == "mlx4" else "cx5"])
 
 

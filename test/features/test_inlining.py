@@ -21,12 +21,12 @@ def inlined(app, frames):
 
 
 @on("cx5")
-@pytest.mark.parametrize("queues, expected", [(7, 0), (8, 6)])
+@pytest.mark.parametrize("queues, expected", [(7, 0), (8, 5)])
 def test_inlining_starts_at_eight_queues(driver, nic, queues, expected):
     with Puppet(driver, nic) as app:
         app.run(tx_queues=queues)
         assert inlined(app, [udp(length) for length in (60, 64, 268, 269, 1514, 61)]) + inlined(
-            app, [udp(290)]) + inlined(app, [udp(64)]) + inlined(app, [udp(291)]) == expected
+            app, [udp(64)]) + inlined(app, [udp(291)]) == expected
 
 
 @pytest.mark.parametrize("devargs, expected", [

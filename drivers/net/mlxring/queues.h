@@ -63,16 +63,4 @@ int mx_rx_interrupt_off(struct rte_eth_dev *dev, uint16_t queue);
 int mx_vlan_offload_set(struct rte_eth_dev *dev, int changed);
 void mx_vlan_strip_queue(struct rte_eth_dev *dev, uint16_t queue, int on);
 
-#define MX_QUEUE_OPS                                                                              \
-	.dev_supported_ptypes_get = mx_packet_types, .rx_queue_setup = mx_rxq_setup,              \
-	.rx_queue_release = mx_rxq_release, .rxq_info_get = mx_rxq_info,                          \
-	.rx_queue_start = mx_rxq_start, .rx_queue_stop = mx_rxq_stop,                             \
-	.rx_queue_intr_enable = mx_rx_interrupt_on, .rx_queue_intr_disable = mx_rx_interrupt_off, \
-	.get_monitor_addr = mx_rx_monitor, .read_clock = mx_read_clock,                           \
-	.vlan_offload_set = mx_vlan_offload_set, .vlan_strip_queue_set = mx_vlan_strip_queue,     \
-	.rx_burst_mode_get = mx_rx_burst_mode, .tx_queue_setup = mx_txq_setup,                    \
-	.tx_queue_release = mx_txq_release, .txq_info_get = mx_txq_info,                          \
-	.tx_queue_start = mx_txq_start, .tx_queue_stop = mx_txq_stop,                             \
-	.tx_done_cleanup = mx_tx_done_cleanup, .tx_burst_mode_get = mx_tx_burst_mode
-
 #endif

@@ -102,12 +102,4 @@ int mx_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *gro
 /* flow.c */
 int mx_flow_ops(struct rte_eth_dev *dev, const struct rte_flow_ops **ops);
 
-#define MX_STEER_OPS                                                                              \
-	.promiscuous_enable = mx_promiscuous_on, .promiscuous_disable = mx_promiscuous_off,       \
-	.allmulticast_enable = mx_all_multicast_on, .allmulticast_disable = mx_all_multicast_off, \
-	.mac_addr_add = mx_mac_add, .mac_addr_remove = mx_mac_remove, .mac_addr_set = mx_mac_set, \
-	.set_mc_addr_list = mx_multicast_set, .vlan_filter_set = mx_vlan_filter_set,              \
-	.rss_hash_conf_get = mx_rss_conf_get, .rss_hash_update = mx_rss_conf_set,                 \
-	.reta_query = mx_reta_query, .reta_update = mx_reta_update, .flow_ops_get = mx_flow_ops
-
 #endif

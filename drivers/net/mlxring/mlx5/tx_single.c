@@ -65,8 +65,10 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 	struct mx_data_seg wqe[MX5_MAX_WQE_SEGS];
 	struct mx5_wqe_header *header;
 	struct mx_tx_plan plan;
-	const int segs = mx_txq_describe(
-		base, packet, mx5_has_spare_room(txq) ? txq->inline_send : 0, &plan, wqe);
+	/* A packet that a batch would point to is not inlined here, so that its key gets loaded. */
+	const uint32_t limit = txq->batch > 0 ? txq->inline_mpw : txq->inline_send;
+	const int segs =
+		mx_txq_describe(base, packet, mx5_has_spare_room(txq) ? limit : 0, &plan, wqe);
 
 	if (segs < 0)
 		return segs;
