@@ -98,6 +98,18 @@ def test_a_queue_that_lacks_mbufs_starts_later(driver, nic):
         assert spread(app, [0]) == [FLOWS]
 
 
+def test_connectx3_sets_up_only_tx_queues_while_running():
+    with Puppet(OURS, "cx3") as app:
+        app.run()
+        app.tx_stop()
+        app.tx_setup(descs=64)
+        app.tx_start()
+        app.send(FLOWS)
+        assert app.frames() == FLOWS and app.tx_info()["descs"] == 64
+        app.rx_stop()
+        assert app.refusal("rx_setup") == errno.EBUSY
+
+
 @ours_on("cx5", "cx4lx")
 def test_queues_are_set_up_while_the_others_run(driver, nic):
     with Puppet(driver, nic) as app:

@@ -183,3 +183,17 @@ def test_the_advertised_segments_fit_behind_the_longest_header(nic):
         packet = request(6, l4, payload(1000), "VXLAN", cuts, tso_segsz=1000)
         assert app.send([packet], prepare=True) == 1
         assert app.frames() == [build(6, l4, payload(1000), "VXLAN")]
+
+
+@ours_on("cx5", "cx3")
+def test_fast_free(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.make_pool(pool="sent", size=200)
+        app.run(tx_offloads=["MBUF_FAST_FREE", *CHECKSUMS], tx={"descs": 64})
+        for lap in range(20):
+            # A chain ends fast free, which would put it back whole.
+            packets = [mbuf(udp(90, seed), [30] * (lap == 15)) for seed in range(20)]
+            assert app.send(packets, pool="sent") == 20
+            assert app.frames() == [udp(90, seed) for seed in range(20)]
+        app.stop()
+        assert app.mbufs_in_use(pool="sent") == 0
