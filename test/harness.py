@@ -125,7 +125,7 @@ def environment(extra=None):
 
 
 def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_order=None,
-             pcap=None):
+             pcap=None, record=None):
     """Returns the command line that runs command under mlxsim."""
     line = [built("app/mlxsim/mlxsim")]
     for nic in nics:
@@ -138,6 +138,8 @@ def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_o
         line += ["--srq-order", srq_order]
     if pcap:
         line += ["--pcap", pcap]
+    if record:
+        line += ["--record", record]
     if step:
         line.append("--step")
     return [*line, "--", *command]

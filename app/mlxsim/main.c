@@ -50,6 +50,8 @@ static const char usage[] =
 	"  --wire loop|pair|netdev    cable each port to itself (default), to the next port, or\n"
 	"                             to the kernel interface peerN\n"
 	"  --pcap FILE                write every frame on every cable to FILE, for tcpdump -r\n"
+	"  --record FILE              write every uverbs call and firmware command to FILE,\n"
+	"                             decoded, as a line of JSON\n"
 	"  --compress off|mixed|full  on mlx5 CQs that ask for compression: never compress,\n"
 	"                             vary the blocks (default), or make them as long as is legal\n"
 	"  --srq-order ORDER          how the frames of one pass are paired with the WQEs of a\n"
@@ -129,7 +131,10 @@ apply_option(struct config *config, int option, const char *value, const char *w
 		export_value(ENV_STEP, "1");
 		break;
 	case 'p':
-		check_option("--pcap", value, config_set_pcap(config, value));
+		check_option("--pcap", value, config_set_path(config->pcap, value));
+		break;
+	case 'r':
+		check_option("--record", value, config_set_path(config->record, value));
 		break;
 	case 'h':
 		fputs(usage, stdout);
@@ -154,6 +159,7 @@ parse_options(struct config *config, int argc, char **argv)
 		{"compress", required_argument, NULL, 'c'},
 		{"srq-order", required_argument, NULL, 'o'},
 		{"pcap", required_argument, NULL, 'p'},
+		{"record", required_argument, NULL, 'r'},
 		{"step", no_argument, NULL, 's'},
 		{"help", no_argument, NULL, 'h'},
 		{"version", no_argument, NULL, 'v'},
@@ -164,6 +170,7 @@ parse_options(struct config *config, int argc, char **argv)
 
 	unsetenv(ENV_NICS);
 	unsetenv(ENV_PCAP);
+	unsetenv(ENV_RECORD);
 	unsetenv(ENV_STEP);
 	apply_option(config, 'w', "loop", NULL);
 	apply_option(config, 'c', "mixed", NULL);
@@ -297,6 +304,31 @@ end_capture(const char *path, int fd)
 	return ret == 0;
 }
 
+static void
+begin_record(const char *path)
+{
+	char absolute[PATH_MAX];
+	FILE *file;
+
+	if (*path == '\0')
+		return;
+	file = fopen(path, "w");
+	if (file == NULL || fclose(file) != 0 || realpath(path, absolute) == NULL)
+		die(EXIT_SETUP, "--record %s: %s; name a file that you can write", path,
+		    strerror(errno));
+	export_value(ENV_RECORD, absolute);
+}
+
+/* Returns whether the file has every call. */
+static bool
+end_record(const char *path)
+{
+	if (shared->record_error != 0)
+		fprintf(stderr, "mlxsim: --record %s: %s; the record stops early\n", path,
+			strerror(-shared->record_error));
+	return shared->record_error == 0;
+}
+
 static pid_t
 start(char **command, const sigset_t *mask)
 {
@@ -351,6 +383,7 @@ main(int argc, char **argv)
 	create_network(&config);
 	verdict = open_verdict_socket();
 	capture = begin_capture(config.pcap);
+	begin_record(config.record);
 
 	sigemptyset(&signals);
 	for (size_t i = 0; i < sizeof(handled) / sizeof(handled[0]); i++)
@@ -360,6 +393,8 @@ main(int argc, char **argv)
 	create_sysfs(&config);
 	status = supervise(start(command, &original), &signals);
 	if (!end_capture(config.pcap, capture) && status == 0)
+		status = EXIT_SETUP;
+	if (!end_record(config.record) && status == 0)
 		status = EXIT_SETUP;
 
 	if (recv(verdict, rule, sizeof(rule) - 1, 0) < 0)

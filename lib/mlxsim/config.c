@@ -154,11 +154,11 @@ config_set_srq_order(struct config *config, const char *text)
 }
 
 const char *
-config_set_pcap(struct config *config, const char *text)
+config_set_path(char path[PATH_MAX], const char *text)
 {
-	if (*text == '\0' || strlen(text) >= sizeof(config->pcap))
+	if (*text == '\0' || strlen(text) >= PATH_MAX)
 		return "the path is empty or too long; name a file";
-	memcpy(config->pcap, text, strlen(text) + 1);
+	memcpy(path, text, strlen(text) + 1);
 	return NULL;
 }
 
@@ -182,6 +182,7 @@ config_from_environment(struct config *config)
 	const char *compress = getenv(ENV_COMPRESS);
 	const char *srq_order = getenv(ENV_SRQ_ORDER);
 	const char *pcap = getenv(ENV_PCAP);
+	const char *record = getenv(ENV_RECORD);
 	const char *error;
 
 	if (nics == NULL || wire == NULL || compress == NULL || srq_order == NULL)
@@ -195,7 +196,9 @@ config_from_environment(struct config *config)
 	if (error == NULL)
 		error = config_set_srq_order(config, srq_order);
 	if (error == NULL && pcap != NULL)
-		error = config_set_pcap(config, pcap);
+		error = config_set_path(config->pcap, pcap);
+	if (error == NULL && record != NULL)
+		error = config_set_path(config->record, record);
 	return error != NULL ? error : config_check(config);
 }
 

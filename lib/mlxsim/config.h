@@ -32,6 +32,7 @@
 #define ENV_COMPRESS "MLXSIM_COMPRESS"
 #define ENV_SRQ_ORDER "MLXSIM_SRQ_ORDER"
 #define ENV_PCAP "MLXSIM_PCAP"
+#define ENV_RECORD "MLXSIM_RECORD"
 #define ENV_STEP "MLXSIM_STEP"
 #define ENV_TRACE "MLXSIM_TRACE"
 /* The launcher's folder, with the sysfs tree and the shared state. */
@@ -107,6 +108,7 @@ struct config {
 	enum srq_order srq_order;
 	bool stepped;
 	char pcap[PATH_MAX]; /* empty without a capture */
+	char record[PATH_MAX]; /* empty without --record */
 };
 
 /* These return NULL, or what is wrong with the text. */
@@ -114,7 +116,7 @@ const char *config_add_nic(struct config *config, const char *text);
 const char *config_set_wire(struct config *config, const char *text);
 const char *config_set_compress(struct config *config, const char *text);
 const char *config_set_srq_order(struct config *config, const char *text);
-const char *config_set_pcap(struct config *config, const char *text);
+const char *config_set_path(char path[PATH_MAX], const char *text);
 const char *config_check(const struct config *config);
 const char *config_from_environment(struct config *config);
 

@@ -10,13 +10,6 @@
 
 #include "rules.h"
 
-enum {
-	SPEC_ETH = 0x20,
-	SPEC_IPV4 = 0x30,
-	SPEC_TCP = 0x40,
-	SPEC_UDP = 0x41,
-};
-
 /* A spec's body is a value and then a mask. Their size varies with the version of the library. */
 static int
 read_halves(struct buffer body, void *value, void *mask, size_t size)

@@ -8,6 +8,13 @@
 #include "packet.h"
 #include "uverbs.h"
 
+enum {
+	SPEC_ETH = 0x20,
+	SPEC_IPV4 = 0x30,
+	SPEC_TCP = 0x40,
+	SPEC_UDP = 0x41,
+};
+
 /* The numbers of the verbs interface. */
 enum flowspec_type {
 	FLOWSPEC_NORMAL,

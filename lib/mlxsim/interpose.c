@@ -23,8 +23,8 @@
 #include "dmabuf.h"
 #include "ethtool.h"
 #include "memory.h"
+#include "record/record.h"
 #include "shared.h"
-#include "uverbs.h"
 
 #pragma GCC visibility push(default)
 
@@ -167,7 +167,7 @@ ioctl(int fd, unsigned long request, ...)
 		return NEXT(ioctl)(fd, request, argument);
 	sim_lock();
 	context = context_find(fd);
-	ret = context != NULL ? uverbs_ioctl(context, argument) : 0;
+	ret = context != NULL ? recorded_ioctl(context, argument) : 0;
 	sim_unlock();
 	return context != NULL ? to_errno(ret) : NEXT(ioctl)(fd, request, argument);
 }

@@ -35,6 +35,7 @@ mlxsim_sources = files(
 )
 subdir('mlx4')
 subdir('mlx5')
+subdir('record')
 
 mlxsim_library = shared_module('mlxsim',
         mlxsim_sources,

@@ -37,6 +37,7 @@ struct shared {
 	struct shared_port ports[MAX_PORTS];
 	atomic_bool removed[MAX_NICS];
 	atomic_int capture_error;
+	atomic_int record_error;
 };
 
 /* Private to the process until shared_map() has succeeded. */

@@ -56,9 +56,8 @@ attr_output(const struct request *request, uint16_t id)
 }
 
 uint64_t
-attr_number(const struct request *request, uint16_t id)
+buffer_number(struct buffer buffer)
 {
-	const struct buffer buffer = attr_input(request, id);
 	union {
 		uint8_t u8;
 		uint16_t u16;
@@ -77,6 +76,12 @@ attr_number(const struct request *request, uint16_t id)
 	default:
 		return value.u64;
 	}
+}
+
+uint64_t
+attr_number(const struct request *request, uint16_t id)
+{
+	return buffer_number(attr_input(request, id));
 }
 
 void
@@ -150,7 +155,7 @@ uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 	events_check_removals();
 	if (context->nic->removed)
 		return refuse(EIO, "%s has been removed", context->nic->name);
-	if (header->length != sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]))
+	if (!uverbs_is_well_formed(header))
 		return refuse(EINVAL, "ioctl whose length and attribute count disagree");
 	method = find_method(context->nic->family->methods, header);
 	if (method == NULL)

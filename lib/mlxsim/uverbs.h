@@ -49,11 +49,18 @@ struct write_command {
 extern const struct method common_methods[];
 extern struct object_class pd_class;
 
+static inline bool
+uverbs_is_well_formed(const struct ib_uverbs_ioctl_hdr *header)
+{
+	return header->length == sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]);
+}
+
 int uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header);
 
 /* Either side may be of an older, shorter version: these copy what fits and zero the rest. */
 void buffer_read(struct buffer buffer, void *to, size_t length);
 void buffer_write(struct buffer buffer, const void *from, size_t length);
+uint64_t buffer_number(struct buffer buffer);
 
 struct ib_uverbs_attr *attr_find(const struct request *request, uint16_t id);
 struct buffer attr_input(const struct request *request, uint16_t id);
