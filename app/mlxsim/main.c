@@ -44,6 +44,7 @@ static const char usage[] =
 	"  --nic cx3|cx3pro[,SUB-OPTION]...  the same, with RDMA device mlx4_N\n"
 	"        ports=2              it has a second port, with netdev simNp2\n"
 	"        cqe32                its CQEs have 32 bytes, not 64\n"
+	"        cqe128               they are 128 bytes apart, as with 128-byte cache lines\n"
 	"        vf                   it is a virtual function\n"
 	"        trap-doorbells       with --step: see every doorbell, at two signals each\n"
 	"        no-vxlan             a cx3pro is not in VXLAN offload mode, so SRQs work\n"

@@ -58,7 +58,9 @@ int
 mlxring_cq_geometry(enum mlxring_family family, uint32_t entries, uint32_t cqe_size,
 		    struct mlxring_geometry *geometry)
 {
-	if (entries == 0 || (cqe_size != 64 && cqe_size != (family == MLXRING_MLX4 ? 32 : 128)))
+	const uint32_t sizes = family == MLXRING_MLX4 ? 32 | 64 | 128 | 256 : 64 | 128;
+
+	if (entries == 0 || !rte_is_power_of_2(cqe_size) || (cqe_size & sizes) == 0)
 		return -EINVAL;
 	return shape(family, MLXRING_CQ, (uint64_t)entries + 1, MAX_CQES, cqe_size, geometry);
 }

@@ -224,7 +224,10 @@ struct mlxring_geometry {
  * the family lacks. -E2BIG: beyond the descriptor format. An adapter's own limits can be lower.
  */
 
-/* cqe_size is 32 or 64 (mlx4), 64 or 128 (mlx5). The ring has more slots than entries. */
+/*
+ * cqe_size is 64 or 128, and on mlx4 also 32 or 256. An mlx4 entry of 128 or 256 bytes has its
+ * fields in the first 32. The ring has more slots than entries.
+ */
 int mlxring_cq_geometry(enum mlxring_family family, uint32_t entries, uint32_t cqe_size,
 			struct mlxring_geometry *geometry);
 

@@ -13,6 +13,7 @@
 /* A merely zeroed CQ would read as a full lap of completions. */
 #define MLX4_CQE_EMPTY 0x80 /* owned by the device */
 #define MLX5_CQE_EMPTY 0xf0 /* the invalid opcode */
+#define MLX4_CQE_FIELDS 32
 
 #define MLX4_WQE_NOT_READY 0x80 /* in byte 0, on the first lap */
 #define MLX4_WQE_SIZE_BYTE 7
@@ -21,9 +22,11 @@ static void
 format_cq(const struct mlxring_geometry *geometry, uint8_t *slots)
 {
 	uint8_t empty = geometry->family == MLXRING_MLX4 ? MLX4_CQE_EMPTY : MLX5_CQE_EMPTY;
+	const bool padded = geometry->family == MLXRING_MLX4 && geometry->stride > 64;
+	const size_t status = (padded ? MLX4_CQE_FIELDS : geometry->stride) - 1;
 
-	for (size_t i = 1; i <= geometry->count; i++)
-		slots[i * geometry->stride - 1] = empty;
+	for (size_t i = 0; i < geometry->count; i++)
+		slots[i * geometry->stride + status] = empty;
 }
 
 /* The device reads ahead, and must find no block that looks valid. */

@@ -32,6 +32,8 @@ parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 		nic->port_count = word[length - 1] - '0';
 	else if (word_is(word, length, "cqe32"))
 		nic->cqe_size = 32;
+	else if (word_is(word, length, "cqe128"))
+		nic->cqe_size = 128;
 	else if (word_is(word, length, "vf"))
 		nic->vf = true;
 	else if (word_is(word, length, "trap-doorbells"))
@@ -39,9 +41,8 @@ parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 	else if (word_is(word, length, "no-vxlan") && nic->model->vxlan)
 		nic->vxlan = false;
 	else
-		return "unknown sub-option; use ports=1, ports=2, cqe32, vf, trap-doorbells or, on "
-		       "cx3pro, "
-		       "no-vxlan";
+		return "unknown sub-option; use ports=1, ports=2, cqe32, cqe128, vf, "
+		       "trap-doorbells or, on cx3pro, no-vxlan";
 	return NULL;
 }
 

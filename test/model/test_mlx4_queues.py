@@ -15,7 +15,7 @@ def echo(frames, queue="q0"):
     return " ".join(f"post {queue} 1 1600 send q0 {each} {FINISH}" for each in frames)
 
 
-@pytest.mark.parametrize("nic", ["cx3", "cx3,cqe32", "cx3,vf", "cx3pro"])
+@pytest.mark.parametrize("nic", ["cx3", "cx3,cqe32", "cx3,cqe128", "cx3,vf", "cx3pro"])
 @pytest.mark.parametrize("parts", [1, 3, 8, 32])
 def test_frames_come_back_through_several_passes_of_every_ring(nic, parts):
     # libmlx4 takes a VF's destination MAC from the first part, so each has at least 6 bytes.

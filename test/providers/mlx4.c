@@ -3,6 +3,7 @@
 /* libmlx4's rings against libmlxring's. */
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <infiniband/mlx4dv.h>
@@ -46,9 +47,12 @@ check_cq_bytes(const struct mlxring_geometry *geometry, const uint8_t *theirs)
 	uint8_t *ours = our_ring(geometry);
 
 	CHECK(is_filled(theirs, 0, used, CQE_FILL));
-	for (size_t end = geometry->stride; end <= used; end += geometry->stride) {
-		CHECK(is_filled(ours, end - geometry->stride, end - 1, 0));
-		CHECK_EQ(ours[end - 1], theirs[end - 1] & MLX4_CQE_OWNER_MASK);
+	for (size_t start = 0; start < used; start += geometry->stride) {
+		const size_t owner = start + (geometry->stride == 64 ? 63 : 31);
+
+		CHECK(is_filled(ours, start, owner, 0));
+		CHECK_EQ(ours[owner], theirs[owner] & MLX4_CQE_OWNER_MASK);
+		CHECK(is_filled(ours, owner + 1, start + geometry->stride, 0));
 	}
 	CHECK(is_filled(ours, used, geometry->size, 0));
 	dirty_free(ours, NULL);
@@ -57,7 +61,7 @@ check_cq_bytes(const struct mlxring_geometry *geometry, const uint8_t *theirs)
 /* The argument is the adapter's CQE size. */
 CASE(mlx4_cq)
 {
-	const uint32_t cqe_size = strcmp(case_argument, "32") == 0 ? 32 : 64;
+	const uint32_t cqe_size = *case_argument != '\0' ? strtoul(case_argument, NULL, 10) : 64;
 	struct provider provider = open_mlx4();
 
 	FOR_EACH_SIZE(entries, 1 << 16) {

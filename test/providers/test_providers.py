@@ -27,8 +27,9 @@ def test_rings(name):
     assert requests >= (1 if name in SINGLE_REQUESTS else GRID_POINTS)
 
 
-def test_mlx4_cq_with_short_entries():
-    assert compare("mlx4_cq", "cx3,cqe32", "32") >= GRID_POINTS
+@pytest.mark.parametrize("size", ["32", "128"])
+def test_mlx4_cq_with_other_entries(size):
+    assert compare("mlx4_cq", f"cx3,cqe{size}", size) >= GRID_POINTS
 
 
 @pytest.fixture

@@ -141,7 +141,7 @@ def test_private_ports_on_one_adapter(setup):
 
 
 @setups(family="mlx4")
-@pytest.mark.parametrize("nic", ["cx3,cqe32", "cx3,vf", "cx3pro,no-vxlan"])
+@pytest.mark.parametrize("nic", ["cx3,cqe32", "cx3,cqe128", "cx3,vf", "cx3pro,no-vxlan"])
 def test_kinds_of_connectx3(setup, nic):
     long_run(setup, nic=nic)
 

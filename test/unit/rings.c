@@ -140,7 +140,9 @@ CASE(mlx4_geometry)
 	struct mlxring_geometry rq;
 
 	CHECK_SHAPE(mlxring_cq_geometry(MLXRING_MLX4, 64, 32, &geometry), 128, 32, 4096);
-	CHECK_EQ(mlxring_cq_geometry(MLXRING_MLX4, 64, 128, &geometry), -EINVAL);
+	CHECK_SHAPE(mlxring_cq_geometry(MLXRING_MLX4, 64, 256, &geometry), 128, 256, 32768);
+	CHECK_EQ(mlxring_cq_geometry(MLXRING_MLX4, 64, 96, &geometry), -EINVAL);
+	CHECK_EQ(mlxring_cq_geometry(MLXRING_MLX4, 64, 512, &geometry), -EINVAL);
 	CHECK_SHAPE(mlxring_sq_geometry(MLXRING_MLX4, 992, 48, &geometry), 2048, 64, 131072);
 	CHECK_SHAPE(mlxring_sq_geometry(MLXRING_MLX4, 991, 48, &geometry), 1024, 64, 65536);
 	CHECK_EQ(geometry.capacity, 991);

@@ -125,7 +125,8 @@ mlx4_cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
 {
 	const size_t stride = cq->base.nic->config->cqe_size;
 	const size_t index = cq->producer & ((1U << cq->log_size) - 1);
-	uint8_t *slot = cq->ring.addr + (index + 1) * stride - CQE_SIZE;
+	/* Only an entry of 64 bytes has its fields in the second half. */
+	uint8_t *slot = cq->ring.addr + index * stride + (stride == 2 * CQE_SIZE ? CQE_SIZE : 0);
 	uint8_t owned[CQE_SIZE];
 
 	cq->dead = cq->dead || !has_room(cq);

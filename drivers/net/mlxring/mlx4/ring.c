@@ -62,6 +62,11 @@ mx4_install_allocator(struct mx4_adapter *adapter)
 {
 	struct mlx4dv_ctx_allocators allocators = {provide, take_back, adapter};
 
+	if ((size_t)getpagesize() > MLXRING_CHUNK_SIZE)
+		return MX_FAIL(ENOTSUP,
+			       "%s: rings cannot be aligned to pages of %d KiB; boot a kernel with "
+			       "smaller pages",
+			       adapter->base.name, getpagesize() / 1024);
 	errno = mlx4dv_set_context_attr(adapter->base.context, MLX4DV_SET_CTX_ATTR_BUF_ALLOCATORS,
 					&allocators);
 	return errno != 0 ? mx_verbs_failed(adapter->base.name, "install a ring allocator") : 0;
@@ -93,8 +98,10 @@ mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home,
 		return mx4_create_failed(port, "a CQ");
 	query.cq.in = *cq;
 	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_CQ) == 0 && out.cqe_cnt == slots) {
+		/* Entries that are padded to a longer cache line start with their fields. */
 		*view = (struct mx_cq){
-			.cqes = RTE_PTR_ADD(out.buf.buf, out.cqe_size - sizeof(struct mlx4_cqe)),
+			.cqes = RTE_PTR_ADD(out.buf.buf,
+					    out.cqe_size == 64 ? sizeof(struct mlx4_cqe) : 0),
 			.record = out.set_ci_db,
 			.size = slots,
 			.stride = out.cqe_size,
