@@ -123,9 +123,15 @@ compare_bursts(const struct fixture sides[2], uint16_t burst, uint32_t *pending)
 	*pending -= n;
 }
 
+#ifdef RTE_ARCH_ARM64
+#define VECTOR_MODE "Vector Neon"
+#else
+#define VECTOR_MODE "Vector AVX2"
+#endif
+
 CASE(scalar_and_vector_return_identical_mbufs)
 {
-	static const char *const modes[] = {"Scalar", "Vector AVX2"};
+	static const char *const modes[] = {"Scalar", VECTOR_MODE};
 	struct rte_mempool *pool = new_pool(1024);
 	struct fixture sides[2];
 	uint32_t pending = 0, seq = 0;

@@ -49,6 +49,11 @@ if host_machine.cpu_family() == 'x86_64'
     vector_libs += static_library('mlxring_avx2', rx_sources, files('mlx4/tx.c', 'mlx5/tx.c'),
             c_args: cflags + avx2, dependencies: deps, gnu_symbol_visibility: 'hidden')
 endif
+if host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
+    cflags += '-DMX_HAVE_NEON'
+    vector_libs += static_library('mlxring_neon', rx_sources, c_args: cflags + '-DMX_BUILD_NEON',
+            dependencies: deps, gnu_symbol_visibility: 'hidden')
+endif
 
 net_mlxring = shared_library('rte_net_mlxring', sources, rx_sources,
         c_args: cflags, dependencies: deps, link_with: vector_libs,

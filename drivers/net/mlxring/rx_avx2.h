@@ -7,17 +7,7 @@
 
 #include <immintrin.h>
 
-#include "rxq.h"
-
-/* One 32-byte store at rearm_data sets every field of a received mbuf. */
-#define MX_MBUF_FIELD(name) \
-	(offsetof(struct rte_mbuf, name) - offsetof(struct rte_mbuf, rearm_data))
-static_assert(MX_MBUF_FIELD(ol_flags) == 8, "flags follow rearm_data");
-static_assert(MX_MBUF_FIELD(packet_type) == 16, "the upper lane starts with the type");
-static_assert(MX_MBUF_FIELD(pkt_len) == 20 && MX_MBUF_FIELD(data_len) == 24, "then the lengths");
-static_assert(MX_MBUF_FIELD(vlan_tci) == 26 && MX_MBUF_FIELD(hash) == 28, "then tag and hash");
-static_assert(MX_MBUF_FIELD(ol_flags) == offsetof(struct mx_class_fields, ol_flags), "flags");
-static_assert(MX_MBUF_FIELD(packet_type) == offsetof(struct mx_class_fields, packet_type), "type");
+#include "rx_vector.h"
 
 #define MX_ISA_NAME(name) name##_avx2
 

@@ -10,6 +10,8 @@
 
 #ifdef MX_BUILD_AVX2
 #include "rx_avx2.h"
+#elif defined(MX_BUILD_NEON)
+#include "rx_neon.h"
 #else
 #include "rx_scalar.h"
 #endif

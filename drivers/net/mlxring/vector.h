@@ -22,6 +22,18 @@ mx_vector_usable(void)
 	       rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_256;
 }
 
+#elif defined(MX_HAVE_NEON)
+
+#define MX_VECTOR_NAME "Vector Neon"
+#define MX_VECTOR_FUNCTION(name) name##_neon
+
+static inline bool
+mx_vector_usable(void)
+{
+	return rte_cpu_get_flag_enabled(RTE_CPUFLAG_NEON) > 0 &&
+	       rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_128;
+}
+
 #else
 
 #define MX_VECTOR_NAME NULL

@@ -16,6 +16,7 @@ struct mx4_txq {
 
 uint16_t mx4_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
+uint16_t mx4_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint32_t mx4_tx_poll(struct mx_txq *txq);

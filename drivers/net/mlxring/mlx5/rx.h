@@ -25,5 +25,6 @@ struct mx5_rxq {
 
 uint16_t mx5_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
+uint16_t mx5_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 
 #endif
