@@ -24,10 +24,14 @@ lint() {
 	((${#files[@]} == 0)) || "$@" "${files[@]}" || failed+=("${1##*/}")
 }
 
+# Usage: clang_tidy BUILD_FOLDER FILE...
 clang_tidy() {
+	local commands=$1/compile_commands.json
+
+	shift
 	# clang fails on gcc's own tuning options, which mean nothing to a linter.
 	mkdir -p "$build/lint"
-	sed -E 's/ -m(no-)?avx256-split-unaligned-(load|store)//g' "$build/compile_commands.json" \
+	sed -E 's/ -m(no-)?avx256-split-unaligned-(load|store)//g' "$commands" \
 		>"$build/lint/compile_commands.json"
 	printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build/lint" --quiet \
 		--header-filter='/(app|drivers|examples|lib|test)/' 2>&1 |
@@ -40,7 +44,11 @@ git rev-parse --git-dir >/dev/null || die "the list of files comes from git; run
 config/setup.sh # clang-tidy needs the compile commands
 
 lint '*.c' '*.h' -- clang-format --dry-run --Werror
-lint '*.c' -- clang_tidy
+lint '*.c' -- clang_tidy "$build"
+if [[ $(uname -m) == x86_64 ]]; then
+	config/setup-arm64.sh build.ninja
+	lint drivers/net/mlxring/mlx4/rx.c -- clang_tidy "$build/arm64" # for rx_neon.h
+fi
 lint '*.sh' .ci/run -- shellcheck --external-sources
 lint '*.py' -- /usr/bin/flake8
 lint '*.py' ':!test/' -- /usr/bin/mypy --strict

@@ -23,3 +23,11 @@ quietly() {
 	((status == 0)) || echo "$output" >&2
 	return "$status"
 }
+
+# Prints the native build's option dpdk_sdk.
+configured_sdk() {
+	[[ -f $build/build.ninja ]] || return 0
+	meson introspect --buildoptions "$build" | python3 -c '
+import json, sys
+print(*(option["value"] for option in json.load(sys.stdin) if option["name"] == "dpdk_sdk"))'
+}

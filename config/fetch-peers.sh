@@ -40,14 +40,7 @@ version=$(pkg-config --modversion libdpdk)
 
 say "unpacking ${packages[*]} into $target"
 start_private_apt deb
-quietly private_apt download "${packages[@]}" ||
-	die "cannot download them; check apt's access to the archive of Debian 12"
-rm -rf "$target"
-mkdir -p "$target"
-for package in "$work"/*.deb; do
-	dpkg-deb --fsys-tarfile "$package" |
-		tar -x -C "$target" --no-same-owner --exclude=./usr/share/doc
-done
+unpack_packages "$target" "${packages[@]}"
 build_example l2fwd
 build_example l3fwd
 echo "$version" >"$target/dpdk-version"

@@ -14,7 +14,7 @@ archive_source_files() {
 
 # Copies them with binary entries turned into the given type, which keeps mirrors and keys.
 write_private_configuration() {
-	local type=$1 file
+	local type=$1 architecture=$2 file
 
 	mkdir -p "$work/sources" "$work/lists/partial" "$work/cache"
 	while read -r file; do
@@ -30,18 +30,39 @@ write_private_configuration() {
 		#clear APT::Update::Post-Invoke;
 		#clear APT::Update::Post-Invoke-Success;
 	EOF
+	[[ -z $architecture ]] || cat >>"$work/apt.conf" <<-EOF
+		APT::Architecture "$architecture";
+		#clear APT::Architectures;
+		APT::Architectures { "$architecture"; };
+		Dir::State::status "/dev/null";
+	EOF
 }
 
 private_apt() {
 	(cd "$work" && apt-get -c apt.conf "$@")
 }
 
-# Usage: start_private_apt deb|deb-src
+# Usage: start_private_apt deb|deb-src [ARCHITECTURE]
 # Makes the folder $work, where private_apt puts its downloads. It goes when the script ends.
 start_private_apt() {
 	work=$(mktemp -d)
 	trap 'rm -rf "$work"' EXIT
 	chmod 755 "$work" # apt downloads as a user of its own
-	write_private_configuration "$1"
+	write_private_configuration "$1" "${2-}"
 	quietly private_apt update || say "some source lists could not be read; trying with the rest"
+}
+
+# Usage: unpack_packages FOLDER PACKAGE...
+# Replaces the folder by the files of these packages, without documentation or static libraries.
+unpack_packages() {
+	local folder=$1 package
+
+	quietly private_apt download "${@:2}" ||
+		die "cannot download the packages; check apt's access to the archive of Debian 12"
+	rm -rf "$folder"
+	mkdir -p "$folder"
+	for package in "$work"/*.deb; do
+		dpkg-deb --fsys-tarfile "$package" |
+			tar -x -C "$folder" --no-same-owner --exclude=./usr/share/doc --exclude='*.a'
+	done
 }

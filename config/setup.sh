@@ -14,13 +14,6 @@ usage() {
 	EOF
 }
 
-configured_sdk() {
-	[[ -f $build/build.ninja ]] || return 0
-	meson introspect --buildoptions "$build" | python3 -c '
-import json, sys
-print(*(option["value"] for option in json.load(sys.stdin) if option["name"] == "dpdk_sdk"))'
-}
-
 sdk_is_installed() {
 	local cflags
 
