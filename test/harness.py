@@ -125,7 +125,7 @@ def environment(extra=None):
 
 
 def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_order=None,
-             pcap=None, record=None):
+             pcap=None, record=None, faults=(), seed=None):
     """Returns the command line that runs command under mlxsim."""
     line = [built("app/mlxsim/mlxsim")]
     for nic in nics:
@@ -140,6 +140,10 @@ def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_o
         line += ["--pcap", pcap]
     if record:
         line += ["--record", record]
+    for fault in faults:
+        line += ["--fault", fault]
+    if seed is not None:
+        line += ["--seed", str(seed)]
     if step:
         line.append("--step")
     return [*line, "--", *command]

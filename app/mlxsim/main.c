@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
@@ -58,12 +59,25 @@ static const char usage[] =
 	"  --srq-order ORDER          how the frames of one pass are paired with the WQEs of a\n"
 	"                             shared ring: in-order (default), reversed or random\n"
 	"  --step                     no device thread: work happens only in step() of mlxsim.h\n"
+	"  --fault KIND[,KEY[=VALUE]]...  inject a fault; may be repeated. KIND is one of\n"
+	"        command              a command or a registration fails\n"
+	"        rx-error, tx-error   a WQE completes with an error\n"
+	"        rx-queue-error, tx-queue-error  a queue goes to its error state\n"
+	"        delay, reorder, corrupt  completions are late, overtaken or wrong\n"
+	"        stall, link-flap, remove  the adapter stops, loses its link, or goes\n"
+	"                             It strikes at=N, count=N|all times, every=N chances or at\n"
+	"                             a random rate=N, on nic=N. doc/faults.md has the other "
+	"keys.\n"
+	"  --seed N                   for what faults choose at random (default: a new one)\n"
 	"  --help, --version\n"
 	"\n"
 	"The exit status is COMMAND's, or 70 if it succeeded but broke a device rule.\n"
 	"Set " ENV_TRACE "=1 to see why the model refused a request.\n";
 
 static char sysfs_root[PATH_MAX];
+static const char *faults[MAX_FAULTS];
+static unsigned int fault_count;
+static uint64_t seed;
 
 static _Noreturn void die(int status, const char *format, ...) PRINTF(2);
 
@@ -137,6 +151,14 @@ apply_option(struct config *config, int option, const char *value, const char *w
 	case 'r':
 		check_option("--record", value, config_set_path(config->record, value));
 		break;
+	case 'f':
+		if (fault_count == MAX_FAULTS)
+			die(EXIT_USAGE, "too many faults; use at most %u", MAX_FAULTS);
+		faults[fault_count++] = value;
+		break;
+	case 'e':
+		check_option("--seed", value, seed_parse(&seed, value));
+		break;
 	case 'h':
 		fputs(usage, stdout);
 		exit(EXIT_SUCCESS);
@@ -148,6 +170,32 @@ apply_option(struct config *config, int option, const char *value, const char *w
 	default:
 		die(EXIT_USAGE, "unknown option %s; see mlxsim --help", word);
 	}
+}
+
+/* Last, as a fault names an adapter. */
+static void
+export_faults(const struct config *config)
+{
+	struct fault_spec spec;
+	char number[24];
+
+	unsetenv(ENV_FAULTS);
+	for (unsigned int i = 0; i < fault_count; i++) {
+		check_option("--fault", faults[i], fault_parse(&spec, faults[i], config));
+		export_joined(ENV_FAULTS, getenv(ENV_FAULTS), " ", faults[i]);
+	}
+	snprintf(number, sizeof(number), "%" PRIu64, seed);
+	export_value(ENV_SEED, number);
+	if (fault_count > 0)
+		fprintf(stderr, SEED_FORMAT, seed);
+}
+
+static void
+report_faults(void)
+{
+	for (unsigned int i = 0; i < fault_count; i++)
+		fprintf(stderr, "mlxsim: --fault %s: injected %" PRIu64 ", chances %" PRIu64 "\n",
+			faults[i], shared->faults[i].injected, shared->faults[i].chances);
 }
 
 /* Also puts the options in the environment, for the library. Returns the command. */
@@ -162,6 +210,8 @@ parse_options(struct config *config, int argc, char **argv)
 		{"pcap", required_argument, NULL, 'p'},
 		{"record", required_argument, NULL, 'r'},
 		{"step", no_argument, NULL, 's'},
+		{"fault", required_argument, NULL, 'f'},
+		{"seed", required_argument, NULL, 'e'},
 		{"help", no_argument, NULL, 'h'},
 		{"version", no_argument, NULL, 'v'},
 		{0},
@@ -169,6 +219,9 @@ parse_options(struct config *config, int argc, char **argv)
 	const char *error;
 	int option;
 
+	if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) < 0)
+		seed = getpid();
+	seed %= 1000000000; /* short enough to type */
 	unsetenv(ENV_NICS);
 	unsetenv(ENV_PCAP);
 	unsetenv(ENV_RECORD);
@@ -186,6 +239,7 @@ parse_options(struct config *config, int argc, char **argv)
 		die(EXIT_USAGE, "%s", error);
 	if (optind == argc)
 		die(EXIT_USAGE, "no command to run; try: mlxsim -- ibv_devinfo");
+	export_faults(config);
 	return argv + optind;
 }
 
@@ -397,6 +451,7 @@ main(int argc, char **argv)
 		status = EXIT_SETUP;
 	if (!end_record(config.record) && status == 0)
 		status = EXIT_SETUP;
+	report_faults();
 
 	if (recv(verdict, rule, sizeof(rule) - 1, 0) < 0)
 		return status;

@@ -19,7 +19,7 @@ static const struct nic_model models[] = {
 	{"cx5", FAMILY_MLX5, 5, "mlx5", 1, 0x1017, 0x1018, {16, 35, 2000}, "MLXSIM_CX5", false},
 };
 
-static bool
+bool
 word_is(const char *word, size_t length, const char *name)
 {
 	return strlen(name) == length && memcmp(word, name, length) == 0;

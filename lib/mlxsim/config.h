@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
@@ -26,13 +27,15 @@
 #define NODE_STAND_IN "/dev/null"
 #define NODE_STAND_IN_NUMBER "1:3"
 
-/* Each holds the argument of the option of that name. Adapters are separated by spaces. */
+/* Each holds the argument of the option of that name. Spaces separate adapters and faults. */
 #define ENV_NICS "MLXSIM_NICS"
 #define ENV_WIRE "MLXSIM_WIRE"
 #define ENV_COMPRESS "MLXSIM_COMPRESS"
 #define ENV_SRQ_ORDER "MLXSIM_SRQ_ORDER"
 #define ENV_PCAP "MLXSIM_PCAP"
 #define ENV_RECORD "MLXSIM_RECORD"
+#define ENV_FAULTS "MLXSIM_FAULTS"
+#define ENV_SEED "MLXSIM_SEED"
 #define ENV_STEP "MLXSIM_STEP"
 #define ENV_TRACE "MLXSIM_TRACE"
 /* The launcher's folder, with the sysfs tree and the shared state. */
@@ -110,6 +113,8 @@ struct config {
 	char pcap[PATH_MAX]; /* empty without a capture */
 	char record[PATH_MAX]; /* empty without --record */
 };
+
+bool word_is(const char *word, size_t length, const char *name);
 
 /* These return NULL, or what is wrong with the text. */
 const char *config_add_nic(struct config *config, const char *text);

@@ -6,6 +6,7 @@
 
 #include "dmabuf.h"
 #include "events.h"
+#include "fault.h"
 #include "object.h"
 #include "wire.h"
 
@@ -140,6 +141,44 @@ remove_adapter(unsigned int nic)
 	return ret;
 }
 
+static int
+add_fault(const char *spec)
+{
+	int ret;
+
+	sim_lock();
+	ret = faults_add(spec);
+	sim_unlock();
+	return ret;
+}
+
+static void
+clear_faults(void)
+{
+	sim_lock();
+	faults_clear();
+	sim_unlock();
+}
+
+static int
+read_fault_counters(unsigned int nic, struct mlxsim_fault_counters *counters)
+{
+	if (nic >= sim.config.nic_count)
+		return -ENODEV;
+	sim_lock();
+	*counters = sim.nics[nic].faults.counters;
+	sim_unlock();
+	return 0;
+}
+
+static void
+set_seed(uint64_t seed)
+{
+	sim_lock();
+	faults_set_seed(seed);
+	sim_unlock();
+}
+
 __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_control = {
 	.is_stepped = is_stepped,
 	.step = step,
@@ -151,4 +190,8 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.inject_port = inject_port,
 	.set_cable = set_cable,
 	.remove_adapter = remove_adapter,
+	.fault = add_fault,
+	.clear_faults = clear_faults,
+	.fault_counters = read_fault_counters,
+	.set_seed = set_seed,
 };

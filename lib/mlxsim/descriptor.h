@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the descriptors of all families have in common: data segments and error codes. */
+/* What the descriptors of all families have in common: data segments. */
 
 #ifndef MLXSIM_DESCRIPTOR_H
 #define MLXSIM_DESCRIPTOR_H
 
 #include "bits.h"
 #include "memory.h"
+#include "syndrome.h"
 
 enum {
 	SEGMENT_SIZE = 16,
@@ -16,14 +17,6 @@ enum {
 	DATA_ADDRESS = BYTES(8, 8),
 	DATA_INLINE_START = 4,
 	KEY_END_OF_LIST = 0x100,
-};
-
-enum syndrome {
-	SYNDROME_NONE = 0x00,
-	SYNDROME_LENGTH = 0x01,
-	SYNDROME_OPERATION = 0x02,
-	SYNDROME_PROTECTION = 0x04,
-	SYNDROME_FLUSHED = 0x05,
 };
 
 /* A WQE of a queue's own ring, or of a shared one. */

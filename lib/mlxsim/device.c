@@ -16,6 +16,7 @@
 
 #include "engine.h"
 #include "events.h"
+#include "fault.h"
 #include "object.h"
 #include "shared.h"
 #include "wire.h"
@@ -86,8 +87,10 @@ after_fork_in_child(void)
 	LIST_FOREACH(context, &sim.contexts, link)
 		events_close(context);
 	LIST_INIT(&sim.contexts);
-	for (unsigned int i = 0; i < MAX_NICS; i++)
+	for (unsigned int i = 0; i < MAX_NICS; i++) {
 		LIST_INIT(&sim.nics[i].objects);
+		sim.nics[i].faults.delayed_count = 0;
+	}
 	context_count = 0;
 	lock_waiters = 0;
 	wire_close();
@@ -107,6 +110,7 @@ init_once(void)
 		snprintf(sim.root, sizeof(sim.root), "%s", root);
 		/* This fails for a program of another user, which then has the state to itself. */
 		shared_map(root, false);
+		error = faults_init();
 	}
 	if (error != NULL) {
 		dprintf(STDERR_FILENO, "mlxsim: no adapters: %s; start the program with mlxsim\n",

@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 
 #include "config.h"
+#include "fault_state.h"
 #include "mlxsim.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
@@ -20,6 +21,7 @@ struct command;
 struct context;
 struct method;
 struct nic;
+struct object;
 struct packet;
 struct write_command;
 
@@ -40,6 +42,10 @@ struct family {
 	void (*receive)(struct nic *nic, const struct packet *packet);
 	/* Writes the completions that a pass has left outstanding. */
 	void (*complete)(struct nic *nic);
+	/* For faults. The last two take only what the first accepts. */
+	bool (*is_queue)(const struct object *object, enum side side);
+	bool (*is_ready)(const struct object *queue);
+	void (*fail_queue)(struct object *queue);
 };
 
 extern const struct family mlx4_family, mlx5_family;
@@ -54,6 +60,7 @@ struct nic {
 	bool removed; /* and this process has noticed */
 	bool hold_next; /* The next frame on a shared ring has its completion withheld... */
 	unsigned int hold_round; /* ...until this changes. */
+	struct fault_state faults;
 };
 
 /* One open device node. */

@@ -5,10 +5,11 @@ mlxsim_control = declare_dependency(include_directories: 'include', dependencies
 
 # What the launcher shares with the library.
 mlxsim_setup = declare_dependency(include_directories: '.',
-        sources: files('capture.c', 'config.c', 'route.c', 'shared.c', 'sysfs.c'))
+        sources: files('capture.c', 'config.c', 'fault_spec.c', 'route.c', 'shared.c', 'sysfs.c'))
 
 mlxsim_sources = files(
         'channel.c',
+        'completion.c',
         'control.c',
         'descriptor.c',
         'device.c',
@@ -16,6 +17,9 @@ mlxsim_sources = files(
         'engine.c',
         'ethtool.c',
         'events.c',
+        'fault.c',
+        'fault_command.c',
+        'fault_device.c',
         'flowspec.c',
         'interpose.c',
         'maps.c',

@@ -37,6 +37,8 @@ struct object {
 	unsigned int users;
 	struct object **used;
 	unsigned int used_count;
+	bool struck; /* a queue that a fault has put in ERR, which the program may not know yet */
+	unsigned int misleading; /* of a CQ: a bit for each side that had a corrupt completion */
 };
 
 #define OBJECT_FOREACH(object, nic, wanted)                                                 \

@@ -67,6 +67,37 @@ rule_vbroken(enum rule rule, const char *subject, const char *format, va_list ar
 		reports[rule] == MAX_REPORTS_PER_RULE ? " (no more of these are shown)" : "");
 }
 
+static bool
+is_misled(const struct nic *nic, enum side side)
+{
+	const struct object *object;
+
+	LIST_FOREACH(object, &nic->objects, link)
+		if (object->misleading & 1U << side)
+			return true;
+	return false;
+}
+
+/* Whether the best of programs could break the rule, after what a fault has done. */
+static bool
+is_suspended(enum rule rule, const struct nic *nic)
+{
+	switch (rule) {
+	case RULE_OBJECT_IN_USE:
+		return nic->faults.destroy_failed;
+	case RULE_CQ_OVERRUN:
+	case RULE_DOORBELL_BEYOND_RING:
+	case RULE_WQE_IN_USE:
+		return is_misled(nic, SIDE_RX) || is_misled(nic, SIDE_TX);
+	case RULE_MALFORMED_WQE:
+	case RULE_NO_HEADROOM:
+	case RULE_STALE_WQE:
+		return is_misled(nic, SIDE_TX);
+	default:
+		return false;
+	}
+}
+
 void
 rule_broken(enum rule rule, const struct object *object, const char *format, ...)
 {
@@ -74,7 +105,7 @@ rule_broken(enum rule rule, const struct object *object, const char *format, ...
 	va_list args;
 
 	/* A program cannot know the moment at which its adapter goes. */
-	if (object->nic->removed)
+	if (object->nic->removed || is_suspended(rule, object->nic))
 		return;
 	snprintf(subject, sizeof(subject), "%s %s %#x", object->nic->name, object->class->name,
 		 object->number);

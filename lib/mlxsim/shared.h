@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "config.h"
+#include "fault_spec.h"
 
 enum cast {
 	UNICAST,
@@ -32,12 +33,18 @@ struct shared_port {
 	_Atomic uint64_t over_mtu;
 };
 
+struct fault_tally {
+	_Atomic uint64_t chances;
+	_Atomic uint64_t injected;
+};
+
 /* All zeroes is the state at power-on. */
 struct shared {
 	struct shared_port ports[MAX_PORTS];
 	atomic_bool removed[MAX_NICS];
 	atomic_int capture_error;
 	atomic_int record_error;
+	struct fault_tally faults[MAX_FAULTS]; /* of the command line */
 };
 
 /* Private to the process until shared_map() has succeeded. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "bits.h"
+#include "fault.h"
 #include "rules.h"
 
 #define WQE_NEXT BYTES(2, 2)
@@ -23,6 +24,8 @@ struct srq_claim {
 	struct taken_wqe wqe;
 	bool withhold;
 	unsigned int hold_round;
+	bool reordered; /* A fault withholds it, and not hold(). */
+	struct deadline due;
 	bool overtakes; /* A later frame of the pass has an older WQE. */
 };
 
@@ -158,6 +161,7 @@ srq_receive(struct srq *srq, const struct srq_frame *frame)
 		.withhold = nic->hold_next,
 		.hold_round = nic->hold_round,
 	};
+	claim->reordered = !claim->withhold && faults_reorder(nic, &claim->due);
 	claim->frame.data = memcpy(must_realloc(NULL, frame->length), frame->data, frame->length);
 	srq->busy[index_of(srq, name)] = true;
 	nic->hold_next = false;
@@ -213,15 +217,22 @@ complete(struct srq *srq, const struct srq_claim *claim)
 	srq->ops->complete(&claim->frame);
 }
 
-/* Writes the completions that hold() has let go, and all those of a member that leaves. */
+static bool
+is_due(const struct srq *srq, const struct srq_claim *claim)
+{
+	if (claim->reordered)
+		return deadline_has_passed(&claim->due);
+	return claim->hold_round != srq->owner->nic->hold_round;
+}
+
+/* Writes the withheld completions that are due, and all those of a member that leaves. */
 static void
 complete_withheld(struct srq *srq, const struct object *leaving)
 {
 	for (unsigned int i = 0; i < srq->withheld_count;) {
 		const struct srq_claim claim = srq->withheld[i];
 
-		if (leaving != NULL ? claim.frame.member != leaving
-				    : claim.hold_round == srq->owner->nic->hold_round) {
+		if (leaving != NULL ? claim.frame.member != leaving : !is_due(srq, &claim)) {
 			i++;
 			continue;
 		}
@@ -254,7 +265,7 @@ srq_complete(struct srq *srq)
 		srq->ops->scatter(&claim->frame, entry(srq, claim->wqe.name), claim->wqe.name);
 		free((void *)claim->frame.data);
 		claim->frame.data = NULL;
-		if (claim->withhold)
+		if (claim->withhold || claim->reordered)
 			withhold(srq, claim);
 		else
 			complete(srq, claim);

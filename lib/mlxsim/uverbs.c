@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "events.h"
+#include "fault.h"
 #include "rules.h"
 
 void
@@ -165,5 +166,5 @@ uverbs_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 			      header->method_id, header->object_id);
 	if (!context->ready && header->object_id != UVERBS_OBJECT_DEVICE)
 		return refuse(EINVAL, "method before GET_CONTEXT");
-	return method->handler(&request);
+	return faults_run_command(&request, method);
 }

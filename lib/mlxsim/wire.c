@@ -10,6 +10,7 @@
 #include "capture.h"
 #include "engine.h"
 #include "events.h"
+#include "fault.h"
 #include "netdev.h"
 #include "packet.h"
 #include "peer.h"
@@ -116,6 +117,11 @@ arrive(unsigned int end, const uint8_t *frame, size_t length)
 	const uint64_t unwanted = nic->counters.rx_no_rule;
 	struct packet packet;
 
+	if ((faults_are_set(nic) && faults_cut_frame(nic, sim.config.ports[end].number)) ||
+	    nic->faults.stall.active) {
+		nic->faults.counters.rx_lost++;
+		return;
+	}
 	if (length > netdev_at(end)->mtu + MTU_OVERHEAD) {
 		nic->counters.rx_over_mtu++;
 		port->over_mtu++;
@@ -143,7 +149,7 @@ wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t lengt
 	const unsigned int end = wire_end(nic, port);
 
 	moved++;
-	if (!netdev_at(end)->link) {
+	if (!netdev_at(end)->link || (faults_are_set(nic) && faults_cut_frame(nic, port))) {
 		nic->counters.tx_link_down++;
 		return;
 	}
@@ -234,16 +240,22 @@ wire_pass(void)
 	struct nic *const end = sim.nics + sim.config.nic_count;
 
 	moved = 0;
+	for (struct nic *nic = sim.nics; nic < end; nic++)
+		faults_begin_pass(nic);
 	memset(netdevs, 0, sizeof(netdevs));
 	poll_events();
 	deliver_injected();
 	for (unsigned int i = 0; i < sim.config.port_count; i++)
 		deliver_from_peer(i);
 	for (struct nic *nic = sim.nics; nic < end; nic++)
-		if (!nic->removed)
+		if (!nic->removed && !nic->faults.stall.active)
 			nic->family->transmit(nic);
 	for (struct nic *nic = sim.nics; nic < end; nic++)
-		nic->family->complete(nic);
+		if (!nic->faults.stall.active)
+			nic->family->complete(nic);
+	faults_count_pass();
+	for (struct nic *nic = sim.nics; nic < end; nic++)
+		faults_apply(nic);
 	return moved;
 }
 

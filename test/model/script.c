@@ -80,6 +80,61 @@ print_counters(char **arguments)
 	puts("}");
 }
 
+static void
+add_fault(char **arguments)
+{
+	printf("{\"event\": \"fault\", \"errno\": %d}\n", -mlxsim_attach()->fault(arguments[0]));
+}
+
+static void
+clear_faults(char **arguments)
+{
+	(void)arguments;
+	mlxsim_attach()->clear_faults();
+}
+
+static void
+set_seed(char **arguments)
+{
+	mlxsim_attach()->set_seed(number(arguments[0]));
+}
+
+static void
+print_fault_counters(char **arguments)
+{
+	struct mlxsim_fault_counters values;
+
+	(void)arguments;
+	require(mlxsim_attach()->fault_counters(0, &values) == 0, "reading the counters");
+	printf("{\"event\": \"faults\"");
+	SHOW(commands);
+	SHOW(registrations);
+	SHOW(injected);
+	SHOW(failed_commands);
+	SHOW(error_completions);
+	SHOW(queue_errors);
+	SHOW(delays);
+	SHOW(reordered);
+	SHOW(corrupted);
+	SHOW(stalls);
+	SHOW(link_flaps);
+	SHOW(removals);
+	SHOW(rx_failed);
+	SHOW(rx_lost);
+	SHOW(tx_failed);
+	SHOW(tx_discarded);
+	puts("}");
+}
+
+/* Every program has these. */
+static const struct verb fault_verbs[] = {
+	{"fault", 1, add_fault},
+	{"clear_faults", 0, clear_faults},
+	{"seed", 1, set_seed},
+	{"faults", 0, print_fault_counters},
+	{0},
+};
+
 static const struct verb *
 verb_named(const struct verb *const *tables, const char *name)
 {
@@ -98,6 +153,8 @@ run_script(const struct verb *const *tables, int argc, char **argv)
 	for (int at = 1; at < argc;) {
 		const struct verb *verb = verb_named(tables, argv[at]);
 
+		if (verb == NULL)
+			verb = verb_named((const struct verb *[]){fault_verbs, NULL}, argv[at]);
 		require(verb != NULL && at + verb->arguments < argc, argv[at]);
 		verb->run(argv + at + 1);
 		at += 1 + verb->arguments;

@@ -35,6 +35,30 @@ struct mlxsim_counters {
 	uint64_t rx_reordered; /* completions that overtook an older WQE of a shared ring */
 };
 
+/*
+ * Totals for one adapter since the process started. With those above, they account for every frame:
+ *   offered = rx_frames + rx_no_buffer + rx_no_rule + rx_over_mtu + rx_failed + rx_lost
+ *   posted  = tx_frames + tx_link_down + tx_failed + tx_discarded
+ */
+struct mlxsim_fault_counters {
+	uint64_t commands; /* failed or not, and whether or not a fault is set */
+	uint64_t registrations; /* the commands that register memory */
+	uint64_t injected; /* the sum of the next nine */
+	uint64_t failed_commands;
+	uint64_t error_completions; /* without the flushes that follow */
+	uint64_t queue_errors;
+	uint64_t delays;
+	uint64_t reordered;
+	uint64_t corrupted;
+	uint64_t stalls;
+	uint64_t link_flaps;
+	uint64_t removals;
+	uint64_t rx_failed; /* dropped: the frame took a WQE, and got an error completion */
+	uint64_t rx_lost; /* dropped: the adapter was stalled, or losing its link, or going */
+	uint64_t tx_failed; /* dropped: the frame's WQE failed, or was flushed */
+	uint64_t tx_discarded; /* dropped: the frame was waiting when its queue was reset or went */
+};
+
 enum mlxsim_region_kind {
 	MLXSIM_CQ,
 	MLXSIM_SQ,
@@ -81,6 +105,17 @@ struct mlxsim_control {
 	 */
 	int (*set_cable)(unsigned int nic, unsigned int port, bool plugged);
 	int (*remove_adapter)(unsigned int nic);
+	/*
+	 * Adds a fault for this process, in the words of --fault; its chances count from now.
+	 * Returns 0, or -EINVAL after printing what is wrong.
+	 */
+	int (*fault)(const char *spec);
+	/* Removes every fault, and ends stalls, delays and flaps. Queues in error stay so. */
+	void (*clear_faults)(void);
+	/* Returns 0, or -ENODEV past the last adapter. */
+	int (*fault_counters)(unsigned int nic, struct mlxsim_fault_counters *counters);
+	/* Replaces --seed, for the faults that are added from now on. */
+	void (*set_seed)(uint64_t seed);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */

@@ -6,6 +6,7 @@
 #include <rdma/mlx4-abi.h>
 #include <string.h>
 
+#include "completion.h"
 #include "queues.h"
 
 static unsigned int
@@ -22,6 +23,7 @@ static void
 cq_release(struct object *object)
 {
 	channel_detach(&((struct cq *)object)->notifier.channel);
+	completions_forget(object);
 }
 
 struct object_class mlx4_cq_class = {
@@ -120,6 +122,29 @@ has_room(const struct cq *cq)
 	return false;
 }
 
+static void
+notify(struct object *cq, bool failed)
+{
+	mlx4_arm_completion((struct cq *)cq, failed);
+}
+
+static void
+expose(struct cq *cq, uint8_t cqe[CQE_SIZE])
+{
+	const struct cqe_map map = {
+		.side = get(cqe, CQE_IS_SEND) ? SIDE_TX : SIDE_RX,
+		.cqe = cqe,
+		.size = CQE_SIZE,
+		.fields = {[PART_LENGTH] = CQE_LENGTH,
+			   [PART_INDEX] = CQE_WQE_INDEX,
+			   [PART_OPCODE] = CQE_OPCODE,
+			   [PART_OWNER] = CQE_OWNER,
+			   [PART_QUEUE] = CQE_QP},
+	};
+
+	completion_expose(&cq->base, &map);
+}
+
 void
 mlx4_cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
 {
@@ -127,6 +152,8 @@ mlx4_cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
 	const size_t index = cq->producer & ((1U << cq->log_size) - 1);
 	/* Only an entry of 64 bytes has its fields in the second half. */
 	uint8_t *slot = cq->ring.addr + index * stride + (stride == 2 * CQE_SIZE ? CQE_SIZE : 0);
+	const struct cq_write write = {&cq->base, &cq->ring, slot,
+				       CQE_SIZE,  notify,    get(cqe, CQE_OPCODE) == CQE_ERROR};
 	uint8_t owned[CQE_SIZE];
 
 	cq->dead = cq->dead || !has_room(cq);
@@ -134,10 +161,9 @@ mlx4_cq_push(struct cq *cq, const uint8_t cqe[CQE_SIZE])
 		return;
 	memcpy(owned, cqe, CQE_SIZE);
 	set(owned, CQE_OWNER, cq->producer >> cq->log_size);
-	memcpy(slot, owned, CQE_SIZE - 1);
-	/* The byte with the owner bit publishes the frame and the rest of the CQE. */
-	__atomic_store_n(slot + CQE_SIZE - 1, owned[CQE_SIZE - 1], __ATOMIC_RELEASE);
+	if (faults_are_set(cq->base.nic))
+		expose(cq, owned);
 	dma_count_write(cq->base.nic, stride);
 	cq->producer++;
-	mlx4_arm_completion(cq, get(cqe, CQE_OPCODE) == CQE_ERROR);
+	completion_write(&write, owned);
 }

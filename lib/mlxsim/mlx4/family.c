@@ -111,6 +111,34 @@ complete(struct nic *nic)
 	}
 }
 
+/* Every QP has both rings, so its use decides: whether it has been given buffers, or can send. */
+static bool
+is_queue(const struct object *object, enum side side)
+{
+	const struct qp *qp = (const struct qp *)object;
+
+	if (object->class != &mlx4_qp_class)
+		return object->class == &mlx4_wq_class && side == SIDE_RX;
+	if (side == SIDE_TX)
+		return qp->state == QP_RTS;
+	return qp->shared != NULL || qp->rq.consumer > 0 ||
+	       (!window_is_stale(&qp->record) && record_read(&qp->record) != 0);
+}
+
+static bool
+is_ready(const struct object *queue)
+{
+	const enum qp_state state = adapter_state((const struct qp *)queue);
+
+	return state == QP_RTR || state == QP_RTS;
+}
+
+static void
+fail_queue(struct object *queue)
+{
+	((struct qp *)queue)->failed = true;
+}
+
 const struct family mlx4_family = {
 	.methods = methods,
 	.commands = commands,
@@ -122,4 +150,7 @@ const struct family mlx4_family = {
 	.transmit = transmit,
 	.receive = mlx4_flow_receive,
 	.complete = complete,
+	.is_queue = is_queue,
+	.is_ready = is_ready,
+	.fail_queue = fail_queue,
 };

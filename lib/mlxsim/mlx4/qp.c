@@ -163,7 +163,8 @@ mlx4_qp_enter(struct qp *qp, enum qp_state state)
 		return;
 	if (qp->shared != NULL)
 		srq_leave(&qp->shared->srq, &qp->base);
-	qp->failed = false;
+	mlx4_sq_discard(qp);
+	qp->failed = qp->base.struck = false;
 	qp->producer = 0;
 	qp->suspicion = (struct suspicion){0};
 	qp->sq.consumer = qp->rq.consumer = 0;
@@ -186,9 +187,12 @@ mlx4_qp_modify(struct command *command)
 	if (object->class == &mlx4_rss_class)
 		return mlx4_rss_modify(object, &in);
 	qp = (struct qp *)object;
-	ret = qp_read_change(&in, object, adapter_state(qp), &change);
+	/* Only a fault keeps a program from knowing the state. Linux goes by what it last set. */
+	ret = qp_read_change(&in, object, object->struck ? qp->state : adapter_state(qp), &change);
 	if (ret < 0)
 		return ret;
+	if (qp->failed && change.state != QP_RESET && change.state != QP_ERROR)
+		return refuse(EINVAL, "MODIFY_QP of a QP that the adapter has put in ERR");
 	if (change.port != 0) {
 		qp->port = change.port;
 		/* __mlx4_ib_modify_qp() assigns its tunnel bits to the word that names the SRQ. */

@@ -8,6 +8,7 @@
 #include <endian.h>
 
 #include "channel.h"
+#include "fault.h"
 #include "layout.h"
 #include "packet.h"
 #include "qp_state.h"
@@ -58,7 +59,7 @@ struct shared_ring {
 	struct dma_agent agent;
 };
 
-/* A fault ahead of the send producer. It may be a WQE that another thread is still writing. */
+/* A flaw ahead of the send producer. It may be a WQE that another thread is still writing. */
 struct suspicion {
 	uint64_t since;
 	unsigned int passes;
@@ -184,6 +185,8 @@ void mlx4_sq_check_blueflame(const struct qp *qp, const uint8_t *copy);
 void mlx4_sq_run(struct qp *qp);
 /* Before a QP changes state or goes, its doorbells must be read for what they were. */
 void mlx4_sq_settle(struct qp *qp);
+/* Counts the frames that a reset leaves unsent. */
+void mlx4_sq_discard(const struct qp *qp);
 
 /* wqe.c: sends the frame of a WQE that has been copied out of the ring. */
 enum syndrome mlx4_wqe_execute(struct qp *qp, const uint8_t *wqe);

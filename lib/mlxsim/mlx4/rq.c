@@ -56,9 +56,13 @@ static void
 fill(struct qp *qp, const struct receive_wqe *wqe, const uint8_t *data, size_t length,
      uint8_t cqe[CQE_SIZE])
 {
-	const enum syndrome syndrome =
-		adapter_state(qp) == QP_ERROR ? SYNDROME_FLUSHED : scatter(wqe, data, length);
+	enum syndrome syndrome = SYNDROME_FLUSHED;
 
+	if (adapter_state(qp) != QP_ERROR)
+		syndrome = faults_syndrome(&qp->base, SIDE_RX);
+	if (syndrome == SYNDROME_NONE)
+		syndrome = scatter(wqe, data, length);
+	qp->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE && data != NULL;
 	if (syndrome != SYNDROME_NONE)
 		mlx4_cqe_begin(cqe, qp, CQE_ERROR, syndrome);
 	set(cqe, CQE_WQE_INDEX, wqe->name);

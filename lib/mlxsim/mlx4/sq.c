@@ -13,10 +13,10 @@
 /* Looking takes cache lines from the producer, so the device thread does it seldom. */
 #define PASSES_PER_LOOK 64
 
-enum fault {
-	FAULT_NONE,
-	FAULT_UNRUNG,
-	FAULT_STALE,
+enum flaw {
+	FLAW_NONE,
+	FLAW_UNRUNG,
+	FLAW_STALE,
 };
 
 /* The acquire orders the rest of a WQE after its owner bit. */
@@ -132,21 +132,21 @@ lacks_stamp(const struct ring *sq, uint32_t index, size_t offset)
  * Looks at what the prefetcher may read. Where a WQE could start, the owner bit must be wrong; any
  * other block must be stamped, or a later WQE could be sent with its old contents.
  */
-static enum fault
+static enum flaw
 look_ahead(const struct qp *qp, size_t *distance)
 {
 	const struct ring *sq = &qp->sq;
 
 	if (!is_live(qp) || window_is_stale(&sq->window))
-		return FAULT_NONE;
+		return FLAW_NONE;
 	for (*distance = 0; *distance < PREFETCH_SIZE; *distance += BLOCK_SIZE) {
 		const uint32_t index = qp->producer + (*distance >> sq->log_stride);
 		const size_t offset = *distance & ((1U << sq->log_stride) - 1);
 
 		if (offset == 0 ? is_valid(sq, index) : lacks_stamp(sq, index, offset))
-			return *distance == 0 ? FAULT_UNRUNG : FAULT_STALE;
+			return *distance == 0 ? FLAW_UNRUNG : FLAW_STALE;
 	}
-	return FAULT_NONE;
+	return FLAW_NONE;
 }
 
 static bool
@@ -157,23 +157,23 @@ patience_is_over(struct suspicion *suspicion)
 	return suspicion->passes > PATIENCE_PASSES && now_ns() - suspicion->since > PATIENCE_NS;
 }
 
-/* The producer is at rest when it calls step() or a verb. Otherwise a fault must last. */
+/* The producer is at rest when it calls step() or a verb. Otherwise a flaw must last. */
 static void
 watch(struct qp *qp, bool at_rest)
 {
 	struct suspicion *suspicion = &qp->suspicion;
-	enum fault fault;
+	enum flaw flaw;
 	size_t distance;
 
 	if (suspicion->reported || (!at_rest && ++suspicion->passes % PASSES_PER_LOOK != 0))
 		return;
-	fault = look_ahead(qp, &distance);
-	if (fault == FAULT_NONE)
+	flaw = look_ahead(qp, &distance);
+	if (flaw == FLAW_NONE)
 		*suspicion = (struct suspicion){0};
-	if (fault == FAULT_NONE || (!at_rest && !patience_is_over(suspicion)))
+	if (flaw == FLAW_NONE || (!at_rest && !patience_is_over(suspicion)))
 		return;
 	suspicion->reported = true;
-	if (fault == FAULT_UNRUNG)
+	if (flaw == FLAW_UNRUNG)
 		rule_broken(RULE_MISSING_DOORBELL, &qp->base,
 			    "WQE %u is valid, but no doorbell has followed it",
 			    (uint16_t)qp->producer);
@@ -191,6 +191,23 @@ mlx4_sq_settle(struct qp *qp)
 	watch(qp, true);
 }
 
+static bool
+has_frame(const uint8_t *wqe)
+{
+	return get(wqe, CTRL_OPCODE) != OPCODE_NOP;
+}
+
+void
+mlx4_sq_discard(const struct qp *qp)
+{
+	const struct ring *sq = &qp->sq;
+
+	for (uint32_t index = sq->consumer;
+	     (int32_t)(qp->producer - index) > 0 && !window_is_stale(&sq->window);
+	     index += strides_of(sq, ring_entry(sq, index)))
+		qp->base.nic->faults.counters.tx_discarded += has_frame(ring_entry(sq, index));
+}
+
 static void
 run_one(struct qp *qp)
 {
@@ -201,7 +218,11 @@ run_one(struct qp *qp)
 
 	dma_count_read(qp->base.nic, fetch(sq, sq->consumer, wqe));
 	if (adapter_state(qp) == QP_RTS)
+		syndrome = faults_syndrome(&qp->base, SIDE_TX);
+	if (syndrome == SYNDROME_NONE)
 		syndrome = mlx4_wqe_execute(qp, wqe);
+	if (syndrome != SYNDROME_NONE)
+		qp->base.nic->faults.counters.tx_failed += has_frame(wqe);
 	if (syndrome != SYNDROME_NONE || get(wqe, CTRL_COMPLETION) == COMPLETE_ALWAYS) {
 		mlx4_cqe_begin(cqe, qp, get(wqe, CTRL_OPCODE), syndrome);
 		set(cqe, CQE_IS_SEND, 1);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "clock.h"
+#include "completion.h"
 #include "queues.h"
 
 #define MINIS_PER_SLOT (CQE_SIZE / MINI_SIZE)
@@ -32,6 +33,7 @@ cq_release(struct object *object)
 	if (cq->uar != NULL)
 		uar_collect(cq->uar);
 	event_unsubscribe(cq);
+	completions_forget(object);
 }
 
 struct object_class cq_class = {
@@ -142,22 +144,65 @@ has_room(struct cq *cq, unsigned int count)
 	return false;
 }
 
+static void
+notify(struct object *cq, bool failed)
+{
+	event_completed((struct cq *)cq, failed);
+}
+
+static struct cq_write
+write_to(struct cq *cq, uint32_t index)
+{
+	dma_count_write(cq->base.nic, CQE_SIZE);
+	return (struct cq_write){&cq->base, &cq->ring, slot(cq, index), CQE_SIZE, NULL, false};
+}
+
 /* A block takes a slot for each frame. Its arrays go in the slots 1, 8, 16... after the title. */
 static void
-write_minis(struct cq *cq, unsigned int count)
+write_minis(struct cq *cq, unsigned int count, bool failed)
 {
 	struct nic *nic = cq->base.nic;
 
 	memset(cq->minis + count, 0, -count % MINIS_PER_SLOT * MINI_SIZE);
 	for (unsigned int first = 0; first < count; first += MINIS_PER_SLOT) {
-		memcpy(slot(cq, cq->producer + (first == 0 ? 1 : first)), cq->minis + first,
-		       CQE_SIZE);
-		dma_count_write(nic, CQE_SIZE);
+		const struct cq_write write = write_to(cq, cq->producer + (first == 0 ? 1 : first));
+
+		completion_write(&write, (const uint8_t *)(cq->minis + first));
 	}
-	set(cq->title, CQE_FORMAT, FORMAT_COMPRESSED);
-	set(cq->title, CQE_LENGTH, count);
-	nic->counters.rx_compressed += count;
+	nic->counters.rx_compressed += failed ? 0 : count;
 	nic->counters.rx_blocks++;
+}
+
+static void
+expose(struct cq *cq, unsigned int count)
+{
+	const bool sent = cq->source->base.class == &sq_class;
+	struct cqe_map map = {
+		.side = sent ? SIDE_TX : SIDE_RX,
+		.cqe = cq->title,
+		.size = CQE_SIZE,
+		.fields = {[PART_INDEX] = CQE_WQE_COUNTER,
+			   [PART_OPCODE] = CQE_OPCODE,
+			   [PART_FORMAT] = CQE_FORMAT,
+			   [PART_OWNER] = CQE_OWNER,
+			   [PART_QUEUE] = CQE_USER_INDEX},
+		.minis = (uint8_t *)cq->minis,
+		.mini_size = MINI_SIZE,
+		.mini_count = count > 1 ? count : 0,
+	};
+	uint32_t *lengths = count > 1 ? map.mini_fields : map.fields;
+
+	if (count > 1) {
+		map.fields[PART_COUNT] = CQE_LENGTH;
+		map.mini_fields[PART_INDEX] = cq->minis_have_index ? MINI_INDEX : 0;
+	}
+	lengths[PART_LENGTH] = count > 1 ? MINI_LENGTH : CQE_LENGTH;
+	/* The length's word has the filler flag and the strides in its upper half. */
+	if (!sent && ((const struct rq *)cq->source)->strides.count > 0) {
+		lengths[PART_STRIDES] = FIELD(field_offset(lengths[PART_LENGTH]), 16);
+		lengths[PART_LENGTH] = FIELD(field_offset(lengths[PART_LENGTH]) + 16, 16);
+	}
+	completion_expose(&cq->base, &map);
 }
 
 void
@@ -165,7 +210,7 @@ cq_flush(struct cq *cq)
 {
 	const unsigned int count = cq->gathered;
 	const bool failed = get(cq->title, CQE_OPCODE) >= CQE_SEND_ERROR;
-	uint8_t *cqe = slot(cq, cq->producer);
+	struct cq_write write;
 
 	if (count == 0)
 		return;
@@ -173,19 +218,23 @@ cq_flush(struct cq *cq)
 	cq->dead = cq->dead || !has_room(cq, count);
 	if (cq->dead)
 		return;
-	if (count > 1)
-		write_minis(cq, count);
+	if (count > 1) {
+		set(cq->title, CQE_FORMAT, FORMAT_COMPRESSED);
+		set(cq->title, CQE_LENGTH, count);
+	}
 	/* The frames of a block have only their title's time. */
 	if (!failed)
 		set(cq->title, CQE_TIMESTAMP, clock_stamp(cq->base.context));
 	set(cq->title, CQE_OWNER, cq->producer >> cq->log_size);
-	memcpy(cqe, cq->title, CQE_SIZE - 1);
-	/* The byte with the owner bit publishes the frames, the mini CQEs and the rest of this CQE.
-	 */
-	__atomic_store_n(cqe + CQE_SIZE - 1, cq->title[CQE_SIZE - 1], __ATOMIC_RELEASE);
-	dma_count_write(cq->base.nic, CQE_SIZE);
+	if (faults_are_set(cq->base.nic))
+		expose(cq, count);
+	if (count > 1)
+		write_minis(cq, count, failed);
+	write = write_to(cq, cq->producer);
+	write.notify = notify;
+	write.failed = failed;
 	cq->producer += count;
-	event_completed(cq, failed);
+	completion_write(&write, cq->title);
 }
 
 static unsigned int
@@ -195,11 +244,14 @@ next_block_length(struct cq *cq, const uint8_t *cqe)
 	/* ASSUMED: a block ends with the ring. net_mlx5's vector code crashes on one that wraps. */
 	const uint32_t to_end = size - cq->producer % size;
 	unsigned int length = MAX_MINI_CQES;
+	const bool fails = get(cqe, CQE_OPCODE) == CQE_RECEIVE_ERROR;
 
-	if (!cq->compresses || sim.config.compress == COMPRESS_OFF ||
-	    get(cqe, CQE_OPCODE) != CQE_RECEIVED)
+	if (!cq->compresses)
 		return 1;
-	if (sim.config.compress == COMPRESS_MIXED)
+	if (fails ? !cq->base.nic->faults.compresses_errors
+		  : sim.config.compress == COMPRESS_OFF || get(cqe, CQE_OPCODE) != CQE_RECEIVED)
+		return 1;
+	if (!fails && sim.config.compress == COMPRESS_MIXED)
 		length = mixed_lengths[cq->blocks++ % ARRAY_SIZE(mixed_lengths)];
 	return length < to_end ? length : to_end;
 }

@@ -79,6 +79,24 @@ complete(struct nic *nic)
 	clock_advance(nic);
 }
 
+static bool
+is_queue(const struct object *object, enum side side)
+{
+	return object->class == (side == SIDE_RX ? &rq_class : &sq_class);
+}
+
+static bool
+is_ready(const struct object *queue)
+{
+	return ((const struct queue *)queue)->state == STATE_READY;
+}
+
+static void
+fail_queue(struct object *queue)
+{
+	((struct queue *)queue)->state = STATE_ERROR;
+}
+
 const struct family mlx5_family = {
 	.methods = methods,
 	.commands = commands,
@@ -89,4 +107,7 @@ const struct family mlx5_family = {
 	.transmit = transmit,
 	.receive = flow_receive,
 	.complete = complete,
+	.is_queue = is_queue,
+	.is_ready = is_ready,
+	.fail_queue = fail_queue,
 };

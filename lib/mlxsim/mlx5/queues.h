@@ -9,6 +9,7 @@
 
 #include "caps.h"
 #include "channel.h"
+#include "fault.h"
 #include "firmware.h"
 #include "packet.h"
 #include "srq.h"
@@ -80,6 +81,7 @@ struct sq {
 	bool needs_inline_l2;
 	uint16_t producer; /* the record as of the last doorbell */
 	uint16_t last_record;
+	unsigned int sent; /* frames of the present WQE */
 	uint64_t unrung_since;
 	unsigned int unrung_passes;
 };
@@ -190,6 +192,8 @@ void sq_doorbell(struct sq *sq, bool named);
 void sq_run(struct sq *sq);
 /* Sends the frames of a WQE that has been copied out of the ring. */
 enum syndrome wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size);
+/* How many frames that would be. A large send counts as one. */
+unsigned int wqe_count_frames(const uint8_t *wqe);
 
 bool rq_create(struct mailbox *mailbox);
 bool rq_modify(struct mailbox *mailbox);

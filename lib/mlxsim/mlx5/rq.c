@@ -206,9 +206,13 @@ static void
 fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, size_t length,
      uint8_t cqe[CQE_SIZE])
 {
-	const enum syndrome syndrome =
-		queue->state == STATE_READY ? scatter(wqe, data, length) : SYNDROME_FLUSHED;
+	enum syndrome syndrome = SYNDROME_FLUSHED;
 
+	if (queue->state == STATE_READY)
+		syndrome = faults_syndrome(&queue->base, SIDE_RX);
+	if (syndrome == SYNDROME_NONE)
+		syndrome = scatter(wqe, data, length);
+	queue->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE;
 	if (syndrome != SYNDROME_NONE)
 		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, syndrome);
 	set(cqe, CQE_WQE_COUNTER, wqe->name);

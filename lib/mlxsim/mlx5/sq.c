@@ -50,13 +50,46 @@ settle(struct sq *sq)
 		report_unrung(sq);
 }
 
+/* Copies a WQE, which may wrap. Returns its blocks, or 0 if its size cannot be right. */
+static unsigned int
+fetch(const struct sq *sq, uint16_t index, uint8_t wqe[MAX_SEND_WQE_SIZE])
+{
+	const struct wq *wq = &sq->queue.wq;
+	unsigned int segments, blocks;
+
+	memcpy(wqe, wq_entry(wq, index), BLOCK_SIZE);
+	segments = get(wqe, CTRL_SEGMENTS);
+	blocks = (segments * SEGMENT_SIZE + BLOCK_SIZE - 1) / BLOCK_SIZE;
+	if (segments > MAX_SEGMENTS || blocks > (uint16_t)(sq->producer - index))
+		return 0;
+	for (unsigned int i = 1; i < blocks; i++)
+		memcpy(wqe + i * BLOCK_SIZE, wq_entry(wq, index + i), BLOCK_SIZE);
+	return blocks;
+}
+
+static unsigned int
+count_waiting_frames(const struct sq *sq)
+{
+	uint16_t index = sq->queue.wq.consumer;
+	uint8_t wqe[MAX_SEND_WQE_SIZE];
+	unsigned int blocks, frames = 0;
+
+	if (window_is_stale(&sq->queue.wq.ring))
+		return 0;
+	for (; index != sq->producer && (blocks = fetch(sq, index, wqe)) > 0; index += blocks)
+		frames += wqe_count_frames(wqe);
+	return frames;
+}
+
 static void
 sq_release(struct object *object)
 {
 	struct sq *sq = (struct sq *)object;
 
-	if (sq->uar != NULL)
-		settle(sq);
+	if (sq->uar == NULL)
+		return;
+	settle(sq);
+	object->nic->faults.counters.tx_discarded += count_waiting_frames(sq);
 }
 
 struct object_class sq_class = {
@@ -105,14 +138,17 @@ sq_modify(struct mailbox *mailbox)
 	struct sq *sq = (struct sq *)mailbox->object;
 	const struct window *record = &sq->queue.wq.record;
 	const bool was_reset = sq->queue.state == STATE_RESET;
+	unsigned int waiting;
 
 	settle(sq);
+	waiting = count_waiting_frames(sq);
 	if (!queue_modify(mailbox, 0))
 		return false;
 	if (was_reset)
 		sq->last_record = peek_record(sq);
 	if (sq->queue.state != STATE_RESET)
 		return true;
+	sq->base.nic->faults.counters.tx_discarded += waiting;
 	sq->producer = 0;
 	/*
 	 * An adapter reads the record only after a doorbell, so drivers leave the old count in it.
@@ -173,43 +209,32 @@ complete(struct sq *sq, const uint8_t *wqe, enum syndrome syndrome)
 	cq_push(&sq->queue, cqe);
 }
 
-/* Copies the next WQE, which may wrap. Returns its blocks, or 0 if its size cannot be right. */
-static unsigned int
-fetch(const struct sq *sq, uint8_t wqe[MAX_SEND_WQE_SIZE])
-{
-	const struct wq *wq = &sq->queue.wq;
-	unsigned int segments, blocks;
-
-	memcpy(wqe, wq_entry(wq, wq->consumer), BLOCK_SIZE);
-	segments = get(wqe, CTRL_SEGMENTS);
-	blocks = (segments * SEGMENT_SIZE + BLOCK_SIZE - 1) / BLOCK_SIZE;
-	if (segments > MAX_SEGMENTS || blocks > (uint16_t)(sq->producer - wq->consumer))
-		return 0;
-	for (unsigned int i = 1; i < blocks; i++)
-		memcpy(wqe + i * BLOCK_SIZE, wq_entry(wq, wq->consumer + i), BLOCK_SIZE);
-	dma_count_read(sq->base.nic, blocks * BLOCK_SIZE);
-	return blocks;
-}
-
 static void
 run_one(struct sq *sq)
 {
 	struct queue *queue = &sq->queue;
 	uint8_t wqe[MAX_SEND_WQE_SIZE];
-	const unsigned int blocks = fetch(sq, wqe);
+	const unsigned int blocks = fetch(sq, queue->wq.consumer, wqe);
 	const unsigned int segments = get(wqe, CTRL_SEGMENTS);
 	enum syndrome syndrome = SYNDROME_OPERATION;
 
+	if (blocks > 0)
+		dma_count_read(sq->base.nic, blocks * BLOCK_SIZE);
+	sq->sent = 0;
 	if (queue->state == STATE_ERROR)
 		syndrome = SYNDROME_FLUSHED;
 	else if (blocks > 0)
-		syndrome = wqe_execute(sq, wqe, segments * SEGMENT_SIZE);
+		syndrome = faults_syndrome(&sq->base, SIDE_TX);
 	else
 		rule_broken(RULE_MALFORMED_WQE, &sq->base,
 			    "WQE %u has %u segments, and the record ends at %u", queue->wq.consumer,
 			    segments, sq->producer);
+	if (syndrome == SYNDROME_NONE)
+		syndrome = wqe_execute(sq, wqe, segments * SEGMENT_SIZE);
 	if (syndrome != SYNDROME_NONE)
 		queue->state = STATE_ERROR;
+	if (syndrome != SYNDROME_NONE && blocks > 0)
+		sq->base.nic->faults.counters.tx_failed += wqe_count_frames(wqe) - sq->sent;
 	complete(sq, wqe, syndrome);
 	queue->wq.consumer += blocks > 0 ? blocks : 1;
 }

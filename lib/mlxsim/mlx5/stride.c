@@ -116,7 +116,10 @@ strides_receive(struct rq *rq, struct srq_frame *frame)
 		if (!rq_has_wqe(&rq->queue))
 			return false;
 	}
-	syndrome = place(rq, frame, count);
+	syndrome = faults_syndrome(&rq->base, SIDE_RX);
+	if (syndrome == SYNDROME_NONE)
+		syndrome = place(rq, frame, count);
+	rq->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE;
 	if (syndrome == SYNDROME_NONE)
 		consume(rq, frame->cqe, count);
 	else

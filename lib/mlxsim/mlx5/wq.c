@@ -2,6 +2,7 @@
 
 /* What send and receive queues have in common: the ring, the record and the states. */
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -125,6 +126,13 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	if (unknown != 0)
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
 				     "changing what mask %#" PRIx64 " selects", unknown);
+	/* Only a fault keeps a program from knowing the state. */
+	if (from != queue->state && (queue->base.struck || queue->cq->base.misleading)) {
+		refuse(EREMOTEIO, "%s: queue %#x is in %s", mailbox->name, queue->base.number,
+		       state_name(queue->state));
+		mailbox->status = STATUS_BAD_STATE;
+		return false;
+	}
 	if (from != queue->state)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "queue %#x is in %s, not %s",
 				     queue->base.number, state_name(queue->state),
@@ -138,6 +146,7 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	if (to == STATE_RESET) {
 		queue->wq.consumer = 0;
 		queue->stuck = false;
+		queue->base.struck = false;
 	}
 	return true;
 }

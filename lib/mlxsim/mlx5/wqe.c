@@ -139,6 +139,7 @@ send_frame(struct sender *sender)
 		return false;
 	nic->counters.tx_inlined += sender->inlined;
 	wire_send(nic, 1, sender->frame, sender->length);
+	sender->sq->sent++;
 	sender->length = 0;
 	sender->leading_inline = 0;
 	sender->inlined = false;
@@ -255,4 +256,19 @@ wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size)
 	else if (opcode != OPCODE_NOP)
 		fail(&sender, RULE_MALFORMED_WQE, "opcode %#x", opcode);
 	return sender.syndrome;
+}
+
+unsigned int
+wqe_count_frames(const uint8_t *wqe)
+{
+	const size_t size = get(wqe, CTRL_SEGMENTS) * SEGMENT_SIZE;
+	unsigned int frames = 0;
+
+	if (get(wqe, CTRL_OPCODE) != OPCODE_EMPW)
+		return get(wqe, CTRL_OPCODE) != OPCODE_NOP;
+	for (size_t at = ETH_END; at < size; at += SEGMENT_SIZE, frames++)
+		if (get(wqe + at, DATA_INLINE))
+			at += (DATA_INLINE_START + get(wqe + at, DATA_LENGTH) - 1) / SEGMENT_SIZE *
+			      SEGMENT_SIZE;
+	return frames;
 }
