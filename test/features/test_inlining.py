@@ -66,11 +66,12 @@ def test_random_bursts_meet_the_end_of_the_ring_everywhere(nic, devargs, width):
 @pytest.mark.parametrize("burst", [1, 3, 32])
 def test_a_stalled_queue_takes_a_packet_for_each_descriptor(driver, nic, burst):
     with Puppet(driver, nic, devargs=ALWAYS) as app:
-        app.run()
-        taken = 0
-        while count := app.send([udp(260)] * burst, step=False):
-            taken += count
-        assert taken == 256
-        app.step()
-        assert app.frames() == [udp(260)] * 256
-        assert app.model_counters()["tx_inlined"] > 40
+        app.run(rx={"descs": 1024})
+        for _ in range(2):
+            before, taken = app.model_counters()["tx_inlined"], 0
+            while count := app.send([udp(260)] * burst, step=False):
+                taken += count
+            app.step()
+            assert app.frames() == [udp(260)] * taken
+            # Whatever was inlined came on top.
+            assert taken >= 256 + 100 and app.model_counters()["tx_inlined"] >= before + 100

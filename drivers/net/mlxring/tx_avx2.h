@@ -60,7 +60,8 @@ mx_store_four(struct mx_data_seg *segs, const size_t stride, __m256i words, __m2
 
 static __rte_always_inline size_t
 mx_gather_fours(struct mx_txq *txq, struct rte_mbuf **pkts, size_t n, struct rte_mbuf **slots,
-		struct mx_data_seg *segs, const size_t stride, const bool offloads)
+		struct mx_data_seg *segs, const size_t stride, const uint16_t shortest,
+		const bool offloads)
 {
 	const struct mx_key *key = &txq->keys.current;
 	const size_t words_at = offsetof(struct rte_mbuf, data_off);
@@ -87,8 +88,8 @@ mx_gather_fours(struct mx_txq *txq, struct rte_mbuf **pkts, size_t n, struct rte
 			_mm256_and_si256(words, MX_WORDS(UINT16_MAX, 0, 0, 0)));
 		/* What each word has beyond its range */
 		__m256i wrong = _mm256_subs_epu16(
-			_mm256_sub_epi16(words, MX_WORDS(0, 0, 1, RTE_ETHER_HDR_LEN)),
-			MX_WORDS(UINT16_MAX, UINT16_MAX, 0, MX_MAX_FRAME - RTE_ETHER_HDR_LEN));
+			_mm256_sub_epi16(words, MX_WORDS(0, 0, 1, shortest)),
+			MX_WORDS(UINT16_MAX, UINT16_MAX, 0, MX_MAX_FRAME - shortest));
 
 		wrong = _mm256_or_si256(wrong,
 					_mm256_cmpgt_epi64(_mm256_sub_epi64(addrs, rebase), last));

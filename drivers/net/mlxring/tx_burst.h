@@ -42,6 +42,16 @@ mx_mbufs_are_plain(struct rte_mbuf *const *mbufs, size_t n)
 	       (flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) == 0;
 }
 
+static __rte_always_inline void
+mx_free_sent(const struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n)
+{
+	/* Fast free promises one pool and a reference count of 1. */
+	if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n)))
+		rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, n);
+	else
+		mx_free_any(mbufs, n);
+}
+
 /* Frees the packets before index done. */
 static __rte_always_inline void
 mx_txq_free(struct mx_txq *txq, uint32_t done)
@@ -49,14 +59,9 @@ mx_txq_free(struct mx_txq *txq, uint32_t done)
 	while (txq->tail.packets != done) {
 		uint32_t slot = txq->tail.packets & (txq->size - 1);
 		uint32_t n = RTE_MIN(done - txq->tail.packets, txq->size - slot);
-		struct rte_mbuf **mbufs = &txq->mbufs[slot];
 
 		txq->tail.packets += n;
-		/* Fast free promises one pool and a reference count of 1. */
-		if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n)))
-			rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, n);
-		else
-			mx_free_any(mbufs, n);
+		mx_free_sent(txq, &txq->mbufs[slot], n);
 	}
 }
 
@@ -95,7 +100,7 @@ static __rte_always_inline bool
 mx_txq_signal(struct mx_txq *txq)
 {
 	if (txq->head.packets - txq->signalled.packets < txq->signal_packets &&
-	    txq->head.blocks - txq->signalled.blocks < txq->blocks / MX_TX_SIGNALS_PER_LAP)
+	    txq->head.blocks - txq->signalled.blocks < txq->signal_blocks)
 		return false;
 	mx_txq_expect(txq);
 	return true;
@@ -135,12 +140,10 @@ mx_blocks_for(uint32_t segs)
 
 /* Whether a packet can be in a batch whose honoured flags are these. */
 static __rte_always_inline bool
-mx_txq_is_usual(const struct mx_txq *txq, const struct rte_mbuf *mbuf, uint64_t flags,
-		const bool offloads)
+mx_is_usual(const struct rte_mbuf *mbuf, uint64_t honoured, uint64_t flags, const uint16_t shortest)
 {
-	return mbuf->nb_segs == 1 && mbuf->data_len >= RTE_ETHER_HDR_LEN &&
-	       mbuf->data_len <= MX_MAX_FRAME &&
-	       (!offloads || (mbuf->ol_flags & txq->honoured_flags) == flags);
+	return mbuf->nb_segs == 1 && mbuf->data_len >= shortest && mbuf->data_len <= MX_MAX_FRAME &&
+	       (mbuf->ol_flags & honoured) == flags;
 }
 
 /* Makes the key for a packet at addr current, if the queue knows it. */
@@ -171,6 +174,16 @@ mx_txq_took(struct mx_txq *txq, uint32_t n, uint64_t bytes)
 	txq->stats.total.bytes += bytes;
 }
 
+/* Takes n packets that have been inlined whole, and frees them while they are in the cache. */
+static __rte_always_inline void
+mx_txq_copied(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
+{
+	if (n == 0)
+		return;
+	txq->stats.total.packets += n;
+	mx_free_sent(txq, pkts, n);
+}
+
 /*
  * Takes up to n <= MX_TX_BATCH packets, until one needs the general path, and writes a data segment
  * for each, stride segments apart. With offloads, all have the flags of the first. Returns how
@@ -178,10 +191,11 @@ mx_txq_took(struct mx_txq *txq, uint32_t n, uint64_t bytes)
  */
 static __rte_always_inline uint32_t
 mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_data_seg *segs,
-	      const size_t stride, const bool offloads)
+	      const size_t stride, const uint16_t shortest, const bool offloads)
 {
+	const uint64_t honoured = offloads ? txq->honoured_flags : 0;
 	struct rte_mbuf **slots = mx_txq_slots(txq);
-	size_t i = mx_gather_fours(txq, pkts, n, slots, segs, stride, offloads);
+	size_t i = mx_gather_fours(txq, pkts, n, slots, segs, stride, shortest, offloads);
 	uint64_t bytes = 0;
 
 	for (; i < n; i++) {
@@ -189,8 +203,7 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
 		const uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
 		const uint32_t length = mbuf->data_len;
 
-		if (unlikely(!mx_txq_is_usual(txq, mbuf, pkts[0]->ol_flags & txq->honoured_flags,
-					      offloads) ||
+		if (unlikely(!mx_is_usual(mbuf, honoured, pkts[0]->ol_flags & honoured, shortest) ||
 			     !mx_txq_has_key(txq, addr)))
 			break;
 		segs[i * stride] = mx_data_seg(addr, length, txq->keys.current.lkey);
@@ -205,32 +218,44 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
  * Plans a packet on the general path, and writes the data segments of its WQE. Returns the size of
  * that in segments, -EINVAL if the packet cannot be sent, or -ENOSPC.
  */
-static inline int
+static __rte_always_inline int
 mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
 		struct mx_tx_plan *plan, struct mx_data_seg *wqe)
 {
-	uint32_t missing = packet->pkt_len, skip, n;
+	const struct mx_data_seg *const end = wqe + txq->shape.max_segs;
+	uint32_t missing = packet->pkt_len, skip;
+	struct mx_data_seg *seg;
+	struct mx_key key = txq->keys.current;
 
 	if (mx_tx_plan(txq, packet, inline_limit, plan) < 0)
 		return -EINVAL;
 	skip = plan->copied;
-	n = plan->header_segs;
+	seg = wqe + plan->header_segs;
 	for (const struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next) {
-		uint32_t skipped = RTE_MIN(skip, mbuf->data_len), length = mbuf->data_len - skipped;
-		uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t) + skipped;
+		uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
+		uint32_t length = mbuf->data_len;
 
-		skip -= skipped;
-		missing -= mbuf->data_len;
-		/* To the device, a length of 0 means 2 GiB. */
-		if (length == 0)
+		missing -= length;
+		/* This leaves out empty segments too: to the device, a length of 0 means 2 GiB. */
+		if (length <= skip) {
+			skip -= length;
 			continue;
-		if (n >= txq->shape.max_segs || !mx_keys_find(&txq->keys, mbuf, addr, length))
+		}
+		addr += skip;
+		length -= skip;
+		skip = 0;
+		if (unlikely(seg >= end))
 			return -EINVAL;
-		wqe[n++] = mx_data_seg(addr, length, txq->keys.current.lkey);
+		if (unlikely(addr - key.base >= key.span)) {
+			if (!mx_keys_find(&txq->keys, mbuf, addr, length))
+				return -EINVAL;
+			key = txq->keys.current;
+		}
+		*seg++ = mx_data_seg(addr, length, key.lkey);
 	}
 	if (missing != 0)
 		return -EINVAL;
-	return mx_blocks_for(n) <= mx_txq_free_blocks(txq) ? (int)n : -ENOSPC;
+	return mx_blocks_for(seg - wqe) <= mx_txq_free_blocks(txq) ? seg - wqe : -ENOSPC;
 }
 
 /* Takes a packet on the general path, and counts the frames that it becomes. */
@@ -267,7 +292,9 @@ mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batc
 	mx_keys_refresh(&txq->keys);
 	n = RTE_MIN(n, mx_txq_free_descs(txq));
 	while (done < n && mx_txq_free_blocks(txq) > 0) {
-		uint32_t posted = post_batch(txq, &pkts[done], n - done, offloads);
+		uint32_t posted = pkts[done]->nb_segs != 1
+					  ? 0
+					  : post_batch(txq, &pkts[done], n - done, offloads);
 		int ret;
 
 		done += posted;

@@ -11,6 +11,7 @@
 
 /* The largest MTU of any adapter, with an Ethernet header and two tags. */
 #define MX_MAX_FRAME 10000u
+#define MX_MIN_TSO_HEADER (RTE_ETHER_HDR_LEN + 20u + 20u)
 #define MX_MAX_TSO_HEADER 192u
 /* Shipping drivers inline no packet of this length or less. */
 #define MX_L2_HEADERS 18u
@@ -60,12 +61,62 @@ mx_tx_checksums(const struct mx_txq *txq, uint64_t flags)
 	return outer | (l3 ? MX_CHECKSUM_INNER_L3 : 0) | (l4 ? MX_CHECKSUM_INNER_L4 : 0);
 }
 
+static __rte_always_inline int
+mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
+{
+	unsigned int header = packet->l2_len + packet->l3_len + packet->l4_len;
+
+	if ((packet->ol_flags & MX_TUNNEL_FLAGS) != 0)
+		header += packet->outer_l2_len + packet->outer_l3_len;
+	if (header < MX_MIN_TSO_HEADER || header > MX_MAX_TSO_HEADER || header > packet->pkt_len ||
+	    packet->tso_segsz == 0 || header + packet->tso_segsz > MX_MAX_FRAME ||
+	    packet->pkt_len > txq->tso_bytes)
+		return -EINVAL;
+	/* Headers alone go as an ordinary packet. */
+	if (header < packet->pkt_len) {
+		plan->copied = header;
+		plan->mss = packet->tso_segsz;
+	}
+	return 0;
+}
+
 /*
  * A packet of up to inline_limit bytes is inlined whole. Returns 0, -EINVAL for a packet that
  * contradicts itself or is too long, or -ENOTSUP.
  */
-int mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
-	       struct mx_tx_plan *plan);
+static __rte_always_inline int
+mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
+	   struct mx_tx_plan *plan)
+{
+	const uint64_t flags = packet->ol_flags & txq->honoured_flags;
+	const struct mx_wqe_shape *shape = &txq->shape;
+	const int checksums = flags != 0 ? mx_tx_checksums(txq, flags) : 0;
+
+	if (checksums < 0)
+		return checksums;
+	*plan = (struct mx_tx_plan){
+		.copied = RTE_MIN(packet->pkt_len, shape->min_inline),
+		.header_segs = shape->header_segs,
+		.checksums = checksums,
+		.tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0,
+	};
+	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0 ? mx_tx_plan_tso(txq, packet, plan) < 0
+						 : packet->pkt_len > MX_MAX_FRAME)
+		return -EINVAL;
+	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
+		plan->copied = packet->pkt_len;
+	if (plan->tagged && !shape->inserts_vlan)
+		plan->copied = RTE_MAX(plan->copied, RTE_ETHER_HDR_LEN);
+	if (plan->copied > 0) {
+		plan->inlined = plan->copied + (plan->tagged ? RTE_VLAN_HLEN : 0);
+		plan->header_segs = mx_segs_for(shape->inline_offset + plan->inlined);
+	}
+	/* An adapter that wants headers inlined fails the queue if it gets less than 18 bytes. */
+	if (packet->pkt_len < RTE_ETHER_HDR_LEN ||
+	    (shape->min_inline > 0 && plan->inlined < MX_L2_HEADERS))
+		return -EINVAL;
+	return 0;
+}
 
 /* Writes the bytes that a plan inlines. */
 void mx_tx_inline(void *to, const struct rte_mbuf *packet, const struct mx_tx_plan *plan);

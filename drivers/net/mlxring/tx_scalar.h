@@ -14,7 +14,7 @@ static __rte_always_inline size_t
 mx_gather_fours(struct mx_txq *txq __rte_unused, struct rte_mbuf **pkts __rte_unused,
 		size_t n __rte_unused, struct rte_mbuf **slots __rte_unused,
 		struct mx_data_seg *segs __rte_unused, const size_t stride __rte_unused,
-		const bool offloads __rte_unused)
+		const uint16_t shortest __rte_unused, const bool offloads __rte_unused)
 {
 	return 0;
 }

@@ -19,7 +19,7 @@
 
 /* A completion is asked for once signal_packets have gone without one. This is the least. */
 #define MX_TX_SIGNAL_PACKETS 32u
-/* Long WQEs fill the SQ with few packets, so one is also due this often per lap. */
+/* Long WQEs fill the SQ with few packets, so one is also due, at most this often per lap. */
 #define MX_TX_SIGNALS_PER_LAP 4u
 
 #ifdef MX_HAVE_AVX2
@@ -62,6 +62,7 @@ struct mx_txq {
 	uint32_t blocks;
 	uint32_t usable_blocks;
 	uint32_t signal_packets;
+	uint32_t signal_blocks;
 	uint32_t cq_head;
 	uint32_t cq_tail;
 	enum mx_tx_path path;
@@ -101,6 +102,13 @@ void mx_txq_run(struct mx_port *port, struct mx_txq *txq);
 void mx_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 int mx_txq_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_txq_stop(struct rte_eth_dev *dev, uint16_t index);
+
+/* The queue may be started while it is polled. */
+static __rte_always_inline enum mx_tx_path
+mx_txq_path(const struct mx_txq *txq)
+{
+	return __atomic_load_n(&txq->path, __ATOMIC_ACQUIRE);
+}
 
 /* tx_status.c */
 int mx_tx_done_cleanup(void *queue, uint32_t most);

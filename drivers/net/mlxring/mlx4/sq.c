@@ -42,6 +42,7 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
 				 offsetof(struct mlx4_wqe_lso_seg, header),
 	};
 	txq->base.blocks = geometry.count;
+	txq->base.signal_blocks = geometry.count / MX_TX_SIGNALS_PER_LAP;
 	txq->base.usable_blocks = geometry.capacity;
 	mx_set_doorbell(port, out.sdb, out.uar_mmap_offset);
 	txq->doorbell_value = out.doorbell_qpn;

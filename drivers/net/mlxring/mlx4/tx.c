@@ -17,7 +17,7 @@ post_batch(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, const bool of
 	if (checksums < 0 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return 0;
 	n = RTE_MIN(RTE_MIN(n, MX_TX_BATCH), mx_txq_free_row(txq));
-	n = mx_txq_gather(txq, pkts, n, wqes + 1, MX_SEGS_PER_BLOCK, offloads);
+	n = mx_txq_gather(txq, pkts, n, wqes + 1, MX_SEGS_PER_BLOCK, RTE_ETHER_HDR_LEN, offloads);
 	if (unlikely(n == 0))
 		return 0;
 	txq->head.blocks += n;
@@ -49,7 +49,7 @@ transmit(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n, const bool offl
 static __rte_noinline uint16_t
 transmit_other(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
 {
-	return txq->path == MX_TX_CLOSED ? 0 : transmit(txq, pkts, n, true);
+	return mx_txq_path(txq) == MX_TX_CLOSED ? 0 : transmit(txq, pkts, n, true);
 }
 
 uint16_t
@@ -57,6 +57,6 @@ MX_TX_NAME(mx4_tx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 {
 	struct mx_txq *txq = queue;
 
-	return txq->path == MX_TX_PLAIN ? transmit(txq, pkts, n, false)
-					: transmit_other(txq, pkts, n);
+	return mx_txq_path(txq) == MX_TX_PLAIN ? transmit(txq, pkts, n, false)
+					       : transmit_other(txq, pkts, n);
 }

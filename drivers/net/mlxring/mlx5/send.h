@@ -65,6 +65,25 @@ mx5_ring_doorbell(struct mx5_txq *txq, bool signal)
 	rte_wmb(); /* Push the doorbell out of the write-combining buffer. */
 }
 
+/* For 8 bytes or more. The last piece overlaps the one before. */
+static __rte_always_inline void
+mx5_copy_short(uint8_t *to, const uint8_t *from, size_t size)
+{
+	if (likely(size >= 32)) {
+		for (size_t done = 0; done < size - 32; done += 32) {
+			rte_mov32(to + done, from + done);
+			rte_compiler_barrier(); /* Or the loop becomes a call of memcpy(). */
+		}
+		rte_mov32(to + size - 32, from + size - 32);
+	} else if (size >= 16) {
+		memcpy(to, from, 16);
+		memcpy(to + size - 16, from + size - 16, 16);
+	} else {
+		memcpy(to, from, 8);
+		memcpy(to + size - 8, from + size - 8, 8);
+	}
+}
+
 /* Copies a packet's first bytes, with its VLAN tag if it is to get one. */
 static __rte_always_inline void
 mx5_copy_bytes(uint8_t *to, const struct rte_mbuf *packet, uint32_t size, bool tagged)
@@ -72,17 +91,14 @@ mx5_copy_bytes(uint8_t *to, const struct rte_mbuf *packet, uint32_t size, bool t
 	const uint8_t *from = rte_pktmbuf_mtod(packet, const uint8_t *);
 	const uint32_t addresses = 2 * RTE_ETHER_ADDR_LEN;
 
+	mx5_copy_short(to + (tagged ? RTE_VLAN_HLEN : 0), from, size);
 	if (tagged) {
 		const rte_be32_t tag =
 			rte_cpu_to_be_32((uint32_t)RTE_ETHER_TYPE_VLAN << 16 | packet->vlan_tci);
 
 		memcpy(to, from, addresses);
 		memcpy(to + addresses, &tag, sizeof(tag));
-		to += addresses + sizeof(tag);
-		from += addresses;
-		size -= addresses;
 	}
-	rte_memcpy(to, from, size);
 }
 
 /*

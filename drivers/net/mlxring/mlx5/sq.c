@@ -5,6 +5,8 @@
 #include "mlx5.h"
 #include "tx_burst.h"
 
+#define SHORT_RING 512u
+
 /* Inlining saves the adapter a read for each packet. That pays once many cores keep it busy. */
 static void
 plan_inlining(const struct mx_port *port, struct mx5_txq *txq)
@@ -22,20 +24,34 @@ plan_inlining(const struct mx_port *port, struct mx5_txq *txq)
 	txq->base.needs_extras = inlines || !port->limits.multi_packet;
 }
 
+/*
+ * An SQ has room for every packet to come in a burst of its own, and as much again for inlining. A
+ * short one gets more, so that it needs completions no more often than net_mlx5's.
+ */
+static void
+plan_ring(const struct mx_port *port, struct mx5_txq *txq)
+{
+	const uint32_t reserved = txq->base.size * txq->packet_blocks;
+	uint32_t blocks = reserved;
+
+	if (txq->inline_send > 0 && txq->base.size < port->limits.tx_descs)
+		blocks *= reserved <= SHORT_RING ? 4 : 2;
+	txq->base.blocks = blocks;
+	/* Inlined packets take no descriptor. Their completion must come before the room runs out.
+	 */
+	txq->base.signal_blocks = RTE_MAX(blocks / MX_TX_SIGNALS_PER_LAP,
+					  RTE_MIN(reserved, (blocks - reserved) / 8 * 7));
+}
+
 static int
 create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 {
 	const struct mx5_adapter *adapter = mx5_adapter_of(port);
 	const struct mx_txq *txq = &objects->queue.base;
-	/* Room for every packet to come in a burst of its own, and as much again for inlining. */
-	uint32_t blocks = txq->size * objects->queue.packet_blocks;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	struct mlxring_geometry geometry;
-	int ret;
+	int ret = mlxring_sq_geometry(MLXRING_MLX5, txq->blocks, MLX5_SEND_WQE_BB, &geometry);
 
-	if (objects->queue.inline_send > 0 && txq->size < port->limits.tx_descs)
-		blocks *= 2;
-	ret = mlxring_sq_geometry(MLXRING_MLX5, blocks, MLX5_SEND_WQE_BB, &geometry);
 	if (ret < 0)
 		return ret;
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_SQ);
@@ -69,7 +85,6 @@ describe(struct mx_port *port, struct mx5_txq_objects *objects)
 	struct mx5_txq *queue = &objects->queue;
 
 	queue->base.segs = objects->sq.memory.slots.addr;
-	queue->base.blocks = objects->sq.memory.geometry.count;
 	queue->base.usable_blocks = objects->sq.memory.geometry.capacity;
 	queue->number = objects->sq.object.number;
 	queue->batch = port->limits.multi_packet
@@ -93,6 +108,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	int ret;
 
 	plan_inlining(port, &objects->queue);
+	plan_ring(port, &objects->queue);
 	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, &txq->home, &objects->cq,
 			    &txq->cq);
 	if (ret < 0)

@@ -15,7 +15,8 @@ gather_after_wrap(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint32
 
 	if (offloads && ((pkts[0]->ol_flags ^ pkts[taken]->ol_flags) & txq->honoured_flags) != 0)
 		return 0;
-	return mx_txq_gather(txq, &pkts[taken], RTE_MIN(n - taken, room), txq->segs, 1, offloads);
+	return mx_txq_gather(txq, &pkts[taken], RTE_MIN(n - taken, room), txq->segs, 1,
+			     RTE_ETHER_HDR_LEN, offloads);
 }
 
 /* One WQE that points to each packet. */
@@ -29,7 +30,8 @@ post_pointers(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t c
 	uint32_t taken;
 
 	n = RTE_MIN(n, txq->batch);
-	taken = mx_txq_gather(base, pkts, RTE_MIN(n, room), wqe + MX5_HEADER_SEGS, 1, offloads);
+	taken = mx_txq_gather(base, pkts, RTE_MIN(n, room), wqe + MX5_HEADER_SEGS, 1,
+			      RTE_ETHER_HDR_LEN, offloads);
 	if (unlikely(taken < n)) {
 		if (taken == 0)
 			return 0;
@@ -67,47 +69,103 @@ post_inlined(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t ch
 	     const bool tagged)
 {
 	struct mx_txq *base = &txq->base;
-	const uint64_t flags = pkts[0]->ol_flags & base->honoured_flags;
-	const uint32_t ring_segs = base->blocks * MX_SEGS_PER_BLOCK,
-		       start = base->head.blocks * MX_SEGS_PER_BLOCK;
-	struct rte_mbuf **slots = mx_txq_slots(base);
-	uint32_t used = MX5_HEADER_SEGS;
-	uint64_t bytes = 0;
-	size_t i;
+	const uint64_t honoured = base->honoured_flags, flags = pkts[0]->ol_flags & honoured;
+	struct mx_data_seg *const wqe = mx_txq_block(base, base->head.blocks);
+	struct mx_data_seg *const ring_end = &base->segs[base->blocks * MX_SEGS_PER_BLOCK];
+	struct mx_data_seg *seg = wqe + MX5_HEADER_SEGS;
+	struct rte_mbuf **slots = mx_txq_slots(base), *copied[MX_TX_BATCH];
+	uint32_t room = base->shape.max_segs - MX5_HEADER_SEGS, bytes = 0;
+	const uint32_t limit = txq->inline_mpw;
+	size_t i, n_copied = 0;
 
-	for (i = 0; i < RTE_MIN(n, txq->batch); i++) {
+	n = RTE_MIN(n, txq->batch);
+	for (i = 0; i < n; i++) {
 		struct rte_mbuf *packet = pkts[i];
 		const uint32_t size = packet->data_len + (tagged ? RTE_VLAN_HLEN : 0);
-		const uint32_t slot = (start + used) & (ring_segs - 1);
-		const uintptr_t addr = rte_pktmbuf_mtod(packet, uintptr_t);
-		uint32_t segs = 1;
+		const uint32_t segs = size <= limit ? mx_segs_for(INLINE_HEADER + size) : 1;
+		struct mx_data_seg *next = seg + segs;
 
-		if (unlikely(!mx_txq_is_usual(base, packet, flags, true)))
+		if (unlikely(!mx_is_usual(packet, honoured, flags, MX_L2_HEADERS + 1)) ||
+		    segs > room)
 			break;
-		if (size <= txq->inline_mpw && likely(size > MX_L2_HEADERS)) {
-			segs = mx_segs_for(INLINE_HEADER + size);
-			if (used + segs > base->shape.max_segs)
-				break;
-			if (likely(slot + segs <= ring_segs))
-				inline_packet(&base->segs[slot], packet, size, tagged);
+		if (size <= limit) {
+			if (likely(next <= ring_end))
+				inline_packet(seg, packet, size, tagged);
 			else
-				inline_across_wrap(base, slot, packet, size, tagged);
+				inline_across_wrap(base, seg - base->segs, packet, size, tagged);
+			copied[n_copied++] = packet;
 		} else {
-			if (tagged || used == base->shape.max_segs || !mx_txq_has_key(base, addr))
+			const uintptr_t addr = rte_pktmbuf_mtod(packet, uintptr_t);
+
+			if (tagged || !mx_txq_has_key(base, addr))
 				break;
-			base->segs[slot] = mx_data_seg(addr, size, base->keys.current.lkey);
+			*seg = mx_data_seg(addr, size, base->keys.current.lkey);
+			slots[i - n_copied] = packet;
 		}
-		used += segs;
-		slots[i] = packet;
+		seg = likely(next < ring_end) ? next : base->segs + (next - ring_end);
+		room -= segs;
 		bytes += size;
 	}
 	if (unlikely(i == 0))
 		return 0;
-	mx_txq_took(base, i, bytes);
-	mx5_write_header(txq, mx_txq_block(base, base->head.blocks), MX5_OPCODE_ENHANCED_MPW, used,
-			 checksums);
-	base->head.blocks += mx_blocks_for(used);
+	mx_txq_took(base, i - n_copied, bytes);
+	mx_txq_copied(base, copied, n_copied);
+	mx5_write_header(txq, wqe, MX5_OPCODE_ENHANCED_MPW, base->shape.max_segs - room, checksums);
+	base->head.blocks += mx_blocks_for(base->shape.max_segs - room);
 	return i;
+}
+
+/* A SEND WQE of one block for each packet, with either its L2 header or its VLAN tag or neither. */
+static __rte_always_inline uint32_t
+post_row(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
+	 const bool inlines, const bool tagged)
+{
+	struct mx_txq *base = &txq->base;
+	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
+	const uint32_t first = MX5_HEADER_SEGS + inlines, index = base->head.blocks & UINT16_MAX;
+	struct mx5_wqe_header model;
+
+	n = RTE_MIN(RTE_MIN(n, MX_TX_BATCH), mx_txq_free_row(base));
+	n = mx_txq_gather(base, pkts, n, wqe + first, MX_SEGS_PER_BLOCK,
+			  inlines ? MX5_L2_INLINE + 1 : RTE_ETHER_HDR_LEN, true);
+	if (unlikely(n == 0))
+		return 0;
+	mx5_write_header(txq, &model, MLX5_OPCODE_SEND, first + 1, checksums);
+	model.inline_size = inlines ? RTE_BE16(MX5_L2_INLINE) : 0;
+	for (size_t i = 0; i < n; i++, wqe += MX_SEGS_PER_BLOCK) {
+		struct mx5_wqe_header *header = (struct mx5_wqe_header *)wqe;
+		const struct rte_mbuf *packet = pkts[i];
+
+		rte_mov32((uint8_t *)header, (const uint8_t *)&model);
+		header->index_opcode = rte_cpu_to_be_32((index + i) << 8 | MLX5_OPCODE_SEND);
+		if (tagged)
+			mx5_insert_vlan(header, packet);
+		if (inlines) {
+			const uint8_t *data = rte_pktmbuf_mtod(packet, const uint8_t *);
+
+			wqe[first].byte_count = rte_cpu_to_be_32(packet->data_len - MX5_L2_INLINE);
+			wqe[first].addr = rte_cpu_to_be_64((uintptr_t)data + MX5_L2_INLINE);
+			memcpy(RTE_PTR_ADD(wqe, offsetof(struct mx5_wqe_header, inline_start)),
+			       data, MX5_L2_INLINE);
+		}
+	}
+	txq->last = (struct mx5_wqe_header *)(wqe - MX_SEGS_PER_BLOCK);
+	base->head.blocks += n;
+	base->stats.total.bytes += tagged ? n * RTE_VLAN_HLEN : 0;
+	return n;
+}
+
+/* A WQE for each packet. The usual kinds take a third of the instructions as a row. */
+static __rte_noinline uint32_t
+post_each(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums, bool tagged)
+{
+	const struct mx_wqe_shape *shape = &txq->base.shape;
+
+	if (txq->inline_send == 0 && shape->min_inline == MX5_L2_INLINE && !tagged)
+		return post_row(txq, pkts, n, checksums, true, false);
+	if (txq->inline_send == 0 && shape->min_inline == 0 && (!tagged || shape->inserts_vlan))
+		return post_row(txq, pkts, n, checksums, false, tagged);
+	return mx5_post_sends(txq, pkts, n, checksums);
 }
 
 static __rte_always_inline uint32_t
@@ -124,7 +182,7 @@ post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool e
 		return 0;
 	/* A lone packet takes less room in a WQE of its own. */
 	if (txq->batch == 0 || (n == 1 && txq->inline_send > 0))
-		return mx5_post_sends(txq, pkts, n, checksums);
+		return post_each(txq, pkts, n, checksums, tagged);
 	if (txq->inline_mpw > 0 && mx5_has_spare_room(txq)) {
 		const uint32_t posted = tagged ? post_inlined(txq, pkts, n, checksums, true)
 					       : post_inlined(txq, pkts, n, checksums, false);
@@ -133,7 +191,7 @@ post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool e
 			return posted;
 	}
 	/* A multi-packet WQE can insert no tag. */
-	return tagged ? mx5_post_sends(txq, pkts, n, checksums)
+	return tagged ? post_each(txq, pkts, n, checksums, tagged)
 		      : post_pointers(txq, pkts, n, checksums, true);
 }
 
@@ -152,7 +210,7 @@ transmit(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n, const bool offl
 static __rte_noinline uint16_t
 transmit_other(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
 {
-	return txq->path == MX_TX_CLOSED ? 0 : transmit(txq, pkts, n, true);
+	return mx_txq_path(txq) == MX_TX_CLOSED ? 0 : transmit(txq, pkts, n, true);
 }
 
 uint16_t
@@ -160,6 +218,6 @@ MX_TX_NAME(mx5_tx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 {
 	struct mx_txq *txq = queue;
 
-	return txq->path == MX_TX_PLAIN ? transmit(txq, pkts, n, false)
-					: transmit_other(txq, pkts, n);
+	return mx_txq_path(txq) == MX_TX_PLAIN ? transmit(txq, pkts, n, false)
+					       : transmit_other(txq, pkts, n);
 }

@@ -17,7 +17,8 @@ mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t 
 				       tagged && !base->shape.inserts_vlan ? MX5_L2_INLINE : 0u);
 	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
 	struct rte_mbuf **slots = mx_txq_slots(base);
-	uint32_t room = mx_txq_free_row(base), i;
+	struct rte_mbuf *whole_ones[MX_TX_BATCH];
+	uint32_t room = mx_txq_free_row(base), kept = 0, i;
 	uint64_t bytes = 0;
 
 	for (i = 0; i < RTE_MIN(n, MX_TX_BATCH); i++) {
@@ -31,8 +32,8 @@ mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t 
 			       blocks = mx_blocks_for(segs);
 		struct mx5_wqe_header *header;
 
-		if (unlikely(!mx_txq_is_usual(base, packet, flags, true) ||
-			     length <= RTE_MAX(least, MX_L2_HEADERS) || blocks > room ||
+		if (unlikely(!mx_is_usual(packet, base->honoured_flags, flags, MX_L2_HEADERS + 1) ||
+			     length <= least || blocks > room ||
 			     !(whole || mx_txq_has_key(base, addr))))
 			break;
 		header = mx5_write_header(txq, wqe, MLX5_OPCODE_SEND, segs, checksums);
@@ -44,31 +45,38 @@ mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t 
 		} else if (tagged) {
 			mx5_insert_vlan(header, packet);
 		}
-		if (!whole)
+		if (whole) {
+			whole_ones[i - kept] = packet;
+		} else {
 			wqe[segs - 1] = mx_data_seg(addr + copied, length - copied,
 						    base->keys.current.lkey);
-		slots[i] = packet;
+			slots[kept++] = packet;
+		}
 		bytes += length + tag_size;
 		base->head.blocks += blocks;
 		room -= blocks;
 		wqe += blocks * MX_SEGS_PER_BLOCK;
 	}
-	mx_txq_took(base, i, bytes);
+	mx_txq_took(base, kept, bytes);
+	mx_txq_copied(base, whole_ones, i - kept);
 	return i;
 }
 
-/* The WQE is built aside, because it may wrap. */
+/* A WQE that may wrap is built aside. */
 int
 mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 {
 	struct mx5_txq *txq = (struct mx5_txq *)base;
-	struct mx_data_seg wqe[MX5_MAX_WQE_SEGS];
+	struct mx_data_seg aside[MX5_MAX_WQE_SEGS];
+	struct mx_data_seg *const place = mx_txq_block(base, base->head.blocks);
+	struct mx_data_seg *const wqe =
+		mx_txq_free_row(base) >= mx_blocks_for(MX5_MAX_WQE_SEGS) ? place : aside;
 	struct mx5_wqe_header *header;
 	struct mx_tx_plan plan;
 	/* A packet that a batch would point to is not inlined here, so that its key gets loaded. */
 	const uint32_t limit = txq->batch > 0 ? txq->inline_mpw : txq->inline_send;
-	const int segs =
-		mx_txq_describe(base, packet, mx5_has_spare_room(txq) ? limit : 0, &plan, wqe);
+	const int segs = mx_txq_describe(
+		base, packet, limit > 0 && mx5_has_spare_room(txq) ? limit : 0, &plan, wqe);
 
 	if (segs < 0)
 		return segs;
@@ -81,9 +89,11 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 			     packet, &plan);
 	else if (plan.tagged)
 		mx5_insert_vlan(header, packet);
-	txq->last = (struct mx5_wqe_header *)mx_txq_block(base, base->head.blocks);
-	for (int i = 0; i < segs; i += MX_SEGS_PER_BLOCK)
-		memcpy(mx_txq_block(base, base->head.blocks++), &wqe[i], MLX5_SEND_WQE_BB);
+	txq->last = (struct mx5_wqe_header *)place;
+	for (uint32_t i = 0; unlikely(wqe == aside) && i < mx_blocks_for(segs); i++)
+		memcpy(mx_txq_block(base, base->head.blocks + i), &aside[i * MX_SEGS_PER_BLOCK],
+		       MLX5_SEND_WQE_BB);
+	base->head.blocks += mx_blocks_for(segs);
 	mx_txq_keep(base, packet, &plan);
 	return 0;
 }

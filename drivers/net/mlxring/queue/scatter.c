@@ -5,7 +5,11 @@
  * it fills. The others stay in the WQE for its next turn.
  */
 
+#include <string.h>
+
 #include "rxq.h"
+
+#define MX_MAX_RX_SEGMENTS 32 /* of either family */
 
 /* Segment i of a slot is later[i - 1]. */
 static struct rte_mbuf **
@@ -14,61 +18,86 @@ later_mbufs(const struct mx_rxq *rxq, uint32_t slot)
 	return &rxq->mbufs[rxq->settings.size + slot * (rxq->settings.segments - 1)];
 }
 
-static struct rte_mbuf *
-post_segment(struct mx_rxq *rxq, unsigned int segment, struct mx_data_seg *wqe)
+static void
+put_back(struct rte_mbuf **mbufs, unsigned int n)
 {
-	const struct mx_rx_part *part = mx_rxq_part(rxq, segment);
-	struct rte_mbuf *mbuf = rte_mbuf_raw_alloc(part->pool);
-	uintptr_t addr;
+	while (n > 0)
+		rte_mbuf_raw_free(mbufs[--n]);
+}
 
-	if (unlikely(mbuf == NULL))
-		return NULL;
-	addr = (uintptr_t)mbuf->buf_addr + part->offset;
-	if (unlikely(!mx_keys_find(&rxq->keys, mbuf, addr, part->length))) {
-		rte_mbuf_raw_free(mbuf);
-		return NULL;
+/* Takes mbufs for a WQE's first n segments, or none. */
+static bool
+take_mbufs(const struct mx_rxq *rxq, struct rte_mbuf **mbufs, unsigned int n)
+{
+	if (rxq->part_count == 1)
+		return rte_mempool_get_bulk(rxq->settings.pool, (void **)mbufs, n) == 0;
+	for (unsigned int i = 0; i < n; i++) {
+		mbufs[i] = rte_mbuf_raw_alloc(mx_rxq_part(rxq, i)->pool);
+		if (unlikely(mbufs[i] == NULL)) {
+			put_back(mbufs, i);
+			return false;
+		}
 	}
-	wqe[segment] = mx_data_seg(addr, part->length, rxq->keys.current.lkey);
-	return mbuf;
+	return true;
 }
 
 bool
 mx_rxq_post_chain(struct mx_rxq *rxq, uint32_t slot, struct mx_data_seg *wqe)
 {
-	const unsigned int segments = rxq->settings.segments;
-	struct rte_mbuf **later = later_mbufs(rxq, slot);
+	const size_t segments = rxq->settings.segments;
+	const struct mx_rx_part *part = rxq->parts, *const last = &rxq->parts[rxq->part_count];
+	struct rte_mbuf **later = later_mbufs(rxq, slot), *mbufs[MX_MAX_RX_SEGMENTS];
+	struct mx_key key;
+	size_t n = segments;
 
+	/* The empty places come first. */
+	while (n > 1 && later[n - 2] != NULL)
+		n--;
+	if (unlikely(!take_mbufs(rxq, mbufs, n)))
+		return false;
 	mx_keys_refresh(&rxq->keys);
-	for (unsigned int i = 1; i < segments; i++) {
-		if (later[i - 1] == NULL)
-			later[i - 1] = post_segment(rxq, i, wqe);
-		if (unlikely(later[i - 1] == NULL))
-			return false;
+	key = rxq->keys.current;
+	for (size_t i = 0; i < n; i++) {
+		struct rte_mbuf *mbuf = mbufs[i];
+		const uintptr_t addr = (uintptr_t)mbuf->buf_addr + part->offset;
+
+		if (unlikely(addr - key.base >= key.span)) {
+			if (!mx_keys_find(&rxq->keys, mbuf, addr, part->length)) {
+				put_back(mbufs, n);
+				return false;
+			}
+			key = rxq->keys.current;
+		}
+		wqe[i] = mx_data_seg(addr, part->length, key.lkey);
+		part = part < last ? part + 1 : last;
 	}
 	if (segments < rxq->wqe_segs)
 		wqe[segments] = (struct mx_data_seg){.lkey = RTE_BE32(MLXRING_INVALID_LKEY)};
-	rxq->mbufs[slot] = post_segment(rxq, 0, wqe);
-	return rxq->mbufs[slot] != NULL;
+	rxq->mbufs[slot] = mbufs[0];
+	memcpy(later, &mbufs[1], (n - 1) * sizeof(struct rte_mbuf *));
+	return true;
 }
 
 void
 mx_rxq_take_chain(struct mx_rxq *rxq, uint32_t slot, struct rte_mbuf *packet)
 {
-	struct rte_mbuf **later = later_mbufs(rxq, slot), *last = packet;
+	const struct mx_rx_part *part = rxq->parts, *const last = &rxq->parts[rxq->part_count];
+	struct rte_mbuf **const later = later_mbufs(rxq, slot), *mbuf = packet;
 	uint32_t left = RTE_MIN(packet->pkt_len, rxq->room);
+	size_t n = 0;
 
 	packet->pkt_len = left;
-	packet->data_len = RTE_MIN(left, rxq->parts[0].length);
-	while ((left -= last->data_len) > 0) {
-		const struct mx_rx_part *part = mx_rxq_part(rxq, packet->nb_segs++);
-
-		last->next = *later;
-		last = *later;
-		*later++ = NULL;
-		last->ol_flags &= RTE_MBUF_F_EXTERNAL;
-		last->data_off = part->offset;
-		last->data_len = RTE_MIN(left, part->length);
+	while (left > part->length) {
+		mbuf->data_len = part->length;
+		left -= part->length;
+		part = part < last ? part + 1 : last;
+		mbuf = mbuf->next = later[n];
+		later[n++] = NULL;
+		mbuf->ol_flags &= RTE_MBUF_F_EXTERNAL;
+		mbuf->data_off = part->offset;
 	}
+	mbuf->data_len = left;
+	packet->nb_segs = n + 1;
 }
 
 void

@@ -7,64 +7,10 @@
 #include "tx_plan.h"
 
 #define ADDRESSES_SIZE (2 * RTE_ETHER_ADDR_LEN)
-#define SHORTEST_TSO_HEADER (RTE_ETHER_HDR_LEN + 20u + 20u)
 
 /* The flags that ask something of the adapter. The others describe the packet. */
 #define REQUEST_FLAGS \
 	(RTE_MBUF_F_TX_OFFLOAD_MASK & ~(RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IPV6 | MX_TUNNEL_FLAGS))
-
-static int
-plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
-{
-	unsigned int header = packet->l2_len + packet->l3_len + packet->l4_len;
-
-	if ((packet->ol_flags & MX_TUNNEL_FLAGS) != 0)
-		header += packet->outer_l2_len + packet->outer_l3_len;
-	if (header < SHORTEST_TSO_HEADER || header > MX_MAX_TSO_HEADER ||
-	    header > packet->pkt_len || packet->tso_segsz == 0 ||
-	    header + packet->tso_segsz > MX_MAX_FRAME || packet->pkt_len > txq->tso_bytes)
-		return -EINVAL;
-	/* Headers alone go as an ordinary packet. */
-	if (header < packet->pkt_len) {
-		plan->copied = header;
-		plan->mss = packet->tso_segsz;
-	}
-	return 0;
-}
-
-int
-mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
-	   struct mx_tx_plan *plan)
-{
-	const uint64_t flags = packet->ol_flags & txq->honoured_flags;
-	const struct mx_wqe_shape *shape = &txq->shape;
-	const int checksums = mx_tx_checksums(txq, flags);
-
-	if (checksums < 0)
-		return checksums;
-	*plan = (struct mx_tx_plan){
-		.copied = RTE_MIN(packet->pkt_len, shape->min_inline),
-		.header_segs = shape->header_segs,
-		.checksums = checksums,
-		.tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0,
-	};
-	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0 ? plan_tso(txq, packet, plan) < 0
-						 : packet->pkt_len > MX_MAX_FRAME)
-		return -EINVAL;
-	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
-		plan->copied = packet->pkt_len;
-	if (plan->tagged && !shape->inserts_vlan)
-		plan->copied = RTE_MAX(plan->copied, RTE_ETHER_HDR_LEN);
-	if (plan->copied > 0) {
-		plan->inlined = plan->copied + (plan->tagged ? RTE_VLAN_HLEN : 0);
-		plan->header_segs = mx_segs_for(shape->inline_offset + plan->inlined);
-	}
-	/* An adapter that wants headers inlined fails the queue if it gets less than 18 bytes. */
-	if (packet->pkt_len < RTE_ETHER_HDR_LEN ||
-	    (shape->min_inline > 0 && plan->inlined < MX_L2_HEADERS))
-		return -EINVAL;
-	return 0;
-}
 
 void
 mx_tx_inline(void *to, const struct rte_mbuf *packet, const struct mx_tx_plan *plan)

@@ -41,7 +41,7 @@ mx_tx_done_cleanup(void *queue, uint32_t most)
 	uint32_t freed;
 	uint64_t start;
 
-	if (txq->path == MX_TX_CLOSED)
+	if (mx_txq_path(txq) == MX_TX_CLOSED)
 		return 0;
 	most = most != 0 ? most : UINT32_MAX;
 	freed = reap(txq, most);
@@ -65,7 +65,7 @@ mx_tx_descriptor_status(void *queue, uint16_t offset)
 
 	if (offset >= txq->size)
 		return -EINVAL;
-	if (txq->path == MX_TX_CLOSED)
+	if (mx_txq_path(txq) == MX_TX_CLOSED)
 		return RTE_ETH_TX_DESC_UNAVAIL;
 	reap(txq, UINT32_MAX);
 	return offset < txq->head.packets - txq->tail.packets ? RTE_ETH_TX_DESC_FULL
