@@ -9,16 +9,16 @@
 
 struct returns {
 	struct rte_mempool *pool;
-	size_t count;
+	void **end;
 	void *mbufs[PER_POOL];
 };
 
 static __rte_noinline void
 flush(struct returns *returns)
 {
-	if (returns->count > 0)
-		rte_mempool_put_bulk(returns->pool, returns->mbufs, returns->count);
-	returns->count = 0;
+	if (returns->end != returns->mbufs)
+		rte_mempool_put_bulk(returns->pool, returns->mbufs, returns->end - returns->mbufs);
+	returns->end = returns->mbufs;
 }
 
 /* Finds a pool's list among those before *end, or makes one. */
@@ -34,18 +34,18 @@ returns_of(struct rte_mempool *pool, struct returns *all, struct returns **end)
 			flush(--returns);
 		*end = returns + 1;
 		returns->pool = pool;
-		returns->count = 0;
+		returns->end = returns->mbufs;
 	}
 	return returns;
 }
 
 /* rte_pktmbuf_prefree_seg(), shortened for a direct mbuf with one owner. */
 static __rte_always_inline bool
-release(struct rte_mbuf *mbuf)
+release(struct rte_mbuf *mbuf, const struct rte_mbuf *next)
 {
 	if (unlikely(rte_mbuf_refcnt_read(mbuf) != 1 || !RTE_MBUF_DIRECT(mbuf)))
 		return rte_pktmbuf_prefree_seg(mbuf) != NULL;
-	if (mbuf->next != NULL) {
+	if (next != NULL) {
 		mbuf->next = NULL;
 		mbuf->nb_segs = 1;
 	}
@@ -65,12 +65,12 @@ mx_free_any(struct rte_mbuf **mbufs, uint32_t n)
 			struct rte_mbuf *mbuf = next;
 
 			next = mbuf->next;
-			if (!release(mbuf))
+			if (!release(mbuf, next))
 				continue;
 			if (mbuf->pool != returns->pool)
 				returns = returns_of(mbuf->pool, all, &end);
-			returns->mbufs[returns->count] = mbuf;
-			if (unlikely(++returns->count == PER_POOL))
+			*returns->end++ = mbuf;
+			if (unlikely(returns->end == returns->mbufs + PER_POOL))
 				flush(returns);
 		} while (next != NULL);
 	}
