@@ -22,53 +22,49 @@ static int
 measure(const struct rings *which, struct census *census)
 {
 	struct command model = {0}, arguments = {0};
-	struct places places;
-	int ret;
 
 	command_append(&model, "--nic", which->nic, "--", NULL);
 	command_append(&arguments, which->kind, NULL);
-	places_open(&places, "mlxring-bench-census");
-	ret = launch(&places, &model, &arguments);
-	if (ret == 0)
-		ret = read_output(&places, census, sizeof(*census));
-	else
-		warnx("counting the mbufs of %s failed; the cause is above", which->name);
-	places_close(&places);
-	return ret;
+	if (run_worker("mlxring-bench-census", &model, &arguments, census, sizeof(*census)) == 0)
+		return 0;
+	warnx("counting the mbufs of %s failed; the cause is above", which->name);
+	return -1;
 }
 
 static void
-print_census_table(const struct census *results)
+print_census_table(FILE *out, const struct census *results)
 {
-	printf("mbufs that %d ports take from their pool, each with one Rx queue of %d "
-	       "descriptors\n"
-	       "\n"
-	       "Rx rings       started     MiB   after traffic   closed\n",
-	       CENSUS_PORTS, CENSUS_DESCRIPTORS);
+	fprintf(out,
+		"mbufs that %d ports take from their pool, each with one Rx queue of %d "
+		"descriptors\n"
+		"\n"
+		"Rx rings       started     MiB   after traffic   closed\n",
+		CENSUS_PORTS, CENSUS_DESCRIPTORS);
 	for (unsigned int i = 0; i < RING_KINDS; i++) {
 		const struct census *census = &results[i];
 
-		printf("%-14s%8u%8.1f%16u%9u\n", rings[i].name, census->started,
-		       (double)census->started * census->mbuf_bytes / (1 << 20),
-		       census->after_traffic, census->closed);
+		fprintf(out, "%-14s%8u%8.1f%16u%9u\n", rings[i].name, census->started,
+			(double)census->started * census->mbuf_bytes / (1 << 20),
+			census->after_traffic, census->closed);
 	}
 }
 
 static void
-print_census_json(const struct census *results)
+print_census_json(FILE *out, const struct census *results)
 {
-	printf("{\"ports\": %d, \"descriptors\": %d,\n \"rings\": [\n", CENSUS_PORTS,
-	       CENSUS_DESCRIPTORS);
+	fprintf(out, "{\"ports\": %d, \"descriptors\": %d,\n \"rings\": [\n", CENSUS_PORTS,
+		CENSUS_DESCRIPTORS);
 	for (unsigned int i = 0; i < RING_KINDS; i++)
-		printf("  {\"name\": \"%s\", \"started\": %u, \"after_traffic\": %u, "
-		       "\"closed\": %u, \"mbuf_bytes\": %u}%s\n",
-		       rings[i].name, results[i].started, results[i].after_traffic,
-		       results[i].closed, results[i].mbuf_bytes, i + 1 < RING_KINDS ? "," : "");
-	puts("]}");
+		fprintf(out,
+			"  {\"name\": \"%s\", \"started\": %u, \"after_traffic\": %u, "
+			"\"closed\": %u, \"mbuf_bytes\": %u}%s\n",
+			rings[i].name, results[i].started, results[i].after_traffic,
+			results[i].closed, results[i].mbuf_bytes, i + 1 < RING_KINDS ? "," : "");
+	fputs("]}\n", out);
 }
 
 int
-run_census(bool json)
+run_census(FILE *out, bool json)
 {
 	struct census results[RING_KINDS];
 
@@ -76,8 +72,8 @@ run_census(bool json)
 		if (measure(&rings[i], &results[i]) < 0)
 			return -1;
 	if (json)
-		print_census_json(results);
+		print_census_json(out, results);
 	else
-		print_census_table(results);
+		print_census_table(out, results);
 	return 0;
 }

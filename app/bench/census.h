@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #define CENSUS_PORTS 8
 #define CENSUS_DESCRIPTORS 1024
@@ -20,6 +21,6 @@ struct census {
 };
 
 /* Measures each kind of ring and prints the result. Returns 0, or -1 after saying why. */
-int run_census(bool json);
+int run_census(FILE *out, bool json);
 
 #endif

@@ -13,6 +13,7 @@
 #include <mlxsim.h>
 
 #include "census.h"
+#include "worker.h"
 
 #define TX_DESCRIPTORS 64
 #define BURST 32
@@ -103,24 +104,12 @@ take_census(const struct mlxsim_control *model, const char *kind)
 	return census;
 }
 
+/* The arguments are private, cyclic or list, and the file. */
 int
 main(int argc, char **argv)
 {
-	const struct mlxsim_control *model = mlxsim_attach();
-	const int eal_args = model != NULL ? rte_eal_init(argc, argv) : 0;
-	struct census census;
-	FILE *file;
+	char **arguments = worker_start(argc, argv, 2);
+	const struct census census = take_census(mlxsim_attach(), arguments[0]);
 
-	if (eal_args < 0)
-		errx(EXIT_FAILURE, "EAL did not start: %s", rte_strerror(rte_errno));
-	/* The arguments are private, cyclic or list, and then the file. */
-	argv += eal_args;
-	if (model == NULL || !model->is_stepped() || argc - eal_args != 3)
-		errx(2, "this program is a part of mlxring-bench; run that with --mbufs instead");
-	census = take_census(model, argv[1]);
-	file = fopen(argv[2], "wb");
-	if (file == NULL || fwrite(&census, sizeof(census), 1, file) != 1 || fclose(file) != 0)
-		err(EXIT_FAILURE, "cannot write %s", argv[2]);
-	rte_eal_cleanup();
-	return EXIT_SUCCESS;
+	return worker_finish(arguments[1], &census, sizeof(census));
 }

@@ -10,7 +10,7 @@
 #define TARGET 1.5
 
 static void
-print_churn(const struct churn *churn, bool json)
+print_churn(FILE *out, const struct churn *churn, bool json)
 {
 	double times[POPULATIONS][CHURN_PAIRS], ratios[CHURN_PAIRS], ratio;
 
@@ -20,41 +20,36 @@ print_churn(const struct churn *churn, bool json)
 		ratios[pair] = times[MANY][pair] / times[FEW][pair];
 	}
 	ratio = quartile(ratios, CHURN_PAIRS, 2);
-	printf(json ? "{\"populations\": ["
-		    : "live rings   segments   ns to destroy and create one\n");
+	fprintf(out, json ? "{\"populations\": ["
+			  : "live rings   segments   ns to destroy and create one\n");
 	for (int p = 0; p < POPULATIONS; p++) {
 		const double median = quartile(times[p], CHURN_PAIRS, 2);
 
 		if (json)
-			printf("%s{\"rings\": %u, \"segments\": %lu, \"nanoseconds\": %.0f}",
-			       p > 0 ? ", " : "", population_rings(p), churn->segments[p], median);
+			fprintf(out, "%s{\"rings\": %u, \"segments\": %lu, \"nanoseconds\": %.0f}",
+				p > 0 ? ", " : "", population_rings(p), churn->segments[p], median);
 		else
-			printf("%10u %10lu %10.0f\n", population_rings(p), churn->segments[p],
-			       median);
+			fprintf(out, "%10u %10lu %10.0f\n", population_rings(p), churn->segments[p],
+				median);
 	}
 	if (json)
-		printf("], \"ratio\": %.3f, \"target\": %.2f}\n", ratio, TARGET);
+		fprintf(out, "], \"ratio\": %.3f, \"target\": %.2f}\n", ratio, TARGET);
 	else
-		printf("ratio %.2f (quartiles %.2f to %.2f); target: at most %.2f: %s\n", ratio,
-		       quartile(ratios, CHURN_PAIRS, 1), quartile(ratios, CHURN_PAIRS, 3), TARGET,
-		       ratio <= TARGET ? "met" : "missed");
+		fprintf(out, "ratio %.2f (quartiles %.2f to %.2f); target: at most %.2f: %s\n",
+			ratio, quartile(ratios, CHURN_PAIRS, 1), quartile(ratios, CHURN_PAIRS, 3),
+			TARGET, ratio <= TARGET ? "met" : "missed");
 }
 
 int
-run_churn(bool json)
+run_churn(FILE *out, bool json)
 {
 	struct command model = {0}, arguments = {0};
-	struct places places;
 	struct churn churn;
 	int ret;
 
 	command_append(&model, "--", NULL);
-	places_open(&places, "mlxring-bench-churn");
-	ret = launch(&places, &model, &arguments);
+	ret = run_worker("mlxring-bench-churn", &model, &arguments, &churn, sizeof(churn));
 	if (ret == 0)
-		ret = read_output(&places, &churn, sizeof(churn));
-	places_close(&places);
-	if (ret == 0)
-		print_churn(&churn, json);
+		print_churn(out, &churn, json);
 	return ret;
 }

@@ -6,6 +6,7 @@
 #define BENCH_CHURN_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #define CHURN_PAIRS 51
 
@@ -28,6 +29,6 @@ struct churn {
 };
 
 /* Returns 0, or -1 after saying why. */
-int run_churn(bool json);
+int run_churn(FILE *out, bool json);
 
 #endif

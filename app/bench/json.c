@@ -85,6 +85,29 @@ case_json(const struct result *result)
 	return object;
 }
 
+static json_t *
+footprint_json(const struct footprint *footprint)
+{
+	json_t *groups = json_object();
+
+	for (unsigned int i = 0; i < footprint->count; i++) {
+		const struct measure *measure = &footprint->measures[i];
+
+		if (json_object_get(groups, measure->group) == NULL)
+			json_object_set_new(groups, measure->group, json_object());
+		json_object_set_new(
+			json_object_get(groups, measure->group), measure->key,
+			json_pack("{so so so so so}", side_names[SIDE_STOCK],
+				  number(measure->sides[SIDE_STOCK]), side_names[SIDE_OURS],
+				  number(measure->sides[SIDE_OURS]), "at_least",
+				  number(measure->at_least), "at_most", number(measure->at_most),
+				  "meets_target",
+				  measure_is_judged(measure) ? json_boolean(measure_is_met(measure))
+							     : json_null()));
+	}
+	return groups;
+}
+
 void
 print_json(const struct report *report)
 {
@@ -93,6 +116,8 @@ print_json(const struct report *report)
 
 	for (unsigned int i = 0; root != NULL && i < report->count; i++)
 		json_array_append_new(cases, case_json(&report->results[i]));
+	if (report->footprint.count > 0)
+		json_object_set_new(root, "footprint", footprint_json(&report->footprint));
 	if (json_dumpf(root, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(12)) != 0)
 		errx(EXIT_FAILURE, "cannot write the JSON");
 	putchar('\n');

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <infiniband/verbs.h>
 #include <rte_dev.h>
 
 /* The pool cache and poll size are testpmd's defaults on these adapters. */
@@ -21,6 +22,17 @@ const uint8_t lane_rss_key[RSS_KEY_SIZE] =
 	"\x9e\x37\x79\xb9\x7f\x4a\x7c\x15\xf3\x9c\xc0\x60\x5c\xed"
 	"\xc8\x34\x10\x82\x27\x6b\xf3\xa2\x72\x51\xf8\x6c\x6a\x11"
 	"\xd0\xc1\x8e\x95\x27\x67\xf0\xb1\x53\xd2\x7b\x7f";
+
+/*
+ * net_mlx5 turns libibverbs' fork protection on, which reads /proc/self/smaps for each umem. In
+ * small pages that takes milliseconds, and would swamp the set-up of both drivers, the stock one's
+ * most.
+ */
+int
+ibv_fork_init(void)
+{
+	return 0;
+}
 
 void
 lane_require(const struct lane *lane, const char *action, int ret)
@@ -50,12 +62,13 @@ probe(struct lane *lane)
 	add_devargs(device, sizeof(device), lane->bench_case->devargs);
 	if (lane->side == SIDE_OURS)
 		add_devargs(device, sizeof(device), lane->bench_case->our_devargs);
-	/* No port is closed before the last one is open, so their numbers have no gaps. */
+	/* No port is opened while the numbers of the open ones have a gap. */
 	lane->port = rte_eth_dev_count_avail();
 	lane_require(lane, "probe its adapter", rte_dev_probe(device));
 	lane_require(lane, "find its port", rte_eth_dev_info_get(lane->port, &info));
 	lane_require(lane, "read its address", rte_eth_macaddr_get(lane->port, &lane->mac));
 	lane->driver = info.driver_name;
+	lane->device = info.device;
 }
 
 static unsigned int
@@ -69,7 +82,8 @@ static struct rte_mempool *
 create_pool(const struct lane *lane, unsigned int index)
 {
 	const struct bench_case *bench_case = lane->bench_case;
-	const unsigned int size = bench_case->queues * (bench_case->descriptors + 4 * MAX_BURST) +
+	const unsigned int spare = bench_case->idle ? 0 : 4 * MAX_BURST;
+	const unsigned int size = bench_case->queues * (bench_case->descriptors + spare) +
 				  bench_case->descriptors + 2 * POOL_CACHE;
 	unsigned int room = RTE_MBUF_DEFAULT_DATAROOM;
 	char name[RTE_MEMPOOL_NAMESIZE];
@@ -95,11 +109,14 @@ lane_open(struct lane *lane, const struct bench_case *bench_case, enum side side
 		.rx_queues = bench_case->queues * bench_case->pools,
 		.poll_size = RTE_MAX(bench_case->burst, POLL_SIZE),
 	};
-	if (lane->model == NULL || !lane->model->is_stepped())
-		errx(EXIT_FAILURE, "this program needs mlxsim --step; run mlxring-bench instead");
 	RTE_VERIFY(bench_case->burst <= MAX_BURST && bench_case->pools <= MAX_POOLS);
 	probe(lane);
-	for (unsigned int i = 0; i < bench_case->pools; i++)
+}
+
+void
+lane_create_pools(struct lane *lane)
+{
+	for (unsigned int i = 0; i < lane->bench_case->pools; i++)
 		lane->pools[i] = create_pool(lane, i);
 }
 
@@ -183,6 +200,7 @@ lane_close(struct lane *lane)
 {
 	lane_require(lane, "stop", rte_eth_dev_stop(lane->port));
 	lane_require(lane, "close", rte_eth_dev_close(lane->port));
+	lane_require(lane, "remove its device", rte_dev_remove(lane->device));
 	for (unsigned int i = 0; i < lane->bench_case->pools; i++)
 		rte_mempool_free(lane->pools[i]);
 }

@@ -20,6 +20,7 @@ struct lane {
 	const struct mlxsim_control *model;
 	enum side side;
 	const char *driver;
+	struct rte_device *device;
 	uint16_t port;
 	uint16_t rx_queues;
 	uint16_t poll_size;
@@ -30,12 +31,15 @@ struct lane {
 
 /* These end the process, after saying why, if anything is wrong. */
 
-/* Probes the side's adapter and creates its pools. */
+/* Probes the side's adapter. */
 void lane_open(struct lane *lane, const struct bench_case *bench_case, enum side side);
+
+void lane_create_pools(struct lane *lane);
 
 /* Configures the port, sets its queues up and starts it. */
 void lane_start(const struct lane *lane);
 
+/* Also removes the device and frees the pools. */
 void lane_close(struct lane *lane);
 
 struct mlxsim_counters lane_counters(const struct lane *lane);

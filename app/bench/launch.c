@@ -149,6 +149,10 @@ read_output(const struct places *places, void *output, size_t size)
 void
 command_append_callgrind(struct command *model)
 {
+	/* Valgrind runs and counts a string instruction once for each byte, so keep memset() off
+	 * it. */
+	command_append(model, "env", "GLIBC_TUNABLES=glibc.cpu.x86_rep_stosb_threshold=0x7fffffff",
+		       NULL);
 	command_append(model, "valgrind", "--tool=callgrind", "--instr-atstart=no",
 		       "--collect-atstart=no", "--toggle-collect=counted_*",
 		       "--callgrind-out-file=callgrind", NULL);
@@ -214,4 +218,19 @@ launch(const struct places *places, const struct command *model, const struct co
 		return 0;
 	show_log(places);
 	return -1;
+}
+
+int
+run_worker(const char *worker, const struct command *model, const struct command *arguments,
+	   void *output, size_t size)
+{
+	struct places places;
+	int ret;
+
+	places_open(&places, worker);
+	ret = launch(&places, model, arguments);
+	if (ret == 0)
+		ret = read_output(&places, output, size);
+	places_close(&places);
+	return ret;
 }

@@ -41,6 +41,10 @@ int launch(const struct places *places, const struct command *model,
 /* Reads what the worker wrote. Returns 0, or -1 after saying why. */
 int read_output(const struct places *places, void *output, size_t size);
 
+/* All of the above, for a worker that leaves nothing but its output. */
+int run_worker(const char *worker, const struct command *model, const struct command *arguments,
+	       void *output, size_t size);
+
 /* Appends the words that run the worker under callgrind, which counts inside counted_*(). */
 void command_append_callgrind(struct command *model);
 

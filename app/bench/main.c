@@ -8,7 +8,7 @@
 #include "bench.h"
 #include "census.h"
 #include "churn.h"
-#include "report.h"
+#include "page.h"
 
 #define DEFAULT_PAIRS 101
 #define EXIT_USAGE 2
@@ -19,6 +19,8 @@ struct options {
 	bool mbufs;
 	bool alloc;
 	bool no_count;
+	bool footprint;
+	const char *page;
 };
 
 static void
@@ -26,14 +28,17 @@ print_usage(void)
 {
 	printf("Usage: mlxring-bench [OPTION]... [CASE]...\n"
 	       "Compares the CPU cost of net_mlxring and the stock driver on the device model.\n"
-	       "Runs every case if none is named.\n"
+	       "With no case named, runs every case and measures the footprint.\n"
 	       "\n"
-	       "  --alloc     time ring allocation among 1,000 and 10,000 live rings instead\n"
-	       "  --json      print JSON instead of a table\n"
-	       "  --list      list the cases\n"
-	       "  --mbufs     count the mbufs that private and shared Rx rings hold instead\n"
-	       "  --no-count  leave out the instruction counts, and so valgrind\n"
-	       "  --pairs N   time N pairs of blocks (%d)\n",
+	       "  --alloc      time ring allocation among 1,000 and 10,000 live rings instead\n"
+	       "  --footprint  measure the memory and set-up of many queues, and only named cases\n"
+	       "  --json       print JSON instead of a table\n"
+	       "  --list       list the cases\n"
+	       "  --mbufs      count the mbufs that private and shared Rx rings hold instead\n"
+	       "  --no-count   leave out the instruction counts, and so valgrind\n"
+	       "  --page FILE  also rewrite the figures and chart of a page like "
+	       "doc/performance.md\n"
+	       "  --pairs N    time N pairs of blocks (%d)\n",
 	       DEFAULT_PAIRS);
 }
 
@@ -48,6 +53,24 @@ parse_pairs(const char *text)
 	return pairs;
 }
 
+static void
+check_options(const struct options *options, char *const *names, unsigned int named)
+{
+	if (options->mbufs && named > 0)
+		errx(EXIT_USAGE, "--mbufs takes no case; leave out '%s'", names[0]);
+	if (options->alloc && (options->mbufs || named > 0))
+		errx(EXIT_USAGE, "--alloc takes neither a case nor --mbufs; run it alone");
+	if ((options->alloc || options->mbufs) && (options->footprint || options->page != NULL))
+		errx(EXIT_USAGE, "--alloc and --mbufs take neither --footprint nor --page");
+	if (options->page != NULL && options->footprint && named == 0)
+		errx(EXIT_USAGE, "--page needs cases; name some, or leave out --footprint");
+	for (unsigned int i = 0; i < named; i++)
+		if (bench_case_find(names[i]) < 0)
+			errx(EXIT_USAGE, "there is no case '%s'; see --list", names[i]);
+	if (options->page != NULL && page_check(options->page) < 0)
+		exit(EXIT_USAGE);
+}
+
 static struct options
 parse_options(int argc, char **argv)
 {
@@ -55,7 +78,8 @@ parse_options(int argc, char **argv)
 		{"help", no_argument, NULL, 'h'},	 {"json", no_argument, NULL, 'j'},
 		{"list", no_argument, NULL, 'l'},	 {"mbufs", no_argument, NULL, 'm'},
 		{"pairs", required_argument, NULL, 'p'}, {"alloc", no_argument, NULL, 'a'},
-		{"no-count", no_argument, NULL, 'n'},	 {NULL, 0, NULL, 0},
+		{"no-count", no_argument, NULL, 'n'},	 {"footprint", no_argument, NULL, 'f'},
+		{"page", required_argument, NULL, 'P'},	 {NULL, 0, NULL, 0},
 	};
 	struct options options = {.pairs = DEFAULT_PAIRS};
 	int code;
@@ -67,6 +91,12 @@ parse_options(int argc, char **argv)
 			exit(EXIT_SUCCESS);
 		case 'a':
 			options.alloc = true;
+			break;
+		case 'f':
+			options.footprint = true;
+			break;
+		case 'P':
+			options.page = optarg;
 			break;
 		case 'j':
 			options.json = true;
@@ -89,41 +119,48 @@ parse_options(int argc, char **argv)
 			errx(EXIT_USAGE, "see --help");
 		}
 	}
-	if (options.mbufs && optind < argc)
-		errx(EXIT_USAGE, "--mbufs takes no case; leave out '%s'", argv[optind]);
-	if (options.alloc && (options.mbufs || optind < argc))
-		errx(EXIT_USAGE, "--alloc takes neither a case nor --mbufs; run it alone");
-	for (int i = optind; i < argc; i++)
-		if (bench_case_find(argv[i]) < 0)
-			errx(EXIT_USAGE, "there is no case '%s'; see --list", argv[i]);
+	check_options(&options, argv + optind, argc - optind);
 	return options;
+}
+
+static int
+measure_cases(struct report *report, bool counted, char *const *names, unsigned int named)
+{
+	for (unsigned int i = 0; i < report->count; i++) {
+		struct result *result = &report->results[i];
+
+		result->bench_case =
+			bench_case_at(named > 0 ? (unsigned int)bench_case_find(names[i]) : i);
+		result->pairs = report->pairs;
+		warnx("measuring %s", result->bench_case.name);
+		if (time_case(result) < 0 || (counted && count_case(result) < 0))
+			return -1;
+	}
+	return 0;
 }
 
 static int
 run_cases(const struct options *options, char *const *names, unsigned int named)
 {
-	const unsigned int count = named > 0 ? named : bench_case_count;
-	struct result *results = calloc(count, sizeof(*results));
-	int ret = 0;
+	const bool everything = named == 0 && !options->footprint;
+	struct report report = {
+		.count = everything ? bench_case_count : named,
+		.pairs = options->pairs,
+	};
+	int ret;
 
-	if (results == NULL)
+	getloadavg(&report.load, 1);
+	report.results = calloc(report.count ?: 1, sizeof(*report.results));
+	if (report.results == NULL)
 		err(EXIT_FAILURE, "cannot hold the results");
-	for (unsigned int i = 0; ret == 0 && i < count; i++) {
-		struct result *result = &results[i];
-
-		result->bench_case =
-			bench_case_at(named > 0 ? (unsigned int)bench_case_find(names[i]) : i);
-		result->pairs = options->pairs;
-		warnx("measuring %s", result->bench_case.name);
-		ret = time_case(result);
-		if (ret == 0 && !options->no_count)
-			ret = count_case(result);
-	}
-	if (ret == 0 && options->json)
-		print_json(&(struct report){results, count});
-	else if (ret == 0)
-		print_table(&(struct report){results, count});
-	free(results);
+	ret = measure_cases(&report, !options->no_count, names, named);
+	if (ret == 0 && (everything || options->footprint))
+		ret = measure_footprint(&report.footprint, report.pairs);
+	if (ret == 0)
+		(options->json ? print_json : print_table)(&report);
+	if (ret == 0 && options->page != NULL)
+		ret = page_update(options->page, &report);
+	free(report.results);
 	return ret;
 }
 
@@ -131,8 +168,8 @@ int
 main(int argc, char **argv)
 {
 	const struct options options = parse_options(argc, argv);
-	const int ret = options.alloc	? run_churn(options.json)
-			: options.mbufs ? run_census(options.json)
+	const int ret = options.alloc	? run_churn(stdout, options.json)
+			: options.mbufs ? run_census(stdout, options.json)
 					: run_cases(&options, argv + optind, argc - optind);
 
 	return ret == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

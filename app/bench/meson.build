@@ -5,11 +5,25 @@ if not cc.has_header('valgrind/callgrind.h')
     subdir_done()
 endif
 
+# For the page's account of how the driver was built.
+facts = configuration_data()
+facts.set_quoted('BUILD_DPDK', dpdk.version())
+facts.set_quoted('BUILD_COMPILER', cc.get_id() + ' ' + cc.version())
+facts.set_quoted('BUILD_FLAGS', ' '.join(['-O' + get_option('optimization')] + get_option('c_args')))
+configure_file(output: 'build_facts.h', configuration: facts)
+
 executable('mlxring-bench',
-        files('cases.c', 'census.c', 'churn.c', 'json.c', 'launch.c', 'main.c', 'report.c',
-                'runner.c', 'summary.c'),
+        files('cases.c', 'census.c', 'chart.c', 'churn.c', 'footprint.c', 'json.c', 'launch.c',
+                'main.c', 'page.c', 'report.c', 'runner.c', 'summary.c'),
         dependencies: [jansson, cc.find_library('m')])
-executable('mlxring-bench-worker', files('cases.c', 'frames.c', 'lane.c', 'remote.c', 'worker.c'),
-        dependencies: [dpdk, mlxsim_control, threads])
+
+# These workers define functions in place of a library's.
+lane = declare_dependency(dependencies: [dpdk, mlxsim_control], link_args: '-rdynamic',
+        link_with: static_library('bench_lane', files('cases.c', 'lane.c'),
+                dependencies: [dpdk, mlxsim_control]))
+executable('mlxring-bench-worker', files('frames.c', 'remote.c', 'worker.c'),
+        dependencies: [lane, threads])
+executable('mlxring-bench-footprint', files('footprint_worker.c'), dependencies: lane)
+executable('mlxring-bench-setup', files('setup_worker.c'), dependencies: lane)
 executable('mlxring-bench-census', files('census_worker.c'), dependencies: [dpdk, mlxsim_control])
 executable('mlxring-bench-churn', files('churn_worker.c'), dependencies: mlxring)

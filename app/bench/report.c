@@ -69,8 +69,8 @@ print_case(const struct result *result)
 	print_verdicts(&summary);
 }
 
-void
-print_table(const struct report *report)
+static void
+print_cases(const struct report *report)
 {
 	puts("Per packet      instructions     TSC ticks, same core  TSC ticks, other core      DMA"
 	     "    DMA bytes\n"
@@ -80,4 +80,15 @@ print_table(const struct report *report)
 	for (unsigned int i = 0; i < report->count; i++)
 		print_case(&report->results[i]);
 	printf("\n%s\n", CAVEAT);
+}
+
+void
+print_table(const struct report *report)
+{
+	if (report->count > 0)
+		print_cases(report);
+	if (report->count > 0 && report->footprint.count > 0)
+		putchar('\n');
+	if (report->footprint.count > 0)
+		print_footprint(stdout, &report->footprint);
 }

@@ -9,7 +9,7 @@
 
 /* With 0 pairs, the worker counts instructions under callgrind instead of reading the TSC. */
 static int
-run_worker(struct places *places, const struct bench_case *bench_case, unsigned int pairs)
+launch_case(struct places *places, const struct bench_case *bench_case, unsigned int pairs)
 {
 	struct command model = {0}, arguments = {0};
 	char pairs_text[16];
@@ -57,7 +57,7 @@ int
 count_case(struct result *result)
 {
 	struct places places;
-	int ret = run_worker(&places, &result->bench_case, 0);
+	int ret = launch_case(&places, &result->bench_case, 0);
 
 	if (ret == 0)
 		ret = read_counts(&places, result);
@@ -69,7 +69,7 @@ int
 time_case(struct result *result)
 {
 	struct places places;
-	int ret = run_worker(&places, &result->bench_case, result->pairs);
+	int ret = launch_case(&places, &result->bench_case, result->pairs);
 
 	if (ret == 0)
 		ret = read_output(&places, &result->timing, sizeof(result->timing));

@@ -61,8 +61,8 @@ cost_of(const double (*values)[SIDES][DIRECTIONS], unsigned int pairs, double ta
 	return cost;
 }
 
-static bool
-exceeds(double ours, double stock)
+bool
+device_figure_exceeds(double ours, double stock)
 {
 	return ours > stock * (1 + DEVICE_TOLERANCE);
 }
@@ -70,13 +70,13 @@ exceeds(double ours, double stock)
 static const char *
 device_excess(const struct device_work *ours, const struct device_work *stock)
 {
-	if (exceeds(ours->dma_reads, stock->dma_reads))
+	if (device_figure_exceeds(ours->dma_reads, stock->dma_reads))
 		return "DMA reads";
-	if (exceeds(ours->dma_read_bytes, stock->dma_read_bytes))
+	if (device_figure_exceeds(ours->dma_read_bytes, stock->dma_read_bytes))
 		return "bytes read";
-	if (exceeds(ours->dma_write_bytes, stock->dma_write_bytes))
+	if (device_figure_exceeds(ours->dma_write_bytes, stock->dma_write_bytes))
 		return "bytes written";
-	return exceeds(ours->doorbells, stock->doorbells) ? "doorbells" : NULL;
+	return device_figure_exceeds(ours->doorbells, stock->doorbells) ? "doorbells" : NULL;
 }
 
 /* The worker has already checked each side's frames and mbuf fields against the case. */

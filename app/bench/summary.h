@@ -30,6 +30,8 @@ struct summary {
 
 struct summary summarise(const struct result *result);
 
+bool device_figure_exceeds(double ours, double stock);
+
 static inline const char *
 verdict(bool met)
 {

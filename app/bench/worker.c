@@ -9,12 +9,11 @@
 #include <valgrind/callgrind.h>
 
 #include <rte_cycles.h>
-#include <rte_eal.h>
 #include <rte_string_fns.h>
 
 #include "frames.h"
-#include "output.h"
 #include "remote.h"
+#include "worker.h"
 
 /* An empty poll is too short to time alone. */
 #define IDLE_POLLS 32
@@ -271,6 +270,7 @@ static void
 begin(struct lane *lane, const struct bench_case *bench_case, enum side side)
 {
 	lane_open(lane, bench_case, side);
+	lane_create_pools(lane);
 	lane_start(lane);
 	frames_launch(lane);
 	if (bench_case->idle)
@@ -288,6 +288,7 @@ end(struct lane *lane, struct conduct *conduct)
 	lane_close(lane);
 }
 
+/* The arguments are CASE PAIRS FILE, where 0 pairs asks for the instruction count. */
 int
 main(int argc, char **argv)
 {
@@ -295,21 +296,16 @@ main(int argc, char **argv)
 	struct bench_case bench_case;
 	struct lane lanes[SIDES];
 	struct count count = {0};
-	unsigned long pairs = 0;
-	int eal_args, index = -1;
+	unsigned long pairs;
+	char **arguments;
+	int index;
 
 	remote_init();
-	eal_args = argc > 1 ? rte_eal_init(argc, argv) : 0;
-	if (eal_args < 0)
-		errx(EXIT_FAILURE, "EAL did not start: %s", rte_strerror(rte_errno));
-	argv += eal_args;
-	if (argc - eal_args == 4) {
-		index = bench_case_find(argv[1]);
-		pairs = strtoul(argv[2], NULL, 10);
-	}
-	/* The arguments are CASE PAIRS FILE, where 0 pairs asks for the instruction count. */
+	arguments = worker_start(argc, argv, 3);
+	index = bench_case_find(arguments[0]);
+	pairs = strtoul(arguments[1], NULL, 10);
 	if (index < 0 || pairs > MAX_PAIRS)
-		errx(2, "this program is a part of mlxring-bench; run that instead");
+		worker_refuse();
 	bench_case = bench_case_at(index);
 
 	for (enum side side = 0; side < SIDES; side++)
@@ -320,10 +316,6 @@ main(int argc, char **argv)
 		count_instructions(lanes, &count);
 	for (enum side side = 0; side < SIDES; side++)
 		end(&lanes[side], &timing.sides[side]);
-	if (pairs > 0)
-		write_output(argv[3], &timing, sizeof(timing));
-	else
-		write_output(argv[3], &count, sizeof(count));
-	rte_eal_cleanup();
-	return EXIT_SUCCESS;
+	return pairs > 0 ? worker_finish(arguments[2], &timing, sizeof(timing))
+			 : worker_finish(arguments[2], &count, sizeof(count));
 }

@@ -4,27 +4,44 @@
 import json
 import re
 import shutil
-import textwrap
+from xml.etree import ElementTree
 
 import pytest
 
 import harness
 
 COLUMNS = {"rx", "tx", "total"}
+MANUAL = harness.ROOT / "doc/performance.md"
+PART = re.compile(r"<!-- mlxring-bench: (\w+) -->\n(.*?)<!-- mlxring-bench: end -->", re.DOTALL)
 
 
 def bench(*args, **options):
     return harness.run([harness.built("app/bench/mlxring-bench"), *args], timeout=600, **options)
 
 
-def cases_of(*args):
-    return {case["name"]: case for case in json.loads(bench("--json", *args).stdout)["cases"]}
+def by_name(report):
+    return {case["name"]: case for case in report["cases"]}
 
 
 @pytest.fixture(scope="module")
-def cases():
-    """Every case, with the worker's own checks of frames, mbufs and counters."""
-    return cases_of("--no-count", "--pairs", "1")
+def page(tmp_path_factory):
+    return tmp_path_factory.mktemp("bench") / "page.md"
+
+
+@pytest.fixture(scope="module")
+def report(page):
+    """The whole run, with the workers' own checks of frames, mbufs and counters."""
+    shutil.copy(MANUAL, page)
+    return json.loads(bench("--json", "--no-count", "--pairs", "1", "--page", page).stdout)
+
+
+@pytest.fixture(scope="module")
+def cases(report):
+    return by_name(report)
+
+
+def parts(page):
+    return dict(re.findall(PART, page.read_text()))
 
 
 def sides(case):
@@ -37,6 +54,7 @@ def test_json_has_every_case(cases):
         assert case["stock"]["driver"] == ("net_mlx4" if name.startswith("mlx4") else "mlx5_pci")
         assert case["mlxring"]["driver"] == "net_mlxring"
         assert case["meets_target"] is None
+        assert case["comparable"], name
         for side in sides(case):
             assert side["packets"] > 0
             assert set(side["ticks"]) == set(side["other_core_ticks"]) == COLUMNS
@@ -56,7 +74,7 @@ def test_the_cases_do_what_their_names_say(cases):
         assert cases["mixed"][side]["compressed"] < cases["compressed"][side]["compressed"]
         for name, burst in ("burst-1", 1), ("burst-4", 4), ("burst-64", 64), ("queues-64", 32):
             assert cases[name][side]["doorbells"] == pytest.approx(1 / burst, abs=1e-4)
-        for name, inlined in ("plain", 0), ("cx4lx", 1):
+        for name, inlined in ("plain", 0), ("cx4lx", 1), ("queues-8", 1):
             assert cases[name][side]["inlined"] == inlined
         assert cases["9000-scattered"][side]["dma_reads"] > cases["9000"][side]["dma_reads"] + 4
         assert cases["9000"][side]["dma_write_bytes"] > 9000
@@ -64,7 +82,7 @@ def test_the_cases_do_what_their_names_say(cases):
 
 
 def test_instructions_of_an_empty_poll():
-    case = cases_of("--pairs", "1", "empty")["empty"]
+    case = by_name(json.loads(bench("--json", "--pairs", "1", "empty").stdout))["empty"]
     stock, ours = (side["instructions"] for side in sides(case))
     ratio = case["ratio"]["instructions"]
     assert (stock["tx"], ours["tx"], ratio["tx"]) == (0, 0, None)
@@ -94,10 +112,54 @@ def test_eight_ports_share_one_ring_of_mbufs():
         assert (rings["after_traffic"], rings["closed"]) == (rings["started"], 0)
 
 
-def test_the_manual_shows_the_measured_mbufs():
-    table = textwrap.indent(bench("--mbufs").stdout, "    ")
-    assert "mlx5-cyclic" in table
-    assert table in (harness.ROOT / "doc/performance.md").read_text()
+def test_footprint(report):
+    footprint = report["footprint"]
+    assert list(footprint) == ["mlx5", "mlx5-no-inline", "mlx4", "setup-microseconds",
+                               "setup-ioctls"]
+    # net_mlx5 has a umem for each ring and each CQ, and so shows that the count works.
+    assert footprint["mlx5"]["umems"]["stock"] >= 4 * 64
+    assert footprint["mlx5"]["pair_kib"]["stock"] > footprint["mlx5-no-inline"]["pair_kib"]["stock"]
+    assert footprint["mlx5-no-inline"]["accepted_burst_1"]["stock"] == 1024
+    for group, measures in footprint.items():
+        for key, measure in measures.items():
+            # Only time varies from run to run.
+            if group != "setup-microseconds":
+                assert measure["meets_target"] is not False, (group, key, measure)
+    assert footprint["setup-microseconds"]["base"]["mlxring"] > 0
+
+
+def test_only_the_generated_parts_of_the_page_change(page, cases):
+    assert PART.sub(r"\1", page.read_text()) == PART.sub(r"\1", MANUAL.read_text())
+    new = parts(page)
+    assert set(new) == {"costs", "device", "footprint", "mbufs", "alloc", "machine"}
+    for table in "costs", "device":
+        assert re.findall(r"^\| `([\w-]+)` ", new[table], re.MULTILINE) == list(cases)
+    assert "| Timed pairs of blocks | 1 |" in new["machine"]
+    # These counts do not vary, so the manual must have them.
+    assert "mlx5-cyclic" in new["mbufs"] and new["mbufs"] == parts(MANUAL)["mbufs"]
+
+
+def test_the_chart_has_a_row_for_each_case(page, cases):
+    chart = ElementTree.parse(page.with_suffix(".svg"))
+    texts = [text.text for text in chart.iter("{http://www.w3.org/2000/svg}text")]
+    for name, case in cases.items():
+        instructions, ticks = texts[texts.index(name) + 1:][:2]
+        assert instructions == "not measured"
+        assert float(ticks) == pytest.approx(case["ratio"]["ticks"]["total"], abs=0.006)
+
+
+@pytest.mark.parametrize("marks, message", [
+    ([], "lacks a line '<!-- mlxring-bench: costs -->'"),
+    (["costs"], "lacks a line '<!-- mlxring-bench: end -->'"),
+    (["speed", "end"], "page.md:2: this mark is unknown or out of turn"),
+    (["costs", "device", "end"], "page.md:3: this mark is unknown or out of turn"),
+])
+def test_leaves_a_page_with_wrong_marks_alone(tmp_path, marks, message):
+    text = "Title\n" + "".join(f"<!-- mlxring-bench: {mark} -->\n" for mark in marks) + "Rest\n"
+    (tmp_path / "page.md").write_text(text)
+    result = bench("--page", tmp_path / "page.md", check=False)
+    assert result.returncode == 2 and message in result.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
 
 
 @pytest.mark.parametrize("args, message", [
@@ -106,6 +168,10 @@ def test_the_manual_shows_the_measured_mbufs():
     (["--pairs", "3x"], "--pairs takes a number from 1 to"),
     (["--mbufs", "plain"], "--mbufs takes no case; leave out 'plain'"),
     (["--fast"], "see --help"),
+    (["--mbufs", "--footprint"], "take neither --footprint nor --page"),
+    (["--footprint", "--page", "page.md"], "--page needs cases"),
+    (["--page", "page.txt"], "--page takes a .md file"),
+    (["--page", "/nonexistent/page.md"], "cannot rewrite /nonexistent/page.md"),
 ])
 def test_refuses_wrong_arguments(args, message):
     result = bench(*args, check=False)
