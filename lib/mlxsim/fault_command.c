@@ -106,8 +106,9 @@ fail(const struct fault *fault, const struct request *request, const struct desc
 		attr_reply(request, command->mailbox, reply, sizeof(reply));
 		error = EREMOTEIO;
 	}
-	fault_report(fault, "at=%" PRIu64 ", method %#x of uverbs object %#x: %s", fault->chances,
-		     command->method, command->object, strerror(error));
+	fault_report(fault, "at=%" PRIu64 " (%s; uverbs object %#x, method %#x): %s",
+		     fault->chances, command_class_name(command->class), command->object,
+		     command->method, strerror(error));
 	return -error;
 }
 

@@ -37,7 +37,7 @@ struct key {
 	const struct word *words;
 };
 
-/* This table and that of the parts are in the order of their values. */
+/* The kinds, classes and parts are in the order of their values. */
 static const struct word kinds[] = {
 	{"command", FAULT_COMMAND},
 	{"rx-error", FAULT_RX_ERROR},
@@ -307,4 +307,9 @@ const char *
 cqe_part_name(enum cqe_part part)
 {
 	return parts[part].name;
+}
+
+const char *command_class_name(enum command_class class)
+{
+	return classes[class].name;
 }

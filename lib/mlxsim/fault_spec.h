@@ -76,5 +76,6 @@ const char *fault_parse(struct fault_spec *spec, const char *text, const struct 
 const char *seed_parse(uint64_t *seed, const char *text);
 const char *fault_name(enum fault_kind kind);
 const char *cqe_part_name(enum cqe_part part);
+const char *command_class_name(enum command_class class);
 
 #endif

@@ -75,7 +75,7 @@ register_again(char **arguments)
 
 	require(pd != NULL, "allocating a PD");
 	rig.mr = ibv_reg_mr(pd, rig.buffers, BUFFERS * BUFFER_SIZE, number(arguments[0]));
-	require(rig.mr != NULL, "registering the buffers");
+	report("mr", rig.mr != NULL ? 0 : errno);
 }
 
 static void

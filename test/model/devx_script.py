@@ -81,11 +81,11 @@ class Outcome:
     def __init__(self, result):
         self.stderr = result.stderr
         self.rules = re.findall(r"^mlxsim: rule broken: ([a-z-]+): \S", result.stderr, re.M)
-        self._events = [types.SimpleNamespace(**json.loads(line))
-                        for line in result.stdout.splitlines()]
+        self.events = [types.SimpleNamespace(**json.loads(line))
+                       for line in result.stdout.splitlines()]
 
     def all(self, event):
-        return [each for each in self._events if each.event == event]
+        return [each for each in self.events if each.event == event]
 
     def one(self, event):
         (only,) = self.all(event)

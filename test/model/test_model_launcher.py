@@ -26,7 +26,7 @@ def test_help_and_version():
     text, version = launch("--help"), launch("--version")
     assert text.returncode == version.returncode == 0
     for word in """--nic --wire --compress --srq-order --step --pcap no-empw no-compression
-                   inline-l2 cx4lx netdev""".split():
+                   inline-l2 cx4lx netdev --fault --seed""".split():
         assert word in text.stdout
     assert re.fullmatch(r"mlxsim \d+\.\d+\.\d+\n", version.stdout)
 
