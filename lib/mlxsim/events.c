@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "completion.h"
 #include "netdev.h"
 #include "object.h"
 #include "route.h"
@@ -135,6 +136,7 @@ disassociate(struct nic *nic)
 	struct context *context;
 
 	nic->removed = true;
+	completions_release(nic); /* Their frames have been counted as received. */
 	LIST_FOREACH(context, &sim.contexts, link)
 		if (context->nic == nic)
 			objects_reap(context);

@@ -209,9 +209,10 @@ def test_a_link_flaps_from_the_nth_frame():
     assert_accounted(outcome, posted=5)
 
 
-def test_removal_at_the_nth_frame():
+@pytest.mark.parametrize("others", [[], ["delay"]], ids=["prompt", "delayed"])
+def test_removal_at_the_nth_frame(others):
     outcome = d.run(f"{d.START} post rq0 8 64 0 inject 8 {FRAME} {d.FINISH} {TOTALS} destroy flow",
-                    faults=["remove,on=frame,at=4"])
+                    faults=["remove,on=frame,at=4", *others])
     assert len(outcome.all("rx_cq")) == 3 and outcome.one("destroy").errno == errno.EIO
     assert_accounted(outcome, offered=8)
 
