@@ -205,6 +205,24 @@ share(char **arguments)
 	rig.sharing = strcmp(arguments[0], "list") == 0 ? LINKED : CYCLIC;
 }
 
+/* umem START PAGES PAGE_SIZES: for "create". START counts pages from a 2 MiB boundary. */
+static void
+place_umem(char **arguments)
+{
+	const size_t huge = 2 << 20;
+	uint8_t *memory = map(3 * huge);
+	struct mlx5dv_devx_umem_in in = {
+		.addr = memory + -(uintptr_t)memory % huge + number(arguments[0]) * PAGE,
+		.size = number(arguments[1]) * PAGE,
+		.access = IBV_ACCESS_LOCAL_WRITE,
+		.pgsz_bitmap = number(arguments[2]),
+	};
+
+	rig.rings = in.addr;
+	rig.umem = mlx5dv_devx_umem_reg_ex(rig.context, &in);
+	printf("{\"event\": \"register\", \"errno\": %d}\n", rig.umem != NULL ? 0 : errno);
+}
+
 /* Creates every part, with the queues in RST. */
 static void
 create(char **arguments)
@@ -408,5 +426,5 @@ const struct verb object_verbs[] = {
 	{"state", 3, change_state}, {"modify", 2, modify},   {"query", 1, query},
 	{"share", 1, share},	    {"remake", 1, remake},   {"drops", 2, drops},
 	{"rule", 5, rule},	    {"destroy", 1, destroy}, {"rekey", 3, rekey},
-	{"lose", 3, lose},	    {NULL, 0, NULL},
+	{"lose", 3, lose},	    {"umem", 3, place_umem}, {NULL, 0, NULL},
 };

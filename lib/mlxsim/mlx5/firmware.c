@@ -28,16 +28,6 @@ struct firmware_command {
 	bool (*handler)(struct mailbox *mailbox);
 };
 
-struct object_class umem_class = {
-	.name = "umem",
-	.uverbs_type = MLX5_IB_OBJECT_DEVX_UMEM,
-	.size = sizeof(struct registration),
-	.first_number = 0x20000,
-	.limit = 1 << LOG_MAX_UMEM,
-	.release = memory_release,
-	.regions = memory_regions,
-};
-
 struct object_class domain_class = {
 	.name = "transport domain",
 	.uverbs_type = MLX5_IB_OBJECT_DEVX_OBJ,
@@ -115,6 +105,7 @@ bool
 mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,
 	       uint64_t offset, size_t alignment)
 {
+	uint64_t page_size;
 	size_t size;
 
 	if (mailbox->composite != NULL) {
@@ -136,6 +127,13 @@ mailbox_window(struct mailbox *mailbox, struct window *window, const char *what,
 				     "the %s at %p, umem offset %" PRIu64
 				     ", needs %zu-byte alignment",
 				     what, window->addr, offset, alignment);
+	page_size = ((const struct umem *)window->owner)->page_size;
+	if (alignment == ADAPTER_PAGE && offset % page_size != 0)
+		return mailbox_break(mailbox, RULE_MISALIGNED,
+				     "the %s at offset %" PRIu64
+				     " of a umem whose pages may have %" PRIu64
+				     " bytes; ask for smaller ones with pgsz_bitmap",
+				     what, offset, page_size);
 	if (window_is_stale(window))
 		return mailbox_break(mailbox, RULE_STALE_REGISTRATION,
 				     "the %s's pages were unmapped or replaced after registration",
@@ -237,6 +235,8 @@ execute(struct mailbox *mailbox, enum kind kind, uint64_t handle)
 	const uint16_t opcode = get(mailbox->in, IN_OPCODE);
 	const struct firmware_command *command = find_command(opcode);
 
+	if (kind != GENERAL && get(mailbox->in, IN_TUNNEL) != 0)
+		return refuse(EINVAL, "a command about an object, tunnelled to another function");
 	if (command == NULL) {
 		refuse(EREMOTEIO, "firmware command %#x is not modelled", opcode);
 		mailbox->status = STATUS_BAD_OPCODE;
@@ -335,32 +335,6 @@ devx_query(struct request *request)
 {
 	return exchange(request, QUERY, MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE,
 			MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_IN, MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_OUT);
-}
-
-int
-devx_register_umem(struct request *request)
-{
-	const struct ib_uverbs_attr *dmabuf =
-		attr_find(request, MLX5_IB_ATTR_DEVX_UMEM_REG_DMABUF_FD);
-	const uint64_t addr = attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR);
-	const uint64_t length = attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN);
-	const uint32_t access = attr_number(request, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
-	struct registration *umem;
-	int ret;
-
-	if (!request->context->devx)
-		return refuse(EINVAL, "a umem on a context opened without DevX");
-	if (dmabuf != NULL)
-		ret = memory_register_dmabuf(request->context, &umem_class, (int)dmabuf->data_s64,
-					     addr, length, access, &umem);
-	else
-		ret = memory_register(request->context, &umem_class, addr, length, access, &umem);
-	if (ret < 0)
-		return ret;
-	attr_reply_handle(request, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, umem->base.handle);
-	attr_reply(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, &umem->base.number,
-		   sizeof(umem->base.number));
-	return 0;
 }
 
 int

@@ -19,6 +19,11 @@ enum pin {
 	PIN_COUNT,
 };
 
+struct umem {
+	struct registration base;
+	uint64_t page_size;
+};
+
 struct mailbox {
 	struct context *context;
 	const char *name;
@@ -47,7 +52,8 @@ bool mailbox_avoids(struct mailbox *mailbox, const uint8_t *base, const struct f
 void mailbox_depend(struct mailbox *mailbox, struct object *object);
 /* Does that with one that the mailbox names, and returns it. */
 void *mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number);
-/* Finds a ring or a doorbell record. The caller has set the window's length. */
+/* Finds a doorbell record, or a ring: that is aligned to ADAPTER_PAGE. The caller sets the length.
+ */
 bool mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,
 		    uint64_t offset, size_t alignment);
 

@@ -14,6 +14,7 @@
 enum {
 	IN_OPCODE = FIELD(0x00, 16),
 	IN_UID = FIELD(0x10, 16),
+	IN_TUNNEL = FIELD(0x20, 16), /* vhca_tunnel_id */
 	IN_OP_MOD = FIELD(0x30, 16),
 	IN_NUMBER = FIELD(0x48, 24),
 	IN_PRESENT_STATE = FIELD(0x40, 4),

@@ -16,6 +16,7 @@ mlxsim_sources += files(
         'stride.c',
         'tir.c',
         'uar.c',
+        'umem.c',
         'verbs_qp.c',
         'verbs_queues.c',
         'wq.c',

@@ -17,6 +17,7 @@
 const struct member mailbox_header[] = {
 	BITS("opcode", IN_OPCODE),
 	BITS("uid", IN_UID),
+	BITS("vhca_tunnel_id", IN_TUNNEL),
 	BITS("op_mod", IN_OP_MOD),
 	{0},
 };
