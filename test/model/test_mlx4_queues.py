@@ -38,7 +38,7 @@ def test_a_new_cq_reads_as_empty(nic, size):
 # Up to 228 bytes go by BlueFlame, where there is any.
 @pytest.mark.parametrize("nic", ["cx3", "cx3,vf"])
 def test_inline_frames_of_every_length(nic):
-    frames = [frame(length, length) for length in range(14, 400)]
+    frames = [frame(length, length) for length in range(17, 400)]
     outcome = run(f"set inline_size 400 set send_inline 1 {START} {echo(frames)} counters", nic=nic)
     assert outcome.values("rx", "data") == frames
     assert outcome.one("counters").tx_inlined == len(frames)

@@ -211,7 +211,7 @@ OWNER, SIZE, FLAGS, BYTE_COUNT = 0, 4, 8, 16
     (FLAGS, 0x0c, "malformed-wqe", c.OPERATION),
     (FLAGS, 0x06, "malformed-wqe", c.OPERATION),
     (BYTE_COUNT, 0, "malformed-wqe", c.LENGTH),
-    (BYTE_COUNT, 13, "malformed-wqe", c.LENGTH),
+    (BYTE_COUNT, 16, "malformed-wqe", c.LENGTH),
     (BYTE_COUNT, 16385, "malformed-wqe", c.LENGTH),
     (BYTE_COUNT, 0x8000000d, "malformed-wqe", c.OPERATION),
     (OWNER, 0x1000000a, "unadvertised-capability", c.OPERATION),

@@ -9,6 +9,8 @@
 #include "queues.h"
 #include "wire.h"
 
+#define MIN_SEND 17 /* MIN_PKT_LEN, to which Linux's Ethernet driver pads */
+
 struct sender {
 	struct qp *qp;
 	const uint8_t *wqe;
@@ -176,7 +178,7 @@ gather(struct sender *sender)
 		syndrome = take_segment(sender);
 	if (syndrome != SYNDROME_NONE)
 		return syndrome;
-	if (sender->length < MIN_FRAME)
+	if (sender->length < MIN_SEND)
 		return BAD_LENGTH(sender, "a frame of %zu bytes", sender->length);
 	if (sender->qp->base.nic->config->vf && !carries_destination(sender))
 		return MALFORMED(sender,

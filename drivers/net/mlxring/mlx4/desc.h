@@ -84,6 +84,8 @@ mx4_cqe_syndrome(const struct mlx4_cqe *cqe)
 #define MX4_WQE_REREAD (1u << 6)
 /* The first word of a finished block, with the owner bit of the lap that used it. */
 #define MX4_STAMP 0x7fffffffu
+/* The adapter sends nothing shorter: MIN_PKT_LEN, to which Linux pads. */
+#define MX4_MIN_FRAME 17u
 /* 512 bytes, as in net_mlx4: the control segment and 31 data segments. */
 #define MX4_MAX_WQE_SEGS 32u
 

@@ -7,6 +7,18 @@
 #include "log.h"
 #include "mlx4.h"
 
+/*
+ * A table's WQs need consecutive numbers, which the first reserves. No range can be opened while
+ * another has numbers left, so 7 queues take ranges of 4, 2 and 1. No table spans two of those.
+ */
+static uint8_t
+log_range_from(uint16_t index, uint16_t queues)
+{
+	const uint32_t size = rte_align32prevpow2(queues - index);
+
+	return index % (2 * size) == 0 ? rte_log2_u32(size) : 0;
+}
+
 static int
 create_wq(struct mx_port *port, struct mx4_rxq_objects *objects,
 	  const struct mlxring_geometry *geometry)
@@ -19,8 +31,7 @@ create_wq(struct mx_port *port, struct mx4_rxq_objects *objects,
 		.pd = port->adapter->pd,
 		.cq = objects->cq,
 	};
-	/* A table's WQs need consecutive numbers. The first reserves them for those that follow. */
-	uint8_t log_range = rxq->index == 0 ? rte_log2_u32(port->data->nb_rx_queues) : 0;
+	uint8_t log_range = log_range_from(rxq->index, port->data->nb_rx_queues);
 	struct mlx4dv_rwq out = {0};
 	struct mlx4dv_obj query = {.rwq.out = &out};
 

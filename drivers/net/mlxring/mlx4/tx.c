@@ -17,7 +17,7 @@ post_batch(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, const bool of
 	if (checksums < 0 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return 0;
 	n = RTE_MIN(RTE_MIN(n, MX_TX_BATCH), mx_txq_free_row(txq));
-	n = mx_txq_gather(txq, pkts, n, wqes + 1, MX_SEGS_PER_BLOCK, RTE_ETHER_HDR_LEN, offloads);
+	n = mx_txq_gather(txq, pkts, n, wqes + 1, MX_SEGS_PER_BLOCK, MX4_MIN_FRAME, offloads);
 	if (unlikely(n == 0))
 		return 0;
 	txq->head.blocks += n;

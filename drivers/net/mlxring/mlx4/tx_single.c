@@ -20,6 +20,19 @@ publish(struct mx_txq *txq, uint32_t start, const struct mx_data_seg *wqe)
 	}
 }
 
+/* Puts a frame that is too short inside its WQE, with zeroes after it. Returns the WQE's size. */
+static int
+pad(struct mx_data_seg *wqe, const struct rte_mbuf *packet)
+{
+	const size_t header = sizeof(struct mlx4_wqe_inline_seg);
+	const struct mx_tx_plan whole = {.copied = packet->pkt_len, .inlined = packet->pkt_len};
+
+	memset(&wqe[1], 0, header + MX4_MIN_FRAME);
+	wqe[1].byte_count = RTE_BE32(MLX4_INLINE_SEG | MX4_MIN_FRAME);
+	mx_tx_inline(RTE_PTR_ADD(&wqe[1], header), packet, &whole);
+	return 1 + mx_segs_for(header + MX4_MIN_FRAME);
+}
+
 /* The WQE is built aside, because it may wrap. */
 int
 mx4_post_one(struct mx_txq *txq, struct rte_mbuf *packet)
@@ -29,10 +42,12 @@ mx4_post_one(struct mx_txq *txq, struct rte_mbuf *packet)
 	struct mlx4_wqe_lso_seg *lso = (struct mlx4_wqe_lso_seg *)&wqe[1];
 	const uint32_t start = txq->head.blocks;
 	struct mx_tx_plan plan;
-	const int segs = mx_txq_describe(txq, packet, 0, &plan, wqe);
+	int segs = mx_txq_describe(txq, packet, 0, &plan, wqe);
 
 	if (segs < 0)
 		return segs;
+	if (packet->pkt_len < MX4_MIN_FRAME)
+		segs = pad(wqe, packet);
 	mx4_write_control(control, segs, plan.checksums);
 	control->owner_opcode = mx4_first_word(
 		txq, plan.mss != 0 ? MLX4_OPCODE_LSO | MX4_WQE_REREAD : MLX4_OPCODE_SEND,
