@@ -92,6 +92,21 @@ open_context(struct mx_adapter *adapter, struct ibv_device *device)
 		       adapter->name);
 }
 
+#ifdef RTE_ARCH_X86
+#define RELAXED_ORDERING_IS_SLOW (__builtin_cpu_is("haswell") || __builtin_cpu_is("broadwell"))
+#else
+#define RELAXED_ORDERING_IS_SLOW false
+#endif
+
+/* As in net_mlx5, writes of packet data may pass each other on PCIe. A CQE passes none of them. */
+static unsigned int
+packet_access(const struct mx_adapter *adapter)
+{
+	return adapter->family->id == MLXRING_MLX5 && !RELAXED_ORDERING_IS_SLOW
+		       ? IBV_ACCESS_RELAXED_ORDERING
+		       : 0;
+}
+
 static int
 open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 {
@@ -124,7 +139,7 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 		ret = mx_verbs_failed(adapter->name, "allocate a protection domain");
 		goto close_context;
 	}
-	ret = mx_mr_table_create(adapter->pd, &adapter->mrs);
+	ret = mx_mr_table_create(adapter->pd, packet_access(adapter), &adapter->mrs);
 	if (ret < 0)
 		goto free_pd;
 	ret = mlxring_heap_create(&config, &adapter->heap);

@@ -41,6 +41,7 @@ struct range {
 struct mx_mr_table {
 	uint32_t *generation; /* in EAL memory; advances whenever a range shrinks or goes */
 	struct ibv_pd *pd;
+	unsigned int access;
 	pthread_mutex_t lock;
 	LIST_HEAD(, range) ranges;
 	LIST_HEAD(, mapping) mappings;
@@ -85,7 +86,7 @@ add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *p
 
 	if (region == NULL || range == NULL)
 		goto free_both;
-	region->mr = ibv_reg_mr(table->pd, (void *)extent.start, size, IBV_ACCESS_LOCAL_WRITE);
+	region->mr = ibv_reg_mr(table->pd, (void *)extent.start, size, table->access);
 	if (region->mr == NULL) {
 		if (!table->warned)
 			ret = mx_pin_failed(table->pd->context->device->name, size,
@@ -450,7 +451,7 @@ mx_mr_generation(struct mx_mr_table *table)
 }
 
 int
-mx_mr_table_create(struct ibv_pd *pd, struct mx_mr_table **created)
+mx_mr_table_create(struct ibv_pd *pd, unsigned int access, struct mx_mr_table **created)
 {
 	struct mx_mr_table *table = calloc(1, sizeof(*table));
 	int ret;
@@ -458,6 +459,7 @@ mx_mr_table_create(struct ibv_pd *pd, struct mx_mr_table **created)
 	if (table == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
 	table->pd = pd;
+	table->access = IBV_ACCESS_LOCAL_WRITE | access;
 	pthread_mutex_init(&table->lock, NULL);
 	/* With --legacy-mem or --no-huge EAL frees nothing, and has no events to offer. */
 	if ((rte_mem_event_callback_register(CALLBACK_NAME, on_memory_event, table) < 0 &&

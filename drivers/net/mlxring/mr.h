@@ -9,7 +9,8 @@
 
 #include "keys.h"
 
-int mx_mr_table_create(struct ibv_pd *pd, struct mx_mr_table **table);
+/* Its regions are writable, and have these further access flags. */
+int mx_mr_table_create(struct ibv_pd *pd, unsigned int access, struct mx_mr_table **table);
 void mx_mr_table_destroy(struct mx_mr_table *table);
 
 /*

@@ -47,7 +47,6 @@ write_table(struct mx_port *port, struct mx_target *target)
 	if (entries == 0)
 		return 0;
 	mx5_set(in, MX5_OPCODE, rqt->handle == NULL ? MX5_CREATE_RQT : MX5_MODIFY_RQT);
-	mx5_set(in, MX5_RQT_MAX_SIZE, entries);
 	mx5_set(in, MX5_RQT_SIZE, entries);
 	for (uint32_t i = 0; i < entries; i++) {
 		const struct mx5_rxq_objects *rxq =
@@ -55,8 +54,10 @@ write_table(struct mx_port *port, struct mx_target *target)
 
 		in[MX5_CONTEXT_WORDS + i] = rte_cpu_to_be_32(rxq->rq.object.number);
 	}
-	if (rqt->handle == NULL)
+	if (rqt->handle == NULL) {
+		mx5_set(in, MX5_RQT_MAX_SIZE, entries);
 		return mx5_create(port->adapter, "create an RQ table", in, size, rqt);
+	}
 	mx5_set(in, MX5_OBJECT_NUMBER, rqt->number);
 	mx5_set(in, MX5_MODIFY_RQT_ENTRIES, 1);
 	return mx5_modify(port->adapter, "change an RQ table", in, size, rqt);
