@@ -28,6 +28,9 @@ struct mx_limits {
 	uint64_t rx_offloads; /* beyond those that need nothing of the adapter */
 	uint64_t tx_offloads;
 	uint32_t tso_bytes; /* the longest packet to be segmented */
+	uint8_t log_min_strides; /* in a WQE; 0 without a striding RQ */
+	uint8_t log_min_stride_buffer;
+	bool attaches; /* the port may deliver mbufs with external buffers */
 	bool compresses;
 	bool multi_packet; /* several packets can share a send WQE */
 	bool masks_addresses; /* a filter can match part of an address */

@@ -104,6 +104,11 @@ static const struct key keys[] = {
 	KEY(alloc_rq, parse_policy, MLXRING_POLICY_CHOICES),
 	KEY(alloc_srq, parse_policy, MLXRING_POLICY_CHOICES),
 	KEY(alloc_db, parse_policy, MLXRING_POLICY_CHOICES),
+	KEY(mprq_en, parse_switch, "0 or 1"),
+	KEY(rxqs_min_mprq, parse_number, "a number from 0 to 65535"),
+	KEY(mprq_log_stride_num, parse_number, "a logarithm, such as 6"),
+	KEY(mprq_log_stride_size, parse_number, "a logarithm, such as 11"),
+	KEY(mprq_max_memcpy_len, parse_number, "a number from 0 to 65535"),
 	KEY(rx_vec_en, parse_switch, "0 or 1"),
 	KEY(rxq_cqe_comp_en, parse_switch, "0 or 1"),
 	KEY(txq_mpw_en, parse_switch, "0 or 1"),
@@ -114,6 +119,10 @@ static const struct key keys[] = {
 
 /* Those of net_mlx5. */
 static const struct mx_devargs defaults = {
+	.rxqs_min_mprq = 12,
+	.mprq_log_stride_num = MX_UNSET,
+	.mprq_log_stride_size = MX_UNSET,
+	.mprq_max_memcpy_len = 128,
 	.rx_vec_en = true,
 	.rxq_cqe_comp_en = true,
 	.txq_mpw_en = true,

@@ -12,6 +12,8 @@
 
 #include "rxq.h"
 
+#define MX_UNSET UINT16_MAX
+
 /* An empty string is an absent selector. */
 struct mx_devargs {
 	char pci[PCI_PRI_STR_SIZE]; /* in full, as sysfs spells it */
@@ -27,6 +29,11 @@ struct mx_devargs {
 	enum mlxring_policy alloc_rq;
 	enum mlxring_policy alloc_srq;
 	enum mlxring_policy alloc_db;
+	bool mprq_en;
+	uint16_t rxqs_min_mprq;
+	uint16_t mprq_log_stride_num;
+	uint16_t mprq_log_stride_size;
+	uint16_t mprq_max_memcpy_len;
 	bool rx_vec_en;
 	bool rxq_cqe_comp_en;
 	bool txq_mpw_en;
@@ -40,7 +47,8 @@ struct mx_devargs {
 	"srq=<cyclic|list> rx_vec_en=<0|1> rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1> " \
 	"txqs_min_inline=<int> txq_inline_max=<bytes> txq_inline_mpw=<bytes> "      \
 	"alloc=<policy> alloc_cq=<policy> alloc_sq=<policy> alloc_rq=<policy> "     \
-	"alloc_srq=<policy> alloc_db=<policy>"
+	"alloc_srq=<policy> alloc_db=<policy> mprq_en=<0|1> rxqs_min_mprq=<int> "   \
+	"mprq_log_stride_num=<int> mprq_log_stride_size=<int> mprq_max_memcpy_len=<bytes>"
 
 int mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args);
 

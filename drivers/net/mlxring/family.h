@@ -58,6 +58,8 @@ struct mx_family {
 
 	/* How many packets wait in a private queue or a group. */
 	uint32_t (*rx_waiting)(const struct mx_rxq *rxq);
+	/* Consumes n completions of a striding queue, unread. */
+	void (*rx_discard)(struct mx_rxq *rxq, uint32_t n);
 	size_t cqe_status; /* the offset of the byte that makes a completion valid */
 	uint32_t tx_signal_packets; /* for each completion, as in the stock driver */
 	/* The index after a Tx queue's last good completion. */

@@ -4,6 +4,7 @@
 
 #include "ipc.h"
 #include "mr.h"
+#include "strides.h"
 
 static void
 cache(struct mx_keys *keys, const struct mx_key *key)
@@ -31,13 +32,15 @@ mx_keys_load_pool(struct mx_keys *keys, const struct rte_mempool *pool)
 	return count == 1 && pool->populated_size == pool->size;
 }
 
-/* NULL for an external buffer. */
+/* NULL for an external buffer of the application's. */
 static struct rte_mempool *
 owner(const struct rte_mbuf *mbuf)
 {
 	if (RTE_MBUF_CLONED(mbuf))
 		return rte_mbuf_from_indirect((struct rte_mbuf *)mbuf)->pool;
-	return RTE_MBUF_HAS_EXTBUF(mbuf) && !mx_pool_is_pinned(mbuf->pool) ? NULL : mbuf->pool;
+	return RTE_MBUF_HAS_EXTBUF(mbuf) && !mx_pool_is_pinned(mbuf->pool)
+		       ? mx_strides_pool_of(mbuf)
+		       : mbuf->pool;
 }
 
 bool

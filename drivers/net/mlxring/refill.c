@@ -9,6 +9,7 @@
 #include "log.h"
 #include "mr.h"
 #include "port.h"
+#include "strides.h"
 
 #define LIST_BATCH 64u
 
@@ -176,6 +177,10 @@ mx_rxq_fill(const struct mx_port *port, struct mx_rxq *rxq)
 	rxq->data_offset = 0;
 	rxq->failed = false;
 	rxq->refill_at = rxq->settings.free_thresh;
+	if (mx_rxq_is_striding(rxq)) {
+		mx_strides_fill(rxq);
+		return 0;
+	}
 	if (rxq->list != NULL) {
 		mx_rxq_refill_list(rxq);
 	} else {
@@ -197,6 +202,10 @@ mx_rxq_empty(struct mx_rxq *rxq)
 	const uint32_t size = rxq->settings.size;
 	const uint32_t n = rxq->settings.ring == MX_RING_PRIVATE ? rxq->head - rxq->tail : size;
 
+	if (mx_rxq_is_striding(rxq)) {
+		mx_strides_empty(rxq);
+		return;
+	}
 	for (uint32_t i = 0; i < n; i++) {
 		struct rte_mbuf *mbuf = rxq->mbufs[(rxq->tail + i) & (size - 1)];
 

@@ -10,6 +10,7 @@
 #include "log.h"
 #include "mr.h"
 #include "port.h"
+#include "strides.h"
 
 #define DRAIN_BURST 32
 
@@ -22,6 +23,10 @@ mx_rxq_geometry(const struct mx_rxq *rxq, struct mlxring_geometry *geometry)
 {
 	const struct mx_rxq_settings *settings = &rxq->settings;
 
+	/* A striding WQE has a header in place of its first segment. */
+	if (mx_rxq_is_striding(rxq))
+		return mlxring_rq_geometry(rxq->family, settings->size >> settings->log_strides, 2,
+					   geometry);
 	/* Pinned memory meets no page fault, so a list needs no wait queue. */
 	if (settings->ring == MX_RING_LIST)
 		return mlxring_srq_geometry(rxq->family, settings->size - 1, settings->segments, 0,
@@ -73,10 +78,14 @@ mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq)
 
 	for (uint16_t i = 0; ret == 0 && i < rxq->part_count; i++)
 		ret = mx_mr_add_pool(port->adapter->mrs, rxq->parts[i].pool);
+	if (ret == 0 && mx_rxq_is_striding(rxq))
+		ret = mx_strides_open(port, rxq);
 	if (ret == 0)
 		ret = port->family->rxq_create(port, rxq);
-	if (ret < 0)
+	if (ret < 0) {
+		mx_strides_close(rxq);
 		return ret;
+	}
 	rxq->head = 0;
 	rxq->tail = 0;
 	memset(rxq->mbufs, 0, rxq->descs * sizeof(struct rte_mbuf *));
@@ -87,8 +96,11 @@ mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq)
 void
 mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq)
 {
-	if (port->family->rxq_destroy(port, rxq) == 0)
+	if (port->family->rxq_destroy(port, rxq) == 0) {
 		mx_rxq_empty(rxq);
+		mx_strides_close(rxq);
+	}
+	rxq->strides = NULL;
 	mlxring_srq_close(rxq->list);
 }
 
@@ -136,11 +148,14 @@ void
 mx_rxq_choose_path(const struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx_rxq *ring = mx_rxq_ring(rxq);
+	const enum mx_rx_path plain = mx_rxq_is_striding(ring) ? MX_RX_STRIDING : MX_RX_PLAIN;
+	const enum mx_rx_path full =
+		mx_rxq_is_striding(ring) ? MX_RX_STRIDING_EXTRAS : MX_RX_EXTRAS;
 	const bool extras = (mx_rxq_offloads(port, rxq) & EXTRA_OFFLOADS) != 0 ||
 			    rxq->settings.segments > 1 || port->queues.follows_flows;
 
 	ring->extras.follows_flows |= port->queues.follows_flows;
-	set_path(ring, extras || ring->path == MX_RX_EXTRAS ? MX_RX_EXTRAS : MX_RX_PLAIN);
+	set_path(ring, extras || ring->path == full ? full : plain);
 	if (ring != rxq)
 		set_path(rxq, MX_RX_MEMBER);
 }
@@ -183,13 +198,17 @@ drain(const struct mx_port *port, struct mx_rxq *rxq)
 	struct rte_mbuf *pkts[DRAIN_BURST];
 	uint32_t tail;
 
+	/* Polling a striding queue would need mbufs. */
+	if (mx_rxq_is_striding(rxq)) {
+		port->family->rx_discard(rxq, port->family->rx_waiting(rxq));
+		return;
+	}
 	rxq->refill_at = UINT32_MAX;
 	do {
 		tail = rxq->tail;
 		rte_pktmbuf_free_bulk(pkts, port->family->rx_scalar(rxq, pkts, RTE_DIM(pkts)));
 	} while (rxq->tail != tail);
 	rxq->stats.total = before;
-	mx_rxq_empty(rxq);
 }
 
 int
@@ -201,8 +220,10 @@ mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index)
 
 	pthread_mutex_lock(&port->adapter->lock);
 	ret = port->family->rxq_set_ready(port, rxq, false);
-	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE)
+	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE) {
 		drain(port, rxq);
+		mx_rxq_empty(rxq);
+	}
 	if (ret == 0)
 		mark_stopped(port, rxq);
 	pthread_mutex_unlock(&port->adapter->lock);

@@ -33,6 +33,8 @@ enum mx_ring {
 /* What a burst does with a queue. The control path may change it while the queue is polled. */
 enum mx_rx_path {
 	MX_RX_STOPPED,
+	MX_RX_STRIDING,
+	MX_RX_STRIDING_EXTRAS,
 	MX_RX_PLAIN,
 	MX_RX_EXTRAS, /* packets need more than their length, type and hash */
 	MX_RX_MEMBER, /* the group's path applies */
@@ -85,10 +87,12 @@ struct mx_rxq_settings {
 	struct rte_mempool *pool;
 	uint64_t rss_types;
 	uint64_t offloads;
-	uint32_t size; /* WQEs */
+	uint32_t size; /* WQEs, or strides */
 	uint16_t segments; /* mbufs for each */
 	uint16_t free_thresh;
 	enum mx_ring ring;
+	uint8_t log_strides; /* in a WQE; 0 unless the queue strides */
+	uint8_t log_stride_size;
 	bool compress;
 	bool interrupts;
 };
@@ -118,6 +122,7 @@ struct mx_rxq {
 	struct mx_rxq *group;
 	struct mx_rx_extras extras;
 
+	struct mx_strides *strides;
 	struct mx_keys keys;
 	/* The last part serves all further segments. */
 	struct mx_rx_part parts[MX_MAX_SPLIT + 1];
@@ -135,6 +140,7 @@ struct mx_rxq {
 	struct mx_home home;
 	bool failed;
 	bool deferred;
+	bool planned; /* what keeps it from striding as asked has been logged */
 	bool created; /* it has device objects */
 	LIST_ENTRY(mx_rxq) released;
 

@@ -12,6 +12,9 @@
 #define LOG_MAX_RING 15u
 #define LOG_MAX_RSS_TABLE 9u
 #define MAX_RX_SEGMENTS 32u
+#define LOG_FEW_STRIDES 3
+/* What net_mlx5 takes where firmware does not say. */
+#define LOG_MIN_STRIDE_BUFFER 14u
 
 /* By vport inline mode. */
 static const uint8_t inline_sizes[] = {0, MX5_L2_INLINE, MX5_L3_INLINE, MX5_L4_INLINE};
@@ -83,6 +86,25 @@ read_offloads(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_
 					limits->tunnels ? MX_TX_TUNNEL_TSO : 0);
 }
 
+static int
+read_striding(struct mx5_adapter *adapter, const rte_be32_t *general)
+{
+	struct mx_limits *limits = &adapter->base.limits;
+	rte_be32_t second[MX5_CAP_WORDS] = {0};
+	uint32_t log_buffer;
+	int ret = 0;
+
+	if (!mx5_get(general, MX5_CAP_STRIDING_RQ))
+		return 0;
+	if (mx5_get(general, MX5_CAP_HAS_PAGE_2))
+		ret = query_page(adapter, MX5_CAP_PAGE_GENERAL_2, second);
+	log_buffer = mx5_get(second, MX5_CAP_LOG_MIN_STRIDE_BUFFER);
+	limits->log_min_stride_buffer = log_buffer != 0 ? log_buffer : LOG_MIN_STRIDE_BUFFER;
+	limits->log_min_strides =
+		mx5_get(general, MX5_CAP_FEW_STRIDES) ? LOG_FEW_STRIDES : MX5_BASE_LOG_STRIDES;
+	return ret;
+}
+
 int
 mx5_read_caps(struct mx5_adapter *adapter)
 {
@@ -101,6 +123,8 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	ret = query_page(adapter, MX5_CAP_PAGE_ETHERNET, ethernet);
 	if (ret == 0)
 		ret = read_inline_mode(adapter, mx5_get(ethernet, MX5_CAP_WQE_INLINE_MODE));
+	if (ret == 0)
+		ret = read_striding(adapter, general);
 	if (ret < 0)
 		return ret;
 

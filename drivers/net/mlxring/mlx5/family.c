@@ -75,6 +75,7 @@ port_init(struct mx_port *base)
 	int ret;
 
 	base->limits.can_share = base->args.srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
+	base->limits.attaches = base->args.mprq_en;
 	/* A multi-packet WQE has no place for each packet's inlined header. */
 	base->limits.multi_packet =
 		base->args.txq_mpw_en && caps->enhanced_mpw && caps->inline_size == 0;
@@ -145,6 +146,7 @@ const struct mx_family mx5_family = {
 	.tx_scalar = mx5_tx_burst,
 	.tx_vector = MX_TX_VECTOR_FUNCTION(mx5_tx_burst),
 	.rx_waiting = mx5_rx_waiting,
+	.rx_discard = mx5_rx_discard,
 	.cqe_status = offsetof(struct mx5_cqe, op_own),
 	.tx_signal_packets = 32,
 	.tx_poll = mx5_tx_poll,

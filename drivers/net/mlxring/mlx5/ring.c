@@ -152,7 +152,8 @@ mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t 
 
 	if (ret < 0)
 		return ret;
-	mx5_set(in, MX5_WQ_TYPE, geometry->main_count > 0 ? MX5_WQ_LINKED : MX5_WQ_CYCLIC);
+	if (mx5_get(in, MX5_WQ_TYPE) != MX5_WQ_CYCLIC_STRIDING)
+		mx5_set(in, MX5_WQ_TYPE, geometry->main_count > 0 ? MX5_WQ_LINKED : MX5_WQ_CYCLIC);
 	mx5_set(in, MX5_WQ_PD, adapter->pdn);
 	mx5_set(in, MX5_WQ_LOG_STRIDE, rte_log2_u32(geometry->stride));
 	mx5_set(in, MX5_WQ_LOG_SIZE, rte_log2_u32(geometry->count));

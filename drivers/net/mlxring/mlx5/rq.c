@@ -3,6 +3,7 @@
 /* The device objects of an Rx queue: a CQ with an RQ, or with an RMP and an RQ for each member. */
 
 #include "mlx5.h"
+#include "strides.h"
 
 static void
 start_rq_command(struct mx_port *port, struct mx5_rxq_objects *objects, const struct mx5_ring *cq,
@@ -45,6 +46,13 @@ create_ring(struct mx_port *port, struct mx5_rxq_objects *objects)
 		mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
 		/* ASSUMED: an Ethernet RQ works on a linked RMP, as an RDMA QP does. */
 		mx5_set(in, MX5_RMP_BARE_WQES, rxq->settings.ring == MX_RING_CYCLIC);
+	}
+	if (mx_rxq_is_striding(rxq)) {
+		mx5_set(in, MX5_WQ_TYPE, MX5_WQ_CYCLIC_STRIDING);
+		mx5_set(in, MX5_WQ_LOG_STRIDES,
+			(rxq->settings.log_strides - MX5_BASE_LOG_STRIDES) & 0xf);
+		mx5_set(in, MX5_WQ_LOG_STRIDE_SIZE,
+			rxq->settings.log_stride_size - MX5_BASE_LOG_STRIDE_SIZE);
 	}
 	ret = mx5_wq_create(mx5_adapter_of(port), private ? "create an RQ" : "create an RMP", in,
 			    &geometry, &rxq->home, &objects->rq);

@@ -8,6 +8,7 @@
 
 #include "log.h"
 #include "port.h"
+#include "strides.h"
 
 #define DEFAULT_FREE_THRESH 32u
 #define MIN_WQES 2u
@@ -109,7 +110,7 @@ mx_rxq_plan(const struct mx_port *port, struct mx_rxq *rxq)
 	settings->compress = port->limits.compresses && port->args.rxq_cqe_comp_en &&
 			     settings->ring != MX_RING_LIST &&
 			     (settings->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0;
-	return plan_ring(port, rxq);
+	return mx_strides_plan(port, rxq) ? 0 : plan_ring(port, rxq);
 }
 
 static struct mx_rx_part
@@ -265,7 +266,9 @@ mx_rxq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_rxq_info *in
 	info->mp = rxq->settings.pool;
 	info->nb_desc = rxq->descs;
 	info->rx_buf_size = rxq->parts[0].length;
-	info->scattered_rx = rxq->settings.segments > 1;
+	info->scattered_rx = rxq->settings.segments > 1 ||
+			     (mx_rxq_is_striding(rxq) &&
+			      (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0);
 	info->conf.rx_free_thresh = rxq->settings.free_thresh;
 	info->conf.rx_drop_en = 1;
 	info->conf.rx_deferred_start = rxq->deferred;
