@@ -8,6 +8,7 @@
 
 #include "log.h"
 #include "port.h"
+#include "strides.h"
 #include "tx_plan.h"
 #include "vector.h"
 
@@ -42,8 +43,8 @@ mx_queues_info(const struct mx_port *port, struct rte_eth_dev_info *info)
 	info->dev_capa |= limits->replaces_queues ? RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP : 0;
 	info->rx_queue_offload_capa = RTE_ETH_RX_OFFLOAD_SCATTER | limits->rx_offloads;
 	info->rx_offload_capa |= info->rx_queue_offload_capa;
-	info->tx_queue_offload_capa = RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE |
-				      RTE_ETH_TX_OFFLOAD_MULTI_SEGS | limits->tx_offloads;
+	info->tx_queue_offload_capa = RTE_ETH_TX_OFFLOAD_MULTI_SEGS | limits->tx_offloads;
+	info->tx_queue_offload_capa |= limits->attaches ? 0 : RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	info->tx_offload_capa = info->tx_queue_offload_capa;
 	if ((limits->rx_offloads & RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT) != 0)
 		info->rx_seg_capa = (struct rte_eth_rxseg_capa){
@@ -210,10 +211,12 @@ mx_queues_install(struct rte_eth_dev *dev, const struct mx_family *family)
 }
 
 int
-mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused,
-		 struct rte_eth_burst_mode *mode)
+mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode)
 {
-	rte_strlcpy(mode->info, uses_vectors(mx_port_of(dev)) ? MX_VECTOR_NAME : "Scalar",
+	const struct mx_rxq *rxq = dev->data->rx_queues[queue];
+	const char *usual = uses_vectors(mx_port_of(dev)) ? MX_VECTOR_NAME : "Scalar";
+
+	rte_strlcpy(mode->info, rxq != NULL && mx_rxq_is_striding(rxq) ? "Striding RQ" : usual,
 		    sizeof(mode->info));
 	return 0;
 }

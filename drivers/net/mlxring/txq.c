@@ -8,6 +8,7 @@
 #include "log.h"
 #include "mr.h"
 #include "port.h"
+#include "strides.h"
 #include "tx_burst.h"
 
 int
@@ -98,7 +99,9 @@ mx_txq_create(struct mx_port *port, struct mx_txq *txq)
 	txq->created = true;
 	txq->head = txq->tail = txq->signalled = (struct mx_tx_mark){0};
 	txq->cq_head = txq->cq_tail = 0;
-	txq->fast_free = (enabled & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0;
+	/* An application that forwards cannot know that another port's mbufs need detaching. */
+	txq->fast_free =
+		(enabled & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0 && !mx_strides_anywhere();
 	txq->honoured_flags = flags_for(enabled);
 	txq->tso_bytes = port->limits.tso_bytes;
 	txq->tunnels = (port->limits.tx_offloads & RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM) != 0;

@@ -5,23 +5,7 @@
 #include <string.h>
 
 #include "rx.h"
-#include "rx_burst.h"
-
-static __rte_always_inline struct mx_cqe_extras
-cqe_extras(const void *entry)
-{
-	const struct mx5_cqe *cqe = entry;
-
-	static_assert(RTE_MBUF_F_RX_IP_CKSUM_GOOD == MLX5_CQE_L3_OK << 6, "L3 flag");
-	static_assert(RTE_MBUF_F_RX_L4_CKSUM_GOOD == MLX5_CQE_L4_OK << 6, "L4 flag");
-	return (struct mx_cqe_extras){
-		.checksum_flags = cqe->checks << 6,
-		.timestamp = rte_be_to_cpu_64(cqe->timestamp),
-		.flow_tag = rte_be_to_cpu_32(cqe->flow_tag) & 0xffffff,
-		.vlan_tci = rte_be_to_cpu_16(cqe->vlan_tci),
-		.vlan_stripped = (cqe->header_types & MX5_CQE_VLAN_STRIPPED) != 0,
-	};
-}
+#include "rx_extras.h"
 
 static const struct mx_cqe_format format = {
 	.status = offsetof(struct mx5_cqe, op_own),
@@ -176,8 +160,8 @@ receive_other(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_r
 {
 	struct mx5_rxq *group = (struct mx5_rxq *)rxq->base.group;
 
-	if (path == MX_RX_STOPPED)
-		return 0;
+	if (path <= MX_RX_STRIDING_EXTRAS)
+		return path == MX_RX_STOPPED ? 0 : mx5_rx_striding(rxq, pkts, n, path);
 	if (path == MX_RX_EXTRAS)
 		return receive(rxq, pkts, n, MX_RING_PRIVATE, true);
 	if (mx_rxq_path(&group->base) == MX_RX_EXTRAS)

@@ -27,4 +27,9 @@ uint16_t mx5_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 
+/* rx_striding.c */
+uint16_t mx5_rx_striding(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n,
+			 enum mx_rx_path path);
+void mx5_rx_discard(struct mx_rxq *rxq, uint32_t n);
+
 #endif
