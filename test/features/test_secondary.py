@@ -95,6 +95,21 @@ def holdings(app):
             (proc / "maps").read_text().count("memfd:"))
 
 
+def test_a_striding_queue_copies_once_a_secondary_has_attached(processes):
+    with processes.primary(OURS, "cx5", devargs="mprq_en=1,rxqs_min_mprq=1") as primary:
+        primary.run()
+        primary.inject(FRAMES)
+        primary.hold()
+        assert any(packet["external"] for packet in primary.held())
+        with processes.secondary() as app:
+            primary.release()
+            for _ in range(15):
+                assert_loops(primary, app)
+        primary.inject(FRAMES)
+        primary.hold()
+        assert [packet["external"] for packet in primary.held()] == [False] * len(FRAMES)
+
+
 @on("cx5", "cx3")
 def test_a_secondary_moves_packets(processes, driver, nic):
     with processes.primary(driver, nic) as primary:

@@ -138,19 +138,15 @@ deliver(struct mx_rxq *rxq, const struct mx5_cqe *cqe, rte_be32_t hash, struct f
 {
 	const struct mx_class_fields *class = &rxq->classes[mx5_cqe_class(cqe)];
 	struct mx_strides *strides = rxq->strides;
+	const rte_be32_t length = rte_cpu_to_be_32(frame.length);
 	enum outcome outcome = DELIVERED;
+	mx_sum_t unused = {0};
 	struct rte_mbuf *mbuf;
 
 	if (unlikely(strides->stashed == 0) && !restock(rxq))
 		return POSTPONED;
 	mbuf = strides->stash[--strides->stashed];
-	*(uint64_t *)&mbuf->rearm_data = rxq->rearm.data;
-	mbuf->ol_flags = class->ol_flags;
-	mbuf->packet_type = class->packet_type;
-	mbuf->pkt_len = frame.length;
-	mbuf->data_len = frame.length;
-	mbuf->vlan_tci = 0;
-	mbuf->hash.rss = rte_be_to_cpu_32(hash);
+	mx_fill(mbuf, mx_fields_add(mx_fields(&rxq->rearm), class), &hash, &length, &unused);
 	if (extras)
 		mx_add_extras(rxq, mbuf, cqe_extras(cqe), 0);
 	if (frame.length <= strides->one_mbuf_max)

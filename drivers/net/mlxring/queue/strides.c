@@ -30,10 +30,13 @@ struct table {
 static rte_iova_t
 iova_of(const char *start, size_t size)
 {
-	if (rte_eal_iova_mode() == RTE_IOVA_PA &&
-	    rte_mem_virt2memseg(start, NULL) != rte_mem_virt2memseg(start + size - 1, NULL))
+	const struct rte_memseg *page = rte_mem_virt2memseg(start, NULL);
+
+	if (rte_eal_iova_mode() == RTE_IOVA_VA)
+		return (uintptr_t)start;
+	if (page->iova == RTE_BAD_IOVA || page != rte_mem_virt2memseg(start + size - 1, NULL))
 		return RTE_BAD_IOVA;
-	return rte_malloc_virt2iova(start);
+	return page->iova + RTE_PTR_DIFF(start, page->addr);
 }
 
 static void
