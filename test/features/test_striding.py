@@ -243,6 +243,30 @@ def test_a_dry_pool_only_delays_frames():
         assert app.mbufs_in_use() == 0
 
 
+def test_impossible_completions_deliver_nothing():
+    """Each case rewrites the second CQE: bytes by offset, and whether the queue goes on."""
+    count, syndrome, op_own = 44, 55, 63
+    cases = [({count: "00010801"}, True),  # longer than its stride
+             ({count: "00010000"}, True),
+             ({op_own: "e0", syndrome: "01"}, True),  # a length error
+             ({count: "00000100"}, False),  # no strides
+             ({count: "00400100"}, False),  # more than are left
+             ({count: "bfff0000"}, False),  # the same for a filler
+             ({op_own: "e0", syndrome: "04"}, False),  # a protection error
+             ({op_own: "2c", count: "7fffffff"}, False)]  # a block longer than the CQ
+    frames = frames_of([256] * 3)
+    with striding(compress="off") as app:
+        for errors, (patches, goes_on) in enumerate(cases, 1):
+            app.inject(frames)
+            for offset, text in patches.items():
+                app.patch_cq(offset=64 + offset, bytes=text)
+            assert app.frames() + app.frames() == (frames[::2] if goes_on else frames[:1])
+            assert app.stats()["ierrors"] == errors
+            app.stop()
+            app.start()
+        echo(app, frames)
+
+
 @pytest.mark.parametrize("nic, devargs, conf, words", [
     ("cx5", "mprq_en=1", {}, "rxqs_min_mprq"),
     ("cx5", STRIDING, {"rx": {"descs": 64}}, "more descriptors"),
