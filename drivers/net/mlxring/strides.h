@@ -11,10 +11,12 @@
 #include "rxq.h"
 
 #define MX_STRIDE_STASH 32u
+#define MX_STRIDE_LINE 64u /* the unit of a short copy */
 
 struct mx_stride_buffer {
 	char *data; /* stride 0, which has headroom before it */
-	rte_iova_t iova;
+	rte_iova_t iova; /* of that headroom */
+	uint64_t iova_mask; /* 0 if it is RTE_BAD_IOVA, to which nothing may be added */
 	/* Each freed frame takes 1 off. Those attached are added only when the WQE ends. */
 	int32_t frames __rte_cache_aligned;
 	struct rte_mbuf_ext_shared_info by_stride[] __rte_cache_aligned;
@@ -30,7 +32,7 @@ struct mx_strides {
 	uint32_t used; /* its strides so far */
 	uint32_t attached; /* its frames that were left in place */
 	uint16_t copy_max;
-	uint16_t one_mbuf_max; /* the lower of that and an mbuf's room */
+	uint16_t one_mbuf_max; /* the lower of that and an mbuf's room in whole lines */
 	uint32_t stashed;
 	struct mx_stride_buffer *spare; /* for that WQE; never NULL once a frame is attached */
 	struct rte_mbuf *stash[MX_STRIDE_STASH];
@@ -50,6 +52,7 @@ void mx_strides_fill(struct mx_rxq *rxq);
 void mx_strides_empty(struct mx_rxq *rxq);
 /* Posts the present WQE again, and goes on to the next. Publishes nothing. */
 void mx_strides_advance(struct mx_rxq *rxq);
+bool mx_strides_find_spare(struct mx_strides *strides);
 /* The callback of an attached frame. */
 void mx_strides_release(void *addr, void *buffer);
 

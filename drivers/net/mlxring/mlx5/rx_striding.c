@@ -11,6 +11,8 @@
 #include "rx_extras.h"
 #include "strides.h"
 
+#define PREFETCH_FRAMES 4
+
 /* A byte count here has three parts. */
 #define FILLER 0x80000000u
 #define STRIDES(word) ((word) >> 16 & 0x3fff)
@@ -22,12 +24,11 @@ enum outcome {
 	POSTPONED, /* The completion stays in the CQ. */
 };
 
-struct frame {
-	struct mx_stride_buffer *buffer;
-	char *data;
-	uint32_t length; /* with the CRC, if that is kept */
-	uint32_t span; /* the bytes of its strides */
-};
+static __rte_always_inline uint32_t
+strides_left(const struct mx_rxq *rxq)
+{
+	return (1u << rxq->settings.log_strides) - rxq->strides->used;
+}
 
 static __rte_noinline bool
 restock(struct mx_rxq *rxq)
@@ -78,36 +79,48 @@ static __rte_always_inline bool
 may_attach(struct mx_strides *strides)
 {
 	return !__atomic_load_n(strides->has_secondary, __ATOMIC_RELAXED) &&
-	       (likely(strides->spare != NULL) ||
-		rte_mempool_get(strides->pool, (void **)&strides->spare) == 0);
+	       (likely(strides->spare != NULL) || mx_strides_find_spare(strides));
 }
 
-/* The mbuf gets the frame's strides, moved back by a headroom. */
+/* The mbuf gets span bytes of strides from data on, moved back by a headroom. */
 static __rte_always_inline void
-attach(struct mx_strides *strides, struct rte_mbuf *mbuf, const struct frame *frame)
+attach(struct rte_mbuf *mbuf, char *data, uint32_t span, const struct mx_stride_buffer *buffer,
+       struct rte_mbuf_ext_shared_info *shared)
 {
-	struct mx_stride_buffer *buffer = frame->buffer;
-
-	mbuf->buf_addr = frame->data - RTE_PKTMBUF_HEADROOM;
-	rte_mbuf_iova_set(mbuf, likely(buffer->iova != RTE_BAD_IOVA)
-					? buffer->iova + (frame->data - buffer->data)
-					: RTE_BAD_IOVA);
-	mbuf->buf_len = frame->span;
-	mbuf->shinfo = &buffer->by_stride[strides->used];
-	rte_mbuf_ext_refcnt_set(mbuf->shinfo, 1);
+	mbuf->buf_addr = data - RTE_PKTMBUF_HEADROOM;
+	rte_mbuf_iova_set(mbuf, buffer->iova + ((data - buffer->data) & buffer->iova_mask));
+	mbuf->buf_len = span;
+	mbuf->shinfo = shared;
+	rte_mbuf_ext_refcnt_set(shared, 1);
 	mbuf->ol_flags |= RTE_MBUF_F_EXTERNAL;
-	strides->attached++;
+}
+
+static __rte_always_inline mx_fields_t
+fields_of(const struct mx_rxq *rxq, const struct mx5_cqe *cqe)
+{
+	return mx_fields_add(mx_fields(&rxq->rearm), &rxq->classes[mx5_cqe_class(cqe)]);
+}
+
+static __rte_always_inline void
+fill(struct rte_mbuf *mbuf, mx_fields_t fields, rte_be32_t hash, uint32_t length, mx_sum_t *sum)
+{
+	const rte_be32_t byte_count = rte_cpu_to_be_32(length);
+
+	mx_fill(mbuf, fields, &hash, &byte_count, sum);
 }
 
 /* For a frame that reaches into the next one's headroom, has no spare buffer, or needs a chain. */
-static __rte_noinline enum outcome
-place_awkwardly(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct frame frame)
+static enum outcome
+place_awkwardly(struct mx_rxq *rxq, struct rte_mbuf *mbuf, uint32_t length, uint32_t span)
 {
+	struct mx_strides *strides = rxq->strides;
+	struct mx_stride_buffer *buffer = *mx_strides_present(strides);
+	char *data = buffer->data + (strides->used << rxq->settings.log_stride_size);
 	const bool scatter = (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
-	const bool fits = frame.length <= rxq->parts[0].length;
-	const bool attaches = (scatter ? frame.length > rxq->strides->copy_max : !fits) &&
-			      frame.span > RTE_PKTMBUF_HEADROOM && may_attach(rxq->strides);
-	const uint32_t room = attaches ? frame.span - RTE_PKTMBUF_HEADROOM : rxq->parts[0].length;
+	const bool fits = length <= rxq->parts[0].length;
+	const bool attaches = (scatter ? length > strides->copy_max : !fits) &&
+			      span > RTE_PKTMBUF_HEADROOM && may_attach(strides);
+	const uint32_t room = attaches ? span - RTE_PKTMBUF_HEADROOM : rxq->parts[0].length;
 	uint16_t more;
 
 	if (!scatter && !fits && !attaches) {
@@ -115,54 +128,21 @@ place_awkwardly(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct frame frame)
 		return SKIPPED;
 	}
 	if (scatter && mbuf->pkt_len > room) {
-		mbuf->next = copy_to_chain(rxq, frame.data + room, mbuf->pkt_len - room, &more);
+		mbuf->next = copy_to_chain(rxq, data + room, mbuf->pkt_len - room, &more);
 		if (mbuf->next == NULL)
 			return POSTPONED;
 		mbuf->nb_segs += more;
 		mbuf->data_len = room;
-	} else if (attaches && frame.length > room) {
+	} else if (attaches && length > room) {
 		/* It gives up as much of its own headroom. */
-		mbuf->data_off -= frame.length - room;
-		memmove(frame.data - (frame.length - room), frame.data, frame.length);
+		mbuf->data_off -= length - room;
+		memmove(data - (length - room), data, length);
 	}
 	if (attaches)
-		attach(rxq->strides, mbuf, &frame);
+		attach(mbuf, data, span, buffer, &buffer->by_stride[strides->used]);
 	else
-		memcpy(rte_pktmbuf_mtod(mbuf, void *), frame.data, RTE_MIN(frame.length, room));
-	return DELIVERED;
-}
-
-static __rte_always_inline enum outcome
-deliver(struct mx_rxq *rxq, const struct mx5_cqe *cqe, rte_be32_t hash, struct frame frame,
-	struct rte_mbuf **packet, const bool extras)
-{
-	const struct mx_class_fields *class = &rxq->classes[mx5_cqe_class(cqe)];
-	struct mx_strides *strides = rxq->strides;
-	const rte_be32_t length = rte_cpu_to_be_32(frame.length);
-	enum outcome outcome = DELIVERED;
-	mx_sum_t unused = {0};
-	struct rte_mbuf *mbuf;
-
-	if (unlikely(strides->stashed == 0) && !restock(rxq))
-		return POSTPONED;
-	mbuf = strides->stash[--strides->stashed];
-	mx_fill(mbuf, mx_fields_add(mx_fields(&rxq->rearm), class), &hash, &length, &unused);
-	if (extras)
-		mx_add_extras(rxq, mbuf, cqe_extras(cqe), 0);
-	if (frame.length <= strides->one_mbuf_max)
-		rte_memcpy(RTE_PTR_ADD(mbuf->buf_addr, RTE_PKTMBUF_HEADROOM), frame.data,
-			   frame.length);
-	else if (likely(frame.length > strides->copy_max &&
-			frame.length + RTE_PKTMBUF_HEADROOM <= frame.span && may_attach(strides)))
-		attach(strides, mbuf, &frame);
-	else
-		outcome = place_awkwardly(rxq, mbuf, frame);
-	if (unlikely(outcome != DELIVERED)) {
-		rte_mbuf_raw_free(mbuf);
-		return outcome;
-	}
-	rxq->stats.total.bytes += mbuf->pkt_len;
-	*packet = mbuf;
+		memcpy(rte_pktmbuf_mtod(mbuf, void *), data, RTE_MIN(length, room));
+	strides->attached += attaches;
 	return DELIVERED;
 }
 
@@ -175,7 +155,7 @@ give_up(struct mx_rxq *rxq, const char *what, unsigned int code)
 }
 
 /* For a filler or an error. ASSUMED, as by Linux: an error's byte count has its strides too. */
-static __rte_noinline enum outcome
+static enum outcome
 skip(struct mx_rxq *rxq, const struct mx5_cqe *cqe, uint32_t word)
 {
 	const unsigned int opcode = MX5_CQE_OPCODE(cqe->op_own);
@@ -184,10 +164,119 @@ skip(struct mx_rxq *rxq, const struct mx5_cqe *cqe, uint32_t word)
 	    (cqe->syndrome == MX_SYNDROME_LOCAL_OPERATION ||
 	     cqe->syndrome == MX_SYNDROME_LOCAL_PROTECTION || cqe->syndrome == MX_SYNDROME_FLUSH))
 		return give_up(rxq, "syndrome", cqe->syndrome);
-	if (STRIDES(word) - 1 >= (1u << rxq->settings.log_strides) - rxq->strides->used)
+	if (STRIDES(word) - 1 >= strides_left(rxq))
 		return give_up(rxq, "a completion with byte count", word);
 	rxq->stats.total.errors += opcode != MLX5_CQE_RESP_SEND || (word & FILLER) == 0;
 	return SKIPPED;
+}
+
+/* Takes any completion. cqe may be a block's title. */
+static __rte_noinline enum outcome
+take_one(struct mx_rxq *rxq, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
+	 struct rte_mbuf **packet)
+{
+	struct mx_strides *strides = rxq->strides;
+	const uint32_t word = rte_be_to_cpu_32(own.byte_count), length = LENGTH(word);
+	const uint32_t span = RTE_MIN(STRIDES(word) << rxq->settings.log_stride_size, 0xffffu);
+	enum outcome outcome;
+	mx_sum_t unused = {0};
+
+	/* Whatever the device writes, a frame lies inside the rest of its buffer. */
+	if (MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND || (word & FILLER) != 0 ||
+	    STRIDES(word) > strides_left(rxq) || length < RTE_ETHER_HDR_LEN || length > span) {
+		outcome = skip(rxq, cqe, word);
+	} else {
+		*packet = strides->stash[--strides->stashed];
+		fill(*packet, fields_of(rxq, cqe), own.hash, length, &unused);
+		mx_add_extras(rxq, *packet, cqe_extras(cqe), 0);
+		outcome = place_awkwardly(rxq, *packet, length, span);
+		if (outcome == DELIVERED)
+			mx_count(rxq, &rxq->stats.total, 1, length, true);
+		else
+			rte_mbuf_raw_free(*packet);
+	}
+	if (outcome != POSTPONED)
+		strides->used += STRIDES(word);
+	return outcome;
+}
+
+static __rte_always_inline bool
+is_like(const struct mx5_cqe *cqe, uint8_t op_own)
+{
+	if (mx5_cqe_op_own(cqe) != op_own)
+		return false;
+	rte_io_rmb(); /* The other fields are valid only once op_own says so. */
+	return true;
+}
+
+/* Strides and the room of an mbuf, as far as it is used here, are whole cache lines. */
+static __rte_always_inline void
+copy_lines(struct rte_mbuf *mbuf, const char *data, uint32_t length)
+{
+	size_t at = 0;
+
+	do {
+		rte_mov64(RTE_PTR_ADD(mbuf->buf_addr, RTE_PKTMBUF_HEADROOM + at),
+			  (const uint8_t *)data + at);
+		at += MX_STRIDE_LINE;
+	} while (at < length);
+}
+
+/*
+ * Takes up to n > 0 frames of the present WQE, while each can simply be copied or attached. They
+ * have mini CQEs and cqe is their title, or they have CQEs like the first. Returns how many.
+ */
+static __rte_always_inline uint32_t
+take_run(struct mx_rxq *rxq, const struct mx5_cqe *cqe, const struct mx5_mini_cqe *minis,
+	 struct rte_mbuf **pkts, uint32_t n, const bool compressed, const bool extras)
+{
+	struct mx_strides *strides = rxq->strides;
+	struct mx_stride_buffer *buffer = *mx_strides_present(strides);
+	struct rte_mbuf **stash = &strides->stash[strides->stashed];
+	const uint32_t log_size = rxq->settings.log_stride_size, short_max = strides->one_mbuf_max;
+	const uint32_t attach_above = may_attach(strides) ? strides->copy_max : UINT16_MAX;
+	const uint32_t end = 1u << rxq->settings.log_strides;
+	const uint8_t op_own = cqe->op_own;
+	mx_fields_t fields = fields_of(rxq, cqe);
+	uint32_t used = strides->used;
+	mx_sum_t sum = {0};
+	size_t i = 0;
+
+	do {
+		const uint32_t word =
+			rte_be_to_cpu_32(compressed ? minis[i].byte_count : cqe->byte_count);
+		/* A filler's count is out of range here. */
+		const uint32_t count = word >> 16, length = LENGTH(word), span = count << log_size;
+		const bool copies = length <= short_max;
+		char *data = buffer->data + (used << log_size);
+		struct rte_mbuf *mbuf;
+
+		if (unlikely(used + count > end ||
+			     (copies ? length > span || length < RTE_ETHER_HDR_LEN
+				     : length <= attach_above || span > UINT16_MAX ||
+					       length + RTE_PKTMBUF_HEADROOM > span)))
+			break;
+		pkts[i] = mbuf = *--stash;
+		if (!compressed) {
+			rte_prefetch0(cqe + MX_PREFETCH_CQES);
+			fields = fields_of(rxq, cqe);
+		}
+		fill(mbuf, fields, compressed ? minis[i].hash : cqe->hash, length, &sum);
+		if (extras)
+			mx_add_extras(rxq, mbuf, cqe_extras(cqe), 0);
+		if (copies) {
+			rte_prefetch0(data + PREFETCH_FRAMES * span);
+			copy_lines(mbuf, data, length);
+		} else {
+			attach(mbuf, data, span, buffer, &buffer->by_stride[used]);
+			strides->attached++;
+		}
+		used += count;
+	} while (++i < n && (compressed || is_like(++cqe, op_own)));
+	strides->used = used;
+	strides->stashed -= i;
+	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
+	return i;
 }
 
 static __rte_always_inline void
@@ -197,89 +286,109 @@ load_minis(struct mx5_rxq *rxq, uint32_t index)
 	rxq->block.next = 0;
 }
 
-/* Finds the completion at the tail: the fields of a CQE or title, and a hash and byte count. */
+/* Returns the CQE at the tail, the title of the block there, or NULL. */
 static __rte_always_inline const struct mx5_cqe *
-peek(struct mx5_rxq *rxq, struct mx5_mini_cqe *own)
+peek(struct mx5_rxq *rxq)
 {
 	struct mx_rxq *base = &rxq->base;
+	const struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
+	uint32_t count;
+	uint8_t op_own;
 
-	if (rxq->block.left == 0) {
-		const struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
-		const uint8_t op_own = mx5_cqe_op_own(cqe);
-		uint32_t count;
-
-		if (!mx5_cqe_is_ready(&base->cq, base->tail, op_own))
-			return NULL;
-		rte_io_rmb(); /* The other fields are valid only once op_own says so. */
-		if ((op_own & MX5_CQE_FORMAT_MASK) != MX5_CQE_COMPRESSED) {
-			rte_prefetch0(cqe + MX_PREFETCH_CQES);
-			*own = (struct mx5_mini_cqe){cqe->hash, cqe->byte_count};
-			return cqe;
-		}
-		count = rte_be_to_cpu_32(cqe->byte_count);
-		if (unlikely(count - 1 >= base->cq.size)) {
-			give_up(base, "a compressed block of length", count);
-			return NULL;
-		}
-		rxq->block.left = count;
-		rxq->block.title = *cqe;
-		load_minis(rxq, base->tail + 1);
+	if (rxq->block.left > 0)
+		return &rxq->block.title;
+	op_own = mx5_cqe_op_own(cqe);
+	if (!mx5_cqe_is_ready(&base->cq, base->tail, op_own))
+		return NULL;
+	rte_io_rmb(); /* The other fields are valid only once op_own says so. */
+	if ((op_own & MX5_CQE_FORMAT_MASK) != MX5_CQE_COMPRESSED)
+		return cqe;
+	count = rte_be_to_cpu_32(cqe->byte_count);
+	if (unlikely(count - 1 >= base->cq.size)) {
+		give_up(base, "a compressed block of length", count);
+		return NULL;
 	}
-	*own = rxq->block.minis[rxq->block.next];
+	rxq->block.left = count;
+	rxq->block.title = *cqe;
+	load_minis(rxq, base->tail + 1);
 	return &rxq->block.title;
 }
 
+/* Such slots would otherwise pass for CQEs on a later lap. */
 static __rte_always_inline void
-consume(struct mx5_rxq *rxq)
+clear_slots(struct mx_rxq *rxq, uint32_t n)
 {
-	const uint32_t index = rxq->base.tail++;
+	const struct mx_cq cq = rxq->cq;
+	const uint32_t tail = rxq->tail;
 
-	if (rxq->block.left == 0)
-		return;
-	/* A block's slots hold no valid op_own, and would pass for CQEs on a later lap. */
-	mx5_cqe_at(&rxq->base.cq, index)->op_own = MX5_CQE_EMPTY;
-	if (--rxq->block.left > 0 && ++rxq->block.next == MX5_MINI_CQES)
-		load_minis(rxq, index + 1);
+	for (uint32_t i = 0; i < n; i++)
+		mx5_cqe_at(&cq, tail + i)->op_own = MX5_CQE_EMPTY;
+}
+
+static __rte_always_inline void
+consume(struct mx5_rxq *rxq, uint32_t n)
+{
+	if (rxq->block.left > 0) {
+		clear_slots(&rxq->base, n);
+		rxq->block.left -= n;
+		rxq->block.next += n;
+		if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
+			load_minis(rxq, rxq->base.tail + n);
+	}
+	rxq->base.tail += n;
+	if (strides_left(&rxq->base) == 0)
+		mx_strides_advance(&rxq->base);
+}
+
+/* Takes a run if it can. cqe is what peek() gave. */
+static __rte_always_inline uint32_t
+try_run(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, uint32_t n,
+	const bool extras)
+{
+	struct mx_rxq *base = &rxq->base;
+	const struct mx5_block *block = &rxq->block;
+
+	if (unlikely(MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND))
+		return 0;
+	n = RTE_MIN(n, base->strides->stashed);
+	if (block->left > 0)
+		return take_run(base, cqe, &block->minis[block->next], pkts,
+				RTE_MIN(n, RTE_MIN(block->left, MX5_MINI_CQES - block->next)), true,
+				extras);
+	return take_run(base, cqe, NULL, pkts,
+			RTE_MIN(n, base->cq.size - (base->tail & (base->cq.size - 1))), false,
+			extras);
 }
 
 static __rte_always_inline uint16_t
-receive(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, const bool extras)
+receive(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, uint32_t n,
+	const bool extras)
 {
 	struct mx_rxq *base = &rxq->base;
 	struct mx_strides *strides = base->strides;
-	const uint32_t per_wqe = 1u << base->settings.log_strides;
-	const uint32_t log_size = base->settings.log_stride_size;
-	const uint32_t start = base->tail, first_wqe = strides->wqe;
-	struct mx_stride_buffer *buffer = *mx_strides_present(strides);
-	const struct mx5_cqe *cqe;
-	struct mx5_mini_cqe own;
-	size_t got = 0;
+	const uint32_t first_wqe = strides->wqe;
+	uint32_t got = 0;
 
-	while (got < n && (cqe = peek(rxq, &own)) != NULL) {
-		const uint32_t word = rte_be_to_cpu_32(own.byte_count), count = STRIDES(word);
-		const struct frame frame = {buffer, buffer->data + (strides->used << log_size),
-					    LENGTH(word), RTE_MIN(count << log_size, 0xffffu)};
-		/* Whatever the device writes, a frame lies inside the rest of its buffer. */
-		const bool good = MX5_CQE_OPCODE(cqe->op_own) == MLX5_CQE_RESP_SEND &&
-				  (word & FILLER) == 0 && count <= per_wqe - strides->used &&
-				  frame.length >= RTE_ETHER_HDR_LEN && frame.length <= frame.span;
-		const enum outcome outcome =
-			likely(good) ? deliver(base, cqe, own.hash, frame, &pkts[got], extras)
-				     : skip(base, cqe, word);
+	while (strides->stashed > 0 || restock(base)) {
+		uint32_t taken = try_run(rxq, cqe, &pkts[got], n - got, extras);
 
-		if (unlikely(outcome == POSTPONED))
-			break;
-		got += outcome == DELIVERED;
-		consume(rxq);
-		strides->used += count;
-		if (unlikely(strides->used == per_wqe)) {
-			mx_strides_advance(base);
-			buffer = *mx_strides_present(strides);
+		got += taken;
+		if (unlikely(taken == 0)) {
+			const struct mx5_mini_cqe own =
+				rxq->block.left > 0
+					? rxq->block.minis[rxq->block.next]
+					: (struct mx5_mini_cqe){cqe->hash, cqe->byte_count};
+			const enum outcome outcome = take_one(base, cqe, own, &pkts[got]);
+
+			if (outcome == POSTPONED)
+				break;
+			got += outcome == DELIVERED;
+			taken = 1;
 		}
+		consume(rxq, taken);
+		if (got == n || (cqe = peek(rxq)) == NULL)
+			break;
 	}
-	if (base->tail == start)
-		return 0;
-	base->stats.total.packets += got;
 	base->head = base->tail + base->settings.size - strides->used;
 	/* First, so that every posted stride has a free CQ slot, and all copies have been made. */
 	mx_cq_release(&base->cq, base->tail);
@@ -291,16 +400,20 @@ receive(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, const bool extr
 uint16_t
 mx5_rx_striding(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_rx_path path)
 {
+	const struct mx5_cqe *cqe = n > 0 ? peek(rxq) : NULL;
+
+	if (cqe == NULL)
+		return 0;
 	if (path == MX_RX_STRIDING_EXTRAS)
-		return receive(rxq, pkts, n, true);
-	return receive(rxq, pkts, n, false);
+		return receive(rxq, cqe, pkts, n, true);
+	return receive(rxq, cqe, pkts, n, false);
 }
 
 void
 mx5_rx_discard(struct mx_rxq *rxq, uint32_t n)
 {
-	while (n-- > 0)
-		mx5_cqe_at(&rxq->cq, rxq->tail++)->op_own = MX5_CQE_EMPTY;
+	clear_slots(rxq, n);
+	rxq->tail += n;
 	((struct mx5_rxq *)rxq)->block.left = 0;
 	mx_cq_release(&rxq->cq, rxq->tail);
 }

@@ -48,6 +48,7 @@ init_buffer(struct rte_mempool *pool __rte_unused, void *arg, void *object, unsi
 
 	buffer->data = start + RTE_PKTMBUF_HEADROOM;
 	buffer->iova = iova_of(start, table->layout.buffer_size);
+	buffer->iova_mask = buffer->iova != RTE_BAD_IOVA ? UINT64_MAX : 0;
 	buffer->frames = 0;
 	for (uint32_t i = 0; i < table->stride_count; i++)
 		buffer->by_stride[i] = (struct rte_mbuf_ext_shared_info){
@@ -143,8 +144,10 @@ mx_strides_open(struct mx_port *port, struct mx_rxq *rxq)
 		.pool = pool,
 		.has_secondary = &port->shared.followed,
 		.wqe_count = wqes,
-		.copy_max = port->args.mprq_max_memcpy_len,
-		.one_mbuf_max = RTE_MIN(port->args.mprq_max_memcpy_len, rxq->parts[0].length),
+		/* Only frames to be copied are checked for a least length. */
+		.copy_max = RTE_MAX(port->args.mprq_max_memcpy_len, RTE_ETHER_HDR_LEN),
+		.one_mbuf_max = RTE_MIN(port->args.mprq_max_memcpy_len,
+					RTE_ALIGN_FLOOR(rxq->parts[0].length, MX_STRIDE_LINE)),
 		.users = 1,
 	};
 	RTE_VERIFY(rte_mempool_get_bulk(pool, (void **)strides->posted, wqes) == 0);
@@ -165,6 +168,12 @@ mx_strides_close(struct mx_rxq *rxq)
 	if (rxq->strides != NULL)
 		leave(rxq->strides);
 	rxq->strides = NULL;
+}
+
+bool
+mx_strides_find_spare(struct mx_strides *strides)
+{
+	return rte_mempool_get(strides->pool, (void **)&strides->spare) == 0;
 }
 
 void
