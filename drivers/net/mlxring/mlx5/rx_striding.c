@@ -5,6 +5,8 @@
  * does, so mini CQEs keep their hash. head stays as far ahead of tail as there are free strides.
  */
 
+#include <stdatomic.h>
+
 #include <rte_memcpy.h>
 
 #include "rx.h"
@@ -78,7 +80,7 @@ copy_to_chain(struct mx_rxq *rxq, const char *data, uint32_t length, uint16_t *s
 static __rte_always_inline bool
 may_attach(struct mx_strides *strides)
 {
-	return !__atomic_load_n(strides->has_secondary, __ATOMIC_RELAXED) &&
+	return !atomic_load_explicit(strides->has_secondary, memory_order_relaxed) &&
 	       (likely(strides->spare != NULL) || mx_strides_find_spare(strides));
 }
 
