@@ -140,6 +140,7 @@ build_packet(const struct lane *lane, uint16_t queue, unsigned int index)
 		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(lane->pools[queue % bench_case->pools]);
 
 		lane_require(lane, "get an mbuf", mbuf != NULL ? 0 : -ENOMEM);
+		mbuf->vlan_tci = VLAN_TCI;
 		size = RTE_MIN(bench_case->length - done, rte_pktmbuf_tailroom(mbuf));
 		memcpy(rte_pktmbuf_append(mbuf, size), frame.bytes + done, size);
 		if (head == NULL)
@@ -147,7 +148,6 @@ build_packet(const struct lane *lane, uint16_t queue, unsigned int index)
 		else
 			lane_require(lane, "chain mbufs", rte_pktmbuf_chain(head, mbuf));
 	}
-	head->vlan_tci = VLAN_TCI;
 	return head;
 }
 
