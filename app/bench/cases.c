@@ -4,6 +4,8 @@
 
 #include "bench.h"
 
+#define STRIDING "mprq_en=1,rxqs_min_mprq=1"
+
 static const struct bench_case cases[] = {
 	{.name = "plain",
 	 .summary = "64 bytes, burst 32, fast free, no compression",
@@ -98,6 +100,17 @@ static const struct bench_case cases[] = {
 	 .summary = "as plain, with vectors of at most 128 bits",
 	 .eal_option = "--force-max-simd-bitwidth=128",
 	 .fast_free = true},
+	{.name = "mprq",
+	 .summary = "striding RQ, 64 bytes copied out, no fast free",
+	 .devargs = STRIDING},
+	{.name = "mprq-compressed",
+	 .summary = "as mprq, fully compressed CQEs",
+	 .compress = "full",
+	 .devargs = STRIDING},
+	{.name = "mprq-1500",
+	 .summary = "striding RQ, 1500 bytes attached in place, no fast free",
+	 .devargs = STRIDING,
+	 .length = 1500},
 	{.name = "shared-list",
 	 .summary = "as plain, on a shared linked list; stock on its shared cyclic ring",
 	 .our_devargs = "srq=list",

@@ -103,7 +103,7 @@ parse_options(int argc, char **argv)
 			break;
 		case 'l':
 			for (unsigned int i = 0; i < bench_case_count; i++)
-				printf("%-16s%s\n", bench_case_at(i).name,
+				printf("%-17s%s\n", bench_case_at(i).name,
 				       bench_case_at(i).summary);
 			exit(EXIT_SUCCESS);
 		case 'm':

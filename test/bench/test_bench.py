@@ -11,6 +11,7 @@ import pytest
 import harness
 
 COLUMNS = {"rx", "tx", "total"}
+MBUF_F_EXTERNAL = 1 << 61
 MANUAL = harness.ROOT / "doc/performance.md"
 PART = re.compile(r"<!-- mlxring-bench: (\w+) -->\n(.*?)<!-- mlxring-bench: end -->", re.DOTALL)
 
@@ -69,7 +70,7 @@ def test_json_has_every_case(cases):
 def test_the_cases_do_what_their_names_say(cases):
     for name, case in cases.items():
         for side in sides(case):
-            assert (side["compressed"] > 0) == (name in ("compressed", "mixed")), name
+            assert (side["compressed"] > 0) == name.endswith(("compressed", "mixed")), name
     for side in "stock", "mlxring":
         assert cases["mixed"][side]["compressed"] < cases["compressed"][side]["compressed"]
         for name, burst in ("burst-1", 1), ("burst-4", 4), ("burst-64", 64), ("queues-64", 32):
@@ -78,6 +79,10 @@ def test_the_cases_do_what_their_names_say(cases):
             assert cases[name][side]["inlined"] == inlined
         assert cases["9000-scattered"][side]["dma_reads"] > cases["9000"][side]["dma_reads"] + 4
         assert cases["9000"][side]["dma_write_bytes"] > 9000
+        # One WQE of a striding RQ serves many frames, and long ones stay in its buffer.
+        assert cases["mprq"][side]["dma_reads"] < cases["plain"][side]["dma_reads"] - 0.9
+        for name, external in ("mprq", False), ("mprq-1500", True):
+            assert bool(cases[name][side]["rx_flags"] & MBUF_F_EXTERNAL) == external
         assert "AVX" not in cases["no-avx2"][side]["rx_mode"] + cases["no-avx2"][side]["tx_mode"]
 
 
