@@ -88,25 +88,26 @@ CASE(a_block_of_errors_is_dropped)
 	fixture_finish(&fixture);
 }
 
-CASE(a_queue_that_failed_works_after_a_restart)
+CASE(a_queue_that_failed_restarts_by_itself)
 {
 	struct fixture fixture = fixture_start(new_pool(512));
 	struct frame frame = nth_frame(&fixture, 0);
 
-	/* A block longer than the ring. */
-	(*deliver_block(&fixture, 0, 2))[LENGTH] = 0x7f;
-	expect_nothing(&fixture);
-	expect_nothing(&fixture);
-	CHECK_EQ(port_stop(fixture.port), 0);
-	CHECK_EQ(port_start(fixture.port), 0);
 	/* A local protection error. */
 	inject(&fixture, &frame);
 	cqes()[0][OP_OWN] |= 0xe0;
 	cqes()[0][SYNDROME] = 4;
 	expect_nothing(&fixture);
+	expect_nothing(&fixture);
+	circulate(&fixture, fixture.config.pool, 200);
 	CHECK_EQ(port_stop(fixture.port), 0);
 	CHECK_EQ(port_start(fixture.port), 0);
+	/* A block longer than the ring. It comes too soon for a line of its own. */
+	(*deliver_block(&fixture, 0, 2))[LENGTH] = 0x7f;
+	expect_nothing(&fixture);
+	expect_nothing(&fixture);
 	circulate(&fixture, fixture.config.pool, 200);
+	CHECK_EQ(stats_of(&fixture).ierrors, 3);
 	fixture_finish(&fixture);
 }
 

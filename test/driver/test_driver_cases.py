@@ -26,7 +26,7 @@ LOGS = {
     "mlx5_members_that_differ_are_refused": [
         "srq is list, not cyclic", "rxq_cqe_comp_en is 0, not 1", "the RSS types are 0x4, not 0",
         "Rx queues 0 and 1 have one share_qid"],
-    "a_queue_that_failed_works_after_a_restart": ["a compressed block of length", "syndrome 0x4"],
+    "a_queue_that_failed_restarts_by_itself": ["(syndrome 0x4); restarting it"],
 }
 
 families = pytest.mark.parametrize("nic", ["cx5", "cx3"])

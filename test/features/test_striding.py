@@ -244,25 +244,29 @@ def test_a_dry_pool_only_delays_frames():
 
 
 def test_impossible_completions_deliver_nothing():
-    """Each case rewrites the second CQE: bytes by offset, and whether the queue goes on."""
+    """Each case rewrites the second CQE by offset, and gives the frames that arrive and count."""
     count, syndrome, op_own = 44, 55, 63
-    cases = [({count: "00010801"}, True),  # longer than its stride
-             ({count: "00010000"}, True),
-             ({op_own: "e0", syndrome: "01"}, True),  # a length error
-             ({count: "00000100"}, False),  # no strides
-             ({count: "00400100"}, False),  # more than are left
-             ({count: "bfff0000"}, False),  # the same for a filler
-             ({op_own: "e0", syndrome: "04"}, False),  # a protection error
-             ({op_own: "2c", count: "7fffffff"}, False)]  # a block longer than the CQ
+    goes_on, restarts = ([0, 2], 1), ([0], 2)
+    cases = [({count: "00010801"}, goes_on),  # longer than its stride
+             ({count: "00010000"}, goes_on),
+             ({op_own: "e0", syndrome: "01"}, goes_on),  # a length error
+             ({count: "00000100"}, restarts),  # no strides
+             ({count: "00400100"}, restarts),  # more than are left
+             ({count: "bfff0000"}, restarts),  # the same for a filler
+             ({op_own: "e0", syndrome: "04"}, ([0], 1)),  # a protection error; flushes would follow
+             ({op_own: "2c", count: "7fffffff"}, restarts)]  # a block longer than the CQ
     frames = frames_of([256] * 3)
     with striding(compress="off") as app:
-        for errors, (patches, goes_on) in enumerate(cases, 1):
+        for patches, (arriving, errors) in cases:
             app.inject(frames)
             for offset, text in patches.items():
                 app.patch_cq(offset=64 + offset, bytes=text)
-            assert app.frames() + app.frames() == (frames[::2] if goes_on else frames[:1])
+            assert app.frames() + app.frames() == [frames[index] for index in arriving]
             assert app.stats()["ierrors"] == errors
+            app.inject(frames)
+            assert app.frames() == frames
             app.stop()
+            app.reset_stats()
             app.start()
         echo(app, frames)
 

@@ -38,8 +38,9 @@ mx_cq_release(const struct mx_cq *cq, uint32_t index)
 	*cq->record = rte_cpu_to_be_32(index & 0xffffff);
 }
 
-/* Syndromes that leave a queue in the error state. Both families number them alike. */
+/* Both families number these alike. */
 enum {
+	MX_SYNDROME_LOCAL_LENGTH = 0x01,
 	MX_SYNDROME_LOCAL_OPERATION = 0x02,
 	MX_SYNDROME_LOCAL_PROTECTION = 0x04,
 	MX_SYNDROME_FLUSH = 0x05,

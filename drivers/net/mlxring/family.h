@@ -58,7 +58,10 @@ struct mx_family {
 
 	/* How many packets wait in a private queue or a group. */
 	uint32_t (*rx_waiting)(const struct mx_rxq *rxq);
-	/* Consumes n completions of a striding queue, unread. */
+	/* How many completions the device says it has written beyond the tail. Only mlx5 needs it.
+	 */
+	int (*rx_written)(struct mx_port *port, struct mx_rxq *rxq);
+	/* Prepares n completions at the tail for being passed over. Optional. */
 	void (*rx_discard)(struct mx_rxq *rxq, uint32_t n);
 	size_t cqe_status; /* the offset of the byte that makes a completion valid */
 	uint32_t tx_signal_packets; /* for each completion, as in the stock driver */
@@ -68,6 +71,8 @@ struct mx_family {
 	void (*tx_complete)(struct mx_txq *txq, uint32_t index);
 	/* Sends a WQE that only asks for a completion. */
 	void (*tx_signal)(struct mx_txq *txq);
+	/* Returns the blocks of the posted WQE at this one, and counts its packets. */
+	uint32_t (*tx_read_wqe)(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
 
 	/* Create a queue's rings and objects, empty. An Rx queue is not ready; a Tx queue is. */
 	int (*rxq_create)(struct mx_port *port, struct mx_rxq *rxq);
@@ -79,6 +84,8 @@ struct mx_family {
 	/* Lets a private queue or a member receive, or resets it. After a reset, WQE 0 comes next.
 	 */
 	int (*rxq_set_ready)(struct mx_port *port, struct mx_rxq *rxq, bool ready);
+	/* The same for a Tx queue. A reset also moves cq_tail past every completion. */
+	int (*txq_set_ready)(struct mx_port *port, struct mx_txq *txq, bool ready);
 	/* Changes a ready queue. Optional. */
 	int (*rxq_strip_vlan)(struct mx_port *port, struct mx_rxq *rxq, bool strip);
 	/* Discards the events of a private queue or a group; and asks for one more. */

@@ -157,6 +157,10 @@ answer(struct mx_port *port, struct mx_message *message, int *fd)
 	case MX_ASK_DROP_POOL:
 		mx_mr_drop_pool(port->adapter->mrs, message->data.pool);
 		return 0;
+	case MX_ASK_RESTART_RX:
+	case MX_ASK_RESTART_TX:
+		return mx_restart_queue(message->port_id, message->topic == MX_ASK_RESTART_RX,
+					message->queue);
 	case MX_ASK_LINK:
 		return mx_link_read(dev);
 	case MX_ASK_FLOW_CTRL:

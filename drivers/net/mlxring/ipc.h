@@ -19,6 +19,8 @@ enum mx_topic {
 	MX_ASK_ATTACH, /* the reply carries the verbs command descriptor */
 	MX_ASK_KEY,
 	MX_ASK_DROP_POOL,
+	MX_ASK_RESTART_RX,
+	MX_ASK_RESTART_TX,
 	MX_ASK_LINK,
 	MX_ASK_FLOW_CTRL,
 	MX_ASK_STATS,
@@ -36,6 +38,7 @@ struct mx_message {
 	uint32_t serial; /* 0 if no reply is awaited */
 	int result;
 	uint16_t port_id;
+	uint16_t queue;
 	struct mx_mr_table *table; /* if not NULL, names the port: any one that uses it */
 	struct mx_packet_data data;
 	struct mx_key key;
@@ -59,6 +62,7 @@ void mx_ipc_announce(struct mx_port *port, bool running);
 /* secondary.c */
 int mx_secondary_probe(struct rte_vdev_device *vdev);
 void mx_secondary_hear(const struct mx_message *message);
+int mx_secondary_restart(uint16_t port_id, bool rx, uint16_t index);
 bool mx_secondary_key(struct mx_mr_table *table, const struct mx_packet_data *data,
 		      struct mx_key *key);
 

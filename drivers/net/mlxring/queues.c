@@ -83,6 +83,7 @@ mx_port_rxq(const struct mx_port *port, uint16_t index)
 void
 mx_queues_follow_flows(struct mx_port *port, bool follow)
 {
+	pthread_mutex_lock(&port->adapter->lock);
 	port->queues.follows_flows = follow;
 	for (uint16_t i = 0; i < port->data->nb_rx_queues; i++) {
 		struct mx_rxq *rxq = port->data->rx_queues[i];
@@ -90,6 +91,7 @@ mx_queues_follow_flows(struct mx_port *port, bool follow)
 		if (rxq != NULL && rxq->path != MX_RX_STOPPED)
 			mx_rxq_choose_path(port, rxq);
 	}
+	pthread_mutex_unlock(&port->adapter->lock);
 }
 
 static int

@@ -166,33 +166,38 @@ report_shortage(const struct mx_port *port, struct mx_rxq *rxq, uint32_t wqes)
 		       needed / wqes * (rxq->head - rxq->tail), pool->size);
 }
 
+void
+mx_rxq_post_all(struct mx_rxq *rxq)
+{
+	uint32_t slot, wqe, row;
+
+	rxq->origin = rxq->head;
+	rxq->refill_at = rxq->settings.free_thresh;
+	if (mx_rxq_is_striding(rxq)) {
+		mx_strides_fill(rxq);
+	} else if (rxq->list != NULL) {
+		mx_rxq_refill_list(rxq);
+	} else {
+		row = mx_rxq_row(rxq, &slot, &wqe);
+		if (mx_rxq_post_slowly(rxq, row) == row)
+			mx_rxq_post_slowly(rxq, rxq->settings.size - row);
+		mx_rxq_publish(rxq);
+	}
+}
+
 int
 mx_rxq_fill(const struct mx_port *port, struct mx_rxq *rxq)
 {
 	const uint32_t wqes = rxq->list != NULL ? rxq->list->room : rxq->settings.size;
 	const uint64_t no_mbuf = rxq->stats.total.no_mbuf;
-	uint32_t slot, wqe;
 
-	rxq->origin = rxq->head;
 	rxq->data_offset = 0;
-	rxq->failed = false;
-	rxq->refill_at = rxq->settings.free_thresh;
-	if (mx_rxq_is_striding(rxq)) {
-		mx_strides_fill(rxq);
-		return 0;
-	}
-	if (rxq->list != NULL) {
-		mx_rxq_refill_list(rxq);
-	} else {
-		mx_rxq_post_slowly(rxq, mx_rxq_row(rxq, &slot, &wqe));
-		if (rxq->stats.total.no_mbuf == no_mbuf)
-			mx_rxq_post_slowly(rxq, wqes - (rxq->head - rxq->tail));
-		mx_rxq_publish(rxq);
-	}
+	mx_rxq_post_all(rxq);
 	rxq->stats.total.no_mbuf = no_mbuf;
 	if (rxq->head - rxq->tail < wqes)
 		return report_shortage(port, rxq, wqes);
-	rxq->data_offset = prepare_fast_refill(rxq);
+	if (!mx_rxq_is_striding(rxq))
+		rxq->data_offset = prepare_fast_refill(rxq);
 	return 0;
 }
 

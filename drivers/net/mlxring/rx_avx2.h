@@ -12,7 +12,18 @@
 #define MX_ISA_NAME(name) name##_avx2
 
 typedef __m256i mx_fields_t;
-typedef __m256i mx_sum_t;
+typedef struct {
+	__m256i bytes;
+	__m256i longest;
+} mx_sum_t;
+
+static __rte_always_inline mx_sum_t
+mx_sum(uint16_t longest)
+{
+	return (mx_sum_t){
+		_mm256_setzero_si256(),
+		_mm256_blend_epi32(_mm256_set1_epi32(-1), _mm256_set1_epi32(longest), 3 << 5)};
+}
 
 static __rte_always_inline mx_fields_t
 mx_fields(const struct mx_rearm *rearm)
@@ -32,11 +43,13 @@ mx_store(struct rte_mbuf *mbuf, mx_fields_t fields, __m256i words, mx_sum_t *sum
 {
 	const __m256i shuffle =
 		_mm256_setr_m128i(_mm_set1_epi8(-1), _mm_setr_epi8(-1, -1, -1, -1, 7, 6, 5, 4, 7, 6,
-								   -1, -1, 3, 2, 1, 0));
+								   5, 4, 3, 2, 1, 0));
 
-	fields = _mm256_or_si256(fields, _mm256_shuffle_epi8(words, shuffle));
-	_mm256_storeu_si256(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), fields);
-	*sum = _mm256_add_epi32(*sum, fields);
+	/* The cut also clears vlan_tci, which is the upper half of data_len's word. */
+	words = _mm256_min_epu32(_mm256_shuffle_epi8(words, shuffle), sum->longest);
+	_mm256_storeu_si256(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)),
+			    _mm256_or_si256(fields, words));
+	sum->bytes = _mm256_add_epi32(sum->bytes, words);
 }
 
 static __rte_always_inline void
@@ -59,7 +72,7 @@ mx_fill_from_pair(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *p
 static __rte_always_inline uint32_t
 mx_sum_bytes(mx_sum_t sum)
 {
-	return _mm256_extract_epi32(sum, MX_MBUF_FIELD(pkt_len) / sizeof(uint32_t));
+	return _mm256_extract_epi32(sum.bytes, MX_MBUF_FIELD(pkt_len) / sizeof(uint32_t));
 }
 
 static __rte_always_inline void

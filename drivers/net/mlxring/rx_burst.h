@@ -122,7 +122,7 @@ mx_add_extras(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_cqe_extras cq
 	}
 	mbuf->ol_flags = flags;
 	if (wanted->crc_size != 0) {
-		mbuf->pkt_len -= wanted->crc_size;
+		mbuf->pkt_len -= RTE_MIN(mbuf->pkt_len, wanted->crc_size);
 		mbuf->data_len = mbuf->pkt_len;
 	}
 	if (rxq->settings.segments > 1)
@@ -139,31 +139,29 @@ mx_count(const struct mx_rxq *rxq, struct mx_counters *counters, uint32_t packet
 
 /* Counts a completion that delivers nothing. mbuf and member are NULL where there is none. */
 static __rte_cold __rte_noinline void
-mx_discard(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_member *member)
+mx_discard(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_member *member, unsigned int frames)
 {
 	if (mbuf != NULL)
 		rte_mempool_put(rxq->settings.pool, mbuf);
 	else
 		rxq->refused++;
-	if (member != NULL)
-		member->counters.errors++;
-	else
-		rxq->stats.total.errors++;
+	(member != NULL ? &member->counters : &rxq->stats.total)->errors += frames;
 }
 
 /* Drops the packet of the error completion at the tail, but leaves the tail where it is. */
 static inline void
 mx_drop(struct mx_rxq *rxq, uint32_t wqe_index, rte_be32_t tag, unsigned int syndrome)
 {
-	if (rxq->settings.ring == MX_RING_PRIVATE)
-		mx_discard(rxq, rxq->mbufs[rxq->tail & (rxq->settings.size - 1)], NULL);
-	else
-		mx_discard(rxq, mx_claim(rxq, wqe_index, rxq->settings.ring),
-			   mx_member_find(rxq->members, tag));
-	/* Other errors, such as an oversize frame, cost one WQE and leave the queue ready. */
-	if (syndrome == MX_SYNDROME_LOCAL_OPERATION || syndrome == MX_SYNDROME_LOCAL_PROTECTION ||
-	    syndrome == MX_SYNDROME_FLUSH)
-		mx_rxq_fail(rxq, "syndrome", syndrome);
+	const bool shared = rxq->settings.ring != MX_RING_PRIVATE;
+	struct mx_member *member = shared ? mx_member_find(rxq->members, tag) : NULL;
+
+	/* A flush returns a WQE that no frame has taken. */
+	mx_discard(rxq,
+		   shared ? mx_claim(rxq, wqe_index, rxq->settings.ring)
+			  : rxq->mbufs[rxq->tail & (rxq->settings.size - 1)],
+		   member, syndrome != MX_SYNDROME_FLUSH);
+	if (mx_syndrome_stops_rx(syndrome, shared) && (!shared || member != NULL))
+		mx_rxq_fail(rxq, member, syndrome);
 }
 
 /* Fills an mbuf from a good completion. index names its WQE. */
@@ -188,7 +186,7 @@ mx_take_own(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t statu
 	struct rte_mbuf *const *mbufs = &rxq->mbufs[rxq->tail & (rxq->settings.size - 1)];
 	const struct mx_class_fields *classes = rxq->classes;
 	const mx_fields_t fields = mx_fields(&rxq->rearm);
-	mx_sum_t sum = {0};
+	mx_sum_t sum = mx_sum(rxq->longest);
 	size_t i = 0;
 
 	do {
@@ -220,7 +218,7 @@ mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t st
 		const mx_fields_t fields =
 			mx_fields(likely(member != NULL) ? &member->rearm : &rxq->rearm);
 		struct rte_mbuf **const first = pkts;
-		mx_sum_t sum = {0};
+		mx_sum_t sum = mx_sum(rxq->longest);
 
 		do {
 			const uint32_t index = mx_cqe_wqe_index(cqe, format);
@@ -232,7 +230,7 @@ mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t st
 				mx_deliver(rxq, mbuf, fields, classes, cqe, index, &sum, format,
 					   extras);
 			} else {
-				mx_discard(rxq, mbuf, member);
+				mx_discard(rxq, mbuf, member, 1);
 			}
 			cqe += stride;
 			more = cqe != end && mx_cqe_status(cqe, format) == status;
@@ -257,6 +255,25 @@ mx_take_run(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t statu
 	if (ring == MX_RING_PRIVATE)
 		return mx_take_own(rxq, cqe, stride, status, pkts, n, format, extras);
 	return mx_take_shared(rxq, cqe, stride, status, pkts, n, format, ring, extras);
+}
+
+static __rte_always_inline uint16_t
+mx_receive_nothing(struct mx_rxq *rxq, enum mx_rx_path path)
+{
+	if (path == MX_RX_FAILED)
+		mx_rxq_recover(rxq);
+	return 0;
+}
+
+/* A group goes on receiving while a member has failed, on the path that suits every packet. */
+static __rte_always_inline bool
+mx_group_needs_extras(struct mx_rxq *member)
+{
+	const enum mx_rx_path path = mx_rxq_path(member->group);
+
+	if (unlikely(path == MX_RX_FAILED))
+		mx_rxq_recover(member);
+	return path != MX_RX_PLAIN;
 }
 
 /* Where a burst must stop. Whatever the device writes, only posted slots are delivered. */

@@ -17,7 +17,16 @@ typedef struct {
 	uint8x16_t rearm; /* rearm_data and ol_flags */
 	uint8x16_t descriptor; /* type, lengths, tag and hash */
 } mx_fields_t;
-typedef uint32x4_t mx_sum_t;
+typedef struct {
+	uint32x4_t bytes;
+	uint32x4_t longest;
+} mx_sum_t;
+
+static __rte_always_inline mx_sum_t
+mx_sum(uint16_t longest)
+{
+	return (mx_sum_t){vdupq_n_u32(0), {UINT32_MAX, longest, longest, UINT32_MAX}};
+}
 
 static __rte_always_inline mx_fields_t
 mx_fields(const struct mx_rearm *rearm)
@@ -37,14 +46,16 @@ static __rte_always_inline void
 mx_store(struct rte_mbuf *mbuf, mx_fields_t fields, uint32x2_t words, mx_sum_t *sum)
 {
 	/* An index beyond the table keeps the byte that is there. */
-	const uint8x16_t shuffle = {255, 255, 255, 255, 7, 6, 5, 4, 7, 6, 255, 255, 3, 2, 1, 0};
+	const uint8x16_t shuffle = {255, 255, 255, 255, 7, 6, 5, 4, 7, 6, 5, 4, 3, 2, 1, 0};
 	const uint8x16_t table = vreinterpretq_u8_u32(vcombine_u32(words, vdup_n_u32(0)));
-	const uint8x16_t descriptor = vqtbx1q_u8(fields.descriptor, table, shuffle);
+	/* The cut also clears vlan_tci, which is the upper half of data_len's word. */
+	const uint32x4_t descriptor = vminq_u32(
+		vreinterpretq_u32_u8(vqtbx1q_u8(fields.descriptor, table, shuffle)), sum->longest);
 	uint8_t *to = RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data));
 
 	vst1q_u8(to, fields.rearm);
-	vst1q_u8(to + sizeof(fields.rearm), descriptor);
-	*sum = vaddq_u32(*sum, vreinterpretq_u32_u8(descriptor));
+	vst1q_u8(to + sizeof(fields.rearm), vreinterpretq_u8_u32(descriptor));
+	sum->bytes = vaddq_u32(sum->bytes, descriptor);
 }
 
 static __rte_always_inline void
@@ -63,7 +74,7 @@ mx_fill_from_pair(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *p
 static __rte_always_inline uint32_t
 mx_sum_bytes(mx_sum_t sum)
 {
-	return sum[(MX_MBUF_FIELD(pkt_len) - MX_MBUF_FIELD(packet_type)) / sizeof(uint32_t)];
+	return sum.bytes[(MX_MBUF_FIELD(pkt_len) - MX_MBUF_FIELD(packet_type)) / sizeof(uint32_t)];
 }
 
 static __rte_always_inline void

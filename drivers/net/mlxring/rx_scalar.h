@@ -13,8 +13,17 @@
 
 /* The fields of an mbuf that are known before its length and hash. */
 typedef struct mx_class_fields mx_fields_t;
-/* A running count of bytes. */
-typedef uint32_t mx_sum_t;
+/* A running count of bytes, and the length to which a false byte count is cut. */
+typedef struct {
+	uint32_t bytes;
+	uint32_t longest;
+} mx_sum_t;
+
+static __rte_always_inline mx_sum_t
+mx_sum(uint16_t longest)
+{
+	return (mx_sum_t){0, longest};
+}
 
 static __rte_always_inline mx_fields_t
 mx_fields(const struct mx_rearm *rearm)
@@ -35,7 +44,7 @@ static __rte_always_inline void
 mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
 	const rte_be32_t *byte_count, mx_sum_t *sum)
 {
-	uint32_t length = rte_be_to_cpu_32(*byte_count);
+	uint32_t length = RTE_MIN(rte_be_to_cpu_32(*byte_count), sum->longest);
 
 	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), &fields.rearm,
 	       sizeof(fields.rearm));
@@ -45,7 +54,7 @@ mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
 	mbuf->data_len = length;
 	mbuf->vlan_tci = 0;
 	mbuf->hash.rss = rte_be_to_cpu_32(*hash);
-	*sum += length;
+	sum->bytes += length;
 }
 
 /* The same from a hash that the byte count follows. */
@@ -58,7 +67,7 @@ mx_fill_from_pair(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *p
 static __rte_always_inline uint32_t
 mx_sum_bytes(mx_sum_t sum)
 {
-	return sum;
+	return sum.bytes;
 }
 
 #define mx_post mx_post_scalar

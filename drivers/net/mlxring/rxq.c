@@ -12,8 +12,6 @@
 #include "port.h"
 #include "strides.h"
 
-#define DRAIN_BURST 32
-
 #define EXTRA_OFFLOADS                                                 \
 	(RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP | \
 	 RTE_ETH_RX_OFFLOAD_KEEP_CRC | RTE_ETH_RX_OFFLOAD_TIMESTAMP)
@@ -88,6 +86,9 @@ mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq)
 	}
 	rxq->head = 0;
 	rxq->tail = 0;
+	rxq->longest = RTE_MIN(rxq->room, (uint32_t)UINT16_MAX);
+	rxq->failed = false;
+	rxq->lost_track = false;
 	memset(rxq->mbufs, 0, rxq->descs * sizeof(struct rte_mbuf *));
 	mx_keys_init(&rxq->keys, port->adapter->mrs);
 	return 0;
@@ -127,6 +128,8 @@ static void
 mark_stopped(struct mx_port *port, struct mx_rxq *rxq)
 {
 	set_path(rxq, MX_RX_STOPPED);
+	rxq->working_path = MX_RX_STOPPED;
+	rxq->failed = false;
 	port->data->rx_queue_state[rxq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
 }
 
@@ -153,9 +156,14 @@ mx_rxq_choose_path(const struct mx_port *port, struct mx_rxq *rxq)
 		mx_rxq_is_striding(ring) ? MX_RX_STRIDING_EXTRAS : MX_RX_EXTRAS;
 	const bool extras = (mx_rxq_offloads(port, rxq) & EXTRA_OFFLOADS) != 0 ||
 			    rxq->settings.segments > 1 || port->queues.follows_flows;
+	enum mx_rx_path present = mx_rxq_path(ring);
 
 	ring->extras.follows_flows |= port->queues.follows_flows;
-	set_path(ring, extras || ring->path == full ? full : plain);
+	ring->working_path = extras || ring->working_path == full ? full : plain;
+	/* A burst may find an error meanwhile. The recovery then takes the new path. */
+	if (present != MX_RX_FAILED)
+		__atomic_compare_exchange_n(&ring->path, &present, ring->working_path, false,
+					    __ATOMIC_RELEASE, __ATOMIC_RELAXED);
 	if (ring != rxq)
 		set_path(rxq, MX_RX_MEMBER);
 }
@@ -190,25 +198,26 @@ mx_rxq_start(struct rte_eth_dev *dev, uint16_t index)
 	return ret;
 }
 
-/* The CQ outlives the reset, so its pending entries are consumed. Their packets count nowhere. */
-static void
-drain(const struct mx_port *port, struct mx_rxq *rxq)
+int
+mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq)
 {
-	const struct mx_counters before = rxq->stats.total;
-	struct rte_mbuf *pkts[DRAIN_BURST];
-	uint32_t tail;
+	int pending, ret = port->family->rxq_set_ready(port, rxq, false);
 
-	/* Polling a striding queue would need mbufs. */
-	if (mx_rxq_is_striding(rxq)) {
-		port->family->rx_discard(rxq, port->family->rx_waiting(rxq));
-		return;
-	}
-	rxq->refill_at = UINT32_MAX;
-	do {
-		tail = rxq->tail;
-		rte_pktmbuf_free_bulk(pkts, port->family->rx_scalar(rxq, pkts, RTE_DIM(pkts)));
-	} while (rxq->tail != tail);
-	rxq->stats.total = before;
+	if (ret < 0 || rxq->settings.ring != MX_RING_PRIVATE)
+		return ret;
+	/* The CQ outlives the reset, so its pending entries are passed over. */
+	pending = rxq->lost_track ? port->family->rx_written(port, rxq)
+				  : (int)port->family->rx_waiting(rxq);
+	if (pending < 0)
+		return pending;
+	rxq->stats.total.errors += rxq->lost_track ? pending : 0;
+	rxq->lost_track = false;
+	mx_rxq_empty(rxq);
+	if (port->family->rx_discard != NULL)
+		port->family->rx_discard(rxq, pending);
+	rxq->head = rxq->tail += pending;
+	mx_cq_release(&rxq->cq, rxq->tail);
+	return 0;
 }
 
 int
@@ -219,28 +228,9 @@ mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index)
 	int ret;
 
 	pthread_mutex_lock(&port->adapter->lock);
-	ret = port->family->rxq_set_ready(port, rxq, false);
-	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE) {
-		drain(port, rxq);
-		mx_rxq_empty(rxq);
-	}
+	ret = mx_rxq_reset(port, rxq);
 	if (ret == 0)
 		mark_stopped(port, rxq);
 	pthread_mutex_unlock(&port->adapter->lock);
 	return ret;
-}
-
-void
-mx_rxq_fail(struct mx_rxq *rxq, const char *what, unsigned int code)
-{
-	bool shared = rxq->settings.ring != MX_RING_PRIVATE;
-
-	if (!rxq->failed)
-		MX_LOG(ERR, "port %u: Rx queue %u stopped on %s %#x; stop and start %s",
-		       rxq->port_id, rxq->index, what, code,
-		       shared ? "every port that shares it" : "the port");
-	rxq->failed = true;
-	/* The other members of a group may still be receiving. */
-	if (!shared)
-		rxq->refill_at = UINT32_MAX;
 }

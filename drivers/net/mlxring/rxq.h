@@ -19,6 +19,7 @@
 #include "home.h"
 #include "keys.h"
 #include "ptype.h"
+#include "recovery.h"
 #include "stats.h"
 
 #define MX_RXQ_MIN_DESCS 16
@@ -33,6 +34,7 @@ enum mx_ring {
 /* What a burst does with a queue. The control path may change it while the queue is polled. */
 enum mx_rx_path {
 	MX_RX_STOPPED,
+	MX_RX_FAILED,
 	MX_RX_STRIDING,
 	MX_RX_STRIDING_EXTRAS,
 	MX_RX_PLAIN,
@@ -73,6 +75,7 @@ struct mx_member {
 	struct mx_rearm rearm;
 	struct mx_counters counters; /* written by the burst function alone */
 	rte_be32_t tag; /* written by start and stop alone */
+	bool failed;
 };
 
 struct mx_members {
@@ -105,6 +108,7 @@ struct mx_rxq {
 	uint32_t tail; /* completions consumed; the CQ has a slot for each WQE */
 	uint32_t refused; /* completions that named no posted WQE */
 	uint32_t refill_at; /* post again once this many slots are empty */
+	uint16_t longest; /* frame that a WQE can hold */
 	struct mx_rxq_settings settings;
 	struct mx_cq cq;
 	/* Each WQE's first, NULL in a shared ring where nothing is posted; then their later ones.
@@ -138,7 +142,10 @@ struct mx_rxq {
 	uint16_t port_id;
 	uint16_t index;
 	struct mx_home home;
+	enum mx_rx_path working_path; /* what path is, unless it has failed */
+	struct mx_trouble trouble;
 	bool failed;
+	bool lost_track; /* of its CQ */
 	bool deferred;
 	bool planned; /* what keeps it from striding as asked has been logged */
 	bool created; /* it has device objects */
@@ -171,6 +178,8 @@ int mx_rxq_check_mtu(const struct mx_port *port, const struct mx_rxq *rxq, uint1
 int mx_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
 void mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_run(struct mx_port *port, struct mx_rxq *rxq);
+/* Ends the reception of a private queue or a member. The former gives up its mbufs. */
+int mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index);
 /* Moves a running queue to the path that its offloads and the port's flow rules need. */
@@ -182,8 +191,6 @@ void mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_geometry(const struct mx_rxq *rxq, struct mlxring_geometry *geometry);
 int mx_rxq_adopt(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, void *slots,
 		 void *record);
-/* Takes a queue out of service after an error that stops the device's ring. */
-void mx_rxq_fail(struct mx_rxq *rxq, const char *what, unsigned int code) __rte_cold;
 
 /* share.c; the caller holds the adapter's lock. */
 int mx_share_add(struct mx_port *port, struct mx_rxq *member);
@@ -199,6 +206,8 @@ uint32_t mx_rxq_post_slowly(struct mx_rxq *rxq, uint32_t n);
 void mx_rxq_refill_list(struct mx_rxq *rxq);
 /* Posts all of an empty ring. After a failure, the ring has to be emptied. */
 int mx_rxq_fill(const struct mx_port *port, struct mx_rxq *rxq);
+/* Posts as much as the pools allow into a ring that is empty, and whose device has been reset. */
+void mx_rxq_post_all(struct mx_rxq *rxq);
 void mx_rxq_empty(struct mx_rxq *rxq);
 
 /* scatter.c */

@@ -47,6 +47,15 @@ ask_about(const struct rte_eth_dev *dev, enum mx_topic topic)
 	return ask(&(struct mx_message){.topic = topic, .port_id = dev->data->port_id}, NULL);
 }
 
+int
+mx_secondary_restart(uint16_t port_id, bool rx, uint16_t index)
+{
+	return ask(&(struct mx_message){.topic = rx ? MX_ASK_RESTART_RX : MX_ASK_RESTART_TX,
+					.port_id = port_id,
+					.queue = index},
+		   NULL);
+}
+
 bool
 mx_secondary_key(struct mx_mr_table *table, const struct mx_packet_data *data, struct mx_key *key)
 {

@@ -215,6 +215,7 @@ mx_share_join(struct mx_port *port, struct mx_rxq *member)
 	member->group->members->started++;
 	member->at_start = group_counters(member);
 	slot_of(member)->rearm = member->rearm;
+	slot_of(member)->failed = false;
 	/* No frame reaches the member before its rules exist, which is after this store. */
 	__atomic_store_n(&slot_of(member)->tag, rte_cpu_to_be_32(tag), __ATOMIC_RELEASE);
 	return 0;

@@ -69,7 +69,7 @@ mx_txq_free(struct mx_txq *txq, uint32_t done)
 static __rte_always_inline struct mx_tx_mark
 mx_txq_finished(const struct mx_txq *txq, uint32_t index)
 {
-	return txq->signals[(index - 1) & (txq->cq.size - 1)];
+	return txq->signals[(index - 1) & txq->signal_mask];
 }
 
 /* Finishes everything that the CQ's entries before index stand for. */
@@ -92,7 +92,7 @@ static __rte_always_inline void
 mx_txq_expect(struct mx_txq *txq)
 {
 	txq->signalled = txq->head;
-	txq->signals[txq->cq_head++ & (txq->cq.size - 1)] = txq->head;
+	txq->signals[txq->cq_head++ & txq->signal_mask] = txq->head;
 }
 
 /* Whether the newest WQE must ask for a completion. If so, that is recorded. */
@@ -287,7 +287,7 @@ mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batc
 {
 	uint32_t done = 0;
 
-	if (unlikely(txq->path == MX_TX_CLOSED))
+	if (unlikely(txq->path == MX_TX_FAILED))
 		return 0;
 	mx_keys_refresh(&txq->keys);
 	n = RTE_MIN(n, mx_txq_free_descs(txq));

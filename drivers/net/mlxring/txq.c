@@ -29,6 +29,7 @@ mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 	txq->mbufs = mx_queue_tail(txq, port->family->txq_size);
 	txq->signals = RTE_PTR_ADD(txq->mbufs, mbufs_size);
 	txq->cq.size = cq_size;
+	txq->signal_mask = cq_size - 1;
 	txq->size = size;
 	txq->signal_packets =
 		RTE_MAX(RTE_MIN(port->family->tx_signal_packets, size / 4), MX_TX_SIGNAL_PACKETS);
@@ -124,7 +125,7 @@ mx_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 	if (txq == NULL || !txq->created)
 		return;
 	txq->created = false;
-	txq->path = MX_TX_CLOSED;
+	txq->path = MX_TX_STOPPED;
 	port->data->tx_queue_state[txq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
 	if (port->family->txq_destroy(port, txq) == 0)
 		mx_txq_free(txq, txq->head.packets);
@@ -156,13 +157,4 @@ mx_txq_stop(struct rte_eth_dev *dev, uint16_t index)
 	mx_txq_destroy(port, dev->data->tx_queues[index]);
 	pthread_mutex_unlock(&port->adapter->lock);
 	return 0;
-}
-
-void
-mx_txq_fail(struct mx_txq *txq, unsigned int syndrome)
-{
-	MX_LOG(ERR, "port %u: Tx queue %u stopped on syndrome %#x; stop and start the port",
-	       txq->port_id, txq->index, syndrome);
-	txq->path = MX_TX_CLOSED;
-	txq->stats.total.errors++;
 }

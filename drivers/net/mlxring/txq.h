@@ -9,6 +9,7 @@
 #include "data_seg.h"
 #include "home.h"
 #include "keys.h"
+#include "recovery.h"
 #include "stats.h"
 
 #define MX_TXQ_MIN_DESCS 64
@@ -33,7 +34,8 @@
 
 /* What a burst does with a queue. */
 enum mx_tx_path {
-	MX_TX_CLOSED, /* it is stopped, or has failed */
+	MX_TX_STOPPED,
+	MX_TX_FAILED,
 	MX_TX_PLAIN,
 	MX_TX_EXTRAS, /* packets' flags count, or their bytes are inlined */
 };
@@ -65,18 +67,21 @@ struct mx_txq {
 	uint32_t signal_blocks;
 	uint32_t cq_head;
 	uint32_t cq_tail;
+	uint32_t signal_mask;
 	enum mx_tx_path path;
 	bool fast_free;
 	uint64_t honoured_flags; /* of ol_flags */
 	struct mx_data_seg *segs; /* the SQ */
 	struct rte_mbuf **mbufs; /* a chain takes one slot */
-	struct mx_tx_mark *signals; /* for each CQ slot, what its completion finishes */
+	struct mx_tx_mark *signals; /* by CQ index: what each completion will finish */
 	struct mx_cq cq;
 	struct mx_queue_stats stats;
 	struct mx_keys keys;
 
 	struct mx_wqe_shape shape;
 	uint32_t tso_bytes;
+	struct mx_trouble trouble;
+	uint16_t failed_block;
 	bool tunnels;
 	bool needs_extras; /* says the family */
 	bool deferred;
@@ -110,14 +115,20 @@ mx_txq_path(const struct mx_txq *txq)
 	return __atomic_load_n(&txq->path, __ATOMIC_ACQUIRE);
 }
 
+/* Restarts a failed queue if it can. */
+static __rte_always_inline bool
+mx_txq_is_open(struct mx_txq *txq)
+{
+	if (unlikely(mx_txq_path(txq) == MX_TX_FAILED))
+		mx_txq_recover(txq);
+	return mx_txq_path(txq) >= MX_TX_PLAIN;
+}
+
 /* tx_status.c */
 int mx_tx_done_cleanup(void *queue, uint32_t most);
 int mx_tx_descriptor_status(void *queue, uint16_t offset);
 
 /* Frees sent packets of any kind. */
 void mx_free_any(struct rte_mbuf **mbufs, uint32_t n);
-
-/* Takes a queue out of service after an error completion. */
-void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome) __rte_cold;
 
 #endif

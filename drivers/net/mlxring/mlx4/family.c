@@ -130,6 +130,7 @@ const struct mx_family mx4_family = {
 	.tx_poll = mx4_tx_poll,
 	.tx_complete = mx4_tx_complete,
 	.tx_signal = mx4_tx_signal,
+	.tx_read_wqe = mx4_tx_read_wqe,
 	.rxq_create = mx4_rxq_create,
 	.rxq_destroy = mx4_rxq_destroy,
 	.rxq_set_ready = mx4_rxq_set_ready,
@@ -139,4 +140,5 @@ const struct mx_family mx4_family = {
 	.member_destroy = mx4_member_destroy,
 	.txq_create = mx4_txq_create,
 	.txq_destroy = mx4_txq_destroy,
+	.txq_set_ready = mx4_txq_set_ready,
 };

@@ -57,6 +57,7 @@ int mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum i
 		  struct ibv_qp **qp);
 /* Takes a QP from RESET to a later state. */
 int mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state state);
+int mx4_qp_reset(struct mx_port *port, struct ibv_qp *qp);
 int mx4_create_failed(struct mx_port *port, const char *what);
 /* Logs that the provider built something other than libmlxring predicts. */
 int mx4_unexpected(const struct mx_port *port, const char *ring);
@@ -71,6 +72,7 @@ uint32_t mx4_rx_waiting(const struct mx_rxq *rxq);
 int mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 void mx4_member_destroy(struct mx_port *port, struct mx_rxq *member);
 int mx4_txq_create(struct mx_port *port, struct mx_txq *txq);
+int mx4_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 
 /* events.c */

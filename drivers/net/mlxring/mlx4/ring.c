@@ -136,6 +136,13 @@ mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state state)
 }
 
 int
+mx4_qp_reset(struct mx_port *port, struct ibv_qp *qp)
+{
+	errno = ibv_modify_qp(qp, &(struct ibv_qp_attr){.qp_state = IBV_QPS_RESET}, IBV_QP_STATE);
+	return errno != 0 ? mx_verbs_failed(port->adapter->name, "reset a queue") : 0;
+}
+
+int
 mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_qp_state state,
 	      struct ibv_qp **qp)
 {

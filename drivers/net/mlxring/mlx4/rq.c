@@ -139,12 +139,11 @@ mx4_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
 	const struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
 	struct ibv_wq_attr wq = {.attr_mask = IBV_WQ_ATTR_STATE,
 				 .wq_state = ready ? IBV_WQS_RDY : IBV_WQS_RESET};
-	struct ibv_qp_attr reset = {.qp_state = IBV_QPS_RESET};
 
-	if (rxq->group != NULL && ready)
-		return mx4_qp_advance(port, objects->qp, IBV_QPS_RTR);
-	errno = rxq->group != NULL ? ibv_modify_qp(objects->qp, &reset, IBV_QP_STATE)
-				   : ibv_modify_wq(objects->wq, &wq);
+	if (rxq->group != NULL)
+		return ready ? mx4_qp_advance(port, objects->qp, IBV_QPS_RTR)
+			     : mx4_qp_reset(port, objects->qp);
+	errno = ibv_modify_wq(objects->wq, &wq);
 	return errno != 0 ? mx_verbs_failed(port->adapter->name,
 					    ready ? "make a WQ ready" : "reset a queue")
 			  : 0;

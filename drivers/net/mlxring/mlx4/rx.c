@@ -64,11 +64,11 @@ receive(struct mx_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum
 static __rte_noinline uint16_t
 receive_other(struct mx_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_rx_path path)
 {
-	if (path == MX_RX_STOPPED)
-		return 0;
+	if (path <= MX_RX_FAILED)
+		return mx_receive_nothing(rxq, path);
 	if (path == MX_RX_EXTRAS)
 		return receive(rxq, pkts, n, MX_RING_PRIVATE, true);
-	return receive(rxq->group, pkts, n, MX_RING_LIST, mx_rxq_path(rxq->group) == MX_RX_EXTRAS);
+	return receive(rxq->group, pkts, n, MX_RING_LIST, mx_group_needs_extras(rxq));
 }
 
 uint16_t

@@ -25,7 +25,9 @@ mx4_poll_cq(struct mx_txq *txq)
 
 	for (index = txq->cq_tail; mx4_cqe_poll(&txq->cq, index, &status); index++) {
 		if (unlikely(mx4_cqe_is_error(status) || index == txq->cq_head)) {
-			mx_txq_fail(txq, mx4_cqe_syndrome(mx4_cqe_at(&txq->cq, index)));
+			const struct mlx4_cqe *cqe = mx4_cqe_at(&txq->cq, index);
+
+			mx_txq_fail(txq, mx4_cqe_syndrome(cqe), rte_be_to_cpu_16(cqe->wqe_index));
 			break;
 		}
 	}

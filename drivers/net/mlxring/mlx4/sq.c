@@ -9,7 +9,8 @@
 #define LARGE_RING 512u
 
 static int
-create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
+create_qp(struct mx_port *port, struct mx4_txq_objects *objects,
+	  const struct mlxring_geometry *geometry)
 {
 	struct mx4_txq *txq = &objects->queue;
 	/* One scatter entry gives one-block slots. A longer WQE takes several. */
@@ -17,20 +18,16 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
 		.send_cq = objects->cq, .recv_cq = objects->cq, .cap.max_send_sge = 1};
 	struct mlx4dv_qp out = {.comp_mask = MLX4DV_QP_MASK_UAR_MMAP_OFFSET};
 	struct mlx4dv_obj query = {.qp.out = &out};
-	struct mlxring_geometry geometry;
-	uint32_t wqes = txq->base.size < LARGE_RING ? txq->base.size : txq->base.size / 2;
-	int ret = mlxring_sq_geometry(MLXRING_MLX4, wqes, BLOCK_SIZE, &geometry);
+	int ret;
 
-	if (ret < 0)
-		return ret;
-	attr.cap.max_send_wr = geometry.capacity;
+	attr.cap.max_send_wr = geometry->capacity;
 	mx4_expect_ring(port, MLXRING_SQ, &txq->base.home);
 	ret = mx4_qp_create(port, &attr, IBV_QPS_RTS, &objects->qp);
 	if (ret < 0)
 		return ret;
 	query.qp.in = objects->qp;
-	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_QP) != 0 || out.sq.wqe_cnt != geometry.count ||
-	    1u << out.sq.wqe_shift != geometry.stride) {
+	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_QP) != 0 || out.sq.wqe_cnt != geometry->count ||
+	    1u << out.sq.wqe_shift != geometry->stride) {
 		ibv_destroy_qp(objects->qp);
 		return mx4_unexpected(port, "SQ");
 	}
@@ -41,14 +38,14 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects)
 		.inline_offset = sizeof(struct mlx4_wqe_ctrl_seg) +
 				 offsetof(struct mlx4_wqe_lso_seg, header),
 	};
-	txq->base.blocks = geometry.count;
-	txq->base.signal_blocks = geometry.count / MX_TX_SIGNALS_PER_LAP;
-	txq->base.usable_blocks = geometry.capacity;
+	txq->base.blocks = geometry->count;
+	txq->base.signal_blocks = geometry->count / MX_TX_SIGNALS_PER_LAP;
+	txq->base.usable_blocks = geometry->capacity;
 	mx_set_doorbell(port, out.sdb, out.uar_mmap_offset);
 	txq->doorbell_value = out.doorbell_qpn;
 	txq->copies_address = mx4_adapter_of(port)->vf;
 	/* The provider marks each block as a WQE to come; any may also be the middle of one. */
-	mx4_stamp(&txq->base, -geometry.count, 0);
+	mx4_stamp(&txq->base, -geometry->count, 0);
 	return 0;
 }
 
@@ -56,13 +53,33 @@ int
 mx4_txq_create(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx4_txq_objects *objects = (struct mx4_txq_objects *)txq;
-	int ret = mx4_cq_create(port, txq->cq.size, &txq->home, NULL, &objects->cq, &txq->cq);
+	struct mlxring_geometry geometry;
+	int ret = mlxring_sq_geometry(MLXRING_MLX4,
+				      txq->size < LARGE_RING ? txq->size : txq->size / 2,
+				      BLOCK_SIZE, &geometry);
 
+	/* After an error every WQE gets a completion, whether it asked for one or not. */
+	if (ret == 0)
+		ret = mx4_cq_create(port, geometry.count, &txq->home, NULL, &objects->cq, &txq->cq);
 	if (ret < 0)
 		return ret;
-	ret = create_qp(port, objects);
+	ret = create_qp(port, objects, &geometry);
 	if (ret < 0)
 		ibv_destroy_cq(objects->cq);
+	return ret;
+}
+
+int
+mx4_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready)
+{
+	struct ibv_qp *qp = ((struct mx4_txq_objects *)txq)->qp;
+	int ret = ready ? mx4_qp_advance(port, qp, IBV_QPS_RTS) : mx4_qp_reset(port, qp);
+	uint8_t status;
+
+	if (ret == 0 && ready)
+		mx4_stamp(txq, -txq->blocks, 0);
+	while (ret == 0 && !ready && mx4_cqe_poll(&txq->cq, txq->cq_tail, &status))
+		txq->cq_tail++;
 	return ret;
 }
 

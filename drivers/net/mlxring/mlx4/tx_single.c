@@ -96,3 +96,13 @@ mx4_tx_signal(struct mx_txq *txq)
 	publish(txq, txq->head.blocks - 1, (struct mx_data_seg *)block);
 	mx4_ring_doorbell(txq);
 }
+
+uint32_t
+mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets)
+{
+	const struct mlx4_wqe_ctrl_seg *control =
+		(const struct mlx4_wqe_ctrl_seg *)mx_txq_block(txq, block);
+
+	*packets = (uint8_t)rte_be_to_cpu_32(control->owner_opcode) != MLX4_OPCODE_NOP;
+	return RTE_MAX(mx_blocks_for(control->fence_size), 1u);
+}

@@ -89,6 +89,42 @@ mx5_modify(const struct mx_adapter *adapter, const char *action, const rte_be32_
 }
 
 int
+mx5_read_field(const struct mx_adapter *adapter, enum mx5_opcode query,
+	       const struct mx5_object *object, mx5_field_t field)
+{
+	rte_be32_t in[MX5_SHORT_WORDS] = {0}, out[MX5_CONTEXT_WORDS] = {0};
+
+	mx5_set(in, MX5_OPCODE, query);
+	mx5_set(in, MX5_OBJECT_NUMBER, object->number);
+	errno = mlx5dv_devx_obj_query(object->handle, in, sizeof(in), out, sizeof(out));
+	return errno != 0 ? refused(adapter, "query a queue", out) : (int)mx5_get(out, field);
+}
+
+void
+mx5_set_transition(rte_be32_t *in, enum mx5_opcode modify, const struct mx5_object *queue,
+		   uint32_t from, uint32_t to)
+{
+	mx5_set(in, MX5_OPCODE, modify);
+	mx5_set(in, MX5_OBJECT_NUMBER, queue->number);
+	mx5_set(in, MX5_MODIFY_FROM_STATE, from);
+	mx5_set(in, MX5_QUEUE_STATE, to);
+}
+
+int
+mx5_reset(const struct mx_adapter *adapter, enum mx5_opcode query, enum mx5_opcode modify,
+	  const struct mx5_object *queue)
+{
+	/* The device may have put it in error without a completion that has been seen. */
+	const int state = mx5_read_field(adapter, query, queue, MX5_QUEUE_STATE);
+	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
+
+	if (state <= MX5_STATE_RESET)
+		return state;
+	mx5_set_transition(in, modify, queue, state, MX5_STATE_RESET);
+	return mx5_modify(adapter, "reset a queue", in, sizeof(in), queue);
+}
+
+int
 mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object)
 {
 	struct mlx5dv_devx_obj *handle = object->handle;

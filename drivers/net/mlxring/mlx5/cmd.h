@@ -28,6 +28,15 @@ int mx5_create(const struct mx_adapter *adapter, const char *action, const rte_b
 	       size_t in_size, struct mx5_object *object);
 int mx5_modify(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
 	       size_t in_size, const struct mx5_object *object);
+/* Reads a field of a CQ, SQ or RQ. Returns it, or a negative errno. */
+int mx5_read_field(const struct mx_adapter *adapter, enum mx5_opcode query,
+		   const struct mx5_object *object, mx5_field_t field);
+/* Resets an SQ or RQ, whatever its state. */
+int mx5_reset(const struct mx_adapter *adapter, enum mx5_opcode query, enum mx5_opcode modify,
+	      const struct mx5_object *queue);
+/* Starts the command that moves an SQ or RQ between states. */
+void mx5_set_transition(rte_be32_t *in, enum mx5_opcode modify, const struct mx5_object *queue,
+			uint32_t from, uint32_t to);
 /* Does nothing where there is no object. */
 int mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object);
 

@@ -103,6 +103,13 @@ mx5_cqe_op_own(const struct mx5_cqe *cqe)
 	return *(const volatile uint8_t *)&cqe->op_own;
 }
 
+/* Of a receive completion; 0 if it reports no error. */
+static inline uint8_t
+mx5_cqe_syndrome(const struct mx5_cqe *cqe)
+{
+	return MX5_CQE_OPCODE(cqe->op_own) == MLX5_CQE_RESP_ERR ? cqe->syndrome : 0;
+}
+
 static __rte_always_inline struct mx5_cqe *
 mx5_cqe_at(const struct mx_cq *cq, uint32_t index)
 {

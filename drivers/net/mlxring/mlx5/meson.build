@@ -16,6 +16,7 @@ sources += files(
 
 sources += files(
         '../queue/interrupts.c',
+        '../queue/recovery.c',
         '../queue/rx_setup.c',
         '../queue/rx_status.c',
         '../queue/scatter.c',

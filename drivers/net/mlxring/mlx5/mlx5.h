@@ -96,9 +96,11 @@ int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
 int mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip);
 uint32_t mx5_rx_waiting(const struct mx_rxq *rxq);
+int mx5_rx_written(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 void mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
 int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
+int mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 
 /* events.c */

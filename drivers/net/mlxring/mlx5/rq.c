@@ -97,23 +97,17 @@ mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
 }
 
 static int
-modify(struct mx_port *port, struct mx5_rxq_objects *objects, uint32_t from, uint32_t to,
-       bool strip)
+make_ready(struct mx_port *port, struct mx5_rxq_objects *objects, uint32_t from, bool strip)
 {
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	int ret;
 
-	mx5_set(in, MX5_OPCODE, MX5_MODIFY_RQ);
-	mx5_set(in, MX5_OBJECT_NUMBER, objects->rq.object.number);
-	mx5_set(in, MX5_MODIFY_FROM_STATE, from);
-	mx5_set(in, MX5_QUEUE_STATE, to);
+	mx5_set_transition(in, MX5_MODIFY_RQ, &objects->rq.object, from, MX5_STATE_READY);
 	if (strip != objects->strips_vlan) {
 		mx5_set(in, MX5_MODIFY_MASK, MX5_MODIFY_KEEP_VLAN);
 		mx5_set(in, MX5_RQ_KEEP_VLAN, !strip);
 	}
-	ret = mx5_modify(port->adapter,
-			 to == MX5_STATE_RESET ? "reset a queue" : "make a queue ready", in,
-			 sizeof(in), &objects->rq.object);
+	ret = mx5_modify(port->adapter, "make a queue ready", in, sizeof(in), &objects->rq.object);
 	if (ret == 0)
 		objects->strips_vlan = strip;
 	return ret;
@@ -124,9 +118,8 @@ mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip)
 {
 	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
 
-	return strip == objects->strips_vlan
-		       ? 0
-		       : modify(port, objects, MX5_STATE_READY, MX5_STATE_READY, strip);
+	return strip == objects->strips_vlan ? 0
+					     : make_ready(port, objects, MX5_STATE_READY, strip);
 }
 
 int
@@ -136,16 +129,32 @@ mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
 	int ret;
 
 	if (!ready)
-		return modify(port, objects, rxq->failed ? MX5_STATE_ERROR : MX5_STATE_READY,
-			      MX5_STATE_RESET, objects->strips_vlan);
-	ret = modify(port, objects, MX5_STATE_RESET, MX5_STATE_READY, objects->strips_vlan);
+		return mx5_reset(port->adapter, MX5_QUERY_RQ, MX5_MODIFY_RQ, &objects->rq.object);
+	/* Shipping drivers change the stripping only of a queue that is ready. */
+	ret = make_ready(port, objects, MX5_STATE_RESET, objects->strips_vlan);
 	if (ret < 0)
 		return ret;
-	/* Shipping drivers change the stripping only of a queue that is ready. */
 	ret = mx5_rxq_strip_vlan(port, rxq, mx_rxq_strips_vlan(port, rxq));
 	if (ret < 0)
-		modify(port, objects, MX5_STATE_READY, MX5_STATE_RESET, objects->strips_vlan);
+		mx5_reset(port->adapter, MX5_QUERY_RQ, MX5_MODIFY_RQ, &objects->rq.object);
 	return ret;
+}
+
+/* ASSUMED: the producer counter counts a compressed block's packets, as the consumer's does. */
+int
+mx5_rx_written(struct mx_port *port, struct mx_rxq *rxq)
+{
+	const struct mx5_object *cq = &((struct mx5_rxq_objects *)rxq)->cq.object;
+	const int producer = mx5_read_field(port->adapter, MX5_QUERY_CQ, cq, MX5_CQ_PRODUCER);
+	const uint32_t ahead = (producer - rxq->tail) & 0xffffff;
+
+	if (producer < 0 || ahead <= rxq->cq.size)
+		return producer < 0 ? producer : (int)ahead;
+	/* A false block has led the tail past the device, through slots that are now marked empty.
+	 */
+	mx_rxq_empty(rxq);
+	rxq->head = rxq->tail -= (rxq->tail - producer) & 0xffffff;
+	return 0;
 }
 
 uint32_t

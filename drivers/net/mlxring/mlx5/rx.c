@@ -32,7 +32,7 @@ block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
 
 	if (unlikely(packets == 0 || packets > mx_rxq_posted(&rxq->base, ring) ||
 		     ring == MX_RING_LIST)) {
-		mx_rxq_fail(&rxq->base, "a compressed block of length", packets);
+		mx_rxq_lose_track(&rxq->base, "a compressed block of length", packets);
 		return false;
 	}
 	rxq->block.left = packets;
@@ -72,7 +72,7 @@ take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t 
 	const struct mx5_mini_cqe *minis = &rxq->block.minis[rxq->block.next];
 	struct mx5_cqe *cqes = mx5_cqe_at(&base->cq, slot);
 	struct rte_mbuf *const *in_order = &base->mbufs[slot];
-	mx_sum_t sum = {0};
+	mx_sum_t sum = mx_sum(base->longest);
 	size_t got = 0;
 
 	for (size_t i = 0; i < n; i++) {
@@ -82,7 +82,7 @@ take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t 
 		/* A block's slots hold no valid op_own, and would pass for CQEs on a later lap. */
 		cqes[i].op_own = MX5_CQE_EMPTY;
 		if (shared && unlikely(mbuf == NULL || member == NULL)) {
-			mx_discard(base, mbuf, member);
+			mx_discard(base, mbuf, member, 1);
 			continue;
 		}
 		pkts[got++] = mbuf;
@@ -104,14 +104,14 @@ drop(struct mx5_rxq *rxq)
 	struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
 
 	if (rxq->block.left > 0) {
-		mx_drop(base, rxq->block.wqe_index++, rxq->block.tag, 0);
+		mx_drop(base, rxq->block.wqe_index++, rxq->block.tag,
+			mx5_cqe_syndrome(&rxq->block.title));
 		cqe->op_own = MX5_CQE_EMPTY;
 		block_advance(rxq, 1);
 		return;
 	}
 	mx_drop(base, mx_cqe_wqe_index((uint8_t *)cqe, &format),
-		mx_cqe_tag((uint8_t *)cqe, &format),
-		MX5_CQE_OPCODE(cqe->op_own) == MLX5_CQE_RESP_ERR ? cqe->syndrome : 0);
+		mx_cqe_tag((uint8_t *)cqe, &format), mx5_cqe_syndrome(cqe));
 	base->tail++;
 }
 
@@ -160,11 +160,13 @@ receive_other(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_r
 {
 	struct mx5_rxq *group = (struct mx5_rxq *)rxq->base.group;
 
+	if (path <= MX_RX_FAILED)
+		return mx_receive_nothing(&rxq->base, path);
 	if (path <= MX_RX_STRIDING_EXTRAS)
-		return path == MX_RX_STOPPED ? 0 : mx5_rx_striding(rxq, pkts, n, path);
+		return mx5_rx_striding(rxq, pkts, n, path);
 	if (path == MX_RX_EXTRAS)
 		return receive(rxq, pkts, n, MX_RING_PRIVATE, true);
-	if (mx_rxq_path(&group->base) == MX_RX_EXTRAS)
+	if (mx_group_needs_extras(&rxq->base))
 		return receive(group, pkts, n, group->base.settings.ring, true);
 	if (group->base.settings.ring == MX_RING_LIST)
 		return receive(group, pkts, n, MX_RING_LIST, false);

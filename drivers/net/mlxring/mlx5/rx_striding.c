@@ -148,26 +148,21 @@ place_awkwardly(struct mx_rxq *rxq, struct rte_mbuf *mbuf, uint32_t length, uint
 	return DELIVERED;
 }
 
-static __rte_cold __rte_noinline enum outcome
-give_up(struct mx_rxq *rxq, const char *what, unsigned int code)
-{
-	rxq->stats.total.errors += !rxq->failed;
-	mx_rxq_fail(rxq, what, code);
-	return POSTPONED;
-}
-
 /* For a filler or an error. ASSUMED, as by Linux: an error's byte count has its strides too. */
 static enum outcome
 skip(struct mx_rxq *rxq, const struct mx5_cqe *cqe, uint32_t word)
 {
 	const unsigned int opcode = MX5_CQE_OPCODE(cqe->op_own);
 
-	if (opcode == MLX5_CQE_RESP_ERR &&
-	    (cqe->syndrome == MX_SYNDROME_LOCAL_OPERATION ||
-	     cqe->syndrome == MX_SYNDROME_LOCAL_PROTECTION || cqe->syndrome == MX_SYNDROME_FLUSH))
-		return give_up(rxq, "syndrome", cqe->syndrome);
-	if (STRIDES(word) - 1 >= strides_left(rxq))
-		return give_up(rxq, "a completion with byte count", word);
+	if (mx_syndrome_stops_rx(mx5_cqe_syndrome(cqe), false)) {
+		rxq->stats.total.errors += cqe->syndrome != MX_SYNDROME_FLUSH;
+		mx_rxq_fail(rxq, NULL, cqe->syndrome);
+		return POSTPONED;
+	}
+	if (STRIDES(word) - 1 >= strides_left(rxq)) {
+		mx_rxq_lose_track(rxq, "a completion with byte count", word);
+		return POSTPONED;
+	}
 	rxq->stats.total.errors += opcode != MLX5_CQE_RESP_SEND || (word & FILLER) == 0;
 	return SKIPPED;
 }
@@ -181,7 +176,7 @@ take_one(struct mx_rxq *rxq, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
 	const uint32_t word = rte_be_to_cpu_32(own.byte_count), length = LENGTH(word);
 	const uint32_t span = RTE_MIN(STRIDES(word) << rxq->settings.log_stride_size, 0xffffu);
 	enum outcome outcome;
-	mx_sum_t unused = {0};
+	mx_sum_t unused = mx_sum(UINT16_MAX);
 
 	/* Whatever the device writes, a frame lies inside the rest of its buffer. */
 	if (MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND || (word & FILLER) != 0 ||
@@ -241,7 +236,7 @@ take_run(struct mx_rxq *rxq, const struct mx5_cqe *cqe, const struct mx5_mini_cq
 	const uint8_t op_own = cqe->op_own;
 	mx_fields_t fields = fields_of(rxq, cqe);
 	uint32_t used = strides->used;
-	mx_sum_t sum = {0};
+	mx_sum_t sum = mx_sum(UINT16_MAX);
 	size_t i = 0;
 
 	do {
@@ -307,7 +302,7 @@ peek(struct mx5_rxq *rxq)
 		return cqe;
 	count = rte_be_to_cpu_32(cqe->byte_count);
 	if (unlikely(count - 1 >= base->cq.size)) {
-		give_up(base, "a compressed block of length", count);
+		mx_rxq_lose_track(base, "a compressed block of length", count);
 		return NULL;
 	}
 	rxq->block.left = count;
@@ -415,7 +410,5 @@ void
 mx5_rx_discard(struct mx_rxq *rxq, uint32_t n)
 {
 	clear_slots(rxq, n);
-	rxq->tail += n;
 	((struct mx5_rxq *)rxq)->block.left = 0;
-	mx_cq_release(&rxq->cq, rxq->tail);
 }

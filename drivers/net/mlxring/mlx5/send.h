@@ -8,6 +8,9 @@
 #include "tx.h"
 #include "tx_burst.h"
 
+/* For the bad completion at this index. */
+void mx5_tx_fail(struct mx_txq *txq, uint32_t index) __rte_cold;
+
 static __rte_always_inline uint32_t
 mx5_poll_cq(struct mx_txq *txq)
 {
@@ -20,7 +23,7 @@ mx5_poll_cq(struct mx_txq *txq)
 			return index;
 		rte_io_rmb(); /* The syndrome, and reuse of the buffers, come after op_own. */
 		if (unlikely(MX5_CQE_OPCODE(op_own) != MLX5_CQE_REQ || index == txq->cq_head)) {
-			mx_txq_fail(txq, cqe->syndrome);
+			mx5_tx_fail(txq, index);
 			return index;
 		}
 	}

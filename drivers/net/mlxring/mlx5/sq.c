@@ -66,15 +66,27 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	return mx5_wq_create(adapter, "create an SQ", in, &geometry, &txq->home, &objects->sq);
 }
 
-static int
-make_ready(struct mx_port *port, const struct mx5_object *sq)
+int
+mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready)
 {
+	struct mx5_txq_objects *objects = (struct mx5_txq_objects *)txq;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
+	int ret;
 
-	mx5_set(in, MX5_OPCODE, MX5_MODIFY_SQ);
-	mx5_set(in, MX5_OBJECT_NUMBER, sq->number);
-	mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
-	return mx5_modify(port->adapter, "make a queue ready", in, sizeof(in), sq);
+	if (ready) {
+		mx5_set_transition(in, MX5_MODIFY_SQ, &objects->sq.object, MX5_STATE_RESET,
+				   MX5_STATE_READY);
+		return mx5_modify(port->adapter, "make a queue ready", in, sizeof(in),
+				  &objects->sq.object);
+	}
+	ret = mx5_reset(port->adapter, MX5_QUERY_SQ, MX5_MODIFY_SQ, &objects->sq.object);
+	if (ret < 0)
+		return ret;
+	*objects->queue.record = 0;
+	while (mx5_cqe_is_ready(&txq->cq, txq->cq_tail,
+				mx5_cqe_op_own(mx5_cqe_at(&txq->cq, txq->cq_tail))))
+		txq->cq_tail++;
+	return 0;
 }
 
 static void
@@ -116,7 +128,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	ret = create_sq(port, objects);
 	if (ret < 0)
 		goto destroy_cq;
-	ret = make_ready(port, &objects->sq.object);
+	ret = mx5_txq_set_ready(port, txq, true);
 	if (ret < 0)
 		goto destroy_sq;
 	describe(port, objects);

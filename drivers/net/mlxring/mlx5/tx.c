@@ -210,7 +210,7 @@ transmit(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n, const bool offl
 static __rte_noinline uint16_t
 transmit_other(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
 {
-	return mx_txq_path(txq) == MX_TX_CLOSED ? 0 : transmit(txq, pkts, n, true);
+	return !mx_txq_is_open(txq) ? 0 : transmit(txq, pkts, n, true);
 }
 
 uint16_t

@@ -64,17 +64,19 @@ mx_rxq_post_chain(struct mx_rxq *rxq, uint32_t slot, struct mx_data_seg *wqe)
 		if (unlikely(addr - key.base >= key.span)) {
 			if (!mx_keys_find(&rxq->keys, mbuf, addr, part->length)) {
 				put_back(mbufs, n);
+				memset(later, 0, (n - 1) * sizeof(struct rte_mbuf *));
 				return false;
 			}
 			key = rxq->keys.current;
 		}
 		wqe[i] = mx_data_seg(addr, part->length, key.lkey);
+		if (i > 0)
+			later[i - 1] = mbuf;
 		part = part < last ? part + 1 : last;
 	}
 	if (segments < rxq->wqe_segs)
 		wqe[segments] = (struct mx_data_seg){.lkey = RTE_BE32(MLXRING_INVALID_LKEY)};
 	rxq->mbufs[slot] = mbufs[0];
-	memcpy(later, &mbufs[1], (n - 1) * sizeof(struct rte_mbuf *));
 	return true;
 }
 

@@ -9,16 +9,16 @@
 
 struct returns {
 	struct rte_mempool *pool;
-	void **end;
+	size_t count;
 	void *mbufs[PER_POOL];
 };
 
 static __rte_noinline void
 flush(struct returns *returns)
 {
-	if (returns->end != returns->mbufs)
-		rte_mempool_put_bulk(returns->pool, returns->mbufs, returns->end - returns->mbufs);
-	returns->end = returns->mbufs;
+	if (returns->count > 0)
+		rte_mempool_put_bulk(returns->pool, returns->mbufs, returns->count);
+	returns->count = 0;
 }
 
 /* Finds a pool's list among those before *end, or makes one. */
@@ -34,7 +34,7 @@ returns_of(struct rte_mempool *pool, struct returns *all, struct returns **end)
 			flush(--returns);
 		*end = returns + 1;
 		returns->pool = pool;
-		returns->end = returns->mbufs;
+		returns->count = 0;
 	}
 	return returns;
 }
@@ -69,8 +69,8 @@ mx_free_any(struct rte_mbuf **mbufs, uint32_t n)
 				continue;
 			if (mbuf->pool != returns->pool)
 				returns = returns_of(mbuf->pool, all, &end);
-			*returns->end++ = mbuf;
-			if (unlikely(returns->end == returns->mbufs + PER_POOL))
+			returns->mbufs[returns->count] = mbuf;
+			if (unlikely(++returns->count == PER_POOL))
 				flush(returns);
 		} while (next != NULL);
 	}

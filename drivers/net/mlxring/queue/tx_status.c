@@ -41,17 +41,17 @@ mx_tx_done_cleanup(void *queue, uint32_t most)
 	uint32_t freed;
 	uint64_t start;
 
-	if (mx_txq_path(txq) == MX_TX_CLOSED)
+	if (!mx_txq_is_open(txq))
 		return 0;
 	most = most != 0 ? most : UINT32_MAX;
 	freed = reap(txq, most);
 	/* The last packets asked for no completion. A queue that is not busy gets one for them. */
-	if (freed == most || txq->path == MX_TX_CLOSED || awaits_completion(txq) ||
+	if (freed == most || txq->path == MX_TX_FAILED || awaits_completion(txq) ||
 	    txq->head.packets == txq->tail.packets)
 		return freed;
 	mx_family_by_id(txq->family)->tx_signal(txq);
 	start = rte_get_timer_cycles();
-	while (freed < most && txq->path != MX_TX_CLOSED && awaits_completion(txq) &&
+	while (freed < most && txq->path != MX_TX_FAILED && awaits_completion(txq) &&
 	       rte_get_timer_cycles() - start < patience)
 		freed += reap(txq, most - freed);
 	return freed;
@@ -65,7 +65,7 @@ mx_tx_descriptor_status(void *queue, uint16_t offset)
 
 	if (offset >= txq->size)
 		return -EINVAL;
-	if (mx_txq_path(txq) == MX_TX_CLOSED)
+	if (!mx_txq_is_open(txq))
 		return RTE_ETH_TX_DESC_UNAVAIL;
 	reap(txq, UINT32_MAX);
 	return offset < txq->head.packets - txq->tail.packets ? RTE_ETH_TX_DESC_FULL

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <stdarg.h>
+
+#include <rte_cycles.h>
+
+#include "ipc.h"
+#include "log.h"
+#include "tx_burst.h"
+
+#define QUIET_S 10
+/* After a refused reset the next waits 1 ms, then twice as long each time, up to 2 ^ this. */
+#define LOG_LONGEST_WAIT_MS 12u
+
+static const char *
+syndrome_name(unsigned int syndrome)
+{
+	switch (syndrome) {
+	case MX_SYNDROME_LOCAL_LENGTH:
+		return "a length error";
+	case MX_SYNDROME_LOCAL_OPERATION:
+		return "a malformed descriptor";
+	case MX_SYNDROME_LOCAL_PROTECTION:
+		return "a buffer outside registered memory";
+	case MX_SYNDROME_FLUSH:
+		return "a flush by the adapter";
+	default:
+		return "an error";
+	}
+}
+
+static __rte_format_printf(3, 4) void report(struct mx_trouble *trouble, const char *queue,
+					     const char *format, ...)
+{
+	const uint64_t now = rte_get_timer_cycles();
+	char text[160];
+	va_list args;
+
+	if (now < trouble->quiet_until) {
+		trouble->unreported++;
+		return;
+	}
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	if (trouble->unreported == 0)
+		MX_LOG(ERR, "%s stopped on %s", queue, text);
+	else
+		MX_LOG(ERR, "%s stopped on %s (%u more failures since the last report)", queue,
+		       text, trouble->unreported);
+	trouble->unreported = 0;
+	trouble->quiet_until = now + QUIET_S * rte_get_timer_hz();
+}
+
+static void
+report_syndrome(struct mx_trouble *trouble, const char *queue, unsigned int syndrome)
+{
+	report(trouble, queue, "%s (syndrome %#x); restarting it", syndrome_name(syndrome),
+	       syndrome);
+}
+
+/*
+ * An oversize frame costs one WQE and leaves the queue ready. After an unknown error a private
+ * queue that has stopped says so with a flush, but a member does not.
+ */
+bool
+mx_syndrome_stops_rx(unsigned int syndrome, bool shared)
+{
+	if (shared)
+		return syndrome > MX_SYNDROME_LOCAL_LENGTH;
+	return syndrome == MX_SYNDROME_LOCAL_OPERATION ||
+	       syndrome == MX_SYNDROME_LOCAL_PROTECTION || syndrome == MX_SYNDROME_FLUSH;
+}
+
+static void
+mark_failed(struct mx_rxq *ring)
+{
+	ring->failed = true;
+	__atomic_store_n(&ring->path, MX_RX_FAILED, __ATOMIC_RELEASE);
+	/* The other members of a group may still be receiving. */
+	if (ring->settings.ring == MX_RING_PRIVATE)
+		ring->refill_at = UINT32_MAX;
+}
+
+void
+mx_rxq_fail(struct mx_rxq *ring, struct mx_member *member, unsigned int syndrome)
+{
+	if (!ring->failed)
+		report_syndrome(&ring->trouble, ring->home.owner, syndrome);
+	if (member != NULL)
+		member->failed = true;
+	mark_failed(ring);
+}
+
+void
+mx_rxq_lose_track(struct mx_rxq *ring, const char *what, unsigned int value)
+{
+	/* Nothing tells which WQEs of a shared ring the hidden completions had taken. */
+	const bool private = ring->settings.ring == MX_RING_PRIVATE;
+
+	report(&ring->trouble, ring->home.owner, "%s %#x; %s", what, value,
+	       private ? "restarting it" : "stop and start every port that shares it");
+	ring->lost_track = private;
+	if (private)
+		mark_failed(ring);
+}
+
+void
+mx_txq_fail(struct mx_txq *txq, unsigned int syndrome, uint16_t block)
+{
+	report_syndrome(&txq->trouble, txq->home.owner, syndrome);
+	txq->failed_block = block;
+	txq->path = MX_TX_FAILED;
+}
+
+static int
+restart_private(struct mx_port *port, struct mx_rxq *rxq)
+{
+	int ret = mx_rxq_reset(port, rxq);
+
+	if (ret < 0)
+		return ret;
+	/* If the pool is short, later polls post the rest. */
+	mx_rxq_post_all(rxq);
+	return port->family->rxq_set_ready(port, rxq, true);
+}
+
+/* The ring and the other members go on meanwhile. */
+static int
+restart_members(const struct mx_adapter *adapter, struct mx_rxq *group)
+{
+	struct mx_rxq *member;
+
+	LIST_FOREACH(member, &adapter->members, link) {
+		struct mx_port *port = mx_port_of(&rte_eth_devices[member->port_id]);
+		struct mx_member *slot = &group->members->by_port[member->port_id];
+		int ret;
+
+		if (member->group != group || !slot->failed)
+			continue;
+		ret = member->path == MX_RX_STOPPED ? 0 : mx_rxq_reset(port, member);
+		if (ret == 0 && member->path != MX_RX_STOPPED)
+			ret = port->family->rxq_set_ready(port, member, true);
+		if (ret < 0)
+			return ret;
+		slot->failed = false;
+	}
+	return 0;
+}
+
+static int
+restart_rx(struct mx_port *port, struct mx_rxq *rxq)
+{
+	struct mx_rxq *ring = mx_rxq_ring(rxq);
+	int ret;
+
+	if (ring->path != MX_RX_FAILED)
+		return 0;
+	ret = ring == rxq ? restart_private(port, rxq) : restart_members(port->adapter, ring);
+	if (ret < 0)
+		return ret;
+	ring->failed = false;
+	__atomic_store_n(&ring->path, ring->working_path, __ATOMIC_RELEASE);
+	return 0;
+}
+
+/* The WQEs before the one that failed have been sent, though they asked for no completion. */
+static uint32_t
+count_unsent(const struct mx_family *family, const struct mx_txq *txq)
+{
+	const uint32_t sent = (txq->failed_block - txq->tail.blocks) & (txq->blocks - 1);
+	uint32_t unsent = 0, packets;
+
+	for (uint32_t at = 0, next; at < txq->head.blocks - txq->tail.blocks; at = next) {
+		next = at + family->tx_read_wqe(txq, txq->tail.blocks + at, &packets);
+		unsent += at >= sent ? packets : 0;
+	}
+	return unsent;
+}
+
+static int
+restart_tx(struct mx_port *port, struct mx_txq *txq)
+{
+	int ret;
+
+	if (txq->path != MX_TX_FAILED)
+		return 0;
+	ret = port->family->txq_set_ready(port, txq, false);
+	if (ret < 0)
+		return ret;
+	txq->stats.total.errors += count_unsent(port->family, txq);
+	mx_txq_free(txq, txq->head.packets);
+	txq->head = txq->tail = txq->signalled = (struct mx_tx_mark){0};
+	txq->cq_head = txq->cq_tail;
+	mx_cq_release(&txq->cq, txq->cq_tail);
+	ret = port->family->txq_set_ready(port, txq, true);
+	if (ret == 0)
+		mx_txq_run(port, txq);
+	return ret;
+}
+
+/* It allocates nothing from EAL, so that it can run on the thread that answers secondaries. */
+int
+mx_restart_queue(uint16_t port_id, bool rx, uint16_t index)
+{
+	struct mx_port *port = mx_port_of(&rte_eth_devices[port_id]);
+	const struct rte_eth_dev_data *data = port->data;
+	void *queue = NULL;
+	int ret = -EIO;
+
+	if (pthread_mutex_trylock(&port->adapter->lock) != 0)
+		return -EAGAIN;
+	if (index < (rx ? data->nb_rx_queues : data->nb_tx_queues))
+		queue = (rx ? data->rx_queues : data->tx_queues)[index];
+	if (queue != NULL && !mx_adapter_is_gone(port->adapter))
+		ret = rx ? restart_rx(port, queue) : restart_tx(port, queue);
+	pthread_mutex_unlock(&port->adapter->lock);
+	return ret;
+}
+
+static void
+attempt(struct mx_trouble *trouble, uint16_t port_id, bool rx, uint16_t index)
+{
+	int ret;
+
+	if (rte_get_timer_cycles() < trouble->retry_at)
+		return;
+	ret = (mx_is_primary() ? mx_restart_queue : mx_secondary_restart)(port_id, rx, index);
+	if (ret == 0)
+		trouble->failed_attempts = 0;
+	else if (ret != -EAGAIN)
+		trouble->retry_at = rte_get_timer_cycles() +
+				    (rte_get_timer_hz() / MS_PER_S
+				     << RTE_MIN(trouble->failed_attempts++, LOG_LONGEST_WAIT_MS));
+}
+
+void
+mx_rxq_recover(struct mx_rxq *rxq)
+{
+	attempt(&mx_rxq_ring(rxq)->trouble, rxq->port_id, true, rxq->index);
+}
+
+void
+mx_txq_recover(struct mx_txq *txq)
+{
+	attempt(&txq->trouble, txq->port_id, false, txq->index);
+}
