@@ -2,7 +2,7 @@
 
 /*
  * Preloaded ahead of the model, this turns its kernel into that of a badly set up machine.
- * KERNEL_FAULT is "access", "devx", "infiniband" or "steering".
+ * KERNEL_FAULT is "access", "cgroup", "devx", "infiniband" or "steering".
  */
 
 #include <dlfcn.h>
@@ -34,8 +34,9 @@ open64(const char *path, int flags, ...)
 	mode_t mode = 0;
 	va_list args;
 
-	if (fault_is("access") && strstr(path, "/dev/infiniband/") == path) {
-		errno = EACCES;
+	if ((fault_is("access") || fault_is("cgroup")) &&
+	    strstr(path, "/dev/infiniband/") == path) {
+		errno = fault_is("cgroup") ? EPERM : EACCES;
 		return -1;
 	}
 	va_start(args, flags);

@@ -16,6 +16,7 @@
 #include "family.h"
 #include "log.h"
 #include "mr.h"
+#include "txq.h"
 
 static LIST_HEAD(, mx_adapter) adapters;
 static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -64,6 +65,11 @@ check_access(const struct ibv_device *device)
 
 	snprintf(path, sizeof(path), "/dev/infiniband/%s", device->dev_name);
 	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0 && errno == EPERM)
+		return MX_FAIL(EPERM,
+			       "%s: the device cgroup forbids %s; give the container the device "
+			       "(docker: --device), not just a mount of it",
+			       device->name, path);
 	if (fd < 0)
 		return errno == EACCES ? mx_verbs_failed(device->name, "open %s", path) : 0;
 	close(fd);
@@ -139,7 +145,11 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 		ret = mx_verbs_failed(adapter->name, "allocate a protection domain");
 		goto close_context;
 	}
-	ret = mx_mr_table_create(adapter->pd, packet_access(adapter), &adapter->mrs);
+	adapter->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+	/* Callbacks run oldest first, and the last packets need the pool's keys to leave. */
+	ret = rte_mempool_event_callback_register(mx_tx_on_pool_event, adapter);
+	if (ret == 0)
+		ret = mx_mr_table_create(adapter->pd, packet_access(adapter), &adapter->mrs);
 	if (ret < 0)
 		goto free_pd;
 	ret = mlxring_heap_create(&config, &adapter->heap);
@@ -150,7 +160,6 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 		goto destroy_heap;
 	/* There are as many domains as ports, so one is free. */
 	rte_eth_switch_domain_alloc(&adapter->domain);
-	adapter->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	return 0;
 
 destroy_heap:
@@ -158,6 +167,7 @@ destroy_heap:
 destroy_mrs:
 	mx_mr_table_destroy(adapter->mrs);
 free_pd:
+	rte_mempool_event_callback_unregister(mx_tx_on_pool_event, adapter);
 	ibv_dealloc_pd(adapter->pd);
 close_context:
 	ibv_close_device(adapter->context);
@@ -167,6 +177,7 @@ close_context:
 static void
 close_adapter(struct mx_adapter *adapter)
 {
+	rte_mempool_event_callback_unregister(mx_tx_on_pool_event, adapter);
 	pthread_mutex_destroy(&adapter->lock);
 	rte_eth_switch_domain_free(adapter->domain);
 	if (adapter->family->adapter_fini != NULL)

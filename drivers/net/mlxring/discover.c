@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include <rte_string_fns.h>
 
@@ -127,6 +128,32 @@ select_port(const char *vdev, const struct mx_devargs *args, struct mx_location 
 	return 0;
 }
 
+/* libibverbs passes over a device that sysfs shows but that has no node, as in a container. */
+static int
+check_nodes(const char *vdev)
+{
+	const char *sysfs = secure_getenv("SYSFS_PATH"); /* as libibverbs does */
+	char path[PATH_MAX];
+	const struct dirent *entry;
+	int ret = 0;
+	DIR *dir;
+
+	snprintf(path, sizeof(path), "%s/class/infiniband_verbs", sysfs != NULL ? sysfs : "/sys");
+	dir = opendir(path);
+	if (dir == NULL)
+		return 0;
+	while (ret == 0 && (entry = readdir(dir)) != NULL) {
+		snprintf(path, sizeof(path), "/dev/infiniband/%s", entry->d_name);
+		if (strstr(entry->d_name, "uverbs") != NULL && stat(path, &(struct stat){0}) < 0)
+			ret = MX_FAIL(ENODEV,
+				      "%s: the kernel has a verbs device, but %s is missing; give "
+				      "it to the container (docker: --device)",
+				      vdev, path);
+	}
+	closedir(dir);
+	return ret;
+}
+
 int
 mx_discover(const char *vdev, const struct mx_devargs *args, struct ibv_device **devices,
 	    struct mx_location *location)
@@ -148,6 +175,8 @@ mx_discover(const char *vdev, const struct mx_devargs *args, struct ibv_device *
 			matches++;
 		}
 	}
+	if (present[0] == '\0' && check_nodes(vdev) < 0)
+		return -ENODEV;
 	if (present[0] == '\0')
 		return MX_FAIL(ENODEV,
 			       "%s: no ConnectX adapter found; load mlx5_ib or mlx4_ib, and "

@@ -29,10 +29,27 @@ struct mx_keys {
 	struct mx_mr_table *table; /* in the primary process's memory */
 };
 
+/* One of a pool's mbufs, free or not. NULL if the pool holds something else. */
+static inline const struct rte_mbuf *
+mx_pool_sample(const struct rte_mempool *pool)
+{
+	const struct rte_mempool_objhdr *header = STAILQ_FIRST(&pool->elt_list);
+	const struct rte_mbuf *mbuf;
+
+	if (header == NULL || pool->elt_size < sizeof(*mbuf))
+		return NULL;
+	mbuf = (const struct rte_mbuf *)(header + 1);
+	return mbuf->pool == pool ? mbuf : NULL;
+}
+
+/* Some applications set the flag on a pool with ordinary buffers. */
 static inline bool
 mx_pool_is_pinned(struct rte_mempool *pool)
 {
-	return (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0;
+	const struct rte_mbuf *mbuf = mx_pool_sample(pool);
+
+	return (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0 &&
+	       mbuf != NULL && mbuf->shinfo != NULL;
 }
 
 /* Makes the key for this data current, registering memory if need be. */

@@ -14,6 +14,9 @@ RTE_LOG_REGISTER(mx_logtype, pmd.net.mlxring, NOTICE);
 static const char *
 remedy(int error)
 {
+	/* The kernel answers EPERM to a locked-memory limit of 0 too. */
+	if (error == EPERM && !mx_lacks_capability(CAP_NET_RAW) && mx_locked_memory_is_limited())
+		error = ENOMEM;
 	if (error == EPERM)
 		return "; run as root or with CAP_NET_RAW";
 	if (error == EACCES)

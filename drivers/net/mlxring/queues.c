@@ -50,8 +50,9 @@ mx_queues_info(const struct mx_port *port, struct rte_eth_dev_info *info)
 		info->rx_seg_capa = (struct rte_eth_rxseg_capa){
 			.multi_pools = 1, .offset_allowed = 1, .max_nseg = MX_MAX_SPLIT};
 	info->rx_desc_lim.nb_max = limits->rx_descs;
-	info->rx_desc_lim.nb_seg_max = limits->rx_segments;
-	info->rx_desc_lim.nb_mtu_seg_max = limits->rx_segments;
+	/* A list's link takes the place of one segment. */
+	info->rx_desc_lim.nb_seg_max = limits->rx_segments - (port->args.srq == MX_RING_LIST);
+	info->rx_desc_lim.nb_mtu_seg_max = info->rx_desc_lim.nb_seg_max;
 	info->tx_desc_lim.nb_max = limits->tx_descs;
 	info->tx_desc_lim.nb_seg_max = tx_segments(port);
 	info->tx_desc_lim.nb_mtu_seg_max = tx_segments(port);
@@ -131,6 +132,8 @@ mx_queues_start(struct mx_port *port)
 		ret = start_txq(port, i);
 	for (uint16_t i = 0; ret == 0 && i < port->data->nb_rx_queues; i++)
 		ret = start_rxq(port, i);
+	if (ret == 0)
+		ret = mx_check_pools(port);
 	if (ret == 0)
 		ret = mx_interrupts_open(port);
 	if (ret == 0)

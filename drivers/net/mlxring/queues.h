@@ -59,6 +59,12 @@ void mx_interrupts_close(struct mx_port *port);
 int mx_rx_interrupt_on(struct rte_eth_dev *dev, uint16_t queue);
 int mx_rx_interrupt_off(struct rte_eth_dev *dev, uint16_t queue);
 
+/* pool_budget.c */
+unsigned int mx_mbufs_needed(const struct mx_port *port, const struct rte_mempool *pool);
+/* Once the rings are filled: warns of a pool that forwarding could run dry for good, or refuses it.
+ */
+int mx_check_pools(const struct mx_port *port);
+
 /* vlan.c */
 int mx_vlan_offload_set(struct rte_eth_dev *dev, int changed);
 void mx_vlan_strip_queue(struct rte_eth_dev *dev, uint16_t queue, int on);

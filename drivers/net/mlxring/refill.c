@@ -159,11 +159,12 @@ report_shortage(const struct mx_port *port, struct mx_rxq *rxq, uint32_t wqes)
 			pool = rxq->parts[i].pool;
 	for (unsigned int i = 0; i < rxq->settings.segments; i++)
 		needed += mx_rxq_part(rxq, i)->pool == pool ? wqes : 0;
-	return MX_FAIL(ENOMEM,
-		       "%s: Rx queue %u needs %u mbufs, but pool %s has %u free of %u; "
-		       "enlarge the pool, or use fewer queues or descriptors",
-		       port->data->name, rxq->index, needed, pool->name,
-		       needed / wqes * (rxq->head - rxq->tail), pool->size);
+	return MX_FAIL(
+		ENOMEM,
+		"%s: Rx queue %u needs %u mbufs, but pool %s has %u free of %u; "
+		"the port needs %u in all, so enlarge the pool, or use fewer queues or descriptors",
+		port->data->name, rxq->index, needed, pool->name,
+		needed / wqes * (rxq->head - rxq->tail), pool->size, mx_mbufs_needed(port, pool));
 }
 
 void

@@ -91,6 +91,7 @@ struct mx_txq {
 	uint16_t port_id;
 	uint16_t index;
 	struct mx_home home;
+	struct rte_mbuf stand_in; /* for packets whose pool has gone */
 };
 
 /* By port: its send doorbell, where this process has mapped it. */
@@ -127,6 +128,9 @@ mx_txq_is_open(struct mx_txq *txq)
 /* tx_status.c */
 int mx_tx_done_cleanup(void *queue, uint32_t most);
 int mx_tx_descriptor_status(void *queue, uint16_t offset);
+
+/* tx_orphans.c. A mempool callback; arg is the adapter. */
+void mx_tx_on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg);
 
 /* Frees sent packets of any kind. */
 void mx_free_any(struct rte_mbuf **mbufs, uint32_t n);

@@ -7,6 +7,7 @@
 
 #include "log.h"
 #include "mlx4.h"
+#include "privilege.h"
 
 void
 mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home)
@@ -54,6 +55,9 @@ mx4_create_failed(struct mx_port *port, const char *what)
 
 	/* libmlxring has said why it had no memory. */
 	adapter->refusal = 0;
+	/* The kernel pins each ring. With fork protection on, rdma-core overwrites its errno. */
+	if (errno == EINVAL && mx_locked_memory_is_limited())
+		errno = ENOMEM;
 	return refusal < 0 ? refusal : mx_verbs_failed(adapter->base.name, "create %s", what);
 }
 

@@ -16,6 +16,7 @@ sources += files(
 
 sources += files(
         '../queue/interrupts.c',
+        '../queue/pool_budget.c',
         '../queue/recovery.c',
         '../queue/rx_setup.c',
         '../queue/rx_status.c',
@@ -23,6 +24,7 @@ sources += files(
         '../queue/tx_free.c',
         '../queue/stride_plan.c',
         '../queue/strides.c',
+        '../queue/tx_orphans.c',
         '../queue/tx_plan.c',
         '../queue/tx_status.c',
         '../queue/vlan.c',

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What a port says of itself, beyond the command "info". */
+
+#include "puppet.h"
+
+COMMAND(address)
+{
+	struct rte_ether_addr mac;
+	int ret = rte_eth_macaddr_get(port, &mac);
+
+	return ret < 0 ? json_integer(ret) : to_hex(&mac, sizeof(mac));
+}
+
+COMMAND(limits)
+{
+	struct rte_eth_dev_info info;
+	int ret = rte_eth_dev_info_get(port, &info);
+
+	if (ret < 0)
+		return json_integer(ret);
+	return json_pack("{si si si si}", "rx_descs", info.rx_desc_lim.nb_max, "tx_descs",
+			 info.tx_desc_lim.nb_max, "min_mtu", info.min_mtu, "min_rx_room",
+			 info.min_rx_bufsize);
+}
