@@ -1,7 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 # Usage: test/run.sh [PYTEST_ARGUMENT]...
+#        test/run.sh --hardware IFACE_A IFACE_B [OPTION]...
 # Sets up and builds, then runs every test. Paths in the arguments count from the checkout's top.
+# With --hardware it tests two cabled ports instead; see doc/first-adapter.md.
 
 set -euo pipefail
 # shellcheck source=config/common.sh
@@ -19,6 +21,11 @@ borrow_hugepages "$hugepages" ||
 # Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
 python=/usr/bin/python3
 "$python" -c 'import pytest' 2>/dev/null || python=python3
+
+if [[ ${1:-} == --hardware ]]; then
+	MLXRING_BUILD=$build supervise "$python" "$root/test/hardware/run.py" "${@:2}"
+	exit
+fi
 
 cd "$root"
 MLXRING_BUILD=$build supervise "$python" -m pytest "$@"

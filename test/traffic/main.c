@@ -76,17 +76,38 @@ choose_hash(struct port *port)
 	port->big_endian_hash = net_mlx4;
 }
 
+static unsigned int
+far_end(const struct options *options, unsigned int index)
+{
+	if (options->wire == WIRE_HALVES)
+		return (index + options->ports / 2) % options->ports;
+	return options->wire == WIRE_PAIR ? index ^ 1 : index;
+}
+
+/* net_mlx4 makes both ports of an adapter in one probe. */
+static int
+find_port(struct run *run, unsigned int index)
+{
+	const char *const *device = &run->options.devices[index];
+	struct port *port = &run->ports[index];
+
+	port->is_second = index > 0 && strcmp(device[0], device[-1]) == 0;
+	if (!port->is_second)
+		return port_probe(*device, &port->id);
+	port->id = port[-1].id + 1;
+	return 0;
+}
+
 static int
 open_port(struct run *run, unsigned int index)
 {
 	const struct options *options = &run->options;
 	struct port *port = &run->ports[index];
-	struct port *peer = &run->ports[options->pair ? index ^ 1 : index];
+	struct port *peer = &run->ports[far_end(options, index)];
 	const unsigned int group = index / RTE_MAX(options->share, 1U);
 	struct rte_eth_dev_info info;
 
-	if (port_probe(options->devices[index], &port->id) < 0 ||
-	    rte_eth_dev_info_get(port->id, &info) < 0 ||
+	if (find_port(run, index) < 0 || rte_eth_dev_info_get(port->id, &info) < 0 ||
 	    rte_eth_macaddr_get(port->id, &port->mac) < 0)
 		return -1;
 	port->driver = info.driver_name;
@@ -113,7 +134,9 @@ close_port(struct port *port)
 {
 	for (unsigned int queue = 0; queue < MAX_QUEUES; queue++)
 		free(port->stream.backlogs[queue].mbufs);
-	return port_stop(port->id) < 0 ? -1 : port_remove(port->id);
+	if (port_stop(port->id) < 0)
+		return -1;
+	return port->is_second ? rte_eth_dev_close(port->id) : port_remove(port->id);
 }
 
 static int
@@ -289,7 +312,7 @@ run_all(struct run *run)
 	}
 	report_traffic(stdout, run);
 	/* After a fault the driver's state is unknown, and closing could only obscure the cause. */
-	for (unsigned int i = 0; ret == 0 && i < run->options.ports; i++)
+	for (unsigned int i = run->options.ports; ret == 0 && i-- > 0;)
 		ret = close_port(&run->ports[i]);
 	if (ret == 0) {
 		const struct pool_audit mbufs = free_pools(run);

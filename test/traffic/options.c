@@ -18,7 +18,10 @@ static const char usage[] =
 	"Sends frames through ethdev ports, checks each one that comes back, and prints JSON.\n"
 	"\n"
 	"  --device DEVICE      probe this, written as after -a or --vdev; once for each port\n"
+	"                       (twice in a row for a device that gives two)\n"
 	"  --wire loop|pair     each port is cabled to itself (default), or to its neighbour\n"
+	"  --wire halves        the first half of the ports is cabled to the second, in order\n"
+	"  --real-cable         skip the hosts' own frames, and let short frames be padded\n"
 	"  --count N            frames that each port sends after each start (10000)\n"
 	"  --min-length N       lengths run from this (14)...\n"
 	"  --max-length N       ...to this (1514), without FCS, and then start over\n"
@@ -40,6 +43,7 @@ static const char usage[] =
 static const struct option long_options[] = {
 	{"device", required_argument, NULL, 'd'},
 	{"wire", required_argument, NULL, 'w'},
+	{"real-cable", no_argument, NULL, 'C'},
 	{"count", required_argument, NULL, 'n'},
 	{"min-length", required_argument, NULL, 'l'},
 	{"max-length", required_argument, NULL, 'L'},
@@ -92,6 +96,18 @@ burst(const struct option *option)
 	return strcmp(optarg, "random") == 0 ? BURST_RANDOM : number(option, 1, MAX_BURST);
 }
 
+static enum wire
+wire(void)
+{
+	static const char *const names[] = {
+		[WIRE_LOOP] = "loop", [WIRE_PAIR] = "pair", [WIRE_HALVES] = "halves"};
+
+	for (size_t i = 0; i < RTE_DIM(names); i++)
+		if (strcmp(optarg, names[i]) == 0)
+			return i;
+	refuse("--wire takes loop, pair or halves, not '%s'", optarg);
+}
+
 static void
 apply(struct options *options, const struct option *option)
 {
@@ -102,9 +118,10 @@ apply(struct options *options, const struct option *option)
 		options->devices[options->ports++] = optarg;
 		break;
 	case 'w':
-		options->pair = strcmp(optarg, "pair") == 0;
-		if (!options->pair && strcmp(optarg, "loop") != 0)
-			refuse("--wire takes loop or pair, not '%s'", optarg);
+		options->wire = wire();
+		break;
+	case 'C':
+		options->real_cable = true;
 		break;
 	case 'n':
 		options->count = number(option, 1, INT32_MAX);
@@ -162,8 +179,8 @@ check_combination(const struct options *options)
 {
 	if (options->ports == 0)
 		refuse("name at least one port with --device");
-	if (options->pair && options->ports % 2 != 0)
-		refuse("--wire pair needs an even number of devices");
+	if (options->wire != WIRE_LOOP && options->ports % 2 != 0)
+		refuse("this --wire needs an even number of devices");
 	if (options->share != 0 && options->ports % options->share != 0)
 		refuse("--share %u needs a multiple of %u devices", options->share, options->share);
 	if (options->min_length > options->max_length)

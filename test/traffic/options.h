@@ -13,10 +13,17 @@
 /* As a burst size: a new one for each call. */
 #define BURST_RANDOM 0
 
+enum wire {
+	WIRE_LOOP,
+	WIRE_PAIR,
+	WIRE_HALVES
+};
+
 struct options {
 	const char *devices[MAX_PORTS];
 	unsigned int ports;
-	bool pair;
+	enum wire wire;
+	bool real_cable;
 	uint32_t count;
 	uint32_t min_length;
 	uint32_t max_length;

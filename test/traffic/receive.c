@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "support/model.h"
 #include "support/rng.h"
 #include "traffic.h"
 
@@ -69,13 +68,13 @@ identify(struct run *run, struct arrival *arrival)
 }
 
 static int
-check_bytes(const struct arrival *arrival)
+check_bytes(const struct arrival *arrival, bool real_cable)
 {
 	const struct rte_mbuf *mbuf = arrival->mbuf;
 	const struct frame *frame = arrival->frame;
 	/* A real MAC pads short frames on their way to the cable. */
-	const bool padded = model_get() == NULL && frame->length < MIN_WIRE_LEN &&
-			    mbuf->pkt_len == MIN_WIRE_LEN;
+	const bool padded =
+		real_cable && frame->length < MIN_WIRE_LEN && mbuf->pkt_len == MIN_WIRE_LEN;
 	int offset;
 
 	if (mbuf->nb_segs != 1 || mbuf->next != NULL)
@@ -154,17 +153,36 @@ check_frame(struct run *run, const struct port *port, uint16_t queue, const stru
 	struct arrival arrival = {.polled = port, .queue = queue, .mbuf = mbuf};
 	struct totals *totals = &run->totals;
 
-	if (identify(run, &arrival) < 0 || check_bytes(&arrival) < 0 ||
+	if (identify(run, &arrival) < 0 || check_bytes(&arrival, run->options.real_cable) < 0 ||
 	    check_fields(&arrival) < 0 || check_order(&arrival) < 0 ||
 	    (run->options.rss && check_rss(&arrival, totals) < 0))
 		return -1;
 	totals->received++;
 	totals->bytes += mbuf->pkt_len;
+	totals->padded += mbuf->pkt_len != arrival.frame->length;
 	totals->kinds[arrival.frame->kind]++;
 	totals->lengths[arrival.frame->length] = true;
 	totals->through_other_member += arrival.stream->receiver != port;
 	arrival.stream->receiver->queue_frames[queue]++;
 	return 0;
+}
+
+/* A test frame that is damaged enough to pass for a stray is missed, which is a fault too. */
+static bool
+is_stray(const struct run *run, const struct rte_mbuf *mbuf)
+{
+	const struct rte_ether_hdr *header = rte_pktmbuf_mtod(mbuf, const struct rte_ether_hdr *);
+	const struct sent_frame *slot;
+	uint8_t sender;
+	uint32_t seq;
+
+	if (!frame_identify(mbuf, &sender, &seq) || !rte_is_unicast_ether_addr(&header->dst_addr))
+		return true;
+	if (sender >= run->options.ports)
+		return true;
+	/* A host's own address can have the form of a test frame's. */
+	slot = &run->ports[sender].stream.history[seq % HISTORY];
+	return slot->frame.length == 0 || slot->frame.seq != seq;
 }
 
 /* The next frame in this mbuf must not pass on the strength of this one's fields. */
@@ -183,7 +201,7 @@ receive_burst(struct run *run, struct port *port, uint16_t queue)
 {
 	static struct rte_mbuf *mbufs[MAX_BURST + 1];
 	struct rte_mbuf guard;
-	uint16_t asked = run->options.rx_burst, count;
+	uint16_t asked = run->options.rx_burst, count, strays = 0;
 
 	if (asked == BURST_RANDOM)
 		asked = rng_range(&run->rng, 1, 100);
@@ -197,11 +215,14 @@ receive_burst(struct run *run, struct port *port, uint16_t queue)
 	mbufs[asked] = NULL;
 	/* A driver may post new descriptors for one poll's frames as late as the next poll. */
 	port->rings->in_flight -= port->rings->last_poll[queue];
-	port->rings->last_poll[queue] = count;
 	for (uint16_t i = 0; i < count; i++) {
-		if (check_frame(run, port, queue, mbufs[i]) < 0)
+		if (run->options.real_cable && is_stray(run, mbufs[i]))
+			strays++;
+		else if (check_frame(run, port, queue, mbufs[i]) < 0)
 			return -1;
 		spoil_and_free(mbufs[i]);
 	}
-	return count;
+	run->totals.strays += strays;
+	port->rings->last_poll[queue] = count - strays;
+	return count - strays;
 }

@@ -24,6 +24,8 @@ report_totals(FILE *out, const struct totals *totals)
 	MEMBER(out, totals, short_tx_bursts);
 	MEMBER(out, totals, received);
 	MEMBER(out, totals, bytes);
+	MEMBER(out, totals, strays);
+	MEMBER(out, totals, padded);
 	MEMBER(out, totals, through_other_member);
 	MEMBER(out, totals, hashes_checked);
 	MEMBER(out, totals, queues_checked);
@@ -155,7 +157,7 @@ report_traffic(FILE *out, const struct run *run)
 		report_port(out, &run->ports[i], run->options.queues);
 	}
 	fputc(']', out);
-	if (model_get() != NULL) {
+	if (model_get() != NULL && !run->options.real_cable) {
 		report_counters(out);
 		report_rings(out);
 	}

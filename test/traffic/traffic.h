@@ -56,6 +56,7 @@ struct rx_rings {
 
 struct port {
 	uint16_t id;
+	bool is_second; /* of the previous port's device */
 	const char *driver;
 	struct rte_ether_addr mac;
 	uint64_t rss_types;
@@ -74,6 +75,8 @@ struct totals {
 	uint64_t short_tx_bursts; /* calls that met a full ring */
 	uint64_t received;
 	uint64_t bytes;
+	uint64_t strays;
+	uint64_t padded;
 	uint64_t through_other_member; /* returned by a poll of another port than the receiver */
 	uint64_t hashes_checked;
 	uint64_t queues_checked; /* against the redirection table */

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Those tests of test/features that hold on a cable, with a Cable in place of their Puppet."""
+
+import sys
+
+import pytest
+
+import test_filters as filters
+import test_flow as flow
+import test_queues as queues
+import test_rss as rss
+import test_rx_offloads as rx
+import test_scatter as scatter
+import test_tx_offloads as tx
+
+only_ours, quick = pytest.mark.only_ours, pytest.mark.quick
+mlx4, mlx5 = pytest.mark.family("mlx4"), pytest.mark.family("mlx5")
+
+
+def on_cable(original, *marks, **arguments):
+    def test(driver, ends, cable, monkeypatch):
+        monkeypatch.setattr(sys.modules[original.__module__], "Puppet",
+                            lambda driver, nic, devargs="", **model: cable(devargs))
+        original(driver, {"mlx4": "cx3", "mlx5": "cx5"}[ends[0].family], **arguments)
+
+    for mark in marks:
+        test = mark(test)
+    return test
+
+
+test_packet_types = on_cable(rx.test_packet_types)
+test_rx_checksums = on_cable(rx.test_checksums, quick)
+test_tx_checksums = on_cable(tx.test_checksums)
+test_tso = on_cable(tx.test_tso)
+test_tunnel_offloads = on_cable(tx.test_inner_checksums_and_tso)
+test_tunnel_types = on_cable(rss.test_a_tunnel_rule_reports_inner_types_and_checksums, mlx5)
+test_vlan_insert = on_cable(tx.test_vlan_insert)
+test_vlan_strip = on_cable(rx.test_vlan_strip)
+test_kept_crc = on_cable(rx.test_the_kept_crc_follows_the_data)
+test_jumbo_frames = on_cable(scatter.test_frames_around_the_mbuf_size)
+test_promiscuous_and_all_multicast = on_cable(filters.test_the_modes_add_to_the_addresses)
+test_vlan_filter = on_cable(filters.test_a_vlan_filter_with_an_id_shuts_out_untagged_frames)
+test_rss = on_cable(rss.test_any_number_of_queues, queues=3)
+test_rss_key = on_cable(rss.test_the_hash_changes_and_survives_a_restart, mlx5)
+test_rss_table = on_cable(rss.test_the_table_changes_live_and_survives_a_restart, mlx5)
+test_flow_rules = on_cable(flow.test_queue_drop_priority_destroy_and_flush)
+test_flow_rss = on_cable(flow.test_a_rule_has_its_own_hash)
+test_marks = on_cable(flow.test_marks_and_flags, mlx5)
+test_queues_stop_and_start = on_cable(
+    queues.test_deferred_and_stopped_queues_leave_the_others_alone, only_ours)
+
+
+@only_ours
+@mlx4
+def test_vxlan_types(driver, ends, cable, monkeypatch):
+    with cable() as app:
+        if "OUTER_IPV4_CKSUM" not in app.info()["tx_offloads"]:
+            pytest.skip("needs a ConnectX-3 Pro")
+    on_cable(rx.test_inner_checksums_and_types)(driver, ends, cable, monkeypatch)

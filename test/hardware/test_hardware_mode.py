@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""test/run.sh --hardware, with the model in place of adapters."""
+
+import json
+import os
+import re
+import sys
+
+import pytest
+
+import harness
+import traffic_runner
+
+RUN = [sys.executable, harness.ROOT / "test/hardware/run.py"]
+# Adapter 0 has the address that the tests give to the port under test, which would hide a fault.
+FIRST, SECOND = "sim2", "sim3"
+FLAGS = {"UP", "PROMISC", "ALLMULTI"}
+
+
+def run(tmp_path, *arguments, nics, before="", program=RUN, wire="pair"):
+    """Returns the process and the report, and checks that each interface is as it was."""
+    script = f"""{before}
+        ip -json link >{tmp_path}/before; "$@"; status=$?; ip -json link >{tmp_path}/after
+        exit $status"""
+    report = tmp_path / "report.md"
+    result = harness.run_on_model(
+        ["sh", "-c", script, "sh", *program, *arguments, "--report", report], check=False,
+        nics=nics, wire=wire, timeout=5 * harness.TIMEOUT,
+        env={"MLXRING_BUILD": str(harness.BUILD), "MLXRING_HUGEPAGE_POOL": str(tmp_path)})
+    before, after = ([(link["ifname"], link["mtu"], FLAGS & {*link["flags"]})
+                      for link in json.loads((tmp_path / name).read_text())]
+                     for name in ("before", "after"))
+    assert before == after
+    return result, report.read_text() if report.exists() else None
+
+
+def results(report):
+    return {test: (ours, stock) for test, ours, stock in
+            re.findall(r"^\| (.+?) \| (.*?) \| (.*?) \|$", report, re.MULTILINE)[1:]}
+
+
+@pytest.mark.parametrize("nics, names, words", [
+    (["cx5"] * 4, [FIRST, SECOND], "mlx5, PCI id 15b3:1017"),
+    (["cx5", "cx5", "cx3,ports=2"], [FIRST, FIRST + "p2"], "mlx4, PCI id 15b3:1003")],
+    ids=["two-mlx5", "both-ports-of-mlx4"])
+def test_a_quick_run(tmp_path, nics, names, words):
+    result, report = run(tmp_path, *names, "--quick", nics=nics,
+                         before=f"ip link set {names[1]} mtu 1400 down")
+    assert result.returncode == 0 and "PASSED." in report
+    assert results(report) == {
+        "frames_cross_the_cable": ("passed", "passed"), "traffic[plain]": ("passed", "passed"),
+        "shared_ring[list]": ("passed", ""), "rx_checksums": ("passed", "passed")}
+    assert words in report and os.uname().release in report and "not an adapter" in report
+    for name in "mlxring:", "DPDK:", "rdma-core:", "firmware":
+        assert re.search(rf"{name} \d+\.\d", report), name
+
+
+@pytest.mark.skipif(not os.environ.get("MLXRING_LONG"), reason="part of test/run.sh --long")
+@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+def test_a_whole_run(tmp_path, nic):
+    result, report = run(tmp_path, FIRST, SECOND, "--frames=5000", nics=[nic] * 4)
+    assert result.returncode == 0 and "FAILED" not in report
+
+
+def test_a_link_that_is_down(tmp_path):
+    result, report = run(tmp_path, "sim0", "sim2", "--link-wait=1", nics=["cx5"] * 4,
+                         before="ip link set sim3 down",
+                         program=[harness.ROOT / "test/run.sh", "--hardware"])
+    assert result.returncode == 1 and not results(report)
+    assert "FAILED. The link of sim2 is down after 1 s; check the cable." in report
+
+
+def test_a_failure_comes_with_its_log_and_nothing_private(tmp_path):
+    result, report = run(tmp_path, FIRST, SECOND, "--no-stock", nics=["cx5"] * 4,
+                         program=["setpriv", "--bounding-set=-net_raw", "--inh-caps=-net_raw",
+                                  "--ambient-caps=-net_raw", *RUN])
+    assert result.returncode == 1 and "FAILED. No frame crossed the cable" in report
+    assert results(report) == {"frames_cross_the_cable": ("FAILED", "")}
+    assert "raw Ethernet queues need CAP_NET_RAW" in report
+    assert str(harness.ROOT) not in report and harness.mac_address(2) not in report
+
+
+@pytest.mark.parametrize("arguments, before, message", [
+    (["sim0"], "", "required: IFACE"),
+    (["sim0", "sim0"], "", "two different interfaces"),
+    (["sim0", "eth9"], "", "there is no interface 'eth9'"),
+    (["lo", "sim0"], "", "lo is no ConnectX port"),
+    (["sim0", "sim1"], "ip address add 10.0.0.1/24 dev sim1", "sim1 has an IP address"),
+])
+def test_bad_arguments(tmp_path, arguments, before, message):
+    result, report = run(tmp_path, *arguments, nics=["cx5"] * 2, before=before)
+    assert (result.returncode, report) == (2, None) and message in result.stderr
+
+
+def test_traffic_tolerates_strays_and_padding():
+    """A bridge of the kernel joins the cables. It pads, and floods its own ARP requests."""
+    script = """set -e
+        ip link add br0 type bridge
+        for peer in peer0 peer1; do
+            ip link set $peer master br0
+            bridge link set dev $peer learning off
+        done
+        ip address add 10.0.0.1/24 dev br0
+        ip link set br0 up
+        ping -q -b -i 0.002 10.0.0.255 >/dev/null 2>&1 &
+        trap 'kill $!' EXIT
+        "$@"
+    """
+    line = traffic_runner.command(
+        [*harness.eal_args(), *harness.MLXRING.load_args], map(harness.MLXRING.device, range(2)),
+        wire="pair", real_cable=True, count=300, max_length=59, restarts=3, rx_descriptors=64,
+        tx_burst=1)
+    report = json.loads(harness.run_on_model(["sh", "-c", script, "sh", *line],
+                                             nics=["cx5", "cx3"], wire="netdev").stdout)
+    assert report["padded"] == report["received"] == 2400 and report["strays"] > 0
