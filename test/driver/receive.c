@@ -9,7 +9,9 @@
 CASE(receive_resumes_after_the_pool_ran_dry)
 {
 	static const unsigned int releases[] = {1, 3, DESCS - 1, DESCS};
-	struct fixture fixture = fixture_start(new_pool(DESCS));
+	struct fixture fixture = fixture_start(new_pool(DESCS + 1));
+	/* Start insists on one more than the ring holds. */
+	struct rte_mbuf *spare = rte_pktmbuf_alloc(fixture.config.pool);
 	struct frame frame = fixture_frame(&fixture, 0, 64);
 	struct rte_mbuf *held[DESCS];
 	unsigned int posted = DESCS;
@@ -30,6 +32,7 @@ CASE(receive_resumes_after_the_pool_ran_dry)
 	}
 	check_missed(&fixture, 1000);
 	CHECK_EQ(stats_of(&fixture).ipackets, offered - 1000);
+	rte_pktmbuf_free(spare);
 	fixture_finish(&fixture);
 }
 

@@ -63,6 +63,22 @@ def test_an_oversize_frame_costs_one_buffer(cable, ends):
         assert app.frames() == FRAMES * 2 and app.stats()["ierrors"] == 2
 
 
+@only_ours
+def test_short_frames(cable):
+    """Only an adapter that wants 18 bytes inlined may cost a shorter frame, which is counted."""
+    with cable() as app:
+        app.run()
+        for length in range(14, 20):
+            short = (udp()[:12] + b"\x88\xb5" + bytes(range(1, 6)))[:length]
+            errors = app.stats()["oerrors"]
+            assert Puppet.send(app, [short, udp(60)]) == 2
+            app.fence(0)
+            dropped = app.stats()["oerrors"] - errors
+            assert not dropped or length < 18
+            *arrived, last = app.frames(port=app.far)
+            assert [frame[:length] for frame in arrived] == [short][dropped:] and last == udp(60)
+
+
 @mlx5
 def test_an_empty_ring_counts_misses(cable):
     with cable() as app:

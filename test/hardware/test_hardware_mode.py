@@ -55,11 +55,13 @@ def test_a_quick_run(tmp_path, nics, names, words):
         assert re.search(rf"{name} \d+\.\d", report), name
 
 
-@pytest.mark.skipif(not os.environ.get("MLXRING_LONG"), reason="part of test/run.sh --long")
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
-def test_a_whole_run(tmp_path, nic):
-    result, report = run(tmp_path, FIRST, SECOND, "--frames=5000", nics=[nic] * 4)
+@pytest.mark.parametrize("nic, least", [("cx5", 50), ("cx3", 37)])
+def test_every_test_with_few_frames(tmp_path, nic, least):
+    options = [] if os.environ.get("MLXRING_LONG") else ["--frames=1000", "--no-stock"]
+    result, report = run(tmp_path, FIRST, SECOND, *options, nics=[nic] * 4)
+    print(report)
     assert result.returncode == 0 and "FAILED" not in report
+    assert [ours for ours, _ in results(report).values()].count("passed") >= least
 
 
 def test_a_link_that_is_down(tmp_path):
