@@ -54,6 +54,8 @@ def case(name, *marks, devargs="", **options):
     case("scalar", devargs="rx_vec_en=0", **RANDOM),
     case("no-compression", devargs="rxq_cqe_comp_en=0", **RANDOM),
     case("no-mpw", devargs="txq_mpw_en=0", **RANDOM),
+    case("striding", pytest.mark.family("mlx5", both=True), devargs="mprq_en=1,rxqs_min_mprq=1",
+         **RANDOM),
     case("bursts-of-1", only_ours, rx_burst=1, tx_burst=1),
     case("rss", queues=4),
     case("inlined", queues=8, max_length=300, **RANDOM),

@@ -192,7 +192,7 @@ spoil_and_free(struct rte_mbuf *mbuf)
 	mbuf->port = RTE_MBUF_PORT_INVALID;
 	mbuf->packet_type = UINT32_MAX;
 	mbuf->hash.rss = UINT32_MAX;
-	mbuf->ol_flags = STALE_FLAGS;
+	mbuf->ol_flags = (mbuf->ol_flags & RTE_MBUF_F_EXTERNAL) | STALE_FLAGS;
 	rte_pktmbuf_free(mbuf);
 }
 
