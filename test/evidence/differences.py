@@ -64,6 +64,9 @@ MLX5 = [
     Listed("A stopped Tx queue has no SQ, so none goes back to reset.",
            "Linux's mlx5e_close_txqsq(), and net_mlx5 when the port stops",
            {"MODIFY_SQ: sq_state": are((1, 0)), "MODIFY_SQ: state": are((0, 1))}),
+    Listed("A reset has to name the queue's state, which an error may have changed unseen.",
+           "Linux's mlx5e asks too, of an SQ, in en/reporter_tx.c.",
+           {f"QUERY_RQ: {ISSUED}": only_ours}),
     Listed("The user index tells the members of a shared ring apart.",
            "net_mlx5 puts the port's number there, which is 0 for the first.",
            {"CREATE_RQ: user_index": only_ours}),
@@ -94,9 +97,9 @@ MLX5 = [
 
 MLX4 = [
     EXACT_REGION,
-    Listed("A CQ holds the completions that can be due. net_mlx4's is rounded up to twice that.",
+    Listed("An Rx CQ has one entry for each WQE. net_mlx4's is rounded up to twice that.",
            "Linux's mlx4_en_activate_cq() gives an Rx CQ the size of its ring.",
-           {"CQ_CREATE (Rx): cqe": smaller, "CQ_CREATE (Tx): cqe": smaller}),
+           {"CQ_CREATE (Rx): cqe": smaller}),
     Listed("The request is for all that the ring holds. The ring is the same.",
            "libmlx4's create_qp_ex()",
            {"QP_CREATE: cap.max_send_wr": are((256, 479))}),

@@ -90,7 +90,7 @@ CONFIGURATIONS = {
         *COMMON, new_key, new_table, mlx5_offloads, timestamps, shared_queue, inlining]),
         ("cx5", "rx_vec_en=0", queue_restart),  # net_mlx5 cannot stop a vector queue
         ("cx5", "rxq_cqe_comp_en=0,txq_mpw_en=0", plain), ("cx5,inline-l2", "", plain),
-        ("cx4lx", "", plain)],
+        ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain)],
     "mlx4": [*(("cx3", "", steps) for steps in [*COMMON, mlx4_offloads]), ("cx3pro", "", rss)],
 }
 
@@ -126,4 +126,4 @@ def test_commands_differ_only_as_listed(family, tmp_path):
             else:
                 unlisted.append(f"{difference} in {steps.__name__} on {nic} {devargs}")
     assert not unlisted, "\n".join(sorted(unlisted))
-    assert not set(tests) - seen, "these are listed, but no longer differ"
+    assert sorted(set(tests) - seen) == [], "these are listed, but no longer differ"

@@ -38,7 +38,7 @@ choose_page_size(const struct request *request, uint64_t addr, uint64_t length)
 	     size *= 2)
 		if (allowed & size)
 			best = size;
-	while (best > cpu_page && (addr | length) % best != 0)
+	while (best > cpu_page && ((addr | length) & (best - 1)) != 0)
 		best /= 2;
 	return best;
 }
