@@ -111,7 +111,7 @@ is_first_use(const struct mx_port *port, uint16_t queue, uint16_t part)
 	for (uint16_t i = 0; i <= queue; i++) {
 		const struct mx_rxq *rxq = mx_port_rxq(port, i);
 
-		for (uint16_t j = 0; j < (i < queue ? rxq->part_count : part); j++)
+		for (int j = 0; j < (i < queue ? rxq->part_count : part); j++)
 			if (rxq->parts[j].pool == pool)
 				return false;
 	}
