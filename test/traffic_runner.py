@@ -66,7 +66,7 @@ def check_counters(report):
     """The program, the driver's statistics and the model must all have seen the same traffic."""
     ports, adapters = report["ports"], report["adapters"]
     assert total(ports, "ipackets") == total(ports, "opackets") == report["received"]
-    assert total(ports, "ibytes") == total(ports, "obytes") == report["bytes"]
+    assert total(ports, "ibytes") == total(ports, "obytes") + report["padding"] == report["bytes"]
     assert total(adapters, "rx_frames") == total(adapters, "tx_frames") == report["received"]
     assert total(adapters, "rx_bytes") == total(adapters, "tx_bytes") == report["bytes"]
     for port in ports:

@@ -14,6 +14,7 @@
 #include "support/rng.h"
 #include "traffic.h"
 
+#define MLX4_MIN_FRAME 17
 #define POOL_CACHE 128
 #define MAX_CALLS_PER_ROUND 8
 
@@ -118,6 +119,9 @@ open_port(struct run *run, unsigned int index)
 	}
 	choose_hash(port);
 	port->stream.receiver = peer;
+	if (info.switch_info.name != NULL && strncmp(info.switch_info.name, "mlx4", 4) == 0 &&
+	    strcmp(port->driver, "net_mlxring") == 0)
+		port->stream.shortest = MLX4_MIN_FRAME;
 	port->rings = &run->rings[group];
 	port->rings->share_group = options->share != 0 ? group + 1 : 0;
 	for (unsigned int queue = 0; queue < options->queues; queue++) {

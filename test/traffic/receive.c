@@ -75,11 +75,12 @@ check_bytes(const struct arrival *arrival, bool real_cable)
 	/* A real MAC pads short frames on their way to the cable. */
 	const bool padded =
 		real_cable && frame->length < MIN_WIRE_LEN && mbuf->pkt_len == MIN_WIRE_LEN;
+	const uint32_t length = RTE_MAX(frame->length, arrival->stream->shortest);
 	int offset;
 
 	if (mbuf->nb_segs != 1 || mbuf->next != NULL)
 		return FAULT(arrival, "came as a chain of %u segments", mbuf->nb_segs);
-	if (mbuf->data_len != mbuf->pkt_len || (mbuf->pkt_len != frame->length && !padded))
+	if (mbuf->data_len != mbuf->pkt_len || (mbuf->pkt_len != length && !padded))
 		return FAULT(arrival, "pkt_len is %u and data_len %u", mbuf->pkt_len,
 			     mbuf->data_len);
 	offset = frame_compare(frame, mbuf);
@@ -159,6 +160,7 @@ check_frame(struct run *run, const struct port *port, uint16_t queue, const stru
 		return -1;
 	totals->received++;
 	totals->bytes += mbuf->pkt_len;
+	totals->padding += mbuf->pkt_len - arrival.frame->length;
 	totals->padded += mbuf->pkt_len != arrival.frame->length;
 	totals->kinds[arrival.frame->kind]++;
 	totals->lengths[arrival.frame->length] = true;

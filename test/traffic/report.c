@@ -26,6 +26,7 @@ report_totals(FILE *out, const struct totals *totals)
 	MEMBER(out, totals, bytes);
 	MEMBER(out, totals, strays);
 	MEMBER(out, totals, padded);
+	MEMBER(out, totals, padding);
 	MEMBER(out, totals, through_other_member);
 	MEMBER(out, totals, hashes_checked);
 	MEMBER(out, totals, queues_checked);

@@ -37,6 +37,7 @@ struct backlog {
 /* Everything that one port sends. */
 struct stream {
 	struct port *receiver;
+	uint16_t shortest; /* the sender pads frames to this */
 	uint32_t next_seq;
 	uint32_t to_build; /* before the next restart */
 	uint32_t next_burst; /* 0 until it is chosen */
@@ -77,6 +78,7 @@ struct totals {
 	uint64_t bytes;
 	uint64_t strays;
 	uint64_t padded;
+	uint64_t padding; /* its bytes */
 	uint64_t through_other_member; /* returned by a poll of another port than the receiver */
 	uint64_t hashes_checked;
 	uint64_t queues_checked; /* against the redirection table */
