@@ -294,7 +294,8 @@ def test_both_families_share_rings_in_one_process():
 
 @pytest.mark.parametrize("nic, stock", [("cx5", "mlx5_pci"), ("cx3", "net_mlx4")])
 def test_cabled_to_the_stock_driver(nic, stock):
-    report = run_devices([MLXRING.device(0), STOCK.device(1)], [nic, nic], wire="pair", queues=2)
+    report = run_devices([MLXRING.device(0), STOCK.device(1)], [nic, nic], wire="pair", queues=2,
+                         min_length=17)  # net_mlx4 does not pad shorter frames for its adapter
     check_rss(report)
     assert [port["driver"] for port in report["ports"]] == ["net_mlxring", stock]
 

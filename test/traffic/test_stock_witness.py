@@ -9,6 +9,8 @@ from traffic_runner import check_rss, check_variety, run_traffic
 
 # net_mlx5 refuses a frame of 18 bytes or less if it inlines it, or if it comes in segments.
 MIN_INLINE_LENGTH = 19
+# ConnectX-3 sends no shorter frame, and net_mlx4 pads none.
+MLX4_MIN_LENGTH = 17
 
 
 @pytest.mark.parametrize("step", [True, False], ids=["stepped", "threaded"])
@@ -108,33 +110,37 @@ def test_shared_rx_queue(order, compress):
     assert (report["adapters"][0]["rx_reordered"] > 0) == (order != "in-order")
 
 
+def run_mlx4(*others, nic="cx3", **options):
+    return run_traffic(STOCK, *others, nic=nic, min_length=MLX4_MIN_LENGTH, **options)
+
+
 @pytest.mark.parametrize("nic", ["cx3", "cx3,cqe32", "cx3,vf", "cx3pro"])
 @pytest.mark.parametrize("step", [True, False], ids=["stepped", "threaded"])
 def test_mlx4(nic, step):
-    report = run_traffic(STOCK, nic=nic, step=step, rss=True, count=70000, rx_burst="random",
-                         tx_burst="random")
-    check_variety(report)
+    report = run_mlx4(nic=nic, step=step, rss=True, count=70000, rx_burst="random",
+                      tx_burst="random")
+    check_variety(report, MLX4_MIN_LENGTH)
     check_rss(report)
     assert report["ports"][0]["driver"] == "net_mlx4"
 
 
 @pytest.mark.parametrize("queues, spread", [(3, 2), (4, 4)])
 def test_mlx4_rss(queues, spread):
-    check_rss(run_traffic(STOCK, nic="cx3", queues=queues), spread)
+    check_rss(run_mlx4(queues=queues), spread)
 
 
 @pytest.mark.parametrize("options", [{"two_pools": True}, {"segments": 8}], ids="-".join)
 def test_mlx4_tx_buffers(options):
-    check_variety(run_traffic(STOCK, nic="cx3", tx_burst="random", **options))
+    check_variety(run_mlx4(tx_burst="random", **options), MLX4_MIN_LENGTH)
 
 
 def test_mlx4_second_port():
     # net_mlx4 counts ports from 0.
-    check_variety(run_traffic(STOCK, nic="cx3,ports=2", devargs="port=1"))
+    check_variety(run_mlx4(nic="cx3,ports=2", devargs="port=1"), MLX4_MIN_LENGTH)
 
 
 def test_mlx4_pair_of_adapters_with_restarts():
-    report = run_traffic(STOCK, STOCK, nic="cx3", wire="pair", restarts=2, count=3000)
+    report = run_mlx4(STOCK, wire="pair", restarts=2, count=3000)
     assert [adapter["rx_frames"] for adapter in report["adapters"]] == [9000, 9000]
 
 
