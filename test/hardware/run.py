@@ -13,7 +13,7 @@ import pytest
 
 HERE = Path(__file__).resolve().parent
 sys.path[1:1] = [str(HERE.parent), str(HERE.parent / "features")]
-pytest.register_assert_rewrite("cable", "harness")
+pytest.register_assert_rewrite("cable")
 
 import harness  # noqa: E402  (these need the path above)
 import interfaces  # noqa: E402
@@ -156,7 +156,9 @@ def run(options, ends):
             else:
                 status = pytest.main(
                     [*(str(HERE / suite) for suite in SUITES), "-v", "-rN", "--tb=short",
-                     "--no-summary", "-p", "no:cacheprovider"], [Plugin(options, ends, report)])
+                     "--no-summary", "-p", "no:cacheprovider",
+                     "-W", "ignore::pytest.PytestAssertRewriteWarning"],  # harness, loaded above
+                    [Plugin(options, ends, report)])
                 if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
                     report.obstacle = report.obstacle or "The run was cut short."
     except KeyboardInterrupt:
