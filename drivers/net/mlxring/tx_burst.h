@@ -91,8 +91,13 @@ mx_txq_complete(struct mx_txq *txq, uint32_t index)
 static __rte_always_inline void
 mx_txq_expect(struct mx_txq *txq)
 {
-	txq->signalled = txq->head;
-	txq->signals[txq->cq_head++ & txq->signal_mask] = txq->head;
+	struct mx_tx_mark head;
+
+	/* One load of both would have to wait until their two stores have left the core. */
+	head.packets = *(volatile uint32_t *)&txq->head.packets;
+	head.blocks = *(volatile uint32_t *)&txq->head.blocks;
+	txq->signalled = head;
+	txq->signals[txq->cq_head++ & txq->signal_mask] = head;
 }
 
 /* Whether the newest WQE must ask for a completion. If so, that is recorded. */

@@ -43,6 +43,10 @@ block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
 		rxq->block.wqe_index = mx_cqe_wqe_index((const uint8_t *)title, &format);
 		rxq->block.tag = mx_cqe_tag((const uint8_t *)title, &format);
 	}
+	/* The later arrays, which would otherwise be fetched one after another */
+	for (uint32_t i = MX5_MINI_CQES; i < RTE_MIN(packets, 4 * MX5_MINI_CQES);
+	     i += MX5_MINI_CQES)
+		rte_prefetch0(mx5_cqe_at(&rxq->base.cq, rxq->base.tail + i));
 	rxq->block.title = *title;
 	block_load(rxq, rxq->base.tail + 1);
 	return true;
@@ -56,6 +60,24 @@ block_advance(struct mx5_rxq *rxq, uint32_t n)
 	rxq->block.next += n;
 	if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
 		block_load(rxq, rxq->base.tail);
+}
+
+/* Unrolled, and with the loads ahead of the stores. */
+static __rte_always_inline size_t
+take_whole_array(struct mx5_cqe *cqes, const struct mx5_mini_cqe *minis,
+		 struct rte_mbuf *const *in_order, mx_fields_t fields, struct rte_mbuf **pkts,
+		 mx_sum_t *sum)
+{
+	struct rte_mbuf *mbufs[MX5_MINI_CQES];
+
+	for (size_t i = 0; i < MX5_MINI_CQES; i++)
+		mbufs[i] = in_order[i];
+	for (size_t i = 0; i < MX5_MINI_CQES; i++)
+		mx_fill_from_pair(mbufs[i], fields, &minis[i].hash, sum);
+	memcpy(pkts, in_order, sizeof(mbufs));
+	for (size_t i = 0; i < MX5_MINI_CQES; i++)
+		cqes[i].op_own = MX5_CQE_EMPTY;
+	return MX5_MINI_CQES;
 }
 
 /* Consumes n packets of the block's present array. Returns the end of the packets. */
@@ -75,7 +97,9 @@ take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t 
 	mx_sum_t sum = mx_sum(base->longest);
 	size_t got = 0;
 
-	for (size_t i = 0; i < n; i++) {
+	if (!shared && !extras && likely(n == MX5_MINI_CQES))
+		got = take_whole_array(cqes, minis, in_order, fields, pkts, &sum);
+	for (size_t i = got; i < n; i++) {
 		struct rte_mbuf *mbuf =
 			shared ? mx_claim(base, rxq->block.wqe_index++, ring) : in_order[i];
 

@@ -195,11 +195,26 @@ post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool e
 		      : post_pointers(txq, pkts, n, checksums, true);
 }
 
+/* The device has read these lines. Getting them back can overlap with the wait for its CQE. */
+static __rte_always_inline void
+prefetch_for_writing(const struct mx5_txq *txq, uint32_t packets)
+{
+	const uint32_t blocks = mx_blocks_for(MX5_HEADER_SEGS + MX_TX_BATCH);
+	const struct mx_data_seg *wqe = mx_txq_block(&txq->base, txq->base.head.blocks);
+
+	if (packets < MX_TX_BATCH / 2 || mx_txq_free_row(&txq->base) < blocks)
+		return;
+	rte_prefetch0_write((const void *)txq->record);
+	for (size_t i = 0; i < blocks; i++)
+		rte_prefetch0_write(&wqe[i * MX_SEGS_PER_BLOCK]);
+}
+
 static __rte_always_inline uint16_t
 transmit(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n, const bool offloads)
 {
 	const uint32_t start = txq->head.blocks;
 
+	prefetch_for_writing((struct mx5_txq *)txq, n);
 	mx_txq_complete(txq, mx5_poll_cq(txq));
 	n = mx_txq_post(txq, pkts, n, post_batch, mx5_post_one, offloads);
 	if (likely(txq->head.blocks != start))
