@@ -42,6 +42,9 @@ def mac_address(nic):
 
 @functools.cache
 def have_hugepages():
+    """Parallel workers get the answer from their parent, since each sees the other's pages gone."""
+    if "MLXRING_HAVE_HUGEPAGES" in os.environ:
+        return os.environ["MLXRING_HAVE_HUGEPAGES"] == "1"
     free = Path("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages")
     return free.exists() and int(free.read_text()) >= HUGEPAGES_NEEDED
 

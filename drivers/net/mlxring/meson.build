@@ -16,17 +16,12 @@ sources = files(
         'port.c',
         'privilege.c',
         'probe.c',
-        'ptype.c',
-        'queues.c',
-        'refill.c',
-        'rxq.c',
         'secondary.c',
-        'share.c',
         'stats.c',
         'telemetry.c',
-        'txq.c',
         'xstats.c',
 )
+subdir('queue')
 subdir('steering')
 subdir('mlx4')
 subdir('mlx5')

@@ -3,6 +3,7 @@
 sources += files(
         'events.c',
         'family.c',
+        'flow.c',
         'ptype.c',
         'ring.c',
         'rq.c',

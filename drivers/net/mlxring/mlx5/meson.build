@@ -5,6 +5,7 @@ sources += files(
         'cmd.c',
         'events.c',
         'family.c',
+        'flow.c',
         'ptype.c',
         'ring.c',
         'rq.c',
@@ -12,20 +13,4 @@ sources += files(
         'sq.c',
         'tx.c',
         'tx_single.c',
-)
-
-sources += files(
-        '../queue/interrupts.c',
-        '../queue/pool_budget.c',
-        '../queue/recovery.c',
-        '../queue/rx_setup.c',
-        '../queue/rx_status.c',
-        '../queue/scatter.c',
-        '../queue/tx_free.c',
-        '../queue/stride_plan.c',
-        '../queue/strides.c',
-        '../queue/tx_orphans.c',
-        '../queue/tx_plan.c',
-        '../queue/tx_status.c',
-        '../queue/vlan.c',
 )

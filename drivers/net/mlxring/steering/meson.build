@@ -7,6 +7,4 @@ sources += files(
         'parse.c',
         'rss.c',
         'rules.c',
-        '../mlx4/flow.c',
-        '../mlx5/flow.c',
 )
