@@ -67,6 +67,22 @@ def test_rx_recovers_from_a_flush_with_a_dry_pool(driver, nic):
         check_all_back(app)
 
 
+@ours_on("cx5", "cx3")
+def test_a_failed_queue_does_not_sleep_for_ever(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rx={"descs": 16}, rx_interrupts=True)
+        app.rx_listen()
+        app.fault(spec="rx-error")
+        app.inject(FRAMES[:1])
+        app.step()
+        assert app.frames() == []
+        app.monitor()
+        assert app.monitor_fires()
+        app.rx_arm()
+        app.inject(FRAMES[:1])
+        assert app.rx_wait(milliseconds=60000) == [0] and app.frames() == FRAMES[:1]
+
+
 @pytest.mark.parametrize("devargs", ["", "srq=list"])
 def test_the_other_members_receive_while_one_recovers(devargs):
     devices = harness.mlxring_members(2, devargs=devargs)

@@ -10,7 +10,7 @@ from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment
 from scapy.layers.l2 import ARP, Dot1Q
 
 from ports import OURS, RX_PATHS, V4, V6, ether, on, ours_on, payload, udp, vxlan
-from puppet import Puppet
+from puppet import Puppet, mbuf
 
 CHECKSUMS = ["IPV4_CKSUM", "UDP_CKSUM", "TCP_CKSUM"]
 GOOD = {"IP_CKSUM_GOOD", "L4_CKSUM_GOOD"}
@@ -102,6 +102,15 @@ def test_vlan_strip(driver, nic):
             assert packet.data == frame[:12] + frame[16:]
             assert packet.flags >= STRIPPED and packet.vlan_tci == tci
         assert plain.data == udp() and not plain.flags & STRIPPED
+
+
+@on("cx5")
+def test_of_two_tags_the_outer_is_stripped_and_inserted(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rx_offloads=["VLAN_STRIP"], tx_offloads=["VLAN_INSERT"])
+        app.send([mbuf(tagged(7), flags=["VLAN"], vlan_tci=100)])
+        packet, = app.receive()
+        assert (packet.data, packet.vlan_tci) == (tagged(7), 100)
 
 
 @pytest.mark.parametrize("queue", [{}, {"share_group": 1}])

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from scapy.utils import rdpcap
 
 import harness
 import private_hugetlbfs
@@ -108,6 +109,22 @@ def test_a_striding_queue_copies_once_a_secondary_has_attached(processes):
         primary.inject(FRAMES)
         primary.hold()
         assert [packet["external"] for packet in primary.held()] == [False] * len(FRAMES)
+
+
+@ours_on("cx5", "cx3")
+def test_the_primary_restarts_a_secondarys_failed_queues(processes, driver, nic):
+    with processes.primary(driver, nic) as primary:
+        primary.run()
+        with processes.secondary() as app:
+            primary.fault(spec="rx-error")
+            primary.fault(spec="tx-error")
+            primary.inject(FRAMES[:1])
+            app.send(FRAMES)
+            primary.step()
+            assert app.send(FRAMES) == 0 and app.frames() + app.frames() == []
+            for _ in range(15):
+                assert_loops(primary, app)
+            assert (app.stats()["ierrors"], app.stats()["oerrors"]) == (1, len(FRAMES))
 
 
 @on("cx5", "cx3")
@@ -339,3 +356,18 @@ def test_testpmd_forwards_as_a_secondary(processes, nic):
         assert stats["rx_bytes"] == 64 * stats["rx_packets"]
         primary.command("start tx_first")
         primary.wait_for_packets(0, stats["rx_packets"] + 1000)
+
+
+@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+def test_dumpcap_captures(processes, nic, tmp_path):
+    """It takes no -d, and needs the mempool driver that Debian's testpmd links."""
+    capture = tmp_path / "capture.pcapng"
+    preload = f"LD_PRELOAD=librte_mempool_dpaa.so.23 {harness.DRIVER_LIBRARY}"
+    with processes.testpmd(nic) as pmd:
+        pmd.command("start tx_first")
+        # It has no --no-pci either, so it is shown a bus without devices.
+        harness.run([*processes.joining(), "env", preload, f"SYSFS_PCI_DEVICES={tmp_path}",
+                     "dpdk-dumpcap", "-q", "-c", "50", "-w", capture])
+        pmd.wait_for_packets(0, pmd.port_stats(0)["rx_packets"] + 1000)
+    frames = rdpcap(str(capture))
+    assert len(frames) >= 50 and {len(frame) for frame in frames} == {64}

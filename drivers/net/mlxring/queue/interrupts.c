@@ -76,8 +76,14 @@ mx_rx_interrupt_on(struct rte_eth_dev *dev, uint16_t queue)
 	struct mx_port *port = mx_port_of(dev);
 	/* The request's sequence number has to count every event so far. */
 	int ret = mx_rx_interrupt_off(dev, queue);
+	struct mx_rxq *rxq;
 
-	if (ret == 0)
-		port->family->rxq_arm(port, mx_rxq_ring(mx_port_rxq(port, queue)));
-	return ret;
+	if (ret < 0)
+		return ret;
+	rxq = mx_port_rxq(port, queue);
+	/* A failed queue raises no event, so the poll that would restart it might never come. */
+	if (mx_rxq_path(mx_rxq_ring(rxq)) == MX_RX_FAILED)
+		mx_rxq_recover(rxq);
+	port->family->rxq_arm(port, mx_rxq_ring(rxq));
+	return 0;
 }

@@ -46,13 +46,13 @@ mx_rx_descriptor_status(void *queue, uint16_t offset)
 
 enum {
 	SEEN_STATUS,
-	HAD_PACKETS
+	NEEDS_POLL
 };
 
 static int
 must_wake(const uint64_t status, const uint64_t opaque[RTE_POWER_MONITOR_OPAQUE_SZ])
 {
-	return opaque[HAD_PACKETS] || status != opaque[SEEN_STATUS] ? -1 : 0;
+	return opaque[NEEDS_POLL] || status != opaque[SEEN_STATUS] ? -1 : 0;
 }
 
 int
@@ -68,6 +68,6 @@ mx_rx_monitor(void *queue, struct rte_power_monitor_cond *condition)
 		.addr = status, .size = sizeof(*status), .fn = must_wake};
 	condition->opaque[SEEN_STATUS] = *status;
 	rte_io_rmb(); /* A completion that the next look misses must differ from the first. */
-	condition->opaque[HAD_PACKETS] = waiting(queue) > 0;
+	condition->opaque[NEEDS_POLL] = waiting(queue) > 0 || mx_rxq_path(ring) == MX_RX_FAILED;
 	return 0;
 }
