@@ -5,7 +5,9 @@
 #include <dirent.h>
 #include <linux/magic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <rte_ethdev.h>
 #include <rte_malloc.h>
@@ -30,6 +32,16 @@ heap_bytes(void)
 	return bytes;
 }
 
+/* EAL's interrupt thread replaces its epoll descriptor whenever a callback comes or goes. */
+static bool
+is_fleeting(DIR *folder, const char *name)
+{
+	char target[32] = "";
+
+	return readlinkat(dirfd(folder), name, target, sizeof(target) - 1) < 0 ||
+	       strcmp(target, "anon_inode:[eventpoll]") == 0;
+}
+
 /* EAL holds a descriptor for each page of its heap; heap_bytes() accounts for those. */
 static long
 file_descriptors(void)
@@ -41,7 +53,7 @@ file_descriptors(void)
 
 	RTE_VERIFY(folder != NULL);
 	while ((entry = readdir(folder)) != NULL) {
-		if (entry->d_name[0] == '.')
+		if (entry->d_name[0] == '.' || is_fleeting(folder, entry->d_name))
 			continue;
 		if (fstatfs(strtol(entry->d_name, NULL, 10), &fs) != 0 ||
 		    fs.f_type != HUGETLBFS_MAGIC)
