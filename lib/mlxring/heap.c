@@ -10,6 +10,7 @@
 #include <rte_string_fns.h>
 
 #include "area.h"
+#include "poison.h"
 #include "policy.h"
 
 #define DEFAULT_DMA_HEAP "/dev/dma_heap/system"
@@ -66,6 +67,7 @@ hand_out(struct mlxring_heap *heap, enum mlxring_kind kind, struct place place)
 	root->used_bytes += place_size(place);
 	heap->stats.used_bytes += place_size(place);
 	heap->stats.buffers++;
+	UNPOISON(place_addr(place), place_size(place));
 	return (struct mlxring_buf){
 		.addr = place_addr(place),
 		.size = place_size(place),
@@ -122,6 +124,7 @@ take_back(struct mlxring_heap *heap, struct place place)
 	place.area->root->used_bytes -= place_size(place);
 	heap->stats.used_bytes -= place_size(place);
 	heap->stats.buffers--;
+	POISON(place_addr(place), place_size(place));
 	return area_give_back(heap, place);
 }
 

@@ -9,6 +9,7 @@
 
 #include "geometry.h"
 #include "mlxring_srq.h"
+#include "poison.h"
 
 /* A merely zeroed CQ would read as a full lap of completions. */
 #define MLX4_CQE_EMPTY 0x80 /* owned by the device */
@@ -106,6 +107,7 @@ mlxring_ring_create(struct mlxring_heap *heap, const struct mlxring_geometry *ge
 		    struct mlxring_ring *ring)
 {
 	struct mlxring_buf slots, record;
+	size_t used;
 	int ret;
 
 	if (!geometry_is_consistent(geometry) || ring == NULL)
@@ -121,6 +123,8 @@ mlxring_ring_create(struct mlxring_heap *heap, const struct mlxring_geometry *ge
 		return ret;
 	}
 	format(geometry, slots.addr);
+	used = (size_t)geometry->count * geometry->stride;
+	POISON(RTE_PTR_ADD(slots.addr, used), slots.size - used);
 	*ring = (struct mlxring_ring){.geometry = *geometry, .slots = slots, .record = record};
 	return 0;
 }

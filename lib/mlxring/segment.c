@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "poison.h"
 #include "segment.h"
 
 #define PAGE_CHUNKS (RTE_PGSIZE_2M / MLXRING_CHUNK_SIZE)
@@ -73,8 +74,10 @@ segment_reserve(const struct mlxring_heap_config *config, struct request *reques
 	if (ret < 0) {
 		fork_release(&segment->guard);
 		source_put(config, segment);
+		return ret;
 	}
-	return ret;
+	POISON(segment->addr, segment->size);
+	return 0;
 }
 
 int
@@ -86,6 +89,7 @@ segment_release(const struct mlxring_heap_config *config, struct segment *segmen
 		if (ret < 0)
 			return ret;
 	}
+	UNPOISON(segment->addr, segment->size);
 	fork_release(&segment->guard);
 	source_put(config, segment);
 	return 0;
