@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# Usage: test/run.sh [PYTEST_ARGUMENT]...
+# Usage: test/run.sh [--long] [PYTEST_ARGUMENT]...
 #        test/run.sh --hardware IFACE_A IFACE_B [OPTION]...
 # Sets up and builds, then runs every test. Paths in the arguments count from the checkout's top.
+# With --long the stress tests and fuzzers take their large sizes; see doc/testing.md.
 # With --hardware it tests two cabled ports instead; see doc/first-adapter.md.
 
 set -euo pipefail
@@ -14,7 +15,13 @@ source "$root/config/hugepages.sh"
 # HUGEPAGES_NEEDED in harness.py is the same number.
 readonly hugepages=256
 
+if [[ ${1:-} == --long ]]; then
+	export MLXRING_LONG=1
+	shift
+fi
+
 "$root/config/setup.sh"
+[[ ${1:-} == --hardware ]] || "$root/config/sanitize.sh"
 borrow_hugepages "$hugepages" ||
 	say "cannot get $hugepages hugepages; using --no-huge, and skipping tests that need them"
 

@@ -1,0 +1,270 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Whatever a device writes into a CQ, the driver stays within its rings, returns only mbufs that
+ * fit their buffers, and accounts for each once. The model creates the queues but is never stepped:
+ * the input writes the completions. It needs mlxsim --step --nic cx5 --nic cx3 --nic cx3,cqe32.
+ */
+
+#include <stdio.h>
+
+#include <rte_cycles.h>
+
+#include "input.h"
+#include "mlx4/desc.h"
+#include "mlx5/desc.h"
+#include "port.h"
+#include "strides.h"
+#include "support/leak.h"
+#include "support/port.h"
+#include "vector.h"
+
+#define DESCS 64
+#define POOL_SIZE 320
+#define MAX_BURST 80
+
+static const struct {
+	unsigned int nic;
+	const char *devargs;
+	bool shares;
+} kinds[] = {
+	{0, "", false},		  {0, ",txqs_min_inline=0", false},
+	{0, ",srq=cyclic", true}, {0, ",srq=list", true},
+	{1, "", false},		  {1, ",srq=list", true},
+	{2, "", false},		  {0, ",mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=4", false},
+};
+
+static uint16_t ports[RTE_DIM(kinds)];
+static struct rte_mempool *pools[2]; /* for whole frames, and for scatter */
+
+struct run {
+	struct input input;
+	uint16_t port;
+	struct rte_mempool *pool;
+	const struct mx_family *family;
+	struct mx_rxq *rxq;
+	struct mx_txq *txq;
+	bool vectors;
+	uint32_t rx_written, tx_written;
+	unsigned int held;
+	struct rte_mbuf *hoard[POOL_SIZE];
+};
+
+/* Takes the place of DPDK's: with a device that stands still, a stop has nothing to wait for. */
+void
+rte_delay_us_sleep(unsigned int us __rte_unused)
+{
+}
+
+int
+LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
+{
+	const char *eal[] = {(*argv)[0],
+			     "--no-pci",
+			     "--no-huge",
+			     "--no-shconf",
+			     "--no-telemetry",
+			     "-m64",
+			     "--log-level=pmd.net.mlxring:critical"};
+
+	RTE_VERIFY(rte_eal_init(RTE_DIM(eal), (char **)eal) >= 0);
+	pools[0] = rte_pktmbuf_pool_create("whole", POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, 0);
+	pools[1] = rte_pktmbuf_pool_create("parts", POOL_SIZE, 0, 0, 640, 0);
+	for (unsigned int i = 0; i < RTE_DIM(kinds); i++) {
+		char device[128];
+
+		snprintf(device, sizeof(device),
+			 "net_mlxring%u,pci=0000:5e:00.%u,mac=02:00:00:00:01:%02x%s", i,
+			 kinds[i].nic, i, kinds[i].devargs);
+		RTE_VERIFY(port_probe(device, &ports[i]) == 0);
+	}
+	return 0;
+}
+
+/* A good completion but for what the input spoils. A block's mini CQEs come from raw entries. */
+static void
+complete(struct run *run, const struct mx_cq *cq, uint32_t index, bool is_rx, uint8_t variant)
+{
+	const struct mx_rxq *ring = mx_rxq_ring(run->rxq);
+	const bool strides = mx_rxq_is_striding(ring);
+	const rte_be32_t tag = ring->members != NULL ? ring->members->by_port[run->port].tag : 0;
+	const rte_be16_t wqe = rte_cpu_to_be_16(index % (strides ? 16 : ring->settings.size));
+	const rte_be32_t length = rte_cpu_to_be_32(strides << 16 | (60 + variant % 8 * 200));
+	const bool owner = (index & cq->size) != 0, failed = variant >= 0xf0;
+	uint8_t *entry = mx_cq_entry(cq, index);
+
+	if (run->family->id == MLXRING_MLX4) {
+		*(struct mlx4_cqe *)entry =
+			(struct mlx4_cqe){.vlan_my_qpn = tag,
+					  .byte_cnt = length,
+					  .wqe_index = wqe,
+					  .owner_sr_opcode = (owner ? MLX4_CQE_OWNER_MASK : 0) |
+							     (failed ? MLX4_CQE_OPCODE_ERROR
+								     : MLX4_RECV_OPCODE_SEND)};
+		((struct mlx4_err_cqe *)entry)->syndrome = variant % 8;
+	} else {
+		const bool title = is_rx && (variant & 0x18) == 0x18;
+		const uint8_t good = is_rx ? MLX5_CQE_RESP_SEND : MLX5_CQE_REQ;
+		const uint8_t bad = is_rx ? MLX5_CQE_RESP_ERR : MLX5_CQE_REQ_ERR;
+
+		*(struct mx5_cqe *)entry = (struct mx5_cqe){
+			.user_index = tag,
+			.wqe_counter = wqe,
+			.syndrome = variant % 8,
+			.byte_count =
+				title ? rte_cpu_to_be_32(input_byte(&run->input) % 80) : length,
+			.op_own = (failed ? bad : good) << 4 | (title ? MX5_CQE_COMPRESSED : 0) |
+				  owner};
+	}
+}
+
+static void
+write_completions(struct run *run, const struct mx_cq *cq, uint32_t *written, bool is_rx)
+{
+	const size_t size =
+		run->family->id == MLXRING_MLX4 ? sizeof(struct mlx4_cqe) : sizeof(struct mx5_cqe);
+	const uint8_t variant = input_byte(&run->input);
+
+	for (unsigned int n = 1 + input_byte(&run->input) % 32; n > 1; n--)
+		complete(run, cq, (*written)++, is_rx, variant % 8);
+	complete(run, cq, *written, is_rx, variant);
+	input_spoil(&run->input, mx_cq_entry(cq, (*written)++), size);
+}
+
+static void
+write_minis(struct run *run, const struct mx_cq *cq)
+{
+	struct mx5_mini_cqe *minis = (void *)mx_cq_entry(cq, run->rx_written++);
+
+	for (unsigned int i = 0; i < MX5_MINI_CQES; i++)
+		minis[i] = (struct mx5_mini_cqe){.byte_count = RTE_BE32(64)};
+	input_spoil(&run->input, minis, sizeof(struct mx5_cqe));
+}
+
+static void
+receive(struct run *run, bool keep)
+{
+	const uint16_t wanted = input_byte(&run->input) % MAX_BURST;
+	struct rte_mbuf *pkts[MAX_BURST];
+	const uint16_t n = (run->vectors ? run->family->rx_vector
+					 : run->family->rx_scalar)(run->rxq, pkts, wanted);
+
+	RTE_VERIFY(n <= wanted);
+	for (uint16_t i = 0; i < n; i++) {
+		rte_mbuf_sanity_check(pkts[i], 1);
+		RTE_VERIFY(pkts[i]->pool == run->pool && pkts[i]->port == run->port);
+		for (const struct rte_mbuf *part = pkts[i]; part != NULL; part = part->next)
+			RTE_VERIFY(part->data_off + part->data_len <= part->buf_len);
+		if (keep && run->held < POOL_SIZE)
+			run->hoard[run->held++] = pkts[i];
+		else
+			rte_pktmbuf_free(pkts[i]);
+	}
+}
+
+static void
+transmit(struct run *run)
+{
+	const uint8_t shape = input_byte(&run->input);
+	const uint16_t n = input_byte(&run->input) % MAX_BURST;
+	struct rte_mbuf *pkts[MAX_BURST], *last;
+	uint16_t sent;
+
+	if (n == 0 || rte_pktmbuf_alloc_bulk(run->pool, pkts, n) != 0)
+		return;
+	for (uint16_t i = 0; i < n; i++)
+		rte_pktmbuf_append(pkts[i], 60 + shape % 16 * 20);
+	for (int i = shape / 16; i > 0 && (last = rte_pktmbuf_alloc(run->pool)) != NULL; i--) {
+		rte_pktmbuf_append(last, 60);
+		rte_pktmbuf_chain(pkts[0], last);
+	}
+	sent = (run->vectors ? run->family->tx_vector : run->family->tx_scalar)(run->txq, pkts, n);
+	RTE_VERIFY(sent <= n);
+	rte_pktmbuf_free_bulk(&pkts[sent], n - sent);
+}
+
+static void
+ask_status(struct run *run)
+{
+	const uint8_t offset = input_byte(&run->input);
+
+	RTE_VERIFY(rte_eth_rx_queue_count(run->port, 0) <= 2 * DESCS);
+	rte_eth_rx_descriptor_status(run->port, 0, offset);
+	rte_eth_tx_descriptor_status(run->port, 0, offset);
+	RTE_VERIFY(rte_eth_tx_done_cleanup(run->port, 0, offset) <= DESCS);
+}
+
+static void
+act(struct run *run)
+{
+	const struct mx_rxq *ring = mx_rxq_ring(run->rxq);
+	const uint8_t action = input_byte(&run->input) % 12;
+
+	if (action < 3) {
+		write_completions(run, &ring->cq, &run->rx_written, true);
+	} else if (action < 6) {
+		receive(run, action == 5);
+	} else if (action == 6 && run->family->id == MLXRING_MLX5) {
+		write_minis(run, &ring->cq);
+	} else if (action == 7) {
+		transmit(run);
+	} else if (action == 8 && run->txq->created) {
+		write_completions(run, &run->txq->cq, &run->tx_written, false);
+	} else if (action == 9) {
+		ask_status(run);
+	} else if (action == 10) {
+		for (int left = input_byte(&run->input);
+		     (int)rte_mempool_avail_count(run->pool) > left && run->held < POOL_SIZE;)
+			run->hoard[run->held++] = rte_pktmbuf_alloc(run->pool);
+	} else if (action == 11) {
+		rte_pktmbuf_free_bulk(run->hoard, run->held);
+		run->held = 0;
+		/* Back in step with the driver, which may have made new rings. */
+		run->rx_written = ring->tail;
+		run->tx_written = run->txq->cq_tail;
+	}
+}
+
+static void
+start(struct run *run)
+{
+	const unsigned int kind = input_byte(&run->input) % RTE_DIM(kinds);
+	const uint8_t mode = input_byte(&run->input);
+	const struct rte_eth_dev *dev = &rte_eth_devices[ports[kind]];
+	const uint64_t offloads = ((mode & 1) != 0 ? RTE_ETH_RX_OFFLOAD_SCATTER : 0) |
+				  ((mode & 2) != 0 ? RTE_ETH_RX_OFFLOAD_CHECKSUM : 0) |
+				  ((mode & 4) != 0 ? RTE_ETH_RX_OFFLOAD_KEEP_CRC : 0);
+	struct port_config config = {.pool = pools[mode & 1],
+				     .queues = 1,
+				     .rx_descriptors = DESCS,
+				     .tx_descriptors = DESCS,
+				     .tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS,
+				     .share_group = kinds[kind].shares ? kind : 0};
+	struct rte_eth_dev_info info;
+
+	run->port = ports[kind];
+	run->pool = config.pool;
+	run->family = mx_port_of(dev)->family;
+	run->vectors = (mode & 8) != 0 && mx_vector_usable();
+	RTE_VERIFY(rte_eth_dev_info_get(run->port, &info) == 0);
+	config.rx_offloads = offloads & info.rx_offload_capa;
+	RTE_VERIFY(port_configure(run->port, &config) == 0 && rte_eth_dev_start(run->port) == 0);
+	run->rxq = dev->data->rx_queues[0];
+	run->txq = dev->data->tx_queues[0];
+}
+
+int
+LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct run run = {.input = {data, size}};
+	struct pool_audit audit;
+
+	start(&run);
+	while (run.input.left > 0)
+		act(&run);
+	rte_pktmbuf_free_bulk(run.hoard, run.held);
+	RTE_VERIFY(port_stop(run.port) == 0);
+	audit = leak_audit_pool(run.pool);
+	RTE_VERIFY(audit.missing == 0 && audit.duplicated == 0 && audit.dirty == 0);
+	return 0;
+}

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The C cases in this folder, under sanitizers. doc/testing.md describes the scenarios."""
+
+import pytest
+
+import harness
+import private_hugetlbfs
+from kernel_view import needs_admin
+from sanitized import LONG, long_only, run_case, size
+
+# Ways to receive and to send: an adapter, and the case's argument.
+PLAIN = [("cx5", ""), ("cx3", "")]
+SHARED = [("cx5", "srq=cyclic"), ("cx5", "srq=list"), ("cx3", "srq=list")]
+SCATTER = [("cx5", "scatter,"), ("cx3", "scatter,rx_vec_en=0")]
+OTHER = [("cx5", "rx_vec_en=0"), ("cx3,cqe32", "rx_vec_en=0"), ("cx5", "scatter,srq=cyclic"),
+         ("cx3", "scatter,srq=list")]
+STRIDING = [("cx5", "mprq_en=1,rxqs_min_mprq=1")]
+EVERY_RX = PLAIN + SHARED + SCATTER + OTHER
+EVERY_TX = PLAIN + [("cx5", "txqs_min_inline=0"), ("cx4lx", "txqs_min_inline=0")]
+
+
+def modes(usual, full=None):
+    return pytest.mark.parametrize("nic, mode", (full or EVERY_RX) if LONG else usual)
+
+
+def run(name, nic, mode, scale=1, **options):
+    return run_case("stress", name, [nic], mode, scale, **options)
+
+
+@modes(PLAIN, EVERY_RX + STRIDING)
+@pytest.mark.parametrize("what", ["command", "allocation"])
+def test_s2_each_step_fails_in_turn(what, nic, mode):
+    assert run(f"each_{what}_fails_in_turn", nic, mode, leaking="leaks_on_failure.txt")
+
+
+@modes(PLAIN + SHARED[:1])
+def test_s3_preset_counters_wrap(nic, mode):
+    assert not run("counters_cross_2_to_the_24_and_32", nic, mode)
+
+
+@long_only
+@modes(PLAIN, PLAIN + SHARED)
+def test_s3_s5_real_counters_wrap(nic, mode):
+    assert not run("bursts_of_every_size_wrap_the_rings", nic, mode, size(1, 100),
+                   srq_order="random")
+
+
+@modes(PLAIN + SCATTER + SHARED[2:])
+def test_s4_the_pool_runs_dry(nic, mode):
+    assert not run("receive_resumes_within_two_polls_of_a_shortage", nic, mode, size(1, 100))
+
+
+@modes(PLAIN + SCATTER[:1] + SHARED[:1])
+def test_s4_the_pool_runs_dry_in_a_recovery(nic, mode):
+    assert run("recovery_outlasts_a_shortage", nic, mode, size(1, 100))
+
+
+@modes(PLAIN + SHARED[::2], EVERY_RX + STRIDING)
+def test_s6_each_rx_error_at_each_slot(nic, mode):
+    run("each_rx_error_at_each_slot", nic, mode)
+
+
+@modes(PLAIN, EVERY_TX)
+def test_s6_each_tx_error_at_each_slot(nic, mode):
+    run("each_tx_error_at_each_slot", nic, mode)
+
+
+@modes(PLAIN + SHARED[:1], PLAIN + SHARED)
+def test_s6_oversize_frames_reset_nothing(nic, mode):
+    assert len(run("oversize_frames_reset_nothing", nic, mode)) <= 10
+
+
+@modes(EVERY_TX, EVERY_TX)
+def test_s8_every_length_leaves_from_every_block(nic, mode):
+    run("every_length_leaves_from_every_block", nic, mode)
+
+
+@modes(EVERY_TX, EVERY_TX)
+def test_s8_awkward_packets(nic, mode):
+    run("awkward_packets_are_sent_or_counted", nic, mode, size(1, 100))
+
+
+@modes(PLAIN, PLAIN + SHARED[:2])
+def test_s9_random_calls(nic, mode):
+    run("random_calls_under_traffic", nic, mode, size(1, 100))
+
+
+@modes(PLAIN + SHARED[:1], PLAIN + SHARED)
+def test_s10_control_beside_the_data_path(nic, mode):
+    run_case("threads", "control_calls_run_beside_the_data_path", [nic],
+             ",".join(filter(None, [mode, "rx_vec_en=0"])), size(1, 100), "tsan")
+
+
+@modes(PLAIN + SHARED[:1], PLAIN + SHARED)
+def test_s10_removal_in_a_burst(nic, mode):
+    for _ in range(round(size(1, 25))):
+        run_case("stress", "each_adapter_is_removed_in_a_burst", [nic] * 8, mode,
+                 leaking="leaks_on_removal.txt")
+
+
+@modes(PLAIN, PLAIN)
+def test_s12_a_pool_in_600_pieces(nic, mode):
+    assert not run("a_pool_in_600_pieces_works", nic, mode)
+
+
+@pytest.mark.hugepages
+@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+def test_s12_hugepages_that_come_and_go(nic):
+    run("random_calls_under_traffic", nic, "", size(0.04, 4), eal=harness.eal_args())
+
+
+@pytest.mark.hugepages
+@pytest.mark.alone
+@needs_admin
+def test_s12_legacy_memory(tmp_path):
+    memory = ["--legacy-mem", "-m", "96", "--no-shconf", "--iova-mode=va"]
+    run("random_calls_under_traffic", "cx5", "", 0.04, eal=harness.eal_args(memory=memory),
+        wrapper=private_hugetlbfs.wrapper([tmp_path / "pages"]))
+
+
+@modes(PLAIN + STRIDING, PLAIN + SHARED[::2] + STRIDING)
+def test_s13_soak(nic, mode):
+    run("soak", nic, mode, size(0.5, 240))
