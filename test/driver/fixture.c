@@ -165,15 +165,16 @@ uint8_t *
 rx_cq(size_t *entry_size)
 {
 	unsigned int count;
-	struct mlxsim_region *regions = model_regions(&count), longest = {0};
+	struct mlxsim_region *regions = model_regions(&count), newest = {0};
 
-	for (unsigned int i = 0; i < count; i++)
-		if (regions[i].kind == MLXSIM_CQ && regions[i].length > longest.length)
-			longest = regions[i];
+	/* The model lists the newest first, and a port creates its Rx queues last. */
+	for (unsigned int i = 0; i < count && newest.addr == NULL; i++)
+		if (regions[i].kind == MLXSIM_CQ)
+			newest = regions[i];
 	free(regions);
-	CHECK(longest.addr != NULL);
-	*entry_size = longest.length / DESCS;
-	return longest.addr;
+	CHECK(newest.addr != NULL);
+	*entry_size = newest.length / DESCS;
+	return newest.addr;
 }
 
 struct rte_eth_stats
