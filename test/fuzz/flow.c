@@ -25,6 +25,7 @@ static unsigned int block_count;
 static void *
 block(size_t size)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): 0 is an exact size too */
 	return blocks[block_count++] = calloc(1, size);
 }
 
