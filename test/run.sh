@@ -22,8 +22,16 @@ fi
 
 "$root/config/setup.sh"
 [[ ${1:-} == --hardware ]] || "$root/config/sanitize.sh"
-borrow_hugepages "$hugepages" ||
-	say "cannot get $hugepages hugepages; using --no-huge, and skipping tests that need them"
+# The whole suite runs on two workers, if there are hugepages for both or for neither.
+workers=(-n 2 --dist loadfile)
+if (($# > 0)) || ! borrow_hugepages $((2 * hugepages)); then
+	if borrow_hugepages "$hugepages"; then
+		workers=()
+	else
+		say "cannot get $hugepages hugepages; using --no-huge, and skipping tests that need them"
+	fi
+fi
+(($# == 0)) || workers=()
 
 # Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
 python=/usr/bin/python3
@@ -35,4 +43,4 @@ if [[ ${1:-} == --hardware ]]; then
 fi
 
 cd "$root"
-MLXRING_BUILD=$build supervise "$python" -m pytest "$@"
+MLXRING_BUILD=$build supervise "$python" -m pytest "${workers[@]}" "$@"
