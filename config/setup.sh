@@ -7,10 +7,11 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 usage() {
 	cat <<-EOF
-		Usage: config/setup.sh [-DOPTION=VALUE]...
+		Usage: config/setup.sh [-DOPTION=VALUE]... [--target=FILE]...
 		Installs missing Debian packages, finds DPDK's driver headers, and builds into build/
 		(or into \$MLXRING_BUILD). Options go to Meson, which remembers them. For example,
 		-Ddpdk_sdk=DIR takes the driver headers from a DPDK source tree.
+		With --target, only those files below build/ are built.
 	EOF
 }
 
@@ -28,7 +29,7 @@ fetched_sdk_is_current() {
 	[[ $(pkg-config --modversion libdpdk) == "$release".* ]]
 }
 
-options=()
+options=() targets=()
 for option in "$@"; do
 	case $option in
 	-Ddpdk_sdk=?*)
@@ -40,6 +41,7 @@ for option in "$@"; do
 		options+=("$option")
 		;;
 	-D?*=*) options+=("$option") ;;
+	--target=?*) targets+=("${option#*=}") ;;
 	-h | --help)
 		usage
 		exit 0
@@ -66,5 +68,5 @@ elif ((${#options[@]} > 0)) || ! grep -qsxF "$dpdk_version" "$build/dpdk-version
 	quietly meson setup --reconfigure "${options[@]}" "$build" "$root"
 fi
 echo "$dpdk_version" >"$build/dpdk-version"
-quietly ninja -C "$build"
+quietly ninja -C "$build" "${targets[@]}"
 say "$build is up to date"

@@ -45,7 +45,8 @@ fail() {
 }
 
 (($# == 0)) || die "this script takes no arguments"
-"$root/config/setup.sh"
+"$root/config/setup.sh" --target={app/mlxsim/mlxsim,lib/mlxsim/libmlxsim.so} \
+	--target={drivers/net/mlxring/librte_net_mlxring.so,app/info/mlxring-info}
 cd "$root"
 
 # EAL and mlxring-info meet here, apart from the telemetry socket of any other DPDK process.

@@ -24,6 +24,11 @@ def pytest_report_header():
     return f"build: {harness.BUILD}, memory: {memory}"
 
 
+def pytest_collection_modifyitems(items):
+    if not os.environ.get("MLXRING_LONG"):
+        items[:] = [item for item in items if not item.get_closest_marker("long")]
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("hugepages") and not harness.have_hugepages():
         pytest.skip(f"needs {harness.HUGEPAGES_NEEDED} free 2 MiB hugepages; "

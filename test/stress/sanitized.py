@@ -23,7 +23,7 @@ ENVIRONMENT = {
                     f"suppressions='{harness.ROOT / 'test/stress/races.txt'}'",
 }
 
-long_only = pytest.mark.skipif(not LONG, reason="runs with test/run.sh --long")
+long_only = pytest.mark.long
 
 
 def size(usual, full):

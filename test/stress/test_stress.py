@@ -88,7 +88,7 @@ def test_s9_random_calls(nic, mode):
 @modes(PLAIN + SHARED[:1], PLAIN + SHARED)
 def test_s10_control_beside_the_data_path(nic, mode):
     run_case("threads", "control_calls_run_beside_the_data_path", [nic],
-             ",".join(filter(None, [mode, "rx_vec_en=0"])), size(1, 100), "tsan")
+             mode, size(1, 100), "tsan")
 
 
 @modes(PLAIN + SHARED[:1], PLAIN + SHARED)

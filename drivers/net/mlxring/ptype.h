@@ -16,6 +16,7 @@ struct mx_class_fields {
 	uint64_t rearm;
 	uint64_t ol_flags;
 	uint32_t packet_type;
+	uint32_t zeroes[3]; /* Vector code merges these too, so they must not be padding. */
 } __rte_aligned(32);
 
 struct mx_headers {
