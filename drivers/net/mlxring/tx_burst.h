@@ -241,14 +241,16 @@ mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inli
 		uint32_t length = mbuf->data_len;
 
 		missing -= length;
-		/* This leaves out empty segments too: to the device, a length of 0 means 2 GiB. */
-		if (length <= skip) {
-			skip -= length;
-			continue;
+		if (unlikely(skip > 0)) {
+			const uint32_t skipped = RTE_MIN(skip, length);
+
+			addr += skipped;
+			length -= skipped;
+			skip -= skipped;
 		}
-		addr += skip;
-		length -= skip;
-		skip = 0;
+		/* To the device, a length of 0 means 2 GiB. */
+		if (unlikely(length == 0))
+			continue;
 		if (unlikely(seg >= end))
 			return -EINVAL;
 		if (unlikely(addr - key.base >= key.span)) {

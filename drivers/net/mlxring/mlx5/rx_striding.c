@@ -364,8 +364,13 @@ receive(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, 
 	struct mx_rxq *base = &rxq->base;
 	struct mx_strides *strides = base->strides;
 	const uint32_t first_wqe = strides->wqe;
+	const char *next = (*mx_strides_present(strides))->data +
+			   (strides->used << base->settings.log_stride_size);
 	uint32_t got = 0;
 
+	/* Each copy asks for a later frame. These are the ones before that. */
+	for (size_t i = 0; i < PREFETCH_FRAMES; i++)
+		rte_prefetch0(next + (i << base->settings.log_stride_size));
 	while (strides->stashed > 0 || restock(base)) {
 		uint32_t taken = try_run(rxq, cqe, &pkts[got], n - got, extras);
 

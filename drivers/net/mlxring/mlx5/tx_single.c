@@ -82,13 +82,14 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 		return segs;
 	header = mx5_write_header(txq, wqe, plan.mss != 0 ? MLX5_OPCODE_TSO : MLX5_OPCODE_SEND,
 				  segs, plan.checksums);
-	header->mss = rte_cpu_to_be_16(plan.mss);
-	header->inline_size = rte_cpu_to_be_16(plan.inlined);
-	if (plan.inlined > 0)
+	if (plan.inlined > 0) {
+		header->mss = rte_cpu_to_be_16(plan.mss);
+		header->inline_size = rte_cpu_to_be_16(plan.inlined);
 		mx_tx_inline(RTE_PTR_ADD(wqe, offsetof(struct mx5_wqe_header, inline_start)),
 			     packet, &plan);
-	else if (plan.tagged)
+	} else if (plan.tagged) {
 		mx5_insert_vlan(header, packet);
+	}
 	txq->last = (struct mx5_wqe_header *)place;
 	for (uint32_t i = 0; unlikely(wqe == aside) && i < mx_blocks_for(segs); i++)
 		memcpy(mx_txq_block(base, base->head.blocks + i), &aside[i * MX_SEGS_PER_BLOCK],

@@ -47,6 +47,7 @@ mx_rxq_post_chain(struct mx_rxq *rxq, uint32_t slot, struct mx_data_seg *wqe)
 	const size_t segments = rxq->settings.segments;
 	const struct mx_rx_part *part = rxq->parts, *const last = &rxq->parts[rxq->part_count];
 	struct rte_mbuf **later = later_mbufs(rxq, slot), *mbufs[MX_MAX_RX_SEGMENTS];
+	struct rte_mbuf **place = &rxq->mbufs[slot];
 	struct mx_key key;
 	size_t n = segments;
 
@@ -64,19 +65,20 @@ mx_rxq_post_chain(struct mx_rxq *rxq, uint32_t slot, struct mx_data_seg *wqe)
 		if (unlikely(addr - key.base >= key.span)) {
 			if (!mx_keys_find(&rxq->keys, mbuf, addr, part->length)) {
 				put_back(mbufs, n);
+				rxq->mbufs[slot] = NULL;
 				memset(later, 0, (n - 1) * sizeof(struct rte_mbuf *));
 				return false;
 			}
 			key = rxq->keys.current;
 		}
 		wqe[i] = mx_data_seg(addr, part->length, key.lkey);
-		if (i > 0)
-			later[i - 1] = mbuf;
-		part = part < last ? part + 1 : last;
+		*place = mbuf;
+		place = &later[i];
+		if (unlikely(part < last))
+			part++;
 	}
 	if (segments < rxq->wqe_segs)
 		wqe[segments] = (struct mx_data_seg){.lkey = RTE_BE32(MLXRING_INVALID_LKEY)};
-	rxq->mbufs[slot] = mbufs[0];
 	return true;
 }
 
