@@ -122,6 +122,9 @@ def test_buffer_split_names_what_is_too_small():
         app.configure(rx_offloads=["BUFFER_SPLIT"])
         assert app.refusal("rx_setup", split=[{"length": 64}, {"length": 64}]) == errno.EINVAL
         assert "the split buffers have 128" in app.log
+        app.make_pool(pool="bare", room=-HEADROOM)
+        assert app.refusal("rx_setup", split=[{"length": 64}, {"pool": "bare"}]) == errno.EINVAL
+        assert "pool bare has no room for segment 1" in app.log
         app.rx_setup(split=[{"length": 64}, {"pool": "few"}])
         app.tx_setup()
         assert app.refusal("start") == errno.ENOMEM

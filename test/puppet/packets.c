@@ -129,7 +129,8 @@ describe(const struct rte_mbuf *packet)
 	char flags[1024], type[256];
 
 	rte_mbuf_sanity_check(packet, 1);
-	for (const struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next)
+	for (const struct rte_mbuf *mbuf = packet; json_array_size(segments) < packet->nb_segs;
+	     mbuf = mbuf->next)
 		json_array_append_new(
 			segments, json_pack("{so ss si}", "data",
 					    to_hex(rte_pktmbuf_mtod(mbuf, void *), mbuf->data_len),

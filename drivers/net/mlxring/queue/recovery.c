@@ -229,10 +229,11 @@ attempt(struct mx_trouble *trouble, uint16_t port_id, bool rx, uint16_t index)
 	ret = (mx_is_primary() ? mx_restart_queue : mx_secondary_restart)(port_id, rx, index);
 	if (ret == 0)
 		trouble->failed_attempts = 0;
-	else if (ret != -EAGAIN)
-		trouble->retry_at = rte_get_timer_cycles() +
-				    (rte_get_timer_hz() / MS_PER_S
-				     << RTE_MIN(trouble->failed_attempts++, LOG_LONGEST_WAIT_MS));
+	if (ret == 0 || ret == -EAGAIN)
+		return;
+	trouble->retry_at = rte_get_timer_cycles() +
+			    (rte_get_timer_hz() / MS_PER_S << trouble->failed_attempts);
+	trouble->failed_attempts += trouble->failed_attempts < LOG_LONGEST_WAIT_MS;
 }
 
 void

@@ -146,16 +146,15 @@ prepare_fast_refill(struct mx_rxq *rxq)
 	return offset + rxq->parts[0].offset;
 }
 
-/* Names the first pool that has run dry. */
+/* Names the pool that has the fewest mbufs left. */
 static int
 report_shortage(const struct mx_port *port, struct mx_rxq *rxq, uint32_t wqes)
 {
-	const struct rte_mempool *pool = NULL;
+	const struct rte_mempool *pool = rxq->parts[0].pool;
 	unsigned int needed = 0;
 
-	for (unsigned int i = rxq->part_count; i-- > 0;)
-		if (pool == NULL ||
-		    rte_mempool_avail_count(rxq->parts[i].pool) <= rte_mempool_avail_count(pool))
+	for (unsigned int i = 1; i < rxq->part_count; i++)
+		if (rte_mempool_avail_count(rxq->parts[i].pool) < rte_mempool_avail_count(pool))
 			pool = rxq->parts[i].pool;
 	for (unsigned int i = 0; i < rxq->settings.segments; i++)
 		needed += mx_rxq_part(rxq, i)->pool == pool ? wqes : 0;

@@ -75,9 +75,9 @@ plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 	/* A list's link takes the place of one segment. */
 	const unsigned int most = port->limits.rx_segments - (settings->ring == MX_RING_LIST);
 	const bool scatter = (settings->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
-	unsigned int segments = 0;
+	unsigned int segments = 1;
 
-	rxq->room = 0;
+	rxq->room = rxq->parts[0].length;
 	while (segments < rxq->part_count || (scatter && rxq->room < frame))
 		rxq->room += mx_rxq_part(rxq, segments++)->length;
 	if (segments > most)
@@ -139,6 +139,11 @@ read_parts(const struct mx_port *port, struct mx_rxq *rxq, const struct rte_eth_
 			part_of(split->mp, split->offset + (i == 0 ? RTE_PKTMBUF_HEADROOM : 0),
 				split->length);
 	}
+	for (uint16_t i = 0; i < rxq->part_count; i++)
+		if (rxq->parts[i].length == 0)
+			return MX_FAIL(EINVAL,
+				       "%s: pool %s has no room for segment %u; enlarge its mbufs",
+				       port->data->name, rxq->parts[i].pool->name, i);
 	rxq->parts[rxq->part_count] = part_of(rxq->parts[rxq->part_count - 1].pool, 0, 0);
 	rxq->settings.pool = rxq->parts[0].pool;
 	rxq->rearm.data = rearm_value(rxq);
