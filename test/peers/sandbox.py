@@ -4,6 +4,7 @@
 import contextlib
 import ctypes
 import os
+import select
 import shlex
 import subprocess
 import sys
@@ -73,8 +74,15 @@ class Testpmd(testpmd.Testpmd):
         self._command = [*TIED, *command]
 
     def wait_for(self, text, count=1):
-        """Waits until testpmd has printed text that many times in all."""
-        wait_until(lambda: self.command("") and self.output.count(text) >= count, text)
+        """Waits until testpmd has printed text that many times in all.
+
+        It asks for no prompt meanwhile, since an event's line can land in the middle of one.
+        """
+        def printed():
+            if select.select([self._process.stdout], [], [], 0)[0]:
+                self.output += os.read(self._process.stdout.fileno(), 65536).decode()
+            return self.output.count(text) >= count
+        wait_until(printed, text)
 
 
 class Background:
