@@ -82,6 +82,7 @@ CASE(a_block_of_errors_is_dropped)
 	uint8_t *title = *deliver_block(&fixture, 0, 20);
 
 	title[OP_OWN] |= 0xe0;
+	title[SYNDROME] = 1; /* Too long. The byte held part of the timestamp. */
 	expect_nothing(&fixture);
 	CHECK_EQ(stats_of(&fixture).ierrors, 20);
 	circulate(&fixture, fixture.config.pool, 200);
