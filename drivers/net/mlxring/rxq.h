@@ -24,6 +24,7 @@
 
 #define MX_RXQ_MIN_DESCS 16
 #define MX_MAX_SPLIT 8
+#define MX_MAX_RX_SEGMENTS 32u
 
 enum mx_ring {
 	MX_RING_PRIVATE, /* completes in order */
@@ -144,7 +145,6 @@ struct mx_rxq {
 	struct mx_home home;
 	enum mx_rx_path working_path; /* what path is, unless it has failed */
 	struct mx_trouble trouble;
-	bool failed;
 	bool lost_track; /* of its CQ */
 	bool deferred;
 	bool planned; /* what keeps it from striding as asked has been logged */

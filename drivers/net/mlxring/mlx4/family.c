@@ -73,7 +73,7 @@ adapter_init(struct mx_adapter *base)
 		.rx_descs = descs,
 		.tx_descs = descs,
 		.tx_segments = RTE_MIN((uint32_t)caps->max_sge, MX4_MAX_WQE_SEGS - 1),
-		.rx_segments = RTE_MIN((uint32_t)caps->max_sge, MX4_MAX_WQE_SEGS),
+		.rx_segments = RTE_MIN((uint32_t)caps->max_sge, MX_MAX_RX_SEGMENTS),
 		.rss_table = table,
 		.mtu = MAX_MTU,
 		.rss_types = mx4_rss_types(attr.rss_caps.rx_hash_fields_mask),

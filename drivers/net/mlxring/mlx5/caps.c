@@ -11,7 +11,6 @@
 #define MAX_MTU 9978
 #define LOG_MAX_RING 15u
 #define LOG_MAX_RSS_TABLE 9u
-#define MAX_RX_SEGMENTS 32u
 #define LOG_FEW_STRIDES 3
 /* What net_mlx5 takes where firmware does not say. */
 #define LOG_MIN_STRIDE_BUFFER 14u
@@ -146,7 +145,7 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	limits->replaces_queues = true;
 	limits->rx_segments =
 		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_RQ) / sizeof(struct mx_data_seg),
-			MAX_RX_SEGMENTS);
+			MX_MAX_RX_SEGMENTS);
 	read_offloads(adapter, general, ethernet);
 	/* Every queue has a CQ of its own. */
 	cqs = limit(general, MX5_CAP_LOG_MAX_CQ, LOG_MAX_RING) / 2;

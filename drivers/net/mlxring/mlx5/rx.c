@@ -2,8 +2,6 @@
 
 /* The receive loop, with decompression. Compiled once for each instruction set. */
 
-#include <string.h>
-
 #include "rx.h"
 #include "rx_extras.h"
 
@@ -16,13 +14,6 @@ static const struct mx_cqe_format format = {
 	.class = mx5_cqe_class,
 	.extras = cqe_extras,
 };
-
-static __rte_always_inline void
-block_load(struct mx5_rxq *rxq, uint32_t index)
-{
-	memcpy(rxq->block.minis, mx5_cqe_at(&rxq->base.cq, index), sizeof(rxq->block.minis));
-	rxq->block.next = 0;
-}
 
 static __rte_always_inline bool
 block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
@@ -48,7 +39,7 @@ block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
 	     i += MX5_MINI_CQES)
 		rte_prefetch0(mx5_cqe_at(&rxq->base.cq, rxq->base.tail + i));
 	rxq->block.title = *title;
-	block_load(rxq, rxq->base.tail + 1);
+	mx5_block_load(rxq, rxq->base.tail + 1);
 	return true;
 }
 
@@ -59,7 +50,7 @@ block_advance(struct mx5_rxq *rxq, uint32_t n)
 	rxq->block.left -= n;
 	rxq->block.next += n;
 	if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
-		block_load(rxq, rxq->base.tail);
+		mx5_block_load(rxq, rxq->base.tail);
 }
 
 /* Unrolled, and with the loads ahead of the stores. */

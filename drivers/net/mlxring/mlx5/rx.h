@@ -3,6 +3,8 @@
 #ifndef MX5_RX_H
 #define MX5_RX_H
 
+#include <string.h>
+
 #include "desc.h"
 #include "rxq.h"
 
@@ -22,6 +24,13 @@ struct mx5_rxq {
 	struct mx_rxq base;
 	struct mx5_block block;
 };
+
+static __rte_always_inline void
+mx5_block_load(struct mx5_rxq *rxq, uint32_t index)
+{
+	memcpy(rxq->block.minis, mx5_cqe_at(&rxq->base.cq, index), sizeof(rxq->block.minis));
+	rxq->block.next = 0;
+}
 
 uint16_t mx5_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);

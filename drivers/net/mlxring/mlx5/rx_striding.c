@@ -276,13 +276,6 @@ take_run(struct mx_rxq *rxq, const struct mx5_cqe *cqe, const struct mx5_mini_cq
 	return i;
 }
 
-static __rte_always_inline void
-load_minis(struct mx5_rxq *rxq, uint32_t index)
-{
-	rte_mov64((uint8_t *)rxq->block.minis, (uint8_t *)mx5_cqe_at(&rxq->base.cq, index));
-	rxq->block.next = 0;
-}
-
 /* Returns the CQE at the tail, the title of the block there, or NULL. */
 static __rte_always_inline const struct mx5_cqe *
 peek(struct mx5_rxq *rxq)
@@ -307,7 +300,7 @@ peek(struct mx5_rxq *rxq)
 	}
 	rxq->block.left = count;
 	rxq->block.title = *cqe;
-	load_minis(rxq, base->tail + 1);
+	mx5_block_load(rxq, base->tail + 1);
 	return &rxq->block.title;
 }
 
@@ -330,7 +323,7 @@ consume(struct mx5_rxq *rxq, uint32_t n)
 		rxq->block.left -= n;
 		rxq->block.next += n;
 		if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
-			load_minis(rxq, rxq->base.tail + n);
+			mx5_block_load(rxq, rxq->base.tail + n);
 	}
 	rxq->base.tail += n;
 	if (strides_left(&rxq->base) == 0)

@@ -123,20 +123,20 @@ post_row(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checks
 	struct mx_txq *base = &txq->base;
 	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
 	const uint32_t first = MX5_HEADER_SEGS + inlines, index = base->head.blocks & UINT16_MAX;
-	struct mx5_wqe_header model;
+	struct mx5_wqe_header common;
 
 	n = RTE_MIN(RTE_MIN(n, MX_TX_BATCH), mx_txq_free_row(base));
 	n = mx_txq_gather(base, pkts, n, wqe + first, MX_SEGS_PER_BLOCK,
 			  inlines ? MX5_L2_INLINE + 1 : RTE_ETHER_HDR_LEN, true);
 	if (unlikely(n == 0))
 		return 0;
-	mx5_write_header(txq, &model, MLX5_OPCODE_SEND, first + 1, checksums);
-	model.inline_size = inlines ? RTE_BE16(MX5_L2_INLINE) : 0;
+	mx5_write_header(txq, &common, MLX5_OPCODE_SEND, first + 1, checksums);
+	common.inline_size = inlines ? RTE_BE16(MX5_L2_INLINE) : 0;
 	for (size_t i = 0; i < n; i++, wqe += MX_SEGS_PER_BLOCK) {
 		struct mx5_wqe_header *header = (struct mx5_wqe_header *)wqe;
 		const struct rte_mbuf *packet = pkts[i];
 
-		rte_mov32((uint8_t *)header, (const uint8_t *)&model);
+		rte_mov32((uint8_t *)header, (const uint8_t *)&common);
 		header->index_opcode = rte_cpu_to_be_32((index + i) << 8 | MLX5_OPCODE_SEND);
 		if (tagged)
 			mx5_insert_vlan(header, packet);

@@ -76,7 +76,6 @@ mx_syndrome_stops_rx(unsigned int syndrome, bool shared)
 static void
 mark_failed(struct mx_rxq *ring)
 {
-	ring->failed = true;
 	__atomic_store_n(&ring->path, MX_RX_FAILED, __ATOMIC_RELEASE);
 	/* The other members of a group may still be receiving. */
 	if (ring->settings.ring == MX_RING_PRIVATE)
@@ -86,7 +85,7 @@ mark_failed(struct mx_rxq *ring)
 void
 mx_rxq_fail(struct mx_rxq *ring, struct mx_member *member, unsigned int syndrome)
 {
-	if (!ring->failed)
+	if (mx_rxq_path(ring) != MX_RX_FAILED)
 		report_syndrome(&ring->trouble, ring->home.owner, syndrome);
 	if (member != NULL)
 		member->failed = true;
@@ -160,7 +159,6 @@ restart_rx(struct mx_port *port, struct mx_rxq *rxq)
 	ret = ring == rxq ? restart_private(port, rxq) : restart_members(port->adapter, ring);
 	if (ret < 0)
 		return ret;
-	ring->failed = false;
 	__atomic_store_n(&ring->path, ring->working_path, __ATOMIC_RELEASE);
 	return 0;
 }

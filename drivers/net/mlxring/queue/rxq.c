@@ -87,7 +87,6 @@ mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq)
 	rxq->head = 0;
 	rxq->tail = 0;
 	rxq->longest = RTE_MIN(rxq->room, (uint32_t)UINT16_MAX);
-	rxq->failed = false;
 	rxq->lost_track = false;
 	memset(rxq->mbufs, 0, rxq->descs * sizeof(struct rte_mbuf *));
 	mx_keys_init(&rxq->keys, port->adapter->mrs);
@@ -129,7 +128,6 @@ mark_stopped(struct mx_port *port, struct mx_rxq *rxq)
 {
 	set_path(rxq, MX_RX_STOPPED);
 	rxq->working_path = MX_RX_STOPPED;
-	rxq->failed = false;
 	port->data->rx_queue_state[rxq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
 }
 

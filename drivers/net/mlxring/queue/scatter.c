@@ -9,8 +9,6 @@
 
 #include "rxq.h"
 
-#define MX_MAX_RX_SEGMENTS 32 /* of either family */
-
 /* Segment i of a slot is later[i - 1]. */
 static struct rte_mbuf **
 later_mbufs(const struct mx_rxq *rxq, uint32_t slot)
