@@ -22,6 +22,16 @@
 
 #define NAME_PREFIX "mlxsim-channel-"
 
+/* All sources on one channel share a descriptor, so that they do not use up the program's. */
+struct hold {
+	LIST_ENTRY(hold) link;
+	ino_t inode;
+	int fd;
+	unsigned int users;
+};
+
+static LIST_HEAD(, hold) holds;
+
 /* The name is abstract, and the socket's inode makes it unique. */
 static int
 connect_to_itself(int fd, unsigned int kind)
@@ -54,6 +64,27 @@ channel_open(unsigned int kind)
 	return refuse(-ret, "cannot make an event channel: %s", strerror(-ret));
 }
 
+/* Returns NULL and sets errno on failure. */
+static struct hold *
+hold_of(int fd)
+{
+	struct stat status;
+	struct hold *hold;
+
+	if (fstat(fd, &status) < 0)
+		return NULL;
+	LIST_FOREACH(hold, &holds, link)
+		if (hold->inode == status.st_ino)
+			return hold;
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (fd < 0)
+		return NULL;
+	hold = must_realloc(NULL, sizeof(*hold));
+	*hold = (struct hold){.inode = status.st_ino, .fd = fd};
+	LIST_INSERT_HEAD(&holds, hold, link);
+	return hold;
+}
+
 int
 channel_attach(struct channel *channel, int fd)
 {
@@ -63,25 +94,30 @@ channel_attach(struct channel *channel, int fd)
 	if (getsockname(fd, (struct sockaddr *)&address, &size) < 0 ||
 	    strncmp(address.sun_path + 1, NAME_PREFIX, strlen(NAME_PREFIX)) != 0)
 		return refuse(EBADF, "descriptor %d is no event channel", fd);
-	channel->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (channel->fd < 0)
+	channel->hold = hold_of(fd);
+	if (channel->hold == NULL)
 		return refuse(errno, "cannot hold an event channel");
-	channel->attached = true;
+	channel->hold->users++;
 	return (int)strtol(address.sun_path + 1 + strlen(NAME_PREFIX), NULL, 10);
 }
 
 void
 channel_detach(struct channel *channel)
 {
-	if (channel->attached)
-		close(channel->fd);
-	channel->attached = false;
+	struct hold *hold = channel->hold;
+
+	channel->hold = NULL;
+	if (hold == NULL || --hold->users > 0)
+		return;
+	LIST_REMOVE(hold, link);
+	close(hold->fd);
+	free(hold);
 }
 
 bool
 channel_post(const struct channel *channel, const void *event, size_t size)
 {
-	return channel->attached && send(channel->fd, event, size, MSG_DONTWAIT) >= 0;
+	return channel->hold != NULL && send(channel->hold->fd, event, size, MSG_DONTWAIT) >= 0;
 }
 
 unsigned int
@@ -93,8 +129,8 @@ channel_retract(const struct channel *channel, const void *event, size_t size)
 	} *kept = NULL, next;
 	unsigned int kept_count = 0, count = 0;
 
-	while (channel->attached &&
-	       (next.size = recv(channel->fd, next.data, sizeof(next.data), MSG_DONTWAIT)) >= 0) {
+	while (channel->hold != NULL && (next.size = recv(channel->hold->fd, next.data,
+							  sizeof(next.data), MSG_DONTWAIT)) >= 0) {
 		if ((size_t)next.size == size && memcmp(next.data, event, size) == 0) {
 			count++;
 			continue;

@@ -12,13 +12,8 @@
 /* A family numbers its own kinds from CHANNEL_FAMILY. */
 enum {
 	CHANNEL_COMPLETION,
+	CHANNEL_ASYNC,
 	CHANNEL_FAMILY,
-};
-
-/* A source's hold on a channel. It outlasts the program's descriptor. Zeroed, it is detached. */
-struct channel {
-	bool attached;
-	int fd;
 };
 
 /* Returns a descriptor for the program, each read of which gives one event; or a negative errno. */

@@ -153,7 +153,6 @@ context_open(struct nic *nic, int flags)
 	}
 	context->nic = nic;
 	context->fd = fd;
-	context->event_fd = -1;
 
 	pthread_mutex_lock(&lifecycle);
 	ret = context_count == 0 ? engine_start() : 0;

@@ -35,6 +35,8 @@ struct family {
 	int (*alloc_pd)(struct command *command, uint32_t number);
 	/* Optional. Undoes get_context, once the context has no objects left. */
 	void (*put_context)(struct context *context);
+	/* Optional. Any object is about to go. */
+	void (*put_object)(struct object *object);
 	/* Optional. The program has mapped a part of the device node. */
 	void (*mapped)(struct context *context, void *addr, uint64_t offset);
 	/* Executes the send work that is due. */
@@ -63,12 +65,17 @@ struct nic {
 	struct fault_state faults;
 };
 
+/* A source's hold on a channel.h descriptor. It outlasts the program's. Zeroed, it is detached. */
+struct channel {
+	struct hold *hold;
+};
+
 /* One open device node. */
 struct context {
 	LIST_ENTRY(context) link;
 	struct nic *nic;
 	int fd; /* a memfd, so that any process that holds it can map the doorbell pages */
-	int event_fd; /* the model's end of the asynchronous events, or -1 */
+	struct channel events; /* the asynchronous ones */
 	bool ready; /* GET_CONTEXT has run */
 	bool devx;
 	bool raw; /* its creator had CAP_NET_RAW */

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "channel.h"
 #include "completion.h"
 #include "netdev.h"
 #include "object.h"
@@ -15,13 +16,6 @@
 #include "shared.h"
 #include "sysfs.h"
 
-/* Linux's enum ib_event_type, which its uapi headers leave out. */
-enum {
-	EVENT_DEVICE_FATAL = 8,
-	EVENT_PORT_ACTIVE = 9,
-	EVENT_PORT_ERR = 10,
-};
-
 static int monitor = -1;
 static struct {
 	int index;
@@ -29,14 +23,39 @@ static struct {
 } links[MAX_PORTS];
 
 static void
-post(const struct nic *nic, uint32_t type, unsigned int port)
+post(const struct nic *nic, enum async_event type, unsigned int port)
 {
 	const struct ib_uverbs_async_event_desc event = {.element = port, .event_type = type};
 	const struct context *context;
 
 	LIST_FOREACH(context, &sim.contexts, link)
-		if (context->nic == nic && context->event_fd >= 0)
-			send(context->event_fd, &event, sizeof(event), MSG_DONTWAIT | MSG_NOSIGNAL);
+		if (context->nic == nic)
+			channel_post(&context->events, &event, sizeof(event));
+}
+
+void
+events_post(struct object *queue, enum async_event type)
+{
+	const struct ib_uverbs_async_event_desc event = {.element = queue->user_handle,
+							 .event_type = type};
+
+	queue->events_posted += channel_post(&queue->context->events, &event, sizeof(event));
+}
+
+uint32_t
+events_retract(struct object *object)
+{
+	static const enum async_event types[] = {EVENT_QP_FATAL, EVENT_QP_LAST_WQE_REACHED,
+						 EVENT_WQ_FATAL};
+	struct ib_uverbs_async_event_desc event = {.element = object->user_handle};
+	uint32_t count = object->events_posted;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(types) && count > 0; i++) {
+		event.event_type = types[i];
+		count -= channel_retract(&object->context->events, &event, sizeof(event));
+	}
+	object->events_posted = 0;
+	return count;
 }
 
 static void
@@ -102,10 +121,9 @@ read_monitor(void)
 int
 events_open(struct context *context)
 {
-	int ends[2];
-	int ret = 0;
+	int fd, ret = 0;
 
-	if (context->event_fd >= 0)
+	if (context->events.hold != NULL)
 		return refuse(EOPNOTSUPP, "a second event descriptor is not modelled");
 	/* Changes from before this moment are not for the new descriptor. */
 	if (monitor < 0)
@@ -114,19 +132,20 @@ events_open(struct context *context)
 		read_monitor();
 	if (ret < 0)
 		return ret;
-	/* Datagrams, since the program's end must not hang up when its context closes. */
-	if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return -errno;
-	context->event_fd = ends[1];
-	return ends[0];
+	fd = channel_open(CHANNEL_ASYNC);
+	if (fd < 0)
+		return fd;
+	ret = channel_attach(&context->events, fd);
+	if (ret >= 0)
+		return fd;
+	close(fd);
+	return ret;
 }
 
 void
 events_close(struct context *context)
 {
-	if (context->event_fd >= 0)
-		close(context->event_fd);
-	context->event_fd = -1;
+	channel_detach(&context->events);
 }
 
 /* Linux destroys every object itself. The program keeps its descriptors and its mappings. */

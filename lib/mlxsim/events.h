@@ -1,15 +1,29 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Asynchronous verbs events: a link that changes, and an adapter that goes. */
+/* Asynchronous verbs events: a link that changes, a queue that fails, and an adapter that goes. */
 
 #ifndef MLXSIM_EVENTS_H
 #define MLXSIM_EVENTS_H
 
 #include "device.h"
 
+/* Linux's enum ib_event_type, which its uapi headers leave out. */
+enum async_event {
+	EVENT_QP_FATAL = 1,
+	EVENT_DEVICE_FATAL = 8,
+	EVENT_PORT_ACTIVE = 9,
+	EVENT_PORT_ERR = 10,
+	EVENT_QP_LAST_WQE_REACHED = 16,
+	EVENT_WQ_FATAL = 19,
+};
+
 /* All need the model's lock. Returns the program's descriptor, or a negative errno. */
 int events_open(struct context *context);
 void events_close(struct context *context);
+/* Tells the context of a verbs QP or WQ. */
+void events_post(struct object *queue, enum async_event type);
+/* Drops an object's unread events. Returns how many were read, for which libibverbs awaits acks. */
+uint32_t events_retract(struct object *object);
 /* Notices the adapters that any process has removed. */
 void events_check_removals(void);
 /* That, and reports the changes of link since the last call. */

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "events.h"
 #include "rules.h"
 
 void *
@@ -101,6 +102,9 @@ object_destroy(struct object *object)
 	}
 	if (object->class->release != NULL)
 		object->class->release(object);
+	if (object->nic->family->put_object != NULL)
+		object->nic->family->put_object(object);
+	events_retract(object);
 	object_drop_uses(object);
 	LIST_REMOVE(object, link);
 	free(object->used);

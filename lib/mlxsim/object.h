@@ -37,6 +37,10 @@ struct object {
 	unsigned int users;
 	struct object **used;
 	unsigned int used_count;
+	uint64_t user_handle; /* of a verbs queue: its name in its asynchronous events */
+	uint32_t events_posted; /* how many of those there were */
+	struct subscription *subscriptions; /* of a DevX object */
+	bool drained; /* a member of a shared ring in ERR, whose last WQE has been announced */
 	bool struck; /* a queue that a fault has put in ERR, which the program may not know yet */
 	unsigned int misleading; /* of a CQ: a bit for each side that had a corrupt completion */
 };

@@ -123,9 +123,9 @@ int
 uverbs_destroy(struct request *request)
 {
 	const struct ib_uverbs_ioctl_hdr *header = request->header;
-	const uint64_t no_events = 0;
 	struct object *object;
 	uint16_t id = UINT16_MAX;
+	uint32_t events_read;
 
 	for (unsigned int i = 0; i < header->num_attrs; i++)
 		if (header->attrs[i].attr_id < id)
@@ -134,7 +134,8 @@ uverbs_destroy(struct request *request)
 	if (object == NULL)
 		return refuse(ENOENT, "destroying an unknown object of type %#x",
 			      header->object_id);
-	attr_reply(request, id + 1, &no_events, sizeof(no_events));
+	events_read = object->users == 0 ? events_retract(object) : 0;
+	attr_reply(request, id + 1, &events_read, sizeof(events_read));
 	return object_destroy(object);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The verbs that arm CQs and read their events. */
+/* The verbs that arm CQs and read events. */
 
 #include "cx3.h"
 
@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+
+#include "async.h"
 
 #define CQ_DOORBELL 0x20
 
@@ -73,6 +75,22 @@ read_events(char **arguments)
 	puts("\"}");
 }
 
+static unsigned int
+slot_of_qp(const void *qp)
+{
+	for (unsigned int slot = 0; slot < SLOTS; slot++)
+		if (rig.qps[slot] == qp)
+			return slot;
+	give_up("finding the QP of an event");
+}
+
+/* async LIMIT */
+static void
+read_async_events(char **arguments)
+{
+	print_async_events(rig.context, number(arguments[0]), slot_of_qp);
+}
+
 static void
 count_descriptors(char **arguments)
 {
@@ -94,6 +112,7 @@ const struct verb event_verbs[] = {
 	{"arm_record", 2, write_record},
 	{"arm_doorbell", 3, write_doorbell},
 	{"events", 0, read_events},
+	{"async", 1, read_async_events},
 	{"descriptors", 0, count_descriptors},
 	{NULL, 0, NULL},
 };

@@ -5,8 +5,11 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 
 #include "devx.h"
+
+#define MAX_TYPES 32
 
 static struct mlx5dv_devx_event_channel *channel;
 
@@ -19,16 +22,23 @@ open_channel(char **arguments)
 		"making a channel");
 }
 
-/* subscribe PART TYPE */
+/* subscribe PART TYPE,...: the cookie is the part's index. "none" stands for no object. */
 static void
 subscribe(char **arguments)
 {
-	const struct part *part = part_named(arguments[0]);
-	uint16_t type = number(arguments[1]);
+	const struct part *part =
+		strcmp(arguments[0], "none") != 0 ? part_named(arguments[0]) : NULL;
+	uint16_t types[MAX_TYPES];
+	unsigned int count = 0;
 
+	while (arguments[1] != NULL) {
+		require(count < MAX_TYPES, "room for a type");
+		types[count++] = number(strsep(&arguments[1], ","));
+	}
 	printf("{\"event\": \"subscribe\", \"errno\": %d}\n",
-	       mlx5dv_devx_subscribe_devx_event(channel, part->object, sizeof(type), &type,
-						part - rig.parts));
+	       mlx5dv_devx_subscribe_devx_event(channel, part != NULL ? part->object : NULL,
+						count * sizeof(types[0]), types,
+						part != NULL ? part - rig.parts : 0));
 }
 
 /* arm CQ SEQUENCE SOLICITED: patches for "arm" change the doorbell, for "request" the record. */
@@ -48,7 +58,10 @@ arm(char **arguments)
 			 __ATOMIC_RELEASE);
 }
 
-/* Prints one line with the CQs of all unread events. With data, each must name its CQ there too. */
+/*
+ * Prints one line with the parts and sizes of all unread events. With data, each must name its part
+ * there too, and a queue's also shows its type and the queue's.
+ */
 static void
 events(char **arguments)
 {
@@ -56,13 +69,16 @@ events(char **arguments)
 	ssize_t size;
 
 	(void)arguments;
-	printf("{\"event\": \"events\", \"cqs\": \"");
+	printf("{\"event\": \"events\", \"parts\": \"");
 	while ((size = mlx5dv_devx_get_event(channel, (void *)event, sizeof(event))) > 0) {
-		const struct part *cq = &rig.parts[event[0] % PARTS];
+		const struct part *part = &rig.parts[event[0] % PARTS];
 		const uint8_t *eqe = (const uint8_t *)&event[1];
 
-		require(size == sizeof(event[0]) || get(eqe, 56 * 8, 32) == cq->number, "an EQE");
-		printf("%s:%zd ", cq->name, size);
+		require(size == sizeof(event[0]) || get(eqe, 56 * 8, 32) == part->number, "an EQE");
+		printf("%s:%zd", part->name, size);
+		if (size > (ssize_t)sizeof(event[0]) && eqe[1] != 0)
+			printf(":%#x:%u", eqe[1], eqe[52]);
+		putchar(' ');
 	}
 	require(errno == EAGAIN, "reading events");
 	puts("\"}");

@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "async.h"
 #include "devx_library.h"
 
 #define MAX_THINGS 256
@@ -223,6 +224,22 @@ query(char **arguments)
 	printf("{\"event\": \"query\", \"state\": %d}\n", now.qp_state);
 }
 
+static unsigned int
+index_of(const void *queue)
+{
+	for (unsigned int i = 0; i < thing_count; i++)
+		if (things[i].qp == queue || things[i].wq == queue)
+			return i;
+	give_up("finding the queue of an event");
+}
+
+/* ibv_async LIMIT */
+static void
+read_async_events(char **arguments)
+{
+	print_async_events(rig.context, number(arguments[0]), index_of);
+}
+
 /* adopt: RQs from "remake" will take WQEs from the verbs SRQ, and complete on the verbs CQ. */
 static void
 adopt(char **arguments)
@@ -250,6 +267,7 @@ const struct verb library_verbs[] = {
 	{"ibv_destroy", 1, destroy},
 	{"ibv_state", 2, change_state},
 	{"ibv_query", 1, query},
+	{"ibv_async", 1, read_async_events},
 	{"adopt", 0, adopt},
 	{NULL, 0, NULL},
 };

@@ -17,7 +17,7 @@ RX, TX = "rx_cq:8", "tx_cq:8"
 
 
 def events(script, **options):
-    return [sorted(cqs.split()) for cqs in run(script, **options).values("events", "cqs")]
+    return [sorted(line.split()) for line in run(script, **options).values("events", "parts")]
 
 
 def test_each_request_gives_one_event():
@@ -51,8 +51,8 @@ def test_only_events_with_data_queue_up(flags, expected):
                   "arm rx_cq 0 0 step arm rx_cq 1 0 step events") == [expected]
 
 
-def test_an_event_goes_with_its_cq():
-    assert events(f"{LISTEN} arm rx_cq 0 0 {FRAME} arm tx_cq 0 0 {d.TEARDOWN} events") == [[]]
+def test_an_unread_event_outlasts_its_cq():
+    assert events(f"{LISTEN} arm rx_cq 0 0 {FRAME} arm tx_cq 0 0 {d.TEARDOWN} events") == [[RX]]
 
 
 @pytest.mark.parametrize("mistake, complaint", [
@@ -63,12 +63,15 @@ def test_a_bad_doorbell(mistake, complaint):
     outcome = run(f"{LISTEN} arm rx_cq 0 0 {FRAME} events {mistake} step events",
                   breaks="bad-doorbell")
     assert complaint in outcome.stderr
-    assert outcome.values("events", "cqs") == [f"{RX} ", ""]
+    assert outcome.values("events", "parts") == [f"{RX} ", ""]
 
 
-@pytest.mark.parametrize("what", ["rq0 0", "rx_cq 4"])
-def test_only_completions_can_be_subscribed_to(what):
-    assert run(f"{START} channel 0 subscribe {what}").one("subscribe").errno == errno.EOPNOTSUPP
+@pytest.mark.parametrize("what, error", [
+    ("rq0 0", 0), ("rx_cq 4", 0), ("rq0 " + ",".join("5" * 16), 0),
+    ("rq0 " + ",".join("5" * 17), errno.EINVAL), ("rq0 6", errno.EINVAL), ("rq0 9", errno.EINVAL),
+    ("rq0 0x105", errno.EINVAL), ("none 5", errno.EINVAL), ("none 9", errno.EOPNOTSUPP)])
+def test_what_can_be_subscribed_to(what, error):
+    assert run(f"{START} channel 0 subscribe {what}").one("subscribe").errno == error
 
 
 # With dv_flow_en=0 net_mlx5 takes a verbs CQ and a completion channel.

@@ -108,7 +108,7 @@ mlx4_arm_doorbell(struct context *context, const uint32_t doorbell[2], bool alon
 void
 mlx4_arm_watch(struct cq *cq)
 {
-	if (!cq->notifier.channel.attached || window_is_stale(&cq->record) ||
+	if (cq->notifier.channel.hold == NULL || window_is_stale(&cq->record) ||
 	    arm_record(cq) == cq->arming.record)
 		return;
 	cq->arming.record = arm_record(cq);

@@ -5,6 +5,7 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/mlx4-abi.h>
 
+#include "events.h"
 #include "queues.h"
 
 static const struct method methods[] = {
@@ -96,10 +97,21 @@ transmit(struct nic *nic)
 		mlx4_sq_run(qp);
 }
 
+/* ASSUMED: a raw QP on an SRQ announces its last WQE as others do, however it came to ERR. */
+static void
+announce_last_wqe(struct qp *qp)
+{
+	if (qp->shared == NULL || qp->base.drained || adapter_state(qp) != QP_ERROR)
+		return;
+	qp->base.drained = true;
+	events_post(&qp->base, EVENT_QP_LAST_WQE_REACHED);
+}
+
 static void
 complete(struct nic *nic)
 {
 	struct object *object;
+	struct qp *qp;
 
 	LIST_FOREACH(object, &nic->objects, link) {
 		if (object->class == &mlx4_srq_class)
@@ -109,6 +121,8 @@ complete(struct nic *nic)
 		else if (object->class == &mlx4_cq_class && sim.config.stepped)
 			mlx4_arm_watch((struct cq *)object);
 	}
+	OBJECT_FOREACH(qp, nic, &mlx4_qp_class)
+		announce_last_wqe(qp);
 }
 
 /* Every QP has both rings, so its use decides: whether it has been given buffers, or can send. */
@@ -137,6 +151,9 @@ static void
 fail_queue(struct object *queue)
 {
 	((struct qp *)queue)->failed = true;
+	/* Linux only logs the event of a WQ (mlx4_ib_wq_event() in qp.c). */
+	if (queue->class == &mlx4_qp_class)
+		events_post(queue, EVENT_QP_FATAL);
 }
 
 const struct family mlx4_family = {

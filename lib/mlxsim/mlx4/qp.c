@@ -140,6 +140,7 @@ mlx4_qp_create(struct request *request)
 	qp = object_create(request->context, &mlx4_qp_class);
 	if (qp == NULL)
 		return -ENOMEM;
+	qp->base.user_handle = attr_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	buffer_read(attr_input(request, UVERBS_ATTR_CREATE_QP_CAP), &cap, sizeof(cap));
 	ret = build(request, qp, &cap);
 	if (ret < 0) {
@@ -164,7 +165,7 @@ mlx4_qp_enter(struct qp *qp, enum qp_state state)
 	if (qp->shared != NULL)
 		srq_leave(&qp->shared->srq, &qp->base);
 	mlx4_sq_discard(qp);
-	qp->failed = qp->base.struck = false;
+	qp->failed = qp->base.struck = qp->base.drained = false;
 	qp->producer = 0;
 	qp->suspicion = (struct suspicion){0};
 	qp->sq.consumer = qp->rq.consumer = 0;

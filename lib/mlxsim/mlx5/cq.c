@@ -32,7 +32,7 @@ cq_release(struct object *object)
 
 	if (cq->uar != NULL)
 		uar_collect(cq->uar);
-	event_unsubscribe(cq);
+	channel_detach(&cq->notifier.channel);
 	completions_forget(object);
 }
 

@@ -1,10 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Arming a CQ, and the DevX channels on which its events arrive. */
+/* Arming a CQ. */
 
-#include <errno.h>
-#include <rdma/mlx5_user_ioctl_verbs.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "queues.h"
@@ -13,106 +10,13 @@
 #define ARM_TAKEN UINT32_MAX
 #define ARM_SEQUENCES 4
 
-enum {
-	CHANNEL_WITH_DATA = CHANNEL_FAMILY,
-	CHANNEL_WITHOUT_DATA,
-};
-
-struct subscription {
-	struct channel channel;
-	bool has_data;
-	uint64_t cookie;
-};
-
-int
-event_create_channel(struct request *request)
-{
-	const uint32_t flags = attr_number(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_FLAGS);
-	int fd;
-
-	if (flags & ~MLX5_IB_UAPI_DEVX_CR_EV_CH_FLAGS_OMIT_DATA)
-		return refuse(EINVAL, "an event channel with flags %#x", flags);
-	fd = channel_open(flags != 0 ? CHANNEL_WITHOUT_DATA : CHANNEL_WITH_DATA);
-	if (fd < 0)
-		return fd;
-	attr_reply_handle(request, MLX5_IB_ATTR_DEVX_ASYNC_EVENT_FD_ALLOC_HANDLE, fd);
-	return 0;
-}
-
-int
-event_subscribe(struct request *request)
-{
-	const struct ib_uverbs_attr *fd =
-		attr_find(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_HANDLE);
-	const struct buffer types =
-		attr_input(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_TYPE_NUM_LIST);
-	struct cq *cq = attr_object(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_OBJ_HANDLE,
-				    MLX5_IB_OBJECT_DEVX_OBJ);
-	struct subscription subscription = {
-		.cookie = attr_number(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_COOKIE)};
-	uint16_t type;
-	int kind;
-
-	buffer_read(types, &type, sizeof(type));
-	if (!request->context->devx || fd == NULL || types.length == 0)
-		return refuse(EINVAL, "a subscription without DevX, a channel or an event");
-	if (cq == NULL || cq->base.class != &cq_class || types.length != sizeof(type) ||
-	    type != EVENT_COMPLETION ||
-	    attr_find(request, MLX5_IB_ATTR_DEVX_SUBSCRIBE_EVENT_FD_NUM) != NULL)
-		return refuse(EOPNOTSUPP, "only a CQ's completions, on a channel, are modelled");
-	kind = channel_attach(&subscription.channel, (int)fd->data);
-	if (kind < CHANNEL_FAMILY) {
-		channel_detach(&subscription.channel);
-		return kind < 0 ? kind : refuse(EINVAL, "a subscription on a verbs channel");
-	}
-	subscription.has_data = kind == CHANNEL_WITH_DATA;
-	cq->subscriptions = must_realloc(cq->subscriptions,
-					 (cq->subscription_count + 1) * sizeof(subscription));
-	cq->subscriptions[cq->subscription_count++] = subscription;
-	return 0;
-}
-
-/* An event without data is its subscription, so it waits at most once, and goes with it. */
-static void
-retract(const struct subscription *subscription)
-{
-	if (!subscription->has_data)
-		channel_retract(&subscription->channel, &subscription->cookie,
-				sizeof(subscription->cookie));
-}
-
-void
-event_unsubscribe(struct cq *cq)
-{
-	for (unsigned int i = 0; i < cq->subscription_count; i++) {
-		retract(&cq->subscriptions[i]);
-		channel_detach(&cq->subscriptions[i].channel);
-	}
-	free(cq->subscriptions);
-	channel_detach(&cq->notifier.channel);
-}
-
 static void
 fire(struct cq *cq)
 {
-	struct {
-		uint64_t cookie;
-		uint8_t eqe[EQE_SIZE];
-	} event = {0};
-
 	cq->armed = false;
 	cq->has_fired = true;
 	cq->fired_sequence = get(cq->request, ARM_SEQUENCE);
-	set(event.eqe, EQE_TYPE, EVENT_COMPLETION);
-	set(event.eqe, EQE_CQ, cq->base.number);
-	for (unsigned int i = 0; i < cq->subscription_count; i++) {
-		const struct subscription *subscription = &cq->subscriptions[i];
-
-		event.cookie = subscription->cookie;
-		retract(subscription);
-		channel_post(&subscription->channel, &event,
-			     subscription->has_data ? sizeof(event) : sizeof(event.cookie));
-	}
+	subscriptions_notify(&cq->base, EVENT_COMPLETION);
 	notifier_fire(&cq->notifier);
 }
 

@@ -5,14 +5,15 @@
 #include <rdma/mlx5-abi.h>
 
 #include "clock.h"
+#include "events.h"
 #include "kernel.h"
 
 static const struct method methods[] = {
 	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER, devx_other},
 	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_QUERY_EQN, devx_query_eqn},
-	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT, event_subscribe},
+	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_SUBSCRIBE_EVENT, subscription_create},
 	{MLX5_IB_OBJECT_DEVX_ASYNC_EVENT_FD, MLX5_IB_METHOD_DEVX_ASYNC_EVENT_FD_ALLOC,
-	 event_create_channel},
+	 subscription_create_channel},
 	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_CREATE, devx_create},
 	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_MODIFY, devx_modify},
 	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_QUERY, devx_query},
@@ -64,6 +65,17 @@ transmit(struct nic *nic)
 		sq_run(sq);
 }
 
+/* ASSUMED: an RQ on an RMP announces its last WQE as a QP on an SRQ does, however it came to ERR.
+ */
+static void
+announce_last_wqe(struct rq *rq)
+{
+	if (rq->rmp == NULL || rq->base.drained || rq->queue.state != STATE_ERROR)
+		return;
+	rq->base.drained = true;
+	subscriptions_notify(&rq->base, EVENT_LAST_WQE);
+}
+
 static void
 complete(struct nic *nic)
 {
@@ -75,6 +87,7 @@ complete(struct nic *nic)
 	OBJECT_FOREACH(rq, nic, &rq_class) {
 		rq_flush(rq);
 		cq_flush(rq->queue.cq);
+		announce_last_wqe(rq);
 	}
 	clock_advance(nic);
 }
@@ -94,7 +107,15 @@ is_ready(const struct object *queue)
 static void
 fail_queue(struct object *queue)
 {
+	struct object *verbs = composite_of(queue);
+
 	((struct queue *)queue)->state = STATE_ERROR;
+	if (verbs == NULL)
+		subscriptions_notify(queue, EVENT_WQ_CATASTROPHIC);
+	else if (verbs->class->uverbs_type == UVERBS_OBJECT_WQ)
+		events_post(verbs, EVENT_WQ_FATAL);
+	else
+		events_post(verbs, EVENT_QP_FATAL);
 }
 
 const struct family mlx5_family = {
@@ -104,6 +125,7 @@ const struct family mlx5_family = {
 	.query_device = caps_query_device,
 	.alloc_pd = alloc_pd,
 	.put_context = clock_close,
+	.put_object = subscriptions_end,
 	.transmit = transmit,
 	.receive = flow_receive,
 	.complete = complete,

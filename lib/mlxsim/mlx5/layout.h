@@ -267,8 +267,14 @@ enum {
 
 	EQE_SIZE = 64,
 	EQE_TYPE = BYTES(1, 1),
-	EQE_CQ = BYTES(56, 4),
+	EQE_QUEUE_TYPE = BYTES(52, 1),
+	EQE_NUMBER = BYTES(56, 4), /* of the CQ or the queue */
+	EQE_QUEUE_RQ = 1,
+	EQE_QUEUE_SQ = 2,
 	EVENT_COMPLETION = 0,
+	EVENT_WQ_CATASTROPHIC = 0x05,
+	EVENT_PORT_CHANGE = 0x09,
+	EVENT_LAST_WQE = 0x13,
 };
 
 /* Send and receive WQEs. */

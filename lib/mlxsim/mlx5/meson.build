@@ -14,6 +14,7 @@ mlxsim_sources += files(
         'rq.c',
         'sq.c',
         'stride.c',
+        'subscription.c',
         'tir.c',
         'uar.c',
         'umem.c',

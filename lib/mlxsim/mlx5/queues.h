@@ -37,8 +37,6 @@ struct cq {
 	bool armed;
 	bool has_fired;
 	unsigned int fired_sequence;
-	struct subscription *subscriptions;
-	unsigned int subscription_count;
 	struct notifier notifier; /* of a verbs CQ */
 	/* The block being gathered. */
 	const struct queue *source;
@@ -156,10 +154,13 @@ bool cq_query(struct mailbox *mailbox);
 void cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE]);
 void cq_flush(struct cq *cq);
 
-int event_create_channel(struct request *request);
-int event_subscribe(struct request *request);
+int subscription_create_channel(struct request *request);
+int subscription_create(struct request *request);
+/* Passes an event of a CQ, an RQ or an SQ to those who have subscribed to it. */
+void subscriptions_notify(const struct object *object, unsigned int type);
+void subscriptions_end(struct object *object);
+
 void event_init(struct cq *cq);
-void event_unsubscribe(struct cq *cq);
 /* A CQ doorbell was written to the CQ's page. NULL stands for one that names another CQ. */
 void event_doorbell(struct cq *cq, const uint8_t *doorbell);
 void event_completed(struct cq *cq, bool failed);

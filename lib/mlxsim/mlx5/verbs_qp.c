@@ -252,6 +252,7 @@ verbs_create_qp(struct request *request)
 	if (qp == NULL)
 		return -ENOMEM;
 	object_use(&qp->composite.base, pd);
+	qp->composite.base.user_handle = attr_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	qp->flags = flags;
 	buffer_read(attr_input(request, UVERBS_ATTR_CREATE_QP_CAP), &qp->cap, sizeof(qp->cap));
 	ret = table != NULL ? add_rss(qp, request, table) : add_queues(qp, request, pd);

@@ -216,6 +216,7 @@ verbs_create_wq(struct request *request)
 
 	if (wq == NULL)
 		return -ENOMEM;
+	wq->base.user_handle = attr_number(request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
 	ret = add_wq(wq, request);
 	if (ret == 0) {
 		buffer_write(provider_parts(request).provider_out, &reply, sizeof(reply));

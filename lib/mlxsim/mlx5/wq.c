@@ -146,7 +146,7 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	if (to == STATE_RESET) {
 		queue->wq.consumer = 0;
 		queue->stuck = false;
-		queue->base.struck = false;
+		queue->base.struck = queue->base.drained = false;
 	}
 	return true;
 }
