@@ -32,7 +32,7 @@ def test_every_row_names_tests_that_exist():
         r"^((?:@.*\n(?:[ \]].*\n)*)*)(?:def )?test_(\w+)", suites, re.M)}
     for cell in column("Test"):
         names = re.findall(r"`(\w+)(?:\[([\w-]+)\])?`", cell)
-        assert names or cell.startswith("none"), cell
+        assert names and not cell.startswith("none"), f"a row needs a test, not {cell!r}"
         for name, case in names:
             assert name in tests, cell
             assert not case or f'"{case}"' in tests[name], cell

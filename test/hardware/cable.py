@@ -19,11 +19,11 @@ OURS, FENCE = bytes.fromhex(PEER.replace(":", "")), bytes.fromhex("0200000000fe"
 MODEL_ONLY = {"inject", "step", "cable", "unplug", "model_counters", "model_objects"}
 
 
-def wait_for(condition, what):
+def wait_for(condition, what, seconds=PATIENCE):
     """Returns the first true value of condition()."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {PATIENCE} s for {what}"
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
         time.sleep(0.001)
     return value
 
@@ -36,8 +36,8 @@ class Cable(Puppet):
     all that will arrive has, and a frame's absence can be asserted without guessing a delay.
     """
 
-    def __init__(self, ends, driver, devargs="", members=1):
-        super().__init__(driver, devices=[])
+    def __init__(self, ends, driver, devargs="", members=1, eal=None):
+        super().__init__(driver, devices=[], eal=eal)
         self.ends, self.far = ends, members
         near, far = interfaces.devices(driver, ends)
         if driver is harness.MLXRING:

@@ -3,13 +3,17 @@
 
 import pytest
 
+import harness
 from cable import wait_for
+from kernel_view import needs_admin
 from ports import udp
 from puppet import Puppet
 from steering import GROUP, OTHER, RSS_ALL, Frame, deliver, queues_of
+from test_secondary import processes  # noqa: F401  (a fixture)
 
 only_ours, mlx5 = pytest.mark.only_ours, pytest.mark.family("mlx5")
 FRAMES = [udp(64, seed) for seed in range(40)]
+STRIDING = "mprq_en=1,rxqs_min_mprq=1"
 
 
 def test_a_second_address(cable):
@@ -21,6 +25,16 @@ def test_a_second_address(cable):
         app.set_multicast(macs=[GROUP])
         assert queues_of(app, frames) == [0, 0, 0]
         app.remove_mac(mac=OTHER)
+
+
+@only_ours
+def test_vlan_0_is_not_untagged(cable):
+    frames = [Frame(), Frame(vlan=0), Frame(vlan=5)]
+    with cable() as app:
+        app.run(rx_offloads=["VLAN_FILTER"])
+        assert queues_of(app, frames) == [0, 0, 0]
+        app.vlan_filter(id=0)
+        assert queues_of(app, frames) == [None, 0, None]
 
 
 @only_ours
@@ -139,8 +153,28 @@ def test_a_member_leaves_a_busy_ring(cable, ring):
         assert app.frames()[:40] == FRAMES
 
 
+@only_ours
+@needs_admin
+@pytest.mark.hugepages
+def test_a_secondary_sends(cable, processes):  # noqa: F811
+    """The primary sends no fence, since its doorbell would make up for a lost one."""
+    app = cable(eal=[*harness.eal_args(memory=[]), *harness.MLXRING.load_args])
+    app.command = [*processes.mounting, *app.command]
+    with app:
+        app.run()
+        app.fence(app.far)
+        processes.pid = app.process.pid
+        with processes.secondary() as secondary:
+            for _ in range(8):  # more than a lap of the ring
+                assert secondary.send(FRAMES) == len(FRAMES)
+                arrived = []
+                wait_for(lambda: arrived.extend(app.frames(port=app.far))
+                         or len(arrived) >= len(FRAMES), "the secondary's frames")
+                assert arrived == FRAMES
+
+
 def test_link_events(cable):
-    """The last test, since the link may need seconds to come back."""
+    """It ends when frames cross again, which may take seconds."""
     with cable() as app:
         app.run(lsc=True)
         app.watch_events()

@@ -49,7 +49,7 @@ class Report:
         if self.results[test].get(driver) == "FAILED":
             return
         self.results[test][driver] = f"{result}: {reason}" if result == "skipped" else result
-        if result == "FAILED":
+        if result == "FAILED" or log:
             lines = [line[:400] for line in [*reason.splitlines()[-LOG_LINES:], "",
                                              *log.splitlines()[-LOG_LINES:]]]
             self.logs += [f"## {test} with {driver}", "", "```", *lines, "```", ""]

@@ -59,8 +59,16 @@ class Interface:
         return (self.verbs / "device").resolve().name
 
     @property
+    def kernel_driver(self):
+        return (self.verbs / "device/driver").resolve().name
+
+    @property
     def family(self):
-        return (self.verbs / "device/driver").resolve().name[:4]
+        return self.kernel_driver[:4]
+
+    @property
+    def exists(self):
+        return any(link["ifname"] == self.name for link in ip("link", "show"))
 
     @property
     def state(self):
@@ -68,6 +76,8 @@ class Interface:
 
     @property
     def has_link(self):
+        if not self.exists:
+            return False
         state = self.state
         return "LOWER_UP" in state["flags"] and state["operstate"] in ("UP", "UNKNOWN")
 
@@ -99,6 +109,8 @@ def devices(driver, ends, devargs=""):
 
 
 def restore(interface, state):
+    if not interface.exists:
+        return
     flags = [word for name, flag in (("promisc", "PROMISC"), ("allmulticast", "ALLMULTI"))
              for word in (name, "on" if flag in state["flags"] else "off")]
     ip("link", "set", "dev", interface.name, "mtu", state["mtu"], *flags,

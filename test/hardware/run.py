@@ -19,10 +19,11 @@ import harness  # noqa: E402  (these need the path above)
 import interfaces  # noqa: E402
 from hardware_report import Report  # noqa: E402
 
-SUITES = ["cable_traffic.py", "cable_features.py", "cable_device.py"]
+SUITES = ["cable_traffic.py", "cable_features.py", "cable_device.py", "cable_failures.py"]
 FIRST_TEST = "frames_cross_the_cable"
 MARKERS = ["only_ours: not run with the stock driver", "quick: part of --quick",
-           "family(name, both): needs this family at the first interface, or at both"]
+           "family(name, both): needs this family at the first interface, or at both",
+           "option(name): runs only if this option is given"]
 
 
 class Plugin:
@@ -46,7 +47,9 @@ class Plugin:
                 return False
             if self.options.k:
                 return any(word in name_of(item) for word in [FIRST_TEST, *self.options.k])
-            return not self.options.quick or item.get_closest_marker("quick")
+            option = item.get_closest_marker("option")
+            return (not self.options.quick or item.get_closest_marker("quick")
+                    or option and getattr(self.options, option.args[0]))
 
         items[:] = filter(wanted, items)
         names = list(map(name_of, items))
@@ -62,6 +65,9 @@ class Plugin:
             ends = self.interfaces if marker.kwargs.get("both") else self.interfaces[:1]
             if any(end.family != marker.args[0] for end in ends):
                 pytest.skip(f"needs {marker.args[0]}")
+        for marker in item.iter_markers("option"):
+            if not getattr(self.options, marker.args[0]):
+                pytest.skip(f"needs --{marker.args[0]}")
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item):
@@ -76,7 +82,9 @@ class Plugin:
             self.report.add(name, driver.name, "FAILED", result.longreprtext, result.capstdout)
             self.after_failure(item.session, name, driver)
         elif result.when == "call":
-            self.report.add(name, driver.name, "passed")
+            # What an adapter does in such a test is worth reading, whatever the result.
+            log = result.capstdout if item.get_closest_marker("option") else ""
+            self.report.add(name, driver.name, "passed", log=log)
 
     def after_failure(self, session, name, driver):
         if down := interfaces.without_link(self.interfaces, self.options.link_wait):
@@ -99,6 +107,17 @@ class Plugin:
     @pytest.fixture
     def frames(self):
         return self.options.frames
+
+    @pytest.fixture
+    def tell(self, pytestconfig):
+        """Prints for the operator, at once."""
+        capture = pytestconfig.pluginmanager.getplugin("capturemanager")
+
+        def tell(text):
+            with capture.global_and_fixture_disabled():
+                print(f"\n{text}", flush=True)
+
+        return tell
 
     @pytest.fixture
     def cable(self, driver):
@@ -132,6 +151,10 @@ def parse():
                         help="only the tests whose name contains this; can be repeated")
     parser.add_argument("--quick", action="store_true", help="only a few tests, with few frames")
     parser.add_argument("--no-stock", action="store_true", help="leave the stock driver out")
+    parser.add_argument("--provoke", action="store_true",
+                        help="add the tests that give the adapter a wrong memory key")
+    parser.add_argument("--removal", action="store_true",
+                        help="add a last test, which waits for you to unbind the first adapter")
     parser.add_argument("--frames", type=positive, metavar="N",
                         help="that each port sends in a traffic test (210000)")
     parser.add_argument("--link-wait", type=positive, default=30, metavar="SECONDS", help="(30)")

@@ -17,18 +17,19 @@ FIRST, SECOND = "sim2", "sim3"
 FLAGS = {"UP", "PROMISC", "ALLMULTI"}
 
 
-def run(tmp_path, *arguments, nics, before="", program=RUN, wire="pair"):
-    """Returns the process and the report, and checks that each interface is as it was."""
+def run(tmp_path, *arguments, nics, before="", program=RUN, wire="pair", faults=(), gone=()):
+    """Returns the process and the report. Each interface but those gone must be as it was."""
     script = f"""{before}
         ip -json link >{tmp_path}/before; "$@"; status=$?; ip -json link >{tmp_path}/after
         exit $status"""
     report = tmp_path / "report.md"
     result = harness.run_on_model(
         ["sh", "-c", script, "sh", *program, *arguments, "--report", report], check=False,
-        nics=nics, wire=wire, timeout=5 * harness.TIMEOUT,
+        nics=nics, wire=wire, faults=faults, timeout=5 * harness.TIMEOUT,
         env={"MLXRING_BUILD": str(harness.BUILD), "MLXRING_HUGEPAGE_POOL": str(tmp_path)})
     before, after = ([(link["ifname"], link["mtu"], FLAGS & {*link["flags"]})
-                      for link in json.loads((tmp_path / name).read_text())]
+                      for link in json.loads((tmp_path / name).read_text())
+                      if link["ifname"] not in gone]
                      for name in ("before", "after"))
     assert before == after
     return result, report.read_text() if report.exists() else None
@@ -55,13 +56,40 @@ def test_a_quick_run(tmp_path, nics, names, words):
         assert re.search(rf"{name} \d+\.\d", report), name
 
 
-@pytest.mark.parametrize("nic, least", [("cx5", 50), ("cx3", 37)])
+@pytest.mark.parametrize("nic, least", [("cx5", 52), ("cx3", 38)])
 def test_every_test_with_few_frames(tmp_path, nic, least):
     options = [] if os.environ.get("MLXRING_LONG") else ["--frames=1000", "--no-stock"]
     result, report = run(tmp_path, FIRST, SECOND, *options, nics=[nic] * 4)
     print(report)
     assert result.returncode == 0 and "FAILED" not in report
     assert [ours for ours, _ in results(report).values()].count("passed") >= least
+    assert results(report)["a_wrong_tx_key"][0] == "skipped: needs --provoke"
+    assert results(report)["removal_under_traffic"][0] == "skipped: needs --removal"
+    if nic == "cx5":
+        assert results(report)["a_queue_that_lost_track_counts_its_blocks"][0] == "passed"
+
+
+@pytest.mark.parametrize("nic, tests", [
+    ("cx5", ["a_wrong_rx_key[plain]", "a_wrong_rx_key[striding]", "an_error_counts_its_strides",
+             "a_wrong_tx_key"]),
+    ("cx3", ["a_wrong_rx_key[plain]", "a_wrong_tx_key"])], ids=["cx5", "cx3"])
+def test_each_provocation_breaks_one_rule(tmp_path, nic, tests):
+    result, report = run(tmp_path, FIRST, SECOND, "--provoke", "--no-stock", "-k", "a_wrong",
+                         "-k", "an_error", nics=[nic] * 4)
+    assert "PASSED." in report and all(results(report)[test][0] == "passed" for test in tests)
+    assert result.returncode == 70
+    assert re.findall(r"rule broken: ([\w-]+)", report) == ["wrong-key"] * len(tests)
+
+
+@pytest.mark.parametrize("nic, kernel_driver", [("cx5", "mlx5_core"), ("cx3", "mlx4_core")])
+def test_a_removal(tmp_path, nic, kernel_driver):
+    """Only the flood has that many frames."""
+    result, report = run(tmp_path, FIRST, SECOND, "--removal", "--no-stock", "-k", "removal",
+                         nics=[nic] * 4, faults=["remove,nic=2,on=frame,at=5000"],
+                         gone=[FIRST, "gone2"])
+    assert result.returncode == 0 and results(report)["removal_under_traffic"][0] == "passed"
+    assert (f"echo {harness.pci_address(2)} > /sys/bus/pci/drivers/{kernel_driver}/unbind"
+            in result.stdout)
 
 
 def test_a_link_that_is_down(tmp_path):
