@@ -162,7 +162,7 @@ check_missed(const struct fixture *fixture, uint64_t frames)
 }
 
 uint8_t *
-rx_cq(size_t *entry_size)
+rx_cq(const struct fixture *fixture, size_t *entry_size)
 {
 	unsigned int count;
 	struct mlxsim_region *regions = model_regions(&count), newest = {0};
@@ -173,7 +173,7 @@ rx_cq(size_t *entry_size)
 			newest = regions[i];
 	free(regions);
 	CHECK(newest.addr != NULL);
-	*entry_size = newest.length / DESCS;
+	*entry_size = newest.length / fixture->config.rx_descriptors;
 	return newest.addr;
 }
 

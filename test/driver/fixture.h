@@ -51,8 +51,8 @@ void circulate(const struct fixture *fixture, struct rte_mempool *pool, unsigned
 
 bool is_mlx4(const struct fixture *fixture);
 void check_missed(const struct fixture *fixture, uint64_t frames);
-/* The only Rx CQ, which has DESCS entries. */
-uint8_t *rx_cq(size_t *entry_size);
+/* The only Rx CQ. */
+uint8_t *rx_cq(const struct fixture *fixture, size_t *entry_size);
 struct rte_eth_stats stats_of(const struct fixture *fixture);
 unsigned int count_regions(enum mlxsim_region_kind kind);
 

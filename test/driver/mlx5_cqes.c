@@ -5,6 +5,7 @@
  * frames that the model delivered with compression off.
  */
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "fixture.h"
@@ -14,14 +15,15 @@
 #define LENGTH 44
 #define SYNDROME 55
 #define OP_OWN 63
+#define LONGEST_BLOCK 64
 
 typedef uint8_t cqe_t[CQE_SIZE];
 
 static cqe_t *
-cqes(void)
+cqes(const struct fixture *fixture)
 {
 	size_t entry_size;
-	cqe_t *cq = (cqe_t *)rx_cq(&entry_size);
+	cqe_t *cq = (cqe_t *)rx_cq(fixture, &entry_size);
 
 	CHECK_EQ(entry_size, CQE_SIZE);
 	return cq;
@@ -37,32 +39,37 @@ nth_frame(const struct fixture *fixture, uint32_t index)
 static cqe_t *
 deliver_block(const struct fixture *fixture, uint32_t first, uint32_t n)
 {
-	uint8_t minis[DESCS][8] = {0};
+	const uint32_t size = fixture->config.rx_descriptors;
+	uint8_t minis[LONGEST_BLOCK][8] = {0};
 	rte_be32_t count = rte_cpu_to_be_32(n);
-	cqe_t *cq = cqes();
+	cqe_t *cq = cqes(fixture);
 
 	for (uint32_t i = 0; i < n; i++) {
 		struct frame frame = nth_frame(fixture, first + i);
 
 		inject(fixture, &frame);
-		memcpy(&minis[i][0], &cq[(first + i) % DESCS][HASH], 4);
-		memcpy(&minis[i][4], &cq[(first + i) % DESCS][LENGTH], 4);
+		memcpy(&minis[i][0], &cq[(first + i) % size][HASH], 4);
+		memcpy(&minis[i][4], &cq[(first + i) % size][LENGTH], 4);
 	}
 	for (uint32_t i = 0; i < n; i += 8)
-		memcpy(cq[(first + RTE_MAX(i, 1u)) % DESCS], minis[i], CQE_SIZE);
-	memcpy(&cq[first % DESCS][LENGTH], &count, sizeof(count));
-	cq[first % DESCS][OP_OWN] |= 0x0c;
-	return &cq[first % DESCS];
+		memcpy(cq[(first + RTE_MAX(i, 1u)) % size], minis[i], CQE_SIZE);
+	memcpy(&cq[first % size][LENGTH], &count, sizeof(count));
+	cq[first % size][OP_OWN] |= 0x0c;
+	return &cq[first % size];
 }
 
 CASE(a_block_may_wrap_around_the_ring)
 {
-	static const uint32_t sizes[] = {2, 7, 8, 9, 17, 48};
-	struct fixture fixture = fixture_start(new_pool(512));
+	static const uint32_t sizes[] = {2, 7, 8, 9, 17, 48, LONGEST_BLOCK};
+	const char *ring = getenv("MLXRING_RING");
+	const uint16_t size = ring != NULL ? strtoul(ring, NULL, 10) : 2 * LONGEST_BLOCK;
+	struct fixture fixture = fixture_probe(0, "", new_pool(size + 512));
 	uint32_t index = 0;
 
+	fixture.config.rx_descriptors = size;
+	fixture_run(&fixture);
 	/* A round takes an odd number of slots, so each size comes to start at every slot. */
-	for (unsigned int round = 0; round < DESCS * RTE_DIM(sizes); round++) {
+	for (unsigned int round = 0; round < size * RTE_DIM(sizes); round++) {
 		uint32_t n = sizes[round % RTE_DIM(sizes)];
 
 		deliver_block(&fixture, index, n);
@@ -96,8 +103,8 @@ CASE(a_queue_that_failed_restarts_by_itself)
 
 	/* A local protection error. */
 	inject(&fixture, &frame);
-	cqes()[0][OP_OWN] |= 0xe0;
-	cqes()[0][SYNDROME] = 4;
+	cqes(&fixture)[0][OP_OWN] |= 0xe0;
+	cqes(&fixture)[0][SYNDROME] = 4;
 	expect_nothing(&fixture);
 	expect_nothing(&fixture);
 	circulate(&fixture, fixture.config.pool, 200);
@@ -119,7 +126,7 @@ CASE(a_tunnel_reports_both_headers)
 	struct rte_mbuf *mbuf;
 
 	inject(&fixture, &frame);
-	cqes()[0][0] = 0x03; /* in a tunnel over IPv6 */
+	cqes(&fixture)[0][0] = 0x03; /* in a tunnel over IPv6 */
 	mbuf = expect_frame(&fixture, &frame);
 	CHECK_EQ(mbuf->packet_type, RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV6_EXT_UNKNOWN |
 					    RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN |

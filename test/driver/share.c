@@ -200,7 +200,7 @@ static rte_be16_t *
 newest_index(void)
 {
 	size_t size;
-	uint8_t *cq = rx_cq(&size);
+	uint8_t *cq = rx_cq(members, &size);
 
 	return (rte_be16_t *)&cq[((next_seq - 1) % DESCS + 1) * size - (is_mlx4(members) ? 8 : 4)];
 }

@@ -104,6 +104,46 @@ def test_the_other_members_receive_while_one_recovers(devargs):
         assert [app.stats(port=port)["ierrors"] for port in range(2)] == [1, 0]
 
 
+@pytest.mark.parametrize("nic, devargs", [("cx5", ""), ("cx5", "srq=list"), ("cx3", "srq=list")])
+def test_a_member_that_fails_silently_restarts_unpolled(nic, devargs):
+    other = udp(dst="02:00:00:ff:5e:01")
+    with Puppet(OURS, nic, devices=harness.mlxring_members(2, devargs=devargs)) as app:
+        for port in range(2):
+            app.run(port=port, rx={"share_group": 1})
+        for _ in range(3):
+            app.fault(spec="rx-queue-error,queue=0")
+            app.step()
+            deadline = time.monotonic() + harness.TIMEOUT
+            while app.rx_count() == 0:
+                assert time.monotonic() < deadline
+                app.inject([udp()])
+            app.inject([other, *FRAMES])
+            assert app.frames() == [udp(), other, *FRAMES]
+        assert app.fault_counters()["injected"] == 3
+        assert complaints(app) == ["port 0 rxq 0 stopped on an error event; restarting it"]
+
+
+@pytest.mark.parametrize("devargs, fault, lost", [
+    ("", "field=count,value=100000", len(FRAMES)), ("srq=list", "field=format,value=3", 1)])
+def test_a_shared_ring_passes_over_a_false_block(devargs, fault, lost):
+    devices = harness.mlxring_members(2, devargs=devargs)
+    frames = [*FRAMES, udp(dst="02:00:00:ff:5e:01")]
+    with Puppet(OURS, "cx5", devices=devices, compress="full") as app:
+        for port in range(2):
+            app.run(port=port, rx={"share_group": 1, "descs": 64, "free_thresh": 1})
+        for _ in range(10):
+            app.fault(spec=f"corrupt,side=rx,{fault}")
+            app.inject(FRAMES)
+            assert poll(app) == FRAMES[lost:]
+            # A ring that had lost a WQE would not hold these.
+            app.inject(frames * 3)
+            assert poll(app, port=1) == frames * 3
+        assert app.stats()["ierrors"] <= 10 * lost and len(complaints(app)) <= 1
+        app.stop(port=1)
+        app.stop()
+        assert app.mbufs_in_use() == 0
+
+
 @pytest.mark.parametrize("nic, devargs", [("cx5", ""), ("cx5", "txqs_min_inline=0"), ("cx4lx", ""),
                                           ("cx3", "")])
 def test_tx_errors_count_exactly_the_packets_that_were_lost(nic, devargs):

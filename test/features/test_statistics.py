@@ -103,4 +103,5 @@ def test_names_are_the_stock_drivers_after_our_own(nic):
     stock = {name for name in names[STOCK] if not name.startswith("tx_pp_")}
     more = {"rx_out_of_buffer"} if nic != "cx3" else {
         "rx_phy_packets", "rx_phy_bytes", "tx_phy_packets", "tx_phy_bytes"}
-    assert {name for name in names[OURS] if not name.startswith("mlxring_")} == stock | more
+    assert {name for name in names[OURS] if not name.startswith("mlxring_")} == {
+        *stock, *more, "rx_stop_dropped_packets"}

@@ -7,6 +7,7 @@
 #include "rig.h"
 
 #define MANY_QUEUES 16
+#define FEWEST_DESCS 16
 
 static unsigned int restarts;
 
@@ -33,6 +34,8 @@ restart(void)
 static void
 reopen(void)
 {
+	rig_stop();
+	rig_balance_after_a_stop();
 	rig_close();
 	rig_open();
 }
@@ -47,6 +50,7 @@ reconfigure(void)
 
 	CHECK_EQ(rte_eth_dev_info_get(port_id(), &info), 0);
 	rig_stop();
+	rig_balance_after_a_stop();
 	do {
 		const uint16_t rx_max = info.rx_desc_lim.nb_max, tx_max = info.tx_desc_lim.nb_max;
 		const uint16_t rx[] = {0, 1, 63, 63, 1000, rx_max, rx_max + 1};
@@ -97,6 +101,7 @@ restart_tx_queue(void)
 	const uint16_t queue = random_queue();
 
 	CHECK_EQ(rte_eth_dev_tx_queue_stop(port_id(), queue), 0);
+	rig_balance_after_a_stop();
 	if (rig_random(0, 1) == 0)
 		CHECK_EQ(rte_eth_tx_queue_setup(port_id(), queue, rig_random(0, 300), 0, NULL), 0);
 	CHECK_EQ(rte_eth_dev_tx_queue_start(port_id(), queue), 0);
@@ -131,15 +136,14 @@ make_harmless_call(void)
 	}
 }
 
-CASE(random_calls_under_traffic)
+static void
+make_calls(uint64_t calls, uint64_t least_restarts, bool reconfigures)
 {
 	static void (*const drastic[])(void) = {
-		restart,	  restart,	    restart,	      reconfigure,     reopen,
+		reconfigure,	  reopen,	    restart,	      restart,	       restart,
 		restart_rx_queue, restart_rx_queue, restart_tx_queue, restart_tx_queue};
 
-	rig_init();
-	rig_open();
-	for (uint64_t call = 0; call < rig_scaled(5000) || restarts < rig_scaled(200); call++) {
+	for (uint64_t call = 0; call < calls || restarts < least_restarts; call++) {
 		rig_send(rig_random(0, 8));
 		rig_inject(rig_random(0, 8));
 		if (rig_random(0, 1) == 0)
@@ -150,10 +154,33 @@ CASE(random_calls_under_traffic)
 			rig_balance();
 			continue;
 		}
-		RIG_PICK(drastic)();
-		rig_drain();
-		rig_write_off();
+		drastic[rig_random(reconfigures ? 0 : 2, RTE_DIM(drastic) - 1)]();
+		rig_balance_after_a_stop();
 		rig_pass(8);
 	}
+}
+
+CASE(random_calls_under_traffic)
+{
+	rig_init();
+	rig_open();
+	make_calls(rig_scaled(5000), rig_scaled(200), true);
+	rig_close();
+}
+
+CASE(random_calls_with_the_most_queues)
+{
+	struct port_config *config = &rig.ports[0].config;
+	struct rte_eth_dev_info info;
+
+	rig.rx_pool = new_pool((RTE_MAX_QUEUES_PER_PORT + 8) * FEWEST_DESCS);
+	rig_init();
+	CHECK_EQ(rig_probe(), 0);
+	CHECK_EQ(rte_eth_dev_info_get(port_id(), &info), 0);
+	config->queues = RTE_MIN(info.max_rx_queues, info.max_tx_queues);
+	config->rx_descriptors = FEWEST_DESCS;
+	config->rss_types = RTE_ETH_RSS_IP;
+	rig_open();
+	make_calls(rig_scaled(40), rig_scaled(1), false);
 	rig_close();
 }

@@ -108,6 +108,7 @@ soak_once(void)
 	static const char *const faults[] = {"rx-error",
 					     "rx-error,syndrome=length",
 					     "tx-error",
+					     "rx-queue-error,on=frame",
 					     "tx-queue-error,on=frame",
 					     "delay,passes=3",
 					     "stall,on=frame,passes=5",
@@ -118,9 +119,6 @@ soak_once(void)
 		rig_fault("%s,rate=%u", faults[i], SOAK_RATE);
 	if (!is_mlx4(&rig.ports[0]))
 		rig_fault("rx-error,compressed,rate=%u", SOAK_RATE);
-	/* Nothing would tell a member of a shared ring. */
-	if (rig.count == 1)
-		rig_fault("rx-queue-error,on=frame,rate=%u", SOAK_RATE);
 	for (unsigned int round = 0; round < SOAK_ROUNDS; round++) {
 		rig_send_awkward(rig_random(0, 8));
 		rig_inject(rig_random(0, 32));

@@ -15,8 +15,8 @@
 /* What the rig, the driver and the device have counted. */
 struct totals {
 	uint64_t injected, accepted, delivered;
-	uint64_t ipackets, opackets, ierrors, oerrors;
-	uint64_t sent, sent_without_link, completed, rx_errors, dropped_by_device;
+	uint64_t ipackets, opackets, ierrors, oerrors, dropped_at_stop;
+	uint64_t sent, sent_without_link, discarded, completed, rx_errors, dropped_by_device;
 };
 
 static struct totals now, start;
@@ -253,6 +253,7 @@ read_counters(void)
 	CHECK_EQ(model_get()->counters(rig.nic, &device), 0);
 	now.sent = device.tx_frames;
 	now.sent_without_link = device.tx_link_down;
+	now.discarded = faults.tx_discarded;
 	now.completed = device.rx_frames;
 	now.rx_errors = faults.rx_failed;
 	now.dropped_by_device =
@@ -279,9 +280,9 @@ balance(bool exact)
 	CHECK_EQ(COUNTED(injected) + COUNTED(sent),
 		 COUNTED(completed) + COUNTED(rx_errors) + COUNTED(dropped_by_device));
 	if (exact) {
-		CHECK_EQ(COUNTED(accepted), COUNTED(sent) + COUNTED(oerrors));
-		CHECK_EQ(COUNTED(opackets), COUNTED(sent));
-		CHECK_EQ(COUNTED(completed), COUNTED(delivered));
+		CHECK_EQ(COUNTED(accepted), COUNTED(sent) + COUNTED(discarded) + COUNTED(oerrors));
+		CHECK_EQ(COUNTED(opackets), COUNTED(sent) + COUNTED(discarded));
+		CHECK_EQ(COUNTED(completed), COUNTED(delivered) + COUNTED(dropped_at_stop));
 		CHECK_EQ(COUNTED(ierrors), COUNTED(rx_errors));
 	} else {
 		const uint64_t lost =
@@ -306,7 +307,25 @@ rig_balance_after_faults(void)
 }
 
 void
-rig_write_off(void)
+rig_balance_after_a_stop(void)
+{
+	for (unsigned int i = 0; i < rig.count; i++) {
+		const uint16_t port = rig.ports[i].port;
+		uint64_t id, dropped;
+
+		CHECK_EQ(rte_eth_xstats_get_id_by_name(port, "rx_stop_dropped_packets", &id), 0);
+		CHECK_EQ(rte_eth_xstats_get_by_id(port, &id, &dropped, 1), 1);
+		now.dropped_at_stop += dropped;
+	}
+	balance(true);
+	/* A queue that is set up again starts from 0. */
+	for (unsigned int i = 0; i < rig.count; i++)
+		CHECK_EQ(rte_eth_xstats_reset(rig.ports[i].port), 0);
+	rig_open_ledger();
+}
+
+void
+rig_open_ledger(void)
 {
 	read_counters();
 	start = now;

@@ -129,7 +129,7 @@ rig_open(void)
 	CHECK_EQ(rig_configure(), 0);
 	CHECK_EQ(rig_start(), 0);
 	poison_slack();
-	rig_write_off();
+	rig_open_ledger();
 }
 
 void

@@ -82,7 +82,9 @@ struct mlxsim_fault_counters rig_fault_counters(void);
 void rig_balance(void);
 /* The same after a fault, when the driver may count a packet as lost that had got through. */
 void rig_balance_after_faults(void);
-/* Starts anew, after a stop that dropped whatever was under way. */
-void rig_write_off(void);
+/* The same after a stop, with what that has dropped. Resets the statistics. */
+void rig_balance_after_a_stop(void);
+/* For ports that have just been probed. */
+void rig_open_ledger(void);
 
 #endif

@@ -97,7 +97,7 @@ live(bool lasting)
 	}
 	if (ret == 0) {
 		/* Only Tx has yet to register its pool, and drops a packet if it cannot. */
-		rig_write_off();
+		rig_open_ledger();
 		rig_inject(16);
 		CHECK_EQ(rig_drain(), 16);
 		CHECK_EQ(rig_send(8), 8);
@@ -134,6 +134,47 @@ fail_command(unsigned int nth, bool lasting)
 CASE(each_command_fails_in_turn)
 {
 	fail_each(fail_command, 20);
+}
+
+/* What the device has not given up stays allocated, but no mbuf may come back twice. */
+static bool
+close_with_failing_destroys(unsigned int nth, bool lasting)
+{
+	const uint64_t before = failures();
+
+	rig.rx_pool = new_pool(8 * DESCS);
+	CHECK_EQ(rig_probe(), 0);
+	CHECK_EQ(configure_two_queues(), 0);
+	CHECK_EQ(rig_start(), 0);
+	rig_open_ledger();
+	rig_pass(8);
+	rig_inject(8);
+	rig_step();
+	/* EIO would tell libibverbs that the adapter has been removed. */
+	rig_fault("command,only=destroy,errno=EBUSY,at=%u,count=%s", nth, lasting ? "all" : "1");
+	rig_stop();
+	while (rig.count > 0)
+		CHECK_EQ(port_remove(rig.ports[--rig.count].port), 0);
+	stop_failing();
+	CHECK_EQ(leak_audit_pool(rig.rx_pool).duplicated, 0);
+	CHECK_EQ(leak_audit_pool(rig.tx_pool).duplicated, 0);
+	/* Closing the context makes the kernel reap the rest. */
+	CHECK_EQ(count_regions(MLXSIM_CQ), 0);
+	CHECK_EQ(leak_since(&rig.baseline).file_descriptors, 0);
+	rte_mempool_free(rig.rx_pool);
+	return failures() > before;
+}
+
+CASE(each_destroy_fails_in_turn)
+{
+	rig_init();
+	for (int lasting = 0; lasting < 2; lasting++) {
+		unsigned int nth = 1;
+
+		while (close_with_failing_destroys(nth, lasting))
+			nth++;
+		CHECK(nth > 10);
+	}
 }
 
 CASE(each_allocation_fails_in_turn)

@@ -77,6 +77,14 @@ def test_s7_compressed_blocks(name, devargs, borrow):
     borrow("driver", "test_driver_cases").run(name, devargs, compress="off")
 
 
+@sanitized.long_only
+@pytest.mark.parametrize("ring", [256, 1024, 4096])
+@pytest.mark.parametrize("devargs", ["rx_vec_en=0", "rx_vec_en=1"])
+def test_s7_compressed_blocks_in_large_rings(ring, devargs, borrow, monkeypatch):
+    monkeypatch.setenv("MLXRING_RING", str(ring))
+    test_s7_compressed_blocks("a_block_may_wrap_around_the_ring", devargs, borrow)
+
+
 @pytest.mark.parametrize("name, arguments", [
     ("lengths_around_a_stride_for_many_laps", [harness.MLXRING, "cx5", "mixed", ["SCATTER"]]),
     ("mbufs_outlive_their_queue_and_port", [False]),

@@ -33,6 +33,11 @@ def test_s2_each_step_fails_in_turn(what, nic, mode):
     assert run(f"each_{what}_fails_in_turn", nic, mode, leaking="leaks_on_failure.txt")
 
 
+@modes(PLAIN, PLAIN + SHARED)
+def test_s2_each_destroy_fails_in_turn(nic, mode):
+    assert run("each_destroy_fails_in_turn", nic, mode, leaking="leaks_on_refusal.txt")
+
+
 @modes(PLAIN + SHARED[:1])
 def test_s3_preset_counters_wrap(nic, mode):
     assert not run("counters_cross_2_to_the_24_and_32", nic, mode)
@@ -85,6 +90,11 @@ def test_s9_random_calls(nic, mode):
     run("random_calls_under_traffic", nic, mode, size(1, 100))
 
 
+@modes(PLAIN, PLAIN)
+def test_s9_the_most_queues(nic, mode):
+    run("random_calls_with_the_most_queues", nic, mode, size(1, 20))
+
+
 @modes(PLAIN + SHARED[:1], PLAIN + SHARED)
 def test_s10_control_beside_the_data_path(nic, mode):
     run_case("threads", "control_calls_run_beside_the_data_path", [nic],
@@ -93,7 +103,7 @@ def test_s10_control_beside_the_data_path(nic, mode):
 
 @modes(PLAIN + SHARED[:1], PLAIN + SHARED)
 def test_s10_removal_in_a_burst(nic, mode):
-    for _ in range(round(size(1, 25))):
+    for _ in range(round(size(3, 125))):
         run_case("stress", "each_adapter_is_removed_in_a_burst", [nic] * 8, mode,
                  leaking="leaks_on_removal.txt")
 

@@ -9,6 +9,9 @@
 #include <rte_branch_prediction.h>
 #include <rte_byteorder.h>
 
+/* The device counts completions in 24 bits. */
+#define MX_CQ_INDEX_MASK 0xffffffu
+
 struct mx_cq {
 	uint8_t *cqes; /* the first entry's fields, which on mlx4 can be its second half */
 	volatile rte_be32_t *record;
@@ -35,7 +38,7 @@ mx_cq_release(const struct mx_cq *cq, uint32_t index)
 {
 	rte_io_rmb(); /* Our reads of those entries come before the device's next writes, */
 	rte_io_wmb(); /* and so do our marks in them. */
-	*cq->record = rte_cpu_to_be_32(index & 0xffffff);
+	*cq->record = rte_cpu_to_be_32(index & MX_CQ_INDEX_MASK);
 }
 
 /* Both families number these alike. */

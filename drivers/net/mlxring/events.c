@@ -54,25 +54,50 @@ report_soon(struct rte_eth_dev *dev)
 		MX_LOG(ERR, "%s: out of memory; an event is lost", dev->data->name);
 }
 
+/* After a descriptor has been drained. One that has hung up would be ready for ever. */
+static void
+check_hangup(struct rte_eth_dev *dev, struct rte_intr_handle *handle, rte_intr_callback_fn handler)
+{
+	struct mx_adapter *adapter = mx_port_of(dev)->adapter;
+
+	if (errno != EAGAIN && errno != EINTR) {
+		adapter->failed = true;
+		rte_intr_callback_unregister_pending(handle, handler, dev, NULL);
+	}
+	if (adapter->failed)
+		report_soon(dev);
+}
+
 /* EAL calls this for every port of the adapter, whichever of them then finds the events. */
 static void
 on_verbs_event(void *dev)
 {
 	const struct mx_port *port = mx_port_of(dev);
 	struct ibv_async_event event;
+	bool qp_failed = false;
 
 	for (errno = 0; ibv_get_async_event(port->adapter->context, &event) == 0; errno = 0) {
 		if (event.event_type == IBV_EVENT_DEVICE_FATAL)
 			port->adapter->failed = true;
+		qp_failed |= event.event_type == IBV_EVENT_QP_FATAL;
+		/* Destroying the QP waits for this, and does so under the adapter's lock. */
 		ibv_ack_async_event(&event);
 	}
-	if (errno != EAGAIN && errno != EINTR) {
-		/* A descriptor that has hung up would be ready for ever. */
-		port->adapter->failed = true;
-		rte_intr_callback_unregister_pending(port->events.verbs, on_verbs_event, dev, NULL);
-	}
-	if (port->adapter->failed)
-		report_soon(dev);
+	check_hangup(dev, port->events.verbs, on_verbs_event);
+	if (qp_failed)
+		mx_restart_silent_members(port->adapter);
+}
+
+static void
+on_member_event(void *dev)
+{
+	const struct mx_port *port = mx_port_of(dev);
+	uint64_t cookie;
+
+	for (errno = 0; read(rte_intr_fd_get(port->events.members), &cookie, sizeof(cookie)) > 0;)
+		continue;
+	check_hangup(dev, port->events.members, on_member_event);
+	mx_restart_silent_members(port->adapter);
 }
 
 static void
@@ -149,12 +174,28 @@ mx_events_open(struct rte_eth_dev *dev)
 		       rte_strerror(-ret));
 }
 
+int
+mx_events_watch_members(struct mx_port *port, int fd)
+{
+	struct rte_intr_handle **handle = &port->events.members;
+	int ret = 0;
+
+	if (*handle == NULL)
+		ret = watch(handle, fd, on_member_event, &rte_eth_devices[port->data->port_id]);
+	if (ret < 0) {
+		rte_intr_instance_free(*handle);
+		*handle = NULL;
+	}
+	return ret;
+}
+
 void
 mx_events_close(struct rte_eth_dev *dev)
 {
 	const struct mx_events *events = &mx_port_of(dev)->events;
 	int fd = events->netlink != NULL ? rte_intr_fd_get(events->netlink) : -1;
 
+	unwatch(events->members, on_member_event, dev);
 	unwatch(events->verbs, on_verbs_event, dev);
 	unwatch(events->netlink, on_netlink_event, dev);
 	rte_eal_alarm_cancel(report, dev);

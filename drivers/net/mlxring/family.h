@@ -58,9 +58,8 @@ struct mx_family {
 
 	/* How many packets wait in a private queue or a group. */
 	uint32_t (*rx_waiting)(const struct mx_rxq *rxq);
-	/* How many completions the device says it has written beyond the tail. Only mlx5 needs it.
-	 */
-	int (*rx_written)(struct mx_port *port, struct mx_rxq *rxq);
+	/* The low 24 bits of the number of completions that the device has written. Only mlx5. */
+	int (*rx_produced)(struct mx_port *port, struct mx_rxq *rxq);
 	/* Prepares n completions at the tail for being passed over. Optional. */
 	void (*rx_discard)(struct mx_rxq *rxq, uint32_t n);
 	size_t cqe_status; /* the offset of the byte that makes a completion valid */
@@ -95,6 +94,8 @@ struct mx_family {
 	/* Attaches a member to its group's ring, not yet ready. Its completions will carry *tag. */
 	int (*member_create)(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 	void (*member_destroy)(struct mx_port *port, struct mx_rxq *member);
+	/* Asks the device. Returns 1 or 0. */
+	int (*member_is_in_error)(struct mx_port *port, struct mx_rxq *member);
 };
 
 extern const struct mx_family mx4_family;

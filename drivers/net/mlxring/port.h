@@ -42,6 +42,7 @@ struct mx_port {
 	struct mx_steering steering;
 	uint64_t missed; /* its low half is the device's count when that was last read */
 	uint64_t missed_origin;
+	uint64_t dropped_at_stop; /* packets that had arrived and were not polled */
 	int listener; /* the descriptor of mx_vf_listen(), or -1 */
 	struct mx_events events;
 	struct mx_xstats xstats;

@@ -20,6 +20,7 @@ struct mx_trouble {
 	uint32_t failed_attempts;
 };
 
+struct mx_adapter;
 struct mx_member;
 struct mx_rxq;
 struct mx_txq;
@@ -37,6 +38,9 @@ void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome, uint16_t block) __rt
 /* For a burst that finds its queue failed. They do nothing while the adapter is busy or refuses. */
 void mx_rxq_recover(struct mx_rxq *rxq) __rte_cold;
 void mx_txq_recover(struct mx_txq *txq) __rte_cold;
+
+/* For an event. A member has no WQEs to flush, so it can go into error without a completion. */
+void mx_restart_silent_members(struct mx_adapter *adapter);
 
 /* The primary process's part of those. Returns -EAGAIN while the adapter is busy. */
 int mx_restart_queue(uint16_t port_id, bool rx, uint16_t index);

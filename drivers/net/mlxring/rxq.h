@@ -180,6 +180,8 @@ void mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_run(struct mx_port *port, struct mx_rxq *rxq);
 /* Ends the reception of a private queue or a member. The former gives up its mbufs. */
 int mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq);
+/* Passes over the completions of a ring that nothing receives into, and frees their mbufs. */
+int mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring);
 int mx_rxq_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index);
 /* Moves a running queue to the path that its offloads and the port's flow rules need. */
@@ -232,6 +234,12 @@ static inline const struct mx_rx_part *
 mx_rxq_part(const struct mx_rxq *rxq, unsigned int segment)
 {
 	return &rxq->parts[RTE_MIN(segment, rxq->part_count)];
+}
+
+static inline struct mx_member *
+mx_member_slot(const struct mx_rxq *member)
+{
+	return &member->group->members->by_port[member->port_id];
 }
 
 /* The queue that has the ring. */

@@ -17,7 +17,7 @@
 	{"rx_prio" #n "_buf_discard_packets", "rx_prio" #n "_buf_discard"}, \
 	{"rx_prio" #n "_cong_discard_packets", "rx_prio" #n "_cong_discard"}
 
-/* net_mlx5's names, and those of the kernel's mlx5 driver. The first counter is the port's own. */
+/* net_mlx5's names, and those of the kernel's mlx5 driver. The first and last are the port's own. */
 static const struct {
 	const char *name;
 	const char *kernel_name;
@@ -38,8 +38,11 @@ static const struct {
 	{"rx_phy_bytes", "rx_bytes_phy"},
 	PRIORITY(0), PRIORITY(1), PRIORITY(2), PRIORITY(3),
 	PRIORITY(4), PRIORITY(5), PRIORITY(6), PRIORITY(7),
+	{"rx_stop_dropped_packets", NULL},
 };
 /* clang-format on */
+
+#define LAST (RTE_DIM(counters) - 1)
 
 static_assert(MX_TOTALS + RTE_DIM(counters) <= MX_MAX_XSTATS, "every xstat has a place");
 
@@ -53,7 +56,7 @@ pick(void *arg, const char *name, uint64_t value)
 {
 	struct reading *reading = arg;
 
-	for (size_t i = 1; i < RTE_DIM(counters); i++) {
+	for (size_t i = 1; i < LAST; i++) {
 		if (strncmp(name, counters[i].kernel_name, ETH_GSTRING_LEN) == 0) {
 			reading->found |= RTE_BIT64(i);
 			reading->values[i] = value;
@@ -65,8 +68,10 @@ pick(void *arg, const char *name, uint64_t value)
 static struct reading
 read_counters(struct mx_port *port)
 {
-	struct reading reading = {.found = port->family->missed != NULL,
-				  .values[0] = mx_stats_missed(port)};
+	struct reading reading = {
+		.found = (port->family->missed != NULL) | RTE_BIT64(LAST),
+		.values = {mx_stats_missed(port), [LAST] = port->dropped_at_stop},
+	};
 
 	mx_netdev_counters(port->ifindex, pick, &reading);
 	return reading;

@@ -22,7 +22,7 @@ mx4_rxq_arm(struct mx_port *port __rte_unused, struct mx_rxq *rxq)
 {
 	struct mlx4dv_cq cq = {.comp_mask = MLX4DV_CQ_MASK_UAR};
 	struct mlx4dv_obj query = {.cq = {((struct mx4_rxq_objects *)rxq)->cq, &cq}};
-	const uint32_t index = rxq->tail & 0xffffff;
+	const uint32_t index = rxq->tail & MX_CQ_INDEX_MASK;
 	uint32_t request;
 
 	/* libmlx4 counts the events that were read. */

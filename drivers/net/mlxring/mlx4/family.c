@@ -138,6 +138,7 @@ const struct mx_family mx4_family = {
 	.rxq_arm = mx4_rxq_arm,
 	.member_create = mx4_member_create,
 	.member_destroy = mx4_member_destroy,
+	.member_is_in_error = mx4_member_is_in_error,
 	.txq_create = mx4_txq_create,
 	.txq_destroy = mx4_txq_destroy,
 	.txq_set_ready = mx4_txq_set_ready,

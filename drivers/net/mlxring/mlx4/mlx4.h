@@ -71,6 +71,7 @@ int mx4_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
 uint32_t mx4_rx_waiting(const struct mx_rxq *rxq);
 int mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 void mx4_member_destroy(struct mx_port *port, struct mx_rxq *member);
+int mx4_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
 int mx4_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx4_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);

@@ -179,6 +179,17 @@ mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 	return ret;
 }
 
+int
+mx4_member_is_in_error(struct mx_port *port, struct mx_rxq *member)
+{
+	struct ibv_qp_init_attr created;
+	struct ibv_qp_attr attr;
+
+	errno = ibv_query_qp(((struct mx4_rxq_objects *)member)->qp, &attr, IBV_QP_STATE, &created);
+	return errno != 0 ? mx_verbs_failed(port->adapter->name, "query a queue")
+			  : attr.qp_state == IBV_QPS_ERR;
+}
+
 void
 mx4_member_destroy(struct mx_port *port, struct mx_rxq *member)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Completion events of an Rx CQ, through a DevX event channel. */
+/* DevX event channels: for the completions of an Rx CQ, and for the errors of members. */
 
 #include <errno.h>
 
@@ -12,20 +12,50 @@
 /* The word of the CQ's record after the consumer index */
 #define ARM_RECORD 1
 
+enum event {
+	EVENT_COMPLETION = 0x00,
+	EVENT_WQ_CATASTROPHIC = 0x05,
+};
+
+/* Creates the channel if it is NULL. Returns 0 or a positive errno. */
+static int
+subscribe(struct ibv_context *context, struct mlx5dv_devx_event_channel **channel,
+	  const struct mx5_object *object, uint16_t event)
+{
+	if (*channel == NULL)
+		*channel = mlx5dv_devx_create_event_channel(
+			context, MLX5DV_DEVX_CREATE_EVENT_CHANNEL_FLAGS_OMIT_EV_DATA);
+	if (*channel == NULL)
+		return errno;
+	return mlx5dv_devx_subscribe_devx_event(*channel, object->handle, sizeof(event), &event, 0);
+}
+
+/* Firmware need not offer the event, and a member works without it, so a refusal is no error. */
+void
+mx5_watch_member(struct mx5_port *port, const struct mx5_object *rq)
+{
+	int error =
+		subscribe(port->base.adapter->context, &port->errors, rq, EVENT_WQ_CATASTROPHIC);
+
+	if (error == 0)
+		error = -mx_events_watch_members(&port->base, port->errors->fd);
+	if (error != 0)
+		MX_LOG(WARNING,
+		       "%s: cannot watch a shared Rx queue for errors: %s; if it falls silent, "
+		       "stop and start it",
+		       port->base.data->name, rte_strerror(error));
+}
+
 int
 mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects)
 {
-	uint16_t completion = 0;
-
 	objects->events = 0;
-	objects->channel = mlx5dv_devx_create_event_channel(
-		port->adapter->context, MLX5DV_DEVX_CREATE_EVENT_CHANNEL_FLAGS_OMIT_EV_DATA);
-	if (objects->channel == NULL)
-		return mx_verbs_failed(port->adapter->name, "create an event channel");
+	errno = subscribe(port->adapter->context, &objects->channel, &objects->cq.object,
+			  EVENT_COMPLETION);
+	if (errno != 0)
+		return mx_verbs_failed(port->adapter->name, "subscribe to a CQ's events");
 	objects->queue.base.event_fd = objects->channel->fd;
-	errno = mlx5dv_devx_subscribe_devx_event(objects->channel, objects->cq.object.handle,
-						 sizeof(completion), &completion, 0);
-	return errno != 0 ? mx_verbs_failed(port->adapter->name, "subscribe to a CQ's events") : 0;
+	return 0;
 }
 
 void
@@ -51,7 +81,7 @@ mx5_rxq_arm(struct mx_port *port, struct mx_rxq *rxq)
 {
 	const struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
 	const uint32_t request =
-		(objects->events & 3) << 28 | MLX5_CQ_DB_REQ_NOT | (rxq->tail & 0xffffff);
+		(objects->events & 3) << 28 | MLX5_CQ_DB_REQ_NOT | (rxq->tail & MX_CQ_INDEX_MASK);
 
 	rxq->cq.record[ARM_RECORD] = rte_cpu_to_be_32(request);
 	rte_wmb(); /* The record comes before the doorbell, which may be write-combining. */

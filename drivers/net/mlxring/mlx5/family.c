@@ -100,6 +100,8 @@ port_fini(struct mx_port *base)
 {
 	struct mx5_port *port = mx5_port(base);
 
+	if (port->errors != NULL)
+		mlx5dv_devx_destroy_event_channel(port->errors);
 	mx5_destroy(base->adapter, &port->counters);
 	mx5_destroy(base->adapter, &port->tis);
 	mx5_destroy(base->adapter, &port->transport_domain);
@@ -146,7 +148,7 @@ const struct mx_family mx5_family = {
 	.tx_scalar = mx5_tx_burst,
 	.tx_vector = MX_TX_VECTOR_FUNCTION(mx5_tx_burst),
 	.rx_waiting = mx5_rx_waiting,
-	.rx_written = mx5_rx_written,
+	.rx_produced = mx5_rx_produced,
 	.rx_discard = mx5_rx_discard,
 	.cqe_status = offsetof(struct mx5_cqe, op_own),
 	.tx_signal_packets = 32,
@@ -162,6 +164,7 @@ const struct mx_family mx5_family = {
 	.rxq_arm = mx5_rxq_arm,
 	.member_create = mx5_member_create,
 	.member_destroy = mx5_member_destroy,
+	.member_is_in_error = mx5_member_is_in_error,
 	.txq_create = mx5_txq_create,
 	.txq_destroy = mx5_txq_destroy,
 	.txq_set_ready = mx5_txq_set_ready,

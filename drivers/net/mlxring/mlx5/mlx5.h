@@ -37,6 +37,7 @@ struct mx5_port {
 	struct mx5_object transport_domain;
 	struct mx5_object tis;
 	struct mx5_object counters; /* optional */
+	struct mlx5dv_devx_event_channel *errors; /* of its members, once it has had one */
 	struct mx5_steering steering;
 };
 
@@ -96,9 +97,10 @@ int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
 int mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip);
 uint32_t mx5_rx_waiting(const struct mx_rxq *rxq);
-int mx5_rx_written(struct mx_port *port, struct mx_rxq *rxq);
+int mx5_rx_produced(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 void mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
+int mx5_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
 int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
@@ -106,6 +108,7 @@ int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 /* events.c */
 int mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects);
 void mx5_events_close(struct mx5_rxq_objects *objects);
+void mx5_watch_member(struct mx5_port *port, const struct mx5_object *rq);
 void mx5_rxq_disarm(struct mx_rxq *rxq);
 void mx5_rxq_arm(struct mx_port *port, struct mx_rxq *rxq);
 

@@ -142,19 +142,10 @@ mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
 
 /* ASSUMED: the producer counter counts a compressed block's packets, as the consumer's does. */
 int
-mx5_rx_written(struct mx_port *port, struct mx_rxq *rxq)
+mx5_rx_produced(struct mx_port *port, struct mx_rxq *rxq)
 {
-	const struct mx5_object *cq = &((struct mx5_rxq_objects *)rxq)->cq.object;
-	const int producer = mx5_read_field(port->adapter, MX5_QUERY_CQ, cq, MX5_CQ_PRODUCER);
-	const uint32_t ahead = (producer - rxq->tail) & 0xffffff;
-
-	if (producer < 0 || ahead <= rxq->cq.size)
-		return producer < 0 ? producer : (int)ahead;
-	/* A false block has led the tail past the device, through slots that are now marked empty.
-	 */
-	mx_rxq_empty(rxq);
-	rxq->head = rxq->tail -= (rxq->tail - producer) & 0xffffff;
-	return 0;
+	return mx5_read_field(port->adapter, MX5_QUERY_CQ,
+			      &((struct mx5_rxq_objects *)rxq)->cq.object, MX5_CQ_PRODUCER);
 }
 
 uint32_t
@@ -183,6 +174,7 @@ mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 	struct mx5_rxq_objects *group = (struct mx5_rxq_objects *)member->group;
 	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)member;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
+	int ret;
 
 	/* A new index at each start, so that a completion never outlives its member's stop. */
 	*tag = ++group->last_user_index & 0xffffff;
@@ -190,8 +182,20 @@ mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 	mx5_set(in, MX5_RQ_MEMORY_TYPE, MX5_MEMORY_RMP);
 	mx5_set(in, MX5_RQ_RMPN, group->rq.object.number);
 	mx5_set(in, MX5_RQ_USER_INDEX, *tag);
-	return mx5_create(port->adapter, "create an RQ on an RMP", in, sizeof(in),
-			  &objects->rq.object);
+	ret = mx5_create(port->adapter, "create an RQ on an RMP", in, sizeof(in),
+			 &objects->rq.object);
+	if (ret == 0)
+		mx5_watch_member(mx5_port(port), &objects->rq.object);
+	return ret;
+}
+
+int
+mx5_member_is_in_error(struct mx_port *port, struct mx_rxq *member)
+{
+	const struct mx5_object *rq = &((struct mx5_rxq_objects *)member)->rq.object;
+	const int state = mx5_read_field(port->adapter, MX5_QUERY_RQ, rq, MX5_QUEUE_STATE);
+
+	return state < 0 ? state : state == MX5_STATE_ERROR;
 }
 
 void

@@ -21,8 +21,7 @@ block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
 {
 	uint32_t packets = rte_be_to_cpu_32(title->byte_count);
 
-	if (unlikely(packets == 0 || packets > mx_rxq_posted(&rxq->base, ring) ||
-		     ring == MX_RING_LIST)) {
+	if (unlikely(packets == 0 || packets > mx_rxq_posted(&rxq->base, ring))) {
 		mx_rxq_lose_track(&rxq->base, "a compressed block of length", packets);
 		return false;
 	}
@@ -154,7 +153,9 @@ receive(struct mx5_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enu
 						   pkts, n, &format, ring, extras);
 				continue;
 			}
-			if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED &&
+			/* A list asks for no compression, so there this is one bad completion. */
+			if (ring != MX_RING_LIST &&
+			    (op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED &&
 			    !block_open(rxq, cqe, op_own, ring))
 				break;
 		}

@@ -95,14 +95,9 @@ mx_rxq_fail(struct mx_rxq *ring, struct mx_member *member, unsigned int syndrome
 void
 mx_rxq_lose_track(struct mx_rxq *ring, const char *what, unsigned int value)
 {
-	/* Nothing tells which WQEs of a shared ring the hidden completions had taken. */
-	const bool private = ring->settings.ring == MX_RING_PRIVATE;
-
-	report(&ring->trouble, ring->home.owner, "%s %#x; %s", what, value,
-	       private ? "restarting it" : "stop and start every port that shares it");
-	ring->lost_track = private;
-	if (private)
-		mark_failed(ring);
+	report(&ring->trouble, ring->home.owner, "%s %#x; restarting it", what, value);
+	ring->lost_track = true;
+	mark_failed(ring);
 }
 
 void
@@ -125,27 +120,77 @@ restart_private(struct mx_port *port, struct mx_rxq *rxq)
 	return port->family->rxq_set_ready(port, rxq, true);
 }
 
+static struct mx_port *
+port_of(const struct mx_rxq *rxq)
+{
+	return mx_port_of(&rte_eth_devices[rxq->port_id]);
+}
+
 /* The ring and the other members go on meanwhile. */
 static int
-restart_members(const struct mx_adapter *adapter, struct mx_rxq *group)
+restart_member(struct mx_rxq *member)
+{
+	struct mx_port *port = port_of(member);
+	int ret;
+
+	if (member->path == MX_RX_STOPPED)
+		return 0;
+	ret = mx_rxq_reset(port, member);
+	return ret < 0 ? ret : port->family->rxq_set_ready(port, member, true);
+}
+
+/* Halts every member, and goes on from where the device has got to. */
+static int
+find_track(struct mx_port *port, struct mx_rxq *group)
+{
+	struct mx_rxq *member;
+	int ret;
+
+	LIST_FOREACH(member, &port->adapter->members, link) {
+		if (member->group != group)
+			continue;
+		mx_member_slot(member)->failed = true;
+		ret = mx_rxq_reset(port_of(member), member);
+		if (ret < 0)
+			return ret;
+	}
+	return mx_rxq_skip_completions(port, group);
+}
+
+static int
+restart_members(struct mx_port *port, struct mx_rxq *group)
+{
+	int ret = group->lost_track ? find_track(port, group) : 0;
+	struct mx_rxq *member;
+
+	LIST_FOREACH(member, &port->adapter->members, link) {
+		if (ret < 0 || member->group != group || !mx_member_slot(member)->failed)
+			continue;
+		ret = restart_member(member);
+		mx_member_slot(member)->failed = ret < 0;
+	}
+	return ret;
+}
+
+/* It touches neither ring nor pool, so the group can be polled meanwhile. */
+void
+mx_restart_silent_members(struct mx_adapter *adapter)
 {
 	struct mx_rxq *member;
 
+	pthread_mutex_lock(&adapter->lock);
 	LIST_FOREACH(member, &adapter->members, link) {
-		struct mx_port *port = mx_port_of(&rte_eth_devices[member->port_id]);
-		struct mx_member *slot = &group->members->by_port[member->port_id];
-		int ret;
-
-		if (member->group != group || !slot->failed)
+		if (member->path == MX_RX_STOPPED || adapter->failed ||
+		    adapter->family->member_is_in_error(port_of(member), member) == 0)
 			continue;
-		ret = member->path == MX_RX_STOPPED ? 0 : mx_rxq_reset(port, member);
-		if (ret == 0 && member->path != MX_RX_STOPPED)
-			ret = port->family->rxq_set_ready(port, member, true);
-		if (ret < 0)
-			return ret;
-		slot->failed = false;
+		report(&member->trouble, member->home.owner, "an error event; restarting it");
+		if (restart_member(member) == 0)
+			continue;
+		/* Bursts try again. */
+		mx_member_slot(member)->failed = true;
+		mark_failed(member->group);
 	}
-	return 0;
+	pthread_mutex_unlock(&adapter->lock);
 }
 
 static int
@@ -156,7 +201,7 @@ restart_rx(struct mx_port *port, struct mx_rxq *rxq)
 
 	if (ring->path != MX_RX_FAILED)
 		return 0;
-	ret = ring == rxq ? restart_private(port, rxq) : restart_members(port->adapter, ring);
+	ret = ring == rxq ? restart_private(port, rxq) : restart_members(port, ring);
 	if (ret < 0)
 		return ret;
 	__atomic_store_n(&ring->path, ring->working_path, __ATOMIC_RELEASE);

@@ -137,6 +137,9 @@ mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
 	if (rxq == NULL || !rxq->created)
 		return;
 	rxq->created = false;
+	/* What waits in a failed queue are flushes. */
+	if (rxq->settings.ring == MX_RING_PRIVATE && rxq->path != MX_RX_FAILED)
+		port->dropped_at_stop += port->family->rx_waiting(rxq);
 	mark_stopped(port, rxq);
 	if (rxq->settings.ring == MX_RING_PRIVATE)
 		mx_rxq_close(port, rxq);
@@ -196,26 +199,68 @@ mx_rxq_start(struct rte_eth_dev *dev, uint16_t index)
 	return ret;
 }
 
+/* A cyclic ring's WQEs are taken in order, so the device still has those from taken to head. */
+static void
+free_taken(struct mx_rxq *group, uint32_t taken)
+{
+	uint32_t posted = 0;
+
+	for (uint32_t i = 0; i < group->settings.size; i++) {
+		struct rte_mbuf **slot = &group->mbufs[(taken + i) & (group->settings.size - 1)];
+
+		if (*slot != NULL && i >= group->head - taken) {
+			rte_mempool_put(group->settings.pool, *slot);
+			*slot = NULL;
+		}
+		posted += *slot != NULL;
+	}
+	group->refused = posted - (group->head - taken);
+}
+
+int
+mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring)
+{
+	const int known = ring->lost_track ? port->family->rx_produced(port, ring)
+					   : (int)port->family->rx_waiting(ring);
+	uint32_t pending = known, end;
+
+	if (known < 0)
+		return known;
+	end = ring->tail + pending;
+	if (ring->lost_track) {
+		pending = (known - ring->tail) & MX_CQ_INDEX_MASK;
+		end = ring->tail + pending;
+		/* A false block has led the tail past the device, through slots now marked empty.
+		 */
+		if (pending > ring->cq.size) {
+			end = ring->tail - ((ring->tail - known) & MX_CQ_INDEX_MASK);
+			pending = 0;
+		}
+		ring->stats.total.errors += pending;
+		ring->lost_track = false;
+	}
+	if (ring->settings.ring == MX_RING_PRIVATE) {
+		mx_rxq_empty(ring);
+		ring->head = end;
+	} else {
+		free_taken(ring, end);
+	}
+	if (port->family->rx_discard != NULL)
+		port->family->rx_discard(ring, pending);
+	ring->tail = end;
+	mx_cq_release(&ring->cq, end);
+	return 0;
+}
+
 int
 mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq)
 {
-	int pending, ret = port->family->rxq_set_ready(port, rxq, false);
+	int ret = port->family->rxq_set_ready(port, rxq, false);
 
-	if (ret < 0 || rxq->settings.ring != MX_RING_PRIVATE)
-		return ret;
-	/* The CQ outlives the reset, so its pending entries are passed over. */
-	pending = rxq->lost_track ? port->family->rx_written(port, rxq)
-				  : (int)port->family->rx_waiting(rxq);
-	if (pending < 0)
-		return pending;
-	rxq->stats.total.errors += rxq->lost_track ? pending : 0;
-	rxq->lost_track = false;
-	mx_rxq_empty(rxq);
-	if (port->family->rx_discard != NULL)
-		port->family->rx_discard(rxq, pending);
-	rxq->head = rxq->tail += pending;
-	mx_cq_release(&rxq->cq, rxq->tail);
-	return 0;
+	/* The CQ outlives the reset. */
+	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE)
+		ret = mx_rxq_skip_completions(port, rxq);
+	return ret;
 }
 
 int
@@ -223,12 +268,15 @@ mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct mx_port *port = mx_port_of(dev);
 	struct mx_rxq *rxq = dev->data->rx_queues[index];
+	const bool working = rxq->path != MX_RX_FAILED;
+	const uint32_t tail = rxq->tail;
 	int ret;
 
 	pthread_mutex_lock(&port->adapter->lock);
 	ret = mx_rxq_reset(port, rxq);
 	if (ret == 0)
 		mark_stopped(port, rxq);
+	port->dropped_at_stop += working ? rxq->tail - tail : 0;
 	pthread_mutex_unlock(&port->adapter->lock);
 	return ret;
 }

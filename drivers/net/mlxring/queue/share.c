@@ -108,6 +108,7 @@ mx_share_remove(struct mx_rxq *member)
 static void
 destroy_group(struct mx_port *port, struct mx_rxq *group)
 {
+	port->dropped_at_stop += port->family->rx_waiting(group);
 	mx_rxq_close(port, group);
 	rte_free(group);
 }
@@ -175,17 +176,11 @@ find_group(struct mx_port *port, struct mx_rxq *member)
 	return create_group(port, member);
 }
 
-static struct mx_member *
-slot_of(const struct mx_rxq *member)
-{
-	return &member->group->members->by_port[member->port_id];
-}
-
 /* What befalls the ring itself, such as a lack of mbufs, counts for every member. */
 static struct mx_counters
 group_counters(const struct mx_rxq *member)
 {
-	return mx_counters_add(slot_of(member)->counters, member->group->stats.total);
+	return mx_counters_add(mx_member_slot(member)->counters, member->group->stats.total);
 }
 
 struct mx_counters
@@ -214,10 +209,10 @@ mx_share_join(struct mx_port *port, struct mx_rxq *member)
 	}
 	member->group->members->started++;
 	member->at_start = group_counters(member);
-	slot_of(member)->rearm = member->rearm;
-	slot_of(member)->failed = false;
+	mx_member_slot(member)->rearm = member->rearm;
+	mx_member_slot(member)->failed = false;
 	/* No frame reaches the member before its rules exist, which is after this store. */
-	__atomic_store_n(&slot_of(member)->tag, rte_cpu_to_be_32(tag), __ATOMIC_RELEASE);
+	__atomic_store_n(&mx_member_slot(member)->tag, rte_cpu_to_be_32(tag), __ATOMIC_RELEASE);
 	return 0;
 }
 
@@ -228,7 +223,7 @@ mx_share_leave(struct mx_port *port, struct mx_rxq *member)
 
 	port->family->member_destroy(port, member);
 	/* Its pending completions are dropped when another member polls. */
-	__atomic_store_n(&slot_of(member)->tag, MX_NO_TAG, __ATOMIC_RELEASE);
+	__atomic_store_n(&mx_member_slot(member)->tag, MX_NO_TAG, __ATOMIC_RELEASE);
 	member->stats.total = mx_rxq_counters(member);
 	member->group = NULL;
 	member->has_stopped = true;
