@@ -47,7 +47,7 @@ lint '*.c' '*.h' -- clang-format --dry-run --Werror
 lint '*.c' -- clang_tidy "$build"
 if [[ $(uname -m) == x86_64 ]]; then
 	config/setup-arm64.sh build.ninja
-	lint drivers/net/mlxring/mlx4/rx.c -- clang_tidy "$build/arm64" # for rx_neon.h
+	lint drivers/net/mlxring/mlx4/rx.c -- clang_tidy "$build/arm64" # for rx/neon.h
 fi
 lint '*.sh' .ci/run -- shellcheck --external-sources
 lint '*.py' -- /usr/bin/flake8

@@ -15,10 +15,10 @@
 #include <rte_log.h>
 #include <rte_string_fns.h>
 
-#include "checks.h"
+#include "adapter/checks.h"
+#include "adapter/privilege.h"
 #include "family.h"
 #include "info.h"
-#include "privilege.h"
 
 #define HUGEPAGE_POOLS "/sys/kernel/mm/hugepages/hugepages-*/free_hugepages"
 #define MEMLOCK_REMEDY "raise it above pools plus rings (ulimit -l), or grant CAP_IPC_LOCK"

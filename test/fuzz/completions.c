@@ -13,11 +13,11 @@
 #include "input.h"
 #include "mlx4/desc.h"
 #include "mlx5/desc.h"
-#include "port.h"
-#include "strides.h"
+#include "port/port.h"
+#include "queue/vector.h"
+#include "rx/strides.h"
 #include "support/leak.h"
 #include "support/port.h"
-#include "vector.h"
 
 #define DESCS 64
 #define POOL_SIZE 320

@@ -10,7 +10,7 @@
 
 #include "family.h"
 #include "input.h"
-#include "rxq.h"
+#include "rx/rxq.h"
 #include "steering/rules.h"
 
 #define MAX_ENTRIES 10

@@ -6,9 +6,9 @@
  */
 
 #include "mlx5/rx.h"
-#include "port.h"
+#include "port/port.h"
 #include "puppet.h"
-#include "strides.h"
+#include "rx/strides.h"
 
 /* A key's last byte is a tag that the adapter compares, so the result names no other region. */
 #define SPOIL RTE_BE32(0x55)

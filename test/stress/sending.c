@@ -3,7 +3,7 @@
 #include <ethdev_driver.h>
 
 #include "rig.h"
-#include "txq.h"
+#include "tx/txq.h"
 
 #define MOST_BLOCKS (4 * DESCS)
 #define LONGEST_INLINED 300

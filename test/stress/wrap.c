@@ -9,8 +9,8 @@
 #include <ethdev_driver.h>
 
 #include "rig.h"
-#include "rxq.h"
-#include "txq.h"
+#include "rx/rxq.h"
+#include "tx/txq.h"
 
 #define CQ_MASK 0xffffff
 #define LEAD (2 * DESCS) /* whole pairs of laps keep the owner bits */

@@ -10,7 +10,7 @@
 #include <rte_ether.h>
 #include <rte_pci.h>
 
-#include "rxq.h"
+#include "rx/rxq.h"
 
 #define MX_UNSET UINT16_MAX
 

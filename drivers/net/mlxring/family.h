@@ -15,7 +15,7 @@
 #include <mlxring.h>
 #include <rte_ethdev.h>
 
-#include "ptype.h"
+#include "rx/ptype.h"
 
 struct mx_adapter;
 struct mx_port;

@@ -6,8 +6,8 @@
 
 #include <rte_errno.h>
 
+#include "adapter/privilege.h"
 #include "log.h"
-#include "privilege.h"
 
 RTE_LOG_REGISTER(mx_logtype, pmd.net.mlxring, NOTICE);
 

@@ -1,30 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-sources = files(
-        'adapter.c',
-        'checks.c',
-        'devargs.c',
-        'discover.c',
-        'events.c',
-        'inventory.c',
-        'ipc.c',
-        'keys.c',
-        'link.c',
-        'log.c',
-        'mr.c',
-        'netdev.c',
-        'port.c',
-        'privilege.c',
-        'probe.c',
-        'secondary.c',
-        'stats.c',
-        'telemetry.c',
-        'xstats.c',
-)
-subdir('queue')
-subdir('steering')
-subdir('mlx4')
-subdir('mlx5')
+sources = files('devargs.c', 'log.c', 'probe.c')
+foreach folder : ['adapter', 'port', 'registration', 'queue', 'rx', 'tx', 'steering', 'stats',
+        'multiprocess', 'mlx4', 'mlx5']
+    subdir(folder)
+endforeach
 # These are compiled once for each instruction set.
 rx_sources = files('mlx4/rx.c', 'mlx5/rx.c')
 deps = [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads]

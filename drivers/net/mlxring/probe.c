@@ -9,12 +9,12 @@
 #include <ethdev_vdev.h>
 #include <rte_string_fns.h>
 
-#include "checks.h"
-#include "ipc.h"
+#include "adapter/checks.h"
 #include "log.h"
-#include "mr.h"
-#include "netdev.h"
-#include "port.h"
+#include "multiprocess/ipc.h"
+#include "port/netdev.h"
+#include "port/port.h"
+#include "registration/mr.h"
 
 static bool
 is_stock_port_on(const struct rte_eth_dev *dev, const char *pci)

@@ -4,8 +4,8 @@
 #define MX4_BURST_H
 
 #include "desc.h"
-#include "rxq.h"
-#include "txq.h"
+#include "rx/rxq.h"
+#include "tx/txq.h"
 
 struct mx4_txq {
 	struct mx_txq base;

@@ -7,8 +7,8 @@
 
 #include <infiniband/mlx4dv.h>
 
-#include "cq.h"
-#include "data_seg.h"
+#include "queue/cq.h"
+#include "queue/data_seg.h"
 
 /* Beyond mlx4dv.h; the names are net_mlx4's. */
 #define MX4_STATUS_IPV6F (1u << 12)

@@ -9,7 +9,7 @@
 
 #include "log.h"
 #include "mlx4.h"
-#include "vector.h"
+#include "queue/vector.h"
 
 #define CONNECTX3_VF 0x1004
 #define CONNECTX3_PRO 0x1007

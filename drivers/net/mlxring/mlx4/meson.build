@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
-        'events.c',
         'family.c',
-        'flow.c',
+        'interrupts.c',
         'ptype.c',
         'ring.c',
         'rq.c',
         'sq.c',
+        'steering.c',
         'tx.c',
         'tx_single.c',
 )

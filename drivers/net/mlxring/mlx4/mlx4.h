@@ -6,8 +6,8 @@
 #define MX4_MLX4_H
 
 #include "burst.h"
-#include "flow.h"
-#include "port.h"
+#include "port/port.h"
+#include "steering.h"
 
 struct mx4_adapter {
 	struct mx_adapter base;

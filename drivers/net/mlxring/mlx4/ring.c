@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "adapter/privilege.h"
 #include "log.h"
 #include "mlx4.h"
-#include "privilege.h"
 
 void
 mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home)

@@ -3,7 +3,7 @@
 /* The receive loop. Compiled once for each instruction set. */
 
 #include "burst.h"
-#include "rx_burst.h"
+#include "rx/burst.h"
 
 /* In a tunnel the status describes the inner packet. */
 static __rte_always_inline struct mx_cqe_extras

@@ -11,7 +11,7 @@
 #include <rte_io.h>
 
 #include "burst.h"
-#include "tx_burst.h"
+#include "tx/burst.h"
 
 /* On a raw QP, "solicit" means that the frame gets no InfiniBand CRC. */
 #define MX4_PLAIN RTE_BE32(MLX4_WQE_CTRL_SOLICIT)

@@ -9,8 +9,8 @@
 
 #include <infiniband/mlx5dv.h>
 
-#include "cq.h"
-#include "data_seg.h"
+#include "queue/cq.h"
+#include "queue/data_seg.h"
 
 struct mx5_cqe {
 	uint8_t tunnel_info;

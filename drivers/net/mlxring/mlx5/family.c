@@ -6,8 +6,8 @@
 
 #include "log.h"
 #include "mlx5.h"
-#include "tx_burst.h"
-#include "vector.h"
+#include "queue/vector.h"
+#include "tx/burst.h"
 
 static struct ibv_context *
 open_context(struct ibv_device *device)

@@ -5,12 +5,12 @@ sources += files(
         'cmd.c',
         'events.c',
         'family.c',
-        'flow.c',
         'ptype.c',
         'ring.c',
         'rq.c',
         'rx_striding.c',
         'sq.c',
+        'steering.c',
         'tx.c',
         'tx_single.c',
 )

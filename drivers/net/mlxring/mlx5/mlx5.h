@@ -6,9 +6,9 @@
 #define MX5_MLX5_H
 
 #include "cmd.h"
-#include "flow.h"
-#include "port.h"
+#include "port/port.h"
 #include "rx.h"
+#include "steering.h"
 #include "tx.h"
 
 struct mx5_caps {

@@ -3,7 +3,7 @@
 /* The device objects of an Rx queue: a CQ with an RQ, or with an RMP and an RQ for each member. */
 
 #include "mlx5.h"
-#include "strides.h"
+#include "rx/strides.h"
 
 static void
 start_rq_command(struct mx_port *port, struct mx5_rxq_objects *objects, const struct mx5_ring *cq,

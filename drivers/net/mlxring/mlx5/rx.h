@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "desc.h"
-#include "rxq.h"
+#include "rx/rxq.h"
 
 /* A compressed block that a burst may end in the middle of. */
 struct mx5_block {

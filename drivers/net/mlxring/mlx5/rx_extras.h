@@ -4,7 +4,7 @@
 #define MX5_RX_EXTRAS_H
 
 #include "desc.h"
-#include "rx_burst.h"
+#include "rx/burst.h"
 
 static __rte_always_inline struct mx_cqe_extras
 cqe_extras(const void *entry)

@@ -10,8 +10,8 @@
 #include <rte_memcpy.h>
 
 #include "rx.h"
+#include "rx/strides.h"
 #include "rx_extras.h"
-#include "strides.h"
 
 #define PREFETCH_FRAMES 4
 

@@ -6,7 +6,7 @@
 #define MX5_SEND_H
 
 #include "tx.h"
-#include "tx_burst.h"
+#include "tx/burst.h"
 
 /* For the bad completion at this index. */
 void mx5_tx_fail(struct mx_txq *txq, uint32_t index) __rte_cold;

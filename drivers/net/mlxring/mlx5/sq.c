@@ -3,7 +3,7 @@
 /* The device objects of a Tx queue. */
 
 #include "mlx5.h"
-#include "tx_burst.h"
+#include "tx/burst.h"
 
 #define SHORT_RING 512u
 

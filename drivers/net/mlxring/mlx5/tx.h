@@ -4,7 +4,7 @@
 #define MX5_TX_H
 
 #include "desc.h"
-#include "txq.h"
+#include "tx/txq.h"
 
 struct mx5_txq {
 	struct mx_txq base;

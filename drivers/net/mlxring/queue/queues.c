@@ -7,9 +7,9 @@
 #include <rte_string_fns.h>
 
 #include "log.h"
-#include "port.h"
-#include "strides.h"
-#include "tx_plan.h"
+#include "port/port.h"
+#include "rx/strides.h"
+#include "tx/plan.h"
 #include "vector.h"
 
 #define DEFAULT_DESCS 256

@@ -5,9 +5,9 @@
 
 #include <rte_cycles.h>
 
-#include "ipc.h"
 #include "log.h"
-#include "tx_burst.h"
+#include "multiprocess/ipc.h"
+#include "tx/burst.h"
 
 #define QUIET_S 10
 /* After a refused reset the next waits 1 ms, then twice as long each time, up to 2 ^ this. */

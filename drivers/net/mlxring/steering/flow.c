@@ -6,7 +6,7 @@
 
 #include <rte_flow_driver.h>
 
-#include "port.h"
+#include "port/port.h"
 #include "rules.h"
 
 static int

@@ -5,7 +5,7 @@
 #ifndef MX_MATCH_H
 #define MX_MATCH_H
 
-#include "steer.h"
+#include "steering.h"
 
 #define MX_VLAN_ID_MASK RTE_BE16(0x0fff)
 

@@ -3,8 +3,8 @@
 sources += files(
         'filters.c',
         'flow.c',
+        'flow_parse.c',
         'match.c',
-        'parse.c',
         'rss.c',
         'rules.c',
 )

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "log.h"
-#include "port.h"
+#include "port/port.h"
 #include "rules.h"
 
 /* The stock drivers' key, so that a flow keeps its hash when an application changes driver. */

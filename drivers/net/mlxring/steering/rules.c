@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "log.h"
-#include "port.h"
+#include "port/port.h"
 #include "rules.h"
 
 struct mx_target *

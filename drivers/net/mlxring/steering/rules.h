@@ -7,7 +7,7 @@
 
 #include <rte_flow.h>
 
-#include "caps.h"
+#include "adapter/caps.h"
 #include "match.h"
 
 /* The lower number wins. These come after those of flow rules. */
@@ -94,7 +94,7 @@ mx_rss_table_size(const struct mx_limits *limits, uint32_t queues)
 	return rte_is_power_of_2(queues) ? queues : limits->rss_table;
 }
 
-/* parse.c */
+/* flow_parse.c */
 struct mx_flow_scope {
 	const struct mx_steering_ops *family;
 	const struct mx_limits *limits;

@@ -1,0 +1,271 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <ethdev_driver.h>
+#include <rte_string_fns.h>
+
+#include "adapter.h"
+#include "family.h"
+#include "log.h"
+#include "registration/mr.h"
+#include "tx/txq.h"
+
+static LIST_HEAD(, mx_adapter) adapters;
+static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* libibverbs reads these once. */
+RTE_INIT(configure_verbs)
+{
+	/* Without this, its fork protection fails on hugepages. */
+	setenv("RDMAV_HUGEPAGES_SAFE", "1", 0);
+	/* Without this, it keeps the objects of a device that has been removed. */
+	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 0);
+}
+
+bool
+mx_adapter_is_gone(const struct mx_adapter *adapter)
+{
+	struct ibv_device_attr attr;
+	int saved = errno, error = ibv_query_device(adapter->context, &attr);
+
+	errno = saved;
+	return error == EIO;
+}
+
+static int
+identify(struct mx_adapter *adapter)
+{
+	/* The PCI device ids of mlx5 virtual functions. */
+	static const uint16_t vfs[] = {0x1014, 0x1016, 0x1018, 0x101a, 0x101c, 0x101e, 0xa2d3};
+	struct ibv_device_attr attr;
+
+	errno = ibv_query_device(adapter->context, &attr);
+	if (errno != 0)
+		return mx_verbs_failed(adapter->name, "read the device's attributes");
+	rte_strlcpy(adapter->firmware, attr.fw_ver, sizeof(adapter->firmware));
+	for (size_t i = 0; i < RTE_DIM(vfs); i++)
+		adapter->filtered_vf |= attr.vendor_part_id == vfs[i];
+	return 0;
+}
+
+/* If the node is refused, libibverbs waits seconds for another, and reports that one's errno. */
+static int
+check_access(const struct ibv_device *device)
+{
+	char path[PATH_MAX];
+	int fd;
+
+	snprintf(path, sizeof(path), "/dev/infiniband/%s", device->dev_name);
+	fd = open(path, O_RDWR | O_CLOEXEC);
+	if (fd < 0 && errno == EPERM)
+		return MX_FAIL(EPERM,
+			       "%s: the device cgroup forbids %s; give the container the device "
+			       "(docker: --device), not just a mount of it",
+			       device->name, path);
+	if (fd < 0)
+		return errno == EACCES ? mx_verbs_failed(device->name, "open %s", path) : 0;
+	close(fd);
+	return 0;
+}
+
+static int
+open_context(struct mx_adapter *adapter, struct ibv_device *device)
+{
+	int ret = check_access(device);
+	struct ibv_context *plain;
+
+	if (ret < 0)
+		return ret;
+	adapter->context = adapter->family->open_context(device);
+	if (adapter->context != NULL)
+		return 0;
+	/* DevX is refused with several errors, so a plain context tells it from other causes. */
+	plain = adapter->family->needs_devx ? ibv_open_device(device) : NULL;
+	if (plain == NULL)
+		return mx_verbs_failed(adapter->name, "open the device for direct verbs");
+	ibv_close_device(plain);
+	return MX_FAIL(ENOTSUP,
+		       "%s: the device opens, but not for DevX; update the kernel and the "
+		       "firmware, and set UCTX_EN=1 with mlxconfig",
+		       adapter->name);
+}
+
+#ifdef RTE_ARCH_X86
+#define RELAXED_ORDERING_IS_SLOW (__builtin_cpu_is("haswell") || __builtin_cpu_is("broadwell"))
+#else
+#define RELAXED_ORDERING_IS_SLOW false
+#endif
+
+/* As in net_mlx5, writes of packet data may pass each other on PCIe. A CQE passes none of them. */
+static unsigned int
+packet_access(const struct mx_adapter *adapter)
+{
+	return adapter->family->id == MLXRING_MLX5 && !RELAXED_ORDERING_IS_SLOW
+		       ? IBV_ACCESS_RELAXED_ORDERING
+		       : 0;
+}
+
+static int
+open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
+{
+	const struct mx_family *family = adapter->family;
+	struct mlxring_heap_config config = {
+		.register_segment = family->register_segment,
+		.register_dmabuf = family->register_dmabuf,
+		.deregister_segment = family->deregister_segment,
+		.arg = adapter,
+	};
+	int ret;
+
+	for (int kind = 0; kind < MLXRING_KINDS; kind++) {
+		config.rules[kind].policy = adapter->policies[kind];
+		if (adapter->policies[kind] == MLXRING_POLICY_DMABUF &&
+		    family->register_dmabuf == NULL)
+			return MX_FAIL(ENOTSUP,
+				       "%s: this adapter cannot keep rings in a dma-buf; choose "
+				       "another alloc= policy",
+				       adapter->name);
+	}
+	ret = open_context(adapter, device);
+	if (ret < 0)
+		return ret;
+	ret = identify(adapter);
+	if (ret < 0)
+		goto close_context;
+	adapter->pd = ibv_alloc_pd(adapter->context);
+	if (adapter->pd == NULL) {
+		ret = mx_verbs_failed(adapter->name, "allocate a protection domain");
+		goto close_context;
+	}
+	adapter->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+	/* Callbacks run oldest first, and the last packets need the pool's keys to leave. */
+	ret = rte_mempool_event_callback_register(mx_tx_on_pool_event, adapter);
+	if (ret == 0)
+		ret = mx_mr_table_create(adapter->pd, packet_access(adapter), &adapter->mrs);
+	if (ret < 0)
+		goto free_pd;
+	ret = mlxring_heap_create(&config, &adapter->heap);
+	if (ret < 0)
+		goto destroy_mrs;
+	ret = family->adapter_init(adapter);
+	if (ret < 0)
+		goto destroy_heap;
+	/* There are as many domains as ports, so one is free. */
+	rte_eth_switch_domain_alloc(&adapter->domain);
+	return 0;
+
+destroy_heap:
+	mlxring_heap_destroy(adapter->heap);
+destroy_mrs:
+	mx_mr_table_destroy(adapter->mrs);
+free_pd:
+	rte_mempool_event_callback_unregister(mx_tx_on_pool_event, adapter);
+	ibv_dealloc_pd(adapter->pd);
+close_context:
+	ibv_close_device(adapter->context);
+	return ret;
+}
+
+static void
+close_adapter(struct mx_adapter *adapter)
+{
+	rte_mempool_event_callback_unregister(mx_tx_on_pool_event, adapter);
+	pthread_mutex_destroy(&adapter->lock);
+	rte_eth_switch_domain_free(adapter->domain);
+	if (adapter->family->adapter_fini != NULL)
+		adapter->family->adapter_fini(adapter);
+	if (mlxring_heap_destroy(adapter->heap) < 0)
+		MX_LOG(WARNING, "%s: keeping ring memory that the device did not give up",
+		       adapter->name);
+	mx_mr_table_destroy(adapter->mrs);
+	ibv_dealloc_pd(adapter->pd);
+	ibv_close_device(adapter->context);
+}
+
+static int
+check_policies(const struct mx_adapter *adapter, const struct mx_devargs *args)
+{
+	for (int kind = 0; kind < MLXRING_KINDS; kind++) {
+		enum mlxring_policy policy = mx_devargs_policy(args, kind);
+
+		if (policy != MLXRING_POLICY_DEFAULT && policy != adapter->policies[kind])
+			return MX_FAIL(EINVAL,
+				       "%s: the ports of an adapter share its ring memory; give "
+				       "the first port the same alloc= devargs",
+				       adapter->name);
+	}
+	return 0;
+}
+
+static int
+find_or_open(const struct mx_location *location, const struct mx_devargs *args,
+	     struct mx_adapter **found)
+{
+	struct mx_adapter *adapter;
+	int ret;
+
+	LIST_FOREACH(*found, &adapters, link)
+		if (strcmp((*found)->name, location->device->name) == 0)
+			return check_policies(*found, args);
+	adapter = calloc(1, location->family->adapter_size);
+	if (adapter == NULL)
+		return MX_FAIL(ENOMEM, "out of memory");
+	adapter->family = location->family;
+	rte_strlcpy(adapter->name, location->device->name, sizeof(adapter->name));
+	rte_strlcpy(adapter->pci, location->pci, sizeof(adapter->pci));
+	for (int kind = 0; kind < MLXRING_KINDS; kind++)
+		adapter->policies[kind] = mx_devargs_policy(args, kind);
+	ret = open_adapter(adapter, location->device);
+	if (ret < 0) {
+		free(adapter);
+		return ret;
+	}
+	LIST_INSERT_HEAD(&adapters, adapter, link);
+	*found = adapter;
+	return 0;
+}
+
+int
+mx_adapter_get(const struct mx_location *location, const struct mx_devargs *args,
+	       struct mx_adapter **adapter)
+{
+	int ret;
+
+	pthread_mutex_lock(&adapters_lock);
+	ret = find_or_open(location, args, adapter);
+	if (ret == 0)
+		(*adapter)->ports++;
+	pthread_mutex_unlock(&adapters_lock);
+	return ret;
+}
+
+void
+mx_adapter_put(struct mx_adapter *adapter)
+{
+	pthread_mutex_lock(&adapters_lock);
+	if (--adapter->ports == 0) {
+		LIST_REMOVE(adapter, link);
+		close_adapter(adapter);
+		free(adapter);
+	}
+	pthread_mutex_unlock(&adapters_lock);
+}
+
+void
+mx_adapter_walk(void (*visit)(struct mx_adapter *adapter, void *arg), void *arg)
+{
+	struct mx_adapter *adapter;
+
+	pthread_mutex_lock(&adapters_lock);
+	LIST_FOREACH(adapter, &adapters, link)
+		visit(adapter, arg);
+	pthread_mutex_unlock(&adapters_lock);
+}

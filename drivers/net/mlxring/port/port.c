@@ -1,0 +1,223 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The ethdev operations of a port, other than those of queues and statistics. */
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <rte_cycles.h>
+#include <rte_malloc.h>
+#include <rte_string_fns.h>
+
+#include "log.h"
+#include "multiprocess/ipc.h"
+#include "netdev.h"
+#include "port.h"
+#include "registration/mr.h"
+
+void *
+mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket)
+{
+	size_t total = RTE_CACHE_LINE_ROUNDUP(size) + tail_size;
+	void *queue = rte_zmalloc_socket("mlxring_queue", total, RTE_CACHE_LINE_SIZE, socket);
+
+	if (queue == NULL)
+		MX_LOG(ERR,
+		       "%s: no %zu bytes for a queue on socket %d; give it memory with "
+		       "--socket-mem, or raise --socket-limit",
+		       port->data->name, total, socket);
+	return queue;
+}
+
+static int
+port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
+{
+	const struct mx_port *port = mx_port_of(dev);
+	const struct mx_limits *limits = &port->limits;
+
+	info->if_index = port->ifindex;
+	info->speed_capa = port->shared.speeds;
+	info->min_mtu = RTE_ETHER_MIN_MTU;
+	info->max_mtu = limits->mtu;
+	info->max_rx_pktlen = limits->mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
+	info->switch_info.name = port->shared.adapter_name;
+	info->switch_info.domain_id = port->shared.domain;
+	info->switch_info.port_id = dev->data->port_id;
+	mx_queues_info(port, info);
+	mx_steer_info(port, info);
+	return 0;
+}
+
+static int
+firmware_version(struct rte_eth_dev *dev, char *text, size_t size)
+{
+	size_t needed = snprintf(text, size, "%s", mx_port_of(dev)->shared.firmware) + 1;
+
+	return needed > size ? needed : 0;
+}
+
+static int
+port_configure(struct rte_eth_dev *dev)
+{
+	/* ethdev may have moved the arrays of queues. */
+	mx_ipc_announce(mx_port_of(dev), false);
+	return mx_rss_configure(mx_port_of(dev));
+}
+
+static void
+replace_listener(struct mx_port *port, int fd)
+{
+	if (port->listener >= 0)
+		close(port->listener);
+	port->listener = fd;
+}
+
+int
+mx_vf_listen(struct mx_port *port, const struct rte_ether_addr *addrs, unsigned int n,
+	     bool promiscuous, bool all_multicast)
+{
+	int fd;
+
+	if (!port->adapter->filtered_vf)
+		return 0;
+	fd = mx_netdev_listen(port->ifindex, addrs, n, promiscuous, all_multicast);
+	if (fd >= 0)
+		replace_listener(port, fd);
+	return RTE_MIN(fd, 0);
+}
+
+/* The kernel's MTU is shared with the host, so it is raised when needed but never lowered here. */
+static int
+prepare_netdev(const struct mx_port *port)
+{
+	uint16_t mtu;
+	int ret = mx_netdev_mtu(port->ifindex, &mtu);
+
+	if (ret == 0 && mtu < port->data->mtu)
+		ret = mx_netdev_set_mtu(port->ifindex, port->data->mtu);
+	return ret < 0 ? ret : mx_netdev_set_up(port->ifindex, true);
+}
+
+static int
+port_start(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+	int ret = prepare_netdev(port);
+
+	if (ret < 0)
+		return ret;
+	pthread_mutex_lock(&port->adapter->lock);
+	ret = mx_queues_start(port);
+	pthread_mutex_unlock(&port->adapter->lock);
+	if (ret < 0) {
+		replace_listener(port, -1);
+		return ret;
+	}
+	/* With link events on, ethdev answers from the stored link without asking. */
+	mx_link_read(dev);
+	mx_queues_install(dev, port->family);
+	mx_ipc_announce(port, true);
+	return 0;
+}
+
+static int
+port_stop(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+
+	mx_queues_install(dev, NULL);
+	mx_ipc_announce(port, false);
+	/* The last packets were accepted without a completion to wait for. Let them leave. */
+	rte_delay_us_sleep(MX_TX_DRAIN_US);
+	pthread_mutex_lock(&port->adapter->lock);
+	mx_queues_stop(port);
+	pthread_mutex_unlock(&port->adapter->lock);
+	replace_listener(port, -1);
+	return 0;
+}
+
+static int
+port_close(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+
+	mx_events_close(dev);
+	mx_ipc_serve(port, false);
+	pthread_mutex_lock(&port->adapter->lock);
+	LIST_REMOVE(port, link);
+	pthread_mutex_unlock(&port->adapter->lock);
+	mx_steer_close(port);
+	mx_queues_release(dev);
+	if (port->family->port_fini != NULL)
+		port->family->port_fini(port);
+	mx_mr_unmap_all(port->adapter->mrs, port);
+	mx_adapter_put(port->adapter);
+	return 0;
+}
+
+static int
+mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
+{
+	const struct mx_port *port = mx_port_of(dev);
+	int ret = mx_queues_check_mtu(port, mtu);
+
+	return ret < 0 ? ret : mx_netdev_set_mtu(port->ifindex, mtu);
+}
+
+const struct eth_dev_ops mx_dev_ops = {
+	.dev_infos_get = port_info,
+	.dev_configure = port_configure,
+	.dev_start = port_start,
+	.dev_stop = port_stop,
+	.dev_close = port_close,
+	.fw_version_get = firmware_version,
+	.is_removed = mx_is_removed,
+	.link_update = mx_link_update,
+	.dev_set_link_up = mx_link_up,
+	.dev_set_link_down = mx_link_down,
+	.flow_ctrl_get = mx_flow_ctrl_get,
+	.flow_ctrl_set = mx_flow_ctrl_set,
+	.mtu_set = mtu_set,
+	.stats_get = mx_stats_get,
+	.stats_reset = mx_stats_reset,
+	.xstats_get = mx_xstats_get,
+	.xstats_reset = mx_xstats_reset,
+	.xstats_get_names = mx_xstats_names,
+
+	.dev_supported_ptypes_get = mx_packet_types,
+	.rx_queue_setup = mx_rxq_setup,
+	.rx_queue_release = mx_rxq_release,
+	.rxq_info_get = mx_rxq_info,
+	.rx_queue_start = mx_rxq_start,
+	.rx_queue_stop = mx_rxq_stop,
+	.rx_queue_intr_enable = mx_rx_interrupt_on,
+	.rx_queue_intr_disable = mx_rx_interrupt_off,
+	.get_monitor_addr = mx_rx_monitor,
+	.read_clock = mx_read_clock,
+	.vlan_offload_set = mx_vlan_offload_set,
+	.vlan_strip_queue_set = mx_vlan_strip_queue,
+	.rx_burst_mode_get = mx_rx_burst_mode,
+	.tx_queue_setup = mx_txq_setup,
+	.tx_queue_release = mx_txq_release,
+	.txq_info_get = mx_txq_info,
+	.tx_queue_start = mx_txq_start,
+	.tx_queue_stop = mx_txq_stop,
+	.tx_done_cleanup = mx_tx_done_cleanup,
+	.tx_burst_mode_get = mx_tx_burst_mode,
+
+	.promiscuous_enable = mx_promiscuous_on,
+	.promiscuous_disable = mx_promiscuous_off,
+	.allmulticast_enable = mx_all_multicast_on,
+	.allmulticast_disable = mx_all_multicast_off,
+	.mac_addr_add = mx_mac_add,
+	.mac_addr_remove = mx_mac_remove,
+	.mac_addr_set = mx_mac_set,
+	.set_mc_addr_list = mx_multicast_set,
+	.vlan_filter_set = mx_vlan_filter_set,
+	.rss_hash_conf_get = mx_rss_conf_get,
+	.rss_hash_update = mx_rss_conf_set,
+	.reta_query = mx_reta_query,
+	.reta_update = mx_reta_update,
+	.flow_ops_get = mx_flow_ops,
+};

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_PORT_H
+#define MX_PORT_H
+
+#include <ethdev_driver.h>
+
+#include "adapter/adapter.h"
+#include "family.h"
+#include "link.h"
+#include "queue/queues.h"
+#include "stats/xstats.h"
+#include "steering/steering.h"
+
+/* What a secondary process needs of a port, beyond its queues and settings. */
+struct mx_shared {
+	enum mlxring_family family;
+	char adapter_name[IBV_SYSFS_NAME_MAX];
+	char firmware[MX_FIRMWARE_SIZE];
+	uint16_t domain;
+	uint32_t speeds;
+	bool private_rings;
+	_Atomic bool running;
+	_Atomic bool removed;
+	_Atomic bool followed; /* a secondary has attached at some time */
+	/* The latest answers that are too long for a message. */
+	struct rte_eth_stats stats;
+	struct rte_eth_xstat xstats[MX_MAX_XSTATS];
+};
+
+/* An ethdev's private data. A family's own port starts with this. */
+struct mx_port {
+	struct rte_eth_dev_data *data;
+	struct mx_adapter *adapter;
+	LIST_ENTRY(mx_port) link;
+	const struct mx_family *family;
+	struct mx_devargs args;
+	unsigned int number; /* on the adapter, from 1 */
+	unsigned int ifindex;
+	struct mx_limits limits;
+	struct mx_rss rss;
+	struct mx_steering steering;
+	uint64_t missed; /* its low half is the device's count when that was last read */
+	uint64_t missed_origin;
+	uint64_t dropped_at_stop; /* packets that had arrived and were not polled */
+	int listener; /* the descriptor of mx_vf_listen(), or -1 */
+	struct mx_events events;
+	struct mx_xstats xstats;
+	struct mx_shared shared;
+	struct mx_queues queues;
+};
+
+static inline struct mx_port *
+mx_port_of(const struct rte_eth_dev *dev)
+{
+	return dev->data->dev_private;
+}
+
+/* Allocates a queue of this size, and tail_size more bytes at mx_queue_tail(). */
+void *mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket);
+
+static inline void *
+mx_queue_tail(void *queue, size_t size)
+{
+	return RTE_PTR_ADD(queue, RTE_CACHE_LINE_ROUNDUP(size));
+}
+
+/*
+ * Makes an mlx5 virtual function's e-switch pass these frames, in place of those of the last call,
+ * until the port stops. Skips zero addresses. Does nothing on other adapters.
+ */
+int mx_vf_listen(struct mx_port *port, const struct rte_ether_addr *addrs, unsigned int n,
+		 bool promiscuous, bool all_multicast);
+
+extern const struct eth_dev_ops mx_dev_ops;
+
+#endif

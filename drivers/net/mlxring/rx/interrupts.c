@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Rx interrupts. Each ring has a descriptor that becomes readable at the first packet after arming.
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include <rte_interrupts.h>
+
+#include "log.h"
+#include "port/port.h"
+
+static struct rte_intr_handle **
+handle_of(const struct mx_port *port)
+{
+	return &rte_eth_devices[port->data->port_id].intr_handle;
+}
+
+int
+mx_interrupts_open(struct mx_port *port)
+{
+	const uint16_t queues = port->data->nb_rx_queues;
+	struct rte_intr_handle *handle;
+
+	if (!port->data->dev_conf.intr_conf.rxq || queues == 0)
+		return 0;
+	if (queues > RTE_MAX_RXTX_INTR_VEC_ID)
+		return MX_FAIL(ENOTSUP, "%s: EAL has interrupts for %u Rx queues; use no more",
+			       port->data->name, RTE_MAX_RXTX_INTR_VEC_ID);
+	handle = rte_intr_instance_alloc(RTE_INTR_INSTANCE_F_PRIVATE);
+	*handle_of(port) = handle;
+	if (handle == NULL || rte_intr_vec_list_alloc(handle, NULL, queues) < 0)
+		return MX_FAIL(ENOMEM, "out of memory");
+	/* With this type EAL leaves the events for the driver to read. */
+	rte_intr_type_set(handle, RTE_INTR_HANDLE_EXT);
+	rte_intr_nb_efd_set(handle, queues);
+	for (uint16_t i = 0; i < queues; i++) {
+		const int fd = mx_rxq_ring(mx_port_rxq(port, i))->event_fd;
+
+		fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+		rte_intr_vec_list_index_set(handle, i, RTE_INTR_VEC_RXTX_OFFSET + i);
+		rte_intr_efds_index_set(handle, i, fd);
+	}
+	return 0;
+}
+
+void
+mx_interrupts_close(struct mx_port *port)
+{
+	struct rte_intr_handle **handle = handle_of(port);
+
+	if (*handle == NULL)
+		return;
+	rte_intr_free_epoll_fd(*handle);
+	rte_intr_vec_list_free(*handle);
+	rte_intr_instance_free(*handle);
+	*handle = NULL;
+}
+
+int
+mx_rx_interrupt_off(struct rte_eth_dev *dev, uint16_t queue)
+{
+	const struct mx_port *port = mx_port_of(dev);
+
+	if (dev->intr_handle == NULL)
+		return MX_FAIL(EINVAL, "%s: no Rx interrupts; set intr_conf.rxq and start the port",
+			       dev->data->name);
+	port->family->rxq_disarm(mx_rxq_ring(mx_port_rxq(port, queue)));
+	return 0;
+}
+
+int
+mx_rx_interrupt_on(struct rte_eth_dev *dev, uint16_t queue)
+{
+	struct mx_port *port = mx_port_of(dev);
+	/* The request's sequence number has to count every event so far. */
+	int ret = mx_rx_interrupt_off(dev, queue);
+	struct mx_rxq *rxq;
+
+	if (ret < 0)
+		return ret;
+	rxq = mx_port_rxq(port, queue);
+	/* A failed queue raises no event, so the poll that would restart it might never come. */
+	if (mx_rxq_path(mx_rxq_ring(rxq)) == MX_RX_FAILED)
+		mx_rxq_recover(rxq);
+	port->family->rxq_arm(port, mx_rxq_ring(rxq));
+	return 0;
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <netinet/in.h>
+
+#include "port/port.h"
+
+const uint32_t *
+mx_packet_types(struct rte_eth_dev *dev __rte_unused)
+{
+	static const uint32_t types[] = {
+		RTE_PTYPE_L2_ETHER,
+		RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
+		RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
+		RTE_PTYPE_L4_NONFRAG,
+		RTE_PTYPE_L4_FRAG,
+		RTE_PTYPE_L4_TCP,
+		RTE_PTYPE_L4_UDP,
+		RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
+		RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN,
+		RTE_PTYPE_INNER_L4_NONFRAG,
+		RTE_PTYPE_INNER_L4_FRAG,
+		RTE_PTYPE_INNER_L4_TCP,
+		RTE_PTYPE_INNER_L4_UDP,
+		RTE_PTYPE_UNKNOWN,
+	};
+
+	return types;
+}
+
+static uint32_t
+l3_type(uint8_t version, bool inner)
+{
+	if (version == 4)
+		return inner ? RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN : RTE_PTYPE_L3_IPV4_EXT_UNKNOWN;
+	return inner ? RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN : RTE_PTYPE_L3_IPV6_EXT_UNKNOWN;
+}
+
+static uint32_t
+l4_type(struct mx_headers headers, bool inner)
+{
+	if (headers.fragment)
+		return inner ? RTE_PTYPE_INNER_L4_FRAG : RTE_PTYPE_L4_FRAG;
+	if (headers.ip_protocol == IPPROTO_TCP)
+		return inner ? RTE_PTYPE_INNER_L4_TCP : RTE_PTYPE_L4_TCP;
+	if (headers.ip_protocol == IPPROTO_UDP)
+		return inner ? RTE_PTYPE_INNER_L4_UDP : RTE_PTYPE_L4_UDP;
+	return inner ? RTE_PTYPE_INNER_L4_NONFRAG : RTE_PTYPE_L4_NONFRAG;
+}
+
+/* A completion does not say which kind of tunnel it was. */
+static uint32_t
+packet_type(struct mx_headers headers)
+{
+	const bool inner = headers.outer_version != 0;
+	uint32_t type = RTE_PTYPE_L2_ETHER;
+
+	if (inner)
+		type |= l3_type(headers.outer_version, false);
+	if (headers.ip_version != 0)
+		type |= l3_type(headers.ip_version, inner) | l4_type(headers, inner);
+	return type;
+}
+
+static bool
+is_hashed(const struct mx_rss *rss, struct mx_headers headers)
+{
+	uint8_t protocol = headers.fragment ? 0 : headers.ip_protocol;
+
+	/* The outer headers are hashed, and their protocol is not reported. VXLAN's is UDP. */
+	if (headers.outer_version != 0) {
+		headers.ip_version = headers.outer_version;
+		protocol = IPPROTO_UDP;
+	}
+
+	for (const struct mx_hash_class *class = mx_hash_classes; class->ip_version != 0; class ++)
+		if (mx_hash_class_used(rss, class) && class->ip_version == headers.ip_version &&
+		    (class->ip_protocol == 0 || class->ip_protocol == protocol))
+			return true;
+	return false;
+}
+
+void
+mx_fill_classes(struct mx_port *port)
+{
+	for (unsigned int class = 0; class < MX_CLASSES; class ++) {
+		struct mx_headers headers = port->family->headers(class);
+
+		port->queues.classes[class] = (struct mx_class_fields){
+			.ol_flags = is_hashed(&port->rss, headers) ? RTE_MBUF_F_RX_RSS_HASH : 0,
+			.packet_type = packet_type(headers),
+		};
+	}
+}

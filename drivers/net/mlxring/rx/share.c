@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Share groups: which Rx queues belong together, and the life of the ring that they share. */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include <rte_malloc.h>
+
+#include "log.h"
+#include "port/port.h"
+#include "rxq.h"
+
+/* A queue outside any share group that has to use a shared ring is a group of one. */
+static bool
+are_peers(const struct mx_rxq *a, const struct mx_rxq *b)
+{
+	return a != b && a->share_group != 0 && a->share_group == b->share_group &&
+	       a->share_qid == b->share_qid;
+}
+
+static const char *
+ring_name(enum mx_ring ring)
+{
+	return ring == MX_RING_LIST ? "list" : "cyclic";
+}
+
+/* Returns false if the settings are the same. */
+static bool
+describe_difference(const struct mx_rxq_settings *ours, const struct mx_rxq_settings *theirs,
+		    char *text, size_t size)
+{
+	if (ours->pool != theirs->pool)
+		snprintf(text, size, "the mempool is %s", ours->pool->name);
+	else if (ours->offloads != theirs->offloads)
+		snprintf(text, size, "the offloads are %#" PRIx64 ", not %#" PRIx64, ours->offloads,
+			 theirs->offloads);
+	else if (ours->segments != theirs->segments)
+		snprintf(text, size, "its MTU needs %u mbufs for a packet, not %u", ours->segments,
+			 theirs->segments);
+	else if (ours->interrupts != theirs->interrupts)
+		snprintf(text, size, "intr_conf.rxq is %d, not %d", ours->interrupts,
+			 theirs->interrupts);
+	else if (ours->size != theirs->size)
+		snprintf(text, size, "the descriptor count is %u, not %u", ours->size,
+			 theirs->size);
+	else if (ours->free_thresh != theirs->free_thresh)
+		snprintf(text, size, "rx_free_thresh is %u, not %u", ours->free_thresh,
+			 theirs->free_thresh);
+	else if (ours->ring != theirs->ring)
+		snprintf(text, size, "srq is %s, not %s", ring_name(ours->ring),
+			 ring_name(theirs->ring));
+	else if (ours->compress != theirs->compress)
+		snprintf(text, size, "rxq_cqe_comp_en is %d, not %d", ours->compress,
+			 theirs->compress);
+	else if (ours->rss_types != theirs->rss_types)
+		snprintf(text, size, "the RSS types are %#" PRIx64 ", not %#" PRIx64,
+			 ours->rss_types, theirs->rss_types);
+	else
+		return false;
+	return true;
+}
+
+static int
+check_match(const struct mx_port *port, const struct mx_rxq *member, const struct mx_rxq *peer)
+{
+	char difference[128];
+
+	if (!describe_difference(&member->settings, &peer->settings, difference,
+				 sizeof(difference)))
+		return 0;
+	return MX_FAIL(EINVAL,
+		       "%s: Rx queue %u differs from port %u's in share group %u: %s; make them "
+		       "equal, or use another group",
+		       port->data->name, member->index, peer->port_id, member->share_group,
+		       difference);
+}
+
+int
+mx_share_add(struct mx_port *port, struct mx_rxq *member)
+{
+	const struct mx_rxq *peer;
+
+	LIST_FOREACH(peer, &port->adapter->members, link) {
+		if (!are_peers(member, peer))
+			continue;
+		if (peer->port_id == member->port_id)
+			return MX_FAIL(
+				EINVAL,
+				"%s: Rx queues %u and %u have one share_qid; give each its own",
+				port->data->name, peer->index, member->index);
+		/* Stopped members are set up again one by one, so only their start can tell. */
+		if ((peer->group != NULL || !peer->has_stopped) &&
+		    check_match(port, member, peer) < 0)
+			return -EINVAL;
+	}
+	LIST_INSERT_HEAD(&port->adapter->members, member, link);
+	return 0;
+}
+
+void
+mx_share_remove(struct mx_rxq *member)
+{
+	LIST_REMOVE(member, link);
+}
+
+static void
+destroy_group(struct mx_port *port, struct mx_rxq *group)
+{
+	port->dropped_at_stop += port->family->rx_waiting(group);
+	mx_rxq_close(port, group);
+	rte_free(group);
+}
+
+static int
+create_group(struct mx_port *port, struct mx_rxq *first)
+{
+	size_t tail = sizeof(struct mx_members) + first->descs * sizeof(struct rte_mbuf *);
+	struct mx_rxq *group =
+		mx_queue_alloc(port, port->family->rxq_size, tail, first->home.socket);
+	struct mx_members *members;
+	int ret;
+
+	if (group == NULL)
+		return -ENOMEM;
+	members = mx_queue_tail(group, port->family->rxq_size);
+	memcpy(members->classes, port->queues.classes, sizeof(members->classes));
+	for (size_t i = 0; i < RTE_DIM(members->hints); i++)
+		members->hints[i] = members->by_port;
+	for (size_t i = 0; i < RTE_DIM(members->by_port); i++)
+		members->by_port[i].tag = MX_NO_TAG;
+	*group = (struct mx_rxq){
+		.settings = first->settings,
+		.mbufs = (struct rte_mbuf **)(members + 1),
+		.classes = members->classes,
+		.members = members,
+		.part_count = 1,
+		.parts = {first->parts[0], first->parts[1]},
+		.room = first->room,
+		.descs = first->descs,
+		.family = first->family,
+		.port_id = first->port_id,
+		.index = first->index,
+		.home = first->home,
+	};
+	if (first->share_group != 0)
+		snprintf(group->home.owner, sizeof(group->home.owner), "group %u rxq %u",
+			 first->share_group, first->share_qid);
+	ret = mx_rxq_open(port, group);
+	if (ret < 0) {
+		rte_free(group);
+		return ret;
+	}
+	ret = mx_rxq_fill(port, group);
+	if (ret < 0)
+		destroy_group(port, group);
+	else
+		first->group = group;
+	return ret;
+}
+
+static int
+find_group(struct mx_port *port, struct mx_rxq *member)
+{
+	const struct mx_rxq *peer;
+
+	LIST_FOREACH(peer, &port->adapter->members, link) {
+		if (!are_peers(member, peer) || peer->group == NULL)
+			continue;
+		if (check_match(port, member, peer) < 0)
+			return -EINVAL;
+		member->group = peer->group;
+		return 0;
+	}
+	return create_group(port, member);
+}
+
+/* What befalls the ring itself, such as a lack of mbufs, counts for every member. */
+static struct mx_counters
+group_counters(const struct mx_rxq *member)
+{
+	return mx_counters_add(mx_member_slot(member)->counters, member->group->stats.total);
+}
+
+struct mx_counters
+mx_rxq_counters(const struct mx_rxq *rxq)
+{
+	if (rxq->group == NULL)
+		return rxq->stats.total;
+	return mx_counters_add(rxq->stats.total,
+			       mx_counters_sub(group_counters(rxq), rxq->at_start));
+}
+
+int
+mx_share_join(struct mx_port *port, struct mx_rxq *member)
+{
+	int ret = find_group(port, member);
+	uint32_t tag;
+
+	if (ret < 0)
+		return ret;
+	ret = port->family->member_create(port, member, &tag);
+	if (ret < 0) {
+		if (member->group->members->started == 0)
+			destroy_group(port, member->group);
+		member->group = NULL;
+		return ret;
+	}
+	member->group->members->started++;
+	member->at_start = group_counters(member);
+	mx_member_slot(member)->rearm = member->rearm;
+	mx_member_slot(member)->failed = false;
+	/* No frame reaches the member before its rules exist, which is after this store. */
+	__atomic_store_n(&mx_member_slot(member)->tag, rte_cpu_to_be_32(tag), __ATOMIC_RELEASE);
+	return 0;
+}
+
+void
+mx_share_leave(struct mx_port *port, struct mx_rxq *member)
+{
+	struct mx_rxq *group = member->group;
+
+	port->family->member_destroy(port, member);
+	/* Its pending completions are dropped when another member polls. */
+	__atomic_store_n(&mx_member_slot(member)->tag, MX_NO_TAG, __ATOMIC_RELEASE);
+	member->stats.total = mx_rxq_counters(member);
+	member->group = NULL;
+	member->has_stopped = true;
+	if (--group->members->started == 0)
+		destroy_group(port, group);
+}

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Whether an Rx queue strides, and how. The rules and defaults are those of net_mlx5. */
+
+#include "log.h"
+#include "port/port.h"
+#include "strides.h"
+
+#define DEFAULT_LOG_STRIDES 6u
+#define DEFAULT_LOG_STRIDE_SIZE 11u
+#define MIN_LOG_STRIDE_SIZE 6u
+#define MAX_LOG_STRIDE_SIZE 13u
+#define MAX_LOG_STRIDES 16u
+/* Beyond the MTU */
+#define OVERHEAD (RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN + RTE_PKTMBUF_HEADROOM)
+
+/* A queue is planned again at each start, which needs no second warning. */
+#define WARN(port, rxq, format, ...)                                                           \
+	((rxq)->planned ? (void)0                                                              \
+			: (void)MX_LOG(WARNING, "%s: Rx queue %u " format, (port)->data->name, \
+				       (rxq)->index, __VA_ARGS__))
+
+static unsigned int
+within(const struct mx_port *port, const struct mx_rxq *rxq, const char *devarg, unsigned int value,
+       unsigned int least, unsigned int most, unsigned int fallback)
+{
+	if (value >= least && value <= most)
+		return value;
+	WARN(port, rxq, "takes %s=%u in place of %u; give %u to %u", devarg, fallback, value, least,
+	     most);
+	return fallback;
+}
+
+/* These two return why the queue cannot stride, or NULL. */
+static const char *
+choose_geometry(const struct mx_port *port, struct mx_rxq *rxq)
+{
+	const struct mx_limits *limits = &port->limits;
+	const unsigned int usual = RTE_MAX(DEFAULT_LOG_STRIDES, limits->log_min_strides);
+	const unsigned int least = RTE_MAX(MIN_LOG_STRIDE_SIZE, rte_log2_u32(RTE_PKTMBUF_HEADROOM));
+	unsigned int count = port->args.mprq_log_stride_num, size = port->args.mprq_log_stride_size;
+
+	if (size == MX_UNSET) {
+		size = rte_log2_u32(port->data->mtu + OVERHEAD);
+		if (size > MAX_LOG_STRIDE_SIZE)
+			return "no stride holds a frame of this MTU; give mprq_log_stride_size";
+	}
+	/* A stride gives the next frame its headroom, so it cannot be smaller than that. */
+	size = within(port, rxq, "mprq_log_stride_size", size, least, MAX_LOG_STRIDE_SIZE,
+		      size >= MIN_LOG_STRIDE_SIZE && size < least ? least
+								  : DEFAULT_LOG_STRIDE_SIZE);
+	count = within(port, rxq, "mprq_log_stride_num", count != MX_UNSET ? count : usual,
+		       limits->log_min_strides, MAX_LOG_STRIDES, usual);
+	if (count + size < limits->log_min_stride_buffer) {
+		WARN(port, rxq, "takes the default strides; give it at least %u bytes for each WQE",
+		     1u << limits->log_min_stride_buffer);
+		count = usual;
+		size = DEFAULT_LOG_STRIDE_SIZE;
+	}
+	if (count + size < limits->log_min_stride_buffer ||
+	    port->data->mtu + OVERHEAD > (int)(1u << (count + size)))
+		return "a WQE's buffer would be too small; raise mprq_log_stride_num";
+	/* A lone WQE could be posted again only once the adapter had none. */
+	if (rxq->descs <= 1u << count)
+		return "it needs more descriptors than a WQE has strides; add some, or lower "
+		       "mprq_log_stride_num";
+	rxq->settings.log_strides = count;
+	rxq->settings.log_stride_size = size;
+	return NULL;
+}
+
+static const char *
+find_obstacle(const struct mx_port *port, const struct mx_rxq *rxq)
+{
+	if (port->limits.log_min_strides == 0)
+		return "the adapter has no striding RQ; leave mprq_en out";
+	if (port->data->nb_rx_queues < port->args.rxqs_min_mprq)
+		return "the port has too few Rx queues; lower rxqs_min_mprq";
+	if (rxq->settings.ring != MX_RING_PRIVATE)
+		return "it is shared; give it no share group";
+	if (rxq->part_count > 1 || rxq->parts[0].offset != RTE_PKTMBUF_HEADROOM)
+		return "it splits its buffers; give it one pool";
+	if (mx_pool_is_pinned(rxq->settings.pool))
+		return "its pool has pinned buffers; give it an ordinary one";
+	return NULL;
+}
+
+bool
+mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
+{
+	struct mx_rxq_settings *settings = &rxq->settings;
+	const char *obstacle;
+
+	settings->log_strides = 0;
+	if (!port->limits.attaches)
+		return false;
+	obstacle = find_obstacle(port, rxq);
+	if (obstacle == NULL)
+		obstacle = choose_geometry(port, rxq);
+	if (obstacle != NULL)
+		WARN(port, rxq, "does not stride, since %s", obstacle);
+	rxq->planned = true;
+	if (obstacle != NULL)
+		return false;
+	/* A completion takes at least one stride, so the CQ gets a slot for each. */
+	settings->size = rxq->descs;
+	settings->segments = 1;
+	settings->free_thresh = 1u << settings->log_strides;
+	rxq->room =
+		(1u << (settings->log_strides + settings->log_stride_size)) - RTE_PKTMBUF_HEADROOM;
+	return true;
+}
+
+bool
+mx_strides_anywhere(void)
+{
+	for (const struct rte_eth_dev *dev = rte_eth_devices;
+	     dev < rte_eth_devices + RTE_MAX_ETHPORTS; dev++)
+		if (dev->state != RTE_ETH_DEV_UNUSED && dev->dev_ops == &mx_dev_ops &&
+		    mx_port_of(dev)->limits.attaches)
+			return true;
+	return false;
+}
