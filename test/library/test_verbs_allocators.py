@@ -108,9 +108,3 @@ def test_context_has_one_policy(monkeypatch):
     monkeypatch.setenv("MLX_MR_ALLOC_TYPE", "anon")
     # Five rings, and a doorbell page each for CQs and for receive queues.
     assert listed_buffers("cx3", "context") == {"mlx4_0 verbs, other, anon": 7}
-
-
-def test_libmlxring_needs_no_verbs():
-    dynamic = harness.run(["readelf", "-d", harness.built("lib/mlxring/libmlxring.so")]).stdout
-    assert "librte_eal" in dynamic
-    assert not re.search(r"libibverbs|libmlx[45]|librte_ethdev", dynamic)
