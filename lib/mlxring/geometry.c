@@ -29,12 +29,6 @@ max_sges(enum mlxring_family family)
 	return family == MLXRING_MLX4 ? 64 : 32;
 }
 
-static size_t
-ring_bytes(const struct mlxring_geometry *geometry)
-{
-	return (size_t)geometry->count * geometry->stride;
-}
-
 static int
 shape(enum mlxring_family family, enum mlxring_kind kind, uint64_t slots, uint32_t max_slots,
       uint32_t stride, struct mlxring_geometry *geometry)

@@ -10,6 +10,12 @@
 #define SEND_BLOCK 64u
 #define SCATTER_ENTRY 16u
 
+static inline size_t
+ring_bytes(const struct mlxring_geometry *geometry)
+{
+	return (size_t)geometry->count * geometry->stride;
+}
+
 /* Whether a builder can follow a geometry that the caller may have written itself. */
 bool geometry_is_consistent(const struct mlxring_geometry *geometry);
 

@@ -1,80 +1,42 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The heap's public calls: checks, the lock, handles, and the fallback through a policy. */
+/* The heap's public calls: checks, the lock and handles. */
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <rte_bitops.h>
 #include <rte_string_fns.h>
 
-#include "area.h"
+#include "first_fit.h"
+#include "log.h"
 #include "poison.h"
 #include "policy.h"
 
 #define DEFAULT_DMA_HEAP "/dev/dma_heap/system"
 
-static void
-note_fallback(struct mlxring_heap *heap, const struct request *failed, int error,
-	      enum mlxring_memory got)
-{
-	uint64_t bit = RTE_BIT64(failed->kind * (MLXRING_MEMORY_DMABUF + 1) + got);
-
-	heap->stats.fallbacks++;
-	if ((heap->fallbacks_logged & bit) == 0)
-		policy_log_fallback(failed, error, got);
-	heap->fallbacks_logged |= bit;
-}
-
-static int
-take_by_policy(struct mlxring_heap *heap, struct request request, struct place *place)
-{
-	enum mlxring_memory choices[MAX_CHOICES];
-	const unsigned int count = policy_choices(&heap->config, request.kind, choices);
-	struct request first_failed = request;
-	int first_error = 0, ret = -EINVAL;
-
-	for (unsigned int i = 0; i < count; i++) {
-		request.memory = choices[i];
-		ret = area_take(heap, &request, place);
-		if (ret == 0 && first_error < 0)
-			note_fallback(heap, &first_failed, first_error, request.memory);
-		/* The hook has said why, and other memory would fare no better with the device. */
-		if (ret == 0 || request.hook_failed)
-			return ret;
-		if (request.memory == MLXRING_MEMORY_CUSTOM) {
-			if (ret != -EAGAIN)
-				break;
-		} else if (first_error == 0) {
-			first_failed = request;
-			first_error = ret;
-		}
-	}
-	policy_log_failure(&heap->config, &request, ret);
-	return ret;
-}
+RTE_LOG_REGISTER(mlxring_logtype, lib.mlxring, NOTICE);
 
 static struct mlxring_buf
 hand_out(struct mlxring_heap *heap, enum mlxring_kind kind, struct place place)
 {
 	/* Shared by all heaps, so that one heap's handle is never valid in another. */
 	static uint64_t last_ticket;
-	struct root *root = place.area->root;
+	struct segment *segment = place.area->segment;
 
 	place_run(place)->ticket = __atomic_add_fetch(&last_ticket, 1, __ATOMIC_RELAXED);
 	place_run(place)->kind = kind;
-	root->used_bytes += place_size(place);
+	segment->used_bytes += place_size(place);
 	heap->stats.used_bytes += place_size(place);
 	heap->stats.buffers++;
 	UNPOISON(place_addr(place), place_size(place));
 	return (struct mlxring_buf){
 		.addr = place_addr(place),
 		.size = place_size(place),
-		.offset = place_addr(place) - root->segment.addr,
-		.cookie = root->segment.cookie,
+		.offset = place_addr(place) - segment->addr,
+		.cookie = segment->cookie,
 		.ticket = place_run(place)->ticket,
-		.memory = root->segment.memory,
+		.memory = segment->memory,
 	};
 }
 
@@ -115,13 +77,13 @@ find_live(struct mlxring_heap *heap, const struct mlxring_buf *buf, struct place
 {
 	return buf != NULL && area_find(heap, buf->addr, place) &&
 	       place_run(*place)->ticket == buf->ticket &&
-	       place->area->root->segment.memory == buf->memory;
+	       place->area->segment->memory == buf->memory;
 }
 
 static int
 take_back(struct mlxring_heap *heap, struct place place)
 {
-	place.area->root->used_bytes -= place_size(place);
+	place.area->segment->used_bytes -= place_size(place);
 	heap->stats.used_bytes -= place_size(place);
 	heap->stats.buffers--;
 	POISON(place_addr(place), place_size(place));
@@ -176,6 +138,17 @@ mlxring_set_owner(struct mlxring_heap *heap, const struct mlxring_buf *buf, cons
 }
 
 int
+mlxring_heap_stats(struct mlxring_heap *heap, struct mlxring_heap_stats *stats)
+{
+	if (heap == NULL || stats == NULL)
+		return -EINVAL;
+	pthread_mutex_lock(&heap->lock);
+	*stats = heap->stats;
+	pthread_mutex_unlock(&heap->lock);
+	return 0;
+}
+
+int
 mlxring_heap_create(const struct mlxring_heap_config *config, struct mlxring_heap **heap)
 {
 	struct mlxring_heap_config resolved =
@@ -194,7 +167,7 @@ mlxring_heap_create(const struct mlxring_heap_config *config, struct mlxring_hea
 	pthread_mutex_init(&created->lock, NULL);
 	created->config = resolved;
 	created->config.dma_heap = memcpy(created + 1, dma_heap, path_size);
-	TAILQ_INIT(&created->roots);
+	TAILQ_INIT(&created->segments);
 	*heap = created;
 	return 0;
 }
@@ -202,8 +175,8 @@ mlxring_heap_create(const struct mlxring_heap_config *config, struct mlxring_hea
 int
 mlxring_heap_destroy(struct mlxring_heap *heap)
 {
-	struct root *root, *next_root;
-	struct pool *pool, *next_pool;
+	struct segment *segment;
+	struct pool *pool;
 	int ret;
 
 	if (heap == NULL)
@@ -211,15 +184,13 @@ mlxring_heap_destroy(struct mlxring_heap *heap)
 	pthread_mutex_lock(&heap->lock);
 	ret = heap->stats.buffers > 0 ? -EBUSY : 0;
 	/* What is left are empty segments whose deregistration failed before. */
-	for (root = TAILQ_FIRST(&heap->roots); ret == 0 && root != NULL; root = next_root) {
-		next_root = TAILQ_NEXT(root, link);
-		ret = area_drop(heap, root->area);
-	}
+	while (ret == 0 && (segment = TAILQ_FIRST(&heap->segments)) != NULL)
+		ret = area_drop(heap, segment->area);
 	pthread_mutex_unlock(&heap->lock);
 	if (ret < 0)
 		return ret;
-	for (pool = LIST_FIRST(&heap->pools); pool != NULL; pool = next_pool) {
-		next_pool = LIST_NEXT(pool, link);
+	while ((pool = SLIST_FIRST(&heap->pools)) != NULL) {
+		SLIST_REMOVE_HEAD(&heap->pools, link);
 		free(pool);
 	}
 	pthread_mutex_destroy(&heap->lock);

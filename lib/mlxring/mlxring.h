@@ -95,8 +95,7 @@ struct mlxring_heap_config {
 	/* After a failure the segment is kept, since the device may still reach it. */
 	int (*deregister_segment)(void *arg, void *cookie);
 	void *arg;
-	/* Segments are multiples of this many chunks. 0 gives the cheapest: whole pages less one.
-	 */
+	/* Segments are multiples of this many chunks. 0 is the cheapest: whole pages less one. */
 	uint32_t segment_chunks;
 
 	struct mlxring_rule rules[MLXRING_KINDS];

@@ -2,17 +2,13 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
-#include <rte_errno.h>
+#include <rte_common.h>
 
 #include "log.h"
 #include "policy.h"
-
-RTE_LOG_REGISTER(mlxring_logtype, lib.mlxring, NOTICE);
 
 static const struct {
 	const char *name;
@@ -184,64 +180,4 @@ policy_choices(const struct mlxring_heap_config *config, enum mlxring_kind kind,
 	for (unsigned int i = 0; i < policies[policy].count; i++)
 		choices[n++] = policies[policy].choices[i];
 	return n;
-}
-
-static void
-describe(const struct request *failed, int error, char *text, size_t size)
-{
-	char where[32] = "any socket";
-
-	if (failed->socket != SOCKET_ID_ANY)
-		snprintf(where, sizeof(where), "socket %d", failed->socket);
-	snprintf(text, size,
-		 "cannot reserve %zu KiB of ring memory on %s (%s memory for %zu bytes of %s: %s)",
-		 failed->segment_size / 1024, where, mlxring_memory_name(failed->memory),
-		 failed->size, mlxring_kind_name(failed->kind), rte_strerror(-error));
-}
-
-void
-policy_log_fallback(const struct request *failed, int error, enum mlxring_memory got)
-{
-	char text[256];
-
-	describe(failed, error, text, sizeof(text));
-	LOG(NOTICE, "%s; using %s memory instead", text, mlxring_memory_name(got));
-}
-
-static const char *
-remedy(enum mlxring_memory memory, int error)
-{
-	switch (memory) {
-	case MLXRING_MEMORY_ANON:
-		return "free some memory, or raise vm.max_map_count";
-	case MLXRING_MEMORY_EXTERNAL:
-	case MLXRING_MEMORY_CUSTOM:
-		return error == -EFAULT ? "the allocator must return aligned memory"
-					: "check the allocator";
-	case MLXRING_MEMORY_DMABUF:
-		return error == -ENOTSUP
-			       ? "this device cannot register a dma-buf: choose another policy"
-			       : "choose another policy, or get access to ";
-	default:
-		break;
-	}
-	if (error == -ENOTSUP)
-		return "EAL has no hugepages: drop --no-huge, or choose prefer_huge or eal";
-	if (error == -ENOSPC)
-		return "EAL's memzone table is full: free some memzones or mempools";
-	if (error == -EINVAL)
-		return "name a socket that exists";
-	return "reserve more hugepages, or raise -m, --socket-mem or --socket-limit";
-}
-
-void
-policy_log_failure(const struct mlxring_heap_config *config, const struct request *failed,
-		   int error)
-{
-	bool names_heap = failed->memory == MLXRING_MEMORY_DMABUF && error != -ENOTSUP;
-	char text[256];
-
-	describe(failed, error, text, sizeof(text));
-	LOG(ERR, "%s; %s%s", text, remedy(failed->memory, error),
-	    names_heap ? config->dma_heap : "");
 }

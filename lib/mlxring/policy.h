@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Which kinds of memory a request may get, in which order, and what to say when it gets none. */
+/* Which kinds of memory a request may get, and in which order. */
 
 #ifndef MLXRING_POLICY_H
 #define MLXRING_POLICY_H
 
-#include "segment.h"
+#include "mlxring.h"
 
 #define MAX_CHOICES 4
 
@@ -15,10 +15,5 @@ int policy_resolve(struct mlxring_heap_config *config);
 /* Returns the number of choices. */
 unsigned int policy_choices(const struct mlxring_heap_config *config, enum mlxring_kind kind,
 			    enum mlxring_memory choices[MAX_CHOICES]);
-
-/* failed is the first choice, with its error. */
-void policy_log_fallback(const struct request *failed, int error, enum mlxring_memory got);
-void policy_log_failure(const struct mlxring_heap_config *config, const struct request *failed,
-			int error);
 
 #endif

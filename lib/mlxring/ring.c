@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The bytes of a new ring. */
+/* The bytes of a new ring, in the caller's memory or in a heap's. */
 
 #include <errno.h>
 #include <string.h>
@@ -107,7 +107,6 @@ mlxring_ring_create(struct mlxring_heap *heap, const struct mlxring_geometry *ge
 		    struct mlxring_ring *ring)
 {
 	struct mlxring_buf slots, record;
-	size_t used;
 	int ret;
 
 	if (!geometry_is_consistent(geometry) || ring == NULL)
@@ -123,8 +122,7 @@ mlxring_ring_create(struct mlxring_heap *heap, const struct mlxring_geometry *ge
 		return ret;
 	}
 	format(geometry, slots.addr);
-	used = (size_t)geometry->count * geometry->stride;
-	POISON(RTE_PTR_ADD(slots.addr, used), slots.size - used);
+	POISON(RTE_PTR_ADD(slots.addr, ring_bytes(geometry)), slots.size - ring_bytes(geometry));
 	*ring = (struct mlxring_ring){.geometry = *geometry, .slots = slots, .record = record};
 	return 0;
 }

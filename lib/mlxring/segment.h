@@ -9,7 +9,7 @@
 
 #include <rte_memzone.h>
 
-#include "fork.h"
+#include "fork_guard.h"
 #include "mlxring.h"
 
 struct request {
@@ -36,6 +36,10 @@ struct segment {
 	int dmabuf;
 	void *cookie;
 	struct fork_guard guard;
+	/* The heap's account of it. */
+	TAILQ_ENTRY(segment) link;
+	struct area *area;
+	size_t used_bytes;
 };
 
 static inline bool
@@ -53,7 +57,8 @@ int segment_reserve(const struct mlxring_heap_config *config, struct request *re
 /* On failure the segment is still whole. */
 int segment_release(const struct mlxring_heap_config *config, struct segment *segment);
 
-/* source.c. Gets and returns the bare memory of a segment whose memory, id and size are set. */
+/* memory_source.c. Gets and returns the bare memory of a segment whose memory, id and size are set.
+ */
 int source_get(const struct mlxring_heap_config *config, const struct request *request,
 	       struct segment *segment);
 void source_put(const struct mlxring_heap_config *config, struct segment *segment);

@@ -13,7 +13,7 @@
 #include "bitmap.h"
 #include "log.h"
 #include "mlxring_slots.h"
-#include "vacancy.h"
+#include "vacancy_tree.h"
 
 struct page {
 	struct vacancy vacancy; /* first, so that a node is its page */

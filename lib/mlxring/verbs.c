@@ -93,8 +93,7 @@ provide_in_domain(struct ibv_pd *pd __rte_unused, void *arg, size_t size, size_t
 	if (align > MLXRING_CHUNK_SIZE) {
 		LOG(WARNING,
 		    "%s: a ring of %zu bytes needs an alignment of %zu, and the heap's limit is "
-		    "%u; "
-		    "leaving it to the provider",
+		    "%u; leaving it to the provider",
 		    allocator->device, size, align, MLXRING_CHUNK_SIZE);
 		return IBV_ALLOCATOR_USE_DEFAULT;
 	}

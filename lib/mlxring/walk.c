@@ -1,21 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a heap holds. */
+/* Lists a heap's segments and buffers. */
 
 #include <errno.h>
 
-#include "area.h"
-
-int
-mlxring_heap_stats(struct mlxring_heap *heap, struct mlxring_heap_stats *stats)
-{
-	if (heap == NULL || stats == NULL)
-		return -EINVAL;
-	pthread_mutex_lock(&heap->lock);
-	*stats = heap->stats;
-	pthread_mutex_unlock(&heap->lock);
-	return 0;
-}
+#include "first_fit.h"
 
 static void
 visit_area(struct area *area, const struct mlxring_segment_info *segment, mlxring_walk_fn *visit,
@@ -43,13 +32,12 @@ visit_area(struct area *area, const struct mlxring_segment_info *segment, mlxrin
 int
 mlxring_heap_walk(struct mlxring_heap *heap, mlxring_walk_fn *visit, void *arg)
 {
-	const struct root *root;
+	const struct segment *segment;
 
 	if (heap == NULL || visit == NULL)
 		return -EINVAL;
 	pthread_mutex_lock(&heap->lock);
-	TAILQ_FOREACH(root, &heap->roots, link) {
-		const struct segment *segment = &root->segment;
+	TAILQ_FOREACH(segment, &heap->segments, link) {
 		const bool shared = memory_is_shared(segment->memory);
 		const struct mlxring_segment_info info = {
 			.id = segment->id,
@@ -60,13 +48,13 @@ mlxring_heap_walk(struct mlxring_heap *heap, mlxring_walk_fn *visit, void *arg)
 			.socket = segment->socket,
 			.memory = segment->memory,
 			.order = segment->order,
-			.chunks = shared ? root->area->units : 0,
-			.used_chunks = shared ? root->area->used : 0,
-			.used_bytes = root->used_bytes,
+			.chunks = shared ? segment->area->units : 0,
+			.used_chunks = shared ? segment->area->used : 0,
+			.used_bytes = segment->used_bytes,
 		};
 
 		visit(arg, &info, NULL);
-		visit_area(root->area, &info, visit, arg);
+		visit_area(segment->area, &info, visit, arg);
 	}
 	pthread_mutex_unlock(&heap->lock);
 	return 0;

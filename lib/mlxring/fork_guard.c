@@ -8,7 +8,7 @@
 
 #include <rte_memory.h>
 
-#include "fork.h"
+#include "fork_guard.h"
 
 static LIST_HEAD(, fork_guard) guards;
 static pthread_mutex_t guards_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -5,8 +5,8 @@
  * The areas that have room form a treap by rank, in which each node knows the longest run below it.
  */
 
-#ifndef MLXRING_VACANCY_H
-#define MLXRING_VACANCY_H
+#ifndef MLXRING_VACANCY_TREE_H
+#define MLXRING_VACANCY_TREE_H
 
 #include <stdint.h>
 

@@ -4,8 +4,8 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "area.h"
 #include "bitmap.h"
+#include "first_fit.h"
 
 static const size_t unit_sizes[LEVELS] = {MLXRING_RECORD_SIZE, MLXRING_PIECE_SIZE,
 					  MLXRING_CHUNK_SIZE};
@@ -26,24 +26,24 @@ pool_for(struct mlxring_heap *heap, const struct segment *segment)
 {
 	struct pool *pool;
 
-	LIST_FOREACH(pool, &heap->pools, link)
-		if (pool->memory == segment->memory && pool->socket == segment->socket)
-			return pool;
+	SLIST_FOREACH(pool, &heap->pools, link)
+	if (pool->memory == segment->memory && pool->socket == segment->socket)
+		return pool;
 	pool = calloc(1, sizeof(*pool));
 	if (pool != NULL) {
 		pool->memory = segment->memory;
 		pool->socket = segment->socket;
-		LIST_INSERT_HEAD(&heap->pools, pool, link);
+		SLIST_INSERT_HEAD(&heap->pools, pool, link);
 	}
 	return pool;
 }
 
 static struct area *
-area_new(struct mlxring_heap *heap, struct root *root, enum level level, size_t unit_size,
+area_new(struct mlxring_heap *heap, struct segment *segment, enum level level, size_t unit_size,
 	 uint32_t units)
 {
 	size_t words = BITMAP_WORDS(units);
-	struct pool *pool = pool_for(heap, &root->segment);
+	struct pool *pool = pool_for(heap, segment);
 	struct area *area;
 
 	if (pool == NULL)
@@ -59,7 +59,7 @@ area_new(struct mlxring_heap *heap, struct root *root, enum level level, size_t 
 	area->vacancy.rank = level == PIECES ? heap->ranks : -heap->ranks;
 	area->pool = pool;
 	area->level = level;
-	area->root = root;
+	area->segment = segment;
 	area->unit_size = unit_size;
 	area->units = units;
 	area->runs = (struct run *)&area->map[words];
@@ -83,18 +83,18 @@ mark(struct place place, uint32_t units, bool used)
 int
 area_drop(struct mlxring_heap *heap, struct area *area)
 {
-	struct root *root = area->root;
+	struct segment *segment = area->segment;
 
 	if (area->parent == NULL) {
-		int ret = segment_release(&heap->config, &root->segment);
+		int ret = segment_release(&heap->config, segment);
 
 		if (ret < 0)
 			return ret;
 		heap->stats.segments--;
-		heap->stats.reserved_bytes -= root->segment.size;
-		tdelete(&root->segment, &heap->roots_by_address, compare_segments);
-		TAILQ_REMOVE(&heap->roots, root, link);
-		free(root);
+		heap->stats.reserved_bytes -= segment->size;
+		tdelete(segment, &heap->segments_by_address, compare_segments);
+		TAILQ_REMOVE(&heap->segments, segment, link);
+		free(segment);
 	}
 	vacancy_set(&area->pool->vacant[area->level], &area->vacancy, 0);
 	free(area);
@@ -129,7 +129,8 @@ find_room(struct mlxring_heap *heap, const struct request *request, enum level l
 {
 	const struct pool *pool;
 
-	LIST_FOREACH(pool, &heap->pools, link) {
+	SLIST_FOREACH(pool, &heap->pools, link)
+	{
 		/* Memory from outside EAL may have no known socket, and then serves any. */
 		if (pool->memory != request->memory ||
 		    (request->socket != pool->socket && request->socket != SOCKET_ID_ANY &&
@@ -150,35 +151,37 @@ add_segment(struct mlxring_heap *heap, struct request *request, size_t size, str
 {
 	const bool shared = memory_is_shared(request->memory);
 	const size_t unit_size = shared ? MLXRING_CHUNK_SIZE : size;
-	struct root *root = calloc(1, sizeof(*root));
-	int ret = root != NULL ? segment_reserve(&heap->config, request, size, &root->segment)
-			       : -ENOMEM;
+	struct segment *segment = malloc(sizeof(*segment));
+	int ret;
 
+	if (segment == NULL)
+		return -ENOMEM;
+	ret = segment_reserve(&heap->config, request, size, segment);
 	if (ret < 0)
-		goto free_root;
-	root->area = area_new(heap, root, CHUNKS, unit_size, root->segment.size / unit_size);
-	if (root->area == NULL ||
-	    tsearch(&root->segment, &heap->roots_by_address, compare_segments) == NULL) {
+		goto free_segment;
+	segment->area = area_new(heap, segment, CHUNKS, unit_size, segment->size / unit_size);
+	if (segment->area == NULL ||
+	    tsearch(segment, &heap->segments_by_address, compare_segments) == NULL) {
 		ret = -ENOMEM;
 		goto release_segment;
 	}
-	root->area->base = root->segment.addr;
+	segment->area->base = segment->addr;
 	/* As in rdma-core, a segment that starts out full goes to the back. */
-	if (size == root->segment.size)
-		root->area->vacancy.rank = heap->ranks;
-	TAILQ_INSERT_TAIL(&heap->roots, root, link);
+	if (size == segment->size)
+		segment->area->vacancy.rank = heap->ranks;
+	TAILQ_INSERT_TAIL(&heap->segments, segment, link);
 	heap->stats.segments++;
-	heap->stats.reserved_bytes += root->segment.size;
-	*added = root->area;
+	heap->stats.reserved_bytes += segment->size;
+	*added = segment->area;
 	return 0;
 
 release_segment:
-	free(root->area);
+	free(segment->area);
 	/* A segment that stays registered must stay allocated. */
-	if (segment_release(&heap->config, &root->segment) < 0)
-		fork_release(&root->segment.guard);
-free_root:
-	free(root);
+	if (segment_release(&heap->config, segment) < 0)
+		fork_release(&segment->guard);
+free_segment:
+	free(segment);
 	return ret;
 }
 
@@ -193,7 +196,7 @@ add_page(struct mlxring_heap *heap, struct request *request, enum level level, s
 
 	if (ret < 0)
 		return ret;
-	*added = area_new(heap, slot.area->root, level, unit_sizes[level],
+	*added = area_new(heap, slot.area->segment, level, unit_sizes[level],
 			  unit_sizes[level + 1] / unit_sizes[level]);
 	if (*added == NULL) {
 		area_give_back(heap, slot);
@@ -253,11 +256,11 @@ bool
 area_find(struct mlxring_heap *heap, const void *addr, struct place *place)
 {
 	const struct segment key = {.addr = (char *)addr, .size = 1};
-	struct root **root = tfind(&key, &heap->roots_by_address, compare_segments);
+	struct segment **segment = tfind(&key, &heap->segments_by_address, compare_segments);
 
-	if (root == NULL || (uintptr_t)addr == UINTPTR_MAX)
+	if (segment == NULL || (uintptr_t)addr == UINTPTR_MAX)
 		return false;
-	*place = place_in((*root)->area, addr);
+	*place = place_in((*segment)->area, addr);
 	while (place_run(*place)->page != NULL)
 		*place = place_in(place_run(*place)->page, addr);
 	return place_run(*place)->ticket != 0 && place_addr(*place) == addr;

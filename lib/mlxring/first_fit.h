@@ -6,13 +6,13 @@
  * A segment that is not shared is an area of one unit.
  */
 
-#ifndef MLXRING_AREA_H
-#define MLXRING_AREA_H
+#ifndef MLXRING_FIRST_FIT_H
+#define MLXRING_FIRST_FIT_H
 
 #include <pthread.h>
 
 #include "segment.h"
-#include "vacancy.h"
+#include "vacancy_tree.h"
 
 enum level {
 	RECORDS,
@@ -32,7 +32,7 @@ struct run {
 
 /* The areas of one kind of memory on one socket. */
 struct pool {
-	LIST_ENTRY(pool) link;
+	SLIST_ENTRY(pool) link;
 	enum mlxring_memory memory;
 	int socket;
 	struct vacancy *vacant[LEVELS];
@@ -43,7 +43,7 @@ struct area {
 	struct pool *pool;
 	enum level level;
 	struct area *parent; /* NULL for a segment */
-	struct root *root;
+	struct segment *segment;
 	char *base;
 	size_t unit_size;
 	uint32_t units;
@@ -52,19 +52,12 @@ struct area {
 	uint64_t map[];
 };
 
-struct root {
-	struct segment segment;
-	TAILQ_ENTRY(root) link;
-	struct area *area;
-	size_t used_bytes;
-};
-
 struct mlxring_heap {
 	pthread_mutex_t lock;
 	struct mlxring_heap_config config; /* with every default filled in */
-	LIST_HEAD(, pool) pools;
-	TAILQ_HEAD(, root) roots;
-	void *roots_by_address; /* for tsearch() */
+	SLIST_HEAD(, pool) pools;
+	TAILQ_HEAD(, segment) segments;
+	void *segments_by_address; /* for tsearch() */
 	int64_t ranks;
 	struct mlxring_heap_stats stats;
 	uint64_t fallbacks_logged; /* a bit for each kind and memory */
@@ -102,5 +95,8 @@ int area_give_back(struct mlxring_heap *heap, struct place place);
 bool area_find(struct mlxring_heap *heap, const void *addr, struct place *place);
 /* Releases an empty area. */
 int area_drop(struct mlxring_heap *heap, struct area *area);
+
+/* fallback.c. area_take() from the first memory that the policy can get. Logs a failure. */
+int take_by_policy(struct mlxring_heap *heap, struct request request, struct place *place);
 
 #endif

@@ -5,7 +5,7 @@
 #include <rte_common.h>
 #include <rte_jhash.h>
 
-#include "vacancy.h"
+#include "vacancy_tree.h"
 
 static uint32_t
 longest(const struct vacancy *tree)

@@ -5,8 +5,8 @@
  * parent could otherwise end up with the copy. Segments can share their first and last page.
  */
 
-#ifndef MLXRING_FORK_H
-#define MLXRING_FORK_H
+#ifndef MLXRING_FORK_GUARD_H
+#define MLXRING_FORK_GUARD_H
 
 #include <stddef.h>
 #include <stdint.h>
