@@ -8,9 +8,16 @@ project('mlxring', 'c',
                 'warning_level=2', 'werror=true'])
 
 subdir('config')
+subdir('config/layout')
 subdir('lib/mlxsim')
 subdir('lib/mlxring')
 subdir('drivers/net/mlxring')
 subdir('app')
 subdir('examples')
-subdir('test')
+subdir('config/pkgconfig')
+if get_option('tests')
+    subdir('test')
+endif
+
+install_data('LICENSE', 'README.md', install_dir: manual_dir)
+install_subdir('doc', install_dir: manual_dir)

@@ -24,10 +24,17 @@ quietly() {
 	return "$status"
 }
 
-# Prints the native build's option dpdk_sdk.
-configured_sdk() {
+# Prints the value of one of the native build's options, or nothing before it is configured.
+configured() {
 	[[ -f $build/build.ninja ]] || return 0
 	meson introspect --buildoptions "$build" | python3 -c '
 import json, sys
-print(*(option["value"] for option in json.load(sys.stdin) if option["name"] == "dpdk_sdk"))'
+for option in json.load(sys.stdin):
+    if option["name"] == sys.argv[1]:
+        value = option["value"]
+        print(json.dumps(value) if isinstance(value, bool) else value)' "$1"
+}
+
+configured_sdk() {
+	configured dpdk_sdk
 }

@@ -10,7 +10,8 @@ usage() {
 		Usage: config/setup.sh [-DOPTION=VALUE]... [--target=FILE]...
 		Installs missing Debian packages, finds DPDK's driver headers, and builds into build/
 		(or into \$MLXRING_BUILD). Options go to Meson, which remembers them. For example,
-		-Ddpdk_sdk=DIR takes the driver headers from a DPDK source tree.
+		-Ddpdk_sdk=DIR takes the driver headers from a DPDK source tree, -Dprefix=DIR says
+		where meson install puts things, and -Dtests=false leaves out the tests and their packages.
 		With --target, only those files below build/ are built.
 	EOF
 }
@@ -68,5 +69,8 @@ elif ((${#options[@]} > 0)) || ! grep -qsxF "$dpdk_version" "$build/dpdk-version
 	quietly meson setup --reconfigure "${options[@]}" "$build" "$root"
 fi
 echo "$dpdk_version" >"$build/dpdk-version"
+if ((${#targets[@]} == 0)) && [[ $(configured tests) == true ]]; then
+	"$root/config/install-packages.sh" "$root/config/packages-test"
+fi
 quietly ninja -C "$build" "${targets[@]}"
 say "$build is up to date"

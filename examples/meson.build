@@ -12,3 +12,6 @@ foreach name : ['forwarder', 'shared_rx']
     executable(name, files(name + '.c', 'ethdev_app.c'), dependencies: dpdk,
             link_args: keep_driver, link_with: net_mlxring)
 endforeach
+
+install_subdir('.', install_dir: data_dir / 'examples', strip_directory: true,
+        exclude_files: 'meson.build')

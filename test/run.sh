@@ -20,7 +20,9 @@ if [[ ${1:-} == --long ]]; then
 	shift
 fi
 
-"$root/config/setup.sh"
+options=()
+[[ $(configured tests) != false ]] || options=(-Dtests=true)
+"$root/config/setup.sh" "${options[@]}"
 [[ ${1:-} == --hardware ]] || "$root/config/sanitize.sh"
 # The whole suite runs on two workers, if there are hugepages for both or for neither.
 workers=(-n 2 --dist loadfile)

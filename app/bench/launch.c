@@ -6,7 +6,6 @@
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -14,6 +13,8 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "build_facts.h"
 
 #define DRIVER_LIBRARY "librte_net_mlxring.so"
 
@@ -38,19 +39,26 @@ join(char path[PATH_MAX], const char *folder, const char *name)
 		errx(EXIT_FAILURE, "the path of %s is too long", folder);
 }
 
+/* Looks in the file's build folder and then in its installed one, both seen from this program. */
 static void
-find_built(char path[PATH_MAX], const char *name)
+find_file(char path[PATH_MAX], const char *name, const char *built, const char *installed)
 {
-	char self[PATH_MAX];
+	const char *const places[] = {built, installed};
+	char self[PATH_MAX], folder[PATH_MAX];
 
 	if (realpath("/proc/self/exe", self) == NULL)
 		err(EXIT_FAILURE, "cannot find this program's folder");
-	join(path, dirname(self), name);
-	if (access(path, R_OK) != 0)
-		errx(EXIT_FAILURE,
-		     "%s is missing; run config/setup.sh, and start this program "
-		     "where it was built",
-		     path);
+	*strrchr(self, '/') = '\0';
+	for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
+		join(folder, self, places[i]);
+		join(path, folder, name);
+		if (access(path, R_OK) == 0)
+			return;
+	}
+	errx(EXIT_FAILURE,
+	     "%s is missing; run config/setup.sh or install again, and start this program "
+	     "where that puts it",
+	     path);
 }
 
 void
@@ -59,9 +67,9 @@ places_open(struct places *places, const char *worker)
 	const char *temporary = getenv("TMPDIR");
 
 	places->eal_option = NULL;
-	find_built(places->mlxsim, "../mlxsim/mlxsim");
-	find_built(places->worker, worker);
-	find_built(places->driver_folder, "../../drivers/net/mlxring/" DRIVER_LIBRARY);
+	find_file(places->mlxsim, "mlxsim", "../mlxsim", ".");
+	find_file(places->worker, worker, ".", BIN_TO_WORKERS);
+	find_file(places->driver_folder, DRIVER_LIBRARY, "../../drivers/net/mlxring", BIN_TO_LIB);
 	*strrchr(places->driver_folder, '/') = '\0';
 	/* The worker changes folder, so only an absolute path will do. */
 	join(places->scratch, temporary != NULL && temporary[0] == '/' ? temporary : "/tmp",

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "bench.h"
+#include "build_facts.h"
 #include "census.h"
 #include "churn.h"
 #include "page.h"
@@ -38,7 +39,8 @@ print_usage(void)
 	       "  --no-count   leave out the instruction counts, and so valgrind\n"
 	       "  --page FILE  also rewrite the figures and chart of a page like "
 	       "doc/performance.md\n"
-	       "  --pairs N    time N pairs of blocks (%d)\n",
+	       "  --pairs N    time N pairs of blocks (%d)\n"
+	       "  --help, --version\n",
 	       DEFAULT_PAIRS);
 }
 
@@ -75,11 +77,17 @@ static struct options
 parse_options(int argc, char **argv)
 {
 	static const struct option long_options[] = {
-		{"help", no_argument, NULL, 'h'},	 {"json", no_argument, NULL, 'j'},
-		{"list", no_argument, NULL, 'l'},	 {"mbufs", no_argument, NULL, 'm'},
-		{"pairs", required_argument, NULL, 'p'}, {"alloc", no_argument, NULL, 'a'},
-		{"no-count", no_argument, NULL, 'n'},	 {"footprint", no_argument, NULL, 'f'},
-		{"page", required_argument, NULL, 'P'},	 {NULL, 0, NULL, 0},
+		{"help", no_argument, NULL, 'h'},
+		{"json", no_argument, NULL, 'j'},
+		{"list", no_argument, NULL, 'l'},
+		{"mbufs", no_argument, NULL, 'm'},
+		{"pairs", required_argument, NULL, 'p'},
+		{"alloc", no_argument, NULL, 'a'},
+		{"no-count", no_argument, NULL, 'n'},
+		{"footprint", no_argument, NULL, 'f'},
+		{"page", required_argument, NULL, 'P'},
+		{"version", no_argument, NULL, 'V'},
+		{NULL, 0, NULL, 0},
 	};
 	struct options options = {.pairs = DEFAULT_PAIRS};
 	int code;
@@ -88,6 +96,9 @@ parse_options(int argc, char **argv)
 		switch (code) {
 		case 'h':
 			print_usage();
+			exit(EXIT_SUCCESS);
+		case 'V':
+			puts("mlxring-bench " BUILD_VERSION);
 			exit(EXIT_SUCCESS);
 		case 'a':
 			options.alloc = true;

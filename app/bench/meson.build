@@ -10,20 +10,27 @@ facts = configuration_data()
 facts.set_quoted('BUILD_DPDK', dpdk.version())
 facts.set_quoted('BUILD_COMPILER', cc.get_id() + ' ' + cc.version())
 facts.set_quoted('BUILD_FLAGS', ' '.join(['-O' + get_option('optimization')] + get_option('c_args')))
+facts.set_quoted('BUILD_VERSION', meson.project_version())
+# For finding the installed files.
+facts.set_quoted('BIN_TO_LIB', route['bin_to_lib'])
+facts.set_quoted('BIN_TO_WORKERS', route['bin_to_workers'])
 configure_file(output: 'build_facts.h', configuration: facts)
 
 executable('mlxring-bench',
         files('cases.c', 'census.c', 'chart.c', 'churn.c', 'footprint.c', 'json.c', 'launch.c',
                 'main.c', 'page.c', 'report.c', 'runner.c', 'summary.c'),
-        dependencies: [jansson, cc.find_library('m')])
+        dependencies: [jansson, cc.find_library('m')], install: true)
 
 # These workers define functions in place of a library's.
 lane = declare_dependency(dependencies: [dpdk, mlxsim_control], link_args: '-rdynamic',
         link_with: static_library('bench_lane', files('cases.c', 'lane.c'),
                 dependencies: [dpdk, mlxsim_control]))
+worker = {'install': true, 'install_dir': worker_dir, 'install_rpath': rpath['workers']}
 executable('mlxring-bench-worker', files('frames.c', 'remote.c', 'worker.c'),
-        dependencies: [lane, threads])
-executable('mlxring-bench-footprint', files('footprint_worker.c'), dependencies: lane)
-executable('mlxring-bench-setup', files('setup_worker.c'), dependencies: lane)
-executable('mlxring-bench-census', files('census_worker.c'), dependencies: [dpdk, mlxsim_control])
-executable('mlxring-bench-churn', files('churn_worker.c'), dependencies: mlxring)
+        dependencies: [lane, threads], kwargs: worker)
+executable('mlxring-bench-footprint', files('footprint_worker.c'), dependencies: lane,
+        kwargs: worker)
+executable('mlxring-bench-setup', files('setup_worker.c'), dependencies: lane, kwargs: worker)
+executable('mlxring-bench-census', files('census_worker.c'), dependencies: [dpdk, mlxsim_control],
+        kwargs: worker)
+executable('mlxring-bench-churn', files('churn_worker.c'), dependencies: mlxring, kwargs: worker)

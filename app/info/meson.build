@@ -7,4 +7,5 @@ executable('mlxring-info',
         link_with: vector_libs,
         include_directories: '../../drivers/net/mlxring',
         c_args: '-DMLXRING_VERSION="@0@"'.format(meson.project_version()),
-        dependencies: [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads, jansson])
+        dependencies: [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads, jansson],
+        install: true, install_rpath: rpath['bin'])

@@ -247,7 +247,7 @@ static void
 preload_library(void)
 {
 	/* In the build folder, and once installed. */
-	static const char *const places[] = {"../../lib/mlxsim", "../" LIBDIR "/mlxsim"};
+	static const char *const places[] = {"../../lib/mlxsim", BIN_TO_LIB "/mlxsim"};
 	char folder[PATH_MAX];
 	char path[2 * PATH_MAX];
 	char library[PATH_MAX];

@@ -2,6 +2,6 @@
 
 mlxsim = executable('mlxsim', 'main.c', 'namespace.c',
         c_args: ['-DVERSION="@0@"'.format(meson.project_version()),
-                '-DLIBDIR="@0@"'.format(get_option('libdir'))],
+                '-DBIN_TO_LIB="@0@"'.format(route['bin_to_lib'])],
         dependencies: mlxsim_setup,
         install: true)

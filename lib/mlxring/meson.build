@@ -21,7 +21,7 @@ libmlxring = shared_library('mlxring',
         dependencies: [dpdk, threads],
         link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'version.map',
         link_depends: 'version.map',
-        soversion: 0)
+        version: meson.project_version(), soversion: 0, install: true)
 
 mlxring = declare_dependency(link_with: libmlxring, include_directories: '.', dependencies: dpdk)
 
@@ -31,6 +31,16 @@ libmlxring_verbs = shared_library('mlxring_verbs',
         dependencies: [mlxring, ibverbs, mlx4dv, mlx5dv, threads],
         link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'verbs.map',
         link_depends: 'verbs.map',
-        soversion: 0)
+        version: meson.project_version(), soversion: 0, install: true, install_rpath: rpath['lib'])
 
 mlxring_verbs = declare_dependency(link_with: libmlxring_verbs, dependencies: [mlxring, ibverbs])
+
+prelink = find_program('../../config/prelink.sh')
+foreach map, library : {'version.map': libmlxring, 'verbs.map': libmlxring_verbs}
+    joined = custom_target(output: library.name() + '.o',
+            input: [map, library.extract_all_objects(recursive: true)],
+            command: [prelink, '@OUTPUT@', '@INPUT@', '--', cc.cmd_array()])
+    static_library(library.name(), joined, install: true)
+endforeach
+install_headers('mlxring.h', 'mlxring_slots.h', 'mlxring_srq.h', 'mlxring_table.h',
+        'mlxring_verbs.h')

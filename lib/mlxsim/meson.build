@@ -2,6 +2,7 @@
 
 # For programs that observe or step the model. They do not link it.
 mlxsim_control = declare_dependency(include_directories: 'include', dependencies: dl)
+install_headers('include/mlxsim.h')
 
 # What the launcher shares with the library.
 mlxsim_setup = declare_dependency(include_directories: '.',

@@ -85,37 +85,44 @@ parse_policy(const char *value, void *field, size_t size __rte_unused)
 	return mlxring_policy_parse(value, field) == 0;
 }
 
-#define KEY(name, parse, expected)                                         \
-	{                                                                  \
-#name, parse, expected, offsetof(struct mx_devargs, name), \
-			RTE_SIZEOF_FIELD(struct mx_devargs, name)          \
-	}
+/* Each key's name, form, parser, and what an error asks for. */
+#define DEVARGS(X)                                                                    \
+	X(pci, "<address>", parse_pci, "a PCI address such as 0000:5e:00.0")          \
+	X(iface, "<name>", parse_name, "the name of a network interface")             \
+	X(ibdev, "<name>", parse_name, "the name of a verbs device, such as mlx5_0")  \
+	X(port, "<int>", parse_port, "a port number from 1 to 255")                   \
+	X(mac, "<address>", parse_mac, "a unicast address such as 02:00:00:00:00:01") \
+	X(srq, "<cyclic|list>", parse_ring, "cyclic or list")                         \
+	X(alloc, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                    \
+	X(alloc_cq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
+	X(alloc_sq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
+	X(alloc_rq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
+	X(alloc_srq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                \
+	X(alloc_db, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
+	X(mprq_en, "<0|1>", parse_switch, "0 or 1")                                   \
+	X(rxqs_min_mprq, "<int>", parse_number, "a number from 0 to 65535")           \
+	X(mprq_log_stride_num, "<int>", parse_number, "a logarithm, such as 6")       \
+	X(mprq_log_stride_size, "<int>", parse_number, "a logarithm, such as 11")     \
+	X(mprq_max_memcpy_len, "<bytes>", parse_number, "a number from 0 to 65535")   \
+	X(rx_vec_en, "<0|1>", parse_switch, "0 or 1")                                 \
+	X(rxq_cqe_comp_en, "<0|1>", parse_switch, "0 or 1")                           \
+	X(txq_mpw_en, "<0|1>", parse_switch, "0 or 1")                                \
+	X(txqs_min_inline, "<int>", parse_number, "a number from 0 to 65535")         \
+	X(txq_inline_max, "<bytes>", parse_number, "a number from 0 to 65535")        \
+	X(txq_inline_mpw, "<bytes>", parse_number, "a number from 0 to 65535")
 
-static const struct key keys[] = {
-	KEY(pci, parse_pci, "a PCI address such as 0000:5e:00.0"),
-	KEY(iface, parse_name, "the name of a network interface"),
-	KEY(ibdev, parse_name, "the name of a verbs device, such as mlx5_0"),
-	KEY(port, parse_port, "a port number from 1 to 255"),
-	KEY(mac, parse_mac, "a unicast address such as 02:00:00:00:00:01"),
-	KEY(srq, parse_ring, "cyclic or list"),
-	KEY(alloc, parse_policy, MLXRING_POLICY_CHOICES),
-	KEY(alloc_cq, parse_policy, MLXRING_POLICY_CHOICES),
-	KEY(alloc_sq, parse_policy, MLXRING_POLICY_CHOICES),
-	KEY(alloc_rq, parse_policy, MLXRING_POLICY_CHOICES),
-	KEY(alloc_srq, parse_policy, MLXRING_POLICY_CHOICES),
-	KEY(alloc_db, parse_policy, MLXRING_POLICY_CHOICES),
-	KEY(mprq_en, parse_switch, "0 or 1"),
-	KEY(rxqs_min_mprq, parse_number, "a number from 0 to 65535"),
-	KEY(mprq_log_stride_num, parse_number, "a logarithm, such as 6"),
-	KEY(mprq_log_stride_size, parse_number, "a logarithm, such as 11"),
-	KEY(mprq_max_memcpy_len, parse_number, "a number from 0 to 65535"),
-	KEY(rx_vec_en, parse_switch, "0 or 1"),
-	KEY(rxq_cqe_comp_en, parse_switch, "0 or 1"),
-	KEY(txq_mpw_en, parse_switch, "0 or 1"),
-	KEY(txqs_min_inline, parse_number, "a number from 0 to 65535"),
-	KEY(txq_inline_max, parse_number, "a number from 0 to 65535"),
-	KEY(txq_inline_mpw, parse_number, "a number from 0 to 65535"),
-};
+#define KEY(key, form, parse, expected)                                   \
+	{RTE_STR(key), parse, expected, offsetof(struct mx_devargs, key), \
+	 RTE_SIZEOF_FIELD(struct mx_devargs, key)},
+#define USAGE_WORD(key, form, parse, expected) " " #key "=" form
+#define USAGE DEVARGS(USAGE_WORD)
+
+static const struct key keys[] = {DEVARGS(KEY)};
+
+/* What dpdk-pmdinfo.py reads. DPDK makes it with pmdinfogen, which it does not install. */
+static const char pmd_info[] __rte_used =
+	"PMD_INFO_STRING= {\"name\": \"net_mlxring\", \"params\": \"" USAGE "\", "
+	"\"pci_ids\": []}";
 
 /* Those of net_mlx5. */
 static const struct mx_devargs defaults = {
@@ -148,7 +155,7 @@ parse_pair(const char *vdev, const struct rte_kvargs *list, const struct rte_kva
 				       value, key->name, key->expected);
 		return 0;
 	}
-	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use " MX_DEVARGS_USAGE, vdev, pair->key);
+	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use" USAGE, vdev, pair->key);
 }
 
 int

@@ -42,14 +42,6 @@ struct mx_devargs {
 	uint16_t txq_inline_mpw;
 };
 
-#define MX_DEVARGS_USAGE                                                            \
-	"pci=<address> iface=<name> ibdev=<name> port=<int> mac=<address> "         \
-	"srq=<cyclic|list> rx_vec_en=<0|1> rxq_cqe_comp_en=<0|1> txq_mpw_en=<0|1> " \
-	"txqs_min_inline=<int> txq_inline_max=<bytes> txq_inline_mpw=<bytes> "      \
-	"alloc=<policy> alloc_cq=<policy> alloc_sq=<policy> alloc_rq=<policy> "     \
-	"alloc_srq=<policy> alloc_db=<policy> mprq_en=<0|1> rxqs_min_mprq=<int> "   \
-	"mprq_log_stride_num=<int> mprq_log_stride_size=<int> mprq_max_memcpy_len=<bytes>"
-
 int mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args);
 
 /* MLXRING_POLICY_DEFAULT if the devargs leave this kind open. */

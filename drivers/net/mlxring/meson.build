@@ -31,6 +31,17 @@ if host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
             dependencies: deps, gnu_symbol_visibility: 'hidden')
 endif
 
+configure_file(output: 'version.h',
+        configuration: {'MX_VERSION': '"@0@"'.format(meson.project_version())})
+
 net_mlxring = shared_library('rte_net_mlxring', sources, rx_sources,
         c_args: cflags, dependencies: deps, link_with: vector_libs,
-        gnu_symbol_visibility: 'hidden')
+        gnu_symbol_visibility: 'hidden', install: true, install_rpath: rpath['lib'])
+static_library('rte_net_mlxring', objects: net_mlxring.extract_all_objects(recursive: true),
+        link_whole: vector_libs, install: true)
+
+# A link, so that a program which also names the driver with -d gets one copy.
+if get_option('autoload')
+    install_symlink('librte_net_mlxring.so', pointing_to: lib_dir / 'librte_net_mlxring.so',
+            install_dir: cc.get_define('RTE_EAL_PMD_PATH', dependencies: dpdk).strip('"'))
+endif

@@ -2,6 +2,7 @@
 
 /* The vdev driver: from devargs to an ethdev port, and back. */
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
 
@@ -15,6 +16,7 @@
 #include "port/netdev.h"
 #include "port/port.h"
 #include "registration/mr.h"
+#include "version.h"
 
 static bool
 is_stock_port_on(const struct rte_eth_dev *dev, const char *pci)
@@ -156,6 +158,16 @@ create_port(struct rte_vdev_device *vdev, const struct mx_devargs *args,
 	return 0;
 }
 
+/* A process can hold two copies, one from -d and one from DPDK's folder. Only the first probes. */
+static void
+log_version(const char *name)
+{
+	Dl_info file;
+
+	MX_LOG(INFO, "%s: driver " MX_VERSION " from %s", name,
+	       dladdr(&mx_logtype, &file) != 0 ? file.dli_fname : "the program");
+}
+
 static int
 probe(struct rte_vdev_device *vdev)
 {
@@ -165,6 +177,7 @@ probe(struct rte_vdev_device *vdev)
 	struct mx_devargs args;
 	int ret;
 
+	log_version(name);
 	if (!mx_is_primary())
 		return mx_secondary_probe(vdev);
 	ret = mx_devargs_parse(name, rte_vdev_device_args(vdev), &args);
@@ -232,4 +245,3 @@ static struct rte_vdev_driver driver = {
 };
 
 RTE_PMD_REGISTER_VDEV(net_mlxring, driver);
-RTE_PMD_REGISTER_PARAM_STRING(net_mlxring, MX_DEVARGS_USAGE);
