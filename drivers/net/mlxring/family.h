@@ -80,8 +80,7 @@ struct mx_family {
 	int (*rxq_destroy)(struct mx_port *port, struct mx_rxq *rxq);
 	int (*txq_destroy)(struct mx_port *port, struct mx_txq *txq);
 
-	/* Lets a private queue or a member receive, or resets it. After a reset, WQE 0 comes next.
-	 */
+	/* Lets a private queue or a member receive, or resets it so that WQE 0 comes next. */
 	int (*rxq_set_ready)(struct mx_port *port, struct mx_rxq *rxq, bool ready);
 	/* The same for a Tx queue. A reset also moves cq_tail past every completion. */
 	int (*txq_set_ready)(struct mx_port *port, struct mx_txq *txq, bool ready);

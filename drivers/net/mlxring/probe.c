@@ -76,7 +76,6 @@ open_port(struct rte_eth_dev *dev)
 	if (mx_mr_generation(adapter->mrs) == NULL)
 		return no_memory(port);
 	port->limits = adapter->limits;
-	port->listener = -1;
 	shared->family = port->family->id;
 	rte_strlcpy(shared->adapter_name, adapter->name, sizeof(shared->adapter_name));
 	rte_strlcpy(shared->firmware, adapter->firmware, sizeof(shared->firmware));

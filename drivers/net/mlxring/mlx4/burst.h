@@ -19,10 +19,7 @@ uint16_t mx4_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
-uint32_t mx4_tx_poll(struct mx_txq *txq);
-void mx4_tx_complete(struct mx_txq *txq, uint32_t index);
 void mx4_tx_signal(struct mx_txq *txq);
-uint32_t mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
 
 /* Makes the blocks from first to end, of one lap or two, invalid for the device's prefetch. */
 static __rte_always_inline void

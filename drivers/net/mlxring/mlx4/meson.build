@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'allocator.c',
+        'caps.c',
         'family.c',
         'interrupts.c',
+        'objects.c',
         'ptype.c',
-        'ring.c',
         'rq.c',
         'sq.c',
         'steering.c',

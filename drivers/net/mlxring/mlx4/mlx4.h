@@ -46,10 +46,17 @@ mx4_adapter_of(const struct mx_port *port)
 	return (struct mx4_adapter *)port->adapter;
 }
 
-/* ring.c */
+/* caps.c */
+int mx4_adapter_init(struct mx_adapter *adapter);
+int mx4_port_init(struct mx_port *port);
+
+/* allocator.c */
 int mx4_install_allocator(struct mx4_adapter *adapter);
 /* Call just before creating an object with a ring. */
 void mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home);
+int mx4_create_failed(struct mx_port *port, const char *what);
+
+/* objects.c */
 int mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home,
 		  struct ibv_comp_channel *channel, struct ibv_cq **cq, struct mx_cq *view);
 /* Creates a raw QP from attr's other fields, and takes it to a state. */
@@ -58,7 +65,6 @@ int mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum i
 /* Takes a QP from RESET to a later state. */
 int mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state state);
 int mx4_qp_reset(struct mx_port *port, struct ibv_qp *qp);
-int mx4_create_failed(struct mx_port *port, const char *what);
 /* Logs that the provider built something other than libmlxring predicts. */
 int mx4_unexpected(const struct mx_port *port, const char *ring);
 /* Ends the destruction of a queue, given the result for its work queue. */
@@ -75,8 +81,9 @@ int mx4_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
 int mx4_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx4_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+uint32_t mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
 
-/* events.c */
+/* interrupts.c */
 void mx4_rxq_disarm(struct mx_rxq *rxq);
 void mx4_rxq_arm(struct mx_port *port, struct mx_rxq *rxq);
 

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The device objects of a Tx queue. */
+/* The device objects of a Tx queue, and what it holds after an error. */
 
 #include "mlx4.h"
+#include "tx/burst.h"
 
 #define BLOCK_SIZE (MX_SEGS_PER_BLOCK * sizeof(struct mx_data_seg))
 /* From this size on, the prefetch headroom comes out of the ring instead of doubling it. */
@@ -89,4 +90,14 @@ mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 	struct mx4_txq_objects *objects = (struct mx4_txq_objects *)txq;
 
 	return mx4_finish_destroy(port, ibv_destroy_qp(objects->qp), objects->cq);
+}
+
+uint32_t
+mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets)
+{
+	const struct mlx4_wqe_ctrl_seg *control =
+		(const struct mlx4_wqe_ctrl_seg *)mx_txq_block(txq, block);
+
+	*packets = (uint8_t)rte_be_to_cpu_32(control->owner_opcode) != MLX4_OPCODE_NOP;
+	return RTE_MAX(mx_blocks_for(control->fence_size), 1u);
 }

@@ -78,8 +78,7 @@ rss_refusal(const struct mx_match *match, const struct mx_rss *rss)
 	for (uint32_t i = 0; i < rss->table_size; i++)
 		if (rss->table[i] != rss->table[0] + i || rss->table[0] % rss->table_size != 0)
 			return "ConnectX-3 spreads over a power of two of consecutive queues, from "
-			       "a "
-			       "multiple of their number";
+			       "a multiple of their number";
 	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++)
 		if ((classes & RTE_BIT32(i)) != 0 && !mx_hash_class_used(rss, &mx_hash_classes[i]))
 			return "ConnectX-3 would hash more of these frames than the types say; add "

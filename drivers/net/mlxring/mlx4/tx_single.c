@@ -69,18 +69,6 @@ mx4_post_one(struct mx_txq *txq, struct rte_mbuf *packet)
 	return 0;
 }
 
-uint32_t
-mx4_tx_poll(struct mx_txq *txq)
-{
-	return mx4_poll_cq(txq);
-}
-
-void
-mx4_tx_complete(struct mx_txq *txq, uint32_t index)
-{
-	mx4_complete(txq, index);
-}
-
 /* ASSUMED: a raw QP completes a NOP, as the RDMA QPs of older kernels do. */
 void
 mx4_tx_signal(struct mx_txq *txq)
@@ -95,14 +83,4 @@ mx4_tx_signal(struct mx_txq *txq)
 	mx_txq_expect(txq);
 	publish(txq, txq->head.blocks - 1, (struct mx_data_seg *)block);
 	mx4_ring_doorbell(txq);
-}
-
-uint32_t
-mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets)
-{
-	const struct mlx4_wqe_ctrl_seg *control =
-		(const struct mlx4_wqe_ctrl_seg *)mx_txq_block(txq, block);
-
-	*packets = (uint8_t)rte_be_to_cpu_32(control->owner_opcode) != MLX4_OPCODE_NOP;
-	return RTE_MAX(mx_blocks_for(control->fence_size), 1u);
 }

@@ -7,7 +7,7 @@
 #include "log.h"
 #include "mlx5.h"
 #include "queue/vector.h"
-#include "tx/burst.h"
+#include "send.h"
 
 static struct ibv_context *
 open_context(struct ibv_device *device)
@@ -50,22 +50,6 @@ adapter_fini(struct mx_adapter *base)
 	mlx5dv_devx_free_uar(((struct mx5_adapter *)base)->uar);
 }
 
-/* Firmware has few counter sets. A port works without one, so a refusal is no error. */
-static void
-alloc_counters(struct mx5_port *port)
-{
-	rte_be32_t in[MX5_SHORT_WORDS] = {0}, out[MX5_SHORT_WORDS] = {0};
-
-	mx5_set(in, MX5_OPCODE, MX5_ALLOC_Q_COUNTER);
-	port->counters.handle = mlx5dv_devx_obj_create(port->base.adapter->context, in, sizeof(in),
-						       out, sizeof(out));
-	if (port->counters.handle != NULL)
-		port->counters.number = mx5_get(out, MX5_OBJECT_NUMBER);
-	else
-		MX_LOG(NOTICE, "%s: no queue counters left; imissed stays 0",
-		       port->base.data->name);
-}
-
 static int
 port_init(struct mx_port *base)
 {
@@ -91,7 +75,7 @@ port_init(struct mx_port *base)
 		mx5_destroy(base->adapter, &port->transport_domain);
 		return ret;
 	}
-	alloc_counters(port);
+	mx5_counters_alloc(port);
 	return 0;
 }
 
@@ -105,22 +89,6 @@ port_fini(struct mx_port *base)
 	mx5_destroy(base->adapter, &port->counters);
 	mx5_destroy(base->adapter, &port->tis);
 	mx5_destroy(base->adapter, &port->transport_domain);
-}
-
-static int
-missed(struct mx_port *port, uint32_t *count)
-{
-	rte_be32_t in[MX5_QUERY_COUNTER_IN_WORDS] = {0}, out[MX5_QUERY_COUNTER_OUT_WORDS] = {0};
-	const struct mx5_object *counters = &mx5_port(port)->counters;
-	int error;
-
-	if (counters->handle == NULL)
-		return -ENOTSUP;
-	mx5_set(in, MX5_OPCODE, MX5_QUERY_Q_COUNTER);
-	mx5_set(in, MX5_COUNTER_SET_ID, counters->number);
-	error = mlx5dv_devx_obj_query(counters->handle, in, sizeof(in), out, sizeof(out));
-	*count = mx5_get(out, MX5_COUNTER_OUT_OF_BUFFER);
-	return -error;
 }
 
 const struct mx_family mx5_family = {
@@ -141,10 +109,10 @@ const struct mx_family mx5_family = {
 	.deregister_segment = mx5_deregister_segment,
 	.port_init = port_init,
 	.port_fini = port_fini,
-	.missed = missed,
+	.missed = mx5_missed,
 	.headers = mx5_headers,
 	.rx_scalar = mx5_rx_burst,
-	.rx_vector = MX_VECTOR_FUNCTION(mx5_rx_burst),
+	.rx_vector = MX_RX_VECTOR_FUNCTION(mx5_rx_burst),
 	.tx_scalar = mx5_tx_burst,
 	.tx_vector = MX_TX_VECTOR_FUNCTION(mx5_tx_burst),
 	.rx_waiting = mx5_rx_waiting,
@@ -152,7 +120,7 @@ const struct mx_family mx5_family = {
 	.rx_discard = mx5_rx_discard,
 	.cqe_status = offsetof(struct mx5_cqe, op_own),
 	.tx_signal_packets = 32,
-	.tx_poll = mx5_tx_poll,
+	.tx_poll = mx5_poll_cq,
 	.tx_complete = mx_txq_complete,
 	.tx_signal = mx5_tx_signal,
 	.tx_read_wqe = mx5_tx_read_wqe,

@@ -3,14 +3,16 @@
 sources += files(
         'caps.c',
         'cmd.c',
+        'counters.c',
         'events.c',
         'family.c',
+        'objects.c',
         'ptype.c',
-        'ring.c',
         'rq.c',
         'rx_striding.c',
         'sq.c',
         'steering.c',
         'tx.c',
         'tx_single.c',
+        'umem.c',
 )

@@ -78,10 +78,16 @@ mx5_adapter_of(const struct mx_port *port)
 /* caps.c */
 int mx5_read_caps(struct mx5_adapter *adapter);
 
-/* ring.c */
+/* counters.c */
+void mx5_counters_alloc(struct mx5_port *port);
+int mx5_missed(struct mx_port *port, uint32_t *count);
+
+/* umem.c */
 int mx5_register_segment(void *adapter, void *addr, size_t size, void **cookie);
 int mx5_register_dmabuf(void *adapter, int fd, size_t size, void **cookie);
 int mx5_deregister_segment(void *adapter, void *cookie);
+
+/* objects.c */
 int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
 		  const struct mx_home *home, struct mx5_ring *cq, struct mx_cq *view);
 /* Completes a command for an object with a work queue, and sends it. */
@@ -97,6 +103,7 @@ int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
 int mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip);
 uint32_t mx5_rx_waiting(const struct mx_rxq *rxq);
+void mx5_rx_discard(struct mx_rxq *rxq, uint32_t n);
 int mx5_rx_produced(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
 void mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
@@ -104,6 +111,7 @@ int mx5_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
 int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+uint32_t mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
 
 /* events.c */
 int mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects);

@@ -168,6 +168,13 @@ mx5_rx_waiting(const struct mx_rxq *rxq)
 	return RTE_MIN(n, most);
 }
 
+void
+mx5_rx_discard(struct mx_rxq *rxq, uint32_t n)
+{
+	mx5_clear_slots(rxq, n);
+	((struct mx5_rxq *)rxq)->block.left = 0;
+}
+
 int
 mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 {

@@ -19,37 +19,24 @@ static __rte_always_inline bool
 block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint8_t op_own,
 	   const enum mx_ring ring)
 {
-	uint32_t packets = rte_be_to_cpu_32(title->byte_count);
-
-	if (unlikely(packets == 0 || packets > mx_rxq_posted(&rxq->base, ring))) {
-		mx_rxq_lose_track(&rxq->base, "a compressed block of length", packets);
+	if (!mx5_block_open(rxq, title, mx_rxq_posted(&rxq->base, ring)))
 		return false;
-	}
-	rxq->block.left = packets;
 	rxq->block.class = likely(MX5_CQE_OPCODE(op_own) == MLX5_CQE_RESP_SEND)
 				   ? &rxq->base.classes[mx5_cqe_class(title)]
 				   : NULL;
-	if (ring != MX_RING_PRIVATE) {
+	if (ring != MX_RING_PRIVATE)
 		rxq->block.wqe_index = mx_cqe_wqe_index((const uint8_t *)title, &format);
-		rxq->block.tag = mx_cqe_tag((const uint8_t *)title, &format);
-	}
 	/* The later arrays, which would otherwise be fetched one after another */
-	for (uint32_t i = MX5_MINI_CQES; i < RTE_MIN(packets, 4 * MX5_MINI_CQES);
+	for (uint32_t i = MX5_MINI_CQES; i < RTE_MIN(rxq->block.left, 4 * MX5_MINI_CQES);
 	     i += MX5_MINI_CQES)
 		rte_prefetch0(mx5_cqe_at(&rxq->base.cq, rxq->base.tail + i));
-	rxq->block.title = *title;
-	mx5_block_load(rxq, rxq->base.tail + 1);
 	return true;
 }
 
-static __rte_always_inline void
-block_advance(struct mx5_rxq *rxq, uint32_t n)
+static __rte_always_inline rte_be32_t
+block_tag(const struct mx5_rxq *rxq)
 {
-	rxq->base.tail += n;
-	rxq->block.left -= n;
-	rxq->block.next += n;
-	if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
-		mx5_block_load(rxq, rxq->base.tail);
+	return mx_cqe_tag((const uint8_t *)&rxq->block.title, &format);
 }
 
 /* Unrolled, and with the loads ahead of the stores. */
@@ -77,7 +64,7 @@ take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t 
 {
 	struct mx_rxq *base = &rxq->base;
 	const bool shared = ring != MX_RING_PRIVATE;
-	struct mx_member *member = shared ? mx_member_find(base->members, rxq->block.tag) : NULL;
+	struct mx_member *member = shared ? mx_member_find(base->members, block_tag(rxq)) : NULL;
 	struct mx_counters *counters = member != NULL ? &member->counters : &base->stats.total;
 	const mx_fields_t fields = mx_fields_add(
 		mx_fields(member != NULL ? &member->rearm : &base->rearm), rxq->block.class);
@@ -106,7 +93,7 @@ take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t 
 				      shared ? rxq->block.wqe_index - 1 : slot + i);
 	}
 	mx_count(base, counters, got, mx_sum_bytes(sum), extras);
-	block_advance(rxq, n);
+	mx5_block_advance(rxq, n);
 	return pkts + got;
 }
 
@@ -118,10 +105,10 @@ drop(struct mx5_rxq *rxq)
 	struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
 
 	if (rxq->block.left > 0) {
-		mx_drop(base, rxq->block.wqe_index++, rxq->block.tag,
+		mx_drop(base, rxq->block.wqe_index++, block_tag(rxq),
 			mx5_cqe_syndrome(&rxq->block.title));
 		cqe->op_own = MX5_CQE_EMPTY;
-		block_advance(rxq, 1);
+		mx5_block_advance(rxq, 1);
 		return;
 	}
 	mx_drop(base, mx_cqe_wqe_index((uint8_t *)cqe, &format),

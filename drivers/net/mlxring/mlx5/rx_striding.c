@@ -282,7 +282,6 @@ peek(struct mx5_rxq *rxq)
 {
 	struct mx_rxq *base = &rxq->base;
 	const struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
-	uint32_t count;
 	uint8_t op_own;
 
 	if (rxq->block.left > 0)
@@ -293,39 +292,18 @@ peek(struct mx5_rxq *rxq)
 	rte_io_rmb(); /* The other fields are valid only once op_own says so. */
 	if ((op_own & MX5_CQE_FORMAT_MASK) != MX5_CQE_COMPRESSED)
 		return cqe;
-	count = rte_be_to_cpu_32(cqe->byte_count);
-	if (unlikely(count - 1 >= base->cq.size)) {
-		mx_rxq_lose_track(base, "a compressed block of length", count);
-		return NULL;
-	}
-	rxq->block.left = count;
-	rxq->block.title = *cqe;
-	mx5_block_load(rxq, base->tail + 1);
-	return &rxq->block.title;
-}
-
-/* Such slots would otherwise pass for CQEs on a later lap. */
-static __rte_always_inline void
-clear_slots(struct mx_rxq *rxq, uint32_t n)
-{
-	const struct mx_cq cq = rxq->cq;
-	const uint32_t tail = rxq->tail;
-
-	for (uint32_t i = 0; i < n; i++)
-		mx5_cqe_at(&cq, tail + i)->op_own = MX5_CQE_EMPTY;
+	return mx5_block_open(rxq, cqe, base->cq.size) ? &rxq->block.title : NULL;
 }
 
 static __rte_always_inline void
 consume(struct mx5_rxq *rxq, uint32_t n)
 {
 	if (rxq->block.left > 0) {
-		clear_slots(&rxq->base, n);
-		rxq->block.left -= n;
-		rxq->block.next += n;
-		if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
-			mx5_block_load(rxq, rxq->base.tail + n);
+		mx5_clear_slots(&rxq->base, n);
+		mx5_block_advance(rxq, n);
+	} else {
+		rxq->base.tail += n;
 	}
-	rxq->base.tail += n;
 	if (strides_left(&rxq->base) == 0)
 		mx_strides_advance(&rxq->base);
 }
@@ -402,11 +380,4 @@ mx5_rx_striding(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx
 	if (path == MX_RX_STRIDING_EXTRAS)
 		return receive(rxq, cqe, pkts, n, true);
 	return receive(rxq, cqe, pkts, n, false);
-}
-
-void
-mx5_rx_discard(struct mx_rxq *rxq, uint32_t n)
-{
-	clear_slots(rxq, n);
-	((struct mx5_rxq *)rxq)->block.left = 0;
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The device objects of a Tx queue. */
+/* The device objects of a Tx queue, and what it holds after an error. */
 
 #include "mlx5.h"
-#include "tx/burst.h"
+#include "send.h"
 
 #define SHORT_RING 512u
 
@@ -37,8 +37,7 @@ plan_ring(const struct mx_port *port, struct mx5_txq *txq)
 	if (txq->inline_send > 0 && txq->base.size < port->limits.tx_descs)
 		blocks *= reserved <= SHORT_RING ? 4 : 2;
 	txq->base.blocks = blocks;
-	/* Inlined packets take no descriptor. Their completion must come before the room runs out.
-	 */
+	/* Inlined packets take no descriptor, and must complete before the room runs out. */
 	txq->base.signal_blocks = RTE_MAX(blocks / MX_TX_SIGNALS_PER_LAP,
 					  RTE_MIN(reserved, (blocks - reserved) / 8 * 7));
 }
@@ -147,4 +146,37 @@ mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 	struct mx5_txq_objects *objects = (struct mx5_txq_objects *)txq;
 
 	return mx5_queue_destroy(port->adapter, &objects->sq, &objects->cq);
+}
+
+uint32_t
+mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets)
+{
+	const struct mx5_wqe_header *header =
+		(const struct mx5_wqe_header *)mx_txq_block(txq, block);
+	const uint8_t opcode = rte_be_to_cpu_32(header->index_opcode),
+		      segs = rte_be_to_cpu_32(header->queue_size);
+
+	*packets = opcode == MLX5_OPCODE_SEND || opcode == MLX5_OPCODE_TSO;
+	for (uint32_t i = MX5_HEADER_SEGS; opcode == MX5_OPCODE_ENHANCED_MPW && i < segs;
+	     ++*packets) {
+		const uint32_t count = rte_be_to_cpu_32(
+			mx_txq_block(txq, block + i / MX_SEGS_PER_BLOCK)[i % MX_SEGS_PER_BLOCK]
+				.byte_count);
+
+		i += (count & MLX5_INLINE_SEG) != 0 ? mx_segs_for(sizeof(count) + (uint16_t)count)
+						    : 1;
+	}
+	return RTE_MAX(mx_blocks_for(segs), 1u);
+}
+
+void
+mx5_tx_fail(struct mx_txq *txq, uint32_t index)
+{
+	const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
+	uint16_t block = rte_be_to_cpu_16(cqe->wqe_counter);
+
+	/* Unsignalled WQEs are flushed in silence, so any since the last completion may be lost. */
+	if (cqe->syndrome == MX_SYNDROME_FLUSH)
+		block = (index != txq->cq_tail ? mx_txq_finished(txq, index) : txq->tail).blocks;
+	mx_txq_fail(txq, cqe->syndrome, block);
 }

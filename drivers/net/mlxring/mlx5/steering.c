@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A rule becomes a root-table entry for each hash class. Each leads to a TIR, and that to an RQT.
- */
+/* A rule becomes a root-table entry for each hash class. Each leads to a TIR and its RQT. */
 
 #include <netinet/in.h>
 

@@ -20,8 +20,6 @@ struct mx5_txq {
 
 uint16_t mx5_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_tx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
-uint32_t mx5_tx_poll(struct mx_txq *txq);
 void mx5_tx_signal(struct mx_txq *txq);
-uint32_t mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
 
 #endif

@@ -4,8 +4,7 @@
 
 #include "send.h"
 
-/* Leaves a WQE that would wrap, and a packet shorter than its inlined header, to the general path.
- */
+/* Leaves a WQE that would wrap, or a packet shorter than its header, to the general path. */
 uint32_t
 mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums)
 {
@@ -99,12 +98,6 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 	return 0;
 }
 
-uint32_t
-mx5_tx_poll(struct mx_txq *txq)
-{
-	return mx5_poll_cq(txq);
-}
-
 void
 mx5_tx_signal(struct mx_txq *base)
 {
@@ -114,37 +107,4 @@ mx5_tx_signal(struct mx_txq *base)
 	base->head.blocks++;
 	mx_txq_expect(base);
 	mx5_ring_doorbell(txq, true);
-}
-
-uint32_t
-mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets)
-{
-	const struct mx5_wqe_header *header =
-		(const struct mx5_wqe_header *)mx_txq_block(txq, block);
-	const uint8_t opcode = rte_be_to_cpu_32(header->index_opcode),
-		      segs = rte_be_to_cpu_32(header->queue_size);
-
-	*packets = opcode == MLX5_OPCODE_SEND || opcode == MLX5_OPCODE_TSO;
-	for (uint32_t i = MX5_HEADER_SEGS; opcode == MX5_OPCODE_ENHANCED_MPW && i < segs;
-	     ++*packets) {
-		const uint32_t count = rte_be_to_cpu_32(
-			mx_txq_block(txq, block + i / MX_SEGS_PER_BLOCK)[i % MX_SEGS_PER_BLOCK]
-				.byte_count);
-
-		i += (count & MLX5_INLINE_SEG) != 0 ? mx_segs_for(sizeof(count) + (uint16_t)count)
-						    : 1;
-	}
-	return RTE_MAX(mx_blocks_for(segs), 1u);
-}
-
-void
-mx5_tx_fail(struct mx_txq *txq, uint32_t index)
-{
-	const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
-	uint16_t block = rte_be_to_cpu_16(cqe->wqe_counter);
-
-	/* Unsignalled WQEs are flushed in silence, so any since the last completion may be lost. */
-	if (cqe->syndrome == MX_SYNDROME_FLUSH)
-		block = (index != txq->cq_tail ? mx_txq_finished(txq, index) : txq->tail).blocks;
-	mx_txq_fail(txq, cqe->syndrome, block);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The channel between processes, and the primary's end of it. */
+/* The channel between processes. */
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,7 +9,6 @@
 
 #include "ipc.h"
 #include "log.h"
-#include "port/link.h"
 
 #define CHANNEL "net_mlxring"
 #define TIMEOUT_S 5
@@ -66,8 +65,8 @@ mx_ipc_request(struct mx_message *message, int *fd)
 	return ret;
 }
 
-static void
-tell(struct mx_port *port, enum mx_topic topic)
+void
+mx_ipc_tell(struct mx_port *port, enum mx_topic topic)
 {
 	struct mx_message message = {.topic = topic, .port_id = port->data->port_id};
 	struct rte_mp_msg unawaited = wrap(&message);
@@ -80,33 +79,6 @@ tell(struct mx_port *port, enum mx_topic topic)
 	rte_mp_sendmsg(&unawaited);
 }
 
-static void
-note_segment(void *outside, const struct mlxring_segment_info *segment,
-	     const struct mlxring_buf_info *buf __rte_unused)
-{
-	*(bool *)outside |= segment->memzone == NULL;
-}
-
-/* A policy that can fall back counts too, since a queue may be set up while the port runs. */
-static bool
-has_private_rings(const struct mx_adapter *adapter)
-{
-	bool outside = false;
-
-	for (int kind = 0; kind < MLXRING_KINDS; kind++)
-		outside |= adapter->policies[kind] > MLXRING_POLICY_CONTIG;
-	mlxring_heap_walk(adapter->heap, note_segment, &outside);
-	return outside;
-}
-
-void
-mx_ipc_announce(struct mx_port *port, bool running)
-{
-	port->shared.private_rings = has_private_rings(port->adapter);
-	port->shared.running = running;
-	tell(port, MX_TELL_CHANGED);
-}
-
 void
 mx_ipc_serve(struct mx_port *port, bool serve)
 {
@@ -114,60 +86,7 @@ mx_ipc_serve(struct mx_port *port, bool serve)
 	served[port->data->port_id] = serve ? port : NULL;
 	pthread_mutex_unlock(&served_lock);
 	if (!serve)
-		tell(port, MX_TELL_CLOSING);
-}
-
-/*
- * Whoever holds the adapter's lock may be allocating memory, which waits for replies that only
- * this thread can receive. So the secondary has to ask again.
- */
-static int
-count(struct rte_eth_dev *dev, enum mx_topic topic)
-{
-	struct mx_port *port = mx_port_of(dev);
-	struct rte_eth_stats stats = {0};
-	int ret;
-
-	if (pthread_mutex_trylock(&port->adapter->lock) != 0)
-		return -EAGAIN;
-	if (topic == MX_ASK_STATS) {
-		ret = mx_stats_get(dev, &stats);
-		port->shared.stats = stats;
-	} else if (topic == MX_ASK_XSTATS) {
-		ret = mx_xstats_get(dev, port->shared.xstats, MX_MAX_XSTATS);
-	} else {
-		ret = topic == MX_ASK_STATS_RESET ? mx_stats_reset(dev) : mx_xstats_reset(dev);
-	}
-	pthread_mutex_unlock(&port->adapter->lock);
-	return ret;
-}
-
-static int
-answer(struct mx_port *port, struct mx_message *message, int *fd)
-{
-	struct rte_eth_dev *dev = &rte_eth_devices[port->data->port_id];
-
-	switch (message->topic) {
-	case MX_ASK_ATTACH:
-		port->shared.followed = true;
-		*fd = port->adapter->context->cmd_fd;
-		return 0;
-	case MX_ASK_KEY:
-		return mx_mr_key(message->table, &message->data, &message->key) ? 0 : -EFAULT;
-	case MX_ASK_DROP_POOL:
-		mx_mr_drop_pool(port->adapter->mrs, message->data.pool);
-		return 0;
-	case MX_ASK_RESTART_RX:
-	case MX_ASK_RESTART_TX:
-		return mx_restart_queue(message->port_id, message->topic == MX_ASK_RESTART_RX,
-					message->queue);
-	case MX_ASK_LINK:
-		return mx_link_read(dev);
-	case MX_ASK_FLOW_CTRL:
-		return mx_flow_ctrl_get(dev, &message->flow_ctrl);
-	default:
-		return count(dev, message->topic);
-	}
+		mx_ipc_tell(port, MX_TELL_CLOSING);
 }
 
 static struct mx_port *
@@ -196,7 +115,7 @@ on_message(const struct rte_mp_msg *datagram, const void *peer)
 	pthread_mutex_lock(&served_lock);
 	port = addressee(&message);
 	if (mx_is_primary())
-		message.result = port != NULL ? answer(port, &message, &fd) : -ENODEV;
+		message.result = port != NULL ? mx_primary_answer(port, &message, &fd) : -ENODEV;
 	else
 		mx_secondary_hear(&message);
 	reply = wrap(&message);

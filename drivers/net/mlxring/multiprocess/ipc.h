@@ -56,8 +56,13 @@ mx_is_primary(void)
 int mx_ipc_request(struct mx_message *message, int *fd);
 /* Starts or stops answering for a port. Stopping makes every secondary release it. */
 void mx_ipc_serve(struct mx_port *port, bool serve);
-/* Returns once the secondaries have set or cleared their burst functions. */
-void mx_ipc_announce(struct mx_port *port, bool running);
+/* Returns once the secondaries have heard it. */
+void mx_ipc_tell(struct mx_port *port, enum mx_topic topic);
+
+/* primary.c */
+/* Makes the secondaries set or clear their burst functions. */
+void mx_primary_announce(struct mx_port *port, bool running);
+int mx_primary_answer(struct mx_port *port, struct mx_message *message, int *fd);
 
 /* secondary.c */
 int mx_secondary_probe(struct rte_vdev_device *vdev);

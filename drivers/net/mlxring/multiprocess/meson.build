@@ -2,5 +2,6 @@
 
 sources += files(
         'ipc.c',
+        'primary.c',
         'secondary.c',
 )

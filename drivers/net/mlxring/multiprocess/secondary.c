@@ -136,8 +136,7 @@ follow(struct rte_eth_dev *dev)
 		ops->txq.data = dev->data->tx_queues != NULL ? dev->data->tx_queues : no_queues;
 		ops->rxq.clbk = (void **)dev->post_rx_burst_cbs;
 		ops->txq.clbk = (void **)dev->pre_tx_burst_cbs;
-		rte_wmb(); /* The queues and the doorbell come before the functions that use them.
-			    */
+		rte_wmb(); /* The queues and doorbell come before the functions that use them. */
 		ops->rx_pkt_burst = dev->rx_pkt_burst;
 		ops->tx_pkt_burst = dev->tx_pkt_burst;
 		ops->tx_pkt_prepare = dev->tx_pkt_prepare;

@@ -4,8 +4,8 @@
  * Removal shows on the verbs device's event queue. So does a change of link, but possibly before
  * the kernel's interface agrees; netlink announces the moment at which it does.
  *
- * The handlers only drain their descriptors, and leave the application's callbacks to an alarm.
- * A callback can then close its port, since EAL is using neither descriptor at the time.
+ * The handlers leave the application's callbacks to an alarm. A callback can then close its port,
+ * since EAL is using none of its descriptors at the time. They also pass on the errors of members.
  */
 
 #include <errno.h>

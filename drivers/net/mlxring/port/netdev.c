@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
-#include <linux/if_packet.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <stdlib.h>
@@ -147,44 +146,6 @@ mx_netdev_counters(unsigned int ifindex, mx_counter_fn *visit, void *arg)
 	}
 	free(values);
 	free(names);
-}
-
-static int
-join(int fd, unsigned int ifindex, unsigned short type, const struct rte_ether_addr *addr)
-{
-	struct packet_mreq membership = {.mr_ifindex = ifindex, .mr_type = type};
-
-	if (addr != NULL) {
-		membership.mr_alen = sizeof(*addr);
-		memcpy(membership.mr_address, addr, sizeof(*addr));
-	}
-	return setsockopt(fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &membership, sizeof(membership));
-}
-
-/* A packet socket of no protocol receives nothing, and its memberships end with it. */
-int
-mx_netdev_listen(unsigned int ifindex, const struct rte_ether_addr *addrs, unsigned int n,
-		 bool promiscuous, bool all_multicast)
-{
-	int fd = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0), ret = RTE_MIN(fd, 0);
-
-	if (ret == 0 && promiscuous)
-		ret = join(fd, ifindex, PACKET_MR_PROMISC, NULL);
-	if (ret == 0 && all_multicast)
-		ret = join(fd, ifindex, PACKET_MR_ALLMULTI, NULL);
-	for (unsigned int i = 0; ret == 0 && i < n; i++)
-		if (!rte_is_zero_ether_addr(&addrs[i]))
-			ret = join(fd, ifindex,
-				   rte_is_unicast_ether_addr(&addrs[i]) ? PACKET_MR_UNICAST
-									: PACKET_MR_MULTICAST,
-				   &addrs[i]);
-	if (ret == 0)
-		return fd;
-	ret = -errno;
-	if (fd >= 0)
-		close(fd);
-	return MX_FAIL(-ret, "interface %u: cannot add the port's addresses and modes to it: %s",
-		       ifindex, rte_strerror(-ret));
 }
 
 int

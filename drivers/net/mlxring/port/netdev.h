@@ -25,10 +25,6 @@ typedef void mx_counter_fn(void *arg, const char *name, uint64_t value);
 /* Visits what ethtool -S shows, or nothing if that cannot be read. */
 void mx_netdev_counters(unsigned int ifindex, mx_counter_fn *visit, void *arg);
 
-/* Returns a descriptor. Until it is closed, the interface accepts these frames too. */
-int mx_netdev_listen(unsigned int ifindex, const struct rte_ether_addr *addrs, unsigned int n,
-		     bool promiscuous, bool all_multicast);
-
 /* These need CAP_NET_ADMIN, unless nothing changes. */
 int mx_netdev_set_mtu(unsigned int ifindex, uint16_t mtu);
 int mx_netdev_set_up(unsigned int ifindex, bool up);

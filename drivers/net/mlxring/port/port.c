@@ -1,34 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The ethdev operations of a port, other than those of queues and statistics. */
+/* A port's life from configuration to close, and the table of its ethdev operations. */
 
 #include <errno.h>
-#include <string.h>
-#include <unistd.h>
 
 #include <rte_cycles.h>
-#include <rte_malloc.h>
-#include <rte_string_fns.h>
 
-#include "log.h"
 #include "multiprocess/ipc.h"
 #include "netdev.h"
 #include "port.h"
 #include "registration/mr.h"
-
-void *
-mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket)
-{
-	size_t total = RTE_CACHE_LINE_ROUNDUP(size) + tail_size;
-	void *queue = rte_zmalloc_socket("mlxring_queue", total, RTE_CACHE_LINE_SIZE, socket);
-
-	if (queue == NULL)
-		MX_LOG(ERR,
-		       "%s: no %zu bytes for a queue on socket %d; give it memory with "
-		       "--socket-mem, or raise --socket-limit",
-		       port->data->name, total, socket);
-	return queue;
-}
 
 static int
 port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
@@ -58,33 +39,24 @@ firmware_version(struct rte_eth_dev *dev, char *text, size_t size)
 }
 
 static int
+read_clock(struct rte_eth_dev *dev, uint64_t *clock)
+{
+	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
+	const struct mx_port *port = mx_port_of(dev);
+	int error = ENOTSUP;
+
+	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
+		error = ibv_query_rt_values_ex(port->adapter->context, &values);
+	*clock = values.raw_clock.tv_nsec;
+	return -error;
+}
+
+static int
 port_configure(struct rte_eth_dev *dev)
 {
 	/* ethdev may have moved the arrays of queues. */
-	mx_ipc_announce(mx_port_of(dev), false);
+	mx_primary_announce(mx_port_of(dev), false);
 	return mx_rss_configure(mx_port_of(dev));
-}
-
-static void
-replace_listener(struct mx_port *port, int fd)
-{
-	if (port->listener >= 0)
-		close(port->listener);
-	port->listener = fd;
-}
-
-int
-mx_vf_listen(struct mx_port *port, const struct rte_ether_addr *addrs, unsigned int n,
-	     bool promiscuous, bool all_multicast)
-{
-	int fd;
-
-	if (!port->adapter->filtered_vf)
-		return 0;
-	fd = mx_netdev_listen(port->ifindex, addrs, n, promiscuous, all_multicast);
-	if (fd >= 0)
-		replace_listener(port, fd);
-	return RTE_MIN(fd, 0);
 }
 
 /* The kernel's MTU is shared with the host, so it is raised when needed but never lowered here. */
@@ -110,14 +82,12 @@ port_start(struct rte_eth_dev *dev)
 	pthread_mutex_lock(&port->adapter->lock);
 	ret = mx_queues_start(port);
 	pthread_mutex_unlock(&port->adapter->lock);
-	if (ret < 0) {
-		replace_listener(port, -1);
+	if (ret < 0)
 		return ret;
-	}
 	/* With link events on, ethdev answers from the stored link without asking. */
 	mx_link_read(dev);
 	mx_queues_install(dev, port->family);
-	mx_ipc_announce(port, true);
+	mx_primary_announce(port, true);
 	return 0;
 }
 
@@ -127,13 +97,12 @@ port_stop(struct rte_eth_dev *dev)
 	struct mx_port *port = mx_port_of(dev);
 
 	mx_queues_install(dev, NULL);
-	mx_ipc_announce(port, false);
+	mx_primary_announce(port, false);
 	/* The last packets were accepted without a completion to wait for. Let them leave. */
 	rte_delay_us_sleep(MX_TX_DRAIN_US);
 	pthread_mutex_lock(&port->adapter->lock);
 	mx_queues_stop(port);
 	pthread_mutex_unlock(&port->adapter->lock);
-	replace_listener(port, -1);
 	return 0;
 }
 
@@ -194,7 +163,7 @@ const struct eth_dev_ops mx_dev_ops = {
 	.rx_queue_intr_enable = mx_rx_interrupt_on,
 	.rx_queue_intr_disable = mx_rx_interrupt_off,
 	.get_monitor_addr = mx_rx_monitor,
-	.read_clock = mx_read_clock,
+	.read_clock = read_clock,
 	.vlan_offload_set = mx_vlan_offload_set,
 	.vlan_strip_queue_set = mx_vlan_strip_queue,
 	.rx_burst_mode_get = mx_rx_burst_mode,

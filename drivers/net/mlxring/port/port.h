@@ -43,7 +43,6 @@ struct mx_port {
 	uint64_t missed; /* its low half is the device's count when that was last read */
 	uint64_t missed_origin;
 	uint64_t dropped_at_stop; /* packets that had arrived and were not polled */
-	int listener; /* the descriptor of mx_vf_listen(), or -1 */
 	struct mx_events events;
 	struct mx_xstats xstats;
 	struct mx_shared shared;
@@ -55,22 +54,6 @@ mx_port_of(const struct rte_eth_dev *dev)
 {
 	return dev->data->dev_private;
 }
-
-/* Allocates a queue of this size, and tail_size more bytes at mx_queue_tail(). */
-void *mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket);
-
-static inline void *
-mx_queue_tail(void *queue, size_t size)
-{
-	return RTE_PTR_ADD(queue, RTE_CACHE_LINE_ROUNDUP(size));
-}
-
-/*
- * Makes an mlx5 virtual function's e-switch pass these frames, in place of those of the last call,
- * until the port stops. Skips zero addresses. Does nothing on other adapters.
- */
-int mx_vf_listen(struct mx_port *port, const struct rte_ether_addr *addrs, unsigned int n,
-		 bool promiscuous, bool all_multicast);
 
 extern const struct eth_dev_ops mx_dev_ops;
 

@@ -1,72 +1,27 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Starts and stops all the queues of a port. */
+
 #include <ctype.h>
 #include <errno.h>
-#include <unistd.h>
 
-#include <rte_string_fns.h>
+#include <rte_malloc.h>
 
 #include "log.h"
 #include "port/port.h"
-#include "rx/strides.h"
-#include "tx/plan.h"
-#include "vector.h"
 
-#define DEFAULT_DESCS 256
-#define BEST_BURST 32
-
-volatile void *mx_doorbells[RTE_MAX_ETHPORTS];
-
-/* An inlined header takes the place of data segments. */
-static uint16_t
-tx_segments(const struct mx_port *port)
+void *
+mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket)
 {
-	const uint64_t offloads = port->data->dev_conf.txmode.offloads;
+	size_t total = RTE_CACHE_LINE_ROUNDUP(size) + tail_size;
+	void *queue = rte_zmalloc_socket("mlxring_queue", total, RTE_CACHE_LINE_SIZE, socket);
 
-	if ((offloads & MX_TX_TSO) != 0)
-		return port->limits.tx_segments - mx_segs_for(MX_MAX_TSO_HEADER + RTE_VLAN_HLEN);
-	return port->limits.tx_segments - ((offloads & RTE_ETH_TX_OFFLOAD_VLAN_INSERT) != 0);
-}
-
-void
-mx_queues_info(const struct mx_port *port, struct rte_eth_dev_info *info)
-{
-	const struct mx_limits *limits = &port->limits;
-	const struct rte_eth_dev_portconf preferred = {
-		.burst_size = BEST_BURST, .ring_size = DEFAULT_DESCS, .nb_queues = 1};
-
-	info->min_rx_bufsize = RTE_ETHER_MIN_LEN;
-	info->max_rx_queues = RTE_MIN(limits->rx_queues, RTE_MAX_QUEUES_PER_PORT);
-	info->max_tx_queues = RTE_MIN(limits->tx_queues, RTE_MAX_QUEUES_PER_PORT);
-	info->dev_capa |= limits->can_share ? RTE_ETH_DEV_CAPA_RXQ_SHARE : 0;
-	info->dev_capa |= RTE_ETH_DEV_CAPA_RUNTIME_TX_QUEUE_SETUP;
-	info->dev_capa |= limits->replaces_queues ? RTE_ETH_DEV_CAPA_RUNTIME_RX_QUEUE_SETUP : 0;
-	info->rx_queue_offload_capa = RTE_ETH_RX_OFFLOAD_SCATTER | limits->rx_offloads;
-	info->rx_offload_capa |= info->rx_queue_offload_capa;
-	info->tx_queue_offload_capa = RTE_ETH_TX_OFFLOAD_MULTI_SEGS | limits->tx_offloads;
-	info->tx_queue_offload_capa |= limits->attaches ? 0 : RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
-	info->tx_offload_capa = info->tx_queue_offload_capa;
-	if ((limits->rx_offloads & RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT) != 0)
-		info->rx_seg_capa = (struct rte_eth_rxseg_capa){
-			.multi_pools = 1, .offset_allowed = 1, .max_nseg = MX_MAX_SPLIT};
-	info->rx_desc_lim.nb_max = limits->rx_descs;
-	/* A list's link takes the place of one segment. */
-	info->rx_desc_lim.nb_seg_max = limits->rx_segments - (port->args.srq == MX_RING_LIST);
-	info->rx_desc_lim.nb_mtu_seg_max = info->rx_desc_lim.nb_seg_max;
-	info->tx_desc_lim.nb_max = limits->tx_descs;
-	info->tx_desc_lim.nb_seg_max = tx_segments(port);
-	info->tx_desc_lim.nb_mtu_seg_max = tx_segments(port);
-	info->default_rxconf.rx_drop_en = 1;
-	info->default_rxportconf = preferred;
-	info->default_txportconf = preferred;
-}
-
-void
-mx_set_doorbell(struct mx_port *port, void *doorbell, off_t page)
-{
-	mx_doorbells[port->data->port_id] = doorbell;
-	port->queues.doorbell_page = page;
-	port->queues.doorbell_offset = (uintptr_t)doorbell % getpagesize();
+	if (queue == NULL)
+		MX_LOG(ERR,
+		       "%s: no %zu bytes for a queue on socket %d; give it memory with "
+		       "--socket-mem, or raise --socket-limit",
+		       port->data->name, total, socket);
+	return queue;
 }
 
 struct mx_rxq *
@@ -160,19 +115,6 @@ mx_queues_stop(struct mx_port *port)
 	}
 }
 
-int
-mx_read_clock(struct rte_eth_dev *dev, uint64_t *clock)
-{
-	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
-	const struct mx_port *port = mx_port_of(dev);
-	int error = ENOTSUP;
-
-	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
-		error = ibv_query_rt_values_ex(port->adapter->context, &values);
-	*clock = values.raw_clock.tv_nsec;
-	return -error;
-}
-
 void
 mx_queues_release(struct rte_eth_dev *dev)
 {
@@ -192,45 +134,4 @@ mx_queues_check_mtu(const struct mx_port *port, uint16_t mtu)
 	     i++)
 		ret = mx_rxq_check_mtu(port, mx_port_rxq(port, i), mtu);
 	return ret;
-}
-
-static bool
-uses_vectors(const struct mx_port *port)
-{
-	return port->args.rx_vec_en && mx_vector_usable();
-}
-
-void
-mx_queues_install(struct rte_eth_dev *dev, const struct mx_family *family)
-{
-	dev->rx_pkt_burst = rte_eth_pkt_burst_dummy;
-	dev->tx_pkt_burst = rte_eth_pkt_burst_dummy;
-	dev->tx_pkt_prepare = mx_tx_prepare;
-	dev->rx_queue_count = mx_rx_count;
-	dev->rx_descriptor_status = mx_rx_descriptor_status;
-	dev->tx_descriptor_status = mx_tx_descriptor_status;
-	if (family == NULL)
-		return;
-	dev->rx_pkt_burst = uses_vectors(mx_port_of(dev)) ? family->rx_vector : family->rx_scalar;
-	dev->tx_pkt_burst = mx_vector_usable() ? family->tx_vector : family->tx_scalar;
-}
-
-int
-mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode)
-{
-	const struct mx_rxq *rxq = dev->data->rx_queues[queue];
-	const char *usual = uses_vectors(mx_port_of(dev)) ? MX_VECTOR_NAME : "Scalar";
-
-	rte_strlcpy(mode->info, rxq != NULL && mx_rxq_is_striding(rxq) ? "Striding RQ" : usual,
-		    sizeof(mode->info));
-	return 0;
-}
-
-int
-mx_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused,
-		 struct rte_eth_burst_mode *mode)
-{
-	rte_strlcpy(mode->info, mx_port_of(dev)->limits.multi_packet ? "Enhanced MPW" : "SEND",
-		    sizeof(mode->info));
-	return 0;
 }

@@ -22,8 +22,14 @@ struct mx_trouble {
 
 struct mx_adapter;
 struct mx_member;
+struct mx_port;
 struct mx_rxq;
 struct mx_txq;
+
+/* Logs "<queue> stopped on ...", unless the queue has done so lately. */
+void mx_report(struct mx_trouble *trouble, const char *queue, const char *format, ...)
+	__rte_format_printf(3, 4);
+void mx_report_syndrome(struct mx_trouble *trouble, const char *queue, unsigned int syndrome);
 
 /* Whether an error completion has left its queue in the error state. */
 bool mx_syndrome_stops_rx(unsigned int syndrome, bool shared);
@@ -39,10 +45,13 @@ void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome, uint16_t block) __rt
 void mx_rxq_recover(struct mx_rxq *rxq) __rte_cold;
 void mx_txq_recover(struct mx_txq *txq) __rte_cold;
 
-/* For an event. A member has no WQEs to flush, so it can go into error without a completion. */
-void mx_restart_silent_members(struct mx_adapter *adapter);
-
 /* The primary process's part of those. Returns -EAGAIN while the adapter is busy. */
 int mx_restart_queue(uint16_t port_id, bool rx, uint16_t index);
+/* Its work, under the adapter's lock. They do nothing to a queue that has not failed. */
+int mx_rxq_restart(struct mx_port *port, struct mx_rxq *rxq);
+int mx_txq_restart(struct mx_port *port, struct mx_txq *txq);
+
+/* For an event. A member has no WQEs to flush, so it can go into error without a completion. */
+void mx_restart_silent_members(struct mx_adapter *adapter);
 
 #endif

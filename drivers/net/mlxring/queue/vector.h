@@ -13,7 +13,8 @@
 #ifdef MX_HAVE_AVX2
 
 #define MX_VECTOR_NAME "Vector AVX2"
-#define MX_VECTOR_FUNCTION(name) name##_avx2
+#define MX_RX_VECTOR_FUNCTION(name) name##_avx2
+#define MX_TX_VECTOR_FUNCTION(name) name##_avx2
 
 static inline bool
 mx_vector_usable(void)
@@ -25,7 +26,8 @@ mx_vector_usable(void)
 #elif defined(MX_HAVE_NEON)
 
 #define MX_VECTOR_NAME "Vector Neon"
-#define MX_VECTOR_FUNCTION(name) name##_neon
+#define MX_RX_VECTOR_FUNCTION(name) name##_neon
+#define MX_TX_VECTOR_FUNCTION(name) name
 
 static inline bool
 mx_vector_usable(void)
@@ -37,7 +39,8 @@ mx_vector_usable(void)
 #else
 
 #define MX_VECTOR_NAME NULL
-#define MX_VECTOR_FUNCTION(name) NULL
+#define MX_RX_VECTOR_FUNCTION(name) NULL
+#define MX_TX_VECTOR_FUNCTION(name) name
 
 static inline bool
 mx_vector_usable(void)

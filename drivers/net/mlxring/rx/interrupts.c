@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Rx interrupts. Each ring has a descriptor that becomes readable at the first packet after arming.
- */
+/* Rx interrupts. Each ring's descriptor becomes readable at the first packet after arming. */
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Gives the device mbufs, in every case but the bulk refill of a cyclic ring, and takes them back.
- */
+/* Gives the device mbufs, except in a cyclic ring's bulk refill, and takes them back. */
 
 #include <errno.h>
 #include <string.h>

@@ -112,8 +112,7 @@ struct mx_rxq {
 	uint16_t longest; /* frame that a WQE can hold */
 	struct mx_rxq_settings settings;
 	struct mx_cq cq;
-	/* Each WQE's first, NULL in a shared ring where nothing is posted; then their later ones.
-	 */
+	/* Each WQE's first, or NULL in a shared ring if it is not posted; then the later ones */
 	struct rte_mbuf **mbufs;
 	struct mx_data_seg *wqes;
 	volatile rte_be32_t *record;
@@ -178,10 +177,6 @@ int mx_rxq_check_mtu(const struct mx_port *port, const struct mx_rxq *rxq, uint1
 int mx_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
 void mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_run(struct mx_port *port, struct mx_rxq *rxq);
-/* Ends the reception of a private queue or a member. The former gives up its mbufs. */
-int mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq);
-/* Passes over the completions of a ring that nothing receives into, and frees their mbufs. */
-int mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring);
 int mx_rxq_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index);
 /* Moves a running queue to the path that its offloads and the port's flow rules need. */
@@ -193,6 +188,12 @@ void mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_geometry(const struct mx_rxq *rxq, struct mlxring_geometry *geometry);
 int mx_rxq_adopt(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, void *slots,
 		 void *record);
+
+/* reset.c; the caller holds the adapter's lock. */
+/* Ends the reception of a private queue or a member. The former gives up its mbufs. */
+int mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq);
+/* Passes over the completions of a ring that nothing receives into, and frees their mbufs. */
+int mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring);
 
 /* share.c; the caller holds the adapter's lock. */
 int mx_share_add(struct mx_port *port, struct mx_rxq *member);

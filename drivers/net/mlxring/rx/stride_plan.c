@@ -106,8 +106,7 @@ mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 	settings->size = rxq->descs;
 	settings->segments = 1;
 	settings->free_thresh = 1u << settings->log_strides;
-	rxq->room =
-		(1u << (settings->log_strides + settings->log_stride_size)) - RTE_PKTMBUF_HEADROOM;
+	rxq->room = mx_strides_span(settings) - RTE_PKTMBUF_HEADROOM;
 	return true;
 }
 

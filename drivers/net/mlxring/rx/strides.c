@@ -67,9 +67,8 @@ populate(struct rte_mempool *pool, const struct mx_rxq *rxq)
 	const struct mx_rxq_settings *settings = &rxq->settings;
 	const size_t headers =
 		(size_t)pool->size * (pool->header_size + pool->elt_size + pool->trailer_size);
-	const size_t size = RTE_CACHE_LINE_ROUNDUP(
-		RTE_PKTMBUF_HEADROOM +
-		((size_t)1 << (settings->log_strides + settings->log_stride_size)));
+	const size_t size =
+		RTE_CACHE_LINE_ROUNDUP(RTE_PKTMBUF_HEADROOM + mx_strides_span(settings));
 	/* With physical addresses, a buffer is kept inside one hugepage if it fits. */
 	const bool paged = rte_eal_iova_mode() == RTE_IOVA_PA && size <= RTE_PGSIZE_2M;
 	struct table table = {.first = (headers + size - 1) / size,
@@ -236,8 +235,7 @@ mx_strides_fill(struct mx_rxq *rxq)
 	mx_keys_load_pool(&rxq->keys, strides->pool);
 	for (uint32_t i = 0; i < strides->wqe_count; i++)
 		*segment_of(rxq, i) =
-			mx_data_seg((uintptr_t)strides->posted[i]->data,
-				    1u << (settings->log_strides + settings->log_stride_size),
+			mx_data_seg((uintptr_t)strides->posted[i]->data, mx_strides_span(settings),
 				    rxq->keys.current.lkey);
 	strides->wqe = 0;
 	rxq->head = rxq->tail + settings->size;

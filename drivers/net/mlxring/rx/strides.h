@@ -62,6 +62,13 @@ mx_rxq_is_striding(const struct mx_rxq *rxq)
 	return rxq->settings.log_strides != 0;
 }
 
+/* The bytes in the strides of one WQE */
+static inline uint32_t
+mx_strides_span(const struct mx_rxq_settings *settings)
+{
+	return 1u << (settings->log_strides + settings->log_stride_size);
+}
+
 static __rte_always_inline struct mx_stride_buffer **
 mx_strides_present(struct mx_strides *strides)
 {

@@ -116,18 +116,6 @@ sweep(struct mx_port *port, bool undo)
 	}
 }
 
-static int
-tell_e_switch(struct mx_port *port)
-{
-	const struct mx_multicast *groups = &port->steering.multicast;
-	struct rte_ether_addr addrs[MX_MAX_MAC_ADDRS + MX_MAX_MULTICAST_ADDRS];
-
-	memcpy(addrs, port->data->mac_addrs, MX_MAX_MAC_ADDRS * sizeof(*addrs));
-	memcpy(&addrs[MX_MAX_MAC_ADDRS], groups->addrs, sizeof(groups->addrs));
-	return mx_vf_listen(port, addrs, RTE_DIM(addrs), port->data->promiscuous,
-			    port->data->all_multicast);
-}
-
 /* New filters come before old ones go, so that a frame that both accept is never lost. */
 int
 mx_steer_update(struct mx_port *port)
@@ -135,7 +123,7 @@ mx_steer_update(struct mx_port *port)
 	int ret = port->steering.isolated ? 0 : want_all(port);
 
 	if (ret == 0 && port->steering.active)
-		ret = tell_e_switch(port);
+		ret = mx_vf_listen(port);
 	sweep(port, ret < 0);
 	return ret;
 }

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'conflicts.c',
         'filters.c',
         'flow.c',
         'flow_parse.c',
         'match.c',
         'rss.c',
         'rules.c',
+        'vf.c',
 )

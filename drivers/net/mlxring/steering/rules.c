@@ -51,72 +51,13 @@ target_get(struct mx_port *port, const struct mx_rss *rss, struct mx_target **fo
 	return ret;
 }
 
-/* The kernel merges equal device rules, and each would get a copy of the frame. */
-static bool
-shares_a_part(const struct mx_rule *rule, const struct mx_rss *rss, const struct rte_flow *other)
-{
-	const struct mx_rss *other_rss = &other->target->rss;
-	struct mx_match ours[MX_HASH_CLASSES], theirs[MX_HASH_CLASSES];
-	const unsigned int our_classes = mx_match_split(&rule->match, rss->types, rss->inner, ours);
-	const unsigned int their_classes =
-		mx_match_split(&other->rule.match, other_rss->types, other_rss->inner, theirs);
-
-	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++)
-		for (unsigned int j = 0; j < MX_HASH_CLASSES; j++)
-			if ((our_classes >> i & their_classes >> j & 1) != 0 &&
-			    memcmp(&ours[i], &theirs[j], sizeof(ours[i])) == 0)
-				return true;
-	return false;
-}
-
-static const char *
-conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
-	 const struct rte_flow *other)
-{
-	const struct mx_rule *winner = rule->priority < other->rule.priority ? rule : &other->rule;
-
-	if (!mx_match_overlaps(&rule->match, &other->rule.match))
-		return NULL;
-	if (rule->priority == other->rule.priority)
-		return shares_a_part(rule, rss, other)
-			       ? "a rule of this priority already takes these frames; destroy it, "
-				 "or use another priority"
-			       : NULL;
-	if (!port->family->steering->is_demoted(&winner->match))
-		return NULL;
-	if (mx_is_filter(rule) || mx_is_filter(&other->rule))
-		return "the kernel would rank a flow rule for multicast, or on ConnectX-3 for any "
-		       "address, no higher than the port's own filter for the same frames; "
-		       "isolate the port, or change the rule or the filter";
-	return "the kernel ignores the priority of a rule for multicast, or on ConnectX-3 for any "
-	       "address; keep it from overlapping a rule that it should beat";
-}
-
-const char *
-mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss)
-{
-	const struct rte_flow *other;
-	const char *why = NULL;
-
-	for (other = LIST_FIRST(&port->steering.flows); other != NULL && why == NULL;
-	     other = LIST_NEXT(other, link))
-		why = conflict(port, rule, rss, other);
-	/* Filters all lead to one target, so their order does not matter. */
-	if (mx_is_filter(rule) || !port->family->steering->is_demoted(&rule->match))
-		return why;
-	for (other = LIST_FIRST(&port->steering.filters); other != NULL && why == NULL;
-	     other = LIST_NEXT(other, link))
-		why = conflict(port, rule, rss, other);
-	return why;
-}
-
 int
 mx_rule_add(struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
 	    struct rte_flow **added)
 {
 	struct mx_steering *steering = &port->steering;
 	struct rte_flow *flow = calloc(1, port->family->steering->flow_size);
-	int ret;
+	int ret = 0;
 
 	if (flow == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
@@ -124,7 +65,6 @@ mx_rule_add(struct mx_port *port, const struct mx_rule *rule, const struct mx_rs
 	flow->target = mx_own_target(port);
 	if (mx_is_filter(rule)) {
 		LIST_INSERT_HEAD(&steering->filters, flow, link);
-		ret = 0;
 	} else {
 		if (LIST_EMPTY(&steering->flows))
 			mx_queues_follow_flows(port, true);
@@ -212,6 +152,7 @@ mx_steer_stop(struct mx_port *port)
 	LIST_FOREACH(target, &steering->targets, link)
 		ops->target_destroy(port, target);
 	ops->target_destroy(port, mx_own_target(port));
+	mx_vf_stop(port);
 	steering->active = false;
 }
 

@@ -70,9 +70,6 @@ mx_is_filter(const struct mx_rule *rule)
 
 /* rules.c */
 struct mx_target *mx_own_target(struct mx_port *port);
-/* Returns NULL, or why the adapter could not keep this rule apart from one that the port has. */
-const char *mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule,
-			     const struct mx_rss *rss);
 /* Puts the rule in force if the port is started. A filter has no rss of its own. */
 int mx_rule_add(struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
 		struct rte_flow **flow);
@@ -80,9 +77,18 @@ void mx_rule_remove(struct mx_port *port, struct rte_flow *flow);
 /* Removes one flow rule, or with NULL all. Returns whether there was one. */
 bool mx_flows_remove(struct mx_port *port, const struct rte_flow *only);
 
+/* conflicts.c */
+/* Returns NULL, or why the adapter could not keep this rule apart from one that the port has. */
+const char *mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule,
+			     const struct mx_rss *rss);
+
 /* filters.c */
 void mx_filters_clear(struct mx_port *port);
 int mx_filters_isolate(struct rte_eth_dev *dev, bool isolated);
+
+/* vf.c. Makes the e-switch pass the port's present addresses and modes, where there is one. */
+int mx_vf_listen(struct mx_port *port);
+void mx_vf_stop(struct mx_port *port);
 
 /* rss.c */
 extern const uint8_t mx_default_rss_key[MX_RSS_KEY_SIZE];

@@ -64,6 +64,8 @@ struct mx_steering {
 	LIST_HEAD(, mx_target) targets; /* of the flows */
 	void *filter_tree; /* for tsearch(), by match */
 	struct mx_multicast multicast;
+	int listener; /* the socket of vf.c */
+	bool listens;
 	bool isolated;
 	bool active; /* the rules are in force */
 };

@@ -2,8 +2,10 @@
 
 sources += files(
         'free.c',
+        'inline.c',
         'orphans.c',
-        'plan.c',
+        'prepare.c',
+        'recovery.c',
         'status.c',
         'txq.c',
 )

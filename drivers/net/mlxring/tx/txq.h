@@ -23,12 +23,6 @@
 /* Long WQEs fill the SQ with few packets, so one is also due, at most this often per lap. */
 #define MX_TX_SIGNALS_PER_LAP 4u
 
-#ifdef MX_HAVE_AVX2
-#define MX_TX_VECTOR_FUNCTION(name) name##_avx2
-#else
-#define MX_TX_VECTOR_FUNCTION(name) name
-#endif
-
 /* The last packets were accepted without a completion to wait for. A stop lets them leave. */
 #define MX_TX_DRAIN_US 1000
 

@@ -1,83 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Places DevX queue objects in libmlxring's segments, each of which is one umem. */
+/* Places DevX queue objects at offsets in umems. */
 
-#include <errno.h>
-
-#include "log.h"
 #include "mlx5.h"
-
-/*
- * Left to itself, Linux gives a umem the largest page size that fits, and allows no ring at an
- * offset (devx_umem_reg_cmd_alloc()). So the size is that to which rings are aligned.
- */
-#define UMEM_PAGE_SIZES MLXRING_PIECE_SIZE
-
-/*
- * After a failure libmlx5's clean-up of the range can overwrite errno, so this asks with no range.
- * Every kernel refuses that, but an old one for the unknown attribute. Keeps errno.
- */
-static bool
-lacks_page_sizes(const struct mx_adapter *adapter)
-{
-	struct mlx5dv_devx_umem_in empty = {.pgsz_bitmap = UMEM_PAGE_SIZES};
-	const int error = errno;
-	const bool lacks = mlx5dv_devx_umem_reg_ex(adapter->context, &empty) == NULL &&
-			   errno == EPROTONOSUPPORT;
-
-	errno = error;
-	return lacks;
-}
-
-int
-mx5_register_segment(void *arg, void *addr, size_t size, void **cookie)
-{
-	const struct mx_adapter *adapter = arg;
-	struct mlx5dv_devx_umem_in in = {
-		.addr = addr,
-		.size = size,
-		.access = IBV_ACCESS_LOCAL_WRITE,
-		.pgsz_bitmap = UMEM_PAGE_SIZES,
-	};
-
-	*cookie = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
-	/* ASSUMED: offsets work without it on a kernel that is too old to take a page size. */
-	if (*cookie == NULL && lacks_page_sizes(adapter))
-		*cookie = mlx5dv_devx_umem_reg(adapter->context, addr, size, in.access);
-	if (*cookie == NULL)
-		return mx_pin_failed(adapter->name, size, "rings");
-	return 0;
-}
-
-int
-mx5_register_dmabuf(void *arg, int fd, size_t size, void **cookie)
-{
-	const struct mx_adapter *adapter = arg;
-	/* The address is an offset in the dma-buf. ASSUMED: its mapping is coherent with DMA. */
-	struct mlx5dv_devx_umem_in in = {
-		.size = size,
-		.access = IBV_ACCESS_LOCAL_WRITE,
-		.pgsz_bitmap = UMEM_PAGE_SIZES,
-		.comp_mask = MLX5DV_UMEM_MASK_DMABUF,
-		.dmabuf_fd = fd,
-	};
-
-	*cookie = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
-	return *cookie == NULL ? mx_verbs_failed(adapter->name, "register a dma-buf of %zu KiB",
-						 size / 1024)
-			       : 0;
-}
-
-int
-mx5_deregister_segment(void *arg, void *cookie)
-{
-	const struct mx_adapter *adapter = arg;
-
-	errno = mlx5dv_devx_umem_dereg(cookie);
-	if (errno == 0 || mx_adapter_is_gone(adapter))
-		return 0;
-	return mx_verbs_failed(adapter->name, "deregister ring memory");
-}
 
 static uint32_t
 umem_id(const struct mlxring_buf *buf)

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Ends a queue's reception, for a stop or a recovery, and passes over what it had received. */
+
+#include "port/port.h"
+
+/* A cyclic ring's WQEs are taken in order, so the device still has those from taken to head. */
+static void
+free_taken(struct mx_rxq *group, uint32_t taken)
+{
+	uint32_t posted = 0;
+
+	for (uint32_t i = 0; i < group->settings.size; i++) {
+		struct rte_mbuf **slot = &group->mbufs[(taken + i) & (group->settings.size - 1)];
+
+		if (*slot != NULL && i >= group->head - taken) {
+			rte_mempool_put(group->settings.pool, *slot);
+			*slot = NULL;
+		}
+		posted += *slot != NULL;
+	}
+	group->refused = posted - (group->head - taken);
+}
+
+/* Asks the device where its next completion will go. */
+static int
+ask_for_end(struct mx_port *port, struct mx_rxq *ring, uint32_t *end)
+{
+	const int produced = port->family->rx_produced(port, ring);
+	const uint32_t ahead = (produced - ring->tail) & MX_CQ_INDEX_MASK;
+
+	if (produced < 0)
+		return produced;
+	*end = ring->tail + ahead;
+	/* A false block can have led the tail past the device, through slots now marked empty. */
+	if (ahead > ring->cq.size)
+		*end -= MX_CQ_INDEX_MASK + 1;
+	else
+		ring->stats.total.errors += ahead;
+	ring->lost_track = false;
+	return 0;
+}
+
+int
+mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring)
+{
+	uint32_t end = ring->tail;
+	int ret = 0;
+
+	if (ring->lost_track)
+		ret = ask_for_end(port, ring, &end);
+	else
+		end += port->family->rx_waiting(ring);
+	if (ret < 0)
+		return ret;
+	if (ring->settings.ring == MX_RING_PRIVATE) {
+		mx_rxq_empty(ring);
+		ring->head = end;
+	} else {
+		free_taken(ring, end);
+	}
+	if (port->family->rx_discard != NULL)
+		port->family->rx_discard(ring, RTE_MAX((int32_t)(end - ring->tail), 0));
+	ring->tail = end;
+	mx_cq_release(&ring->cq, end);
+	return 0;
+}
+
+int
+mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq)
+{
+	int ret = port->family->rxq_set_ready(port, rxq, false);
+
+	/* The CQ outlives the reset. */
+	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE)
+		ret = mx_rxq_skip_completions(port, rxq);
+	return ret;
+}
