@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
-        'inventory.c',
         'stats.c',
         'telemetry.c',
+        'totals.c',
         'xstats.c',
 )

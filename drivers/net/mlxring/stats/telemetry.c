@@ -10,166 +10,87 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <rte_jhash.h>
 #include <rte_string_fns.h>
 #include <rte_telemetry.h>
 
-#include "family.h"
-#include "inventory.h"
+#include "port/port.h"
+#include "registration/mr.h"
+#include "totals.h"
 
 #define PREFIX "/mlxring/"
 
 /* Telemetry silently drops what exceeds 16 KiB. No entry reaches 400 bytes. */
 #define PAGE_ENTRIES 32u
 
-struct search {
-	const char *name;
-	struct mx_inventory *inventory;
-	int result;
+enum list {
+	PORTS,
+	SEGMENTS,
+	RINGS,
+	REGISTRATIONS,
+	LISTS
 };
 
-/* Telemetry's JSON encoder copes only with ASCII, and applications name their pools freely. */
-static void
-add_text(struct rte_tel_data *dict, const char *key, const char *text)
-{
-	char clean[RTE_TEL_MAX_STRING_LEN];
-
-	rte_strlcpy(clean, text, sizeof(clean));
-	for (char *c = clean; *c != '\0'; c++)
-		if (*c < ' ' || *c > '~')
-			*c = '?';
-	rte_tel_data_add_dict_string(dict, key, clean);
-}
-
-/* As text, since many JSON readers keep only 53 bits of a number. */
-static void
-add_address(struct rte_tel_data *dict, uintptr_t addr)
-{
-	char text[24];
-
-	snprintf(text, sizeof(text), "0x%" PRIxPTR, addr);
-	add_text(dict, "address", text);
-}
-
-static void
-describe_port(struct rte_tel_data *dict, const union mx_entry *entry)
-{
-	const struct mx_port_entry *port = &entry->port;
-	char iface[IF_NAMESIZE];
-
-	rte_tel_data_add_dict_u64(dict, "port_id", port->id);
-	add_text(dict, "name", port->name);
-	rte_tel_data_add_dict_u64(dict, "adapter_port", port->number);
-	add_text(dict, "iface", if_indextoname(port->ifindex, iface) != NULL ? iface : "");
-	add_text(dict, "state", port->started ? "started" : "stopped");
-	rte_tel_data_add_dict_u64(dict, "rx_queues", port->rx_queues);
-	rte_tel_data_add_dict_u64(dict, "tx_queues", port->tx_queues);
-}
-
-static void
-describe_segment(struct rte_tel_data *dict, const union mx_entry *entry)
-{
-	const struct mx_segment_entry *segment = &entry->segment;
-
-	rte_tel_data_add_dict_u64(dict, "id", segment->id);
-	add_text(dict, "memory", mlxring_memory_name(segment->memory));
-	add_text(dict, "memzone", segment->memzone);
-	add_address(dict, segment->addr);
-	rte_tel_data_add_dict_u64(dict, "size", segment->size);
-	rte_tel_data_add_dict_u64(dict, "used_bytes", segment->used_bytes);
-	rte_tel_data_add_dict_u64(dict, "page_size", segment->page_size);
-	rte_tel_data_add_dict_int(dict, "socket", segment->socket);
-	rte_tel_data_add_dict_u64(dict, "chunks", segment->chunks);
-	rte_tel_data_add_dict_u64(dict, "used_chunks", segment->used_chunks);
-}
-
-static void
-describe_ring(struct rte_tel_data *dict, const union mx_entry *entry)
-{
-	const struct mx_ring_entry *ring = &entry->ring;
-
-	add_text(dict, "kind", mlxring_kind_name(ring->kind));
-	add_text(dict, "owner", ring->owner);
-	rte_tel_data_add_dict_u64(dict, "segment", ring->segment);
-	rte_tel_data_add_dict_u64(dict, "offset", ring->offset);
-	add_address(dict, ring->addr);
-	rte_tel_data_add_dict_u64(dict, "size", ring->size);
-}
-
-static void
-describe_registration(struct rte_tel_data *dict, const union mx_entry *entry)
-{
-	const struct mx_registration_entry *registration = &entry->registration;
-
-	add_text(dict, "holds", registration->packets ? "packets" : "rings");
-	add_address(dict, registration->addr);
-	rte_tel_data_add_dict_u64(dict, "size", registration->size);
-	if (registration->packets)
-		add_text(dict, "pool", registration->pool);
-	else
-		rte_tel_data_add_dict_u64(dict, "segment", registration->segment);
-}
+#define LIST(name, what)                                                               \
+	{                                                                              \
+		PREFIX name, "Returns a page of " what ". Parameters: adapter[,first]" \
+	}
 
 static const struct {
 	const char *command;
-	void (*describe)(struct rte_tel_data *dict, const union mx_entry *entry);
 	const char *help;
-} lists[MX_LISTS] = {
-#define LIST(name, describe, what)                                                               \
-	{                                                                                        \
-		PREFIX name, describe, "Returns a page of " what ". Parameters: adapter[,first]" \
-	}
-	[MX_LIST_PORTS] = LIST("ports", describe_port, "an adapter's ports"),
-	[MX_LIST_SEGMENTS] = LIST("segments", describe_segment, "ring memory segments"),
-	[MX_LIST_RINGS] = LIST("rings", describe_ring, "rings and doorbell records"),
-	[MX_LIST_REGISTRATIONS] = LIST("registrations", describe_registration, "registrations"),
-#undef LIST
+} lists[LISTS] = {
+	[PORTS] = LIST("ports", "an adapter's ports"),
+	[SEGMENTS] = LIST("segments", "ring memory segments"),
+	[RINGS] = LIST("rings", "rings and doorbell records"),
+	[REGISTRATIONS] = LIST("registrations", "registrations"),
 };
 
-/* Returns 0, since a command that fails can answer nothing but null. */
-static __rte_format_printf(2, 3) int refuse(struct rte_tel_data *reply, const char *format, ...)
-{
-	char text[RTE_TEL_MAX_STRING_LEN];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text, sizeof(text), format, args);
-	va_end(args);
-	rte_tel_data_start_dict(reply);
-	add_text(reply, "error", text);
-	return 0;
-}
+/* One pass over all of an adapter's lists. It sums up every field, and keeps those of one page. */
+struct survey {
+	char name[IBV_SYSFS_NAME_MAX + 1];
+	struct rte_tel_data *reply;
+	const struct mx_adapter *adapter; /* NULL until it is found */
+	enum list wanted; /* LISTS for the totals instead */
+	size_t first, next; /* the page so far */
+	size_t counts[LISTS];
+	uint32_t revision;
+	struct rte_tel_data *page;
+	struct rte_tel_data *entry; /* where fields go; NULL outside the page */
+};
 
 static void
-take_if_named(struct mx_adapter *adapter, void *arg)
+put_number(struct survey *survey, const char *key, uint64_t number)
 {
-	struct search *search = arg;
-
-	if (search->result == -ENODEV &&
-	    (strcmp(search->name, adapter->name) == 0 || strcmp(search->name, adapter->pci) == 0))
-		search->result = mx_inventory_take(adapter, search->inventory);
+	survey->revision = rte_jhash_2words(number, number >> 32, survey->revision);
+	if (survey->entry != NULL)
+		rte_tel_data_add_dict_u64(survey->entry, key, number);
 }
 
-/* Starts the reply. If it returns false, the reply is a complete refusal. */
-static bool
-begin_reply(const char *name, struct mx_inventory *inventory, struct rte_tel_data *reply)
+/* Telemetry's JSON encoder copes only with ASCII, and applications name their pools freely. */
+static void
+put_text(struct survey *survey, const char *key, const char *text)
 {
-	struct search search = {name, inventory, -ENODEV};
+	char clean[RTE_TEL_MAX_STRING_LEN] = "";
 
-	if (name == NULL || name[0] == '\0') {
-		refuse(reply, "no adapter given; add a comma and a name from " PREFIX "list");
-		return false;
-	}
-	mx_adapter_walk(take_if_named, &search);
-	if (search.result == -ENODEV)
-		refuse(reply, "no adapter '%.40s'; give a name from " PREFIX "list", name);
-	else if (search.result < 0)
-		refuse(reply, "the process is out of memory; ask again later");
-	if (search.result < 0)
-		return false;
-	rte_tel_data_start_dict(reply);
-	add_text(reply, "adapter", inventory->name);
-	rte_tel_data_add_dict_u64(reply, "revision", mx_inventory_revision(inventory));
-	return true;
+	rte_strlcpy(clean, text != NULL ? text : "", sizeof(clean));
+	for (char *c = clean; *c != '\0'; c++)
+		if (*c < ' ' || *c > '~')
+			*c = '?';
+	survey->revision = rte_jhash(clean, strlen(clean), survey->revision);
+	if (survey->entry != NULL)
+		rte_tel_data_add_dict_string(survey->entry, key, clean);
+}
+
+/* The address as text, since many JSON readers keep only 53 bits of a number. */
+static void
+put_range(struct survey *survey, const void *addr, size_t size)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "0x%" PRIxPTR, (uintptr_t)addr);
+	put_text(survey, "address", text);
+	put_number(survey, "size", size);
 }
 
 static struct rte_tel_data *
@@ -186,26 +107,147 @@ add_dict(struct rte_tel_data *parent, const char *key)
 
 /* Telemetry has no arrays of objects, so entries are keyed by their index in the list. */
 static void
-add_page(struct rte_tel_data *reply, enum mx_list which, const struct mx_entries *list,
-	 size_t first)
+begin_entry(struct survey *survey, enum list list)
 {
-	struct rte_tel_data *entries = add_dict(reply, "entries");
-	size_t next = first;
+	const size_t index = survey->counts[list]++;
+	char key[24];
 
+	survey->entry = NULL;
+	if (list != survey->wanted || survey->page == NULL || index != survey->next ||
+	    index - survey->first == PAGE_ENTRIES)
+		return;
+	snprintf(key, sizeof(key), "%zu", index);
+	survey->entry = add_dict(survey->page, key);
 	/* Short of memory the page ends early, which "next" shows. */
-	for (; entries != NULL && next < list->count && next - first < PAGE_ENTRIES; next++) {
-		struct rte_tel_data *entry;
-		char key[24];
+	survey->next += survey->entry != NULL;
+}
 
-		snprintf(key, sizeof(key), "%zu", next);
-		entry = add_dict(entries, key);
-		if (entry == NULL)
-			break;
-		lists[which].describe(entry, &list->items[next]);
+static void
+visit_port(struct survey *survey, const struct mx_port *port)
+{
+	const struct rte_eth_dev_data *data = port->data;
+	/* Unlike dev_started, these change under the lock. Tx alone needs no steering. */
+	const bool started =
+		port->steering.active || data->tx_queue_state[0] == RTE_ETH_QUEUE_STATE_STARTED;
+	char iface[IF_NAMESIZE];
+
+	begin_entry(survey, PORTS);
+	put_number(survey, "port_id", data->port_id);
+	put_text(survey, "name", data->name);
+	put_number(survey, "adapter_port", port->number);
+	put_text(survey, "iface", if_indextoname(port->ifindex, iface));
+	put_text(survey, "state", started ? "started" : "stopped");
+	put_number(survey, "rx_queues", data->nb_rx_queues);
+	put_number(survey, "tx_queues", data->nb_tx_queues);
+}
+
+static void
+visit_segment(struct survey *survey, const struct mlxring_segment_info *segment)
+{
+	begin_entry(survey, SEGMENTS);
+	put_number(survey, "id", segment->id);
+	put_text(survey, "memory", mlxring_memory_name(segment->memory));
+	put_text(survey, "memzone", segment->memzone);
+	put_range(survey, segment->addr, segment->size);
+	put_number(survey, "used_bytes", segment->used_bytes);
+	put_number(survey, "page_size", segment->page_size);
+	if (survey->entry != NULL)
+		rte_tel_data_add_dict_int(survey->entry, "socket", segment->socket);
+	put_number(survey, "chunks", segment->chunks);
+	put_number(survey, "used_chunks", segment->used_chunks);
+	if (survey->adapter->family->register_segment == NULL)
+		return;
+	begin_entry(survey, REGISTRATIONS);
+	put_text(survey, "holds", "rings");
+	put_range(survey, segment->addr, segment->size);
+	put_number(survey, "segment", segment->id);
+}
+
+static void
+visit_heap(void *survey, const struct mlxring_segment_info *segment,
+	   const struct mlxring_buf_info *buf)
+{
+	if (buf == NULL) {
+		visit_segment(survey, segment);
+		return;
 	}
-	rte_tel_data_add_dict_u64(reply, "total", list->count);
-	if (next < list->count)
-		rte_tel_data_add_dict_u64(reply, "next", next);
+	begin_entry(survey, RINGS);
+	put_text(survey, "kind", mlxring_kind_name(buf->kind));
+	put_text(survey, "owner", buf->owner);
+	put_number(survey, "segment", segment->id);
+	put_number(survey, "offset", buf->offset);
+	put_range(survey, buf->addr, buf->size);
+}
+
+static void
+visit_region(void *survey, const struct ibv_mr *mr, const struct rte_mempool *pool)
+{
+	begin_entry(survey, REGISTRATIONS);
+	put_text(survey, "holds", "packets");
+	put_range(survey, mr->addr, mr->length);
+	put_text(survey, "pool", pool != NULL ? pool->name : "");
+}
+
+static void
+put_totals(struct survey *survey, struct mx_adapter *adapter)
+{
+	uint64_t totals[MX_TOTALS];
+
+	mx_totals_read(adapter, totals);
+	put_text(survey, "pci", adapter->pci);
+	put_text(survey, "family", adapter->family->name);
+	put_number(survey, "ports", survey->counts[PORTS]);
+	put_number(survey, "chunk_size", MLXRING_CHUNK_SIZE);
+	for (unsigned int i = 0; i < MX_TOTALS; i++)
+		put_number(survey, mx_total_names[i], totals[i]);
+}
+
+static void
+survey_if_named(struct mx_adapter *adapter, void *arg)
+{
+	struct survey *survey = arg;
+	const struct mx_port *port;
+
+	if (survey->adapter != NULL ||
+	    (strcmp(survey->name, adapter->name) != 0 && strcmp(survey->name, adapter->pci) != 0))
+		return;
+	survey->adapter = adapter;
+	rte_tel_data_start_dict(survey->reply);
+	survey->entry = survey->reply;
+	put_text(survey, "adapter", adapter->name);
+	if (survey->wanted != LISTS)
+		survey->page = add_dict(survey->reply, "entries");
+	pthread_mutex_lock(&adapter->lock);
+	for (uint16_t id = 0; id < RTE_MAX_ETHPORTS; id++)
+		LIST_FOREACH(port, &adapter->probed, link)
+			if (port->data->port_id == id)
+				visit_port(survey, port);
+	mlxring_heap_walk(adapter->heap, visit_heap, survey);
+	mx_mr_walk(adapter->mrs, visit_region, survey);
+	survey->entry = survey->reply;
+	put_number(survey, "revision", survey->revision);
+	if (survey->wanted == LISTS) {
+		put_totals(survey, adapter);
+	} else {
+		put_number(survey, "total", survey->counts[survey->wanted]);
+		if (survey->next < survey->counts[survey->wanted])
+			put_number(survey, "next", survey->next);
+	}
+	pthread_mutex_unlock(&adapter->lock);
+}
+
+/* Returns 0, since a command that fails can answer nothing but null. */
+static __rte_format_printf(2, 3) int refuse(struct rte_tel_data *reply, const char *format, ...)
+{
+	char text[RTE_TEL_MAX_STRING_LEN];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	rte_tel_data_start_dict(reply);
+	put_text(&(struct survey){.entry = reply}, "error", text);
+	return 0;
 }
 
 static bool
@@ -219,44 +261,27 @@ parse_index(const char *text, size_t *index)
 }
 
 static int
-on_page(const char *command, const char *params, struct rte_tel_data *reply)
+on_adapter(const char *command, const char *params, struct rte_tel_data *reply)
 {
 	const char *comma = params != NULL ? strchr(params, ',') : NULL;
-	char name[IBV_SYSFS_NAME_MAX + 1] = "";
-	struct mx_inventory inventory;
-	enum mx_list which = 0;
-	size_t first = 0;
+	struct survey survey = {.reply = reply};
 
-	while (which < MX_LISTS - 1 && strcmp(command, lists[which].command) != 0)
-		which++;
-	if (comma != NULL && !parse_index(comma + 1, &first))
+	while (survey.wanted < LISTS && strcmp(command, lists[survey.wanted].command) != 0)
+		survey.wanted++;
+	if (comma != NULL && survey.wanted == LISTS)
+		return refuse(reply, "too many parameters; give only an adapter");
+	if (comma != NULL && !parse_index(comma + 1, &survey.first))
 		return refuse(reply, "bad index '%.24s'; give 0, or the last reply's 'next'",
 			      comma + 1);
-	if (params != NULL)
-		snprintf(name, sizeof(name), "%.*s", (int)strcspn(params, ","), params);
-	if (begin_reply(name, &inventory, reply)) {
-		add_page(reply, which, &inventory.lists[which], first);
-		mx_inventory_free(&inventory);
-	}
-	return 0;
-}
-
-static int
-on_info(const char *command __rte_unused, const char *params, struct rte_tel_data *reply)
-{
-	struct mx_inventory inventory;
-
-	if (params != NULL && strchr(params, ',') != NULL)
-		return refuse(reply, "too many parameters; give only an adapter");
-	if (!begin_reply(params, &inventory, reply))
-		return 0;
-	add_text(reply, "pci", inventory.pci);
-	add_text(reply, "family", inventory.family->name);
-	rte_tel_data_add_dict_u64(reply, "ports", inventory.lists[MX_LIST_PORTS].count);
-	rte_tel_data_add_dict_u64(reply, "chunk_size", MLXRING_CHUNK_SIZE);
-	for (unsigned int i = 0; i < MX_TOTALS; i++)
-		rte_tel_data_add_dict_u64(reply, mx_total_names[i], inventory.totals[i]);
-	mx_inventory_free(&inventory);
+	if (params == NULL || params[0] == '\0' || params == comma)
+		return refuse(reply,
+			      "no adapter given; add a comma and a name from " PREFIX "list");
+	snprintf(survey.name, sizeof(survey.name), "%.*s", (int)strcspn(params, ","), params);
+	survey.next = survey.first;
+	mx_adapter_walk(survey_if_named, &survey);
+	if (survey.adapter == NULL)
+		return refuse(reply, "no adapter '%.40s'; give a name from " PREFIX "list",
+			      survey.name);
 	return 0;
 }
 
@@ -280,8 +305,8 @@ RTE_INIT(register_commands)
 {
 	rte_telemetry_register_cmd(PREFIX "list", on_list,
 				   "Returns the names of the open adapters. Takes no parameters");
-	rte_telemetry_register_cmd(PREFIX "info", on_info,
+	rte_telemetry_register_cmd(PREFIX "info", on_adapter,
 				   "Returns an adapter's memory totals. Parameters: adapter");
-	for (unsigned int i = 0; i < MX_LISTS; i++)
-		rte_telemetry_register_cmd(lists[i].command, on_page, lists[i].help);
+	for (unsigned int i = 0; i < LISTS; i++)
+		rte_telemetry_register_cmd(lists[i].command, on_adapter, lists[i].help);
 }

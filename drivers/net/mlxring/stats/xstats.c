@@ -5,9 +5,9 @@
 
 #include <rte_string_fns.h>
 
-#include "inventory.h"
 #include "port/netdev.h"
 #include "port/port.h"
+#include "totals.h"
 
 /* clang-format off */
 #define VPORT(way, cast) \
@@ -104,18 +104,14 @@ mx_xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned in
 {
 	struct mx_port *port = mx_port_of(dev);
 	unsigned int n = mx_xstats_names(dev, NULL, 0);
-	struct mx_inventory inventory;
+	uint64_t totals[MX_TOTALS];
 	struct reading reading;
-	int ret;
 
 	if (xstats == NULL || room < n)
 		return n;
-	ret = mx_inventory_take(port->adapter, &inventory);
-	if (ret < 0)
-		return ret;
+	mx_totals_read(port->adapter, totals);
 	for (n = 0; n < MX_TOTALS; n++)
-		xstats[n] = (struct rte_eth_xstat){n, inventory.totals[n]};
-	mx_inventory_free(&inventory);
+		xstats[n] = (struct rte_eth_xstat){n, totals[n]};
 	reading = read_counters(port);
 	for (size_t i = 0; i < RTE_DIM(counters); i++) {
 		uint64_t origin = RTE_MIN(port->xstats.origins[i], reading.values[i]);
