@@ -21,7 +21,7 @@ libmlxring = shared_library('mlxring',
         dependencies: [dpdk, threads],
         link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'version.map',
         link_depends: 'version.map',
-        version: meson.project_version(), soversion: 0, install: true)
+        soversion: 0, install: true)
 
 mlxring = declare_dependency(link_with: libmlxring, include_directories: '.', dependencies: dpdk)
 
@@ -31,7 +31,7 @@ libmlxring_verbs = shared_library('mlxring_verbs',
         dependencies: [mlxring, ibverbs, mlx4dv, mlx5dv, threads],
         link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'verbs.map',
         link_depends: 'verbs.map',
-        version: meson.project_version(), soversion: 0, install: true, install_rpath: rpath['lib'])
+        soversion: 0, install: true, install_rpath: rpath['lib'])
 
 mlxring_verbs = declare_dependency(link_with: libmlxring_verbs, dependencies: [mlxring, ibverbs])
 
