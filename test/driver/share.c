@@ -232,8 +232,11 @@ CASE(a_repeated_or_wild_index_is_refused)
 			expect_frames(0, NULL, 0);
 		}
 	}
-	/* The WQEs that those completions should have named stay posted until the stop. */
-	pass_frames(0, 0, is_list() ? 10 * DESCS : DESCS / 2);
+	/* A list does without the WQEs that those should have named. A cycle restarts at them. */
+	for (unsigned int i = 0; i < 10 * DESCS; i++) {
+		pass_frames(0, 0, 1);
+		expect_frames(0, NULL, 0);
+	}
 	CHECK_EQ(stats_of(&members[0]).ierrors, refused);
 	finish_members(1);
 }

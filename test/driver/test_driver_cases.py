@@ -14,7 +14,7 @@ IN_EACH_ORDER = ["one_member", "two_members", "eight_members"]
 DOORBELLS = "every_queue_sends_without_a_further_call"
 FREES_PAGES = "heap_memory_is_deregistered_when_eal_frees_it"
 
-# The driver's whole log, by case: a fragment of each line.
+# The driver's whole log, by case or by case and first devarg: a fragment of each line.
 LOGS = {
     "a_failed_start_can_be_retried": ["Rx queue 2 needs 64 mbufs, but pool pool0 has 10 free"],
     "the_mtu_must_fit_the_mbufs": ["MTU 2035 needs mbufs with 2177 bytes of data room"],
@@ -27,6 +27,7 @@ LOGS = {
         "srq is list, not cyclic", "rxq_cqe_comp_en is 0, not 1", "the RSS types are 0x4, not 0",
         "Rx queues 0 and 1 have one share_qid"],
     "a_queue_that_failed_restarts_by_itself": ["(syndrome 0x4); restarting it"],
+    ("a_repeated_or_wild_index_is_refused", "srq=cyclic"): ["named a wrong WQE, in all 0x1;"],
 }
 
 families = pytest.mark.parametrize("nic", ["cx5", "cx3"])
@@ -46,7 +47,7 @@ def cases(source):
 def run(name, devargs="", **options):
     log = c_cases.run("driver/driver", name, devargs, step=True, **options)
     lines = [line for line in log.splitlines() if line.startswith("net_mlxring:")]
-    expected = LOGS.get(name, [])
+    expected = LOGS.get(name, LOGS.get((name, devargs.split(",")[0]), []))
     assert len(lines) == len(expected)
     for line, fragment in zip(lines, expected):
         assert fragment in line

@@ -322,12 +322,15 @@ mx_burst_finish(struct mx_rxq *rxq, uint32_t start, const enum mx_ring ring)
 	/* Before the refill, so that every posted WQE has a free CQ slot. */
 	if (rxq->tail != start)
 		mx_cq_release(&rxq->cq, rxq->tail);
-	if (empty < rxq->refill_at)
-		return;
-	if (ring == MX_RING_LIST)
+	if (empty >= rxq->refill_at && ring == MX_RING_LIST)
 		mx_rxq_refill_list(rxq);
-	else
+	else if (empty >= rxq->refill_at)
 		mx_refill_cyclic(rxq, empty, ring);
+	/* The WQEs that those should have named hold up the refill, and the device has none left.
+	 */
+	if (ring == MX_RING_CYCLIC && unlikely(rxq->head == rxq->tail) && rxq->refused != 0 &&
+	    !rxq->lost_track)
+		mx_rxq_lose_track(rxq, "completions that named a wrong WQE, in all", rxq->refused);
 }
 
 #endif
