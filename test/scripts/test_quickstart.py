@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""examples/quickstart.sh, as a new user meets it."""
+"""The README's first command, as a new user meets it."""
 
 import os
 import re
@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import harness
+import pages
 
-QUICKSTART = "examples/quickstart.sh"
+(QUICKSTART,) = pages.command("README.md", "quickstart")
 BUILD_TIMEOUT = 400
 NOBODY = 65534
 
