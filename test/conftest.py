@@ -7,8 +7,8 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("c_cases", "forwarder", "harness", "kernel_view", "puppet",
-                               "testpmd", "traffic_runner")
+pytest.register_assert_rewrite("c_cases", "forwarder", "harness", "kernel_view", "program",
+                               "puppet", "stock_testpmd", "testpmd", "traffic_runner")
 
 import harness  # noqa: E402  (must follow the registration above)
 

@@ -8,6 +8,7 @@ import os
 import shlex
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -127,6 +128,13 @@ def environment(extra=None):
     return env
 
 
+def without(*capabilities):
+    """A prefix for a command that must lack these capabilities, such as net_raw."""
+    dropped = ",".join(f"-{name}" for name in capabilities)
+    return ["setpriv", f"--bounding-set={dropped}", f"--inh-caps={dropped}",
+            f"--ambient-caps={dropped}"]
+
+
 def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_order=None,
              pcap=None, record=None, faults=(), seed=None):
     """Returns the command line that runs command under mlxsim."""
@@ -163,6 +171,15 @@ def kill(process):
     """Ends a process from spawn(), and its children."""
     with contextlib.suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_for(condition, what, seconds=TIMEOUT, pause=0.001):
+    """Returns the first true value of condition()."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(pause)
+    return value
 
 
 def run(command, check=True, timeout=TIMEOUT, env=None, cwd=None):

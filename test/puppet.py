@@ -12,6 +12,7 @@ import tempfile
 import pytest
 
 import harness
+from program import Program
 
 MAC = harness.mac_address(0)
 
@@ -55,7 +56,7 @@ def mbuf(frame, cuts=(), **fields):
     return {"segments": [data[start:end] for start, end in zip(edges, edges[1:])], **fields}
 
 
-class Puppet:
+class Puppet(Program):
     """A context manager with a port for each adapter, probed but not configured.
 
         with Puppet(harness.MLXRING, "cx5") as app:
@@ -75,34 +76,24 @@ class Puppet:
         self.command = harness.on_model(command, nics=nics, step=step, **model) if nics else command
         self.devices = devices if devices is not None else [
             driver.device(nic, devargs) for nic in range(len(nics))]
-        self.process = self._log = None
+        self._log = None
 
-    def __enter__(self):
+    def _spawn(self):
         self._log = tempfile.TemporaryFile()
-        self.process = harness.spawn(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                     stderr=self._log)
-        try:
-            if self.devices:
-                self.make_pool()
-            for device in self.devices:
-                self.probe(device=device)
-        except BaseException:
-            self._reap()
-            raise
-        return self
+        return harness.spawn(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                             stderr=self._log)
 
-    def __exit__(self, error_type, error, traceback):
-        try:
-            if error_type is None:
-                self.process.communicate(timeout=harness.TIMEOUT)
-                assert self.process.returncode == 0
-        finally:
-            self._reap()
+    def _begin(self):
+        if self.devices:
+            self.make_pool()
+        for device in self.devices:
+            self.probe(device=device)
 
-    def _reap(self):
-        if self.process.poll() is None:
-            harness.kill(self.process)
-        with self.process, self._log:
+    def _end(self):
+        self.process.communicate(timeout=harness.TIMEOUT)
+
+    def _print_output(self):
+        with self._log:
             print(self.log)
 
     @property

@@ -10,6 +10,7 @@ import time
 import pytest
 
 import harness
+from program import Program
 
 PROMPT = b"testpmd> "
 
@@ -20,7 +21,7 @@ def parse_port_stats(text):
     return {f"{side.lower()}_{name}": int(value) for side, name, value in fields}
 
 
-class Testpmd:
+class Testpmd(Program):
     """A context manager. Leaving it quits testpmd, which must then exit with status 0.
 
         with Testpmd(harness.MLXRING.probe_args(), ["--rxq=2"], compress="full") as pmd:
@@ -41,52 +42,40 @@ class Testpmd:
                    *app_args]
         self._command = [*wrapper, *harness.on_model(command, **model)]
         self._env, self._pass_fds = env, pass_fds
-        self._process = None
         self.output = ""
 
-    def __enter__(self):
-        self._process = harness.spawn(self._command, self._env, bufsize=0, stdin=subprocess.PIPE,
-                                      stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                                      pass_fds=self._pass_fds)
-        try:
-            self._read_to_prompt()
-        except BaseException:
-            self._reap()
-            raise
-        return self
+    def _spawn(self):
+        return harness.spawn(self._command, self._env, bufsize=0, stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                             pass_fds=self._pass_fds)
 
-    def __exit__(self, error_type, error, traceback):
-        try:
-            if error_type is None:
-                rest, _ = self._process.communicate(b"quit\n", timeout=harness.TIMEOUT)
-                self.output += rest.decode(errors="replace")
-                assert self._process.returncode == 0
-        finally:
-            self._reap()
+    def _begin(self):
+        self._read_to_prompt()
 
-    def _reap(self):
-        if self._process.poll() is None:
-            harness.kill(self._process)
-        with self._process:
-            print(self.output)
+    def _end(self):
+        rest, _ = self.process.communicate(b"quit\n", timeout=harness.TIMEOUT)
+        self.output += rest.decode(errors="replace")
+
+    def _print_output(self):
+        print(self.output)
 
     def _read_to_prompt(self):
         deadline = time.monotonic() + harness.TIMEOUT
-        pipe = self._process.stdout
+        pipe = self.process.stdout
         answer = b""
         while PROMPT not in answer:
             if not select.select([pipe], [], [], max(deadline - time.monotonic(), 0))[0]:
                 pytest.fail(f"no prompt from testpmd in {harness.TIMEOUT} s", pytrace=False)
             data = os.read(pipe.fileno(), 65536)
             if not data:
-                pytest.fail(f"testpmd exited with status {self._process.wait()}", pytrace=False)
+                pytest.fail(f"testpmd exited with status {self.process.wait()}", pytrace=False)
             answer += data
             self.output += data.decode(errors="replace")
         return answer.decode(errors="replace")
 
     def command(self, line):
         """Runs one command and returns what it printed."""
-        self._process.stdin.write(line.encode() + b"\n")
+        self.process.stdin.write(line.encode() + b"\n")
         answer = self._read_to_prompt()
         assert "Bad arguments" not in answer and "Command not found" not in answer
         return answer

@@ -141,6 +141,12 @@ circulate(const struct fixture *fixture, struct rte_mempool *pool, unsigned int 
 	}
 }
 
+void
+flush_tx(const struct fixture *fixture)
+{
+	circulate(fixture, fixture->config.pool, DESCS);
+}
+
 bool
 is_mlx4(const struct fixture *fixture)
 {

@@ -48,6 +48,8 @@ void expect_nothing(const struct fixture *fixture);
 void round_trip(const struct fixture *fixture, const struct frame *frame, struct rte_mbuf *mbuf);
 /* Does that with count frames from the pool. */
 void circulate(const struct fixture *fixture, struct rte_mempool *pool, unsigned int count);
+/* Makes the device complete what was sent, without stopping the queue and clearing its keys. */
+void flush_tx(const struct fixture *fixture);
 
 bool is_mlx4(const struct fixture *fixture);
 void check_missed(const struct fixture *fixture, uint64_t frames);

@@ -15,13 +15,6 @@ restart(const struct fixture *fixture)
 	CHECK_EQ(port_start(fixture->port), 0);
 }
 
-/* Makes the device complete what was sent, without stopping the queue and clearing its keys. */
-static void
-flush_tx(const struct fixture *fixture)
-{
-	circulate(fixture, fixture->config.pool, DESCS);
-}
-
 CASE(a_pool_first_seen_on_tx_lasts_until_it_is_freed)
 {
 	struct fixture fixture = fixture_start(new_pool(512));

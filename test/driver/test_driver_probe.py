@@ -6,6 +6,7 @@ import re
 import pytest
 
 import harness
+from harness import without
 from testpmd import Testpmd
 
 TWO = ["cx5", "cx5"]
@@ -83,11 +84,6 @@ def test_bad_devargs(devargs, words):
 def test_no_adapter_at_all(tmp_path):
     line = refusal("", prefix=["env", f"SYSFS_PATH={tmp_path}"])
     assert "no ConnectX adapter found" in line and "mlx5_ib" in line
-
-
-def without(capability):
-    return ["setpriv", f"--bounding-set=-{capability}", f"--inh-caps=-{capability}",
-            f"--ambient-caps=-{capability}"]
 
 
 def test_missing_net_raw():

@@ -191,9 +191,7 @@ def test_a_refused_reset_is_tried_again_less_and_less_often(driver, nic):
         assert [app.send(FRAMES) for _ in range(200)] == [0] * 200
         assert 1 < len(complaints(app)) < 50
         app.clear_faults()
-        deadline = time.monotonic() + harness.TIMEOUT
-        while app.send(FRAMES) == 0:
-            assert time.monotonic() < deadline
+        harness.wait_for(lambda: app.send(FRAMES), "the queue to take frames")
         assert app.frames() == FRAMES
         check_all_back(app)
 

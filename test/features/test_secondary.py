@@ -49,7 +49,7 @@ class Processes:
     @contextlib.contextmanager
     def testpmd(self, nic):
         with Testpmd(OURS.probe_args(), memory=[], wrapper=self.mounting, nics=[nic]) as pmd:
-            self.pid = pmd._process.pid
+            self.pid = pmd.process.pid
             yield pmd
 
     def secondary(self):

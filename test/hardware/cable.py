@@ -20,12 +20,7 @@ MODEL_ONLY = {"inject", "step", "cable", "unplug", "model_counters", "model_obje
 
 
 def wait_for(condition, what, seconds=PATIENCE):
-    """Returns the first true value of condition()."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(0.001)
-    return value
+    return harness.wait_for(condition, what, seconds)
 
 
 class Cable(Puppet):
@@ -51,20 +46,14 @@ class Cable(Puppet):
         self.hidden = collections.Counter()  # fences and strays, in port 0's statistics
         self.serials = itertools.count()
 
-    def __enter__(self):
-        super().__enter__()
-        try:
-            self.make_pool()
-            self.make_pool(pool="far", size=1023, room=interfaces.MTU + 18)
-            for device in dict.fromkeys(self.probes):
-                self.probe(device=device)
-            self.set_mac(mac=MAC)
-            self.run(port=self.far, mtu=interfaces.MTU, rx={"pool": "far"})
-            self.promiscuous(port=self.far)
-        except BaseException:
-            self._reap()
-            raise
-        return self
+    def _begin(self):
+        self.make_pool()
+        self.make_pool(pool="far", size=1023, room=interfaces.MTU + 18)
+        for device in dict.fromkeys(self.probes):
+            self.probe(device=device)
+        self.set_mac(mac=MAC)
+        self.run(port=self.far, mtu=interfaces.MTU, rx={"pool": "far"})
+        self.promiscuous(port=self.far)
 
     def call(self, op, **request):
         assert op not in MODEL_ONLY, f"{op} needs the model"

@@ -102,8 +102,7 @@ def test_a_link_that_is_down(tmp_path):
 
 def test_a_failure_comes_with_its_log_and_nothing_private(tmp_path):
     result, report = run(tmp_path, FIRST, SECOND, "--no-stock", nics=["cx5"] * 4,
-                         program=["setpriv", "--bounding-set=-net_raw", "--inh-caps=-net_raw",
-                                  "--ambient-caps=-net_raw", *RUN])
+                         program=[*harness.without("net_raw"), *RUN])
     assert result.returncode == 1 and "FAILED. No frame crossed the cable" in report
     assert results(report) == {"frames_cross_the_cable": ("FAILED", "")}
     assert "raw Ethernet queues need CAP_NET_RAW" in report

@@ -7,6 +7,7 @@ import re
 import pytest
 
 import harness
+from harness import without
 from observed import assert_fits_a_terminal, info
 from testpmd import Testpmd
 
@@ -37,12 +38,6 @@ def ports(report):
 def problems(report):
     return [problem for part in [report, *report["adapters"], *ports(report)]
             for problem in part["problems"]]
-
-
-def without(*capabilities):
-    dropped = ",".join(f"-{name}" for name in capabilities)
-    return ["setpriv", f"--bounding-set={dropped}", f"--inh-caps={dropped}",
-            f"--ambient-caps={dropped}"]
 
 
 def test_ready_ports_probe_as_listed():

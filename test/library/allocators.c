@@ -11,6 +11,7 @@
 #include <rte_eal.h>
 
 #include "rig.h"
+#include "support/cases.h"
 #include "support/leak.h"
 
 static struct leak_counts baseline;

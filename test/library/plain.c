@@ -6,7 +6,6 @@
  */
 
 #include <errno.h>
-#include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,14 +17,6 @@
 #include <rte_eal.h>
 
 #include "rig.h"
-
-void
-case_fail(const char *file, int line, const char *what, int64_t got, int64_t expected)
-{
-	fprintf(stderr, "%s:%d: %s is %" PRId64 ", not %" PRId64 "\n", file, line, what, got,
-		expected);
-	exit(EXIT_FAILURE);
-}
 
 static int
 attach(struct rig *rig, const char *mode, struct mlxring_verbs **allocator)

@@ -9,7 +9,7 @@
 
 #include <mlxring_verbs.h>
 
-#include "support/cases.h"
+#include "support/check.h"
 #include "support/model.h"
 
 struct rig {

@@ -9,6 +9,7 @@
 
 #include <mlxring_slots.h>
 
+#include "support/bytes.h"
 #include "support/cases.h"
 #include "support/rng.h"
 
@@ -89,14 +90,6 @@ heap_buffers(void)
 
 	CHECK_EQ(mlxring_heap_stats(heap, &stats), 0);
 	return stats.buffers;
-}
-
-static bool
-is_filled(const void *addr, size_t size, uint8_t value)
-{
-	const uint8_t *bytes = addr;
-
-	return bytes[0] == value && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
 CASE(slots_refuse_a_bad_configuration)
@@ -294,14 +287,14 @@ run_against_model(uint64_t *rng, size_t record_size, size_t page_size, bool keep
 			live[count] = take(slots);
 			model_take(&live[count]);
 			CHECK_EQ(device.last_size, real_page_size);
-			CHECK(is_filled(live[count].addr, record_size, 0));
+			CHECK(is_filled(live[count].addr, 0, record_size, 0));
 			memset(live[count].addr, (uint8_t)(live[count].index | 0x80), record_size);
 			count++;
 		} else if (count > 0) {
 			struct mlxring_slot *slot = &live[rng_range(rng, 0, count - 1)];
 			const int expected = model_free(slot);
 
-			CHECK(is_filled(slot->addr, record_size, slot->index | 0x80));
+			CHECK(is_filled(slot->addr, 0, record_size, slot->index | 0x80));
 			CHECK_EQ(mlxring_slot_free(slots, slot), expected);
 			*slot = live[--count];
 		}
@@ -341,11 +334,11 @@ churn(void *slots)
 			&live[step < STEPS ? rng_next(&rng) % RTE_DIM(live) : step - STEPS];
 
 		if (slot->addr != NULL) {
-			CHECK(is_filled(slot->addr, 1000, mark));
+			CHECK(is_filled(slot->addr, 0, 1000, mark));
 			CHECK_EQ(mlxring_slot_free(slots, slot), 0);
 		} else if (step < STEPS) {
 			*slot = take(slots);
-			CHECK(is_filled(slot->addr, 1000, 0));
+			CHECK(is_filled(slot->addr, 0, 1000, 0));
 			memset(slot->addr, mark, 1000);
 		}
 	}

@@ -43,13 +43,6 @@ area_close(const struct fixture *fixture, char *area)
 	CHECK_EQ(munmap(area, AREA_SIZE), 0);
 }
 
-/* Makes the device complete what was sent, without stopping the queue and clearing its keys. */
-static void
-flush_tx(const struct fixture *fixture)
-{
-	circulate(fixture, fixture->config.pool, DESCS);
-}
-
 static void
 mark_free(void *addr __rte_unused, void *freed)
 {

@@ -68,11 +68,6 @@ def payload(length):
     return bytes(2 * i % 251 for i in range(length)).hex()
 
 
-def without(capability):
-    return ["setpriv", f"--bounding-set=-{capability}", f"--inh-caps=-{capability}",
-            f"--ambient-caps=-{capability}"]
-
-
 def command(script):
     return [harness.built("test/model/devx"), *script.split()]
 

@@ -8,7 +8,7 @@ import pytest
 
 import cx3_script as c
 from cx3_script import FINISH, OPEN, POST, SEND, SHARED, START, WQS, frame, run, up
-from devx_script import without
+from harness import without
 
 
 def echo(frames, queue="q0"):

@@ -7,8 +7,7 @@ import re
 import pytest
 
 import harness
-from test_model_testpmd import LENGTH, circulate
-from testpmd import Testpmd
+from stock_testpmd import LENGTH, circulate, stock
 
 
 @pytest.mark.parametrize("nic, part, ports, inner", [
@@ -23,12 +22,6 @@ def test_ibv_devinfo(nic, part, ports, inner):
     assert re.search(rf"rx_hash_fields_mask:\s+{inner << 31 | 0xff:#x}\n", text, re.I)
     assert re.search(r"max_tso:\s+131072\n\s+supported_qp:\s+SUPPORT_RAW_PACKET", text)
     assert "RAW_IP_CSUM" in text and "Scatter FCS offload" in text
-
-
-def stock(nics, queues=1, packet=str(LENGTH), options=(), **model):
-    options = [f"--txpkts={packet}", f"--rxq={queues}", f"--txq={queues}", "--no-flush-rx",
-               "--txonly-multi-flow", "--rxd=512", "--txd=512", *options]
-    return Testpmd(harness.STOCK.probe_args(len(nics)), options, nics=nics, **model)
 
 
 @pytest.mark.parametrize("nic", ["cx3", "cx3,cqe32", "cx3pro", "cx3,vf"])

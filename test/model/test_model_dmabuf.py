@@ -7,6 +7,7 @@ import os
 import pytest
 
 import devx_script as d
+import harness
 from devx_script import ECHO, FINISH, POST, SEND, run
 
 PAGE = 4096
@@ -84,7 +85,7 @@ def test_the_rules_of_any_umem_hold(umem, rule):
 
 
 def test_a_dmabuf_is_not_locked_memory():
-    limit = ["prlimit", f"--memlock={2 * PAGE}", *d.without("ipc_lock")]
+    limit = ["prlimit", f"--memlock={2 * PAGE}", *harness.without("ipc_lock")]
     outcome = run(f"open {ALLOC} dmabuf_umem 0 {SIZE} 1 register umem 2 1 rw register umem 1 1 rw",
                   prefix=limit)
     assert outcome.values("register", "errno") == [0, 0, errno.ENOMEM]

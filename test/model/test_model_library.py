@@ -8,7 +8,7 @@ import zlib
 import pytest
 
 import harness
-from devx_script import MACS, RULES, run, without
+from devx_script import MACS, RULES, run
 
 RESET, INIT, RTR, RTS, SQE, ERROR = 0, 1, 2, 3, 5, 6
 WQ_READY, WQ_ERROR = 1, 2
@@ -220,7 +220,7 @@ def test_the_kernel_refuses_what_is_beyond_the_limits(command):
 
 
 def test_a_raw_qp_needs_cap_net_raw():
-    outcome = run(f"open ibv_cq 1 64 {QP}", prefix=without("net_raw"))
+    outcome = run(f"open ibv_cq 1 64 {QP}", prefix=harness.without("net_raw"))
     assert outcome.values("made", "errno") == [0, errno.EPERM]
 
 

@@ -200,8 +200,8 @@ def test_memory_must_be_accessible_to_be_registered(kind):
 
 
 @pytest.mark.parametrize("pages, prefix, errors", [
-    (16, d.without("ipc_lock"), [0, errno.ENOMEM, 0]),
-    (0, d.without("ipc_lock"), [errno.EPERM] * 3),
+    (16, harness.without("ipc_lock"), [0, errno.ENOMEM, 0]),
+    (0, harness.without("ipc_lock"), [errno.EPERM] * 3),
     (0, [], [0, 0, 0])])
 def test_pinned_memory_is_limited_without_cap_ipc_lock(pages, prefix, errors):
     outcome = run("open register mr 10 1 rw register umem 7 1 rw register umem 6 1 rw",
@@ -210,7 +210,7 @@ def test_pinned_memory_is_limited_without_cap_ipc_lock(pages, prefix, errors):
 
 
 def test_raw_traffic_needs_cap_net_raw():
-    outcome = run("open rule 0 00 00 drop 0 create 1", prefix=d.without("net_raw"))
+    outcome = run("open rule 0 00 00 drop 0 create 1", prefix=harness.without("net_raw"))
     assert outcome.one("rule").errno == errno.EPERM
     assert outcome.one("refused").part == "tis"
 

@@ -9,7 +9,6 @@ import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
@@ -43,11 +42,7 @@ def shell(line, check=True):
 
 
 def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"waited in vain for {what}"
-        time.sleep(0.02)
-    return result
+    return harness.wait_for(condition, what, PATIENCE, pause=0.02)
 
 
 class Control(ctypes.Structure):
@@ -79,8 +74,8 @@ class Testpmd(testpmd.Testpmd):
         It asks for no prompt meanwhile, since an event's line can land in the middle of one.
         """
         def printed():
-            if select.select([self._process.stdout], [], [], 0)[0]:
-                self.output += os.read(self._process.stdout.fileno(), 65536).decode()
+            if select.select([self.process.stdout], [], [], 0)[0]:
+                self.output += os.read(self.process.stdout.fileno(), 65536).decode()
             return self.output.count(text) >= count
         wait_until(printed, text)
 

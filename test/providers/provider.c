@@ -154,14 +154,6 @@ check_same_bytes(const void *theirs, const void *ours, size_t size)
 	}
 }
 
-bool
-is_filled(const void *addr, size_t from, size_t to, uint8_t value)
-{
-	const uint8_t *bytes = (const uint8_t *)addr + from;
-
-	return from == to || (bytes[0] == value && memcmp(bytes, bytes + 1, to - from - 1) == 0);
-}
-
 void
 check_same_ring(const struct mlxring_geometry *geometry, const void *theirs, uint8_t their_padding)
 {

@@ -11,6 +11,7 @@
 
 #include <mlxring.h>
 
+#include "support/bytes.h"
 #include "support/cases.h"
 
 /* What memory holds before either side builds a ring in it. */
@@ -46,7 +47,6 @@ uint32_t next_size(uint32_t size, uint32_t limit);
 uint8_t *our_ring(const struct mlxring_geometry *geometry);
 
 void check_same_bytes(const void *theirs, const void *ours, size_t size);
-bool is_filled(const void *addr, size_t from, size_t to, uint8_t value);
 
 /* Compares a ring's slots, and checks that we clear the padding and the provider leaves it so. */
 void check_same_ring(const struct mlxring_geometry *geometry, const void *theirs,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "puppet.h"
+#include "support/bytes.h"
 
 #define POISON 0xa5
 
@@ -22,9 +23,8 @@ count_if_written(struct rte_mempool *pool __rte_unused, void *count, void *objec
 		 unsigned int index __rte_unused)
 {
 	const struct rte_mbuf *mbuf = object;
-	const uint8_t *bytes = mbuf->buf_addr;
 
-	if (bytes[0] != POISON || memcmp(bytes, bytes + 1, mbuf->buf_len - 1) != 0)
+	if (!is_filled(mbuf->buf_addr, 0, mbuf->buf_len, POISON))
 		++*(unsigned int *)count;
 }
 

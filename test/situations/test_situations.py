@@ -7,7 +7,7 @@ import pytest
 
 import c_cases
 import harness
-from harness import MLXRING
+from harness import MLXRING, without
 from testpmd import Testpmd
 from traffic_runner import check_rss, run_traffic
 
@@ -99,11 +99,6 @@ def test_scatter_is_the_other_remedy(nic):
 def test_rss_over_15_queues(nic, queues, reached):
     check_rss(run_traffic(MLXRING, nic=nic, queues=queues, rx_descriptors=128, tx_descriptors=64,
                           count=3000), reached)
-
-
-def without(capability):
-    return ["setpriv", f"--bounding-set=-{capability}", f"--inh-caps=-{capability}",
-            f"--ambient-caps=-{capability}"]
 
 
 @families

@@ -2,7 +2,6 @@
 
 #include "cases.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,14 +23,6 @@ case_register(const char *name, void (*function)(void))
 	RTE_VERIFY(case_count < RTE_DIM(cases));
 	cases[case_count].name = name;
 	cases[case_count++].function = function;
-}
-
-void
-case_fail(const char *file, int line, const char *what, int64_t got, int64_t expected)
-{
-	fprintf(stderr, "%s:%d: %s is %" PRId64 ", not %" PRId64 "\n", file, line, what, got,
-		expected);
-	exit(EXIT_FAILURE);
 }
 
 int

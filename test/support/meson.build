@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 test_support_lib = static_library('test_support',
-        files('frame.c', 'leak.c', 'model.c', 'port.c'),
+        files('check.c', 'frame.c', 'leak.c', 'model.c', 'port.c'),
         dependencies: [dpdk, mlxsim_control])
 test_support = declare_dependency(link_with: test_support_lib, include_directories: '..',
         dependencies: [dpdk, mlxsim_control])

@@ -10,6 +10,7 @@
 #include <rte_malloc.h>
 #include <rte_memzone.h>
 
+#include "support/bytes.h"
 #include "support/cases.h"
 #include "support/leak.h"
 #include "support/rng.h"
@@ -196,14 +197,6 @@ CASE(exhaustion_is_reported_and_recoverable)
 	take(heap, SEGMENT_SIZE);
 }
 
-static bool
-is_filled(const struct mlxring_buf *buf, uint8_t value)
-{
-	const uint8_t *bytes = buf->addr;
-
-	return bytes[0] == value && memcmp(bytes, bytes + 1, buf->size - 1) == 0;
-}
-
 /* Two buffers that overlapped would spoil each other's bytes. */
 static void *
 churn(void *heap)
@@ -219,7 +212,7 @@ churn(void *heap)
 		uint8_t mark = 1 + id * RTE_DIM(live) + i;
 
 		if (live[i].addr != NULL) {
-			CHECK(is_filled(&live[i], mark));
+			CHECK(is_filled(live[i].addr, 0, live[i].size, mark));
 			CHECK_EQ(mlxring_free(heap, &live[i]), 0);
 		} else if (step < 20000) {
 			size_t align = (size_t)1 << rng_range(&rng, 0, 15);
@@ -227,7 +220,7 @@ churn(void *heap)
 
 			CHECK_EQ(mlxring_alloc(heap, size, align, 0, &live[i]), 0);
 			CHECK(live[i].size >= size && (uintptr_t)live[i].addr % align == 0);
-			CHECK(is_filled(&live[i], 0));
+			CHECK(is_filled(live[i].addr, 0, live[i].size, 0));
 			memset(live[i].addr, mark, live[i].size);
 		}
 	}

@@ -41,7 +41,7 @@ COMMAND(mend_rx_keys)
 	struct mx_rxq *rxq = rxq_of(port, queue);
 
 	for (uint32_t i = 0; !mx_rxq_is_striding(rxq) && i < rxq->settings.size; i++)
-		rxq->wqes[i].lkey = rxq->keys.current.lkey;
+		rxq->wqes[i * rxq->wqe_segs].lkey = rxq->keys.current.lkey;
 	return json_integer(0);
 }
 
