@@ -5,6 +5,7 @@
  * account for every frame. Run it under mlxsim --step; see doc/faults.md.
  */
 
+#include <err.h>
 #include <errno.h>
 #include <infiniband/verbs.h>
 #include <inttypes.h>
@@ -28,10 +29,8 @@ static unsigned int delivered, recoveries;
 static void
 check(int error, const char *what)
 {
-	if (error == 0)
-		return;
-	fprintf(stderr, "cannot %s: %s\n", what, strerror(error));
-	exit(EXIT_FAILURE);
+	if (error != 0)
+		errx(EXIT_FAILURE, "cannot %s: %s", what, strerror(error));
 }
 
 static void *
@@ -114,10 +113,8 @@ main(void)
 	struct mlxsim_counters counters;
 	uint64_t dropped;
 
-	if (model == NULL || !model->is_stepped()) {
-		fputs("run this under mlxsim --step\n", stderr);
-		return EXIT_FAILURE;
-	}
+	if (model == NULL || !model->is_stepped())
+		errx(EXIT_FAILURE, "run this under mlxsim --step");
 	set_up();
 	for (unsigned int offered = 1; offered <= FRAMES; offered++) {
 		check(-model->inject(0, frame, sizeof(frame)), "offer a frame");

@@ -7,9 +7,9 @@
 
 #include "bench.h"
 #include "build_facts.h"
-#include "census.h"
-#include "churn.h"
+#include "mbuf_census.h"
 #include "page.h"
+#include "ring_churn.h"
 
 #define DEFAULT_PAIRS 101
 #define EXIT_USAGE 2

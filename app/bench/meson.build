@@ -17,8 +17,9 @@ facts.set_quoted('BIN_TO_WORKERS', route['bin_to_workers'])
 configure_file(output: 'build_facts.h', configuration: facts)
 
 executable('mlxring-bench',
-        files('cases.c', 'census.c', 'chart.c', 'churn.c', 'footprint.c', 'json.c', 'launch.c',
-                'main.c', 'page.c', 'report.c', 'runner.c', 'summary.c'),
+        files('cases.c', 'footprint.c', 'launch.c', 'main.c', 'mbuf_census.c', 'page.c',
+                'page_parts.c', 'report_chart.c', 'report_json.c', 'report_text.c', 'ring_churn.c',
+                'runner.c', 'summary.c'),
         dependencies: [jansson, cc.find_library('m')], install: true)
 
 # These workers define functions in place of a library's.
@@ -26,11 +27,12 @@ lane = declare_dependency(dependencies: [dpdk, mlxsim_control], link_args: '-rdy
         link_with: static_library('bench_lane', files('cases.c', 'lane.c'),
                 dependencies: [dpdk, mlxsim_control]))
 worker = {'install': true, 'install_dir': worker_dir, 'install_rpath': rpath['workers']}
-executable('mlxring-bench-worker', files('frames.c', 'remote.c', 'worker.c'),
+executable('mlxring-bench-worker', files('forward_worker.c', 'frames.c', 'other_core.c'),
         dependencies: [lane, threads], kwargs: worker)
 executable('mlxring-bench-footprint', files('footprint_worker.c'), dependencies: lane,
         kwargs: worker)
 executable('mlxring-bench-setup', files('setup_worker.c'), dependencies: lane, kwargs: worker)
-executable('mlxring-bench-census', files('census_worker.c'), dependencies: [dpdk, mlxsim_control],
-        kwargs: worker)
-executable('mlxring-bench-churn', files('churn_worker.c'), dependencies: mlxring, kwargs: worker)
+executable('mlxring-bench-census', files('mbuf_census_worker.c'),
+        dependencies: [dpdk, mlxsim_control], kwargs: worker)
+executable('mlxring-bench-churn', files('ring_churn_worker.c'),
+        dependencies: [mlxring, mlxsim_control], kwargs: worker)

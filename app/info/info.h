@@ -11,11 +11,11 @@
 
 #define COLUMNS 80
 
-/* survey.c, listing.c: this machine's adapters. */
+/* survey.c, survey_print.c: this machine's adapters. */
 json_t *survey_adapters(void);
 void print_listing(const json_t *survey);
 
-/* client.c: a telemetry socket. Failure ends the program. pid is 0 for the only process. */
+/* telemetry_client.c. Failure ends the program. pid is 0 for the only process. */
 struct client {
 	int fd;
 	long pid;
@@ -25,7 +25,7 @@ struct client {
 struct client client_connect(const char *prefix, long pid);
 json_t *client_ask(const struct client *client, const char *request);
 
-/* fetch.c, map.c, legend.c: a process's ring memory. */
+/* map_fetch.c, map_print.c, map_legend.c: a process's ring memory. */
 json_t *fetch_memory(const struct client *client);
 void print_map(const json_t *memory);
 void print_legend(const json_t *rings);

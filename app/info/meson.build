@@ -2,7 +2,8 @@
 
 # The driver exports no symbol, so its checks come in with its objects.
 executable('mlxring-info',
-        files('client.c', 'fetch.c', 'legend.c', 'listing.c', 'main.c', 'map.c', 'survey.c', 'text.c'),
+        files('main.c', 'map_fetch.c', 'map_legend.c', 'map_print.c', 'survey.c',
+                'survey_print.c', 'telemetry_client.c', 'text.c'),
         objects: net_mlxring.extract_all_objects(recursive: true),
         link_with: vector_libs,
         include_directories: '../../drivers/net/mlxring',

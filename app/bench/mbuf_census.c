@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "census.h"
+#include "mbuf_census.h"
 
 #include <err.h>
 

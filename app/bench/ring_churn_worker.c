@@ -3,15 +3,14 @@
 /* Times libmlxring in two heaps. The same number of rings changes in each, so caches fare alike. */
 
 #include <err.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include <mlxring.h>
 #include <rte_cycles.h>
-#include <rte_eal.h>
 #include <rte_memory.h>
 
-#include "churn.h"
+#include "ring_churn.h"
+#include "worker.h"
 
 #define CHANGING 250
 #define BATCH 25
@@ -53,16 +52,15 @@ time_block(const struct rings *rings)
 	return 1e9 * (rte_rdtsc_precise() - start) / rte_get_tsc_hz() / (BATCHES * BATCH);
 }
 
+/* The argument is the file. */
 int
 main(int argc, char **argv)
 {
 	static struct rings rings[POPULATIONS];
+	char **arguments = worker_start(argc, argv, 1);
 	struct mlxring_heap_stats stats;
 	struct churn churn;
-	FILE *output;
 
-	if (rte_eal_init(argc, argv) < 0)
-		errx(EXIT_FAILURE, "cannot start EAL");
 	for (int p = 0; p < POPULATIONS; p++) {
 		rings[p].count = population_rings(p);
 		rings[p].items = calloc(rings[p].count, sizeof(*rings[p].items));
@@ -77,8 +75,5 @@ main(int argc, char **argv)
 	for (int pair = 0; pair < CHURN_PAIRS; pair++)
 		for (int p = 0; p < POPULATIONS; p++)
 			churn.nanoseconds[pair][p] = time_block(&rings[p]);
-	output = fopen(argv[argc - 1], "wb");
-	if (output == NULL || fwrite(&churn, sizeof(churn), 1, output) != 1 || fclose(output) != 0)
-		err(EXIT_FAILURE, "cannot write %s", argv[argc - 1]);
-	return EXIT_SUCCESS;
+	return worker_finish(arguments[0], &churn, sizeof(churn));
 }

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "bench.h"
-#include "churn.h"
 #include "launch.h"
+#include "ring_churn.h"
 
 /* Ten times the rings may cost this many times as much. */
 #define TARGET 1.5

@@ -12,7 +12,7 @@
 
 #include <mlxsim.h>
 
-#include "census.h"
+#include "mbuf_census.h"
 #include "worker.h"
 
 #define TX_DESCRIPTORS 64

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "remote.h"
+#include "other_core.h"
 
 #include <err.h>
 #include <pthread.h>
@@ -20,12 +20,12 @@ static struct {
 	uint64_t patience;
 	pthread_t thread;
 	cpu_set_t cores;
-} remote;
+} stepper;
 
 void
-remote_init(void)
+other_core_init(void)
 {
-	if (sched_getaffinity(0, sizeof(remote.cores), &remote.cores) != 0)
+	if (sched_getaffinity(0, sizeof(stepper.cores), &stepper.cores) != 0)
 		err(EXIT_FAILURE, "cannot tell which cores may be used");
 }
 
@@ -56,7 +56,7 @@ other_core(void)
 	int best = -1;
 
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-		if (CPU_ISSET(cpu, &remote.cores) && core_of(cpu) != core_of(own) &&
+		if (CPU_ISSET(cpu, &stepper.cores) && core_of(cpu) != core_of(own) &&
 		    (best < 0 || abs(cpu - own) < abs(best - own)))
 			best = cpu;
 	return best;
@@ -66,7 +66,7 @@ other_core(void)
 static void
 await(sem_t *semaphore)
 {
-	const uint64_t end = rte_rdtsc() + remote.patience;
+	const uint64_t end = rte_rdtsc() + stepper.patience;
 
 	while (rte_rdtsc() < end) {
 		if (sem_trywait(semaphore) == 0)
@@ -80,15 +80,15 @@ await(sem_t *semaphore)
 static void *
 serve(void *unused)
 {
-	for (await(&remote.asked); remote.model != NULL; await(&remote.asked)) {
-		remote.moved = remote.model->step();
-		sem_post(&remote.done);
+	for (await(&stepper.asked); stepper.model != NULL; await(&stepper.asked)) {
+		stepper.moved = stepper.model->step();
+		sem_post(&stepper.done);
 	}
 	return unused;
 }
 
 bool
-remote_start(const struct mlxsim_control *model, unsigned int patience_us)
+other_core_start(const struct mlxsim_control *model, unsigned int patience_us)
 {
 	const int cpu = other_core();
 	pthread_attr_t attributes;
@@ -97,15 +97,15 @@ remote_start(const struct mlxsim_control *model, unsigned int patience_us)
 
 	if (cpu < 0)
 		return false;
-	remote.model = model;
-	remote.patience = rte_get_tsc_hz() * patience_us / US_PER_S;
-	sem_init(&remote.asked, 0, 0);
-	sem_init(&remote.done, 0, 0);
+	stepper.model = model;
+	stepper.patience = rte_get_tsc_hz() * patience_us / US_PER_S;
+	sem_init(&stepper.asked, 0, 0);
+	sem_init(&stepper.done, 0, 0);
 	CPU_ZERO(&only);
 	CPU_SET(cpu, &only);
 	pthread_attr_init(&attributes);
 	pthread_attr_setaffinity_np(&attributes, sizeof(only), &only);
-	ret = pthread_create(&remote.thread, &attributes, serve, NULL);
+	ret = pthread_create(&stepper.thread, &attributes, serve, NULL);
 	if (ret != 0)
 		errx(EXIT_FAILURE, "cannot start a thread on core %d: %s", cpu, strerror(ret));
 	pthread_attr_destroy(&attributes);
@@ -113,17 +113,17 @@ remote_start(const struct mlxsim_control *model, unsigned int patience_us)
 }
 
 unsigned int
-remote_step(void)
+other_core_step(void)
 {
-	sem_post(&remote.asked);
-	await(&remote.done);
-	return remote.moved;
+	sem_post(&stepper.asked);
+	await(&stepper.done);
+	return stepper.moved;
 }
 
 void
-remote_stop(void)
+other_core_stop(void)
 {
-	remote.model = NULL;
-	sem_post(&remote.asked);
-	pthread_join(remote.thread, NULL);
+	stepper.model = NULL;
+	sem_post(&stepper.asked);
+	pthread_join(stepper.thread, NULL);
 }

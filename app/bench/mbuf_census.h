@@ -2,8 +2,8 @@
 
 /* How many mbufs a set of ports takes from its pool, with private and with shared Rx rings. */
 
-#ifndef BENCH_CENSUS_H
-#define BENCH_CENSUS_H
+#ifndef BENCH_MBUF_CENSUS_H
+#define BENCH_MBUF_CENSUS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The report as a table for the terminal. */
+
 #include "report.h"
 
 #include <math.h>

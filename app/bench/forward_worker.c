@@ -12,7 +12,7 @@
 #include <rte_string_fns.h>
 
 #include "frames.h"
-#include "remote.h"
+#include "other_core.h"
 #include "worker.h"
 
 /* An empty poll is too short to time alone. */
@@ -212,8 +212,7 @@ time_pairs(struct lane *lanes, unsigned int pairs, step_function *step,
 	}
 }
 
-/* The model steps after each turn, or the doorbells of several queues would overwrite each other.
- */
+/* The model steps after each turn, or several queues' doorbells would overwrite each other. */
 static struct device_work
 observe_device(struct lane *lane)
 {
@@ -258,11 +257,11 @@ take_timing(struct lane *lanes, unsigned int pairs, struct timing *timing)
 	timing->tsc_hz = rte_get_tsc_hz();
 	timing->placements = 1;
 	time_pairs(lanes, pairs, lanes->model->step, timing->ticks[SAME_CORE]);
-	if (!remote_start(lanes->model, PATIENCE_US * lanes->bench_case->queues))
+	if (!other_core_start(lanes->model, PATIENCE_US * lanes->bench_case->queues))
 		return;
 	timing->placements = PLACEMENTS;
-	time_pairs(lanes, pairs, remote_step, timing->ticks[OTHER_CORE]);
-	remote_stop();
+	time_pairs(lanes, pairs, other_core_step, timing->ticks[OTHER_CORE]);
+	other_core_stop();
 }
 
 /* An idle lane carries frames before and after, to show that its empty polls are real ones. */
@@ -300,7 +299,7 @@ main(int argc, char **argv)
 	char **arguments;
 	int index;
 
-	remote_init();
+	other_core_init();
 	arguments = worker_start(argc, argv, 3);
 	index = bench_case_find(arguments[0]);
 	pairs = strtoul(arguments[1], NULL, 10);

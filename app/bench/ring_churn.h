@@ -2,8 +2,8 @@
 
 /* mlxring-bench --alloc: the time to replace a ring, among few and among many live ones. */
 
-#ifndef BENCH_CHURN_H
-#define BENCH_CHURN_H
+#ifndef BENCH_RING_CHURN_H
+#define BENCH_RING_CHURN_H
 
 #include <stdbool.h>
 #include <stdio.h>
