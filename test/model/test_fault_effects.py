@@ -7,8 +7,8 @@ import pytest
 
 import cx3_script as c
 import devx_script as d
-import test_model_shared as shared
-from test_model_striding import BUFFER, striding
+import test_mlx5_shared as shared
+from test_mlx5_striding import BUFFER, striding
 
 FRAME = d.payload(60)
 COMPRESSING = f"patch rx_cq {d.CQ_COMPRESSION} 1 {d.START}"

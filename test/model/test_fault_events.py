@@ -9,8 +9,8 @@ import pytest
 
 import cx3_script as c
 import devx_script as d
-import test_model_library as library
-import test_model_shared as shared
+import test_mlx5_shared as shared
+import test_mlx5_verbs as verbs
 
 OMIT_DATA = 1
 CATASTROPHIC, LAST_WQE = 0x05, 0x13
@@ -82,9 +82,9 @@ def test_an_rq_on_an_rmp(kind):
     assert outcome.values("query", "state") == [d.ERR, d.RDY]
 
 
-@pytest.mark.parametrize("side, state", [("rx", library.ERROR), ("tx", library.SQE)])
+@pytest.mark.parametrize("side, state", [("rx", verbs.ERROR), ("tx", verbs.SQE)])
 def test_an_mlx5_qp(side, state):
-    outcome = d.run(f"{library.loop()} {fail(side)} ibv_async 9 ibv_query 1 "
+    outcome = d.run(f"{verbs.loop()} {fail(side)} ibv_async 9 ibv_query 1 "
                     "ibv_destroy 2 ibv_destroy 1")
     assert async_events(outcome) == [[(1, QP_FATAL)]]
     assert outcome.one("query").state == state

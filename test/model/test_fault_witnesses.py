@@ -8,7 +8,7 @@ import pytest
 import cx3_script as c
 import devx_script as d
 import harness
-import test_model_library as library
+import test_mlx5_verbs as verbs
 from puppet import MAC, Puppet
 
 SYNDROMES = [("length", d.LENGTH), ("operation", d.OPERATION), ("protection", d.PROTECTION),
@@ -37,8 +37,8 @@ def test_libmlx4_reports_the_syndrome_and_the_flush(side, syndrome, status):
 @pytest.mark.parametrize("syndrome, status", SYNDROMES)
 def test_libmlx5_reports_the_syndrome_and_the_flush(side, syndrome, status):
     three = "ibv_send 1 0 " * 3 if side == "tx" else f"ibv_recv 1 3 inject 3 {d.payload(60)}"
-    outcome = d.run(f"{library.loop(128 if status == d.PROTECTION else 64)} {three} {library.POLL} "
-                    f"ibv_state 1 {library.RESET} {library.up(1)} ibv_send 1 0 {library.POLL}",
+    outcome = d.run(f"{verbs.loop(128 if status == d.PROTECTION else 64)} {three} {verbs.POLL} "
+                    f"ibv_state 1 {verbs.RESET} {verbs.up(1)} ibv_send 1 0 {verbs.POLL}",
                     faults=[f"{side}-error,at=2,syndrome={syndrome}"])
     assert outcome.values("wc", "status") == [*statuses_after(side, status), 0]
 

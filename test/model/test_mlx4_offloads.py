@@ -13,7 +13,7 @@ from scapy.layers.vxlan import VXLAN
 import cx3_script as c
 import test_mlx4_steering as s
 from cx3_script import FINISH, MAC, POST, START, WHOLE, WQS, run
-from test_model_steering import VECTORS
+from test_mlx5_steering import VECTORS
 
 # As net_mlx4's mlx4_prm.h and mlx4dv.h have them.
 L3, L4 = 1 << 4, 1 << 5
