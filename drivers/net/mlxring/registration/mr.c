@@ -19,11 +19,11 @@
 #include <rte_malloc.h>
 #include <rte_memory.h>
 
+#include "extents.h"
 #include "log.h"
 #include "mr.h"
 
 #define CALLBACK_NAME "net_mlxring"
-#define SMALLEST_PAGE 4096u
 
 struct region {
 	struct ibv_mr *mr;
@@ -48,21 +48,10 @@ struct mx_mr_table {
 	bool warned;
 };
 
-struct extent {
-	uintptr_t start;
-	uintptr_t end;
-};
-
 struct mapping {
 	LIST_ENTRY(mapping) link;
 	struct extent extent;
 	const void *user;
-};
-
-struct extents {
-	struct extent *items;
-	unsigned int count;
-	unsigned int capacity;
 };
 
 static struct range *
@@ -165,12 +154,6 @@ forget(struct mx_mr_table *table, struct extent gone, bool pools_too)
 	}
 }
 
-static struct extent
-extent_of(const void *addr, size_t size)
-{
-	return (struct extent){(uintptr_t)addr, (uintptr_t)addr + size};
-}
-
 static void
 on_memory_event(enum rte_mem_event event, const void *addr, size_t length, void *arg)
 {
@@ -270,37 +253,6 @@ on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *tabl
 		mx_mr_drop_pool(table, pool);
 }
 
-static void
-collect(struct extents *extents, const void *addr, size_t length)
-{
-	if (extents->count < extents->capacity)
-		extents->items[extents->count++] = extent_of(addr, length);
-}
-
-static void
-collect_chunk(struct rte_mempool *pool __rte_unused, void *arg, struct rte_mempool_memhdr *chunk,
-	      unsigned int index __rte_unused)
-{
-	collect(arg, chunk->addr, chunk->len);
-}
-
-static void
-collect_buffer(struct rte_mempool *pool __rte_unused, void *arg, void *object,
-	       unsigned int index __rte_unused)
-{
-	const struct rte_mbuf *mbuf = object;
-
-	collect(arg, mbuf->buf_addr, mbuf->buf_len);
-}
-
-static int
-compare_extents(const void *a, const void *b)
-{
-	const struct extent *left = a, *right = b;
-
-	return (left->start > right->start) - (left->start < right->start);
-}
-
 static bool
 pool_covers(struct mx_mr_table *table, const struct rte_mempool *pool, struct extent extent)
 {
@@ -315,29 +267,14 @@ pool_covers(struct mx_mr_table *table, const struct rte_mempool *pool, struct ex
 static int
 add_pool(struct mx_mr_table *table, struct rte_mempool *pool)
 {
-	/* Pinned buffers lie outside the pool's chunks, with padding that skips no page. */
-	bool pinned = mx_pool_is_pinned(pool);
-	size_t padding = pinned ? SMALLEST_PAGE - 1 : 0;
-	struct extents extents = {.capacity = pinned ? pool->populated_size : pool->nb_mem_chunks};
-	int ret = 0;
+	struct extent *extents;
+	const int count = mx_pool_extents(pool, &extents);
+	int ret = RTE_MIN(count, 0);
 
-	extents.items = calloc(extents.capacity + 1, sizeof(*extents.items));
-	if (extents.items == NULL)
-		return -ENOMEM;
-	if (pinned)
-		rte_mempool_obj_iter(pool, collect_buffer, &extents);
-	else
-		rte_mempool_mem_iter(pool, collect_chunk, &extents);
-	qsort(extents.items, extents.count, sizeof(*extents.items), compare_extents);
-	for (unsigned int i = 0; ret == 0 && i < extents.count;) {
-		struct extent merged = extents.items[i++];
-
-		for (; i < extents.count && extents.items[i].start <= merged.end + padding; i++)
-			merged.end = RTE_MAX(merged.end, extents.items[i].end);
-		if (!pool_covers(table, pool, merged))
-			ret = add(table, merged, pool);
-	}
-	free(extents.items);
+	for (int i = 0; ret == 0 && i < count; i++)
+		if (!pool_covers(table, pool, extents[i]))
+			ret = add(table, extents[i], pool);
+	free(extents);
 	return ret;
 }
 
