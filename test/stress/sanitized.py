@@ -45,7 +45,7 @@ def run_case(program, name, nics, argument="", scale=1, build="asan", eal=None, 
     leaking names a file of this folder, with what LeakSanitizer is to overlook.
     """
     env = {**ENVIRONMENT, "MLXRING_SCALE": str(scale)}
-    if eal is None:
+    if eal is None or "--no-huge" in eal:
         env["MLXRING_SMALL_PAGES"] = "1"
     if leaking:
         env["LSAN_OPTIONS"] = f"suppressions='{harness.ROOT / 'test/stress' / leaking}'"

@@ -35,7 +35,9 @@ def test_s2_each_step_fails_in_turn(what, nic, mode):
 
 @modes(PLAIN, PLAIN + SHARED)
 def test_s2_each_destroy_fails_in_turn(nic, mode):
-    assert run("each_destroy_fails_in_turn", nic, mode, leaking="leaks_on_refusal.txt")
+    # Each refusal may cost a segment for good.
+    assert run("each_destroy_fails_in_turn", nic, mode, leaking="leaks_on_refusal.txt",
+               eal=harness.eal_args(memory=["--no-huge", "--no-shconf", "-m", "1024"]))
 
 
 @modes(PLAIN + SHARED[:1])
