@@ -23,12 +23,19 @@ install_into_tree() {
 		settings+=("-D$name=$(configured "$name")")
 	done
 	quietly meson configure -Dprefix=/usr -Dlibdir="$libdir" -Dtests=false "$build"
+	# ninja uninstall needs the list of the last real install, which may belong to root.
+	[[ ! -e $install_log ]] || mv "$install_log" "$install_log.kept"
+	staging=true
 	say "building for /usr"
 	quietly meson install -C "$build" --destdir "$tree"
 }
 
 clean_up() {
 	rm -rf "$work"
+	if $staging; then
+		rm -f "$install_log"
+		[[ ! -e $install_log.kept ]] || mv "$install_log.kept" "$install_log"
+	fi
 	((${#settings[@]} == 0)) || quietly meson configure "${settings[@]}" "$build"
 }
 
@@ -82,7 +89,8 @@ command -v dpkg >/dev/null || die "this system has no dpkg; use meson install in
 
 architecture=$(dpkg-architecture -qDEB_HOST_ARCH)
 libdir=lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)
-settings=()
+install_log=$build/meson-logs/install-log.txt
+settings=() staging=false
 work=$(mktemp -d)
 tree=$work/debian/mlxring
 trap clean_up EXIT

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 # Usage: fetch-peers.sh
-# Puts Open vSwitch, l2fwd and l3fwd into build/peers for test/peers. Idempotent.
-# Debian's packages are only unpacked: installing Open vSwitch would start a system service.
+# Puts Open vSwitch, l2fwd, l3fwd and dpdk-pmdinfo.py into build/peers for the tests. Idempotent.
+# Debian's packages are only unpacked: installing dpdk or Open vSwitch would start a system service.
 
 set -euo pipefail
 shopt -s extglob
@@ -12,6 +12,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$root/config/private-apt.sh"
 
 readonly packages=(
+	dpdk
 	dpdk-doc
 	openvswitch-common
 	openvswitch-switch
@@ -35,12 +36,15 @@ build_example() {
 }
 
 (($# == 0)) || die "it takes no arguments"
-version=$(pkg-config --modversion libdpdk)
-! grep -qsxF "$version" "$target/dpdk-version" || exit 0
+# Two test workers may ask at once.
+exec {lock}<"${BASH_SOURCE[0]}"
+flock "$lock"
+contents="$(pkg-config --modversion libdpdk) ${packages[*]}"
+! grep -qsxF "$contents" "$target/contents" || exit 0
 
 say "unpacking ${packages[*]} into $target"
 start_private_apt deb
 unpack_packages "$target" "${packages[@]}"
 build_example l2fwd
 build_example l3fwd
-echo "$version" >"$target/dpdk-version"
+echo "$contents" >"$target/contents"

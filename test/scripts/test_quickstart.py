@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The README's first command, as a new user meets it."""
+"""The README's first command, in the checkout. test/install runs it from a fresh clone."""
 
 import os
 import re
 import shutil
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -13,8 +11,6 @@ import harness
 import pages
 
 (QUICKSTART,) = pages.command("README.md", "quickstart")
-BUILD_TIMEOUT = 400
-NOBODY = 65534
 
 
 def check(result, page_size):
@@ -31,32 +27,6 @@ def test_with_hugepages():
     result = harness.run([harness.ROOT / QUICKSTART], cwd="/")
     check(result, "2 MiB")
     assert "--no-huge" not in result.stderr
-
-
-@pytest.fixture
-def public_folder():
-    """Other users cannot enter pytest's own folders."""
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o777)
-        yield Path(folder)
-
-
-def test_from_a_world_writable_folder_without_root_or_hugepages(public_folder):
-    checkout = public_folder / "checkout"
-    shutil.copytree(harness.ROOT, checkout,
-                    ignore=shutil.ignore_patterns(".*", "build", "build-*", "__pycache__"))
-    # Spares the download.
-    if (harness.BUILD / "dpdk-sdk").exists():
-        shutil.copytree(harness.BUILD / "dpdk-sdk", checkout / "build/dpdk-sdk")
-    command = [checkout / QUICKSTART]
-    if os.geteuid() == 0:
-        harness.run(["chown", "-R", f"{NOBODY}:{NOBODY}", checkout])
-        command = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", *command]
-    env = {"HOME": str(checkout), "MLXRING_BUILD": "",
-           "MLXRING_HUGEPAGE_POOL": str(public_folder / "no-pool")}
-    result = harness.run(command, env=env, timeout=BUILD_TIMEOUT, cwd=checkout)
-    check(result, "4 KiB")
-    assert "running with --no-huge" in result.stderr
 
 
 @pytest.mark.parametrize("stand_in, message", [
