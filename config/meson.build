@@ -12,10 +12,21 @@ ibverbs = dependency('libibverbs')
 mlx4dv = dependency('libmlx4')
 mlx5dv = dependency('libmlx5')
 
+# doc/versions.md says what ran on each.
+tested_releases = ['22.11', '24.11', '26.07']
+dpdk_release = '.'.join(dpdk.version().split('.')[0], dpdk.version().split('.')[1])
+release_remedy = 'Set PKG_CONFIG_PATH to use one of @0@.'.format(', '.join(tested_releases))
+if dpdk_release.version_compare('< ' + tested_releases[0])
+    error('DPDK @0@ is too old: the driver needs @1@ or later. @2@'.format(
+            dpdk_release, tested_releases[0], release_remedy))
+elif dpdk_release not in tested_releases
+    warning('DPDK @0@ is untested: run test/run.sh before you rely on this build. @1@'.format(
+            dpdk_release, release_remedy))
+endif
+
 # A driver needs headers that DPDK installs only on request. Take them from -Ddpdk_sdk, else from
 # beside the library's own headers, else from where setup.sh puts them.
 fs = import('fs')
-dpdk_release = '.'.join(dpdk.version().split('.')[0], dpdk.version().split('.')[1])
 sdk_remedy = ('Run config/setup.sh -Ddpdk_sdk= to take them from Debian\'s source package, or '
         + 'set -Ddpdk_sdk to a source tree of DPDK ' + dpdk_release + '.')
 sdk_args = []

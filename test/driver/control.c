@@ -86,13 +86,13 @@ CASE(statistics_count_misses_and_reset)
 	for (int i = 0; i < DESCS; i++)
 		rte_pktmbuf_free(expect_frame(&fixture, &frame));
 	stats = stats_of(&fixture);
-	CHECK(stats.ipackets == DESCS && stats.q_ibytes[0] == DESCS * 100);
+	CHECK(stats.ipackets == DESCS && stats.ibytes == DESCS * 100);
 	check_missed(&fixture, 5);
 	CHECK_EQ(rte_eth_stats_reset(fixture.port), 0);
 	circulate(&fixture, fixture.config.pool, 2);
 	stats = stats_of(&fixture);
 	CHECK(stats.ipackets == 2 && stats.ibytes == 129 && stats.imissed == 0);
-	CHECK(stats.opackets == 2 && stats.obytes == 129 && stats.q_opackets[0] == 2);
+	CHECK(stats.opackets == 2 && stats.obytes == 129);
 	fixture_finish(&fixture);
 }
 

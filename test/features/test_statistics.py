@@ -11,8 +11,11 @@ BROADCAST = "ff:ff:ff:ff:ff:ff"
 
 
 def counted(stats):
-    return {key: value for key, value in stats.items()
-            if not key.startswith("mlxring_") and (any(value) if type(value) is list else value)}
+    return {key: value for key, value in stats.items() if not key.startswith("mlxring_") and value}
+
+
+def per_queue(xstats, side, name):
+    return [xstats[f"{side}_q{queue}_{name}"] for queue in range(4)]
 
 
 @on("cx5", "cx3")
@@ -25,16 +28,18 @@ def test_each_queue_counts_and_resets(driver, nic):
             assert app.send(frames, queue=queue) == len(frames)
         received = [app.frames(queue=queue) for queue in range(4)]
         assert all(received) and sorted(sum(received, [])) == sorted(sum(sent, []))
-        stats = app.stats()
-        for way, queues in (("i", received), ("o", sent)):
+        stats, xstats = app.stats(), app.xstats()
+        for way, side, queues in (("i", "rx", received), ("o", "tx", sent)):
             packets = [len(frames) for frames in queues]
             sizes = [sum(map(len, frames)) for frames in queues]
-            assert (stats[f"q_{way}packets"][:4], stats[f"q_{way}bytes"][:4]) == (packets, sizes)
+            assert per_queue(xstats, side, "packets") == packets
+            assert per_queue(xstats, side, "bytes") == sizes
             assert (stats[f"{way}packets"], stats[f"{way}bytes"]) == (sum(packets), sum(sizes))
         app.reset_stats()
         assert counted(app.stats()) == {}
+        assert per_queue(app.xstats(), "rx", "packets") == [0, 0, 0, 0]
         app.send([udp(100)], queue=3)
-        assert app.stats()["q_obytes"][:4] == [0, 0, 0, 100]
+        assert per_queue(app.xstats(), "tx", "bytes") == [0, 0, 0, 100]
 
 
 @ours_on("cx5", "cx3")

@@ -86,16 +86,6 @@ COMMAND(info)
 		"dev_flags", *info.dev_flags, "split_segments", info.rx_seg_capa.max_nseg);
 }
 
-static json_t *
-per_queue(const uint64_t *counts)
-{
-	json_t *list = json_array();
-
-	for (unsigned int i = 0; i < RTE_ETHDEV_QUEUE_STAT_CNTRS; i++)
-		json_array_append_new(list, json_integer(counts[i]));
-	return list;
-}
-
 COMMAND(stats)
 {
 	struct rte_eth_stats stats;
@@ -103,13 +93,10 @@ COMMAND(stats)
 
 	if (ret < 0)
 		return json_integer(ret);
-	return json_pack("{sI sI sI sI sI sI sI sI so so so so}", "ipackets", stats.ipackets,
-			 "ibytes", stats.ibytes, "opackets", stats.opackets, "obytes", stats.obytes,
+	return json_pack("{sI sI sI sI sI sI sI sI}", "ipackets", stats.ipackets, "ibytes",
+			 stats.ibytes, "opackets", stats.opackets, "obytes", stats.obytes,
 			 "imissed", stats.imissed, "ierrors", stats.ierrors, "oerrors",
-			 stats.oerrors, "rx_nombuf", stats.rx_nombuf, "q_ipackets",
-			 per_queue(stats.q_ipackets), "q_ibytes", per_queue(stats.q_ibytes),
-			 "q_opackets", per_queue(stats.q_opackets), "q_obytes",
-			 per_queue(stats.q_obytes));
+			 stats.oerrors, "rx_nombuf", stats.rx_nombuf);
 }
 
 CALL(reset_stats, rte_eth_stats_reset(port))

@@ -2,7 +2,9 @@
 """config/setup.sh, the package list and the lookup of DPDK's driver headers."""
 
 import os
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -31,13 +33,40 @@ def source_tree(folder, version):
     return folder
 
 
-def configure(tmp_path, sdk):
+def configure(tmp_path, sdk, env=None):
     return harness.run(["meson", "setup", f"-Ddpdk_sdk={sdk}", tmp_path / "build", harness.ROOT],
-                       check=False)
+                       check=False, env=env)
+
+
+def configure_for(tmp_path, version):
+    """Configures with the installed DPDK, which pkg-config reports as that version."""
+    folder = harness.run(["pkg-config", "--variable=pcfiledir", "libdpdk"]).stdout.strip()
+    text = Path(folder, "libdpdk.pc").read_text()
+    (tmp_path / "libdpdk.pc").write_text(re.sub(r"(?m)^Version:.*", f"Version: {version}", text))
+    return configure(tmp_path, source_tree(tmp_path / "sdk", version),
+                     {"PKG_CONFIG_PATH": f"{tmp_path}:{folder}"})
+
+
+def test_warns_of_an_untested_release(tmp_path):
+    result = configure_for(tmp_path, "23.07.0")
+    assert result.returncode == 0
+    assert "WARNING: DPDK 23.07 is untested" in result.stdout
+
+
+def test_refuses_a_release_that_is_too_old(tmp_path):
+    result = configure_for(tmp_path, "22.07.0")
+    assert result.returncode != 0
+    assert "DPDK 22.07 is too old: the driver needs 22.11 or later" in result.stdout
 
 
 def test_takes_headers_from_another_update_of_the_same_release(tmp_path, release):
     assert configure(tmp_path, source_tree(tmp_path / "sdk", release + ".0")).returncode == 0
+
+
+def test_does_not_warn_of_a_tested_release(tmp_path):
+    result = configure_for(tmp_path, "24.11.3")
+    assert result.returncode == 0
+    assert "untested" not in result.stdout
 
 
 @pytest.mark.parametrize("years, month", [(1, "11"), (0, "03")])

@@ -176,8 +176,8 @@ put_ipv6(const struct frame *frame, struct rte_ipv6_hdr *ip, uint16_t length)
 		.proto = kinds[frame->kind].protocol,
 		.hop_limits = HOP_LIMIT,
 	};
-	put_words(ip->src_addr, &tuple.words[0], 4);
-	put_words(ip->dst_addr, &tuple.words[4], 4);
+	put_words(&ip->src_addr, &tuple.words[0], 4);
+	put_words(&ip->dst_addr, &tuple.words[4], 4);
 	if (frame->kind == FRAME_IPV6_FRAGMENT) {
 		const uint32_t more = 1, offset = 8;
 		const uint32_t header[] = {IPPROTO_UDP << 24 | (frame->seq & 1 ? more : offset),

@@ -41,13 +41,13 @@ static int
 count(struct rte_eth_dev *dev, enum mx_topic topic)
 {
 	struct mx_port *port = mx_port_of(dev);
-	struct rte_eth_stats stats = {0};
+	struct mx_stats stats = {0};
 	int ret;
 
 	if (pthread_mutex_trylock(&port->adapter->lock) != 0)
 		return -EAGAIN;
 	if (topic == MX_ASK_STATS) {
-		ret = mx_stats_get(dev, &stats);
+		ret = mx_stats_read(dev, &stats);
 		port->shared.stats = stats;
 	} else if (topic == MX_ASK_XSTATS) {
 		ret = mx_xstats_get(dev, port->shared.xstats, MX_MAX_XSTATS);

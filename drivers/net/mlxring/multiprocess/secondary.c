@@ -113,6 +113,19 @@ reach_rings(const struct mx_port *port)
 	return 0;
 }
 
+/* From DPDK 25.11 on, ethdev calls these two operations without a check for NULL. */
+static mx_queue_count_t
+no_count(void *queue __rte_unused)
+{
+	return -ENOTSUP;
+}
+
+static int
+no_status(void *queue __rte_unused, uint16_t offset __rte_unused)
+{
+	return -ENOTSUP;
+}
+
 /* ethdev updates its fast-path table only in the process that starts a port. */
 static void
 follow(struct rte_eth_dev *dev)
@@ -128,9 +141,9 @@ follow(struct rte_eth_dev *dev)
 
 		mx_queues_install(dev, usable ? mx_family_by_id(port->shared.family) : NULL);
 		if (!usable) {
-			dev->rx_queue_count = NULL;
-			dev->rx_descriptor_status = NULL;
-			dev->tx_descriptor_status = NULL;
+			dev->rx_queue_count = no_count;
+			dev->rx_descriptor_status = no_status;
+			dev->tx_descriptor_status = no_status;
 		}
 		ops->rxq.data = dev->data->rx_queues != NULL ? dev->data->rx_queues : no_queues;
 		ops->txq.data = dev->data->tx_queues != NULL ? dev->data->tx_queues : no_queues;
@@ -207,7 +220,7 @@ flow_ctrl_get(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
 }
 
 static int
-stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
+read_stats(struct rte_eth_dev *dev, struct mx_stats *stats)
 {
 	int ret = ask_about(dev, MX_ASK_STATS);
 
@@ -215,6 +228,8 @@ stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 		*stats = mx_port_of(dev)->shared.stats;
 	return ret;
 }
+
+MX_STATS_OP(stats_get, read_stats)
 
 static int
 xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room)

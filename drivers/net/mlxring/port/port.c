@@ -134,6 +134,9 @@ mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 	return ret < 0 ? ret : mx_netdev_set_mtu(port->ifindex, mtu);
 }
 
+MX_STATS_OP(stats_get, mx_stats_read)
+MX_PTYPES_OP(packet_types, mx_packet_types)
+
 const struct eth_dev_ops mx_dev_ops = {
 	.dev_infos_get = port_info,
 	.dev_configure = port_configure,
@@ -148,13 +151,13 @@ const struct eth_dev_ops mx_dev_ops = {
 	.flow_ctrl_get = mx_flow_ctrl_get,
 	.flow_ctrl_set = mx_flow_ctrl_set,
 	.mtu_set = mtu_set,
-	.stats_get = mx_stats_get,
+	.stats_get = stats_get,
 	.stats_reset = mx_stats_reset,
 	.xstats_get = mx_xstats_get,
 	.xstats_reset = mx_xstats_reset,
 	.xstats_get_names = mx_xstats_names,
 
-	.dev_supported_ptypes_get = mx_packet_types,
+	.dev_supported_ptypes_get = packet_types,
 	.rx_queue_setup = mx_rxq_setup,
 	.rx_queue_release = mx_rxq_release,
 	.rxq_info_get = mx_rxq_info,

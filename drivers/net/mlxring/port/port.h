@@ -24,7 +24,7 @@ struct mx_shared {
 	_Atomic bool removed;
 	_Atomic bool followed; /* a secondary has attached at some time */
 	/* The latest answers that are too long for a message. */
-	struct rte_eth_stats stats;
+	struct mx_stats stats;
 	struct rte_eth_xstat xstats[MX_MAX_XSTATS];
 };
 

@@ -54,7 +54,7 @@ void mx_queues_info(const struct mx_port *port, struct rte_eth_dev_info *info);
 void mx_queues_install(struct rte_eth_dev *dev, const struct mx_family *family);
 int mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode);
 int mx_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode);
-const uint32_t *mx_packet_types(struct rte_eth_dev *dev);
+extern const uint32_t mx_packet_types[];
 
 /* For a family's txq_create(). page is the offset at which the doorbell's page was mapped. */
 void mx_set_doorbell(struct mx_port *port, void *doorbell, off_t page);

@@ -221,7 +221,7 @@ void mx_rxq_take_chain(struct mx_rxq *rxq, uint32_t slot, struct rte_mbuf *packe
 void mx_rxq_free_chains(struct mx_rxq *rxq);
 
 /* status.c */
-uint32_t mx_rx_count(void *queue);
+mx_queue_count_t mx_rx_count(void *queue);
 int mx_rx_descriptor_status(void *queue, uint16_t offset);
 int mx_rx_monitor(void *queue, struct rte_power_monitor_cond *condition);
 

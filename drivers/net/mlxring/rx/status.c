@@ -24,7 +24,7 @@ descs_per_wqe(const struct mx_rxq *rxq)
 	return rxq->descs / rxq->settings.size;
 }
 
-uint32_t
+mx_queue_count_t
 mx_rx_count(void *queue)
 {
 	return waiting(queue) * descs_per_wqe(queue);

@@ -21,7 +21,7 @@ mx_stats_missed(struct mx_port *port)
 
 /* The lock keeps queues and share groups from going away meanwhile. */
 int
-mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
+mx_stats_read(struct rte_eth_dev *dev, struct mx_stats *stats)
 {
 	struct mx_port *port = mx_port_of(dev);
 
@@ -33,14 +33,14 @@ mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 		if (rxq == NULL)
 			continue;
 		count = mx_counters_sub(mx_rxq_counters(rxq), rxq->stats.origin);
-		stats->ipackets += count.packets;
-		stats->ibytes += count.bytes;
-		stats->ierrors += count.errors;
-		stats->rx_nombuf += count.no_mbuf;
+		stats->port.ipackets += count.packets;
+		stats->port.ibytes += count.bytes;
+		stats->port.ierrors += count.errors;
+		stats->port.rx_nombuf += count.no_mbuf;
 		if (i < RTE_ETHDEV_QUEUE_STAT_CNTRS) {
-			stats->q_ipackets[i] = count.packets;
-			stats->q_ibytes[i] = count.bytes;
-			stats->q_errors[i] = count.errors;
+			stats->queues.q_ipackets[i] = count.packets;
+			stats->queues.q_ibytes[i] = count.bytes;
+			stats->queues.q_errors[i] = count.errors;
 		}
 	}
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++) {
@@ -50,15 +50,15 @@ mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats)
 		if (txq == NULL)
 			continue;
 		count = mx_counters_sub(txq->stats.total, txq->stats.origin);
-		stats->opackets += count.packets;
-		stats->obytes += count.bytes;
-		stats->oerrors += count.errors;
+		stats->port.opackets += count.packets;
+		stats->port.obytes += count.bytes;
+		stats->port.oerrors += count.errors;
 		if (i < RTE_ETHDEV_QUEUE_STAT_CNTRS) {
-			stats->q_opackets[i] = count.packets;
-			stats->q_obytes[i] = count.bytes;
+			stats->queues.q_opackets[i] = count.packets;
+			stats->queues.q_obytes[i] = count.bytes;
 		}
 	}
-	stats->imissed = mx_stats_missed(port) - port->missed_origin;
+	stats->port.imissed = mx_stats_missed(port) - port->missed_origin;
 	pthread_mutex_unlock(&port->adapter->lock);
 	return 0;
 }

@@ -3,7 +3,7 @@
 #ifndef MX_STATS_H
 #define MX_STATS_H
 
-#include <rte_ethdev.h>
+#include "compat.h"
 
 struct mx_counters {
 	uint64_t packets;
@@ -33,11 +33,10 @@ struct mx_queue_stats {
 };
 
 struct mx_port;
-struct rte_eth_dev;
 
 /* Frames that have met an empty ring since the port's probe. */
 uint64_t mx_stats_missed(struct mx_port *port);
-int mx_stats_get(struct rte_eth_dev *dev, struct rte_eth_stats *stats);
+int mx_stats_read(struct rte_eth_dev *dev, struct mx_stats *stats);
 int mx_stats_reset(struct rte_eth_dev *dev);
 
 #endif

@@ -14,6 +14,7 @@
 #include <rte_string_fns.h>
 #include <rte_telemetry.h>
 
+#include "compat.h"
 #include "port/port.h"
 #include "registration/mr.h"
 #include "totals.h"
@@ -64,7 +65,7 @@ put_number(struct survey *survey, const char *key, uint64_t number)
 {
 	survey->revision = rte_jhash_2words(number, number >> 32, survey->revision);
 	if (survey->entry != NULL)
-		rte_tel_data_add_dict_u64(survey->entry, key, number);
+		rte_tel_data_add_dict_uint(survey->entry, key, number);
 }
 
 /* Telemetry's JSON encoder copes only with ASCII, and applications name their pools freely. */

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What differs between DPDK's releases. No other file of the driver asks for the version. */
+
+#ifndef MX_COMPAT_H
+#define MX_COMPAT_H
+
+#include <ethdev_driver.h>
+#include <rte_version.h>
+
+#define MX_DPDK_SINCE(year, month) (RTE_VERSION >= RTE_VERSION_NUM(year, month, 0, 0))
+
+#if !MX_DPDK_SINCE(23, 3)
+#define rte_tel_data_add_dict_uint rte_tel_data_add_dict_u64
+#endif
+
+/* Defines a dev_supported_ptypes_get operation for a list that ends with RTE_PTYPE_UNKNOWN. */
+#if MX_DPDK_SINCE(24, 3)
+#define MX_PTYPES_OP(name, types)                                                        \
+	static const uint32_t *name(struct rte_eth_dev *dev __rte_unused, size_t *count) \
+	{                                                                                \
+		for (*count = 0; (types)[*count] != RTE_PTYPE_UNKNOWN;)                  \
+			++*count;                                                        \
+		return types;                                                            \
+	}
+#else
+#define MX_PTYPES_OP(name, types)                                         \
+	static const uint32_t *name(struct rte_eth_dev *dev __rte_unused) \
+	{                                                                 \
+		return types;                                             \
+	}
+#endif
+
+/*
+ * The q_ counters have left struct rte_eth_stats for a struct of their own. MX_STATS_OP() defines a
+ * stats_get operation from int read(struct rte_eth_dev *, struct mx_stats *).
+ */
+#if MX_DPDK_SINCE(25, 11)
+struct mx_stats {
+	struct rte_eth_stats port;
+	struct eth_queue_stats queues;
+};
+
+#define MX_STATS_OP(name, read)                                              \
+	static int name(struct rte_eth_dev *dev, struct rte_eth_stats *port, \
+			struct eth_queue_stats *queues)                      \
+	{                                                                    \
+		struct mx_stats stats = {0};                                 \
+		int ret = read(dev, &stats);                                 \
+                                                                             \
+		*port = stats.port;                                          \
+		if (queues != NULL)                                          \
+			*queues = stats.queues;                              \
+		return ret;                                                  \
+	}
+#else
+struct mx_stats {
+	union {
+		struct rte_eth_stats port, queues;
+	};
+};
+
+#define MX_STATS_OP(name, read)                                              \
+	static int name(struct rte_eth_dev *dev, struct rte_eth_stats *port) \
+	{                                                                    \
+		struct mx_stats stats = {0};                                 \
+		int ret = read(dev, &stats);                                 \
+                                                                             \
+		*port = stats.port;                                          \
+		return ret;                                                  \
+	}
+#endif
+
+/* What rx_queue_count returns. */
+#if MX_DPDK_SINCE(25, 11)
+typedef int mx_queue_count_t;
+#else
+typedef uint32_t mx_queue_count_t;
+#endif
+
+#endif
