@@ -17,10 +17,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture.h"
+#include "cables.h"
 #include "namespace.h"
-#include "shared.h"
-#include "sysfs.h"
+#include "setup/capture.h"
+#include "setup/shared.h"
+#include "setup/sysfs.h"
 
 enum {
 	EXIT_USAGE = 2,
@@ -280,7 +281,7 @@ create_network(const struct config *config)
 		die(EXIT_SETUP,
 		    "cannot create a network namespace: %s; run as root or allow user namespaces",
 		    strerror(-ret));
-	ret = namespace_add_netdevs(config);
+	ret = cables_create(config);
 	if (ret < 0)
 		die(EXIT_SETUP, "cannot create the netdevs: %s; the kernel needs the veth module",
 		    strerror(-ret));

@@ -5,10 +5,8 @@
 #ifndef MLXSIM_NAMESPACE_H
 #define MLXSIM_NAMESPACE_H
 
-#include "config.h"
-
 /* Both return 0 or a negative errno. */
 int namespace_enter(void);
-int namespace_add_netdevs(const struct config *config);
+int write_file(const char *path, const char *text);
 
 #endif

@@ -4,11 +4,12 @@
 
 #include <errno.h>
 
-#include "dmabuf.h"
-#include "events.h"
-#include "fault.h"
+#include "engine.h"
+#include "fault/fault.h"
+#include "memory/dmabuf.h"
 #include "object.h"
-#include "wire.h"
+#include "uverbs/events.h"
+#include "wire/wire.h"
 
 static bool
 is_stepped(void)
@@ -22,7 +23,7 @@ step(void)
 	unsigned int moved;
 
 	sim_lock();
-	moved = wire_pass();
+	moved = engine_pass();
 	sim_unlock();
 	return moved;
 }

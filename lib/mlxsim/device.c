@@ -15,11 +15,11 @@
 #include <unistd.h>
 
 #include "engine.h"
-#include "events.h"
-#include "fault.h"
+#include "fault/fault.h"
 #include "object.h"
-#include "shared.h"
-#include "wire.h"
+#include "setup/shared.h"
+#include "uverbs/events.h"
+#include "wire/wire.h"
 
 struct sim sim;
 
@@ -181,6 +181,19 @@ context_find(int fd)
 		if (context->fd == fd)
 			return context;
 	return NULL;
+}
+
+void *
+context_map(const struct context *context, size_t node_pages, size_t first, size_t count)
+{
+	const off_t page = getpagesize();
+	void *pages;
+
+	if (ftruncate(context->fd, node_pages * page) < 0)
+		return NULL;
+	pages = mmap(NULL, count * page, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd,
+		     first * page);
+	return pages != MAP_FAILED ? pages : NULL;
 }
 
 void

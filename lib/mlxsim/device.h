@@ -11,9 +11,9 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include "config.h"
-#include "fault_state.h"
+#include "fault/state.h"
 #include "mlxsim.h"
+#include "setup/config.h"
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -112,6 +112,9 @@ bool sim_is_watching(void);
 int context_open(struct nic *nic, int flags);
 void context_close(int fd);
 struct context *context_find(int fd);
+/* Sizes the device node and maps a part of it, both in pages. Returns NULL and sets errno if not.
+ */
+void *context_map(const struct context *context, size_t node_pages, size_t first, size_t count);
 
 bool caller_is_capable(unsigned int capability);
 

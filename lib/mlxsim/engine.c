@@ -13,8 +13,11 @@
 #include <unistd.h>
 
 #include "device.h"
-#include "wire.h"
+#include "fault/fault.h"
+#include "uverbs/events.h"
+#include "wire/wire.h"
 
+#define EVENT_PERIOD_NS 1000000
 #define MAX_SPIN_NS 100000
 #define MIN_SLEEP_NS 20000
 #define MAX_SLEEP_NS 1000000
@@ -32,6 +35,38 @@ now_ns(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
+static void
+poll_events(void)
+{
+	static uint64_t due;
+
+	if (!sim.config.stepped && now_ns() < due)
+		return;
+	due = now_ns() + EVENT_PERIOD_NS;
+	events_poll();
+}
+
+unsigned int
+engine_pass(void)
+{
+	struct nic *const end = sim.nics + sim.config.nic_count;
+
+	for (struct nic *nic = sim.nics; nic < end; nic++)
+		faults_begin_pass(nic);
+	poll_events();
+	wire_begin_pass();
+	for (struct nic *nic = sim.nics; nic < end; nic++)
+		if (!nic->removed && !nic->faults.stall.active)
+			nic->family->transmit(nic);
+	for (struct nic *nic = sim.nics; nic < end; nic++)
+		if (!nic->faults.stall.active)
+			nic->family->complete(nic);
+	faults_count_pass();
+	for (struct nic *nic = sim.nics; nic < end; nic++)
+		faults_apply(nic);
+	return wire_frames_moved();
 }
 
 static void
@@ -79,7 +114,7 @@ work(void)
 	while (sim_lock_is_wanted())
 		sleep_ns(MIN_SLEEP_NS);
 	sim_lock();
-	moved = wire_pass();
+	moved = engine_pass();
 	sim_unlock();
 	return moved > 0;
 }

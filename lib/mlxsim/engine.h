@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The device thread. In step mode there is none. */
+/* A pass of the device, and the thread that makes passes. In step mode there is no thread. */
 
 #ifndef MLXSIM_ENGINE_H
 #define MLXSIM_ENGINE_H
 
 #include <stdint.h>
+
+/* Lets every adapter send and receive what is due. Returns the number of frames moved. */
+unsigned int engine_pass(void);
 
 void engine_init(void);
 /* Both need the model's lock free. */

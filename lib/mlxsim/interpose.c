@@ -20,11 +20,11 @@
 #include <unistd.h>
 
 #include "device.h"
-#include "dmabuf.h"
-#include "ethtool.h"
-#include "memory.h"
+#include "memory/dmabuf.h"
+#include "memory/memory.h"
 #include "record/record.h"
-#include "shared.h"
+#include "setup/shared.h"
+#include "wire/ethtool.h"
 
 #pragma GCC visibility push(default)
 

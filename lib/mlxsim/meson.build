@@ -6,41 +6,13 @@ install_headers('include/mlxsim.h')
 
 # What the launcher shares with the library.
 mlxsim_setup = declare_dependency(include_directories: '.',
-        sources: files('capture.c', 'config.c', 'fault_spec.c', 'route.c', 'shared.c', 'sysfs.c'))
+        sources: files('fault/spec.c', 'setup/capture.c', 'setup/config.c', 'setup/route.c',
+                'setup/shared.c', 'setup/sysfs.c'))
 
-mlxsim_sources = files(
-        'channel.c',
-        'completion.c',
-        'control.c',
-        'descriptor.c',
-        'device.c',
-        'dmabuf.c',
-        'engine.c',
-        'ethtool.c',
-        'events.c',
-        'fault.c',
-        'fault_command.c',
-        'fault_device.c',
-        'flowspec.c',
-        'interpose.c',
-        'maps.c',
-        'memory.c',
-        'netdev.c',
-        'object.c',
-        'offload.c',
-        'packet.c',
-        'peer.c',
-        'qp_state.c',
-        'rules.c',
-        'srq.c',
-        'statistics.c',
-        'uverbs.c',
-        'verbs.c',
-        'wire.c',
-)
-subdir('mlx4')
-subdir('mlx5')
-subdir('record')
+mlxsim_sources = files('control.c', 'device.c', 'engine.c', 'interpose.c', 'object.c', 'rules.c')
+foreach folder : ['uverbs', 'memory', 'queue', 'frame', 'wire', 'fault', 'record', 'mlx4', 'mlx5']
+    subdir(folder)
+endforeach
 
 mlxsim_library = shared_module('mlxsim',
         mlxsim_sources,

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "events.h"
 #include "rules.h"
+#include "uverbs/events.h"
 
 void *
 must_realloc(void *old, size_t size)

@@ -7,7 +7,7 @@
 
 #include <stdarg.h>
 
-#include "config.h"
+#include "setup/config.h"
 
 struct nic;
 struct object;

@@ -6,7 +6,7 @@
 #include <rdma/mlx4-abi.h>
 #include <string.h>
 
-#include "completion.h"
+#include "queue/completion.h"
 #include "queues.h"
 
 static unsigned int
@@ -14,9 +14,7 @@ cq_regions(const struct object *object, struct mlxsim_region *regions)
 {
 	const struct cq *cq = (const struct cq *)object;
 
-	regions[0] = region_of(MLXSIM_CQ, &cq->ring);
-	regions[1] = region_of(MLXSIM_DOORBELL_RECORD, &cq->record);
-	return 2;
+	return ring_regions(regions, MLXSIM_CQ, &cq->ring, &cq->record);
 }
 
 static void
@@ -114,7 +112,7 @@ has_room(const struct cq *cq)
 
 	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->record, &cq->base))
 		return false;
-	consumer = record_read(&cq->record) & CQ_RECORD_MASK;
+	consumer = record_read(&cq->record, 0) & CQ_RECORD_MASK;
 	if (((cq->producer - consumer) & CQ_RECORD_MASK) < 1U << cq->log_size)
 		return true;
 	rule_broken(RULE_CQ_OVERRUN, &cq->base, "no room in %u entries: produced %u, consumed %u",

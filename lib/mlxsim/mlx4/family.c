@@ -5,8 +5,8 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/mlx4-abi.h>
 
-#include "events.h"
 #include "queues.h"
+#include "uverbs/events.h"
 
 static const struct method methods[] = {
 	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, mlx4_cq_create},
@@ -136,7 +136,7 @@ is_queue(const struct object *object, enum side side)
 	if (side == SIDE_TX)
 		return qp->state == QP_RTS;
 	return qp->shared != NULL || qp->rq.consumer > 0 ||
-	       (!window_is_stale(&qp->record) && record_read(&qp->record) != 0);
+	       (!window_is_stale(&qp->record) && record_read(&qp->record, 0) != 0);
 }
 
 static bool

@@ -6,9 +6,9 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "flowspec.h"
 #include "queues.h"
-#include "wire.h"
+#include "uverbs/flowspec.h"
+#include "wire/wire.h"
 
 #define VLAN_ID_MASK 0x0fff
 

@@ -5,7 +5,7 @@
 #ifndef MLXSIM_MLX4_LAYOUT_H
 #define MLXSIM_MLX4_LAYOUT_H
 
-#include "descriptor.h"
+#include "queue/descriptor.h"
 
 /* ASSUMED: Linux reads these from firmware. */
 enum {

@@ -9,6 +9,7 @@ mlxsim_sources += files(
         'rq.c',
         'rss.c',
         'sq.c',
+        'srq.c',
         'trap.c',
         'uar.c',
         'wq.c',

@@ -33,10 +33,8 @@ mlx4_qp_regions(const struct object *object, struct mlxsim_region *regions)
 
 	if (object->class == &mlx4_qp_class)
 		regions[count++] = region_of(MLXSIM_SQ, &qp->sq.window);
-	if (qp->shared == NULL) {
-		regions[count++] = region_of(MLXSIM_RQ, &qp->rq.window);
-		regions[count++] = region_of(MLXSIM_DOORBELL_RECORD, &qp->record);
-	}
+	if (qp->shared == NULL)
+		count += ring_regions(regions + count, MLXSIM_RQ, &qp->rq.window, &qp->record);
 	return count;
 }
 
@@ -168,6 +166,7 @@ mlx4_qp_enter(struct qp *qp, enum qp_state state)
 	qp->failed = qp->base.struck = qp->base.drained = false;
 	qp->producer = 0;
 	qp->suspicion = (struct suspicion){0};
+	qp->flaw_reported = false;
 	qp->sq.consumer = qp->rq.consumer = 0;
 	qp->sq.stuck = qp->rq.stuck = false;
 }

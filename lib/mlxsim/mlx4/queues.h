@@ -5,15 +5,14 @@
 #ifndef MLXSIM_MLX4_QUEUES_H
 #define MLXSIM_MLX4_QUEUES_H
 
-#include <endian.h>
-
-#include "channel.h"
-#include "fault.h"
+#include "fault/fault.h"
+#include "frame/packet.h"
 #include "layout.h"
-#include "packet.h"
-#include "qp_state.h"
+#include "queue/srq.h"
+#include "queue/suspicion.h"
 #include "rules.h"
-#include "srq.h"
+#include "uverbs/notifier.h"
+#include "uverbs/qp_state.h"
 
 /* What the family keeps for a context. */
 struct uar {
@@ -59,13 +58,6 @@ struct shared_ring {
 	struct dma_agent agent;
 };
 
-/* A flaw ahead of the send producer. It may be a WQE that another thread is still writing. */
-struct suspicion {
-	uint64_t since;
-	unsigned int passes;
-	bool reported;
-};
-
 /* To the adapter, a WQ is a QP that never sends. */
 struct qp {
 	struct object base;
@@ -75,7 +67,8 @@ struct qp {
 	unsigned int port;
 	struct ring sq;
 	uint32_t producer; /* the end of the valid send WQEs, as of the last doorbell */
-	struct suspicion suspicion;
+	struct suspicion suspicion; /* of a flaw ahead of the producer */
+	bool flaw_reported;
 	struct ring rq; /* Only its CQ is set where there is an SRQ. */
 	struct window record;
 	struct shared_ring *shared;
@@ -93,13 +86,6 @@ static inline unsigned int
 log2_up(uint32_t value)
 {
 	return value <= 1 ? 0 : 32 - __builtin_clz(value - 1);
-}
-
-/* The acquire orders the descriptors after the counter that covers them. */
-static inline uint32_t
-record_read(const struct window *record)
-{
-	return be32toh(__atomic_load_n((uint32_t *)record->addr, __ATOMIC_ACQUIRE));
 }
 
 static inline uint8_t *
@@ -120,12 +106,6 @@ static inline bool
 is_offloaded_tunnel(const struct nic *nic, const struct packet *packet)
 {
 	return packet->tunnel == TUNNEL_VXLAN && nic->config->vxlan;
-}
-
-static inline struct mlxsim_region
-region_of(enum mlxsim_region_kind kind, const struct window *window)
-{
-	return (struct mlxsim_region){kind, 0, window->addr, window->length};
 }
 
 /* uar.c */
@@ -191,8 +171,11 @@ void mlx4_sq_discard(const struct qp *qp);
 /* wqe.c: sends the frame of a WQE that has been copied out of the ring. */
 enum syndrome mlx4_wqe_execute(struct qp *qp, const uint8_t *wqe);
 
-/* rq.c */
+/* srq.c */
 int mlx4_srq_create(struct request *request);
+
+/* rq.c */
+extern const struct srq_ops mlx4_shared_ops;
 void mlx4_rq_receive(struct qp *qp, const struct packet *packet, uint32_t hash);
 void mlx4_rq_flush(struct qp *qp);
 

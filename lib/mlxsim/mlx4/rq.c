@@ -2,15 +2,12 @@
 
 /* Receiving, on a QP's own ring or on an SRQ. */
 
-#include <errno.h>
 #include <netinet/in.h>
-#include <rdma/ib_user_ioctl_verbs.h>
-#include <rdma/mlx4-abi.h>
 #include <string.h>
 
-#include "offload.h"
+#include "frame/offload.h"
 #include "queues.h"
-#include "wire.h"
+#include "wire/wire.h"
 
 static void
 describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *packet)
@@ -97,19 +94,15 @@ static bool
 has_wqe(struct qp *qp)
 {
 	const struct ring *rq = &qp->rq;
-	uint16_t producer, posted;
+	uint16_t producer;
 
 	if (rq->stuck || !window_reach(&rq->window, &qp->base) ||
 	    !window_reach(&qp->record, &qp->base))
 		return get_stuck(qp);
-	producer = record_read(&qp->record);
-	posted = producer - rq->consumer;
-	if (posted <= 1U << rq->log_size)
-		return posted > 0;
-	rule_broken(RULE_DOORBELL_BEYOND_RING, &qp->base,
-		    "the record says %u, the device is at %u, and the ring holds %u", producer,
-		    (uint16_t)rq->consumer, 1U << rq->log_size);
-	return get_stuck(qp);
+	producer = record_read(&qp->record, 0);
+	if (!producer_is_in_ring(&qp->base, producer, rq->consumer, rq->log_size))
+		return get_stuck(qp);
+	return producer != (uint16_t)rq->consumer;
 }
 
 /* Returns false if there is no WQE. */
@@ -187,84 +180,4 @@ complete_shared(const struct srq_frame *frame)
 	complete((const struct qp *)frame->member, frame->cqe);
 }
 
-static void
-shared_release(struct object *object)
-{
-	srq_release(&((struct shared_ring *)object)->srq);
-}
-
-static unsigned int
-shared_regions(const struct object *object, struct mlxsim_region *regions)
-{
-	return srq_regions(&((const struct shared_ring *)object)->srq, regions);
-}
-
-struct object_class mlx4_srq_class = {
-	.name = "SRQ",
-	.uverbs_type = UVERBS_OBJECT_SRQ,
-	.size = sizeof(struct shared_ring),
-	.first_number = 0x80000,
-	.limit = 1 << 16,
-	.release = shared_release,
-	.regions = shared_regions,
-};
-
-static int
-build_srq(const struct request *request, struct shared_ring *shared, uint32_t wqes,
-	  uint32_t segments)
-{
-	static const struct srq_ops ops = {scatter_shared, complete_shared};
-	struct srq *srq = &shared->srq;
-	struct mlx4_ib_create_srq in;
-	int ret;
-
-	buffer_read(provider_parts(request).provider_in, &in, sizeof(in));
-	*srq = (struct srq){
-		.ops = &ops,
-		.owner = &shared->base,
-		.log_size = log2_up(wqes + 1),
-		.log_stride = log2_up(SRQ_LINK_SIZE + (segments > 0 ? segments : 1) * SEGMENT_SIZE),
-		.linked = true,
-	};
-	srq_init(srq);
-	ret = window_pin_ring(&srq->ring, srq->owner, in.buf_addr,
-			      (size_t)1 << (srq->log_size + srq->log_stride));
-	if (ret < 0)
-		return ret;
-	return window_pin_record(&srq->record, srq->owner, in.db_addr, RQ_RECORD_SIZE);
-}
-
-int
-mlx4_srq_create(struct request *request)
-{
-	struct object *pd =
-		attr_object(request, UVERBS_ATTR_CREATE_SRQ_PD_HANDLE, UVERBS_OBJECT_PD);
-	const uint32_t segments = attr_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
-	uint32_t wqes = attr_number(request, UVERBS_ATTR_CREATE_SRQ_MAX_WR);
-	struct mlx4_ib_create_srq_resp reply = {0};
-	struct shared_ring *shared;
-	int ret;
-
-	if (attr_number(request, UVERBS_ATTR_CREATE_SRQ_TYPE) != IB_UVERBS_SRQT_BASIC)
-		return refuse(EOPNOTSUPP, "only basic SRQs are modelled");
-	if (pd == NULL || wqes > MAX_SRQ_WR || segments > MAX_SRQ_SEGMENTS)
-		return refuse(EINVAL, "an SRQ of %u WQEs with %u segments, or with an unknown PD",
-			      wqes, segments);
-	shared = object_create(request->context, &mlx4_srq_class);
-	if (shared == NULL)
-		return -ENOMEM;
-	object_use(&shared->base, pd);
-	shared->agent = (struct dma_agent){&shared->base, pd};
-	ret = build_srq(request, shared, wqes, segments);
-	if (ret < 0) {
-		object_destroy(&shared->base);
-		return ret;
-	}
-	wqes = (1U << shared->srq.log_size) - 1;
-	reply.srqn = shared->base.number;
-	attr_reply_handle(request, UVERBS_ATTR_CREATE_SRQ_HANDLE, shared->base.handle);
-	attr_reply(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_WR, &wqes, sizeof(wqes));
-	attr_reply(request, UVERBS_ATTR_CREATE_SRQ_RESP_MAX_SGE, &segments, sizeof(segments));
-	buffer_write(provider_parts(request).provider_out, &reply, sizeof(reply));
-	return 0;
-}
+const struct srq_ops mlx4_shared_ops = {scatter_shared, complete_shared};

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "queues.h"
+#include "uverbs/wq.h"
 
 enum {
 	HASH_IPV4 = MLX4_IB_RX_HASH_SRC_IPV4 | MLX4_IB_RX_HASH_DST_IPV4,
@@ -68,16 +69,13 @@ struct object_class mlx4_rss_class = {
 
 /* The adapter knows a table only by its first WQ and its size. */
 static int
-fill_table(struct table *table, const uint8_t *handles)
+fill_table(struct table *table, const struct wq_list *list)
 {
 	for (unsigned int i = 0; i < table->size; i++) {
-		uint32_t handle;
-		struct qp *wq;
+		struct qp *wq = wq_list_entry(list, i);
 
-		memcpy(&handle, handles + i * sizeof(handle), sizeof(handle));
-		wq = object_by_handle(table->base.context, UVERBS_OBJECT_WQ, handle);
 		if (wq == NULL)
-			return refuse(EINVAL, "a table with an unknown WQ");
+			return -EINVAL;
 		table->wqs[i] = wq;
 		if (wq->base.number != table->wqs[0]->base.number / table->size * table->size + i)
 			return refuse(EINVAL, "a table's WQs must be consecutive and aligned");
@@ -90,19 +88,17 @@ int
 mlx4_table_create(struct command *command)
 {
 	struct ib_uverbs_ex_create_rwq_ind_table_resp reply = {.response_length = sizeof(reply)};
-	struct ib_uverbs_ex_create_rwq_ind_table in;
 	struct table *table;
-	int ret;
+	struct wq_list list;
+	int ret = wq_list_read(command, LOG_MAX_TABLE_SIZE, &list);
 
-	buffer_read(command->in, &in, sizeof(in));
-	if (in.log_ind_tbl_size > LOG_MAX_TABLE_SIZE ||
-	    command->in.length < sizeof(in) + (sizeof(uint32_t) << in.log_ind_tbl_size))
-		return refuse(EINVAL, "a table of 2^%u WQs", in.log_ind_tbl_size);
+	if (ret < 0)
+		return ret;
 	table = object_create(command->context, &mlx4_table_class);
 	if (table == NULL)
 		return -ENOMEM;
-	table->size = 1U << in.log_ind_tbl_size;
-	ret = fill_table(table, (const uint8_t *)command->in.data + sizeof(in));
+	table->size = list.size;
+	ret = fill_table(table, &list);
 	if (ret < 0) {
 		object_destroy(&table->base);
 		return ret;

@@ -4,12 +4,8 @@
 
 #include <string.h>
 
-#include "engine.h"
 #include "queues.h"
 
-/* A thread can lose its core in the middle of a post. Passes count too, for a debugger's sake. */
-#define PATIENCE_NS UINT64_C(2000000000)
-#define PATIENCE_PASSES 500
 /* Looking takes cache lines from the producer, so the device thread does it seldom. */
 #define PASSES_PER_LOOK 64
 
@@ -61,6 +57,7 @@ announce(struct qp *qp)
 	while (qp->producer - sq->consumer < size && is_valid(sq, qp->producer))
 		qp->producer += strides_of(sq, ring_entry(sq, qp->producer));
 	qp->suspicion = (struct suspicion){0};
+	qp->flaw_reported = false;
 	if (qp->producer - sq->consumer + headroom > size)
 		rule_broken(RULE_NO_HEADROOM, &qp->base,
 			    "%u of %u entries are posted, but %u must stay free for prefetch",
@@ -149,14 +146,6 @@ look_ahead(const struct qp *qp, size_t *distance)
 	return FLAW_NONE;
 }
 
-static bool
-patience_is_over(struct suspicion *suspicion)
-{
-	if (suspicion->since == 0)
-		suspicion->since = now_ns();
-	return suspicion->passes > PATIENCE_PASSES && now_ns() - suspicion->since > PATIENCE_NS;
-}
-
 /* The producer is at rest when it calls step() or a verb. Otherwise a flaw must last. */
 static void
 watch(struct qp *qp, bool at_rest)
@@ -165,14 +154,14 @@ watch(struct qp *qp, bool at_rest)
 	enum flaw flaw;
 	size_t distance;
 
-	if (suspicion->reported || (!at_rest && ++suspicion->passes % PASSES_PER_LOOK != 0))
+	if (qp->flaw_reported || (!at_rest && ++suspicion->passes % PASSES_PER_LOOK != 0))
 		return;
 	flaw = look_ahead(qp, &distance);
 	if (flaw == FLAW_NONE)
 		*suspicion = (struct suspicion){0};
 	if (flaw == FLAW_NONE || (!at_rest && !patience_is_over(suspicion)))
 		return;
-	suspicion->reported = true;
+	qp->flaw_reported = true;
 	if (flaw == FLAW_UNRUNG)
 		rule_broken(RULE_MISSING_DOORBELL, &qp->base,
 			    "WQE %u is valid, but no doorbell has followed it",

@@ -13,14 +13,10 @@
 int
 mlx4_uar_open(struct context *context)
 {
-	const size_t size = UAR_PAGES * getpagesize();
+	void *pages = context_map(context, UAR_PAGES, 0, UAR_PAGES);
 	struct uar *uar;
-	void *pages;
 
-	if (ftruncate(context->fd, size) < 0)
-		return refuse(errno, "cannot make room for a UAR");
-	pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd, 0);
-	if (pages == MAP_FAILED)
+	if (pages == NULL)
 		return refuse(errno, "cannot map a UAR");
 	uar = must_realloc(NULL, sizeof(*uar));
 	*uar = (struct uar){.pages = pages};

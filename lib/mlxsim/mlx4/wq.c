@@ -7,16 +7,7 @@
 #include <rdma/mlx4-abi.h>
 
 #include "queues.h"
-
-/* The numbers of the verbs interface. */
-enum {
-	WQ_RESET,
-	WQ_READY,
-	WQ_ERROR,
-
-	ATTRIBUTE_STATE = 1 << 0,
-	ATTRIBUTE_PRESENT_STATE = 1 << 1,
-};
+#include "uverbs/wq.h"
 
 /* Destroying one of a range's WQs closes the range. */
 static void
@@ -161,29 +152,26 @@ int
 mlx4_wq_modify(struct command *command)
 {
 	struct ib_uverbs_ex_modify_wq in;
-	unsigned int present, next;
-	struct qp *wq;
+	struct qp *wq = wq_read_command(command, &in);
+	struct wq_change change;
 	int ret;
 
-	buffer_read(command->in, &in, sizeof(in));
-	wq = object_by_handle(command->context, UVERBS_OBJECT_WQ, in.wq_handle);
-	if (wq == NULL || in.attr_mask == 0)
-		return refuse(EINVAL, "MODIFY_WQ of an unknown WQ, or of nothing");
-	if (in.attr_mask & ~(ATTRIBUTE_STATE | ATTRIBUTE_PRESENT_STATE))
+	if (wq == NULL)
+		return -EINVAL;
+	if (in.attr_mask & ~(WQ_ATTRIBUTE_STATE | WQ_ATTRIBUTE_PRESENT_STATE))
 		return refuse(EOPNOTSUPP, "MODIFY_WQ of more than the state");
-	present = in.attr_mask & ATTRIBUTE_PRESENT_STATE ? in.curr_wq_state : wq->wq_state;
-	next = in.attr_mask & ATTRIBUTE_STATE ? in.wq_state : present;
-	if (present > WQ_ERROR || next > WQ_ERROR)
-		return refuse(EINVAL, "MODIFY_WQ with an unknown state");
-	if ((present == WQ_ERROR && next == WQ_READY) ||
-	    (present == WQ_RESET && next == WQ_ERROR)) {
+	ret = wq_read_change(&in, wq->wq_state, &change);
+	if (ret < 0)
+		return ret;
+	if ((change.from == WQ_ERROR && change.to == WQ_READY) ||
+	    (change.from == WQ_RESET && change.to == WQ_ERROR)) {
 		rule_broken(RULE_ILLEGAL_STATE, &wq->base, "a change from %s",
-			    next == WQ_READY ? "ERR to RDY" : "RESET to ERR");
+			    change.to == WQ_READY ? "ERR to RDY" : "RESET to ERR");
 		return -EINVAL;
 	}
-	ret = wq->rss_users > 0 ? tell_adapter(wq, next) : 0;
+	ret = wq->rss_users > 0 ? tell_adapter(wq, change.to) : 0;
 	if (ret == 0)
-		wq->wq_state = next;
+		wq->wq_state = change.to;
 	return ret;
 }
 

@@ -6,7 +6,7 @@
 #ifndef MLXSIM_MLX5_CAPS_H
 #define MLXSIM_MLX5_CAPS_H
 
-#include "uverbs.h"
+#include "uverbs/uverbs.h"
 
 enum {
 	LOG_MAX_CQ_SIZE = 22,

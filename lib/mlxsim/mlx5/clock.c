@@ -54,13 +54,9 @@ clock_advance(const struct nic *nic)
 int
 clock_open(struct context *context)
 {
-	const off_t size = getpagesize();
-	void *page;
+	void *page = context_map(context, CLOCK_PAGE + 1, CLOCK_PAGE, 1);
 
-	if (ftruncate(context->fd, (CLOCK_PAGE + 1) * size) < 0)
-		return refuse(errno, "cannot make room for the clock page");
-	page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd, CLOCK_PAGE * size);
-	if (page == MAP_FAILED)
+	if (page == NULL)
 		return refuse(errno, "cannot map the clock page");
 	context->family_state = page;
 	clock_stamp(context);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "clock.h"
-#include "completion.h"
+#include "queue/completion.h"
 #include "queues.h"
 
 #define MINIS_PER_SLOT (CQE_SIZE / MINI_SIZE)
@@ -19,10 +19,7 @@ cq_regions(const struct object *object, struct mlxsim_region *regions)
 {
 	const struct cq *cq = (const struct cq *)object;
 
-	regions[0] = (struct mlxsim_region){MLXSIM_CQ, 0, cq->ring.addr, cq->ring.length};
-	regions[1] =
-		(struct mlxsim_region){MLXSIM_DOORBELL_RECORD, 0, cq->record.addr, RECORD_SIZE};
-	return 2;
+	return ring_regions(regions, MLXSIM_CQ, &cq->ring, &cq->record);
 }
 
 static void
@@ -100,7 +97,7 @@ cq_create(struct mailbox *mailbox)
 		return mailbox_break(mailbox, RULE_WRONG_KEY,
 				     "the ring's umem does not allow writing");
 	cq->uar = uar;
-	event_init(cq);
+	arm_init(cq);
 	return true;
 }
 
@@ -147,7 +144,7 @@ has_room(struct cq *cq, unsigned int count)
 static void
 notify(struct object *cq, bool failed)
 {
-	event_completed((struct cq *)cq, failed);
+	arm_completed((struct cq *)cq, failed);
 }
 
 static struct cq_write

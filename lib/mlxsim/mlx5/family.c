@@ -5,8 +5,8 @@
 #include <rdma/mlx5-abi.h>
 
 #include "clock.h"
-#include "events.h"
 #include "kernel.h"
+#include "uverbs/events.h"
 
 static const struct method methods[] = {
 	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER, devx_other},

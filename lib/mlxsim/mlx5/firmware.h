@@ -8,9 +8,9 @@
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
 #include "layout.h"
-#include "memory.h"
+#include "memory/dma.h"
 #include "rules.h"
-#include "uverbs.h"
+#include "uverbs/uverbs.h"
 
 /* In a command that the kernel issues, these stand where DevX has the numbers of umems. */
 enum pin {
@@ -61,6 +61,8 @@ extern struct object_class umem_class;
 extern struct object_class domain_class;
 extern struct object_class tis_class;
 
+bool tis_create(struct mailbox *mailbox);
+bool tis_query(struct mailbox *mailbox);
 bool query_hca_cap(struct mailbox *mailbox);
 bool query_vport_context(struct mailbox *mailbox);
 

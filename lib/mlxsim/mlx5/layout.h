@@ -8,7 +8,7 @@
 #ifndef MLXSIM_MLX5_LAYOUT_H
 #define MLXSIM_MLX5_LAYOUT_H
 
-#include "descriptor.h"
+#include "queue/descriptor.h"
 
 /* Every mailbox. */
 enum {

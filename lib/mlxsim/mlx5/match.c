@@ -6,17 +6,7 @@
 #include <netinet/in.h>
 #include <string.h>
 
-enum {
-	IPV4_TOS = BYTES(1, 1),
-	IPV4_TTL = BYTES(8, 1),
-	IPV6_CLASS = FIELD(4, 8),
-	IPV6_FLOW_LABEL = FIELD(12, 20),
-	IPV6_HOP_LIMIT = BYTES(7, 1),
-	TCP_FLAGS = FIELD(103, 9),
-	VXLAN_VNI = BYTES(4, 3),
-	GRE_TYPE = BYTES(2, 2),
-	GRE_KEY = BYTES(4, 4), /* a word later if there is a checksum */
-};
+#include "frame/headers.h"
 
 static void
 put_address(uint8_t *key, uint32_t field, const uint8_t *address, size_t size)
@@ -66,14 +56,13 @@ put_tunnel(uint8_t misc[SECTION_SIZE], const struct packet *outer, const struct 
 		set(misc, MISC_VXLAN_VNI, get(header, VXLAN_VNI));
 		return;
 	}
-	/* The flags lie where they do in the GRE header. */
-	set(misc, MISC_GRE_HAS_CHECKSUM, get(header, MISC_GRE_HAS_CHECKSUM));
-	set(misc, MISC_GRE_HAS_KEY, get(header, MISC_GRE_HAS_KEY));
-	set(misc, MISC_GRE_HAS_SEQUENCE, get(header, MISC_GRE_HAS_SEQUENCE));
-	set(misc, MISC_GRE_PROTOCOL, get(header, GRE_TYPE));
+	set(misc, MISC_GRE_HAS_CHECKSUM, get(header, GRE_HAS_CHECKSUM));
+	set(misc, MISC_GRE_HAS_KEY, get(header, GRE_HAS_KEY));
+	set(misc, MISC_GRE_HAS_SEQUENCE, get(header, GRE_HAS_SEQUENCE));
+	set(misc, MISC_GRE_PROTOCOL, get(header, GRE_PROTOCOL));
 	if (get(misc, MISC_GRE_HAS_KEY))
 		set(misc, MISC_GRE_KEY,
-		    get(header + get(misc, MISC_GRE_HAS_CHECKSUM) * sizeof(uint32_t), GRE_KEY));
+		    get(header + get(misc, MISC_GRE_HAS_CHECKSUM) * GRE_WORD, GRE_KEY));
 }
 
 union match

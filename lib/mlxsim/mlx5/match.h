@@ -5,8 +5,8 @@
 #ifndef MLXSIM_MLX5_MATCH_H
 #define MLXSIM_MLX5_MATCH_H
 
-#include "flowspec.h"
 #include "layout.h"
+#include "uverbs/flowspec.h"
 
 union match {
 	uint8_t sections[SECTIONS][SECTION_SIZE];

@@ -5,14 +5,13 @@
 #ifndef MLXSIM_MLX5_QUEUES_H
 #define MLXSIM_MLX5_QUEUES_H
 
-#include <endian.h>
-
 #include "caps.h"
-#include "channel.h"
-#include "fault.h"
+#include "fault/fault.h"
 #include "firmware.h"
-#include "packet.h"
-#include "srq.h"
+#include "frame/packet.h"
+#include "queue/srq.h"
+#include "queue/suspicion.h"
+#include "uverbs/notifier.h"
 
 struct uar {
 	struct object base;
@@ -80,8 +79,7 @@ struct sq {
 	uint16_t producer; /* the record as of the last doorbell */
 	uint16_t last_record;
 	unsigned int sent; /* frames of the present WQE */
-	uint64_t unrung_since;
-	unsigned int unrung_passes;
+	struct suspicion unrung;
 };
 
 struct counter {
@@ -130,13 +128,6 @@ struct verdict {
 extern struct object_class uar_class, cq_class, sq_class, rq_class, rmp_class, counter_class;
 extern const struct srq_ops rq_shared_ops;
 
-/* The acquire orders the descriptors after the counter that covers them. */
-static inline uint32_t
-record_read(const struct window *record, unsigned int word)
-{
-	return be32toh(__atomic_load_n((uint32_t *)(record->addr + word), __ATOMIC_ACQUIRE));
-}
-
 static inline uint8_t *
 wq_entry(const struct wq *wq, uint32_t index)
 {
@@ -160,10 +151,10 @@ int subscription_create(struct request *request);
 void subscriptions_notify(const struct object *object, unsigned int type);
 void subscriptions_end(struct object *object);
 
-void event_init(struct cq *cq);
+void arm_init(struct cq *cq);
 /* A CQ doorbell was written to the CQ's page. NULL stands for one that names another CQ. */
-void event_doorbell(struct cq *cq, const uint8_t *doorbell);
-void event_completed(struct cq *cq, bool failed);
+void arm_doorbell(struct cq *cq, const uint8_t *doorbell);
+void arm_completed(struct cq *cq, bool failed);
 
 bool wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 	       unsigned int log_min_stride, unsigned int log_max_stride);

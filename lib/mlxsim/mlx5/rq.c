@@ -5,9 +5,9 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "offload.h"
+#include "frame/offload.h"
 #include "queues.h"
-#include "wire.h"
+#include "wire/wire.h"
 
 static void
 leave_rmp(struct rq *rq)

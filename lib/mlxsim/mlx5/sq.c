@@ -4,13 +4,7 @@
 
 #include <string.h>
 
-#include "engine.h"
 #include "queues.h"
-
-/* A thread can lose its core between record and doorbell. Passes count too, for a debugger's sake.
- */
-#define DOORBELL_PATIENCE_NS UINT64_C(2000000000)
-#define DOORBELL_PATIENCE_PASSES 500
 
 /* An adapter would not read the record at this point, so a stale one breaks no rule. */
 static uint16_t
@@ -173,7 +167,7 @@ sq_doorbell(struct sq *sq, bool named)
 	if ((!named && peek_record(sq) == sq->last_record) || !queue_reach(queue))
 		return;
 	sq->last_record = record_read(&queue->wq.record, RECORD_SEND);
-	sq->unrung_passes = 0;
+	sq->unrung = (struct suspicion){0};
 	if (queue_check_producer(queue, sq->last_record))
 		sq->producer = sq->last_record;
 }
@@ -182,13 +176,11 @@ static void
 watch_for_missing_doorbell(struct sq *sq)
 {
 	if (!is_unrung(sq)) {
-		sq->unrung_passes = 0;
+		sq->unrung = (struct suspicion){0};
 		return;
 	}
-	if (sq->unrung_passes++ == 0)
-		sq->unrung_since = now_ns();
-	if (sim.config.stepped || (sq->unrung_passes > DOORBELL_PATIENCE_PASSES &&
-				   now_ns() - sq->unrung_since > DOORBELL_PATIENCE_NS))
+	sq->unrung.passes++;
+	if (sim.config.stepped || patience_is_over(&sq->unrung))
 		report_unrung(sq);
 }
 

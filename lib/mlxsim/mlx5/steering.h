@@ -7,14 +7,19 @@
 
 #include "queues.h"
 
-struct rqt;
+struct rqt {
+	struct object base;
+	unsigned int max_size;
+	unsigned int size;
+	struct rq **entries;
+};
+
 struct tir;
 
 extern struct object_class tir_class, rqt_class;
 
 bool rqt_create(struct mailbox *mailbox);
 bool rqt_modify(struct mailbox *mailbox);
-unsigned int rqt_size(const struct rqt *rqt);
 bool tir_create(struct mailbox *mailbox);
 bool tir_modify(struct mailbox *mailbox);
 void tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_tag);

@@ -66,10 +66,9 @@ uar_alloc(struct request *request)
 		return refuse(EOPNOTSUPP, "unknown type of UAR");
 	if (slot == UARS_PER_CONTEXT)
 		return refuse(ENOMEM, "a context has at most %u UARs", UARS_PER_CONTEXT);
-	if (ftruncate(context->fd, (off_t)(FIRST_MAPPING_PAGE + UARS_PER_CONTEXT) * length) < 0)
-		return refuse(errno, "cannot make room for a UAR");
-	page = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, context->fd, offset);
-	if (page == MAP_FAILED)
+	page = context_map(context, FIRST_MAPPING_PAGE + UARS_PER_CONTEXT,
+			   FIRST_MAPPING_PAGE + slot, 1);
+	if (page == NULL)
 		return refuse(errno, "cannot map a UAR");
 	uar = object_create(context, &uar_class);
 	if (uar == NULL) {
@@ -129,7 +128,7 @@ ring_cq(struct uar *uar, uint64_t word)
 		if (cq->uar != uar)
 			continue;
 		found |= cq->base.number == number;
-		event_doorbell(cq, cq->base.number == number ? doorbell : NULL);
+		arm_doorbell(cq, cq->base.number == number ? doorbell : NULL);
 	}
 	if (!found)
 		rule_broken(RULE_BAD_DOORBELL, &uar->base, "no CQ %#x uses this page", number);

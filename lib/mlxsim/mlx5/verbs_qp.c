@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "kernel.h"
-#include "qp_state.h"
+#include "uverbs/qp_state.h"
 
 /* Scatter to CQE concerns other transports, yet libmlx5 asks for it on every QP. */
 #define PROVIDER_FLAGS \
@@ -178,7 +178,7 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 	    (fields & ~(uint64_t)(HASH_IPV4 | HASH_IPV6 | HASH_TCP | HASH_UDP)))
 		return refuse(EOPNOTSUPP,
 			      "only a Toeplitz hash of addresses and ports is modelled");
-	if (asked.rx_key_len != TOEPLITZ_KEY_SIZE || (fields == 0 && rqt_size(rqt) > 1) ||
+	if (asked.rx_key_len != TOEPLITZ_KEY_SIZE || (fields == 0 && rqt->size > 1) ||
 	    ((fields & HASH_IPV4) && (fields & HASH_IPV6)) ||
 	    ((fields & HASH_TCP) && (fields & HASH_UDP)))
 		return refuse(EINVAL, "a hash key of %u bytes, with fields %#x", asked.rx_key_len,

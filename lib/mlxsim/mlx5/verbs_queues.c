@@ -8,14 +8,7 @@
 #include <string.h>
 
 #include "kernel.h"
-
-/* From the verbs interface, which the kernel's uapi headers leave out. */
-enum {
-	WQ_ATTRIBUTE_STATE = 1 << 0,
-	WQ_ATTRIBUTE_PRESENT_STATE = 1 << 1,
-	WQ_ATTRIBUTE_FLAGS = 1 << 2,
-	WQ_STATE_ERROR = 2,
-};
+#include "uverbs/wq.h"
 
 struct verbs_wq {
 	struct composite composite;
@@ -232,41 +225,39 @@ verbs_create_wq(struct request *request)
 static enum queue_state
 firmware_state(uint32_t state)
 {
-	return state == WQ_STATE_ERROR ? STATE_ERROR : state;
+	return state == WQ_ERROR ? STATE_ERROR : state;
 }
 
 int
 verbs_modify_wq(struct command *command)
 {
 	struct ib_uverbs_ex_modify_wq in;
-	struct verbs_wq *wq;
-	uint32_t from, to;
+	struct verbs_wq *wq = wq_read_command(command, &in);
+	struct wq_change change;
 	int ret;
 
-	buffer_read(command->in, &in, sizeof(in));
-	wq = object_by_handle(command->context, UVERBS_OBJECT_WQ, in.wq_handle);
-	if (wq == NULL || in.attr_mask == 0)
-		return refuse(EINVAL, "MODIFY_WQ of an unknown WQ, or of nothing");
+	if (wq == NULL)
+		return -EINVAL;
 	if (!(in.attr_mask & WQ_ATTRIBUTE_FLAGS))
 		in.flags_mask = 0;
 	if (in.attr_mask & ~(WQ_ATTRIBUTE_STATE | WQ_ATTRIBUTE_PRESENT_STATE | WQ_ATTRIBUTE_FLAGS))
 		return refuse(EINVAL, "MODIFY_WQ of unknown attributes");
 	if (in.flags_mask & IB_UVERBS_WQ_FLAGS_PCI_WRITE_END_PADDING)
 		return refuse(EOPNOTSUPP, "changing a WQ's end padding");
-	from = in.attr_mask & WQ_ATTRIBUTE_PRESENT_STATE ? in.curr_wq_state : wq->state;
-	to = in.attr_mask & WQ_ATTRIBUTE_STATE ? in.wq_state : from;
-	if (from > WQ_STATE_ERROR || to > WQ_STATE_ERROR)
-		return refuse(EINVAL, "MODIFY_WQ from state %u to %u", from, to);
-	ret = change_queue((struct queue *)last_part(&wq->composite), firmware_state(from),
-			   firmware_state(to), in.flags, in.flags_mask);
+	ret = wq_read_change(&in, wq->state, &change);
+	if (ret < 0)
+		return ret;
+	ret = change_queue((struct queue *)last_part(&wq->composite), firmware_state(change.from),
+			   firmware_state(change.to), in.flags, in.flags_mask);
 	if (ret == 0)
-		wq->state = to;
+		wq->state = change.to;
 	return ret;
 }
 
 static int
-add_rqt(struct composite *table, const uint8_t *handles, unsigned int size)
+add_rqt(struct composite *table, const struct wq_list *list)
 {
+	const unsigned int size = list->size;
 	const size_t length = CONTEXT_MAILBOX_SIZE + size * RQT_ENTRY_SIZE;
 	uint8_t in[CONTEXT_MAILBOX_SIZE + (RQT_ENTRY_SIZE << LOG_MAX_RQT_SIZE)] = {0};
 	uint8_t *context = in + CONTEXT_START;
@@ -274,13 +265,10 @@ add_rqt(struct composite *table, const uint8_t *handles, unsigned int size)
 	set(context, RQTC_MAX_SIZE, size);
 	set(context, RQTC_SIZE, size);
 	for (unsigned int i = 0; i < size; i++) {
-		const struct composite *wq;
-		uint32_t handle;
+		const struct composite *wq = wq_list_entry(list, i);
 
-		memcpy(&handle, handles + i * sizeof(handle), sizeof(handle));
-		wq = object_by_handle(table->base.context, UVERBS_OBJECT_WQ, handle);
 		if (wq == NULL)
-			return refuse(EINVAL, "entry %u of an indirection table is no WQ", i);
+			return -EINVAL;
 		set(field_at(context, RQTC_ENTRIES) + i * RQT_ENTRY_SIZE, RQT_ENTRY_RQ,
 		    last_part(wq)->number);
 	}
@@ -291,18 +279,16 @@ int
 verbs_create_table(struct command *command)
 {
 	struct ib_uverbs_ex_create_rwq_ind_table_resp reply = {.response_length = sizeof(reply)};
-	struct ib_uverbs_ex_create_rwq_ind_table in;
 	struct composite *table;
-	int ret;
+	struct wq_list list;
+	int ret = wq_list_read(command, LOG_MAX_RQT_SIZE, &list);
 
-	buffer_read(command->in, &in, sizeof(in));
-	if (in.log_ind_tbl_size > LOG_MAX_RQT_SIZE ||
-	    command->in.length < sizeof(in) + (sizeof(uint32_t) << in.log_ind_tbl_size))
-		return refuse(EINVAL, "an indirection table of 2^%u entries", in.log_ind_tbl_size);
+	if (ret < 0)
+		return ret;
 	table = object_create(command->context, &table_class);
 	if (table == NULL)
 		return -ENOMEM;
-	ret = add_rqt(table, (uint8_t *)command->in.data + sizeof(in), 1U << in.log_ind_tbl_size);
+	ret = add_rqt(table, &list);
 	if (ret < 0) {
 		object_destroy(&table->base);
 		return ret;

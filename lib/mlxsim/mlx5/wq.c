@@ -172,10 +172,7 @@ queue_regions(const struct object *object, struct mlxsim_region *regions)
 
 	if (wq->ring.owner == NULL)
 		return 0;
-	regions[0] = (struct mlxsim_region){kind, 0, wq->ring.addr, wq->ring.length};
-	regions[1] =
-		(struct mlxsim_region){MLXSIM_DOORBELL_RECORD, 0, wq->record.addr, RECORD_SIZE};
-	return 2;
+	return ring_regions(regions, kind, &wq->ring, &wq->record);
 }
 
 static bool
@@ -202,12 +199,8 @@ queue_check_producer(struct queue *queue, uint16_t producer)
 {
 	const struct wq *wq = &queue->wq;
 
-	if ((uint16_t)(producer - wq->consumer) <= 1U << wq->log_size)
-		return true;
-	rule_broken(RULE_DOORBELL_BEYOND_RING, &queue->base,
-		    "the record says %u, the device is at %u, and the ring holds %u", producer,
-		    wq->consumer, 1U << wq->log_size);
-	return get_stuck(queue);
+	return producer_is_in_ring(&queue->base, producer, wq->consumer, wq->log_size) ||
+	       get_stuck(queue);
 }
 
 void

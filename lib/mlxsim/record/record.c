@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "mlx5/layout.h"
+#include "setup/shared.h"
 #include "shapes.h"
-#include "shared.h"
 
 #define NAME_SIZE 96
 #define WORD sizeof(uint32_t)

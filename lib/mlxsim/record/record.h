@@ -5,7 +5,7 @@
 #ifndef MLXSIM_RECORD_H
 #define MLXSIM_RECORD_H
 
-#include "uverbs.h"
+#include "uverbs/uverbs.h"
 
 /* uverbs_ioctl(), and its line if there is a file. */
 int recorded_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header);

@@ -6,7 +6,7 @@
 #define MLXSIM_RECORD_SHAPES_H
 
 #include "bits.h"
-#include "uverbs.h"
+#include "uverbs/uverbs.h"
 
 enum encoding {
 	BIG_ENDIAN_BITS, /* or bytes, if there are more than 64 bits */

@@ -5,8 +5,8 @@
 #include <rdma/mlx4-abi.h>
 #include <rdma/mlx5-abi.h>
 
-#include "flowspec.h"
 #include "shapes.h"
+#include "uverbs/flowspec.h"
 
 #define PLACE(type, name) BYTES(offsetof(struct type, name), sizeof(((struct type *)NULL)->name))
 #define HOST(type, name) MEMBER(#name, PLACE(type, name), HOST_ORDER, NULL)

@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The fields of the protocols that an adapter parses. */
+
+#ifndef MLXSIM_HEADERS_H
+#define MLXSIM_HEADERS_H
+
+#include <linux/if_ether.h>
+
+#include "bits.h"
+
+enum {
+	MACS_SIZE = 2 * ETH_ALEN,
+
+	VLAN_TAG_SIZE = 4,
+	VLAN_TYPE = BYTES(0, 2),
+	VLAN_TCI = BYTES(2, 2),
+
+	IP_VERSION = FIELD(0, 4),
+
+	IPV4_SIZE = 20,
+	IPV4_WORDS = FIELD(4, 4),
+	IPV4_TOS = BYTES(1, 1),
+	IPV4_LENGTH = BYTES(2, 2),
+	IPV4_ID = BYTES(4, 2),
+	IPV4_FRAGMENT = FIELD(50, 14), /* "more fragments" and the offset */
+	IPV4_TTL = BYTES(8, 1),
+	IPV4_PROTOCOL = BYTES(9, 1),
+	IPV4_CHECKSUM = BYTES(10, 2),
+	IPV4_ADDRESSES = BYTES(12, 8),
+
+	IPV6_SIZE = 40,
+	IPV6_CLASS = FIELD(4, 8),
+	IPV6_FLOW_LABEL = FIELD(12, 20),
+	IPV6_PAYLOAD = BYTES(4, 2),
+	IPV6_NEXT = BYTES(6, 1),
+	IPV6_HOP_LIMIT = BYTES(7, 1),
+	IPV6_ADDRESSES = BYTES(8, 32),
+	EXTENSION_UNIT = 8,
+	EXTENSION_NEXT = BYTES(0, 1),
+	EXTENSION_EXTRA_UNITS = BYTES(1, 1),
+
+	PORT_SIZE = 2,
+
+	UDP_SIZE = 8,
+	UDP_DESTINATION = BYTES(2, 2),
+	UDP_LENGTH = BYTES(4, 2),
+	UDP_CHECKSUM = BYTES(6, 2),
+
+	TCP_SIZE = 20,
+	TCP_SEQUENCE = BYTES(4, 4),
+	TCP_WORDS = FIELD(96, 4),
+	TCP_FLAGS = FIELD(103, 9),
+	TCP_CWR = FIELD(104, 1),
+	TCP_ACK = FIELD(107, 1),
+	TCP_PSH = FIELD(108, 1),
+	TCP_FIN = FIELD(111, 1),
+	TCP_CHECKSUM = BYTES(16, 2),
+
+	VXLAN_PORT = 4789,
+	VXLAN_SIZE = 8,
+	VXLAN_VNI = BYTES(4, 3),
+
+	GRE_WORD = 4,
+	GRE_HAS_CHECKSUM = FIELD(0, 1),
+	GRE_HAS_ROUTING = FIELD(1, 1),
+	GRE_HAS_KEY = FIELD(2, 1),
+	GRE_HAS_SEQUENCE = FIELD(3, 1),
+	GRE_VERSION = FIELD(13, 3),
+	GRE_PROTOCOL = BYTES(2, 2),
+	GRE_KEY = BYTES(4, 4), /* a word later if there is a checksum */
+};
+
+#endif

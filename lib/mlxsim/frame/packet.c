@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "packet.h"
+
+#include <netinet/in.h>
+#include <string.h>
+
+#include "headers.h"
+
+#define MAX_VLAN_TAGS 2
+
+uint16_t
+ones_sum(uint32_t sum, const uint8_t *data, size_t length)
+{
+	for (size_t i = 0; i + 1 < length; i += 2)
+		sum += data[i] << 8 | data[i + 1];
+	if (length % 2 != 0)
+		sum += data[length - 1] << 8;
+	while (sum > 0xffff)
+		sum = (sum & 0xffff) + (sum >> 16);
+	return sum;
+}
+
+/* The IP header claims `claimed` bytes from l4 on; the frame holds `present`. */
+static void
+parse_l4(struct packet *packet, const uint8_t *l4, size_t claimed, size_t present)
+{
+	const bool tcp = packet->ip_protocol == IPPROTO_TCP;
+	uint16_t pseudo;
+
+	packet->ip_payload = l4;
+	if (packet->fragment || (!tcp && packet->ip_protocol != IPPROTO_UDP) ||
+	    present < (tcp ? TCP_SIZE : UDP_SIZE))
+		return;
+	packet->l4 = l4;
+	packet->tcp_ack = tcp && get(l4, TCP_ACK);
+	packet->tcp_data = tcp && claimed > get(l4, TCP_WORDS) * 4;
+	if (claimed > present || claimed < (tcp ? TCP_SIZE : UDP_SIZE))
+		return;
+	if (!tcp && get(l4, UDP_CHECKSUM) == 0) {
+		packet->l4_ok = packet->ip_version == 4; /* Only IPv4 lets UDP go without one. */
+		return;
+	}
+	pseudo = ones_sum(packet->ip_protocol + claimed, packet->addresses,
+			  2 * packet->address_size);
+	packet->l4_ok = ones_sum(pseudo, l4, claimed) == 0xffff;
+}
+
+static void
+parse_ipv4(struct packet *packet, const uint8_t *ip, size_t present)
+{
+	size_t header, total;
+
+	if (present < IPV4_SIZE || get(ip, IP_VERSION) != 4)
+		return;
+	header = get(ip, IPV4_WORDS) * 4;
+	total = get(ip, IPV4_LENGTH);
+	if (header < IPV4_SIZE || header > present)
+		return;
+	packet->l3 = ip;
+	packet->ip_version = 4;
+	packet->ip_protocol = get(ip, IPV4_PROTOCOL);
+	packet->ip_options = header > IPV4_SIZE;
+	packet->fragment = get(ip, IPV4_FRAGMENT) != 0;
+	packet->addresses = field_at(ip, IPV4_ADDRESSES);
+	packet->address_size = sizeof(struct in_addr);
+	packet->l3_ok = total >= header && total <= present && ones_sum(0, ip, header) == 0xffff;
+	parse_l4(packet, ip + header, total > header ? total - header : 0, present - header);
+}
+
+static bool
+is_extension(uint8_t protocol)
+{
+	return protocol == IPPROTO_HOPOPTS || protocol == IPPROTO_ROUTING ||
+	       protocol == IPPROTO_DSTOPTS || protocol == IPPROTO_FRAGMENT;
+}
+
+static void
+parse_ipv6(struct packet *packet, const uint8_t *ip, size_t present)
+{
+	size_t header = IPV6_SIZE;
+	size_t total;
+
+	if (present < IPV6_SIZE || get(ip, IP_VERSION) != 6)
+		return;
+	total = IPV6_SIZE + get(ip, IPV6_PAYLOAD);
+	packet->l3 = ip;
+	packet->ip_version = 6;
+	packet->ip_protocol = get(ip, IPV6_NEXT);
+	packet->addresses = field_at(ip, IPV6_ADDRESSES);
+	packet->address_size = sizeof(struct in6_addr);
+	packet->l3_ok = total <= present;
+	while (is_extension(packet->ip_protocol) && !packet->fragment &&
+	       header + EXTENSION_UNIT <= present) {
+		packet->ip_options = true;
+		packet->fragment = packet->ip_protocol == IPPROTO_FRAGMENT;
+		packet->ip_protocol = get(ip + header, EXTENSION_NEXT);
+		header += (get(ip + header, EXTENSION_EXTRA_UNITS) + 1) * EXTENSION_UNIT;
+	}
+	if (header <= present)
+		parse_l4(packet, ip + header, total > header ? total - header : 0,
+			 present - header);
+}
+
+static void
+parse_ip(struct packet *packet, size_t offset)
+{
+	if (packet->ethertype == ETH_P_IP)
+		parse_ipv4(packet, packet->data + offset, packet->length - offset);
+	else if (packet->ethertype == ETH_P_IPV6)
+		parse_ipv6(packet, packet->data + offset, packet->length - offset);
+}
+
+static void
+parse_ethernet(struct packet *packet, const uint8_t *data, size_t length)
+{
+	size_t header = ETH_HLEN;
+	const uint8_t *type = data + MACS_SIZE;
+
+	*packet = (struct packet){.data = data, .length = length};
+	for (unsigned int tags = 0;; tags++, type += VLAN_TAG_SIZE, header += VLAN_TAG_SIZE) {
+		packet->ethertype = get(type, VLAN_TYPE);
+		if ((packet->ethertype != ETH_P_8021Q && packet->ethertype != ETH_P_8021AD) ||
+		    tags == MAX_VLAN_TAGS || header + VLAN_TAG_SIZE > length)
+			break;
+		if (tags == 0) {
+			packet->vlan_type = packet->ethertype;
+			packet->vlan_tci = get(type, VLAN_TCI);
+		}
+	}
+	parse_ip(packet, header);
+}
+
+static size_t
+gre_size(const uint8_t *gre)
+{
+	return GRE_WORD * (1 + get(gre, GRE_HAS_CHECKSUM) + get(gre, GRE_HAS_KEY) +
+			   get(gre, GRE_HAS_SEQUENCE));
+}
+
+static bool
+is_gre_tunnel(const uint8_t *gre, size_t present)
+{
+	struct packet inner;
+
+	if (present < GRE_WORD || present < gre_size(gre) || get(gre, GRE_VERSION) != 0 ||
+	    get(gre, GRE_HAS_ROUTING))
+		return false;
+	inner = (struct packet){
+		.data = gre, .length = present, .ethertype = get(gre, GRE_PROTOCOL)};
+	if (inner.ethertype == ETH_P_TEB)
+		return present >= gre_size(gre) + ETH_HLEN;
+	parse_ip(&inner, gre_size(gre));
+	return inner.l3 != NULL;
+}
+
+void
+packet_parse(struct packet *packet, const uint8_t *data, size_t length)
+{
+	const uint8_t *next;
+
+	parse_ethernet(packet, data, length);
+	next = packet->ip_payload;
+	if (next == NULL || packet->fragment)
+		return;
+	if (packet->ip_protocol == IPPROTO_UDP &&
+	    bytes_left(packet, next) >= UDP_SIZE + VXLAN_SIZE + ETH_HLEN &&
+	    get(next, UDP_DESTINATION) == VXLAN_PORT) {
+		packet->tunnel = TUNNEL_VXLAN;
+		packet->tunnel_header = next + UDP_SIZE;
+	} else if (packet->ip_protocol == IPPROTO_GRE &&
+		   is_gre_tunnel(next, bytes_left(packet, next))) {
+		packet->tunnel = TUNNEL_GRE;
+		packet->tunnel_header = next;
+	}
+}
+
+bool
+packet_parse_inner(struct packet *inner, const struct packet *outer)
+{
+	const uint8_t *header = outer->tunnel_header;
+	const bool gre = outer->tunnel == TUNNEL_GRE;
+	const uint8_t *start;
+
+	if (outer->tunnel == TUNNEL_NONE)
+		return false;
+	start = header + (gre ? gre_size(header) : VXLAN_SIZE);
+	if (gre && get(header, GRE_PROTOCOL) != ETH_P_TEB) {
+		*inner = (struct packet){.data = start,
+					 .length = bytes_left(outer, start),
+					 .ethertype = get(header, GRE_PROTOCOL)};
+		parse_ip(inner, 0);
+	} else {
+		parse_ethernet(inner, start, bytes_left(outer, start));
+	}
+	inner->port = outer->port;
+	return true;
+}
+
+uint32_t
+toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length)
+{
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		const uint64_t window = get(key + i, BYTES(0, 5));
+
+		for (unsigned int bit = 0; bit < 8; bit++)
+			if (input[i] & 0x80 >> bit)
+				hash ^= window >> (8 - bit);
+	}
+	return hash;
+}
+
+uint32_t
+packet_hash(const struct packet *packet, const uint8_t key[TOEPLITZ_KEY_SIZE], bool ports)
+{
+	uint8_t input[TOEPLITZ_KEY_SIZE];
+	uint8_t *end = mempcpy(input, packet->addresses, 2 * packet->address_size);
+
+	if (ports && packet->l4 != NULL)
+		end = mempcpy(end, packet->l4, 2 * PORT_SIZE);
+	return toeplitz(key, input, end - input);
+}

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+mlxsim_sources += files('dma.c', 'dmabuf.c', 'maps.c', 'memory.c')

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What every process under one launcher sees of the adapters: a file that they all map. */
+
+#ifndef MLXSIM_SHARED_H
+#define MLXSIM_SHARED_H
+
+#include <stdatomic.h>
+
+#include "config.h"
+#include "fault/spec.h"
+
+enum cast {
+	UNICAST,
+	MULTICAST,
+	BROADCAST,
+	CAST_COUNT,
+};
+
+/* Bytes are without FCS. */
+struct traffic {
+	_Atomic uint64_t frames[CAST_COUNT];
+	_Atomic uint64_t bytes[CAST_COUNT];
+};
+
+struct shared_port {
+	atomic_bool pulled;
+	atomic_bool rx_pause_off;
+	atomic_bool tx_pause_off;
+	struct traffic sent;
+	struct traffic arrived;
+	struct traffic accepted; /* arrived, and a rule or the netdev wanted it */
+	_Atomic uint64_t over_mtu;
+};
+
+struct fault_tally {
+	_Atomic uint64_t chances;
+	_Atomic uint64_t injected;
+};
+
+/* All zeroes is the state at power-on. */
+struct shared {
+	struct shared_port ports[MAX_PORTS];
+	atomic_bool removed[MAX_NICS];
+	atomic_int capture_error;
+	atomic_int record_error;
+	struct fault_tally faults[MAX_FAULTS]; /* of the command line */
+};
+
+/* Private to the process until shared_map() has succeeded. */
+extern struct shared *shared;
+
+/* Maps the file in the launcher's folder, which may be made first. Returns 0 or a negative errno.
+ */
+int shared_map(const char *root, bool create);
+
+#endif

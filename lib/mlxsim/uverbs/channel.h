@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Descriptors on which a program waits for events. */
+
+#ifndef MLXSIM_CHANNEL_H
+#define MLXSIM_CHANNEL_H
+
+#include "uverbs.h"
+
+#define MAX_EVENT_SIZE 128
+
+/* A family numbers its own kinds from CHANNEL_FAMILY. */
+enum {
+	CHANNEL_COMPLETION,
+	CHANNEL_ASYNC,
+	CHANNEL_FAMILY,
+};
+
+/* Returns a descriptor for the program, each read of which gives one event; or a negative errno. */
+int channel_open(unsigned int kind);
+/* Returns the kind with which the program's descriptor was opened, or a negative errno. */
+int channel_attach(struct channel *channel, int fd);
+void channel_detach(struct channel *channel);
+/* Returns false if it is detached, or if the program has left hundreds of events unread. */
+bool channel_post(const struct channel *channel, const void *event, size_t size);
+/* Takes back the unread events that equal this one, and returns their number. */
+unsigned int channel_retract(const struct channel *channel, const void *event, size_t size);
+
+#endif

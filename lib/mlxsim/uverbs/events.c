@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "events.h"
+
+#include <errno.h>
+#include <rdma/ib_user_verbs.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "object.h"
+#include "queue/completion.h"
+#include "rules.h"
+#include "setup/route.h"
+#include "setup/shared.h"
+#include "setup/sysfs.h"
+#include "wire/netdev.h"
+
+static int monitor = -1;
+static struct {
+	int index;
+	bool running;
+} links[MAX_PORTS];
+
+static void
+post(const struct nic *nic, enum async_event type, unsigned int port)
+{
+	const struct ib_uverbs_async_event_desc event = {.element = port, .event_type = type};
+	const struct context *context;
+
+	LIST_FOREACH(context, &sim.contexts, link)
+		if (context->nic == nic)
+			channel_post(&context->events, &event, sizeof(event));
+}
+
+void
+events_post(struct object *queue, enum async_event type)
+{
+	const struct ib_uverbs_async_event_desc event = {.element = queue->user_handle,
+							 .event_type = type};
+
+	queue->events_posted += channel_post(&queue->context->events, &event, sizeof(event));
+}
+
+uint32_t
+events_retract(struct object *object)
+{
+	static const enum async_event types[] = {EVENT_QP_FATAL, EVENT_QP_LAST_WQE_REACHED,
+						 EVENT_WQ_FATAL};
+	struct ib_uverbs_async_event_desc event = {.element = object->user_handle};
+	uint32_t count = object->events_posted;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(types) && count > 0; i++) {
+		event.event_type = types[i];
+		count -= channel_retract(&object->context->events, &event, sizeof(event));
+	}
+	object->events_posted = 0;
+	return count;
+}
+
+static void
+note_link(unsigned int end, unsigned int flags)
+{
+	const struct port_config port = sim.config.ports[end];
+	const bool running = flags & IFF_RUNNING;
+
+	if (running != links[end].running && !shared->removed[port.nic])
+		post(&sim.nics[port.nic], running ? EVENT_PORT_ACTIVE : EVENT_PORT_ERR,
+		     port.number);
+	links[end].running = running;
+}
+
+/* The kernel's announcements, unlike polling, also show a link that has come back already. */
+static int
+start_monitor(void)
+{
+	const struct sockaddr_nl address = {.nl_family = AF_NETLINK, .nl_groups = RTMGRP_LINK};
+	int ret;
+
+	monitor = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, NETLINK_ROUTE);
+	if (monitor < 0 || bind(monitor, (const struct sockaddr *)&address, sizeof(address)) < 0) {
+		ret = refuse(errno, "cannot listen for changes of link");
+		events_stop();
+		return ret;
+	}
+	for (unsigned int end = 0; end < sim.config.port_count; end++) {
+		char name[NETDEV_NAME_SIZE];
+
+		port_netdev(sim.config.ports[end], NIC_NETDEV_PREFIX, name);
+		links[end].index = if_nametoindex(name);
+		links[end].running = netdev_flags(end, NIC_NETDEV_PREFIX) & IFF_RUNNING;
+	}
+	return 0;
+}
+
+static void
+read_monitor(void)
+{
+	/* An announcement is a datagram of its own, and only its start matters. */
+	struct {
+		struct nlmsghdr header;
+		struct ifinfomsg link;
+	} message;
+	bool lost = false;
+
+	for (;;) {
+		if (recv(monitor, &message, sizeof(message), 0) < 0) {
+			if (errno != ENOBUFS)
+				break;
+			lost = true;
+			continue;
+		}
+		for (unsigned int end = 0; end < sim.config.port_count; end++)
+			if (links[end].index == message.link.ifi_index)
+				note_link(end, message.link.ifi_flags);
+	}
+	for (unsigned int end = 0; lost && end < sim.config.port_count; end++)
+		note_link(end, netdev_flags(end, NIC_NETDEV_PREFIX));
+}
+
+int
+events_open(struct context *context)
+{
+	int fd, ret = 0;
+
+	if (context->events.hold != NULL)
+		return refuse(EOPNOTSUPP, "a second event descriptor is not modelled");
+	/* Changes from before this moment are not for the new descriptor. */
+	if (monitor < 0)
+		ret = start_monitor();
+	else
+		read_monitor();
+	if (ret < 0)
+		return ret;
+	fd = channel_open(CHANNEL_ASYNC);
+	if (fd < 0)
+		return fd;
+	ret = channel_attach(&context->events, fd);
+	if (ret >= 0)
+		return fd;
+	close(fd);
+	return ret;
+}
+
+void
+events_close(struct context *context)
+{
+	channel_detach(&context->events);
+}
+
+/* Linux destroys every object itself. The program keeps its descriptors and its mappings. */
+static void
+disassociate(struct nic *nic)
+{
+	struct context *context;
+
+	nic->removed = true;
+	completions_release(nic); /* Their frames have been counted as received. */
+	LIST_FOREACH(context, &sim.contexts, link)
+		if (context->nic == nic)
+			objects_reap(context);
+	post(nic, EVENT_DEVICE_FATAL, 0);
+}
+
+void
+events_check_removals(void)
+{
+	for (unsigned int i = 0; i < sim.config.nic_count; i++)
+		if (shared->removed[i] && !sim.nics[i].removed)
+			disassociate(&sim.nics[i]);
+}
+
+void
+events_poll(void)
+{
+	if (monitor >= 0)
+		read_monitor();
+	events_check_removals();
+}
+
+void
+events_stop(void)
+{
+	if (monitor >= 0)
+		close(monitor);
+	monitor = -1;
+}
+
+int
+events_remove_adapter(struct nic *nic)
+{
+	int ret = 0;
+
+	events_poll();
+	if (atomic_exchange(&shared->removed[nic->index], true))
+		return -ENODEV;
+	sysfs_remove_adapter(sim.root, &sim.config, nic->index);
+	for (unsigned int i = 0; i < nic->config->port_count && ret == 0; i++)
+		ret = netdev_remove(nic->config->first_port + i);
+	events_poll();
+	return ret;
+}

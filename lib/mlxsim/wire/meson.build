@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+mlxsim_sources += files('ethtool.c', 'netdev.c', 'peer.c', 'statistics.c', 'wire.c')

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The kernel interfaces that stand for the ports. An end is an index into the table of ports. */
+
+#ifndef MLXSIM_NETDEV_H
+#define MLXSIM_NETDEV_H
+
+#include <net/if.h>
+
+#include "setup/config.h"
+
+/* An ioctl on the end's simN or peerN. These three need the model's lock. */
+bool netdev_ask(unsigned int end, const char *prefix, unsigned long question,
+		struct ifreq *request);
+/* Returns 0 for an interface that has gone. */
+unsigned int netdev_flags(unsigned int end, const char *prefix);
+/* Gives up the descriptor through which they are asked. */
+void netdev_close(void);
+
+/* Returns the end whose simN has this name, or -1. */
+int netdev_find(const char *name);
+/* Takes IFF_RUNNING away from simN, or gives it back. These two return 0 or a negative errno. */
+int netdev_set_plugged(unsigned int end, bool plugged);
+int netdev_remove(unsigned int end);
+
+#endif

@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "wire.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "fault/fault.h"
+#include "frame/headers.h"
+#include "frame/packet.h"
+#include "netdev.h"
+#include "peer.h"
+#include "setup/capture.h"
+#include "statistics.h"
+#include "uverbs/events.h"
+
+#define MAX_INJECTED 65536
+#define PEER_BURST 32
+
+/* Linux's Ethernet driver leaves room for one VLAN tag when it sets the port's MTU. */
+#define MTU_OVERHEAD (ETH_HLEN + VLAN_TAG_SIZE)
+
+struct netdev {
+	bool known; /* Read at most once a pass, and only when a frame depends on it. */
+	bool up;
+	bool link;
+	size_t mtu;
+	bool mac_known;
+	uint8_t mac[ETH_ALEN];
+};
+
+struct injected {
+	STAILQ_ENTRY(injected) link;
+	unsigned int end;
+	size_t length;
+	uint8_t data[];
+};
+
+static struct netdev netdevs[MAX_PORTS];
+static STAILQ_HEAD(, injected) injected = STAILQ_HEAD_INITIALIZER(injected);
+static unsigned int injected_count;
+static unsigned int moved;
+
+unsigned int
+wire_end(const struct nic *nic, unsigned int port)
+{
+	return nic->config->first_port + port - 1;
+}
+
+unsigned int
+wire_far_end(unsigned int end)
+{
+	return sim.config.wire == WIRE_PAIR ? end ^ 1 : end;
+}
+
+static struct nic *
+nic_at(unsigned int end)
+{
+	return &sim.nics[sim.config.ports[end].nic];
+}
+
+/* IFF_RUNNING follows a moment late, so the flag that causes it is read where that is possible. */
+static bool
+far_end_is_up(unsigned int end)
+{
+	if (sim.config.wire == WIRE_PAIR)
+		return netdev_flags(wire_far_end(end), NIC_NETDEV_PREFIX) & IFF_UP;
+	if (sim.config.wire == WIRE_NETDEV) /* peerN may be in another namespace. */
+		return netdev_flags(end, NIC_NETDEV_PREFIX) & IFF_RUNNING;
+	return netdev_flags(end, PEER_NETDEV_PREFIX) & IFF_UP;
+}
+
+static const struct netdev *
+netdev_at(unsigned int end)
+{
+	struct netdev *netdev = &netdevs[end];
+	struct ifreq request = {0};
+
+	if (netdev->known)
+		return netdev;
+	netdev->known = true;
+	netdev->up = !shared->ports[end].pulled && (netdev_flags(end, NIC_NETDEV_PREFIX) & IFF_UP);
+	netdev->link = netdev->up && far_end_is_up(end);
+	if (netdev_ask(end, NIC_NETDEV_PREFIX, SIOCGIFMTU, &request))
+		netdev->mtu = request.ifr_mtu;
+	return netdev;
+}
+
+bool
+wire_has_link(const struct nic *nic, unsigned int port)
+{
+	memset(netdevs, 0, sizeof(netdevs));
+	return netdev_at(wire_end(nic, port))->link;
+}
+
+bool
+wire_is_for_netdev(const struct nic *nic, const struct packet *packet)
+{
+	const unsigned int end = wire_end(nic, packet->port);
+	struct netdev *netdev = &netdevs[end];
+	struct ifreq request = {0};
+
+	if (!netdev->mac_known && netdev_ask(end, NIC_NETDEV_PREFIX, SIOCGIFHWADDR, &request))
+		memcpy(netdev->mac, request.ifr_hwaddr.sa_data, ETH_ALEN);
+	netdev->mac_known = true;
+	return memcmp(packet->data, netdev->mac, ETH_ALEN) == 0;
+}
+
+static void
+arrive(unsigned int end, const uint8_t *frame, size_t length)
+{
+	struct nic *nic = nic_at(end);
+	struct shared_port *port = &shared->ports[end];
+	const uint64_t unwanted = nic->counters.rx_no_rule;
+	struct packet packet;
+
+	if ((faults_are_set(nic) && faults_cut_frame(nic, sim.config.ports[end].number)) ||
+	    nic->faults.stall.active) {
+		nic->faults.counters.rx_lost++;
+		return;
+	}
+	if (length > netdev_at(end)->mtu + MTU_OVERHEAD) {
+		nic->counters.rx_over_mtu++;
+		port->over_mtu++;
+		return;
+	}
+	statistics_count(&port->arrived, frame, length);
+	packet_parse(&packet, frame, length);
+	packet.port = sim.config.ports[end].number;
+	nic->family->receive(nic, &packet);
+	if (nic->counters.rx_no_rule == unwanted || (frame[0] & 1) ||
+	    wire_is_for_netdev(nic, &packet))
+		statistics_count(&port->accepted, frame, length);
+}
+
+static void
+capture(const uint8_t *frame, size_t length)
+{
+	if (sim.config.pcap[0] != '\0')
+		capture_frame(sim.config.pcap, frame, length);
+}
+
+void
+wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length)
+{
+	const unsigned int end = wire_end(nic, port);
+
+	moved++;
+	if (!netdev_at(end)->link || (faults_are_set(nic) && faults_cut_frame(nic, port))) {
+		nic->counters.tx_link_down++;
+		return;
+	}
+	nic->counters.tx_frames++;
+	nic->counters.tx_bytes += length;
+	statistics_count(&shared->ports[end].sent, frame, length);
+	capture(frame, length);
+	if (sim.config.wire == WIRE_NETDEV)
+		peer_send(end, frame, length);
+	else
+		arrive(wire_far_end(end), frame, length);
+}
+
+int
+wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length)
+{
+	struct injected *entry;
+
+	if (length < MIN_FRAME || length > MAX_FRAME)
+		return -EMSGSIZE;
+	if (injected_count == MAX_INJECTED)
+		return -ENOBUFS;
+	entry = malloc(sizeof(*entry) + length);
+	if (entry == NULL)
+		return -ENOMEM;
+	entry->end = wire_end(nic, port);
+	entry->length = length;
+	memcpy(entry->data, frame, length);
+	STAILQ_INSERT_TAIL(&injected, entry, link);
+	injected_count++;
+	return 0;
+}
+
+/* For a frame that no port has sent. */
+static void
+enter(unsigned int end, const uint8_t *frame, size_t length)
+{
+	moved++;
+	if (!netdev_at(end)->up) {
+		nic_at(end)->counters.rx_no_rule++;
+		return;
+	}
+	capture(frame, length);
+	arrive(end, frame, length);
+}
+
+static void
+deliver_from_peer(unsigned int end)
+{
+	const uint8_t *frame;
+	size_t length;
+
+	for (unsigned int i = 0; i < PEER_BURST && (frame = peer_receive(end, &length)) != NULL;
+	     i++)
+		enter(end, frame, length);
+}
+
+static void
+deliver_injected(void)
+{
+	struct injected *entry = STAILQ_FIRST(&injected);
+
+	STAILQ_INIT(&injected);
+	injected_count = 0;
+	while (entry != NULL) {
+		struct injected *next = STAILQ_NEXT(entry, link);
+
+		enter(entry->end, entry->data, entry->length);
+		free(entry);
+		entry = next;
+	}
+}
+
+void
+wire_begin_pass(void)
+{
+	moved = 0;
+	memset(netdevs, 0, sizeof(netdevs));
+	deliver_injected();
+	for (unsigned int i = 0; i < sim.config.port_count; i++)
+		deliver_from_peer(i);
+}
+
+unsigned int
+wire_frames_moved(void)
+{
+	return moved;
+}
+
+int
+wire_set_cable(const struct nic *nic, unsigned int port, bool plugged)
+{
+	const unsigned int ends[] = {wire_end(nic, port), wire_far_end(wire_end(nic, port))};
+
+	if (shared->removed[nic->index])
+		return -ENODEV;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		int ret = 0;
+
+		if (!shared->removed[nic_at(ends[i])->index])
+			ret = netdev_set_plugged(ends[i], plugged);
+		if (ret < 0)
+			return ret;
+		shared->ports[ends[i]].pulled = !plugged;
+	}
+	events_poll();
+	return 0;
+}
+
+void
+wire_close(void)
+{
+	capture_close();
+	events_stop();
+	peer_disconnect_all();
+	netdev_close();
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The cables, and the netdevs that give each end its state and MTU. */
+
+#ifndef MLXSIM_WIRE_H
+#define MLXSIM_WIRE_H
+
+#include <linux/if_ether.h>
+
+#include "device.h"
+
+#define MIN_FRAME ETH_HLEN
+#define MAX_FRAME 16384
+
+/* Ports count from 1. An end of a cable is an index into the table of all ports. */
+unsigned int wire_end(const struct nic *nic, unsigned int port);
+unsigned int wire_far_end(unsigned int end);
+/* Hands a frame to the port at the cable's other end, at once. */
+void wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length);
+/* Holds a frame for the next pass. Returns 0 or a negative errno. */
+int wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length);
+/* Delivers the frames that have been injected, and those from the kernel. */
+void wire_begin_pass(void);
+/* Since the pass began. */
+unsigned int wire_frames_moved(void);
+bool wire_has_link(const struct nic *nic, unsigned int port);
+/* Whether a frame of this pass is addressed to the netdev of the port at which it arrived. */
+bool wire_is_for_netdev(const struct nic *nic, const struct packet *packet);
+/* Returns 0 or a negative errno. */
+int wire_set_cable(const struct nic *nic, unsigned int port, bool plugged);
+/* Gives up every descriptor that the cables need. */
+void wire_close(void);
+
+#endif
