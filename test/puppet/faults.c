@@ -9,7 +9,6 @@
 
 CALL(fault, model_get()->fault(get_text(request, "spec", "")))
 CALL(clear_faults, (model_get()->clear_faults(), 0))
-CALL(set_seed, (model_get()->set_seed(get_number(request, "seed", 0)), 0))
 
 /* With the ordinary counters that it takes to account for every frame. */
 COMMAND(fault_counters)

@@ -5,8 +5,6 @@
 #include <pthread.h>
 #include <string.h>
 
-#include <rte_malloc.h>
-
 #include "puppet.h"
 
 #define MAX_HELD 4096
@@ -87,16 +85,4 @@ COMMAND(forward)
 	held_count = 0;
 	model_step();
 	return json_integer(sent);
-}
-
-/* The bytes allocated in EAL's heaps. */
-COMMAND(heap_in_use)
-{
-	struct rte_malloc_socket_stats stats;
-	size_t bytes = 0;
-
-	for (unsigned int i = 0; i < rte_socket_count(); i++)
-		if (rte_malloc_get_socket_stats(rte_socket_id_by_idx(i), &stats) == 0)
-			bytes += stats.heap_allocsz_bytes;
-	return json_integer(bytes);
 }

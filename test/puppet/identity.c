@@ -23,3 +23,12 @@ COMMAND(limits)
 			 info.tx_desc_lim.nb_max, "min_mtu", info.min_mtu, "min_rx_room",
 			 info.min_rx_bufsize);
 }
+
+/* The version, or the size that it needs. */
+COMMAND(firmware)
+{
+	char text[64];
+	int ret = rte_eth_dev_fw_version_get(port, text, get_number(request, "size", sizeof(text)));
+
+	return ret == 0 ? json_string(text) : json_integer(ret);
+}

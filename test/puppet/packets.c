@@ -4,11 +4,13 @@
 
 #include <string.h>
 
+#include <rte_malloc.h>
 #include <rte_mbuf_dyn.h>
 
 #include "puppet.h"
 
 #define MAX_BURST 1024
+#define EXTERNAL_SIZE 2048
 
 COMMAND(inject)
 {
@@ -164,22 +166,18 @@ COMMAND(receive)
 	return packets;
 }
 
-/* Takes all but "leave" mbufs out of a pool, or gives them back if that key is absent. */
-COMMAND(hoard)
+/* Sends "frame" from a buffer in EAL's heap, or with "private" a static one. Neither is freed. */
+COMMAND(send_external)
 {
-	static struct rte_mbuf *hoard;
-	struct rte_mempool *pool = get_pool(request);
-	const int64_t leave = get_number(request, "leave", -1);
+	static char private[EXTERNAL_SIZE];
+	struct rte_mbuf_ext_shared_info *info = rte_zmalloc(NULL, sizeof(*info), 0);
+	void *buffer =
+		get_number(request, "private", 0) ? private : rte_malloc(NULL, EXTERNAL_SIZE, 0);
+	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(get_pool(request));
 
-	if (leave < 0) {
-		rte_pktmbuf_free(hoard);
-		hoard = NULL;
-	}
-	while (leave >= 0 && rte_mempool_avail_count(pool) > leave) {
-		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pool);
-
-		mbuf->next = hoard;
-		hoard = mbuf;
-	}
-	return json_integer(0);
+	rte_mbuf_ext_refcnt_set(info, 2);
+	rte_pktmbuf_attach_extbuf(mbuf, buffer, RTE_BAD_IOVA, EXTERNAL_SIZE, info);
+	rte_pktmbuf_append(mbuf,
+			   from_hex(json_object_get(request, "frame"), buffer, EXTERNAL_SIZE));
+	return json_integer(rte_eth_tx_burst(port, queue, &mbuf, 1));
 }

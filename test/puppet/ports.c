@@ -1,31 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Pools, and the life of a port. */
+/* The life of a port, and its statistics. */
 
 #include "puppet.h"
 #include "support/port.h"
-
-struct rte_mempool *
-get_pool(const json_t *object)
-{
-	struct rte_mempool *pool = rte_mempool_lookup(get_text(object, "pool", "default"));
-
-	RTE_VERIFY(pool != NULL);
-	return pool;
-}
-
-/* room excludes the headroom. Without a cache, every count is exact. */
-COMMAND(make_pool)
-{
-	const struct rte_mempool *pool = rte_pktmbuf_pool_create(
-		get_text(request, "pool", "default"), get_number(request, "size", 4095), 0, 0,
-		RTE_PKTMBUF_HEADROOM + get_number(request, "room", RTE_MBUF_DEFAULT_DATAROOM),
-		SOCKET_ID_ANY);
-
-	return json_integer(pool != NULL ? 0 : -rte_errno);
-}
-
-CALL(mbufs_in_use, rte_mempool_in_use_count(get_pool(request)))
 
 COMMAND(probe)
 {
@@ -61,6 +39,8 @@ COMMAND(configure)
 CALL(start, port_start(port))
 CALL(stop, rte_eth_dev_stop(port))
 CALL(remove, port_remove(port))
+CALL(close, rte_eth_dev_close(port))
+CALL(port_count, rte_eth_dev_count_avail())
 CALL(set_mtu, rte_eth_dev_set_mtu(port, get_number(request, "mtu", 0)))
 CALL(promiscuous, get_number(request, "on", 1) ? rte_eth_promiscuous_enable(port)
 					       : rte_eth_promiscuous_disable(port))

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "async.h"
-#include "devx_library.h"
+#include "devx_verbs_queues.h"
 
 #define MAX_THINGS 256
 

@@ -2,8 +2,8 @@
 
 /* What the verbs that go through libmlx5's own queue code have in common. */
 
-#ifndef DEVX_LIBRARY_H
-#define DEVX_LIBRARY_H
+#ifndef DEVX_VERBS_QUEUES_H
+#define DEVX_VERBS_QUEUES_H
 
 #include "devx.h"
 

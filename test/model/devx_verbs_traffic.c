@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "devx_library.h"
+#include "devx_verbs_queues.h"
 
 #define SLOTS 128
 #define SLOT_SIZE 512
