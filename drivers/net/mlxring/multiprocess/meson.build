@@ -4,4 +4,5 @@ sources += files(
         'ipc.c',
         'primary.c',
         'secondary.c',
+        'secondary_ops.c',
 )

@@ -3,15 +3,13 @@
 /* A port as a secondary process has it: the primary's queues, and a doorbell mapping of its own. */
 
 #include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <rte_cycles.h>
 
-#include "ipc.h"
 #include "log.h"
-#include "port/link.h"
+#include "secondary.h"
 
 #define BUSY_TRIES 5000
 #define BUSY_US 1000
@@ -24,8 +22,8 @@ static struct attachment {
 /* EAL's thread takes this, and also receives replies, so nothing under it may ask the primary. */
 static pthread_mutex_t attachments_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static int
-ask(struct mx_message *message, int *fd)
+int
+mx_secondary_ask(struct mx_message *message, int *fd)
 {
 	static _Atomic bool orphaned;
 	int ret;
@@ -41,19 +39,14 @@ ask(struct mx_message *message, int *fd)
 	return MX_FAIL(ENOTCONN, "the primary process is gone; restart it, and then this one");
 }
 
-static int
-ask_about(const struct rte_eth_dev *dev, enum mx_topic topic)
-{
-	return ask(&(struct mx_message){.topic = topic, .port_id = dev->data->port_id}, NULL);
-}
-
 int
 mx_secondary_restart(uint16_t port_id, bool rx, uint16_t index)
 {
-	return ask(&(struct mx_message){.topic = rx ? MX_ASK_RESTART_RX : MX_ASK_RESTART_TX,
-					.port_id = port_id,
-					.queue = index},
-		   NULL);
+	return mx_secondary_ask(
+		&(struct mx_message){.topic = rx ? MX_ASK_RESTART_RX : MX_ASK_RESTART_TX,
+				     .port_id = port_id,
+				     .queue = index},
+		NULL);
 }
 
 bool
@@ -72,7 +65,7 @@ mx_secondary_key(struct mx_mr_table *table, const struct mx_packet_data *data, s
 		warned = true;
 		return false;
 	}
-	if (ask(&message, NULL) < 0)
+	if (mx_secondary_ask(&message, NULL) < 0)
 		return false;
 	*key = message.key;
 	return true;
@@ -87,7 +80,7 @@ on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *dev)
 				     .data.pool = pool};
 
 	if (event == RTE_MEMPOOL_EVENT_DESTROY)
-		ask(&message, NULL);
+		mx_secondary_ask(&message, NULL);
 }
 
 /* Every port keeps one doorbell for as long as it is open. */
@@ -126,9 +119,15 @@ no_status(void *queue __rte_unused, uint16_t offset __rte_unused)
 	return -ENOTSUP;
 }
 
+bool
+mx_secondary_reaches_rings(uint16_t port_id)
+{
+	return rte_eth_devices[port_id].rx_queue_count != no_count;
+}
+
 /* ethdev updates its fast-path table only in the process that starts a port. */
-static void
-follow(struct rte_eth_dev *dev)
+void
+mx_secondary_follow(struct rte_eth_dev *dev)
 {
 	static void *no_queues[RTE_MAX_QUEUES_PER_PORT];
 	const size_t id = dev - rte_eth_devices;
@@ -160,9 +159,8 @@ follow(struct rte_eth_dev *dev)
 	pthread_mutex_unlock(&attachments_lock);
 }
 
-/* Returns false if there was nothing to do. */
-static bool
-detach(struct rte_eth_dev *dev)
+bool
+mx_secondary_detach(struct rte_eth_dev *dev)
 {
 	struct attachment own;
 
@@ -185,152 +183,9 @@ mx_secondary_hear(const struct mx_message *message)
 	struct rte_eth_dev *dev = &rte_eth_devices[message->port_id];
 
 	if (message->topic == MX_TELL_CHANGED)
-		follow(dev);
-	else if (detach(dev))
+		mx_secondary_follow(dev);
+	else if (mx_secondary_detach(dev))
 		rte_eth_dev_release_port(dev);
-}
-
-static int
-close_port(struct rte_eth_dev *dev)
-{
-	detach(dev);
-	return 0;
-}
-
-static int
-read_link(struct rte_eth_dev *dev)
-{
-	return ask_about(dev, MX_ASK_LINK);
-}
-
-static int
-link_update(struct rte_eth_dev *dev, int wait)
-{
-	return mx_link_wait(dev, wait, read_link);
-}
-
-static int
-flow_ctrl_get(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
-{
-	struct mx_message message = {.topic = MX_ASK_FLOW_CTRL, .port_id = dev->data->port_id};
-	int ret = ask(&message, NULL);
-
-	*conf = message.flow_ctrl;
-	return ret;
-}
-
-static int
-read_stats(struct rte_eth_dev *dev, struct mx_stats *stats)
-{
-	int ret = ask_about(dev, MX_ASK_STATS);
-
-	if (ret == 0)
-		*stats = mx_port_of(dev)->shared.stats;
-	return ret;
-}
-
-MX_STATS_OP(stats_get, read_stats)
-
-static int
-xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room)
-{
-	int count = mx_xstats_names(dev, NULL, 0);
-
-	if (xstats == NULL || room < (unsigned int)count)
-		return count;
-	count = ask_about(dev, MX_ASK_XSTATS);
-	if (count > 0)
-		memcpy(xstats, mx_port_of(dev)->shared.xstats, count * sizeof(*xstats));
-	return count;
-}
-
-static int
-stats_reset(struct rte_eth_dev *dev)
-{
-	return ask_about(dev, MX_ASK_STATS_RESET);
-}
-
-static int
-xstats_reset(struct rte_eth_dev *dev)
-{
-	return ask_about(dev, MX_ASK_XSTATS_RESET);
-}
-
-static int
-is_removed(struct rte_eth_dev *dev)
-{
-	return mx_port_of(dev)->shared.removed;
-}
-
-static bool
-reaches_rings(uint16_t port_id)
-{
-	return rte_eth_devices[port_id].rx_queue_count != NULL;
-}
-
-static int
-tx_done_cleanup(void *txq, uint32_t count)
-{
-	return reaches_rings(((struct mx_txq *)txq)->port_id) ? mx_tx_done_cleanup(txq, count)
-							      : -ENOTSUP;
-}
-
-static int
-monitor_addr(void *rxq, struct rte_power_monitor_cond *condition)
-{
-	return reaches_rings(((struct mx_rxq *)rxq)->port_id) ? mx_rx_monitor(rxq, condition)
-							      : -ENOTSUP;
-}
-
-/* Stands in for any operation that returns an int, whatever its further arguments. */
-static int
-refuse(struct rte_eth_dev *dev)
-{
-	return MX_FAIL(ENOTSUP, "%s: a secondary process cannot change the port; use the primary",
-		       dev->data->name);
-}
-
-/* ethdev has already cleared the fast-path table. */
-static int
-refuse_stop(struct rte_eth_dev *dev)
-{
-	follow(dev);
-	return refuse(dev);
-}
-
-static struct eth_dev_ops ops = {
-	.dev_stop = refuse_stop,
-	.dev_close = close_port,
-	.link_update = link_update,
-	.flow_ctrl_get = flow_ctrl_get,
-	.stats_get = stats_get,
-	.stats_reset = stats_reset,
-	.xstats_get = xstats_get,
-	.xstats_reset = xstats_reset,
-	.is_removed = is_removed,
-	.tx_done_cleanup = tx_done_cleanup,
-	.get_monitor_addr = monitor_addr,
-};
-
-/*
- * Configuration, queue set-up and the like stay NULL, so that ethdev refuses them at once: it
- * would change or free the primary's data before it called them.
- */
-RTE_INIT(complete_ops)
-{
-#define SAME(op) (ops.op = mx_dev_ops.op)
-#define REFUSED(op) (ops.op = (void *)refuse)
-	SAME(dev_infos_get), SAME(fw_version_get), SAME(xstats_get_names);
-	SAME(rss_hash_conf_get), SAME(reta_query), SAME(dev_supported_ptypes_get);
-	SAME(rxq_info_get), SAME(txq_info_get), SAME(rx_burst_mode_get), SAME(tx_burst_mode_get);
-	REFUSED(dev_start), REFUSED(dev_set_link_up), REFUSED(dev_set_link_down);
-	REFUSED(rx_queue_start), REFUSED(rx_queue_stop);
-	REFUSED(tx_queue_start), REFUSED(tx_queue_stop);
-	REFUSED(promiscuous_enable), REFUSED(promiscuous_disable);
-	REFUSED(allmulticast_enable), REFUSED(allmulticast_disable);
-	REFUSED(mac_addr_add), REFUSED(mac_addr_set), REFUSED(set_mc_addr_list);
-	REFUSED(mtu_set), REFUSED(flow_ctrl_set), REFUSED(vlan_filter_set);
-	REFUSED(rss_hash_update), REFUSED(reta_update);
 }
 
 int
@@ -343,20 +198,20 @@ mx_secondary_probe(struct rte_vdev_device *vdev)
 
 	if (dev != NULL) {
 		message.port_id = dev->data->port_id;
-		ret = ask(&message, &fd);
+		ret = mx_secondary_ask(&message, &fd);
 	}
 	if (ret < 0)
 		return MX_FAIL(-ret, "%s: the primary process does not serve it; probe it there",
 			       name);
 	dev->device = &vdev->device;
 	dev->device->numa_node = dev->data->numa_node;
-	dev->dev_ops = &ops;
+	dev->dev_ops = &mx_secondary_ops;
 	rte_mempool_event_callback_register(on_pool_event, dev);
 	mx_queues_install(dev, NULL);
 	pthread_mutex_lock(&attachments_lock);
 	attachments[message.port_id] = (struct attachment){.attached = true, .fd = fd};
 	pthread_mutex_unlock(&attachments_lock);
 	rte_eth_dev_probing_finish(dev);
-	follow(dev);
+	mx_secondary_follow(dev);
 	return 0;
 }

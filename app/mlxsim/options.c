@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The command line. */
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "launcher.h"
+
+static const char usage[] =
+	"Usage: mlxsim [OPTION]... -- COMMAND...\n"
+	"Run COMMAND in a private network namespace, on models of ConnectX adapters.\n"
+	"\n"
+	"  --nic cx5[,SUB-OPTION]...  add an adapter (default: one). Adapter N is PCI\n"
+	"                             0000:5e:00.N, netdev simN, RDMA device mlx5_N.\n"
+	"        no-empw              it lacks enhanced multi-packet send\n"
+	"        no-compression       it lacks CQE compression\n"
+	"        inline-l2            it needs 18 header bytes inside each send WQE\n"
+	"        vf                   it is a virtual function\n"
+	"  --nic cx4lx[,SUB-OPTION]...  a ConnectX-4 Lx: always no-empw and inline-l2\n"
+	"  --nic cx3|cx3pro[,SUB-OPTION]...  the same, with RDMA device mlx4_N\n"
+	"        ports=2              it has a second port, with netdev simNp2\n"
+	"        cqe32                its CQEs have 32 bytes, not 64\n"
+	"        cqe128               they are 128 bytes apart, as with 128-byte cache lines\n"
+	"        vf                   it is a virtual function\n"
+	"        trap-doorbells       with --step: see every doorbell, at two signals each\n"
+	"        no-vxlan             a cx3pro is not in VXLAN offload mode, so SRQs work\n"
+	"  --wire loop|pair|netdev    cable each port to itself (default), to the next port, or\n"
+	"                             to the kernel interface peerN\n"
+	"  --pcap FILE                write every frame on every cable to FILE, for tcpdump -r\n"
+	"  --record FILE              write every uverbs call and firmware command to FILE,\n"
+	"                             decoded, as a line of JSON\n"
+	"  --compress off|mixed|full  on mlx5 CQs that ask for compression: never compress,\n"
+	"                             vary the blocks (default), or make them as long as is legal\n"
+	"  --srq-order ORDER          how the frames of one pass are paired with the WQEs of a\n"
+	"                             shared ring: in-order (default), reversed or random\n"
+	"  --step                     no device thread: work happens only in step() of mlxsim.h\n"
+	"  --fault KIND[,KEY[=VALUE]]...  inject a fault; may be repeated. KIND is one of\n"
+	"        command              a command or a registration fails\n"
+	"        rx-error, tx-error   a WQE completes with an error\n"
+	"        rx-queue-error, tx-queue-error  a queue goes to its error state\n"
+	"        delay, reorder, corrupt  completions are late, overtaken or wrong\n"
+	"        stall, link-flap, remove  the adapter stops, loses its link, or goes\n"
+	"                             It strikes at=N, count=N|all times, every=N chances or at\n"
+	"                             a random rate=N, on nic=N. doc/faults.md has the other "
+	"keys.\n"
+	"  --seed N                   for what faults choose at random (default: a new one)\n"
+	"  --help, --version\n"
+	"\n"
+	"The exit status is COMMAND's, or 70 if it succeeded but broke a device rule.\n"
+	"Set " ENV_TRACE "=1 to see why the model refused a request.\n";
+
+static const char *faults[MAX_FAULTS];
+static unsigned int fault_count;
+static uint64_t seed;
+
+static void
+check_option(const char *option, const char *value, const char *error)
+{
+	if (error != NULL)
+		die(EXIT_USAGE, "%s %s: %s", option, value, error);
+}
+
+static void
+apply_option(struct config *config, int option, const char *value, const char *word)
+{
+	switch (option) {
+	case 'n':
+		check_option("--nic", value, config_add_nic(config, value));
+		export_joined(ENV_NICS, getenv(ENV_NICS), " ", value);
+		break;
+	case 'w':
+		check_option("--wire", value, config_set_wire(config, value));
+		export_value(ENV_WIRE, value);
+		break;
+	case 'c':
+		check_option("--compress", value, config_set_compress(config, value));
+		export_value(ENV_COMPRESS, value);
+		break;
+	case 'o':
+		check_option("--srq-order", value, config_set_srq_order(config, value));
+		export_value(ENV_SRQ_ORDER, value);
+		break;
+	case 's':
+		config->stepped = true;
+		export_value(ENV_STEP, "1");
+		break;
+	case 'p':
+		check_option("--pcap", value, config_set_path(config->pcap, value));
+		break;
+	case 'r':
+		check_option("--record", value, config_set_path(config->record, value));
+		break;
+	case 'f':
+		if (fault_count == MAX_FAULTS)
+			die(EXIT_USAGE, "too many faults; use at most %u", MAX_FAULTS);
+		faults[fault_count++] = value;
+		break;
+	case 'e':
+		check_option("--seed", value, seed_parse(&seed, value));
+		break;
+	case 'h':
+		fputs(usage, stdout);
+		exit(EXIT_SUCCESS);
+	case 'v':
+		puts("mlxsim " VERSION);
+		exit(EXIT_SUCCESS);
+	case ':':
+		die(EXIT_USAGE, "%s needs a value; see mlxsim --help", word);
+	default:
+		die(EXIT_USAGE, "unknown option %s; see mlxsim --help", word);
+	}
+}
+
+/* Last, as a fault names an adapter. */
+static void
+export_faults(const struct config *config)
+{
+	struct fault_spec spec;
+	char number[24];
+
+	unsetenv(ENV_FAULTS);
+	for (unsigned int i = 0; i < fault_count; i++) {
+		check_option("--fault", faults[i], fault_parse(&spec, faults[i], config));
+		export_joined(ENV_FAULTS, getenv(ENV_FAULTS), " ", faults[i]);
+	}
+	snprintf(number, sizeof(number), "%" PRIu64, seed);
+	export_value(ENV_SEED, number);
+	if (fault_count > 0)
+		fprintf(stderr, SEED_FORMAT, seed);
+}
+
+void
+report_faults(void)
+{
+	for (unsigned int i = 0; i < fault_count; i++)
+		fprintf(stderr, "mlxsim: --fault %s: injected %" PRIu64 ", chances %" PRIu64 "\n",
+			faults[i], shared->faults[i].injected, shared->faults[i].chances);
+}
+
+char **
+parse_options(struct config *config, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{"nic", required_argument, NULL, 'n'},
+		{"wire", required_argument, NULL, 'w'},
+		{"compress", required_argument, NULL, 'c'},
+		{"srq-order", required_argument, NULL, 'o'},
+		{"pcap", required_argument, NULL, 'p'},
+		{"record", required_argument, NULL, 'r'},
+		{"step", no_argument, NULL, 's'},
+		{"fault", required_argument, NULL, 'f'},
+		{"seed", required_argument, NULL, 'e'},
+		{"help", no_argument, NULL, 'h'},
+		{"version", no_argument, NULL, 'v'},
+		{0},
+	};
+	const char *error;
+	int option;
+
+	if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) < 0)
+		seed = getpid();
+	seed %= 1000000000; /* short enough to type */
+	unsetenv(ENV_NICS);
+	unsetenv(ENV_PCAP);
+	unsetenv(ENV_RECORD);
+	unsetenv(ENV_STEP);
+	apply_option(config, 'w', "loop", NULL);
+	apply_option(config, 'c', "mixed", NULL);
+	apply_option(config, 'o', "in-order", NULL);
+	for (int at = 1; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
+	     at = optind)
+		apply_option(config, option, optarg, argv[at]);
+	if (config->nic_count == 0)
+		apply_option(config, 'n', "cx5", NULL);
+	error = config_check(config);
+	if (error != NULL)
+		die(EXIT_USAGE, "%s", error);
+	if (optind == argc)
+		die(EXIT_USAGE, "no command to run; try: mlxsim -- ibv_devinfo");
+	export_faults(config);
+	return argv + optind;
+}

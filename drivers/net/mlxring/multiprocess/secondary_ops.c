@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The ethdev operations of a secondary process: asked of the primary, done here, or refused. */
+
+#include <errno.h>
+#include <string.h>
+
+#include "log.h"
+#include "port/link.h"
+#include "secondary.h"
+
+static int
+ask_about(const struct rte_eth_dev *dev, enum mx_topic topic)
+{
+	return mx_secondary_ask(&(struct mx_message){.topic = topic, .port_id = dev->data->port_id},
+				NULL);
+}
+
+static int
+close_port(struct rte_eth_dev *dev)
+{
+	mx_secondary_detach(dev);
+	return 0;
+}
+
+static int
+read_link(struct rte_eth_dev *dev)
+{
+	return ask_about(dev, MX_ASK_LINK);
+}
+
+static int
+link_update(struct rte_eth_dev *dev, int wait)
+{
+	return mx_link_wait(dev, wait, read_link);
+}
+
+static int
+flow_ctrl_get(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
+{
+	struct mx_message message = {.topic = MX_ASK_FLOW_CTRL, .port_id = dev->data->port_id};
+	int ret = mx_secondary_ask(&message, NULL);
+
+	*conf = message.flow_ctrl;
+	return ret;
+}
+
+static int
+read_stats(struct rte_eth_dev *dev, struct mx_stats *stats)
+{
+	int ret = ask_about(dev, MX_ASK_STATS);
+
+	if (ret == 0)
+		*stats = mx_port_of(dev)->shared.stats;
+	return ret;
+}
+
+MX_STATS_OP(stats_get, read_stats)
+
+static int
+xstats_get(struct rte_eth_dev *dev, struct rte_eth_xstat *xstats, unsigned int room)
+{
+	int count = mx_xstats_names(dev, NULL, 0);
+
+	if (xstats == NULL || room < (unsigned int)count)
+		return count;
+	count = ask_about(dev, MX_ASK_XSTATS);
+	if (count > 0)
+		memcpy(xstats, mx_port_of(dev)->shared.xstats, count * sizeof(*xstats));
+	return count;
+}
+
+static int
+stats_reset(struct rte_eth_dev *dev)
+{
+	return ask_about(dev, MX_ASK_STATS_RESET);
+}
+
+static int
+xstats_reset(struct rte_eth_dev *dev)
+{
+	return ask_about(dev, MX_ASK_XSTATS_RESET);
+}
+
+static int
+is_removed(struct rte_eth_dev *dev)
+{
+	return mx_port_of(dev)->shared.removed;
+}
+
+static int
+tx_done_cleanup(void *txq, uint32_t count)
+{
+	if (!mx_secondary_reaches_rings(((struct mx_txq *)txq)->port_id))
+		return -ENOTSUP;
+	return mx_tx_done_cleanup(txq, count);
+}
+
+static int
+monitor_addr(void *rxq, struct rte_power_monitor_cond *condition)
+{
+	if (!mx_secondary_reaches_rings(((struct mx_rxq *)rxq)->port_id))
+		return -ENOTSUP;
+	return mx_rx_monitor(rxq, condition);
+}
+
+/* Stands in for any operation that returns an int, whatever its further arguments. */
+static int
+refuse(struct rte_eth_dev *dev)
+{
+	return MX_FAIL(ENOTSUP, "%s: a secondary process cannot change the port; use the primary",
+		       dev->data->name);
+}
+
+/* ethdev has already cleared the fast-path table. */
+static int
+refuse_stop(struct rte_eth_dev *dev)
+{
+	mx_secondary_follow(dev);
+	return refuse(dev);
+}
+
+struct eth_dev_ops mx_secondary_ops = {
+	.dev_stop = refuse_stop,
+	.dev_close = close_port,
+	.link_update = link_update,
+	.flow_ctrl_get = flow_ctrl_get,
+	.stats_get = stats_get,
+	.stats_reset = stats_reset,
+	.xstats_get = xstats_get,
+	.xstats_reset = xstats_reset,
+	.is_removed = is_removed,
+	.tx_done_cleanup = tx_done_cleanup,
+	.get_monitor_addr = monitor_addr,
+};
+
+/*
+ * Configuration, queue set-up and the like stay NULL, so that ethdev refuses them at once: it
+ * would change or free the primary's data before it called them.
+ */
+RTE_INIT(complete_ops)
+{
+#define SAME(op) (mx_secondary_ops.op = mx_dev_ops.op)
+#define REFUSED(op) (mx_secondary_ops.op = (void *)refuse)
+	SAME(dev_infos_get), SAME(fw_version_get), SAME(xstats_get_names);
+	SAME(rss_hash_conf_get), SAME(reta_query), SAME(dev_supported_ptypes_get);
+	SAME(rxq_info_get), SAME(txq_info_get), SAME(rx_burst_mode_get), SAME(tx_burst_mode_get);
+	REFUSED(dev_start), REFUSED(dev_set_link_up), REFUSED(dev_set_link_down);
+	REFUSED(rx_queue_start), REFUSED(rx_queue_stop);
+	REFUSED(tx_queue_start), REFUSED(tx_queue_stop);
+	REFUSED(promiscuous_enable), REFUSED(promiscuous_disable);
+	REFUSED(allmulticast_enable), REFUSED(allmulticast_disable);
+	REFUSED(mac_addr_add), REFUSED(mac_addr_set), REFUSED(set_mc_addr_list);
+	REFUSED(mtu_set), REFUSED(flow_ctrl_set), REFUSED(vlan_filter_set);
+	REFUSED(rss_hash_update), REFUSED(reta_update);
+}
