@@ -60,7 +60,7 @@ CASE(heap_memory_is_deregistered_when_eal_frees_it)
 	struct fixture fixture = fixture_start(new_pool(512));
 	const unsigned int regions = count_regions(MLXSIM_MR);
 	struct frame frame = fixture_frame(&fixture, 0, 1000);
-	char *previous = NULL;
+	uintptr_t previous = 0;
 
 	for (int round = 0; round < 3; round++) {
 		char *block = rte_malloc(NULL, 4 * RTE_PGSIZE_2M, RTE_PGSIZE_2M);
@@ -68,7 +68,8 @@ CASE(heap_memory_is_deregistered_when_eal_frees_it)
 		const int offsets[] = {-5000, -500, 5000};
 		int freed = 0;
 
-		CHECK(previous == NULL || block == previous);
+		CHECK(previous == 0 || (uintptr_t)block == previous);
+		previous = (uintptr_t)block;
 		for (size_t i = 0; i < RTE_DIM(offsets); i++)
 			round_trip(&fixture, &frame,
 				   external_mbuf(fixture.config.pool, &frame,
@@ -78,7 +79,6 @@ CASE(heap_memory_is_deregistered_when_eal_frees_it)
 		CHECK_EQ(freed, RTE_DIM(offsets));
 		rte_free(block);
 		CHECK_EQ(count_regions(MLXSIM_MR), regions);
-		previous = block;
 	}
 	fixture_finish(&fixture);
 }

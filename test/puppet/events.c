@@ -28,9 +28,12 @@ on_event(uint16_t port, enum rte_eth_event_type type, void *arg __rte_unused,
 {
 	struct rte_eth_link link = {0};
 
-	if (type == RTE_ETH_EVENT_INTR_LSC)
-		rte_eth_link_get_nowait(port, &link);
-	post(port, type == RTE_ETH_EVENT_INTR_RMV ? "removed" : link.link_status ? "up" : "down");
+	if (type == RTE_ETH_EVENT_INTR_RMV)
+		post(port, "removed");
+	else if (rte_eth_link_get_nowait(port, &link) < 0)
+		post(port, "unreadable");
+	else
+		post(port, link.link_status ? "up" : "down");
 	if (events.lingers_ms > 0) {
 		rte_delay_us_sleep(events.lingers_ms * 1000);
 		post(port, rte_eth_link_get_nowait(port, &link) == 0 ? "still open" : "gone");

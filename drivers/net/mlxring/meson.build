@@ -14,6 +14,8 @@ cflags = ['-fno-strict-aliasing']
 cflags += '-DALLOW_EXPERIMENTAL_API'
 # Gathering scalar fields into a vector costs more than the stores it saves.
 cflags += cc.get_supported_arguments('-fno-tree-slp-vectorize')
+# Only functions that are always inlined take aligned structs by value, so no ABI is at stake.
+cflags += cc.get_supported_arguments('-Wno-psabi')
 
 vector_libs = []
 if host_machine.cpu_family() == 'x86_64'
