@@ -28,7 +28,7 @@ struct headers {
 		struct rte_udp_hdr udp;
 		struct rte_tcp_hdr tcp;
 	};
-} __rte_packed __rte_aligned(2);
+} __attribute__((packed, aligned(2)));
 
 union frame {
 	struct headers headers;

@@ -153,6 +153,7 @@ context_open(struct nic *nic, int flags)
 	}
 	context->nic = nic;
 	context->fd = fd;
+	context->file = file_id_of(fd);
 
 	pthread_mutex_lock(&lifecycle);
 	ret = context_count == 0 ? engine_start() : 0;
@@ -176,9 +177,14 @@ struct context *
 context_find(int fd)
 {
 	struct context *context;
+	struct file_id file;
 
 	LIST_FOREACH(context, &sim.contexts, link)
 		if (context->fd == fd)
+			return context;
+	file = file_id_of(fd);
+	LIST_FOREACH(context, &sim.contexts, link)
+		if (file_id_equals(context->file, file))
 			return context;
 	return NULL;
 }
@@ -196,14 +202,20 @@ context_map(const struct context *context, size_t node_pages, size_t first, size
 	return pages != MAP_FAILED ? pages : NULL;
 }
 
-void
+int
 context_close(int fd)
 {
 	struct context *context;
+	int ret;
 
 	pthread_mutex_lock(&lifecycle);
 	sim_lock();
 	context = context_find(fd);
+	ret = close(fd) < 0 ? -errno : 0;
+	if (context != NULL && context->fd == fd)
+		context->fd = file_find_fd(context->file, fd);
+	if (context != NULL && context->fd >= 0)
+		context = NULL; /* A duplicate keeps it open. */
 	if (context != NULL) {
 		sim.reaped += objects_reap(context);
 		if (context->ready && context->nic->family->put_context != NULL)
@@ -218,6 +230,7 @@ context_close(int fd)
 		engine_stop();
 	pthread_mutex_unlock(&lifecycle);
 	free(context);
+	return ret;
 }
 
 /* Linux would ask about the initial user namespace. That would lock out every user but root. */

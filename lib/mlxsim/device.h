@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 
 #include "fault/state.h"
+#include "fds.h"
 #include "mlxsim.h"
 #include "setup/config.h"
 
@@ -70,14 +71,19 @@ struct channel {
 	struct hold *hold;
 };
 
-/* One open device node. */
+#define MAX_ASYNC_CHANNELS 16
+
+/* One open device node. It lasts until the process has closed every descriptor for it. */
 struct context {
 	LIST_ENTRY(context) link;
 	struct nic *nic;
 	int fd; /* a memfd, so that any process that holds it can map the doorbell pages */
-	struct channel events; /* the asynchronous ones */
+	struct file_id file;
+	/* For asynchronous events: the opener's, then one for each ibv_import_device(). */
+	struct channel events[MAX_ASYNC_CHANNELS];
 	bool ready; /* GET_CONTEXT has run */
 	bool devx;
+	uint8_t cqe_version;
 	bool raw; /* its creator had CAP_NET_RAW */
 	uint32_t next_handle;
 	void *family_state;
@@ -108,9 +114,9 @@ bool sim_lock_is_wanted(void);
 /* Whether a libc call may concern the model: a context is open, and the model is not the caller. */
 bool sim_is_watching(void);
 
-/* Returns the descriptor, or a negative errno. These two take the lock themselves. */
+/* These take the lock themselves, and return the descriptor or 0, or a negative errno. */
 int context_open(struct nic *nic, int flags);
-void context_close(int fd);
+int context_close(int fd);
 struct context *context_find(int fd);
 /* Sizes the device node and maps a part of it, both in pages. Returns NULL and sets errno if not.
  */

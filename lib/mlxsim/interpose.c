@@ -17,6 +17,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "device.h"
@@ -62,17 +63,20 @@ nic_at(const char *path)
 	return &sim.nics[index];
 }
 
-static bool
-is_context(int fd)
+/* The adapter on which the descriptor is a context, or NULL. */
+static struct nic *
+nic_behind(int fd)
 {
-	bool found;
+	const struct context *context;
+	struct nic *nic;
 
 	if (!sim_is_watching())
-		return false;
+		return NULL;
 	sim_lock();
-	found = context_find(fd) != NULL;
+	context = context_find(fd);
+	nic = context != NULL ? context->nic : NULL;
 	sim_unlock();
-	return found;
+	return nic;
 }
 
 static int
@@ -117,33 +121,51 @@ open64(const char *path, int flags, ...)
 int
 close(int fd)
 {
-	if (is_context(fd))
-		context_close(fd);
-	return NEXT(close)(fd);
+	return nic_behind(fd) != NULL ? to_errno(context_close(fd)) : NEXT(close)(fd);
+}
+
+/* Gives the stand-in's status the adapter's device number. Returns ret. */
+static int
+as_node(int ret, const struct nic *nic, dev_t *number)
+{
+	*number = makedev(NODE_MAJOR, nic->index);
+	return ret;
 }
 
 int
 stat(const char *path, struct stat *status)
 {
-	return NEXT(stat)(nic_at(path) != NULL ? NODE_STAND_IN : path, status);
+	const struct nic *nic = nic_at(path);
+
+	return nic != NULL ? as_node(NEXT(stat)(NODE_STAND_IN, status), nic, &status->st_rdev)
+			   : NEXT(stat)(path, status);
 }
 
 int
 stat64(const char *path, struct stat64 *status)
 {
-	return NEXT(stat64)(nic_at(path) != NULL ? NODE_STAND_IN : path, status);
+	const struct nic *nic = nic_at(path);
+
+	return nic != NULL ? as_node(NEXT(stat64)(NODE_STAND_IN, status), nic, &status->st_rdev)
+			   : NEXT(stat64)(path, status);
 }
 
 int
 fstat(int fd, struct stat *status)
 {
-	return is_context(fd) ? stat(NODE_STAND_IN, status) : NEXT(fstat)(fd, status);
+	const struct nic *nic = nic_behind(fd);
+
+	return nic != NULL ? as_node(NEXT(stat)(NODE_STAND_IN, status), nic, &status->st_rdev)
+			   : NEXT(fstat)(fd, status);
 }
 
 int
 fstat64(int fd, struct stat64 *status)
 {
-	return is_context(fd) ? stat64(NODE_STAND_IN, status) : NEXT(fstat64)(fd, status);
+	const struct nic *nic = nic_behind(fd);
+
+	return nic != NULL ? as_node(NEXT(stat64)(NODE_STAND_IN, status), nic, &status->st_rdev)
+			   : NEXT(fstat64)(fd, status);
 }
 
 int

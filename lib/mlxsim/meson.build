@@ -9,7 +9,8 @@ mlxsim_setup = declare_dependency(include_directories: '.',
         sources: files('fault/spec.c', 'setup/capture.c', 'setup/config.c', 'setup/route.c',
                 'setup/shared.c', 'setup/sysfs.c'))
 
-mlxsim_sources = files('control.c', 'device.c', 'engine.c', 'interpose.c', 'object.c', 'rules.c')
+mlxsim_sources = files('control.c', 'device.c', 'engine.c', 'fds.c', 'interpose.c', 'object.c',
+        'rules.c')
 foreach folder : ['uverbs', 'memory', 'queue', 'frame', 'wire', 'fault', 'record', 'mlx4', 'mlx5']
     subdir(folder)
 endforeach

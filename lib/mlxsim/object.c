@@ -104,7 +104,7 @@ object_destroy(struct object *object)
 		object->class->release(object);
 	if (object->nic->family->put_object != NULL)
 		object->nic->family->put_object(object);
-	events_retract(object);
+	events_unbind(object);
 	object_drop_uses(object);
 	LIST_REMOVE(object, link);
 	free(object->used);

@@ -38,6 +38,7 @@ struct object {
 	struct object **used;
 	unsigned int used_count;
 	uint64_t user_handle; /* of a verbs queue: its name in its asynchronous events */
+	struct channel events; /* where those go; if detached, to the context's first channel */
 	uint32_t events_posted; /* how many of those there were */
 	struct subscription *subscriptions; /* of a DevX object */
 	bool drained; /* a member of a shared ring in ERR, whose last WQE has been announced */

@@ -20,6 +20,8 @@ print_async_events(struct ibv_context *context, unsigned int limit,
 		/* A link may still be coming up when the program starts. */
 		if (event.event_type == IBV_EVENT_PORT_ACTIVE)
 			limit++;
+		else if (event.event_type == IBV_EVENT_DEVICE_FATAL)
+			printf("adapter:%d ", event.event_type);
 		else
 			printf("%u:%d ", index_of(event.element.qp), event.event_type);
 		ibv_ack_async_event(&event);

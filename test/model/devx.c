@@ -167,7 +167,7 @@ int
 main(int argc, char **argv)
 {
 	static const struct verb *const tables[] = {
-		own_verbs,     object_verbs,  dmabuf_verbs,	     event_verbs,
+		own_verbs,     object_verbs,  dmabuf_verbs,	     event_verbs, import_verbs,
 		traffic_verbs, library_verbs, library_traffic_verbs, NULL};
 
 	rig.model = mlxsim_attach();

@@ -83,6 +83,7 @@ extern struct rig rig;
 extern const struct verb object_verbs[];
 extern const struct verb dmabuf_verbs[];
 extern const struct verb event_verbs[];
+extern const struct verb import_verbs[];
 extern const struct verb traffic_verbs[];
 extern const struct verb library_verbs[];
 extern const struct verb library_traffic_verbs[];

@@ -8,6 +8,7 @@
 #include <rdma/mlx4-abi.h>
 
 #include "queues.h"
+#include "uverbs/events.h"
 
 static void
 qp_release(struct object *object)
@@ -138,9 +139,11 @@ mlx4_qp_create(struct request *request)
 	qp = object_create(request->context, &mlx4_qp_class);
 	if (qp == NULL)
 		return -ENOMEM;
-	qp->base.user_handle = attr_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	buffer_read(attr_input(request, UVERBS_ATTR_CREATE_QP_CAP), &cap, sizeof(cap));
-	ret = build(request, qp, &cap);
+	ret = events_bind(&qp->base, request, UVERBS_ATTR_CREATE_QP_USER_HANDLE,
+			  UVERBS_ATTR_CREATE_QP_EVENT_FD);
+	if (ret == 0)
+		ret = build(request, qp, &cap);
 	if (ret < 0) {
 		object_destroy(&qp->base);
 		return ret;

@@ -214,12 +214,11 @@ reply_length(const struct command *command, size_t full)
 	return command->provider_out.length < full ? command->provider_out.length : full;
 }
 
-int
-caps_get_context(struct command *command)
+static void
+describe_context(const struct command *command)
 {
 	const bool inline_l2 = command->context->nic->config->inline_l2;
-	struct mlx5_ib_alloc_ucontext_req_v2 in;
-	struct mlx5_ib_alloc_ucontext_resp reply = {
+	const struct mlx5_ib_alloc_ucontext_resp reply = {
 		.qp_tab_size = MAX_QPS,
 		.bf_reg_size = 1 << LOG_BLUEFLAME_SIZE,
 		.cache_line_size = 64,
@@ -231,19 +230,42 @@ caps_get_context(struct command *command)
 		.num_ports = 1,
 		.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET,
 		.response_length = reply_length(command, sizeof(reply)),
+		.cqe_version = command->context->cqe_version,
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,
 		.eth_min_inline = inline_l2 ? MLX5_USER_INLINE_MODE_L2 : MLX5_USER_INLINE_MODE_NONE,
 		.log_uar_size = LOG_ADAPTER_PAGE,
 		.num_uars_per_page = 1,
 	};
 
+	buffer_write(command->provider_out, &reply, sizeof(reply));
+}
+
+int
+caps_get_context(struct command *command)
+{
+	struct mlx5_ib_alloc_ucontext_req_v2 in;
+
 	buffer_read(command->provider_in, &in, sizeof(in));
 	if (!(in.lib_caps & MLX5_LIB_CAP_DYN_UAR))
 		return refuse(EOPNOTSUPP, "a libmlx5 without dynamic UARs is not modelled");
 	command->context->devx = in.flags & MLX5_IB_ALLOC_UCTX_DEVX;
-	reply.cqe_version = in.max_cqe_version > 0;
-	buffer_write(command->provider_out, &reply, sizeof(reply));
+	command->context->cqe_version = in.max_cqe_version > 0;
+	describe_context(command);
 	return clock_open(command->context);
+}
+
+int
+caps_query_context(struct request *request)
+{
+	if (!request->context->ready)
+		return refuse(EINVAL, "QUERY_CONTEXT before GET_CONTEXT");
+	reply_core_support(request, UVERBS_ATTR_QUERY_CONTEXT_NUM_COMP_VECTORS,
+			   UVERBS_ATTR_QUERY_CONTEXT_CORE_SUPPORT);
+	describe_context(&(struct command){
+		.context = request->context,
+		.provider_out = attr_output(request, MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX),
+	});
+	return 0;
 }
 
 int

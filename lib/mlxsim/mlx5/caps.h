@@ -64,6 +64,7 @@ log_min_stride_count(const struct nic_config *config)
 }
 
 int caps_get_context(struct command *command);
+int caps_query_context(struct request *request);
 int caps_query_device(struct command *command);
 
 #endif

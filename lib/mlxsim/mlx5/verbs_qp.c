@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "kernel.h"
+#include "uverbs/events.h"
 #include "uverbs/qp_state.h"
 
 /* Scatter to CQE concerns other transports, yet libmlx5 asks for it on every QP. */
@@ -252,10 +253,12 @@ verbs_create_qp(struct request *request)
 	if (qp == NULL)
 		return -ENOMEM;
 	object_use(&qp->composite.base, pd);
-	qp->composite.base.user_handle = attr_number(request, UVERBS_ATTR_CREATE_QP_USER_HANDLE);
 	qp->flags = flags;
 	buffer_read(attr_input(request, UVERBS_ATTR_CREATE_QP_CAP), &qp->cap, sizeof(qp->cap));
-	ret = table != NULL ? add_rss(qp, request, table) : add_queues(qp, request, pd);
+	ret = events_bind(&qp->composite.base, request, UVERBS_ATTR_CREATE_QP_USER_HANDLE,
+			  UVERBS_ATTR_CREATE_QP_EVENT_FD);
+	if (ret == 0)
+		ret = table != NULL ? add_rss(qp, request, table) : add_queues(qp, request, pd);
 	if (ret == 0)
 		reply_created(qp, request);
 	return composite_finish(&qp->composite, request, UVERBS_ATTR_CREATE_QP_HANDLE, ret);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "kernel.h"
+#include "uverbs/events.h"
 #include "uverbs/wq.h"
 
 struct verbs_wq {
@@ -209,8 +210,10 @@ verbs_create_wq(struct request *request)
 
 	if (wq == NULL)
 		return -ENOMEM;
-	wq->base.user_handle = attr_number(request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE);
-	ret = add_wq(wq, request);
+	ret = events_bind(&wq->base, request, UVERBS_ATTR_CREATE_WQ_USER_HANDLE,
+			  UVERBS_ATTR_CREATE_WQ_EVENT_FD);
+	if (ret == 0)
+		ret = add_wq(wq, request);
 	if (ret == 0) {
 		buffer_write(provider_parts(request).provider_out, &reply, sizeof(reply));
 		attr_reply(request, UVERBS_ATTR_CREATE_WQ_RESP_MAX_WR, &wqes, sizeof(wqes));

@@ -23,9 +23,13 @@
 #define NETDEV_NAME_SIZE 16
 #define NIC_NODE_PREFIX "/dev/infiniband/uverbs"
 
-/* libibverbs wants a character device with the number that sysfs gives. This one always exists. */
+/*
+ * libibverbs wants a character device with the number that sysfs gives. The stand-in always exists.
+ * Linux keeps the major number for local use, so it leads to no real adapter. The minor is the
+ * index.
+ */
 #define NODE_STAND_IN "/dev/null"
-#define NODE_STAND_IN_NUMBER "1:3"
+#define NODE_MAJOR 60
 
 /* Each holds the argument of the option of that name. Spaces separate adapters and faults. */
 #define ENV_NICS "MLXSIM_NICS"

@@ -146,7 +146,7 @@ add_rdma_device(struct tree *tree, const char *pci, unsigned int index,
 	enter(tree, "class/infiniband_verbs/uverbs%u", index);
 	link_to(tree, "device", pci);
 	put(tree, "ibdev", "%s\n", name);
-	put(tree, "dev", NODE_STAND_IN_NUMBER "\n");
+	put(tree, "dev", "%u:%u\n", NODE_MAJOR, index);
 	put(tree, "abi_version", "%u\n", model->uverbs_abi);
 }
 

@@ -25,7 +25,7 @@
 /* All sources on one channel share a descriptor, so that they do not use up the program's. */
 struct hold {
 	LIST_ENTRY(hold) link;
-	ino_t inode;
+	struct file_id file;
 	int fd;
 	unsigned int users;
 };
@@ -68,19 +68,17 @@ channel_open(unsigned int kind)
 static struct hold *
 hold_of(int fd)
 {
-	struct stat status;
+	const struct file_id file = file_id_of(fd);
 	struct hold *hold;
 
-	if (fstat(fd, &status) < 0)
-		return NULL;
 	LIST_FOREACH(hold, &holds, link)
-		if (hold->inode == status.st_ino)
+		if (file_id_equals(hold->file, file))
 			return hold;
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0)
 		return NULL;
 	hold = must_realloc(NULL, sizeof(*hold));
-	*hold = (struct hold){.inode = status.st_ino, .fd = fd};
+	*hold = (struct hold){.file = file, .fd = fd};
 	LIST_INSERT_HEAD(&holds, hold, link);
 	return hold;
 }
@@ -112,6 +110,12 @@ channel_detach(struct channel *channel)
 	LIST_REMOVE(hold, link);
 	close(hold->fd);
 	free(hold);
+}
+
+bool
+channel_is_read(const struct channel *channel)
+{
+	return channel->hold != NULL && file_find_fd(channel->hold->file, channel->hold->fd) >= 0;
 }
 
 bool

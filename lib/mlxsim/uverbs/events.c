@@ -29,8 +29,33 @@ post(const struct nic *nic, enum async_event type, unsigned int port)
 	const struct context *context;
 
 	LIST_FOREACH(context, &sim.contexts, link)
-		if (context->nic == nic)
-			channel_post(&context->events, &event, sizeof(event));
+		for (unsigned int i = 0; context->nic == nic && i < MAX_ASYNC_CHANNELS; i++)
+			channel_post(&context->events[i], &event, sizeof(event));
+}
+
+int
+events_bind(struct object *queue, const struct request *request, uint16_t handle_id, uint16_t fd_id)
+{
+	const struct ib_uverbs_attr *fd = attr_find(request, fd_id);
+	const int kind = fd != NULL ? channel_attach(&queue->events, (int)fd->data) : CHANNEL_ASYNC;
+
+	queue->user_handle = attr_number(request, handle_id);
+	if (kind == CHANNEL_ASYNC)
+		return 0;
+	return kind < 0 ? kind : refuse(EBADF, "a channel that is not for asynchronous events");
+}
+
+void
+events_unbind(struct object *object)
+{
+	events_retract(object);
+	channel_detach(&object->events);
+}
+
+static const struct channel *
+channel_of(const struct object *queue)
+{
+	return queue->events.hold != NULL ? &queue->events : &queue->context->events[0];
 }
 
 void
@@ -39,7 +64,7 @@ events_post(struct object *queue, enum async_event type)
 	const struct ib_uverbs_async_event_desc event = {.element = queue->user_handle,
 							 .event_type = type};
 
-	queue->events_posted += channel_post(&queue->context->events, &event, sizeof(event));
+	queue->events_posted += channel_post(channel_of(queue), &event, sizeof(event));
 }
 
 uint32_t
@@ -52,7 +77,7 @@ events_retract(struct object *object)
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(types) && count > 0; i++) {
 		event.event_type = types[i];
-		count -= channel_retract(&object->context->events, &event, sizeof(event));
+		count -= channel_retract(channel_of(object), &event, sizeof(event));
 	}
 	object->events_posted = 0;
 	return count;
@@ -121,10 +146,14 @@ read_monitor(void)
 int
 events_open(struct context *context)
 {
+	struct channel *channel = context->events;
 	int fd, ret = 0;
 
-	if (context->events.hold != NULL)
-		return refuse(EOPNOTSUPP, "a second event descriptor is not modelled");
+	while (channel_is_read(channel))
+		if (++channel == context->events + MAX_ASYNC_CHANNELS)
+			return refuse(EMFILE, "a context has at most %u event descriptors",
+				      MAX_ASYNC_CHANNELS);
+	channel_detach(channel);
 	/* Changes from before this moment are not for the new descriptor. */
 	if (monitor < 0)
 		ret = start_monitor();
@@ -135,7 +164,7 @@ events_open(struct context *context)
 	fd = channel_open(CHANNEL_ASYNC);
 	if (fd < 0)
 		return fd;
-	ret = channel_attach(&context->events, fd);
+	ret = channel_attach(channel, fd);
 	if (ret >= 0)
 		return fd;
 	close(fd);
@@ -145,7 +174,8 @@ events_open(struct context *context)
 void
 events_close(struct context *context)
 {
-	channel_detach(&context->events);
+	for (unsigned int i = 0; i < MAX_ASYNC_CHANNELS; i++)
+		channel_detach(&context->events[i]);
 }
 
 /* Linux destroys every object itself. The program keeps its descriptors and its mappings. */

@@ -5,7 +5,7 @@
 #ifndef MLXSIM_EVENTS_H
 #define MLXSIM_EVENTS_H
 
-#include "device.h"
+#include "uverbs.h"
 
 /* Linux's enum ib_event_type, which its uapi headers leave out. */
 enum async_event {
@@ -20,7 +20,12 @@ enum async_event {
 /* All need the model's lock. Returns the program's descriptor, or a negative errno. */
 int events_open(struct context *context);
 void events_close(struct context *context);
-/* Tells the context of a verbs QP or WQ. */
+/* Reads where a new QP's or WQ's events go, and under which name. Returns 0 or -errno. */
+int events_bind(struct object *queue, const struct request *request, uint16_t handle_id,
+		uint16_t fd_id);
+/* For any object that is about to go. */
+void events_unbind(struct object *object);
+/* Tells the owner of a verbs QP or WQ. */
 void events_post(struct object *queue, enum async_event type);
 /* Drops an object's unread events. Returns how many were read, for which libibverbs awaits acks. */
 uint32_t events_retract(struct object *object);

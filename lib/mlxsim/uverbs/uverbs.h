@@ -74,6 +74,9 @@ void *attr_object(const struct request *request, uint16_t id, uint16_t uverbs_ty
 /* The provider's input and output of a method. */
 struct command provider_parts(const struct request *request);
 
+/* The RDMA core's part of the reply to GET_CONTEXT and QUERY_CONTEXT. */
+void reply_core_support(const struct request *request, uint16_t vectors_id, uint16_t support_id);
+
 /* The handler of every method that takes an object to destroy, and at most returns its events. */
 int uverbs_destroy(struct request *request);
 

@@ -156,19 +156,27 @@ invoke_write(struct request *request)
 	return run_command(&command, attr_number(request, UVERBS_ATTR_WRITE_CMD));
 }
 
-static int
-get_context(struct request *request)
+void
+reply_core_support(const struct request *request, uint16_t vectors_id, uint16_t support_id)
 {
 	const uint64_t support = IB_UVERBS_CORE_SUPPORT_OPTIONAL_MR_ACCESS;
 	const uint32_t vectors = COMPLETION_VECTORS;
+
+	attr_reply(request, vectors_id, &vectors, sizeof(vectors));
+	attr_reply(request, support_id, &support, sizeof(support));
+}
+
+static int
+get_context(struct request *request)
+{
 	struct command command = provider_parts(request);
 	struct context *context = request->context;
 	int ret;
 
 	if (context->ready)
 		return refuse(EINVAL, "second GET_CONTEXT on one descriptor");
-	attr_reply(request, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &vectors, sizeof(vectors));
-	attr_reply(request, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, &support, sizeof(support));
+	reply_core_support(request, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS,
+			   UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT);
 	context->raw = caller_is_capable(CAP_NET_RAW);
 	ret = context->nic->family->get_context(&command);
 	context->ready = ret == 0;
