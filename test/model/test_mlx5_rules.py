@@ -30,6 +30,8 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
 # The patch, with the wrong value and the nearest right one.
 @pytest.mark.parametrize("rule, status, patch, wrong, right", [
     ("misaligned", BAD_PARAMETER, f"add rx_cq {d.CQ_RING_OFFSET}", 2048, 4096),
+    ("misaligned", BAD_PARAMETER, f"patch tx_cq {d.CQ_LOG_SIZE} 5 add tx_cq {d.CQ_RING_OFFSET}",
+     1024, 2048),
     ("misaligned", BAD_PARAMETER, f"add sq0 {d.WQ_RING_OFFSET}", 64, 4096),
     ("misaligned", BAD_PARAMETER, f"add rq0 {d.WQ_RING_OFFSET}", 16, 4096),
     ("misaligned", BAD_PARAMETER, f"add tx_cq {d.CQ_RECORD_OFFSET}", 4, 8),

@@ -70,6 +70,13 @@ check_features(struct mailbox *mailbox, const uint8_t *context)
 	return mailbox_avoids(mailbox, context, absent);
 }
 
+/* Since DPDK 25.07, net_mlx5 packs its Tx CQs, so those of less than a page share one. */
+static size_t
+ring_alignment(const struct cq *cq)
+{
+	return cq->ring.length < ADAPTER_PAGE ? cq->ring.length : ADAPTER_PAGE;
+}
+
 bool
 cq_create(struct mailbox *mailbox)
 {
@@ -89,7 +96,7 @@ cq_create(struct mailbox *mailbox)
 	uar = mailbox_use(mailbox, &uar_class, get(context, CQC_UAR));
 	if (uar == NULL ||
 	    !mailbox_window(mailbox, &cq->ring, "ring", get(mailbox->in, CREATE_CQ_RING_UMEM),
-			    get(mailbox->in, CREATE_CQ_RING_OFFSET), ADAPTER_PAGE) ||
+			    get(mailbox->in, CREATE_CQ_RING_OFFSET), ring_alignment(cq)) ||
 	    !mailbox_window(mailbox, &cq->record, "doorbell record", get(context, CQC_RECORD_UMEM),
 			    get(context, CQC_RECORD_OFFSET), RECORD_SIZE))
 		return false;

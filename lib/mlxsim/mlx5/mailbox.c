@@ -92,7 +92,7 @@ mailbox_window(struct mailbox *mailbox, struct window *window, const char *what,
 				     ", needs %zu-byte alignment",
 				     what, window->addr, offset, alignment);
 	page_size = ((const struct umem *)window->owner)->page_size;
-	if (alignment == ADAPTER_PAGE && offset % page_size != 0)
+	if (alignment > RECORD_SIZE && offset % page_size >= ADAPTER_PAGE)
 		return mailbox_break(mailbox, RULE_MISALIGNED,
 				     "the %s at offset %" PRIu64
 				     " of a umem whose pages may have %" PRIu64
