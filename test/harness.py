@@ -55,6 +55,13 @@ def have_avx2():
     return "avx2" in Path("/proc/cpuinfo").read_text().split()
 
 
+@functools.cache
+def dpdk_release():
+    """Such as (22, 11)."""
+    version = run(["pkg-config", "--modversion", "libdpdk"]).stdout
+    return tuple(int(part) for part in version.split(".")[:2])
+
+
 def eal_args(lcores=1, huge=None, memory=None):
     """EAL options that select no device and leave no file behind.
 

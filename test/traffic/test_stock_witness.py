@@ -3,7 +3,7 @@
 
 import pytest
 
-from harness import STOCK
+from harness import STOCK, dpdk_release
 from testpmd import Testpmd
 from traffic_runner import check_rss, check_variety, run_traffic
 
@@ -102,8 +102,9 @@ def test_adapter_that_needs_inline_headers():
 @pytest.mark.parametrize("order", ["in-order", "reversed", "random"])
 def test_shared_rx_queue(order, compress):
     # net_mlx5 22.11 never gives back the mbufs of a shared ring.
+    kept = 512 if dpdk_release() == (22, 11) else 0
     report = run_traffic(STOCK, share=1, srq_order=order, compress=compress, rss=True, count=70000,
-                         rx_descriptors=512, mbufs_kept=512, rx_burst="random", tx_burst="random")
+                         rx_descriptors=512, mbufs_kept=kept, rx_burst="random", tx_burst="random")
     check_variety(report)
     check_rss(report)
     assert [ring["kind"] for ring in report["rings"]].count("srq") == 1
