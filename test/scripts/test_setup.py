@@ -19,8 +19,7 @@ needs_dpkg = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs a 
 
 @pytest.fixture(scope="module")
 def release():
-    version = harness.run(["pkg-config", "--modversion", "libdpdk"]).stdout
-    return ".".join(version.split(".")[:2])
+    return "%d.%02d" % harness.dpdk_release()
 
 
 def source_tree(folder, version):

@@ -158,6 +158,10 @@ configure_port(const struct run *run, const struct port *port)
 		.share_group = port->rings->share_group,
 	};
 
+	/* In updates of 24.11, net_mlx5 makes a rule for its own address only on a VF. */
+	if (RTE_VER_YEAR == 24 && strcmp(port->driver, "mlx5_pci") == 0 &&
+	    rte_eth_promiscuous_enable(port->id) < 0)
+		return -1;
 	return port_configure(port->id, &config);
 }
 
