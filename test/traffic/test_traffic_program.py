@@ -14,9 +14,12 @@ def run(*devices, **options):
     return harness.run(line, check=False)
 
 
+UNSET = "mbuf port is 65535" if harness.dpdk_release() < (24, 7) else "packet type is 0, not 0x1"
+
+
 @pytest.mark.parametrize("device, fault", [
-    # net_ring loops mbufs back untouched, and net_null makes up frames of its own.
-    ("net_ring0", "frame 0 (non-IP, 14 bytes): mbuf port is 65535"),
+    # net_ring loops mbufs back and sets at most their port. net_null makes up frames of its own.
+    ("net_ring0", f"frame 0 (non-IP, 14 bytes): {UNSET}"),
     ("net_null0", "64 bytes that are no test frame"),
 ])
 def test_names_the_fault_of_a_driver_that_is_no_adapter(device, fault):
