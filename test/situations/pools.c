@@ -52,7 +52,15 @@ CASE(a_pool_flagged_as_pinned_with_ordinary_buffers)
 	CHECK_EQ(rte_mempool_populate_default(pool), pool->size);
 	rte_mempool_obj_iter(pool, rte_pktmbuf_init, NULL);
 	fixture = fixture_start(pool);
-	circulate(&fixture, pool, 1000);
+	for (unsigned int i = 0; i < 1000; i++) {
+		const struct frame frame = fixture_frame(&fixture, i, 64 + i);
+		struct rte_mbuf *mbuf = frame_to_mbuf(&frame, pool);
+
+		CHECK(mbuf != NULL);
+		/* DPDK 26.07 marks it as external, and then cannot free it. */
+		mbuf->ol_flags = 0;
+		round_trip(&fixture, &frame, mbuf);
+	}
 	fixture_finish(&fixture);
 }
 
