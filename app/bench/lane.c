@@ -8,6 +8,7 @@
 
 #include <infiniband/verbs.h>
 #include <rte_dev.h>
+#include <rte_version.h>
 
 /* The pool cache and poll size are testpmd's defaults on these adapters. */
 #define POOL_CACHE 250
@@ -51,6 +52,26 @@ add_devargs(char *device, size_t size, const char *devargs)
 		snprintf(device + used, size - used, ",%s", devargs);
 }
 
+/*
+ * Since DPDK 25.07, net_mlx5 packs its Tx rings into one umem without naming a page size. From 64
+ * queues on, that umem's pages can be larger than the rings' alignment, which the model refuses.
+ */
+static bool
+must_unpack_tx(const struct lane *lane)
+{
+	struct ibv_device **devices;
+	bool mlx5;
+
+	if (RTE_VERSION < RTE_VERSION_NUM(25, 7, 0, 0) || lane->bench_case->queues < 64)
+		return false;
+	devices = ibv_get_device_list(NULL);
+	if (devices == NULL)
+		return false;
+	mlx5 = devices[0] != NULL && strncmp(ibv_get_device_name(devices[0]), "mlx5", 4) == 0;
+	ibv_free_device_list(devices);
+	return mlx5;
+}
+
 static void
 probe(struct lane *lane)
 {
@@ -62,6 +83,8 @@ probe(struct lane *lane)
 	add_devargs(device, sizeof(device), lane->bench_case->devargs);
 	if (lane->side == SIDE_OURS)
 		add_devargs(device, sizeof(device), lane->bench_case->our_devargs);
+	else if (must_unpack_tx(lane))
+		add_devargs(device, sizeof(device), "txq_mem_algn=0");
 	/* No port is opened while the numbers of the open ones have a gap. */
 	lane->port = rte_eth_dev_count_avail();
 	lane_require(lane, "probe its adapter", rte_dev_probe(device));

@@ -23,9 +23,9 @@ executable('mlxring-bench',
         dependencies: [jansson, cc.find_library('m')], install: true)
 
 # These workers define functions in place of a library's.
-lane = declare_dependency(dependencies: [dpdk, mlxsim_control], link_args: '-rdynamic',
+lane = declare_dependency(dependencies: [dpdk, ibverbs, mlxsim_control], link_args: '-rdynamic',
         link_with: static_library('bench_lane', files('cases.c', 'lane.c'),
-                dependencies: [dpdk, mlxsim_control]))
+                dependencies: [dpdk, ibverbs, mlxsim_control]))
 worker = {'install': true, 'install_dir': worker_dir, 'install_rpath': rpath['workers']}
 executable('mlxring-bench-worker', files('forward_worker.c', 'frames.c', 'other_core.c'),
         dependencies: [lane, threads], kwargs: worker)
