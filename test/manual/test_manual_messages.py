@@ -30,7 +30,7 @@ def in_sources():
                 yield literal.replace('\\"', '"')
     for file in [*ROOT.glob("config/*.sh"), *ROOT.glob("examples/*.sh")]:
         yield from re.findall(r'\b(?:die|say|fail) "(.*)', file.read_text())
-    yield from re.findall(r"\berror\((.*)", (ROOT / "config/meson.build").read_text())
+    yield from re.findall(r"\b(?:error|warning)\((.*)", (ROOT / "config/meson.build").read_text())
 
 
 def in_dpdk():
