@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# Runs every linter on the files that git tracks or would track.
+# Usage: .ci/lint.sh [--no-setup]
+# Runs every linter on the files that git tracks or would track. With --no-setup it expects
+# .ci/setup.sh to have run, and neither installs nor builds.
 
 set -euo pipefail
 # shellcheck source=config/common.sh
@@ -33,20 +35,23 @@ clang_tidy() {
 	mkdir -p "$build/lint"
 	sed -E 's/ -m(no-)?avx256-split-unaligned-(load|store)//g' "$commands" \
 		>"$build/lint/compile_commands.json"
+	# With __SCE__, clang reads only the intrinsics that are turned on: half a second less a file.
 	printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build/lint" --quiet \
-		--header-filter='/(app|drivers|examples|lib|test)/' 2>&1 |
+		--extra-arg=-D__SCE__ --header-filter='/(app|drivers|examples|lib|test)/' 2>&1 |
 		sed '/^[0-9]* warnings\? generated\.$/d'
 }
 
 cd "$root"
-config/install-packages.sh .ci/packages
+case $* in
+'') .ci/setup.sh ;;
+--no-setup) ;;
+*) die "unknown argument '$*'; give --no-setup or nothing" ;;
+esac
 git rev-parse --git-dir >/dev/null || die "the list of files comes from git; run this in a clone"
-config/setup.sh # clang-tidy needs the compile commands
 
 lint '*.c' '*.h' -- clang-format --dry-run --Werror
 lint '*.c' -- clang_tidy "$build"
 if [[ $(uname -m) == x86_64 ]]; then
-	config/setup-arm64.sh build.ninja
 	lint drivers/net/mlxring/mlx4/rx.c -- clang_tidy "$build/arm64" # for rx/neon.h
 fi
 lint '*.sh' .ci/run -- shellcheck --external-sources
