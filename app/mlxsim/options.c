@@ -2,9 +2,11 @@
 
 /* The command line. */
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -20,6 +22,9 @@ static const char usage[] =
 	"        no-compression       it lacks CQE compression\n"
 	"        inline-l2            it needs 18 header bytes inside each send WQE\n"
 	"        vf                   it is a virtual function\n"
+	"        sf                   it is a sub-function, on the auxiliary bus\n"
+	"        switchdev            its e-switch is in switchdev mode\n"
+	"        bond                 it is in a hardware bond with the next adapter that is\n"
 	"  --nic cx4lx[,SUB-OPTION]...  a ConnectX-4 Lx: always no-empw and inline-l2\n"
 	"  --nic cx3|cx3pro[,SUB-OPTION]...  the same, with RDMA device mlx4_N\n"
 	"        ports=2              it has a second port, with netdev simNp2\n"
@@ -62,6 +67,30 @@ check_option(const char *option, const char *value, const char *error)
 {
 	if (error != NULL)
 		die(EXIT_USAGE, "%s %s: %s", option, value, error);
+}
+
+/*
+ * Drops, in place, the blanks at the ends of a list and beside its commas and equals signs, and its
+ * empty items. The library then parses only the clean form.
+ */
+static void
+tidy_list(char *list)
+{
+	char *to = list;
+	char separator = '\0';
+
+	for (const char *from = list; *from != '\0'; from++) {
+		if (*from == ',' || isspace((unsigned char)*from)) {
+			separator = *from == ',' || separator == ',' ? ',' : ' ';
+			continue;
+		}
+		if (to > list &&
+		    (separator == ',' || (separator == ' ' && *from != '=' && to[-1] != '=')))
+			*to++ = separator;
+		separator = '\0';
+		*to++ = *from;
+	}
+	*to = '\0';
 }
 
 static void
@@ -172,8 +201,11 @@ parse_options(struct config *config, int argc, char **argv)
 	apply_option(config, 'c', "mixed", NULL);
 	apply_option(config, 'o', "in-order", NULL);
 	for (int at = 1; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
-	     at = optind)
+	     at = optind) {
+		if (strchr("nwcofe", option) != NULL) /* not the names of files */
+			tidy_list(optarg);
 		apply_option(config, option, optarg, argv[at]);
+	}
 	if (config->nic_count == 0)
 		apply_option(config, 'n', "cx5", NULL);
 	error = config_check(config);

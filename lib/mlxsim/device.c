@@ -124,7 +124,7 @@ init_once(void)
 		nic->index = i;
 		nic->config = &sim.config.nics[i];
 		nic->family = families[nic->config->model->family];
-		snprintf(nic->name, sizeof(nic->name), "%s_%u", nic->config->model->prefix, i);
+		snprintf(nic->name, sizeof(nic->name), "%s", nic->config->rdma_name);
 	}
 	engine_init();
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);

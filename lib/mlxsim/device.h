@@ -106,6 +106,12 @@ nic_has_port(const struct nic *nic, uint64_t port)
 	return port >= 1 && port <= nic->config->port_count;
 }
 
+static inline bool
+nic_has_verbs_port(const struct nic *nic, uint64_t port)
+{
+	return port >= 1 && port <= nic_verbs_ports(nic->config);
+}
+
 /* Reads the configuration, once. Other libraries' constructors can call in before ours has run. */
 void sim_init(void);
 void sim_lock(void);

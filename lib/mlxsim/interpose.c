@@ -58,7 +58,8 @@ nic_at(const char *path)
 		return NULL;
 	sim_init();
 	index = path[prefix] - '0';
-	if (index >= sim.config.nic_count || path[prefix + 1] != '\0')
+	if (index >= sim.config.nic_count || path[prefix + 1] != '\0' ||
+	    sim.config.nics[index].owner != index)
 		return NULL;
 	return &sim.nics[index];
 }

@@ -113,6 +113,30 @@ register_memory(char **arguments)
 	printf("{\"event\": \"register\", \"errno\": %d}\n", registered ? 0 : errno);
 }
 
+/* vport PORT: what libmlx5 says about the e-switch and about bonds. */
+static void
+vport(char **arguments)
+{
+	struct mlx5dv_context device = {.comp_mask = MLX5DV_CONTEXT_MASK_NUM_LAG_PORTS};
+	struct mlx5dv_port port = {0};
+	const int error = mlx5dv_query_port(rig.context, number(arguments[0]), &port);
+
+	require(mlx5dv_query_device(rig.context, &device) == 0, "querying the device");
+	printf("{\"event\": \"vport\", \"errno\": %d, \"vport\": %d, \"lag_ports\": %u}\n", error,
+	       port.flags & MLX5DV_QUERY_PORT_VPORT ? port.vport : -1, device.num_lag_ports);
+}
+
+/* lag: sends QUERY_LAG, and reads its state where libmlx5 does. */
+static void
+lag(char **arguments)
+{
+	uint8_t in[16] = {0x08, 0x42}, out[16] = {0};
+
+	(void)arguments;
+	mlx5dv_devx_general_cmd(rig.context, in, sizeof(in), out, sizeof(out));
+	printf("{\"event\": \"lag\", \"status\": %u, \"state\": %u}\n", out[0], out[11] & 7);
+}
+
 /* netdev NAME UP MTU */
 static void
 netdev(char **arguments)
@@ -156,6 +180,8 @@ static const struct verb own_verbs[] = {
 	{"unpatch", 0, unpatch},
 	{"caps", 2, caps},
 	{"register", 4, register_memory},
+	{"vport", 1, vport},
+	{"lag", 0, lag},
 	{"netdev", 3, netdev},
 	{"counters", 0, print_counters},
 	{"regions", 0, regions},

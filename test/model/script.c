@@ -63,6 +63,7 @@ print_counters(char **arguments)
 	SHOW(tx_empw_wqes);
 	SHOW(tx_errors);
 	SHOW(tx_link_down);
+	SHOW(tx_no_rule);
 	SHOW(rx_frames);
 	SHOW(rx_bytes);
 	SHOW(rx_compressed);

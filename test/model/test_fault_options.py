@@ -13,7 +13,7 @@ import harness
 
 @pytest.mark.parametrize("arguments, message", [
     ("--fault=", "unknown fault; use command, rx-error,"),
-    ("--fault=stall,", 'stall has no key ""'),
+    ("--fault=stall,=1", 'stall has no key ""'),
     ("--fault=remove,passes=1", 'no key "passes"; use nic, at, count, every, rate, on\n'),
     ("--fault=stall,at=0", "at must be a number from 1\n"),
     ("--fault=stall,at", "at must be"),

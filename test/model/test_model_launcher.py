@@ -41,7 +41,9 @@ def test_help_and_version():
     ("--nic cx3,no-empw true", "unknown sub-option; use ports=1"),
     ("--nic cx3,ports=2 --nic cx5 --wire pair true", "needs an even number of ports"),
     ("--nic= true", "not modelled; use cx5"),
-    ("--nic cx5, true", "unknown sub-option"),
+    ("--nic cx5,vf,sf true", "either vf or sf"),
+    ("--nic cx5,vf,switchdev true", "only a physical function has this mode"),
+    ("--nic cx5,bond,sf true", "only a physical function has this mode"),
     ("--nic cx5,ports=2 true", "unknown sub-option; use no-empw"),
     ("--nic cx5 " * 9 + "true", "at most 8"),
     ("--wire hub true", "not modelled; use loop, pair or netdev"),
@@ -55,6 +57,21 @@ def test_bad_arguments(arguments, message):
     result = launch(*arguments.split())
     assert result.returncode == 2
     assert message in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("typed, part", [
+    ("cx5,", 0x1017), ("CX5", 0x1017), ("cx5, vf", 0x1018), (" Cx5 ,,\tVF, ", 0x1018),
+    ("cx3, ports = 2, vf", 0x1004)])
+def test_an_adapter_may_be_typed_loosely(typed, part):
+    assert re.search(rf"vendor_part_id:\s+{part}\n", launch("--nic", typed, "ibv_devinfo").stdout)
+
+
+def test_other_options_may_be_typed_loosely():
+    result = launch("--step", "--wire", "LOOP ", "--compress", "Off,", "--srq-order", " Random",
+                    "--fault", "Command, only = Registration, errno=eperm,", "--seed", " 7",
+                    *d.command("open register mr 1 1 rw"))
+    assert "seed 7" in result.stderr and "injected 1," in result.stderr
+    assert '"errno": 1}' in result.stdout
 
 
 @pytest.mark.parametrize("command, status", [

@@ -30,6 +30,7 @@ struct description {
 /* A method that is not here destroys if uverbs_destroy() handles it, and otherwise creates. */
 static const struct description descriptions[] = {
 	{UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT, COMMAND_QUERY, 0},
+	{UVERBS_OBJECT_DEVICE, MLX5_IB_METHOD_QUERY_PORT, COMMAND_QUERY, 0},
 	{UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_PORT, COMMAND_QUERY, 0},
 	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, COMMAND_DESTROY, 0},
 	{MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_DESTROY, COMMAND_DESTROY, 0},

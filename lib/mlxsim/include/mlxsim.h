@@ -33,12 +33,13 @@ struct mlxsim_counters {
 	uint64_t rx_over_mtu; /* dropped: longer than the netdev's MTU allows */
 	uint64_t rx_blocks; /* compressed blocks */
 	uint64_t rx_reordered; /* completions that overtook an older WQE of a shared ring */
+	uint64_t tx_no_rule; /* dropped: in switchdev mode, no rule led from the SQ to the cable */
 };
 
 /*
  * Totals for one adapter since the process started. With those above, they account for every frame:
  *   offered = rx_frames + rx_no_buffer + rx_no_rule + rx_over_mtu + rx_failed + rx_lost
- *   posted  = tx_frames + tx_link_down + tx_failed + tx_discarded
+ *   posted  = tx_frames + tx_link_down + tx_no_rule + tx_failed + tx_discarded
  */
 struct mlxsim_fault_counters {
 	uint64_t commands; /* failed or not, and whether or not a fault is set */

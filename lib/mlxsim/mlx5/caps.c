@@ -36,6 +36,7 @@ enum {
 	GENERAL_LOG_PG_SZ = FIELD(0x258, 8),
 	GENERAL_BF = FIELD(0x260, 1),
 	GENERAL_LOG_BF_REG_SIZE = FIELD(0x26b, 5),
+	GENERAL_NUM_LAG_PORTS = FIELD(0x27c, 4),
 	GENERAL_MAX_WQE_SZ_SQ = FIELD(0x290, 16),
 	GENERAL_MAX_WQE_SZ_RQ = FIELD(0x2b0, 16),
 	GENERAL_LOG_MAX_TRANSPORT_DOMAIN = FIELD(0x323, 5),
@@ -112,6 +113,8 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_PG_SZ, LOG_ADAPTER_PAGE);
 	set(page, GENERAL_BF, 1);
 	set(page, GENERAL_LOG_BF_REG_SIZE, LOG_BLUEFLAME_SIZE);
+	/* Linux reads this before it forms a bond, so it does not show that there is one. */
+	set(page, GENERAL_NUM_LAG_PORTS, nic_is_pf(nic->config) ? 2 : 0);
 	set(page, GENERAL_MAX_WQE_SZ_SQ, MAX_SEND_WQE_SIZE);
 	set(page, GENERAL_MAX_WQE_SZ_RQ, 1 << LOG_MAX_RQ_STRIDE);
 	set(page, GENERAL_LOG_MAX_TRANSPORT_DOMAIN, LOG_MAX_DOMAIN);
@@ -227,7 +230,7 @@ describe_context(const struct command *command)
 		.max_send_wqebb = 1 << LOG_MAX_WQ_SIZE,
 		.max_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.max_srq_recv_wr = 1 << LOG_MAX_WQ_SIZE,
-		.num_ports = 1,
+		.num_ports = nic_verbs_ports(command->context->nic->config),
 		.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET,
 		.response_length = reply_length(command, sizeof(reply)),
 		.cqe_version = command->context->cqe_version,

@@ -5,6 +5,7 @@
 #include <rdma/mlx5-abi.h>
 
 #include "clock.h"
+#include "eswitch.h"
 #include "kernel.h"
 #include "uverbs/events.h"
 
@@ -27,6 +28,7 @@ static const struct method methods[] = {
 	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_CREATE_FLOW, flow_create},
 	{UVERBS_OBJECT_FLOW, MLX5_IB_METHOD_DESTROY_FLOW, uverbs_destroy},
 	{UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT, caps_query_context},
+	{UVERBS_OBJECT_DEVICE, MLX5_IB_METHOD_QUERY_PORT, eswitch_query_port},
 	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, verbs_create_cq},
 	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, verbs_destroy_cq},
 	{UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE, verbs_create_srq},

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "eswitch.h"
 #include "kernel.h"
 
 /* Real syndromes identify a check in the firmware. This one spells "sim" and adds the status. */
@@ -33,6 +34,7 @@ static const struct firmware_command commands[] = {
 	{NAMED(CREATE_CQ), CREATE, CONTEXT_MAILBOX_SIZE, &cq_class, cq_create},
 	{NAMED(QUERY_CQ), QUERY, HEADER_SIZE, &cq_class, cq_query},
 	{NAMED(QUERY_NIC_VPORT_CONTEXT), GENERAL, HEADER_SIZE, NULL, query_vport_context},
+	{NAMED(QUERY_LAG), GENERAL, HEADER_SIZE, NULL, eswitch_query_lag},
 	{NAMED(ALLOC_Q_COUNTER), CREATE, HEADER_SIZE, &counter_class, NULL},
 	{NAMED(QUERY_Q_COUNTER), QUERY, COUNTER_MAILBOX_SIZE, &counter_class, counter_query},
 	{NAMED(NOP), GENERAL, HEADER_SIZE, NULL, NULL},

@@ -5,6 +5,7 @@ mlxsim_sources += files(
         'caps.c',
         'clock.c',
         'cq.c',
+        'eswitch.c',
         'family.c',
         'firmware.c',
         'flow.c',

@@ -2,6 +2,7 @@
 
 /* Turns a send WQE into frames. */
 
+#include "eswitch.h"
 #include "frame/offload.h"
 #include "queue/gather.h"
 #include "queues.h"
@@ -51,7 +52,7 @@ send_frame(struct sq *sq, struct sender *sender)
 	if (get(sender->wqe, ETH_INSERT_VLAN) && !insert_tag(sender))
 		return false;
 	nic->counters.tx_inlined += sender->inlined;
-	wire_send(nic, 1, sender->frame, sender->length);
+	wire_send(nic, eswitch_exit(&sq->base), sender->frame, sender->length);
 	sq->sent++;
 	sender->length = 0;
 	sender->leading_inline = 0;
@@ -123,7 +124,7 @@ execute_lso(struct sq *sq, struct sender *sender)
 	if (!gather(sq, sender))
 		return false;
 	send.length = sender->length;
-	fault = offload_segment(&send, nic, 1);
+	fault = offload_segment(&send, nic, eswitch_exit(&sq->base));
 	return fault == NULL || MALFORMED(sender, "LSO with %s", fault);
 }
 

@@ -152,6 +152,7 @@ static const struct member tir[] = {
 
 const struct shape firmware_shapes[] = {
 	{"QUERY_HCA_CAP", QUERY_HCA_CAP, mailbox_header, mailbox_reply},
+	{"QUERY_LAG", QUERY_LAG, mailbox_header, mailbox_reply},
 	{"QUERY_NIC_VPORT_CONTEXT", QUERY_NIC_VPORT_CONTEXT, mailbox_header, mailbox_reply},
 	{"ALLOC_Q_COUNTER", ALLOC_Q_COUNTER, mailbox_header, mailbox_reply},
 	{"ALLOC_TRANSPORT_DOMAIN", ALLOC_TRANSPORT_DOMAIN, mailbox_header, mailbox_reply},

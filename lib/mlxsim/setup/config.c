@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #ifdef __x86_64__
 #define CAN_SINGLE_STEP true
@@ -22,7 +23,7 @@ static const struct nic_model models[] = {
 bool
 word_is(const char *word, size_t length, const char *name)
 {
-	return strlen(name) == length && memcmp(word, name, length) == 0;
+	return strlen(name) == length && strncasecmp(word, name, length) == 0;
 }
 
 static const char *
@@ -57,8 +58,25 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 		nic->inline_l2 = true;
 	else if (word_is(word, length, "vf"))
 		nic->vf = true;
+	else if (word_is(word, length, "sf"))
+		nic->sf = true;
+	else if (word_is(word, length, "switchdev"))
+		nic->switchdev = true;
+	else if (word_is(word, length, "bond"))
+		nic->bond = true;
 	else
-		return "unknown sub-option; use no-empw, no-compression, inline-l2 or vf";
+		return "unknown sub-option; use no-empw, no-compression, inline-l2, vf, sf, "
+		       "switchdev or bond";
+	return NULL;
+}
+
+static const char *
+check_nic(const struct nic_config *nic)
+{
+	if (nic->vf && nic->sf)
+		return "a function is either vf or sf; give one of them";
+	if (!nic_is_pf(nic) && (nic->switchdev || nic->bond))
+		return "only a physical function has this mode; leave out vf and sf";
 	return NULL;
 }
 
@@ -86,7 +104,28 @@ parse_nic(struct nic_config *nic, const char *text)
 			error = parse_mlx5_option(nic, text, length);
 	}
 	nic->pci_device = nic->vf ? nic->model->vf_pci_device : nic->model->pci_device;
-	return error;
+	return error != NULL ? error : check_nic(nic);
+}
+
+/* Bonded mlx5 functions pair up in order. Linux leaves each pair one RDMA device, on its first. */
+static void
+name_rdma_device(struct config *config, unsigned int index)
+{
+	struct nic_config *nic = &config->nics[index];
+	unsigned int members = 0;
+
+	nic->owner = index;
+	if (!nic->bond || nic->model->family != FAMILY_MLX5) {
+		snprintf(nic->rdma_name, sizeof(nic->rdma_name), "%s_%u", nic->model->prefix,
+			 index);
+		return;
+	}
+	for (unsigned int i = 0; i < index; i++)
+		if (config->nics[i].bond && config->nics[i].model->family == FAMILY_MLX5)
+			nic->owner = ++members % 2 != 0 ? i : index;
+	if (nic->owner == index)
+		snprintf(nic->rdma_name, sizeof(nic->rdma_name), "mlx5_bond_%u",
+			 (uint8_t)(members / 2));
 }
 
 const char *
@@ -101,6 +140,7 @@ config_add_nic(struct config *config, const char *text)
 		error = parse_nic(nic, text);
 		if (error != NULL)
 			return error;
+		name_rdma_device(config, config->nic_count);
 		nic->first_port = config->port_count;
 		for (unsigned int number = 1; number <= nic->port_count; number++)
 			config->ports[config->port_count++] =
@@ -115,11 +155,11 @@ config_add_nic(struct config *config, const char *text)
 const char *
 config_set_wire(struct config *config, const char *text)
 {
-	if (strcmp(text, "loop") == 0)
+	if (strcasecmp(text, "loop") == 0)
 		config->wire = WIRE_LOOP;
-	else if (strcmp(text, "pair") == 0)
+	else if (strcasecmp(text, "pair") == 0)
 		config->wire = WIRE_PAIR;
-	else if (strcmp(text, "netdev") == 0)
+	else if (strcasecmp(text, "netdev") == 0)
 		config->wire = WIRE_NETDEV;
 	else
 		return "this wire is not modelled; use loop, pair or netdev";
@@ -129,11 +169,11 @@ config_set_wire(struct config *config, const char *text)
 const char *
 config_set_compress(struct config *config, const char *text)
 {
-	if (strcmp(text, "off") == 0)
+	if (strcasecmp(text, "off") == 0)
 		config->compress = COMPRESS_OFF;
-	else if (strcmp(text, "mixed") == 0)
+	else if (strcasecmp(text, "mixed") == 0)
 		config->compress = COMPRESS_MIXED;
-	else if (strcmp(text, "full") == 0)
+	else if (strcasecmp(text, "full") == 0)
 		config->compress = COMPRESS_FULL;
 	else
 		return "unknown mode; use off, mixed or full";
@@ -143,11 +183,11 @@ config_set_compress(struct config *config, const char *text)
 const char *
 config_set_srq_order(struct config *config, const char *text)
 {
-	if (strcmp(text, "in-order") == 0)
+	if (strcasecmp(text, "in-order") == 0)
 		config->srq_order = SRQ_IN_ORDER;
-	else if (strcmp(text, "reversed") == 0)
+	else if (strcasecmp(text, "reversed") == 0)
 		config->srq_order = SRQ_REVERSED;
-	else if (strcmp(text, "random") == 0)
+	else if (strcasecmp(text, "random") == 0)
 		config->srq_order = SRQ_RANDOM;
 	else
 		return "unknown order; use in-order, reversed or random";

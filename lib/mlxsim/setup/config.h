@@ -18,6 +18,7 @@
 #define PCI_VENDOR_MELLANOX 0x15b3
 
 #define NIC_PCI_FORMAT "0000:5e:00.%u"
+#define NIC_SF_FORMAT "mlx5_core.sf.%u"
 #define NIC_NETDEV_PREFIX "sim"
 #define PEER_NETDEV_PREFIX "peer"
 #define NETDEV_NAME_SIZE 16
@@ -72,6 +73,9 @@ struct nic_config {
 	unsigned int first_port; /* in the table of all ports */
 	unsigned int port_count;
 	bool vf;
+	bool bond; /* Its ports are in a Linux bond, which the adapter offloads. */
+	unsigned int owner; /* the adapter with its RDMA device: itself, or its bond's first */
+	char rdma_name[16]; /* empty if another adapter is the owner */
 	/* mlx4 */
 	unsigned int cqe_size;
 	bool trap_doorbells;
@@ -80,7 +84,22 @@ struct nic_config {
 	bool empw;
 	bool compression;
 	bool inline_l2;
+	bool sf;
+	bool switchdev;
 };
+
+static inline bool
+nic_is_pf(const struct nic_config *nic)
+{
+	return !nic->vf && !nic->sf;
+}
+
+/* In switchdev mode Linux has a verbs port for each vport: the function's own, then the uplink. */
+static inline unsigned int
+nic_verbs_ports(const struct nic_config *nic)
+{
+	return nic->switchdev ? 2 : nic->port_count;
+}
 
 struct port_config {
 	unsigned int nic;
@@ -118,6 +137,7 @@ struct config {
 	char record[PATH_MAX]; /* empty without --record */
 };
 
+/* Letter case does not count. */
 bool word_is(const char *word, size_t length, const char *name);
 
 /* These return NULL, or what is wrong with the text. */

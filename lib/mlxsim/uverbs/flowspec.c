@@ -86,7 +86,7 @@ flowspec_read(const struct command *command, struct flowspec *spec)
 	if (in.comp_mask != 0 || command->in.length < sizeof(in) + in.flow_attr.size ||
 	    in.flow_attr.type > FLOWSPEC_SNIFFER)
 		return refuse(EINVAL, "CREATE_FLOW that is short or of an unknown kind");
-	if (spec->qp == NULL || !nic_has_port(command->context->nic, spec->port))
+	if (spec->qp == NULL || !nic_has_verbs_port(command->context->nic, spec->port))
 		return refuse(EINVAL, "a flow rule with an unknown QP or port");
 	if (in.flow_attr.flags != 0 || spec->type == FLOWSPEC_SNIFFER)
 		return refuse(EOPNOTSUPP, "sniffers and flow flags are not modelled");

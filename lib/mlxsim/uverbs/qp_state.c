@@ -50,7 +50,7 @@ qp_read_change(const struct ib_uverbs_modify_qp *in, const struct object *qp, en
 	if ((in->attr_mask & ~ATTRIBUTE_STATE) != (needs_port ? ATTRIBUTE_PORT : 0))
 		return refuse(EINVAL, "MODIFY_QP from %s to %s with attributes %#x",
 			      states[present].name, states[next].name, in->attr_mask);
-	if (needs_port && !nic_has_port(qp->nic, in->port_num))
+	if (needs_port && !nic_has_verbs_port(qp->nic, in->port_num))
 		return refuse(EINVAL, "MODIFY_QP to port %u, which the adapter lacks",
 			      in->port_num);
 	if (next == QP_SQD)

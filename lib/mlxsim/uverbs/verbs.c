@@ -54,7 +54,7 @@ query_device(struct command *command)
 		.base.vendor_part_id = nic->config->pci_device,
 		.base.max_mr = mr_class.limit,
 		.base.max_pd = pd_class.limit,
-		.base.phys_port_cnt = nic->config->port_count,
+		.base.phys_port_cnt = nic_verbs_ports(nic->config),
 		.response_length = sizeof(reply),
 	};
 	const struct buffer out = command->out;
@@ -186,9 +186,10 @@ get_context(struct request *request)
 static int
 query_port(struct request *request)
 {
-	const uint64_t port = attr_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
+	const uint64_t asked = attr_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
 	const struct nic *nic = request->context->nic;
-	const bool exists = nic_has_port(nic, port);
+	const bool exists = nic_has_verbs_port(nic, asked);
+	const unsigned int port = nic->config->switchdev ? 1 : asked;
 	const bool up = exists && wire_has_link(nic, port);
 	const unsigned int speed = exists ? ethtool_speed(wire_end(nic, port)) : 0;
 	const struct ib_uverbs_query_port_resp_ex reply = {

@@ -132,7 +132,7 @@ set_pause(const struct question *question, const struct ethtool_pauseparam *want
 {
 	if (!caller_is_capable(CAP_NET_ADMIN))
 		return -EPERM;
-	if (question->nic->vf && question->nic->model->family == FAMILY_MLX5)
+	if (!nic_is_pf(question->nic) && question->nic->model->family == FAMILY_MLX5)
 		return -EOPNOTSUPP;
 	if (wanted->autoneg)
 		return -EINVAL;
@@ -157,7 +157,8 @@ get_driver_info(const struct question *question, struct ethtool_drvinfo *reply)
 	else
 		snprintf(reply->fw_version, sizeof(reply->fw_version), "%u.%u.%u",
 			 model->firmware[0], model->firmware[1], model->firmware[2]);
-	snprintf(reply->bus_info, sizeof(reply->bus_info), NIC_PCI_FORMAT,
+	snprintf(reply->bus_info, sizeof(reply->bus_info),
+		 question->nic->sf ? NIC_SF_FORMAT : NIC_PCI_FORMAT,
 		 sim.config.ports[question->end].nic);
 	reply->n_stats = statistics_read(question->end, NULL, NULL);
 	return 0;

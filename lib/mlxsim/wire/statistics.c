@@ -91,8 +91,8 @@ statistics_read(unsigned int end, char *names, __u64 *values)
 		put_vport(&listing, "rx", &port->accepted);
 		put_vport(&listing, "tx", &port->sent);
 	}
-	/* A virtual function does not see the physical port. */
-	if (!nic->vf) {
+	/* Only a physical function sees the physical port. */
+	if (nic_is_pf(nic)) {
 		put_physical(&listing, "rx", &port->arrived, mlx5 ? "phy" : "packets");
 		put_physical(&listing, "tx", &port->sent, mlx5 ? "phy" : "packets");
 		put(&listing, port->over_mtu, mlx5 ? "rx_oversize_pkts_phy" : "rx_length_errors");

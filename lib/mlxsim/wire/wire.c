@@ -148,6 +148,10 @@ wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t lengt
 	const unsigned int end = wire_end(nic, port);
 
 	moved++;
+	if (port == WIRE_NO_PORT) {
+		nic->counters.tx_no_rule++;
+		return;
+	}
 	if (!netdev_at(end)->link || (faults_are_set(nic) && faults_cut_frame(nic, port))) {
 		nic->counters.tx_link_down++;
 		return;

@@ -11,6 +11,7 @@
 
 #define MIN_FRAME ETH_HLEN
 #define MAX_FRAME 16384
+#define WIRE_NO_PORT 0 /* for wire_send(): no rule leads the frame to a port, so it is dropped */
 
 /* Ports count from 1. An end of a cable is an index into the table of all ports. */
 unsigned int wire_end(const struct nic *nic, unsigned int port);
