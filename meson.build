@@ -14,10 +14,11 @@ subdir('lib/mlxring')
 subdir('drivers/net/mlxring')
 subdir('app')
 subdir('examples')
+subdir('man')
 subdir('config/pkgconfig')
 if get_option('tests')
     subdir('test')
 endif
 
-install_data('LICENSE', 'README.md', install_dir: manual_dir)
+install_data('CHANGELOG.md', 'CONTRIBUTING.md', 'LICENSE', 'README.md', install_dir: manual_dir)
 install_subdir('doc', install_dir: manual_dir)

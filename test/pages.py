@@ -6,7 +6,8 @@ import shlex
 
 from harness import ROOT
 
-ALL = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("doc/*.md"))]
+ALL = ["README.md", "CONTRIBUTING.md",
+       *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("doc/*.md"))]
 
 
 def text(page):

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+install_man('mlxring-bench.1', 'mlxring-info.1', 'mlxsim.1')
