@@ -12,6 +12,12 @@ ibverbs = dependency('libibverbs')
 mlx4dv = dependency('libmlx4')
 mlx5dv = dependency('libmlx5')
 
+# The newest part of rdma-core that the driver uses. pkg-config knows only the libraries' versions.
+if not cc.has_header_symbol('infiniband/mlx5dv.h', 'MLX5DV_UMEM_MASK_DMABUF', dependencies: mlx5dv)
+    error('rdma-core is too old: the driver needs release 43 or later. '
+            + 'Install one, or set PKG_CONFIG_PATH to use one.')
+endif
+
 # doc/versions.md says what ran on each.
 tested_releases = ['22.11', '24.11', '26.07']
 dpdk_release = '.'.join(dpdk.version().split('.')[0], dpdk.version().split('.')[1])

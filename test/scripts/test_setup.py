@@ -58,6 +58,17 @@ def test_refuses_a_release_that_is_too_old(tmp_path):
     assert "DPDK 22.07 is too old: the driver needs 22.11 or later" in result.stdout
 
 
+def test_refuses_an_rdma_core_that_is_too_old(tmp_path, release):
+    """Before release 43, a umem cannot be a dma-buf."""
+    header = Path("/usr/include/infiniband/mlx5dv.h").read_text()
+    (tmp_path / "infiniband").mkdir()
+    (tmp_path / "infiniband/mlx5dv.h").write_text(header.replace("UMEM_MASK_DMABUF", "UMEM_NONE"))
+    result = configure(tmp_path, source_tree(tmp_path / "sdk", release + ".0"),
+                       {"CFLAGS": f"-I{tmp_path}"})
+    assert result.returncode != 0
+    assert "rdma-core is too old: the driver needs release 43 or later" in result.stdout
+
+
 def test_takes_headers_from_another_update_of_the_same_release(tmp_path, release):
     assert configure(tmp_path, source_tree(tmp_path / "sdk", release + ".0")).returncode == 0
 
