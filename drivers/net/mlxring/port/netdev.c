@@ -64,25 +64,26 @@ mx_netdev_ethtool(unsigned int ifindex, void *command, const char *action)
 }
 
 static uint32_t
-speeds_of(const uint32_t *modes)
+speeds_of(const uint32_t *modes, unsigned int words)
 {
 	/* Runs of ETHTOOL_LINK_MODE_*_BIT, by number since older headers lack the later names. */
 	static const struct {
 		uint8_t first, last;
 		uint32_t megabits;
 	} runs[] = {
-		{3, 3, 100},	  {5, 5, 1000},	    {12, 12, 10000},  {15, 15, 2500},
-		{17, 17, 1000},	  {18, 20, 10000},  {21, 22, 20000},  {23, 26, 40000},
-		{27, 30, 56000},  {31, 33, 25000},  {34, 35, 50000},  {36, 39, 100000},
-		{40, 40, 50000},  {41, 41, 1000},   {42, 46, 10000},  {47, 47, 2500},
-		{48, 48, 5000},	  {52, 56, 50000},  {57, 61, 100000}, {62, 66, 200000},
-		{69, 73, 400000}, {75, 79, 100000}, {80, 84, 200000}, {85, 89, 400000},
+		{3, 3, 100},	  {5, 5, 1000},	      {12, 12, 10000},	  {15, 15, 2500},
+		{17, 17, 1000},	  {18, 20, 10000},    {21, 22, 20000},	  {23, 26, 40000},
+		{27, 30, 56000},  {31, 33, 25000},    {34, 35, 50000},	  {36, 39, 100000},
+		{40, 40, 50000},  {41, 41, 1000},     {42, 46, 10000},	  {47, 47, 2500},
+		{48, 48, 5000},	  {52, 56, 50000},    {57, 61, 100000},	  {62, 66, 200000},
+		{69, 73, 400000}, {75, 79, 100000},   {80, 84, 200000},	  {85, 89, 400000},
+		{93, 98, 800000}, {103, 108, 200000}, {109, 114, 400000}, {115, 120, 800000},
 	};
 	uint32_t speeds = 0;
 
 	for (size_t i = 0; i < RTE_DIM(runs); i++)
 		for (unsigned int bit = runs[i].first; bit <= runs[i].last; bit++)
-			if ((modes[bit / 32] & RTE_BIT32(bit % 32)) != 0)
+			if (bit / 32 < words && (modes[bit / 32] & RTE_BIT32(bit % 32)) != 0)
 				speeds |= rte_eth_speed_bitflag(runs[i].megabits,
 								RTE_ETH_LINK_FULL_DUPLEX);
 	return speeds;
@@ -105,7 +106,8 @@ mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds
 	head->link_mode_masks_nwords *= -1;
 	known = known && mx_netdev_ethtool(ifindex, head, NULL) == 0;
 	if (known)
-		*speeds = speeds_of(&settings.words[sizeof(*head) / 4]);
+		*speeds =
+			speeds_of(&settings.words[sizeof(*head) / 4], head->link_mode_masks_nwords);
 	*link = (struct rte_eth_link){.link_autoneg = known && head->autoneg == AUTONEG_ENABLE};
 	if (ret < 0 || (ifr.ifr_flags & IFF_UP) == 0 || (ifr.ifr_flags & IFF_RUNNING) == 0)
 		return ret;
