@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <err.h>
-#include <errno.h>
 #include <getopt.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
+
+#include <typed.h>
 
 #include "info.h"
 
@@ -39,12 +40,9 @@ static const char usage[] =
 static long
 parse_pid(const char *text)
 {
-	char *end;
-	long pid;
+	unsigned long pid;
 
-	errno = 0;
-	pid = strtol(text, &end, 10);
-	if (*end != '\0' || pid <= 0 || errno != 0)
+	if (!typed_number(text, 1, INT_MAX, &pid))
 		errx(EXIT_USAGE, "bad --pid '%s'; give a process id", text);
 	return pid;
 }
@@ -54,8 +52,8 @@ parse_command(int count, char **words, struct options *options)
 {
 	if (count > 1)
 		errx(EXIT_USAGE, "unexpected argument '%s'; see --help", words[1]);
-	options->map = count == 1 && strcmp(words[0], "map") == 0;
-	if (count == 1 && !options->map && strcmp(words[0], "adapters") != 0)
+	options->map = count == 1 && typed_is(words[0], "map");
+	if (count == 1 && !options->map && !typed_is(words[0], "adapters"))
 		errx(EXIT_USAGE, "unknown command '%s'; give adapters or map", words[0]);
 	if (!options->map && (options->prefix != NULL || options->pid != 0))
 		errx(EXIT_USAGE, "--file-prefix and --pid select a process; add the command map");

@@ -67,6 +67,12 @@ enum mlxring_policy {
 /* Takes one of MLXRING_POLICY_CHOICES, in any letter case. Logs nothing. */
 int mlxring_policy_parse(const char *text, enum mlxring_policy *policy);
 
+/*
+ * Replaces MLXRING_POLICY_DEFAULT by what the environment says for this kind, as a new heap does.
+ * -EINVAL: no such kind, or a bad variable, which is logged with the choices.
+ */
+int mlxring_policy_resolve(enum mlxring_kind kind, enum mlxring_policy *policy);
+
 /* Lower-case names, or "unknown". */
 const char *mlxring_kind_name(enum mlxring_kind kind);
 const char *mlxring_memory_name(enum mlxring_memory memory);

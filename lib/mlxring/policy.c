@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include <rte_common.h>
 
 #include "log.h"
 #include "policy.h"
+#include "typed.h"
 
 static const struct {
 	const char *name;
@@ -35,7 +34,7 @@ struct variables {
 	const char *type;
 	const char *min_order;
 	const char *max_order;
-	const char *huge; /* "y" makes huge the default */
+	const char *huge; /* a switch that makes huge the default */
 };
 
 #define VARIABLES(prefix, huge)                                        \
@@ -77,7 +76,7 @@ mlxring_policy_parse(const char *text, enum mlxring_policy *policy)
 {
 	for (size_t i = MLXRING_POLICY_EAL; text != NULL && policy != NULL && i < RTE_DIM(policies);
 	     i++) {
-		if (strcasecmp(text, policies[i].name) == 0) {
+		if (typed_is(text, policies[i].name)) {
 			*policy = i;
 			return 0;
 		}
@@ -91,22 +90,36 @@ variable(const char *name)
 {
 	const char *value = name != NULL ? getenv(name) : NULL;
 
-	return value != NULL && value[0] != '\0' ? value : NULL;
+	return typed_is_blank(value) ? NULL : value;
 }
 
 static int
-resolve_policy(const struct variables *variables, enum mlxring_policy *policy)
+bad_value(const char *name, const char *choices)
 {
-	const char *text = variable(variables->type), *huge = variable(variables->huge);
+	LOG(ERR, "bad value \"%s\" for %s; give %s", variable(name), name, choices);
+	return -EINVAL;
+}
 
+int
+mlxring_policy_resolve(enum mlxring_kind kind, enum mlxring_policy *policy)
+{
+	const char *type, *huge;
+	bool on = false;
+
+	if (kind >= MLXRING_KINDS || policy == NULL)
+		return -EINVAL;
 	if (*policy != MLXRING_POLICY_DEFAULT)
 		return 0;
-	*policy = huge != NULL && strcasecmp(huge, "y") == 0 ? MLXRING_POLICY_HUGE
-							     : MLXRING_POLICY_EAL;
-	if (text == NULL || mlxring_policy_parse(text, policy) == 0)
-		return 0;
-	LOG(ERR, "bad value \"%s\" for %s; give " MLXRING_POLICY_CHOICES, text, variables->type);
-	return -EINVAL;
+	type = kinds[kind].variables.type;
+	huge = kinds[kind].variables.huge;
+	if (variable(type) != NULL)
+		return mlxring_policy_parse(variable(type), policy) == 0
+			       ? 0
+			       : bad_value(type, MLXRING_POLICY_CHOICES);
+	if (variable(huge) != NULL && !typed_switch(variable(huge), &on))
+		return bad_value(huge, TYPED_SWITCHES);
+	*policy = on ? MLXRING_POLICY_HUGE : MLXRING_POLICY_EAL;
+	return 0;
 }
 
 static int
@@ -115,17 +128,17 @@ resolve_order(const char *name, unsigned int low, unsigned int high, unsigned in
 {
 	const char *text = variable(name);
 	unsigned long value;
-	char *end;
 
 	if (*order != 0)
 		return 0;
 	*order = usual;
 	if (text == NULL)
 		return 0;
-	value = strtoul(text, &end, 10);
-	*order = value;
-	if (isdigit((unsigned char)text[0]) && *end == '\0' && value >= low && value <= high)
+	/* rdma-core reads these as decimal too, whatever zeros they start with. */
+	if (typed_number(text, low, high, &value)) {
+		*order = value;
 		return 0;
+	}
 	LOG(ERR, "bad value \"%s\" for %s; give a number from %u to %u", text, name, low, high);
 	return -EINVAL;
 }
@@ -135,7 +148,7 @@ resolve_rule(enum mlxring_kind kind, struct mlxring_rule *rule)
 {
 	const struct variables *variables = &kinds[kind].variables;
 
-	if (resolve_policy(variables, &rule->policy) < 0 ||
+	if (mlxring_policy_resolve(kind, &rule->policy) < 0 ||
 	    resolve_order(variables->max_order, MLXRING_MIN_ORDER, MLXRING_MAX_ORDER,
 			  MLXRING_MAX_ORDER, &rule->max_order) < 0 ||
 	    resolve_order(variables->min_order, MLXRING_MIN_ORDER, rule->max_order,

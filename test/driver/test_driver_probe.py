@@ -57,7 +57,7 @@ def test_rss_settings_read_back():
 
 @pytest.mark.parametrize("devargs, words", [
     ("mprq=1", ['unknown devarg "mprq"', "rx_vec_en=<0|1>"]),
-    ("rx_vec_en=yes", ['bad value "yes"', "give 0 or 1"]),
+    ("rx_vec_en=maybe", ['bad value "maybe"', "give 0 or 1, off or on"]),
     ("rx_vec_en", ['bad value ""', "give 0 or 1"]),
     ("pci=5e", ['bad value "5e"', "a PCI address such as"]),
     ("port=0", ['bad value "0"', "from 1"]),

@@ -279,6 +279,17 @@ def test_rings_outside_eal_are_refused(processes, nic, devargs):
         assert primary.frames() == FRAMES and app.stats()["ipackets"] == len(FRAMES)
 
 
+@pytest.mark.parametrize("variable, reachable", [("MLX_CQ_ALLOC_TYPE=prefer_huge", False),
+                                                 ("MLX_MR_ALLOC_TYPE=anon", True)])
+def test_a_policy_from_the_environment_counts_for_secondaries(processes, variable, reachable):
+    processes.mounting = ["env", variable, *processes.mounting]
+    with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
+        primary.run()
+        primary.inject(FRAMES)
+        assert app.frames() == (FRAMES if reachable else [])
+        assert ("give the primary alloc=eal" in app.log) != reachable
+
+
 def test_statistics_can_be_read_while_the_primary_reconfigures(processes):
     with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
         def churn():

@@ -204,6 +204,22 @@ def test_several_adapters_and_a_shared_ring(runtime, ring):
         assert "Q" in drawn_pieces(text)[first["segments"][0]["id"]] and "mlx4_1" in text
 
 
+def test_parameters_as_people_type_them(runtime):
+    with observed(runtime) as pmd, pmd.connect() as telemetry:
+        for clean, spellings in {
+            "list": ["list, "],
+            "info,mlx5_0": ["info, mlx5_0 ", "info,mlx5_0,", "info,MLX5_0\n", "info,5E:00.0"],
+            "rings,mlx5_0,0": ["rings,mlx5_0,"],
+            "rings,mlx5_0,2": ["rings, mlx5_0 , 2", "rings,0000:5E:00.0,0x2,", "rings,mlx5_0,02"],
+        }.items():
+            expected = telemetry.ask(f"/mlxring/{clean}")
+            assert expected and "error" not in expected
+            for spelling in spellings:
+                assert telemetry.ask(f"/mlxring/{spelling}") == expected, spelling
+        assert json.loads(info("MAP", "--json", "--file-prefix", PREFIX, runtime=runtime).stdout
+                          )["adapters"] == pmd.memory()
+
+
 def test_bad_parameters(runtime):
     with observed(runtime) as pmd, pmd.connect() as telemetry:
         for request, message in [
@@ -216,7 +232,8 @@ def test_bad_parameters(runtime):
             ("rings,,0", "no adapter given"),
             ("rings," + "x" * 900, "give a name from"),
             *((f"rings,mlx5_0,{index}", "bad index")
-              for index in ["", "-1", "1x", "0,0", "9" * 30]),
+              for index in ["-1", "1x", "0x", "9" * 30]),
+            ("rings,mlx5_0,0,0", "give only an adapter and an index"),
         ]:
             reply = telemetry.ask(f"/mlxring/{request}")
             assert list(reply) == ["error"] and message in reply["error"]

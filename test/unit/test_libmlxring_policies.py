@@ -84,7 +84,22 @@ def test_huge_switches_set_only_the_default():
     assert [got[kind][0] for kind in ("cq", "sq", "rq")] == ["huge", "anon", "eal"]
 
 
+@pytest.mark.parametrize("on, off", [("1", "0"), ("Yes", "n"), ("TRUE", "false"), (" on\r", "Off")])
+def test_huge_switches_take_the_usual_words(on, off):
+    """Without hugepages, only the policy huge fails."""
+    got, _ = report(HUGE_CQ=on, HUGE_RAW_ETH=off)
+    assert got["cq"] == ["error", str(errno.ENOTSUP)] and got["sq"][0] == "eal"
+
+
+@pytest.mark.parametrize("order", ["0xf", " 15 ", "015"])
+def test_variables_as_people_type_them(order):
+    got, _ = report(MLX_CQ_ALLOC_TYPE=" Contig\r", MLX_CQ_MAX_LOG2_CONTIG_BSIZE=order,
+                    MLX_QP_ALLOC_TYPE=" ")
+    assert got["cq"][0] == "contig" and got["cq"][3:5] == ["order", "15"] and got["sq"][0] == "eal"
+
+
 @pytest.mark.parametrize("name, value, choices", [
+    ("HUGE_CQ", "2M", "no or yes, false or true"), ("HUGE_RAW_ETH", "2", "false or true"),
     ("MLX_CQ_ALLOC_TYPE", "hueg", CHOICES), ("MLX_SRQ_ALLOC_TYPE", "x" * 300, CHOICES),
     ("MLX_CQ_MAX_LOG2_CONTIG_BSIZE", "16junk", "12 to 23"),
     ("MLX_CQ_MAX_LOG2_CONTIG_BSIZE", "24", "12 to 23"),

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <rte_kvargs.h>
 #include <rte_string_fns.h>
+#include <typed.h>
 
 #include "devargs.h"
 #include "log.h"
@@ -39,11 +38,11 @@ parse_name(const char *value, void *field, size_t size)
 static bool
 parse_number(const char *value, void *field, size_t size __rte_unused)
 {
-	char *end;
-	unsigned long number = strtoul(value, &end, 10);
+	unsigned long number;
+	bool valid = typed_number(value, 0, UINT16_MAX, &number);
 
 	*(uint16_t *)field = number;
-	return isdigit((unsigned char)value[0]) && *end == '\0' && number <= UINT16_MAX;
+	return valid;
 }
 
 static bool
@@ -59,8 +58,7 @@ parse_port(const char *value, void *field, size_t size __rte_unused)
 static bool
 parse_switch(const char *value, void *field, size_t size __rte_unused)
 {
-	*(bool *)field = value[0] == '1';
-	return strcmp(value, "0") == 0 || strcmp(value, "1") == 0;
+	return typed_switch(value, field);
 }
 
 static bool
@@ -73,10 +71,10 @@ parse_mac(const char *value, void *field, size_t size __rte_unused)
 static bool
 parse_ring(const char *value, void *field, size_t size __rte_unused)
 {
-	bool list = strcmp(value, "list") == 0;
+	bool list = typed_is(value, "list");
 
 	*(enum mx_ring *)field = list ? MX_RING_LIST : MX_RING_CYCLIC;
-	return list || strcmp(value, "cyclic") == 0;
+	return list || typed_is(value, "cyclic");
 }
 
 static bool
@@ -99,14 +97,14 @@ parse_policy(const char *value, void *field, size_t size __rte_unused)
 	X(alloc_rq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
 	X(alloc_srq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                \
 	X(alloc_db, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
-	X(mprq_en, "<0|1>", parse_switch, "0 or 1")                                   \
+	X(mprq_en, "<0|1>", parse_switch, TYPED_SWITCHES)                             \
 	X(rxqs_min_mprq, "<int>", parse_number, "a number from 0 to 65535")           \
 	X(mprq_log_stride_num, "<int>", parse_number, "a logarithm, such as 6")       \
 	X(mprq_log_stride_size, "<int>", parse_number, "a logarithm, such as 11")     \
 	X(mprq_max_memcpy_len, "<bytes>", parse_number, "a number from 0 to 65535")   \
-	X(rx_vec_en, "<0|1>", parse_switch, "0 or 1")                                 \
-	X(rxq_cqe_comp_en, "<0|1>", parse_switch, "0 or 1")                           \
-	X(txq_mpw_en, "<0|1>", parse_switch, "0 or 1")                                \
+	X(rx_vec_en, "<0|1>", parse_switch, TYPED_SWITCHES)                           \
+	X(rxq_cqe_comp_en, "<0|1>", parse_switch, TYPED_SWITCHES)                     \
+	X(txq_mpw_en, "<0|1>", parse_switch, TYPED_SWITCHES)                          \
 	X(txqs_min_inline, "<int>", parse_number, "a number from 0 to 65535")         \
 	X(txq_inline_max, "<bytes>", parse_number, "a number from 0 to 65535")        \
 	X(txq_inline_mpw, "<bytes>", parse_number, "a number from 0 to 65535")
@@ -138,39 +136,61 @@ static const struct mx_devargs defaults = {
 	.txq_inline_mpw = 268,
 };
 
-static int
-parse_pair(const char *vdev, const struct rte_kvargs *list, const struct rte_kvargs_pair *pair,
-	   struct mx_devargs *args)
+/* The stock drivers read a number with a leading zero as octal, which its author may not mean. */
+static bool
+is_ambiguous(const struct key *key, const char *value)
 {
-	const char *value = pair->value != NULL ? pair->value : "";
+	return (key->parse == parse_number || key->parse == parse_port) &&
+	       value[strspn(value, "0123456789")] == '\0' &&
+	       strtoul(value, NULL, 0) != strtoul(value, NULL, 10);
+}
+
+/* given has an entry for each key. */
+static int
+parse_pair(const char *vdev, char *pair, bool *given, struct mx_devargs *args)
+{
+	const char *name = typed_trim(strsep(&pair, "="));
+	const char *value = pair != NULL ? typed_trim(pair) : "";
 
 	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++) {
-		if (strcmp(key->name, pair->key) != 0)
+		if (!typed_is(name, key->name))
 			continue;
-		if (rte_kvargs_count(list, key->name) > 1)
+		if (given[key - keys])
 			return MX_FAIL(EINVAL, "%s: devarg %s is repeated; give it once", vdev,
 				       key->name);
+		given[key - keys] = true;
+		if (is_ambiguous(key, value))
+			return MX_FAIL(
+				EINVAL,
+				"%s: \"%s\" for devarg %s could be octal or decimal; write it "
+				"without the leading zero",
+				vdev, value, key->name);
 		if (!key->parse(value, RTE_PTR_ADD(args, key->offset), key->size))
 			return MX_FAIL(EINVAL, "%s: bad value \"%s\" for devarg %s; give %s", vdev,
 				       value, key->name, key->expected);
 		return 0;
 	}
-	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use" USAGE, vdev, pair->key);
+	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use" USAGE, vdev, name);
 }
 
+/* rte_kvargs_parse() would take a=b=1 for b=1, and so lose a key in silence. */
 int
 mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args)
 {
-	struct rte_kvargs *list = rte_kvargs_parse(text != NULL ? text : "", NULL);
+	char *copy = strdup(text != NULL ? text : ""), *rest = copy;
+	bool given[RTE_DIM(keys)] = {false};
 	int ret = 0;
 
-	if (list == NULL)
-		return MX_FAIL(EINVAL, "%s: cannot parse devargs \"%s\"; write key=value,key=value",
-			       vdev, text);
+	if (copy == NULL)
+		return MX_FAIL(ENOMEM, "%s: out of memory", vdev);
 	*args = defaults;
-	for (unsigned int i = 0; ret == 0 && i < list->count; i++)
-		ret = parse_pair(vdev, list, &list->pairs[i], args);
-	rte_kvargs_free(list);
+	while (ret == 0 && rest != NULL) {
+		char *pair = strsep(&rest, ",");
+
+		if (!typed_is_blank(pair))
+			ret = parse_pair(vdev, pair, given, args);
+	}
+	free(copy);
 	return ret;
 }
 

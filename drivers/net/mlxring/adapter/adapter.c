@@ -190,10 +190,25 @@ close_adapter(struct mx_adapter *adapter)
 	ibv_close_device(adapter->context);
 }
 
+/* The driver's buffers are all of the kinds before MLXRING_OTHER, whose variable is not ours. */
+static int
+resolve_policies(struct mx_adapter *adapter, const struct mx_devargs *args)
+{
+	int ret = 0;
+
+	adapter->policies[MLXRING_OTHER] = MLXRING_POLICY_EAL;
+	for (int kind = 0; ret == 0 && kind < MLXRING_OTHER; kind++) {
+		adapter->policies[kind] = mx_devargs_policy(args, kind);
+		ret = mlxring_policy_resolve(kind, &adapter->policies[kind]);
+	}
+	return ret;
+}
+
+/* A later port may leave a policy open, or name the one that the adapter has. */
 static int
 check_policies(const struct mx_adapter *adapter, const struct mx_devargs *args)
 {
-	for (int kind = 0; kind < MLXRING_KINDS; kind++) {
+	for (int kind = 0; kind < MLXRING_OTHER; kind++) {
 		enum mlxring_policy policy = mx_devargs_policy(args, kind);
 
 		if (policy != MLXRING_POLICY_DEFAULT && policy != adapter->policies[kind])
@@ -221,9 +236,9 @@ find_or_open(const struct mx_location *location, const struct mx_devargs *args,
 	adapter->family = location->family;
 	rte_strlcpy(adapter->name, location->device->name, sizeof(adapter->name));
 	rte_strlcpy(adapter->pci, location->pci, sizeof(adapter->pci));
-	for (int kind = 0; kind < MLXRING_KINDS; kind++)
-		adapter->policies[kind] = mx_devargs_policy(args, kind);
-	ret = open_adapter(adapter, location->device);
+	ret = resolve_policies(adapter, args);
+	if (ret == 0)
+		ret = open_adapter(adapter, location->device);
 	if (ret < 0) {
 		free(adapter);
 		return ret;

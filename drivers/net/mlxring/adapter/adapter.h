@@ -26,7 +26,7 @@ struct mx_adapter {
 	struct ibv_pd *pd;
 	struct mx_mr_table *mrs;
 	struct mlxring_heap *heap;
-	enum mlxring_policy policies[MLXRING_KINDS]; /* as the first port's devargs gave them */
+	enum mlxring_policy policies[MLXRING_KINDS]; /* in force, so never the default */
 	struct mx_limits limits;
 	uint16_t domain; /* tells applications which ports can share queues */
 	char firmware[MX_FIRMWARE_SIZE];

@@ -6,6 +6,7 @@
 
 #include <rte_cycles.h>
 
+#include "log.h"
 #include "multiprocess/ipc.h"
 #include "netdev.h"
 #include "port.h"
@@ -56,6 +57,9 @@ port_configure(struct rte_eth_dev *dev)
 {
 	/* ethdev may have moved the arrays of queues. */
 	mx_primary_announce(mx_port_of(dev), false);
+	if (dev->data->dev_conf.lpbk_mode != 0)
+		return MX_FAIL(ENOTSUP, "%s: loopback mode is not supported; set lpbk_mode to 0",
+			       dev->data->name);
 	return mx_rss_configure(mx_port_of(dev));
 }
 

@@ -2,8 +2,6 @@
 
 /* The /mlxring/ telemetry commands. Their keys are a public interface: see doc/inspect.md. */
 
-#include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,6 +11,7 @@
 #include <rte_jhash.h>
 #include <rte_string_fns.h>
 #include <rte_telemetry.h>
+#include <typed.h>
 
 #include "compat.h"
 #include "port/port.h"
@@ -49,7 +48,7 @@ static const struct {
 
 /* One pass over all of an adapter's lists. It sums up every field, and keeps those of one page. */
 struct survey {
-	char name[IBV_SYSFS_NAME_MAX + 1];
+	const char *name; /* of the adapter, or its PCI address */
 	struct rte_tel_data *reply;
 	const struct mx_adapter *adapter; /* NULL until it is found */
 	enum list wanted; /* LISTS for the totals instead */
@@ -203,14 +202,25 @@ put_totals(struct survey *survey, struct mx_adapter *adapter)
 		put_number(survey, mx_total_names[i], totals[i]);
 }
 
+static bool
+is_named(const struct mx_adapter *adapter, const char *name)
+{
+	char pci[PCI_PRI_STR_SIZE];
+	struct rte_pci_addr addr;
+
+	if (rte_pci_addr_parse(name, &addr) != 0)
+		return typed_is(name, adapter->name);
+	rte_pci_device_name(&addr, pci, sizeof(pci));
+	return strcmp(pci, adapter->pci) == 0;
+}
+
 static void
 survey_if_named(struct mx_adapter *adapter, void *arg)
 {
 	struct survey *survey = arg;
 	const struct mx_port *port;
 
-	if (survey->adapter != NULL ||
-	    (strcmp(survey->name, adapter->name) != 0 && strcmp(survey->name, adapter->pci) != 0))
+	if (survey->adapter != NULL || !is_named(adapter, survey->name))
 		return;
 	survey->adapter = adapter;
 	rte_tel_data_start_dict(survey->reply);
@@ -251,34 +261,26 @@ static __rte_format_printf(2, 3) int refuse(struct rte_tel_data *reply, const ch
 	return 0;
 }
 
-static bool
-parse_index(const char *text, size_t *index)
-{
-	char *end;
-
-	errno = 0;
-	*index = strtoul(text, &end, 10);
-	return isdigit((unsigned char)text[0]) && *end == '\0' && errno == 0;
-}
-
 static int
 on_adapter(const char *command, const char *params, struct rte_tel_data *reply)
 {
-	const char *comma = params != NULL ? strchr(params, ',') : NULL;
-	struct survey survey = {.reply = reply};
+	char *rest = strdupa(params != NULL ? params : "");
+	struct survey survey = {.reply = reply, .name = typed_trim(strsep(&rest, ","))};
+	const char *index = rest != NULL ? typed_trim(strsep(&rest, ",")) : "";
+	unsigned long first = 0;
 
 	while (survey.wanted < LISTS && strcmp(command, lists[survey.wanted].command) != 0)
 		survey.wanted++;
-	if (comma != NULL && survey.wanted == LISTS)
-		return refuse(reply, "too many parameters; give only an adapter");
-	if (comma != NULL && !parse_index(comma + 1, &survey.first))
+	if (!typed_is_blank(rest) || (index[0] != '\0' && survey.wanted == LISTS))
+		return refuse(reply, "too many parameters; give only an adapter%s",
+			      survey.wanted != LISTS ? " and an index" : "");
+	if (index[0] != '\0' && !typed_number(index, 0, SIZE_MAX, &first))
 		return refuse(reply, "bad index '%.24s'; give 0, or the last reply's 'next'",
-			      comma + 1);
-	if (params == NULL || params[0] == '\0' || params == comma)
+			      index);
+	if (survey.name[0] == '\0')
 		return refuse(reply,
 			      "no adapter given; add a comma and a name from " PREFIX "list");
-	snprintf(survey.name, sizeof(survey.name), "%.*s", (int)strcspn(params, ","), params);
-	survey.next = survey.first;
+	survey.first = survey.next = first;
 	mx_adapter_walk(survey_if_named, &survey);
 	if (survey.adapter == NULL)
 		return refuse(reply, "no adapter '%.40s'; give a name from " PREFIX "list",
@@ -295,7 +297,7 @@ add_name(struct mx_adapter *adapter, void *reply)
 static int
 on_list(const char *command __rte_unused, const char *params, struct rte_tel_data *reply)
 {
-	if (params != NULL)
+	if (!typed_is_blank(params))
 		return refuse(reply, "too many parameters; give none");
 	rte_tel_data_start_array(reply, RTE_TEL_STRING_VAL);
 	mx_adapter_walk(add_name, reply);
