@@ -3,6 +3,7 @@
 /* Runs a command on modelled adapters. */
 
 #include <errno.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -53,12 +54,15 @@ preload_library(void)
 static void
 create_network(const struct config *config)
 {
+	char id[24];
 	int ret = namespace_enter();
 
 	if (ret < 0)
 		die(EXIT_SETUP,
 		    "cannot create a network namespace: %s; run as root or allow user namespaces",
 		    strerror(-ret));
+	snprintf(id, sizeof(id), "%" PRIu64, user_namespace_id());
+	export_value(ENV_USER_NAMESPACE, id);
 	ret = cables_create(config);
 	if (ret < 0)
 		die(EXIT_SETUP, "cannot create the netdevs: %s; the kernel needs the veth module",

@@ -29,16 +29,28 @@ step(void)
 }
 
 static int
-inject_port(unsigned int nic, unsigned int port, const void *frame, size_t length)
+queue_frame(unsigned int nic, unsigned int port, const void *frame, size_t length, bool bad_fcs)
 {
 	int ret;
 
 	if (nic >= sim.config.nic_count || !nic_has_port(&sim.nics[nic], port))
 		return -ENODEV;
 	sim_lock();
-	ret = wire_inject(&sim.nics[nic], port, frame, length);
+	ret = wire_inject(&sim.nics[nic], port, frame, length, bad_fcs);
 	sim_unlock();
 	return ret;
+}
+
+static int
+inject_port(unsigned int nic, unsigned int port, const void *frame, size_t length)
+{
+	return queue_frame(nic, port, frame, length, false);
+}
+
+static int
+inject_bad_fcs(unsigned int nic, unsigned int port, const void *frame, size_t length)
+{
+	return queue_frame(nic, port, frame, length, true);
 }
 
 static int
@@ -195,4 +207,5 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.clear_faults = clear_faults,
 	.fault_counters = read_fault_counters,
 	.set_seed = set_seed,
+	.inject_bad_fcs = inject_bad_fcs,
 };

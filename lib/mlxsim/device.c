@@ -103,6 +103,7 @@ init_once(void)
 	const char *error = config_from_environment(&sim.config);
 	const char *trace = getenv(ENV_TRACE);
 	const char *root = getenv(ENV_ROOT);
+	const char *user_namespace = getenv(ENV_USER_NAMESPACE);
 
 	if (error == NULL && root == NULL)
 		error = ENV_ROOT " is missing from the environment";
@@ -117,6 +118,7 @@ init_once(void)
 			error);
 		sim.config.nic_count = 0;
 	}
+	sim.user_namespace = user_namespace != NULL ? strtoull(user_namespace, NULL, 10) : 0;
 	sim.trace = trace != NULL && *trace != '\0' && strcmp(trace, "0") != 0;
 	for (unsigned int i = 0; i < sim.config.nic_count; i++) {
 		struct nic *nic = &sim.nics[i];
@@ -233,13 +235,19 @@ context_close(int fd)
 	return ret;
 }
 
-/* Linux would ask about the initial user namespace. That would lock out every user but root. */
+/*
+ * Linux asks about the initial user namespace. The launcher's takes its place here, so that users
+ * other than root can run the model. Capabilities in a namespace below that one count for nothing.
+ */
 bool
 caller_is_capable(unsigned int capability)
 {
 	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+	const uint64_t own = user_namespace_id();
 
+	if (own != 0 && sim.user_namespace != 0 && own != sim.user_namespace)
+		return false;
 	return syscall(SYS_capget, &header, sets) == 0 &&
 	       (sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability)) != 0;
 }

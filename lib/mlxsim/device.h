@@ -64,6 +64,7 @@ struct nic {
 	bool hold_next; /* The next frame on a shared ring has its completion withheld... */
 	unsigned int hold_round; /* ...until this changes. */
 	struct fault_state faults;
+	unsigned int bond_turn; /* how many QPs an mlx4 bond has given a port */
 };
 
 /* A source's hold on a channel.h descriptor. It outlasts the program's. Zeroed, it is detached. */
@@ -92,6 +93,7 @@ struct context {
 struct sim {
 	struct config config;
 	char root[PATH_MAX]; /* the launcher's folder */
+	uint64_t user_namespace; /* the launcher's */
 	bool trace;
 	struct nic nics[MAX_NICS];
 	LIST_HEAD(, context) contexts;

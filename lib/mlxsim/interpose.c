@@ -26,6 +26,7 @@
 #include "record/record.h"
 #include "setup/shared.h"
 #include "wire/ethtool.h"
+#include "wire/netdev.h"
 
 #pragma GCC visibility push(default)
 
@@ -186,6 +187,8 @@ ioctl(int fd, unsigned long request, ...)
 		return to_errno(dmabuf_sync(argument));
 	if (request == SIOCETHTOOL)
 		return to_errno(ethtool_ioctl(fd, argument));
+	if (request == SIOCSIFMTU && argument != NULL && netdev_check_mtu(argument) < 0)
+		return to_errno(-EINVAL);
 	if (request != RDMA_VERBS_IOCTL || !sim_is_watching())
 		return NEXT(ioctl)(fd, request, argument);
 	sim_lock();

@@ -116,6 +116,16 @@ inject(char **arguments)
 	report("inject", -rig.model->inject_port(0, settings.port, frame, length));
 }
 
+/* inject_bad_fcs HEX */
+static void
+inject_bad_fcs(char **arguments)
+{
+	uint8_t frame[BUFFER_SIZE];
+	const size_t length = unhex(arguments[0], frame, sizeof(frame));
+
+	report("inject", -rig.model->inject_bad_fcs(0, settings.port, frame, length));
+}
+
 /* Until a signal ends the program. */
 static void
 hang(char **arguments)
@@ -144,6 +154,7 @@ main(int argc, char **argv)
 		{"step", 0, step},
 		{"hold", 1, hold},
 		{"inject", 1, inject},
+		{"inject_bad_fcs", 1, inject_bad_fcs},
 		{"counters", 0, print_counters},
 		{"hang", 0, hang},
 		{"crash", 0, crash},

@@ -248,7 +248,7 @@ create_flow(char **arguments)
 
 	unhex(arguments[2], eth.val.dst_mac, sizeof(eth.val.dst_mac));
 	unhex(arguments[3], eth.mask.dst_mac, sizeof(eth.mask.dst_mac));
-	if (settings.flow_type == IBV_FLOW_ATTR_NORMAL)
+	if (settings.flow_type == IBV_FLOW_ATTR_NORMAL || eth.val.dst_mac[0] != 0)
 		add_spec(&rule.attr, &eth, sizeof(eth));
 	if (settings.ip_spec == IBV_FLOW_SPEC_IPV4)
 		add_spec(&rule.attr, &ipv4, sizeof(ipv4));

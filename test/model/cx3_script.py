@@ -47,9 +47,20 @@ def command(script):
     return [harness.built("test/model/cx3"), *script.split()]
 
 
+def after(line):
+    """A prefix for run() that runs a shell line first."""
+    return ["sh", "-ec", f'{line}; exec "$@"', "sh"]
+
+
+def colons(mac):
+    return bytes.fromhex(mac).hex(":")
+
+
 def run(script, breaks=None, refused=(), nic="cx3", prefix=(), **model):
     """Runs the script in step mode. Exactly the given rule breaks, and (verb, errno) pairs fail."""
     model.setdefault("nics", [nic])
+    if "vf" in nic.split(","):  # A VF may have rules only for the addresses of its netdev.
+        prefix = [*after(f"bridge fdb add {colons(MAC)} dev sim0 self"), *prefix]
     result = harness.run_on_model([*prefix, *command(script)], check=False, step=True, **model)
     # libmlx4 describes some error completions on stdout.
     result.stdout = re.sub(r"(?m)^mlx4: .*\n", "", result.stdout)

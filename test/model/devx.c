@@ -137,6 +137,17 @@ lag(char **arguments)
 	printf("{\"event\": \"lag\", \"status\": %u, \"state\": %u}\n", out[0], out[11] & 7);
 }
 
+/* read_clock: reads it through libmlx5. */
+static void
+read_clock(char **arguments)
+{
+	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
+
+	(void)arguments;
+	printf("{\"event\": \"clock\", \"errno\": %d}\n",
+	       ibv_query_rt_values_ex(rig.context, &values));
+}
+
 /* netdev NAME UP MTU */
 static void
 netdev(char **arguments)
@@ -182,6 +193,7 @@ static const struct verb own_verbs[] = {
 	{"register", 4, register_memory},
 	{"vport", 1, vport},
 	{"lag", 0, lag},
+	{"read_clock", 0, read_clock},
 	{"netdev", 3, netdev},
 	{"counters", 0, print_counters},
 	{"regions", 0, regions},

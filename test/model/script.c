@@ -73,6 +73,7 @@ print_counters(char **arguments)
 	SHOW(rx_no_buffer);
 	SHOW(rx_no_rule);
 	SHOW(rx_over_mtu);
+	SHOW(rx_bad_fcs);
 	SHOW(doorbells);
 	SHOW(dma_reads);
 	SHOW(dma_read_bytes);

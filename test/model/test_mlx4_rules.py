@@ -115,10 +115,10 @@ def test_a_bad_link_in_an_srq(link, rule):
     assert len(outcome.all("rx")) == 1
 
 
-@pytest.mark.parametrize("nic", ["cx3pro", "cx3pro,vf"])
+@pytest.mark.parametrize("nic", ["cx3pro", "cx3pro,sriov"])
 def test_vxlan_mode_erases_the_srq(nic):
-    outcome = run(f"{SHARED} post srq 1 1024 {SEND} {FINISH} counters", breaks="srq-erased",
-                  nic=nic)
+    outcome = run(f"{SHARED} post srq 1 1024 inject {frame()} {FINISH} counters",
+                  breaks="srq-erased", nic=nic)
     assert outcome.values("counters", "rx_frames", "rx_no_buffer") == [(0, 1)]
 
 
@@ -232,7 +232,7 @@ def test_inline_bytes_must_stop_at_the_end_of_a_block():
 
 
 @pytest.mark.parametrize("nic, rule", [("cx3", None), ("cx3,vf", "malformed-wqe")])
-def test_only_a_vf_needs_the_destination_in_the_control_segment(nic, rule):
+def test_a_vf_needs_the_destination_in_the_control_segment(nic, rule):
     outcome = run(f"{START} {WRITE} ring q0 0 {FINISH}", breaks=rule, nic=nic)
     assert outcome.values("tx", "status") == [c.OPERATION if rule else c.SUCCESS]
 

@@ -19,7 +19,7 @@ L4_OK, IPV6_FRAGMENT, L3_OK = 1 << 2, 1 << 12, 1 << 28
 IPV4, IPV4_FRAGMENT, IPV6, IPV4_OPTIONS, IS_TCP, IS_UDP = (1 << bit for bit in range(22, 28))
 OK = L3_OK | L4_OK
 
-MULTICAST, NETDEV_MAC, NONE = "01005e000001", "020000005e00", "000000000000"
+MULTICAST, NETDEV_MAC, NONE = "01005e000063", "020000005e00", "000000000000"
 THREE = OPEN + "".join(f" qp q{i} {up(f'q{i}', c.RTR)} post q{i} 16 1024" for i in range(3))
 
 
@@ -31,10 +31,10 @@ def tagged(vlan):
     return frame(tag=b"\x81\x00" + vlan.to_bytes(2, "big"))
 
 
-def queues_of(rules, *frames):
+def queues_of(rules, *frames, **options):
     """For each frame, the QPs that got it."""
     sends = " ".join(f"inject {each.hex()} {FINISH}" for each in frames)
-    got = run(f"{THREE} {rules} {sends}").values("rx", "data", "queue")
+    got = run(f"{THREE} {rules} {sends}", **options).values("rx", "data", "queue")
     return [" ".join(sorted(queue for data, queue in got if data == each.hex())) for each in frames]
 
 

@@ -80,3 +80,8 @@ def test_a_subfunction_lies_below_its_pci_function_and_has_no_pci_name():
     assert found[0].endswith("/0000:5e:00.0/mlx5_core.sf.0") and found[-1] == "0"
     assert "sim0" in found and "numa_node" not in found and "PCI_SLOT_NAME" not in "".join(found)
     assert run(f"{START} {ECHO}", nic="cx5,sf").one("rx_cq").data == payload(60)
+
+
+@pytest.mark.parametrize("nic, error", [("cx5", 0), ("cx5,no-clock", errno.EOPNOTSUPP)])
+def test_libmlx5_cannot_read_a_hidden_clock(nic, error):
+    assert run("open read_clock", nic=nic).one("clock").errno == error

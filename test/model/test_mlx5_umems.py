@@ -33,6 +33,11 @@ def test_some_page_size_must_suit(sizes, error):
     assert run(f"open umem 0 25 {sizes}").one("register").errno == error
 
 
+@pytest.mark.parametrize("sizes, error", [(4096, errno.EINVAL), (32768, errno.EINVAL), (65536, 0)])
+def test_an_old_kernel_allows_no_page_below_the_processors(sizes, error):
+    assert run(f"open umem 0 512 {sizes}", nic="cx5,old-umem").one("register").errno == error
+
+
 @pytest.mark.parametrize("flag, error", [
     (REMOTE_ATOMIC, errno.EINVAL), (HUGETLB, errno.EINVAL), (RELAXED_ORDERING, 0)])
 def test_a_umem_takes_fewer_access_flags_than_an_mr(flag, error):

@@ -34,12 +34,13 @@ struct mlxsim_counters {
 	uint64_t rx_blocks; /* compressed blocks */
 	uint64_t rx_reordered; /* completions that overtook an older WQE of a shared ring */
 	uint64_t tx_no_rule; /* dropped: in switchdev mode, no rule led from the SQ to the cable */
+	uint64_t rx_bad_fcs; /* dropped: the FCS was wrong */
 };
 
 /*
  * Totals for one adapter since the process started. With those above, they account for every frame:
- *   offered = rx_frames + rx_no_buffer + rx_no_rule + rx_over_mtu + rx_failed + rx_lost
- *   posted  = tx_frames + tx_link_down + tx_no_rule + tx_failed + tx_discarded
+ *   offered = rx_frames + rx_no_buffer + rx_no_rule + rx_over_mtu + rx_bad_fcs + rx_failed +
+ * rx_lost posted  = tx_frames + tx_link_down + tx_no_rule + tx_failed + tx_discarded
  */
 struct mlxsim_fault_counters {
 	uint64_t commands; /* failed or not, and whether or not a fault is set */
@@ -117,6 +118,9 @@ struct mlxsim_control {
 	int (*fault_counters)(unsigned int nic, struct mlxsim_fault_counters *counters);
 	/* Replaces --seed, for the faults that are added from now on. */
 	void (*set_seed)(uint64_t seed);
+	/* inject_port() for a frame whose FCS is wrong. Only a port with rx-all passes it on. */
+	int (*inject_bad_fcs)(unsigned int nic, unsigned int port, const void *frame,
+			      size_t length);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */

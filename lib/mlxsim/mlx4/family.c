@@ -66,7 +66,8 @@ query_device(struct command *command)
 	core->base.max_srq = mlx4_srq_class.limit;
 	core->base.max_srq_wr = MAX_SRQ_WR;
 	core->base.max_srq_sge = MAX_SRQ_SEGMENTS;
-	core->raw_packet_caps = IB_UVERBS_RAW_PACKET_CAP_SCATTER_FCS;
+	if (command->context->nic->config->keep_fcs)
+		core->raw_packet_caps = IB_UVERBS_RAW_PACKET_CAP_SCATTER_FCS;
 	core->max_wq_type_rq = MAX_WQS;
 	core->rss_caps.supported_qpts = 1 << IB_UVERBS_QPT_RAW_PACKET;
 	core->rss_caps.max_rwq_indirection_tables = mlx4_table_class.limit;

@@ -8,9 +8,18 @@
 
 #include "queues.h"
 #include "uverbs/flowspec.h"
+#include "wire/addresses.h"
 #include "wire/wire.h"
 
 #define VLAN_ID_MASK 0x0fff
+#define TWIN_PRIORITY_MASK 0xff
+
+/* After every priority that a program can ask for. */
+enum {
+	RANK_NETDEV = MAX_FLOW_PRIORITY + 1,
+	RANK_MC_DEFAULT,
+	RANK_ALL_DEFAULT,
+};
 
 struct flow {
 	struct object base;
@@ -67,6 +76,29 @@ check_spec(const struct flowspec *spec)
 	return 0;
 }
 
+static bool
+has_only_eth(const struct flowspec *spec)
+{
+	return spec->has_eth && !spec->has_ipv4 && spec->l4_protocol == 0;
+}
+
+/*
+ * A VF's rules pass through the host's mlx4_QP_FLOW_STEERING_ATTACH_wrapper(), which looks at the
+ * first spec but not at the rule's type or masks. A VF owns the addresses of its netdevs.
+ */
+static int
+check_on_host(const struct nic *nic, const struct flowspec *spec)
+{
+	if (!spec->has_eth && !spec->has_ipv4 && spec->l4_protocol == 0)
+		return refuse(EINVAL, "a VF's rule without specs, which a Linux host refuses");
+	if (!spec->has_eth || (spec->unmasked_mac[0] & 1))
+		return 0;
+	for (unsigned int port = 1; port <= nic->config->port_count; port++)
+		if (netdev_has_address(wire_end(nic, port), spec->unmasked_mac))
+			return 0;
+	return refuse(EINVAL, "a rule for a unicast MAC that the VF does not own");
+}
+
 int
 mlx4_flow_create(struct command *command)
 {
@@ -79,6 +111,8 @@ mlx4_flow_create(struct command *command)
 	keep_destination_and_vlan(&spec.value.eth);
 	keep_destination_and_vlan(&spec.mask.eth);
 	ret = check_spec(&spec);
+	if (ret == 0 && command->context->nic->config->vf)
+		ret = check_on_host(command->context->nic, &spec);
 	if (ret < 0)
 		return ret;
 	flow = object_create(command->context, &flow_class);
@@ -97,8 +131,7 @@ mlx4_flow_create(struct command *command)
 static bool
 tunnel_twin_matches(const struct flowspec *spec, const struct packet *packet)
 {
-	return !spec->has_ipv4 && spec->l4_protocol == 0 &&
-	       memcmp(spec->value.eth.dst_mac, packet->data, ETH_ALEN) == 0;
+	return has_only_eth(spec) && memcmp(spec->unmasked_mac, packet->data, ETH_ALEN) == 0;
 }
 
 /* ASSUMED: a default rule's specs and priority count for nothing. */
@@ -107,7 +140,8 @@ applies(const struct flowspec *spec, const struct packet *packet)
 {
 	const bool multicast = packet->data[0] & 1;
 
-	if (spec->port != packet->port)
+	/* In a bond, Linux repeats each rule on the second port. */
+	if (spec->port != packet->port && !spec->qp->nic->config->bond)
 		return false;
 	if (spec->type == FLOWSPEC_NORMAL && is_offloaded_tunnel(spec->qp->nic, packet))
 		return tunnel_twin_matches(spec, packet);
@@ -116,19 +150,29 @@ applies(const struct flowspec *spec, const struct packet *packet)
 	return spec->type == FLOWSPEC_ALL_DEFAULT || multicast;
 }
 
+/* The lowest wins. */
 static unsigned int
-rank(const struct flowspec *spec)
+rank(const struct flowspec *spec, const struct packet *packet)
 {
-	if (spec->type == FLOWSPEC_NORMAL)
-		return spec->priority;
-	return MAX_FLOW_PRIORITY + (spec->type == FLOWSPEC_MC_DEFAULT ? 1 : 2);
+	const struct nic *nic = spec->qp->nic;
+
+	if (spec->type != FLOWSPEC_NORMAL)
+		return spec->type == FLOWSPEC_MC_DEFAULT ? RANK_MC_DEFAULT : RANK_ALL_DEFAULT;
+	if (is_offloaded_tunnel(nic, packet))
+		return spec->priority & TWIN_PRIORITY_MASK;
+	/* With SR-IOV, mlx4_handle_eth_header_mcast_prio() lets every function share a group. */
+	if ((nic->config->vf || nic->config->sriov) && has_only_eth(spec) &&
+	    (spec->unmasked_mac[0] & 1))
+		return RANK_NETDEV;
+	return spec->priority;
 }
 
 /* Linux's Ethernet driver has normal rules for these. They yield to ours, but not to a default. */
 static bool
 netdev_takes(const struct nic *nic, const struct packet *packet)
 {
-	return is_all(packet->data, ETH_ALEN, 0xff) || wire_is_for_netdev(nic, packet);
+	return is_all(packet->data, ETH_ALEN, 0xff) || wire_is_for_netdev(nic, packet) ||
+	       wire_is_for_netdev_group(nic, packet);
 }
 
 static bool
@@ -150,7 +194,7 @@ mlx4_flow_receive(struct nic *nic, const struct packet *packet)
 	const struct flow *flow;
 
 	OBJECT_FOREACH(flow, nic, &flow_class)
-		if ((best == NULL || rank(&flow->spec) <= rank(best)) &&
+		if ((best == NULL || rank(&flow->spec, packet) <= rank(best, packet)) &&
 		    applies(&flow->spec, packet))
 			best = &flow->spec;
 	if (best == NULL || (best->type != FLOWSPEC_NORMAL && netdev_takes(nic, packet))) {

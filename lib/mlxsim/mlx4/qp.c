@@ -174,6 +174,13 @@ mlx4_qp_enter(struct qp *qp, enum qp_state state)
 	qp->sq.stuck = qp->rq.stuck = false;
 }
 
+/* In a bond Linux overrides the port: QPs get the two in turn (mlx4_ib_bond_next_port()). */
+unsigned int
+mlx4_qp_choose_port(struct nic *nic, unsigned int asked)
+{
+	return nic->config->bond ? ++nic->bond_turn % nic->config->port_count + 1 : asked;
+}
+
 int
 mlx4_qp_modify(struct command *command)
 {
@@ -197,7 +204,8 @@ mlx4_qp_modify(struct command *command)
 	if (qp->failed && change.state != QP_RESET && change.state != QP_ERROR)
 		return refuse(EINVAL, "MODIFY_QP of a QP that the adapter has put in ERR");
 	if (change.port != 0) {
-		qp->port = change.port;
+		if (qp->state == QP_RESET || !object->nic->config->bond)
+			qp->port = mlx4_qp_choose_port(object->nic, change.port);
 		/* __mlx4_ib_modify_qp() assigns its tunnel bits to the word that names the SRQ. */
 		if (qp->shared != NULL && object->nic->config->vxlan)
 			rule_broken(RULE_SRQ_ERASED, object,

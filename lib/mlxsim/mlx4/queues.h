@@ -139,6 +139,8 @@ void mlx4_arm_completion(struct cq *cq, bool error);
 int mlx4_qp_create(struct request *request);
 int mlx4_qp_modify(struct command *command);
 int mlx4_qp_query(struct command *command);
+/* The port that a QP gets as it leaves RESET. */
+unsigned int mlx4_qp_choose_port(struct nic *nic, unsigned int asked);
 /* These serve WQs too. The first rounds its arguments up to what the ring has. */
 int mlx4_qp_size_rq(struct qp *qp, uint32_t *wqes, uint32_t *segments);
 int mlx4_qp_pin(struct qp *qp, uint64_t buffer, uint64_t record);

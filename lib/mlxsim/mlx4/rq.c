@@ -38,6 +38,9 @@ describe_frame(uint8_t cqe[CQE_SIZE], const struct qp *qp, const struct packet *
 	mlx4_cqe_begin(cqe, qp, CQE_RECEIVED, SYNDROME_NONE);
 	set(cqe, CQE_LENGTH, packet->length + (qp->keeps_fcs ? ETH_FCS_LEN : 0));
 	set(cqe, CQE_HASH, hash);
+	set(cqe, CQE_BAD_FCS, wire_fcs_is_bad());
+	/* A VF has no tunnel mode, and was seen to set this for plain frames (DPDK 78214fb882). */
+	set(cqe, CQE_TUNNEL, qp->base.nic->config->vf);
 	if (is_offloaded_tunnel(qp->base.nic, packet) && packet_parse_inner(&inner, packet)) {
 		set(cqe, CQE_TUNNEL, 1);
 		set(cqe, CQE_OUTER_IPV4, packet->ip_version == 4);
@@ -128,6 +131,8 @@ consume_with_fcs(struct qp *qp, const struct packet *packet, uint8_t cqe[CQE_SIZ
 
 	memcpy(frame, packet->data, packet->length);
 	offload_append_fcs(frame, packet->length);
+	if (wire_fcs_is_bad())
+		frame[packet->length] ^= 1;
 	return consume(qp, frame, packet->length + ETH_FCS_LEN, cqe);
 }
 

@@ -123,6 +123,9 @@ check_hash(const struct nic *nic, const struct mlx4_ib_create_qp_rss *in)
 			left &= ~pairs[i];
 	if (left != 0)
 		return refuse(EOPNOTSUPP, "hash fields %#" PRIx64 " are unknown or unpaired", left);
+	/* Linux advertises the UDP fields regardless. */
+	if ((fields & HASH_UDP) && !nic->config->udp_rss)
+		return refuse(EOPNOTSUPP, "a hash of UDP ports on an adapter without UDP RSS");
 	if ((fields & (HASH_TCP | HASH_UDP)) && !(fields & (HASH_IPV4 | HASH_IPV6)))
 		return refuse(EOPNOTSUPP, "a hash of ports without addresses");
 	return 0;
@@ -174,6 +177,8 @@ mlx4_rss_modify(struct object *object, const struct ib_uverbs_modify_qp *in)
 		return ret;
 	if (change.state != rss->state + 1 || change.state > QP_RTR)
 		return refuse(EOPNOTSUPP, "an RSS QP goes only from RESET to INIT, and on to RTR");
+	if (change.state == QP_INIT)
+		change.port = mlx4_qp_choose_port(object->nic, change.port);
 	for (unsigned int i = 0; change.state == QP_INIT && i < rss->table->size; i++) {
 		ret = mlx4_wq_attach(rss->table->wqs[i], change.port);
 		if (ret < 0) {

@@ -94,6 +94,9 @@ build(const struct request *request, struct qp *wq, uint32_t *wqes, uint32_t *se
 		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
 	if (flags & ~(uint64_t)IB_UVERBS_WQ_FLAGS_SCATTER_FCS)
 		return refuse(EOPNOTSUPP, "a WQ with flags other than SCATTER_FCS");
+	/* mlx4_ib_create_wq() asks for the capability whatever the flags are. */
+	if (!wq->base.nic->config->keep_fcs)
+		return refuse(EOPNOTSUPP, "a WQ on an adapter that cannot keep the FCS");
 	if (in.log_range_size > LOG_MAX_TABLE_SIZE)
 		return refuse(EOPNOTSUPP, "a range of 2^%u WQ numbers", in.log_range_size);
 	object_use(&wq->base, pd);

@@ -127,6 +127,12 @@ gather(const struct qp *qp, struct sender *sender)
 	if (qp->base.nic->config->vf && !carries_destination(sender))
 		return MALFORMED(sender,
 				 "on a VF, the control segment must hold the destination MAC");
+	/* Such a frame still reaches the cable, so it gets no error. */
+	if (qp->base.nic->config->sriov && !carries_destination(sender))
+		rule_broken(
+			RULE_MALFORMED_WQE, &qp->base,
+			"on a PF with VFs, a frame misses them unless the control segment holds "
+			"its destination MAC");
 	return true;
 }
 

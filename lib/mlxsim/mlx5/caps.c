@@ -231,7 +231,7 @@ describe_context(const struct command *command)
 		.max_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.max_srq_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.num_ports = nic_verbs_ports(command->context->nic->config),
-		.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET,
+		.comp_mask = clock_offer(command->context->nic),
 		.response_length = reply_length(command, sizeof(reply)),
 		.cqe_version = command->context->cqe_version,
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,

@@ -51,6 +51,12 @@ clock_advance(const struct nic *nic)
 			clock_stamp(context);
 }
 
+uint32_t
+clock_offer(const struct nic *nic)
+{
+	return nic->config->no_clock ? 0 : MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET;
+}
+
 int
 clock_open(struct context *context)
 {

@@ -15,5 +15,7 @@ void clock_close(struct context *context);
 uint64_t clock_stamp(const struct context *context);
 /* The pages are plain memory, so each pass has to bring them up to date. */
 void clock_advance(const struct nic *nic);
+/* The bit with which a new context offers the page. Linux clears it with pages above 4 KiB. */
+uint32_t clock_offer(const struct nic *nic);
 
 #endif

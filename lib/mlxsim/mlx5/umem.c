@@ -12,6 +12,8 @@
 	(IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_REMOTE_WRITE | \
 	 IB_UVERBS_ACCESS_REMOTE_READ | IB_UVERBS_ACCESS_RELAXED_ORDERING)
 
+#define LARGE_CPU_PAGE 65536
+
 struct object_class umem_class = {
 	.name = "umem",
 	.uverbs_type = MLX5_IB_OBJECT_DEVX_UMEM,
@@ -25,17 +27,19 @@ struct object_class umem_class = {
 /*
  * The largest that Linux can choose, which it does if the pages are contiguous on the bus, as in a
  * hugepage or behind an IOMMU (devx_umem_find_best_pgsize()). 0 if there is none.
+ * Before commit 4fbc3a52cd4d, Linux dropped every size below the processor's page.
  */
 static uint64_t
 choose_page_size(const struct request *request, uint64_t addr, uint64_t length)
 {
 	const uint16_t id = MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP;
 	const uint64_t allowed = attr_find(request, id) ? attr_number(request, id) : UINT64_MAX;
-	const uint64_t cpu_page = getpagesize();
+	const bool old = request->context->nic->config->old_umem;
+	const uint64_t cpu_page = old ? LARGE_CPU_PAGE : getpagesize();
 	uint64_t best = 0;
 
-	for (uint64_t size = ADAPTER_PAGE; size != 0 && (size <= cpu_page || size / 2 < length);
-	     size *= 2)
+	for (uint64_t size = old ? cpu_page : ADAPTER_PAGE;
+	     size != 0 && (size <= cpu_page || size / 2 < length); size *= 2)
 		if (allowed & size)
 			best = size;
 	while (best > cpu_page && ((addr | length) & (best - 1)) != 0)

@@ -2,16 +2,22 @@
 
 #include "config.h"
 
+#include <linux/if_ether.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #ifdef __x86_64__
 #define CAN_SINGLE_STEP true
 #else
 #define CAN_SINGLE_STEP false
 #endif
+
+/* ASSUMED: what a ConnectX-3's firmware reports, and Linux keeps as eth_mtu_cap. */
+#define MLX4_MAX_MTU 9900
+#define LARGEST_MTU 16000 /* Its frames fit the model's cable. */
 
 static const struct nic_model models[] = {
 	{"cx3", FAMILY_MLX4, 3, "mlx4", 4, 0x1003, 0x1004, {2, 42, 5000}, "MLXSIM_CX3", false},
@@ -26,48 +32,81 @@ word_is(const char *word, size_t length, const char *name)
 	return strlen(name) == length && strncasecmp(word, name, length) == 0;
 }
 
+#define MLX4 (1U << FAMILY_MLX4)
+#define MLX5 (1U << FAMILY_MLX5)
+#define MEMBER(name) offsetof(struct nic_config, name)
+
+/* The sub-options that set or clear one flag. */
+static const struct {
+	const char *name;
+	size_t offset;
+	unsigned int families;
+	bool value;
+} switches[] = {
+	{"vf", MEMBER(vf), MLX4 | MLX5, true},
+	{"bond", MEMBER(bond), MLX4 | MLX5, true},
+	{"sriov", MEMBER(sriov), MLX4, true},
+	{"rx-all", MEMBER(rx_all), MLX4, true},
+	{"no-keep-fcs", MEMBER(keep_fcs), MLX4, false},
+	{"no-udp-rss", MEMBER(udp_rss), MLX4, false},
+	{"trap-doorbells", MEMBER(trap_doorbells), MLX4, true},
+	{"no-empw", MEMBER(empw), MLX5, false},
+	{"no-compression", MEMBER(compression), MLX5, false},
+	{"inline-l2", MEMBER(inline_l2), MLX5, true},
+	{"sf", MEMBER(sf), MLX5, true},
+	{"switchdev", MEMBER(switchdev), MLX5, true},
+	{"no-clock", MEMBER(no_clock), MLX5, true},
+	{"old-umem", MEMBER(old_umem), MLX5, true},
+};
+
+static const char *
+parse_max_mtu(struct nic_config *nic, const char *digits, const char *end)
+{
+	char *stop;
+	const unsigned long mtu = strtoul(digits, &stop, 10);
+
+	if (stop != end || mtu < ETH_DATA_LEN || mtu > LARGEST_MTU)
+		return "max-mtu needs a number from 1500 to 16000";
+	nic->max_mtu = mtu;
+	return NULL;
+}
+
 static const char *
 parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 {
+	static const char max_mtu[] = "max-mtu=";
+
 	if (word_is(word, length, "ports=1") || word_is(word, length, "ports=2"))
 		nic->port_count = word[length - 1] - '0';
 	else if (word_is(word, length, "cqe32"))
 		nic->cqe_size = 32;
 	else if (word_is(word, length, "cqe128"))
 		nic->cqe_size = 128;
-	else if (word_is(word, length, "vf"))
-		nic->vf = true;
-	else if (word_is(word, length, "trap-doorbells"))
-		nic->trap_doorbells = true;
 	else if (word_is(word, length, "no-vxlan") && nic->model->vxlan)
 		nic->vxlan = false;
+	else if (strncasecmp(word, max_mtu, strlen(max_mtu)) == 0)
+		return parse_max_mtu(nic, word + strlen(max_mtu), word + length);
 	else
-		return "unknown sub-option; use ports=1, ports=2, cqe32, cqe128, vf, "
-		       "trap-doorbells or, on cx3pro, no-vxlan";
+		return "unknown sub-option; use ports=1, ports=2, cqe32, cqe128, vf, sriov, bond, "
+		       "rx-all, no-keep-fcs, no-udp-rss, max-mtu=N, trap-doorbells or, on cx3pro, "
+		       "no-vxlan";
 	return NULL;
 }
 
 static const char *
-parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
+parse_option(struct nic_config *nic, const char *word, size_t length)
 {
-	if (word_is(word, length, "no-empw"))
-		nic->empw = false;
-	else if (word_is(word, length, "no-compression"))
-		nic->compression = false;
-	else if (word_is(word, length, "inline-l2"))
-		nic->inline_l2 = true;
-	else if (word_is(word, length, "vf"))
-		nic->vf = true;
-	else if (word_is(word, length, "sf"))
-		nic->sf = true;
-	else if (word_is(word, length, "switchdev"))
-		nic->switchdev = true;
-	else if (word_is(word, length, "bond"))
-		nic->bond = true;
-	else
-		return "unknown sub-option; use no-empw, no-compression, inline-l2, vf, sf, "
-		       "switchdev or bond";
-	return NULL;
+	for (size_t i = 0; i < sizeof(switches) / sizeof(switches[0]); i++) {
+		if ((switches[i].families & 1U << nic->model->family) &&
+		    word_is(word, length, switches[i].name)) {
+			*(bool *)((char *)nic + switches[i].offset) = switches[i].value;
+			return NULL;
+		}
+	}
+	if (nic->model->family == FAMILY_MLX4)
+		return parse_mlx4_option(nic, word, length);
+	return "unknown sub-option; use no-empw, no-compression, inline-l2, vf, sf, switchdev, "
+	       "bond, no-clock or old-umem";
 }
 
 static const char *
@@ -75,8 +114,13 @@ check_nic(const struct nic_config *nic)
 {
 	if (nic->vf && nic->sf)
 		return "a function is either vf or sf; give one of them";
-	if (!nic_is_pf(nic) && (nic->switchdev || nic->bond))
+	if (!nic_is_pf(nic) && (nic->switchdev || nic->bond || nic->sriov))
 		return "only a physical function has this mode; leave out vf and sf";
+	if (nic->bond && nic->model->family == FAMILY_MLX4 && nic->port_count != 2)
+		return "a ConnectX-3 bonds its own two ports; add ports=2";
+	/* As mlx4_enable_ignore_fcs() in Linux. */
+	if (nic->rx_all && (nic->vf || nic->sriov || !nic->keep_fcs))
+		return "Linux has no rx-all with vf, sriov or no-keep-fcs; leave one out";
 	return NULL;
 }
 
@@ -94,15 +138,15 @@ parse_nic(struct nic_config *nic, const char *text)
 	if (nic->model == NULL)
 		return "this adapter is not modelled; use cx5, cx4lx, cx3 or cx3pro";
 	nic->vxlan = nic->model->vxlan;
+	nic->keep_fcs = nic->udp_rss = true;
+	nic->max_mtu = nic->model->family == FAMILY_MLX4 ? MLX4_MAX_MTU : 0;
 	nic->empw = nic->model->generation >= 5;
 	nic->inline_l2 = nic->model->generation == 4;
 	for (text += length; *text == ',' && error == NULL; text += length) {
 		length = strcspn(++text, ", ");
-		if (nic->model->family == FAMILY_MLX4)
-			error = parse_mlx4_option(nic, text, length);
-		else
-			error = parse_mlx5_option(nic, text, length);
+		error = parse_option(nic, text, length);
 	}
+	nic->vxlan &= !nic->vf; /* Linux chooses that mode only on a physical function. */
 	nic->pci_device = nic->vf ? nic->model->vf_pci_device : nic->model->pci_device;
 	return error != NULL ? error : check_nic(nic);
 }
@@ -262,4 +306,12 @@ uint64_t
 nic_guid(unsigned int index)
 {
 	return UINT64_C(0x020000fffe005e00) | index;
+}
+
+uint64_t
+user_namespace_id(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/user", &status) == 0 ? status.st_ino : 0;
 }

@@ -43,6 +43,8 @@
 #define ENV_SEED "MLXSIM_SEED"
 #define ENV_STEP "MLXSIM_STEP"
 #define ENV_TRACE "MLXSIM_TRACE"
+/* The inode of the launcher's user namespace, which stands for the initial one. */
+#define ENV_USER_NAMESPACE "MLXSIM_USER_NAMESPACE"
 /* The launcher's folder, with the sysfs tree and the shared state. */
 #define ENV_ROOT "MLXSIM_ROOT"
 
@@ -80,12 +82,19 @@ struct nic_config {
 	unsigned int cqe_size;
 	bool trap_doorbells;
 	bool vxlan; /* Linux is in VXLAN offload mode. */
+	bool sriov; /* It is a physical function that has virtual ones. */
+	bool rx_all; /* Its ports pass on frames with a wrong FCS. */
+	bool keep_fcs;
+	bool udp_rss;
+	unsigned int max_mtu; /* 0 on mlx5, where the model has no limit */
 	/* mlx5 */
 	bool empw;
 	bool compression;
 	bool inline_l2;
 	bool sf;
 	bool switchdev;
+	bool no_clock; /* Linux hides the clock's page. */
+	bool old_umem; /* Linux has pages of 64 KiB, and gives no umem smaller ones. */
 };
 
 static inline bool
@@ -94,10 +103,19 @@ nic_is_pf(const struct nic_config *nic)
 	return !nic->vf && !nic->sf;
 }
 
+/* An mlx4 adapter bonds its own ports, and then shows verbs only one. */
+static inline bool
+nic_bonds_own_ports(const struct nic_config *nic)
+{
+	return nic->bond && nic->port_count > 1;
+}
+
 /* In switchdev mode Linux has a verbs port for each vport: the function's own, then the uplink. */
 static inline unsigned int
 nic_verbs_ports(const struct nic_config *nic)
 {
+	if (nic_bonds_own_ports(nic))
+		return 1;
 	return nic->switchdev ? 2 : nic->port_count;
 }
 
@@ -152,5 +170,7 @@ const char *config_from_environment(struct config *config);
 void port_netdev(struct port_config port, const char *prefix, char name[NETDEV_NAME_SIZE]);
 void port_mac(struct port_config port, uint8_t mac[6]);
 uint64_t nic_guid(unsigned int index);
+/* Identifies the caller's user namespace. Returns 0 where /proc does not show it. */
+uint64_t user_namespace_id(void);
 
 #endif

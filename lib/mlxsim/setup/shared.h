@@ -31,6 +31,8 @@ struct shared_port {
 	struct traffic arrived;
 	struct traffic accepted; /* arrived, and a rule or the netdev wanted it */
 	_Atomic uint64_t over_mtu;
+	_Atomic uint64_t bad_fcs;
+	_Atomic uint64_t no_buffer; /* arrived, and met an empty ring */
 };
 
 struct fault_tally {

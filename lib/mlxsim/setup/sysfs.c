@@ -116,6 +116,21 @@ add_pci_function(struct tree *tree, const char *pci, const struct nic_config *ni
 		put(tree, "resource", "0x0 0x0 0x0\n");
 }
 
+/* The virtual function is as if passed to a guest, so no scan of the PCI bus finds it. */
+static void
+add_virtual_function(struct tree *tree, const char *pci, unsigned int index,
+		     const struct nic_config *nic)
+{
+	char function[32];
+
+	snprintf(function, sizeof(function), "devices/0000:5e:01.%u", index);
+	enter(tree, "%s", function);
+	put(tree, "device", "0x%04x\n", nic->model->vf_pci_device);
+	link_to(tree, "physfn", pci);
+	enter(tree, "%s", pci);
+	link_to(tree, "virtfn0", function);
+}
+
 /* An auxiliary device, below its PCI function. It has no PCI name, ids or NUMA node of its own. */
 static void
 add_subfunction(struct tree *tree, const char *device, const struct nic_config *nic)
@@ -207,6 +222,10 @@ add_adapter(struct tree *tree, unsigned int index, const struct nic_config *nic)
 		snprintf(device, sizeof(device), SYSFS_PCI_FOLDER "/" NIC_PCI_FORMAT, index);
 
 	add_pci_function(tree, device, nic);
+	if (!nic->vf)
+		put(tree, "sriov_numvfs", "%u\n", nic->sriov);
+	if (nic->sriov)
+		add_virtual_function(tree, device, index, nic);
 	if (nic->sf) {
 		snprintf(device + used, sizeof(device) - used, "/" NIC_SF_FORMAT, index);
 		add_subfunction(tree, device, nic);

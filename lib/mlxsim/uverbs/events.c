@@ -87,12 +87,23 @@ static void
 note_link(unsigned int end, unsigned int flags)
 {
 	const struct port_config port = sim.config.ports[end];
+	const struct nic_config *config = &sim.config.nics[port.nic];
 	const bool running = flags & IFF_RUNNING;
+	const bool changed = running != links[end].running;
 
-	if (running != links[end].running && !shared->removed[port.nic])
+	links[end].running = running;
+	if (!changed || shared->removed[port.nic])
+		return;
+	/* Linux reports each member's change as the state of the whole bond, on port 1. */
+	if (nic_bonds_own_ports(config))
+		post(&sim.nics[port.nic],
+		     links[config->first_port].running || links[config->first_port + 1].running
+			     ? EVENT_PORT_ACTIVE
+			     : EVENT_PORT_ERR,
+		     1);
+	else
 		post(&sim.nics[port.nic], running ? EVENT_PORT_ACTIVE : EVENT_PORT_ERR,
 		     port.number);
-	links[end].running = running;
 }
 
 /* The kernel's announcements, unlike polling, also show a link that has come back already. */

@@ -37,6 +37,7 @@ read_spec(struct flowspec *spec, uint32_t type, struct buffer body)
 
 	if (type == SPEC_ETH && !spec->has_eth) {
 		spec->has_eth = true;
+		buffer_read(body, spec->unmasked_mac, sizeof(spec->unmasked_mac));
 		return read_halves(body, &value->eth, &mask->eth, sizeof(mask->eth));
 	}
 	if (type == SPEC_IPV4 && !spec->has_ipv4) {

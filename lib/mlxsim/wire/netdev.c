@@ -53,6 +53,15 @@ netdev_find(const char *name)
 	return -1;
 }
 
+int
+netdev_check_mtu(const struct ifreq *request)
+{
+	const int end = netdev_find(request->ifr_name);
+	const int max = end < 0 ? 0 : sim.config.nics[sim.config.ports[end].nic].max_mtu;
+
+	return max != 0 && request->ifr_mtu > max ? -EINVAL : 0;
+}
+
 static int
 begin_request(struct route_message *message, uint16_t type, unsigned int end, unsigned int clear)
 {

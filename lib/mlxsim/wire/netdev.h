@@ -19,6 +19,8 @@ void netdev_close(void);
 
 /* Returns the end whose simN has this name, or -1. */
 int netdev_find(const char *name);
+/* Returns -EINVAL if a SIOCSIFMTU asks for more than the adapter's largest MTU, or else 0. */
+int netdev_check_mtu(const struct ifreq *request);
 /* Takes IFF_RUNNING away from simN, or gives it back. These two return 0 or a negative errno. */
 int netdev_set_plugged(unsigned int end, bool plugged);
 int netdev_remove(unsigned int end);

@@ -75,6 +75,23 @@ put_physical(struct listing *listing, const char *side, const struct traffic *tr
 		    cast_suffix);
 }
 
+/*
+ * Linux's en_port.c gives firmware's RDROP as rx_dropped, and a full port buffer (RdropOvflw) as
+ * rx_fifo_errors. It never sets rx_over_errors or rx_missed_errors, and a VF gets no firmware
+ * counter at all. ASSUMED: a frame that meets an empty ring counts in RDROP.
+ */
+static void
+put_mlx4_drops(struct listing *listing, const struct shared_port *port, bool vf)
+{
+	put(listing, vf ? 0 : port->no_buffer, "rx_dropped");
+	if (vf)
+		return;
+	put(listing, 0, "rx_over_errors");
+	put(listing, port->bad_fcs, "rx_crc_errors");
+	put(listing, 0, "rx_fifo_errors");
+	put(listing, 0, "rx_missed_errors");
+}
+
 unsigned int
 statistics_read(unsigned int end, char *names, __u64 *values)
 {
@@ -90,6 +107,8 @@ statistics_read(unsigned int end, char *names, __u64 *values)
 		put(&listing, 0, "rx_out_of_buffer");
 		put_vport(&listing, "rx", &port->accepted);
 		put_vport(&listing, "tx", &port->sent);
+	} else {
+		put_mlx4_drops(&listing, port, nic->vf);
 	}
 	/* Only a physical function sees the physical port. */
 	if (nic_is_pf(nic)) {

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "addresses.h"
 #include "fault/fault.h"
 #include "frame/headers.h"
 #include "frame/packet.h"
@@ -29,11 +30,14 @@ struct netdev {
 	size_t mtu;
 	bool mac_known;
 	uint8_t mac[ETH_ALEN];
+	uint8_t last_group[ETH_ALEN]; /* that was looked up */
+	bool joined_last_group;
 };
 
 struct injected {
 	STAILQ_ENTRY(injected) link;
 	unsigned int end;
+	bool bad_fcs;
 	size_t length;
 	uint8_t data[];
 };
@@ -42,6 +46,7 @@ static struct netdev netdevs[MAX_PORTS];
 static STAILQ_HEAD(, injected) injected = STAILQ_HEAD_INITIALIZER(injected);
 static unsigned int injected_count;
 static unsigned int moved;
+static bool delivering_bad_fcs;
 
 unsigned int
 wire_end(const struct nic *nic, unsigned int port)
@@ -92,6 +97,8 @@ bool
 wire_has_link(const struct nic *nic, unsigned int port)
 {
 	memset(netdevs, 0, sizeof(netdevs));
+	if (nic_bonds_own_ports(nic->config))
+		return netdev_at(wire_end(nic, 1))->link || netdev_at(wire_end(nic, 2))->link;
 	return netdev_at(wire_end(nic, port))->link;
 }
 
@@ -108,11 +115,33 @@ wire_is_for_netdev(const struct nic *nic, const struct packet *packet)
 	return memcmp(packet->data, netdev->mac, ETH_ALEN) == 0;
 }
 
+bool
+wire_is_for_netdev_group(const struct nic *nic, const struct packet *packet)
+{
+	const unsigned int end = wire_end(nic, packet->port);
+	struct netdev *netdev = &netdevs[end];
+
+	if (!(packet->data[0] & 1))
+		return false;
+	if (memcmp(packet->data, netdev->last_group, ETH_ALEN) != 0) {
+		memcpy(netdev->last_group, packet->data, ETH_ALEN);
+		netdev->joined_last_group = netdev_has_address(end, packet->data);
+	}
+	return netdev->joined_last_group;
+}
+
+bool
+wire_fcs_is_bad(void)
+{
+	return delivering_bad_fcs;
+}
+
 static void
 arrive(unsigned int end, const uint8_t *frame, size_t length)
 {
 	struct nic *nic = nic_at(end);
 	struct shared_port *port = &shared->ports[end];
+	const uint64_t overflows = nic->counters.rx_no_buffer;
 	const uint64_t unwanted = nic->counters.rx_no_rule;
 	struct packet packet;
 
@@ -126,10 +155,17 @@ arrive(unsigned int end, const uint8_t *frame, size_t length)
 		port->over_mtu++;
 		return;
 	}
+	port->bad_fcs += delivering_bad_fcs;
+	if (delivering_bad_fcs && !nic->config->rx_all) {
+		nic->counters.rx_bad_fcs++;
+		return;
+	}
 	statistics_count(&port->arrived, frame, length);
 	packet_parse(&packet, frame, length);
 	packet.port = sim.config.ports[end].number;
 	nic->family->receive(nic, &packet);
+	if (nic->counters.rx_no_buffer != overflows)
+		port->no_buffer++;
 	if (nic->counters.rx_no_rule == unwanted || (frame[0] & 1) ||
 	    wire_is_for_netdev(nic, &packet))
 		statistics_count(&port->accepted, frame, length);
@@ -167,7 +203,7 @@ wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t lengt
 }
 
 int
-wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length)
+wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length, bool bad_fcs)
 {
 	struct injected *entry;
 
@@ -179,6 +215,7 @@ wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length
 	if (entry == NULL)
 		return -ENOMEM;
 	entry->end = wire_end(nic, port);
+	entry->bad_fcs = bad_fcs;
 	entry->length = length;
 	memcpy(entry->data, frame, length);
 	STAILQ_INSERT_TAIL(&injected, entry, link);
@@ -220,7 +257,9 @@ deliver_injected(void)
 	while (entry != NULL) {
 		struct injected *next = STAILQ_NEXT(entry, link);
 
+		delivering_bad_fcs = entry->bad_fcs;
 		enter(entry->end, entry->data, entry->length);
+		delivering_bad_fcs = false;
 		free(entry);
 		entry = next;
 	}
