@@ -127,14 +127,11 @@ mx5_reset(const struct mx_adapter *adapter, enum mx5_opcode query, enum mx5_opco
 int
 mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object)
 {
-	struct mlx5dv_devx_obj *handle = object->handle;
-
-	if (handle == NULL)
+	if (object->handle == NULL)
 		return 0;
-	/* After a failure the object is left for the kernel to reap with the context. */
+	errno = mlx5dv_devx_obj_destroy(object->handle);
+	if (errno != 0 && !mx_adapter_is_gone(adapter))
+		return mx_verbs_failed(adapter->name, "destroy object %#x", object->number);
 	object->handle = NULL;
-	errno = mlx5dv_devx_obj_destroy(handle);
-	if (errno == 0 || mx_adapter_is_gone(adapter))
-		return 0;
-	return mx_verbs_failed(adapter->name, "destroy object %#x", object->number);
+	return 0;
 }

@@ -37,7 +37,7 @@ int mx5_reset(const struct mx_adapter *adapter, enum mx5_opcode query, enum mx5_
 /* Starts the command that moves an SQ or RQ between states. */
 void mx5_set_transition(rte_be32_t *in, enum mx5_opcode modify, const struct mx5_object *queue,
 			uint32_t from, uint32_t to);
-/* Does nothing where there is no object. */
+/* Does nothing where there is no object. After a refusal the object is kept, for another try. */
 int mx5_destroy(const struct mx_adapter *adapter, struct mx5_object *object);
 
 #endif

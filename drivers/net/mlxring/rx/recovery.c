@@ -53,7 +53,7 @@ restart_private(struct mx_port *port, struct mx_rxq *rxq)
 		return ret;
 	/* If the pool is short, later polls post the rest. */
 	mx_rxq_post_all(rxq);
-	return port->family->rxq_set_ready(port, rxq, true);
+	return mx_rxq_resume(port, rxq);
 }
 
 static struct mx_port *
@@ -72,7 +72,7 @@ restart_member(struct mx_rxq *member)
 	if (member->path == MX_RX_STOPPED)
 		return 0;
 	ret = mx_rxq_reset(port, member);
-	return ret < 0 ? ret : port->family->rxq_set_ready(port, member, true);
+	return ret < 0 ? ret : mx_rxq_resume(port, member);
 }
 
 /* Halts every member, and goes on from where the device has got to. */

@@ -180,7 +180,6 @@ mx_rxq_post_all(struct mx_rxq *rxq)
 		row = mx_rxq_row(rxq, &slot, &wqe);
 		if (mx_rxq_post_slowly(rxq, row) == row)
 			mx_rxq_post_slowly(rxq, rxq->settings.size - row);
-		mx_rxq_publish(rxq);
 	}
 }
 

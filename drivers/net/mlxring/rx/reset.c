@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Ends a queue's reception, for a stop or a recovery, and passes over what it had received. */
+/* Ends and resumes a queue's reception, and passes over what the queue had received. */
 
 #include "port/port.h"
+#include "strides.h"
 
 /* A cyclic ring's WQEs are taken in order, so the device still has those from taken to head. */
 static void
@@ -74,5 +75,22 @@ mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq)
 	/* The CQ outlives the reset. */
 	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE)
 		ret = mx_rxq_skip_completions(port, rxq);
+	return ret;
+}
+
+/* Every shipping driver holds the doorbell record at 0 until the queue is ready. */
+int
+mx_rxq_resume(struct mx_port *port, struct mx_rxq *rxq)
+{
+	int ret;
+
+	if (rxq->settings.ring != MX_RING_PRIVATE)
+		return port->family->rxq_set_ready(port, rxq, true);
+	*rxq->record = 0;
+	ret = port->family->rxq_set_ready(port, rxq, true);
+	if (ret == 0 && mx_rxq_is_striding(rxq))
+		mx_strides_publish(rxq);
+	else if (ret == 0)
+		mx_rxq_publish(rxq);
 	return ret;
 }

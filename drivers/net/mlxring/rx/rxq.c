@@ -176,7 +176,7 @@ mx_rxq_run(struct mx_port *port, struct mx_rxq *rxq)
 	int ret = private ? mx_rxq_fill(port, rxq) : 0;
 
 	if (ret == 0)
-		ret = port->family->rxq_set_ready(port, rxq, true);
+		ret = mx_rxq_resume(port, rxq);
 	if (ret < 0) {
 		if (private)
 			mx_rxq_empty(rxq);

@@ -192,6 +192,8 @@ int mx_rxq_adopt(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, vo
 /* reset.c; the caller holds the adapter's lock. */
 /* Ends the reception of a private queue or a member. The former gives up its mbufs. */
 int mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq);
+/* Lets a queue receive after its creation or a reset. A private one must have its WQEs written. */
+int mx_rxq_resume(struct mx_port *port, struct mx_rxq *rxq);
 /* Passes over the completions of a ring that nothing receives into, and frees their mbufs. */
 int mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring);
 
@@ -207,9 +209,12 @@ struct mx_counters mx_rxq_counters(const struct mx_rxq *rxq);
 /* Posts up to n slots from head without a wrap, for any pool and however few mbufs it has. */
 uint32_t mx_rxq_post_slowly(struct mx_rxq *rxq, uint32_t n);
 void mx_rxq_refill_list(struct mx_rxq *rxq);
-/* Posts all of an empty ring. After a failure, the ring has to be emptied. */
+/*
+ * Writes all the WQEs of an empty ring; only a list also tells the device. After a failure, the
+ * ring has to be emptied.
+ */
 int mx_rxq_fill(const struct mx_port *port, struct mx_rxq *rxq);
-/* Posts as much as the pools allow into a ring that is empty, and whose device has been reset. */
+/* The same with as many mbufs as the pools have, for a queue that has been reset. */
 void mx_rxq_post_all(struct mx_rxq *rxq);
 void mx_rxq_empty(struct mx_rxq *rxq);
 

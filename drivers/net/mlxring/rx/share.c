@@ -153,11 +153,14 @@ create_group(struct mx_port *port, struct mx_rxq *first)
 		return ret;
 	}
 	ret = mx_rxq_fill(port, group);
-	if (ret < 0)
+	if (ret < 0) {
 		destroy_group(port, group);
-	else
-		first->group = group;
-	return ret;
+		return ret;
+	}
+	if (group->settings.ring == MX_RING_CYCLIC)
+		mx_rxq_publish(group);
+	first->group = group;
+	return 0;
 }
 
 static int

@@ -239,7 +239,6 @@ mx_strides_fill(struct mx_rxq *rxq)
 				    rxq->keys.current.lkey);
 	strides->wqe = 0;
 	rxq->head = rxq->tail + settings->size;
-	mx_strides_publish(rxq);
 }
 
 void
