@@ -127,16 +127,15 @@ discard(struct mx_port *port, struct mx4_sink *sink)
 	return sink->qp == NULL ? mx4_create_failed(port, "a QP that drops") : 0;
 }
 
-static void
-sink_destroy(struct mx4_sink *sink)
+static int
+sink_destroy(struct mx_port *port, struct mx4_sink *sink)
 {
-	if (sink->qp != NULL)
-		ibv_destroy_qp(sink->qp);
-	if (sink->table != NULL)
-		ibv_destroy_rwq_ind_table(sink->table);
-	if (sink->cq != NULL)
-		ibv_destroy_cq(sink->cq);
-	*sink = (struct mx4_sink){0};
+	int ret = MX_DESTROY(port, ibv_destroy_qp, sink->qp, "a QP that rules lead to");
+
+	if (ret == 0)
+		ret = MX_DESTROY(port, ibv_destroy_rwq_ind_table, sink->table, "a WQ table");
+	return ret < 0 ? ret
+		       : MX_DESTROY(port, ibv_destroy_cq, sink->cq, "the CQ of a QP that drops");
 }
 
 static int
@@ -157,6 +156,7 @@ target_create(struct mx_port *port, struct mx_target *target)
 	steering->keepers = calloc(port->data->nb_rx_queues, sizeof(*steering->keepers));
 	if (steering->keepers == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
+	steering->keeper_count = port->data->nb_rx_queues;
 	for (uint16_t i = target->rss.table_size; ret == 0 && i < port->data->nb_rx_queues; i++) {
 		one.table[0] = i;
 		ret = spread(port, &one, &steering->keepers[i]);
@@ -165,17 +165,28 @@ target_create(struct mx_port *port, struct mx_target *target)
 }
 
 static void
-target_destroy(struct mx_port *port, struct mx_target *target)
+free_keepers(struct mx_port *port)
 {
 	struct mx4_steering *steering = &((struct mx4_port *)port)->steering;
 
-	sink_destroy(&((struct mx4_target *)target)->sink);
-	if (target != mx_own_target(port) || steering->keepers == NULL)
-		return;
-	for (uint16_t i = 0; i < port->data->nb_rx_queues; i++)
-		sink_destroy(&steering->keepers[i]);
 	free(steering->keepers);
 	steering->keepers = NULL;
+	steering->keeper_count = 0;
+}
+
+static int
+target_destroy(struct mx_port *port, struct mx_target *target)
+{
+	struct mx4_steering *steering = &((struct mx4_port *)port)->steering;
+	int ret = sink_destroy(port, &((struct mx4_target *)target)->sink);
+
+	if (target != mx_own_target(port))
+		return ret;
+	for (uint16_t i = 0; ret == 0 && i < steering->keeper_count; i++)
+		ret = sink_destroy(port, &steering->keepers[i]);
+	if (ret == 0)
+		free_keepers(port);
+	return ret;
 }
 
 /* Clears a mask that covers a whole field. */
@@ -272,6 +283,8 @@ flow_create(struct mx_port *port, struct rte_flow *base)
 			  .size = sizeof(specs.ports)},
 	};
 
+	if (flow->handle != NULL)
+		return 0;
 	put_layers(value, &specs.eth.val, &specs.ipv4.val, &specs.ports.val);
 	put_layers(mask, &specs.eth.mask, &specs.ipv4.mask, &specs.ports.mask);
 	if (rte_is_broadcast_ether_addr(&mask->dst_mac)) {
@@ -290,14 +303,12 @@ flow_create(struct mx_port *port, struct rte_flow *base)
 				    : 0;
 }
 
-static void
-flow_destroy(struct rte_flow *base)
+static int
+flow_withdraw(struct mx_port *port, struct rte_flow *base)
 {
 	struct mx4_flow *flow = (struct mx4_flow *)base;
 
-	if (flow->handle != NULL)
-		ibv_destroy_flow(flow->handle);
-	flow->handle = NULL;
+	return MX_DESTROY(port, ibv_destroy_flow, flow->handle, "a steering rule");
 }
 
 const struct mx_steering_ops mx4_steering_ops = {
@@ -312,5 +323,6 @@ const struct mx_steering_ops mx4_steering_ops = {
 	.target_create = target_create,
 	.target_destroy = target_destroy,
 	.flow_create = flow_create,
-	.flow_destroy = flow_destroy,
+	.flow_withdraw = flow_withdraw,
+	.abandon = free_keepers,
 };

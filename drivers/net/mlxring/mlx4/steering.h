@@ -23,6 +23,7 @@ struct mx4_steering {
 	struct mx4_target own;
 	/* The kernel passes a WQ's change of state on only while an RSS QP uses it. */
 	struct mx4_sink *keepers; /* by queue, for those beyond the port's table */
+	uint16_t keeper_count;
 };
 
 extern const struct mx_steering_ops mx4_steering_ops;

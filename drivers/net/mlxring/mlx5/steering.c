@@ -114,14 +114,21 @@ hash_update(struct mx_port *port, struct mx_target *base)
 	return ret;
 }
 
-static void
+static int
 target_destroy(struct mx_port *port, struct mx_target *base)
 {
 	struct mx5_target *target = (struct mx5_target *)base;
+	int ret = 0;
 
-	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++)
-		mx5_destroy(port->adapter, &target->tirs[i]);
-	mx5_destroy(port->adapter, &target->rqt);
+	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
+		ret = mx5_destroy(port->adapter, &target->tirs[i]);
+	return ret < 0 ? ret : mx5_destroy(port->adapter, &target->rqt);
+}
+
+static int
+table_update(struct mx_port *port, struct mx_target *target)
+{
+	return ((struct mx5_target *)target)->rqt.handle != NULL ? write_table(port, target) : 0;
 }
 
 static unsigned int
@@ -209,6 +216,8 @@ create_entry(struct mx_port *port, struct mx5_flow *flow, const struct mx_match 
 		{.type = MLX5DV_FLOW_ACTION_TAG, .tag_value = flow->base.rule.tag},
 	};
 
+	if (flow->entries[class] != NULL)
+		return 0;
 	if (target->rqt.handle != NULL) {
 		const int ret =
 			target->tirs[class].handle == NULL ? write_tir(port, target, class) : 0;
@@ -221,7 +230,8 @@ create_entry(struct mx_port *port, struct mx5_flow *flow, const struct mx_match 
 	for (unsigned int i = 0; i < MX5_MATCH_SECTIONS; i++)
 		if (!mx_is_filled(mask.sections[i], sizeof(mask.sections[i]), 0))
 			attr.match_criteria_enable |= RTE_BIT32(i);
-	flow->matchers[class] = mlx5dv_create_flow_matcher(port->adapter->context, &attr);
+	if (flow->matchers[class] == NULL)
+		flow->matchers[class] = mlx5dv_create_flow_matcher(port->adapter->context, &attr);
 	if (flow->matchers[class] == NULL)
 		return mx_verbs_failed(port->adapter->name, "create a flow matcher");
 	flow->entries[class] = mlx5dv_create_flow(flow->matchers[class],
@@ -252,19 +262,27 @@ flow_create(struct mx_port *port, struct rte_flow *flow)
 	return ret;
 }
 
-static void
-flow_destroy(struct rte_flow *base)
+static int
+flow_withdraw(struct mx_port *port, struct rte_flow *base)
 {
 	struct mx5_flow *flow = (struct mx5_flow *)base;
+	int ret = 0;
 
-	for (unsigned int i = MX_HASH_CLASSES; i-- > 0;) {
-		if (flow->entries[i] != NULL)
-			ibv_destroy_flow(flow->entries[i]);
-		if (flow->matchers[i] != NULL)
-			mlx5dv_destroy_flow_matcher(flow->matchers[i]);
-		flow->entries[i] = NULL;
-		flow->matchers[i] = NULL;
-	}
+	for (unsigned int i = MX_HASH_CLASSES; ret == 0 && i-- > 0;)
+		ret = MX_DESTROY(port, ibv_destroy_flow, flow->entries[i], "a steering rule");
+	return ret;
+}
+
+static int
+flow_destroy(struct mx_port *port, struct rte_flow *base)
+{
+	struct mx5_flow *flow = (struct mx5_flow *)base;
+	int ret = 0;
+
+	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
+		ret = MX_DESTROY(port, mlx5dv_destroy_flow_matcher, flow->matchers[i],
+				 "a flow matcher");
+	return ret;
 }
 
 /* Linux's raw_fs_is_multicast(), which tests the mask as if it were an address. */
@@ -286,8 +304,9 @@ const struct mx_steering_ops mx5_steering_ops = {
 	.is_demoted = is_demoted,
 	.target_create = write_table,
 	.target_destroy = target_destroy,
-	.table_update = write_table,
+	.table_update = table_update,
 	.hash_update = hash_update,
 	.flow_create = flow_create,
+	.flow_withdraw = flow_withdraw,
 	.flow_destroy = flow_destroy,
 };

@@ -47,7 +47,7 @@ want(struct mx_port *port, const struct rte_ether_addr *addr, const struct rte_e
 	found = tfind(&rule.match, &port->steering.filter_tree, compare_matches);
 	if (found != NULL) {
 		(*found)->is_wanted = true;
-		return 0;
+		return mx_rule_enforce(port, *found);
 	}
 	why = mx_rule_conflict(port, &rule, NULL);
 	if (why != NULL)
@@ -98,7 +98,14 @@ want_all(struct mx_port *port)
 	return ret;
 }
 
-/* Removes the filters that are not wanted, or to undo an update, those that are new. */
+static void
+retire(struct mx_port *port, struct rte_flow *filter)
+{
+	tdelete(filter, &port->steering.filter_tree, compare_matches);
+	mx_rule_retire(port, filter);
+}
+
+/* Retires the filters that are not wanted, or to undo an update, those that are new. */
 static void
 sweep(struct mx_port *port, bool undo)
 {
@@ -109,22 +116,42 @@ sweep(struct mx_port *port, bool undo)
 
 		next = LIST_NEXT(filter, link);
 		filter->is_new = filter->is_wanted = false;
-		if (stays)
-			continue;
-		tdelete(filter, &port->steering.filter_tree, compare_matches);
-		mx_rule_remove(port, filter);
+		if (!stays)
+			retire(port, filter);
 	}
+}
+
+/* Takes the filters that are not wanted out of force, in the adapter and in a VF's e-switch. */
+static int
+withdraw_unwanted(struct mx_port *port)
+{
+	struct rte_flow *filter;
+	int ret = 0;
+
+	LIST_FOREACH(filter, &port->steering.filters, link)
+		if (ret == 0 && !filter->is_wanted)
+			ret = mx_rule_withdraw(port, filter);
+	if (ret == 0 && port->steering.active)
+		ret = mx_vf_listen(port);
+	if (ret < 0)
+		mx_rules_restore(port);
+	return ret;
 }
 
 /* New filters come before old ones go, so that a frame that both accept is never lost. */
 int
 mx_steer_update(struct mx_port *port)
 {
-	int ret = port->steering.isolated ? 0 : want_all(port);
+	int ret;
 
-	if (ret == 0 && port->steering.active)
-		ret = mx_vf_listen(port);
+	pthread_mutex_lock(&port->adapter->lock);
+	mx_rules_settle(port);
+	ret = port->steering.isolated ? 0 : want_all(port);
+	if (ret == 0)
+		ret = withdraw_unwanted(port);
 	sweep(port, ret < 0);
+	mx_rules_settle(port);
+	pthread_mutex_unlock(&port->adapter->lock);
 	return ret;
 }
 
@@ -178,10 +205,41 @@ mx_mac_add(struct rte_eth_dev *dev, struct rte_ether_addr *addr, uint32_t index,
 	return CHANGE(dev, dev->data->mac_addrs[index], *addr);
 }
 
+static bool
+needs_address(const struct mx_port *port, const struct rte_ether_addr *addr)
+{
+	const struct mx_multicast *groups = &port->steering.multicast;
+
+	for (uint32_t i = 0; i < groups->count; i++)
+		if (rte_is_same_ether_addr(addr, &groups->addrs[i]))
+			return true;
+	return rte_is_broadcast_ether_addr(addr);
+}
+
+/*
+ * ethdev forgets the address whatever happens. So filters that the adapter refuses to give up are
+ * retired all the same, and each later change of the port's steering tries again.
+ */
 void
 mx_mac_remove(struct rte_eth_dev *dev, uint32_t index)
 {
-	CHANGE(dev, dev->data->mac_addrs[index], no_bits);
+	const struct rte_ether_addr addr = dev->data->mac_addrs[index];
+	struct mx_port *port = mx_port_of(dev);
+	struct rte_flow *filter, *next;
+
+	if (CHANGE(dev, dev->data->mac_addrs[index], no_bits) == 0 || needs_address(port, &addr))
+		return;
+	pthread_mutex_lock(&port->adapter->lock);
+	for (filter = LIST_FIRST(&port->steering.filters); filter != NULL; filter = next) {
+		const struct mx_match *match = &filter->rule.match;
+
+		next = LIST_NEXT(filter, link);
+		if (rte_is_same_ether_addr(&match->value.outer.dst_mac, &addr) &&
+		    rte_is_broadcast_ether_addr(&match->mask.outer.dst_mac))
+			retire(port, filter);
+	}
+	mx_rules_settle(port);
+	pthread_mutex_unlock(&port->adapter->lock);
 }
 
 int

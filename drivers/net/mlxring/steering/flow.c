@@ -53,27 +53,58 @@ flow_create(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
 	if (translate(port, attr, pattern, actions, &rule, &rss, error) < 0)
 		return NULL;
 	pthread_mutex_lock(&port->adapter->lock);
+	mx_rules_settle(port);
 	ret = mx_rule_add(port, &rule, &rss, &flow);
+	if (ret < 0)
+		mx_rules_settle(port);
 	pthread_mutex_unlock(&port->adapter->lock);
 	if (ret < 0)
 		fail(error, -ret, "the rule could not be put in force; the log says why");
 	return flow;
 }
 
+/* Removes the rules from first up to end, which stays: all of them, or none. */
+static int
+remove_range(struct mx_port *port, struct rte_flow *first, const struct rte_flow *end,
+	     struct rte_flow_error *error)
+{
+	struct rte_flow *flow, *next;
+	int ret = 0;
+
+	pthread_mutex_lock(&port->adapter->lock);
+	for (flow = first; ret == 0 && flow != end; flow = LIST_NEXT(flow, link))
+		ret = mx_rule_withdraw(port, flow);
+	for (flow = first; ret == 0 && flow != end; flow = next) {
+		next = LIST_NEXT(flow, link);
+		mx_rule_retire(port, flow);
+	}
+	if (ret < 0)
+		mx_rules_restore(port);
+	else
+		mx_rules_settle(port);
+	pthread_mutex_unlock(&port->adapter->lock);
+	return ret < 0 ? fail(error, -ret, "the adapter refuses to give up a rule; try again") : 0;
+}
+
 static int
 flow_destroy(struct rte_eth_dev *dev, struct rte_flow *flow, struct rte_flow_error *error)
 {
-	if (flow != NULL && mx_flows_remove(mx_port_of(dev), flow))
-		return 0;
+	struct mx_port *port = mx_port_of(dev);
+	const struct rte_flow *known;
+
+	LIST_FOREACH(known, &port->steering.flows, link)
+		if (known == flow)
+			return remove_range(port, flow, LIST_NEXT(flow, link), error);
 	return rte_flow_error_set(error, ENOENT, RTE_FLOW_ERROR_TYPE_HANDLE, flow,
 				  "the port has no such rule");
 }
 
 static int
-flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error __rte_unused)
+flow_flush(struct rte_eth_dev *dev, struct rte_flow_error *error)
 {
-	mx_flows_remove(mx_port_of(dev), NULL);
-	return 0;
+	struct mx_port *port = mx_port_of(dev);
+
+	return remove_range(port, LIST_FIRST(&port->steering.flows), NULL, error);
 }
 
 static int

@@ -36,7 +36,8 @@ check_flow_queues(const struct mx_port *port)
 
 	/* A rule that drops has an empty table, but is in force only on a port that receives. */
 	LIST_FOREACH(target, &port->steering.targets, link)
-		for (uint32_t i = 0; i == 0 || i < target->rss.table_size; i++)
+		for (uint32_t i = 0; target->users > 0 && (i == 0 || i < target->rss.table_size);
+		     i++)
 			if (target->rss.table[i] >= port->data->nb_rx_queues)
 				return MX_FAIL(
 					EBUSY,

@@ -24,7 +24,15 @@ struct mx_rule {
 struct mx_target {
 	LIST_ENTRY(mx_target) link;
 	unsigned int users;
+	bool complete; /* it has all its device objects */
 	struct mx_rss rss;
+};
+
+/* How much of a rule the adapter applies. */
+enum mx_force {
+	MX_NOT_IN_FORCE,
+	MX_PARTLY_IN_FORCE,
+	MX_IN_FORCE,
 };
 
 /* A rule that a port has. A family's own starts with this. */
@@ -32,11 +40,15 @@ struct rte_flow {
 	struct mx_rule rule;
 	LIST_ENTRY(rte_flow) link;
 	struct mx_target *target;
+	enum mx_force force;
 	bool is_new; /* these two serve mx_steer_update() */
 	bool is_wanted;
 };
 
-/* What a family supplies. Destroying tolerates what was not, or only partly, created. */
+/*
+ * What a family supplies. Destroying tolerates what was not, or only partly, created, and keeps the
+ * handle of whatever the adapter refuses to destroy.
+ */
 struct mx_steering_ops {
 	size_t flow_size;
 	size_t target_size;
@@ -54,12 +66,18 @@ struct mx_steering_ops {
 	void (*rss_adjust)(struct mx_port *port);
 
 	int (*target_create)(struct mx_port *port, struct mx_target *target);
-	void (*target_destroy)(struct mx_port *port, struct mx_target *target);
+	int (*target_destroy)(struct mx_port *port, struct mx_target *target);
 	/* Make the device follow target->rss without losing a frame. Both or neither. */
 	int (*table_update)(struct mx_port *port, struct mx_target *target);
 	int (*hash_update)(struct mx_port *port, struct mx_target *target);
+	/* Creates those of the rule's device objects that are missing. */
 	int (*flow_create)(struct mx_port *port, struct rte_flow *flow);
-	void (*flow_destroy)(struct rte_flow *flow);
+	/* Destroys the objects that act on frames. */
+	int (*flow_withdraw)(struct mx_port *port, struct rte_flow *flow);
+	/* Destroys the other objects of a withdrawn rule. Optional. */
+	int (*flow_destroy)(struct mx_port *port, struct rte_flow *flow);
+	/* Frees the memory that holds the handles of the port's own target. Optional. */
+	void (*abandon)(struct mx_port *port);
 };
 
 static inline bool
@@ -68,14 +86,34 @@ mx_is_filter(const struct mx_rule *rule)
 	return rule->priority >= MX_PRIORITY_FILTER;
 }
 
-/* rules.c */
+/* rules.c. The caller holds the adapter's lock. */
 struct mx_target *mx_own_target(struct mx_port *port);
-/* Puts the rule in force if the port is started. A filter has no rss of its own. */
+/* Puts the rule in force if the port is started. Without rss it leads to the port's own target. */
 int mx_rule_add(struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
 		struct rte_flow **flow);
-void mx_rule_remove(struct mx_port *port, struct rte_flow *flow);
-/* Removes one flow rule, or with NULL all. Returns whether there was one. */
-bool mx_flows_remove(struct mx_port *port, const struct rte_flow *only);
+/* Puts a rule wholly in force, if the port is started. */
+int mx_rule_enforce(struct mx_port *port, struct rte_flow *flow);
+/*
+ * Removing takes two steps, so that several rules can go all or none. After a failure of the first,
+ * mx_rules_restore() puts back whatever has been withdrawn. The second cannot fail.
+ */
+int mx_rule_withdraw(struct mx_port *port, struct rte_flow *flow);
+void mx_rule_retire(struct mx_port *port, struct rte_flow *flow);
+void mx_rules_restore(struct mx_port *port);
+/* Destroys the objects of retired rules, and makes good what earlier failures have left undone. */
+void mx_rules_settle(struct mx_port *port);
+
+/* Destroys an object with a verb that returns an errno, and then clears the handle. */
+#define MX_DESTROY(port, verb, handle, what)                                           \
+	__extension__({                                                                \
+		const int destroyed =                                                  \
+			(handle) != NULL ? mx_destroyed(port, verb(handle), what) : 0; \
+                                                                                       \
+		if (destroyed == 0)                                                    \
+			(handle) = NULL;                                               \
+		destroyed;                                                             \
+	})
+int mx_destroyed(const struct mx_port *port, int error, const char *what);
 
 /* conflicts.c */
 /* Returns NULL, or why the adapter could not keep this rule apart from one that the port has. */

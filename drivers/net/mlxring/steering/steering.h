@@ -57,26 +57,36 @@ struct mx_multicast {
 	struct rte_ether_addr addrs[MX_MAX_MULTICAST_ADDRS];
 };
 
+LIST_HEAD(mx_rules, rte_flow);
+
 /* Rules and targets last across a stop. Only their device objects go. */
 struct mx_steering {
-	LIST_HEAD(, rte_flow) filters; /* the port's own rules */
-	LIST_HEAD(, rte_flow) flows; /* the application's */
+	struct mx_rules filters; /* the port's own rules */
+	struct mx_rules flows; /* the application's */
+	struct mx_rules retired; /* removed, but the adapter has refused to destroy some object */
 	LIST_HEAD(, mx_target) targets; /* of the flows */
 	void *filter_tree; /* for tsearch(), by match */
 	struct mx_multicast multicast;
 	int listener; /* the socket of vf.c */
 	bool listens;
 	bool isolated;
-	bool active; /* the rules are in force */
+	bool active; /* the rules are to be in force */
+	bool torn; /* a failed change could not be undone in the adapter */
 };
 
 /* rules.c. The caller holds the adapter's lock, and the Rx queues have their device objects. */
 int mx_steer_start(struct mx_port *port);
-void mx_steer_stop(struct mx_port *port);
+/*
+ * An object that the adapter refuses to destroy keeps its handle, and may still name Rx queues.
+ * The next stop, start or close tries again.
+ */
+int mx_steer_stop(struct mx_port *port);
 /* An Rx queue has a new device object. Makes the tables that named the old one follow. */
 int mx_steer_retarget(struct mx_port *port, uint16_t queue);
-/* Frees what outlives a stop. */
-void mx_steer_close(struct mx_port *port);
+/* Stops, and frees what outlives a stop. After a failure it can be called again. */
+int mx_steer_close(struct mx_port *port);
+/* Gives up after a failed close. The kernel destroys the objects when the adapter is closed. */
+void mx_steer_abandon(struct mx_port *port);
 /* Adds to info. Reads only what every process shares. */
 void mx_steer_info(const struct mx_port *port, struct rte_eth_dev_info *info);
 
