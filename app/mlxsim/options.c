@@ -20,6 +20,7 @@ static const char usage[] =
 	"                             0000:5e:00.N, netdev simN, RDMA device mlx5_N.\n"
 	"        no-empw              it lacks enhanced multi-packet send\n"
 	"        no-compression       it lacks CQE compression\n"
+	"        no-swp               it lacks the software parser\n"
 	"        inline-l2            it needs 18 header bytes inside each send WQE\n"
 	"        vf                   it is a virtual function\n"
 	"        sf                   it is a sub-function, on the auxiliary bus\n"

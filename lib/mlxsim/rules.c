@@ -35,6 +35,8 @@ static const char *const rule_names[RULE_COUNT] = {
 	[RULE_NO_HEADROOM] = "no-headroom",
 	[RULE_STALE_WQE] = "stale-wqe",
 	[RULE_SRQ_ERASED] = "srq-erased",
+	[RULE_SWP_NOT_ALLOWED] = "swp-not-allowed",
+	[RULE_BAD_SWP_OFFSET] = "bad-swp-offset",
 };
 
 static void
@@ -90,6 +92,7 @@ is_suspended(enum rule rule, const struct nic *nic)
 	case RULE_WQE_IN_USE:
 		return is_misled(nic, SIDE_RX) || is_misled(nic, SIDE_TX);
 	case RULE_MALFORMED_WQE:
+	case RULE_BAD_SWP_OFFSET:
 	case RULE_NO_HEADROOM:
 	case RULE_STALE_WQE:
 		return is_misled(nic, SIDE_TX);

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-mlxsim_sources += files('offload.c', 'packet.c')
+mlxsim_sources += files('layers.c', 'offload.c', 'packet.c')

@@ -6,7 +6,6 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "packet.h"
 #include "wire/wire.h"
 
 #define CRC32_POLYNOMIAL 0xedb88320 /* of IEEE 802.3, lowest bit first */
@@ -50,39 +49,41 @@ fill_l4(const struct packet *packet)
 	put(packet->l4, field, sum == 0 && !tcp ? 0xffff : sum); /* To UDP, 0 means none. */
 }
 
+void
+offload_fill(const struct layers *layers, unsigned int which)
+{
+	if (layers->tunnelled && (which & OFFLOAD_INNER_L3))
+		fill_l3(&layers->inner);
+	if (layers->tunnelled && (which & OFFLOAD_INNER_L4))
+		fill_l4(&layers->inner);
+	if (which & OFFLOAD_L3)
+		fill_l3(&layers->outer);
+	/* The outer L4 checksum covers the inner ones, so it comes last. */
+	if (which & OFFLOAD_L4)
+		fill_l4(&layers->outer);
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): written through the parser's pointers. */
 void
 offload_checksums(uint8_t *frame, size_t length, unsigned int which)
 {
-	struct packet outer, inner;
+	struct layers layers;
 
-	packet_parse(&outer, frame, length);
-	/* The outer L4 checksum covers the inner ones. */
-	if ((which & (OFFLOAD_INNER_L3 | OFFLOAD_INNER_L4)) && packet_parse_inner(&inner, &outer)) {
-		if (which & OFFLOAD_INNER_L3)
-			fill_l3(&inner);
-		if (which & OFFLOAD_INNER_L4)
-			fill_l4(&inner);
-	}
-	if (which & OFFLOAD_L3)
-		fill_l3(&outer);
-	if (which & OFFLOAD_L4)
-		fill_l4(&outer);
+	layers_find(&layers, &(struct parser){0}, frame, length);
+	offload_fill(&layers, which);
 }
 
-/* Returns the layer that should carry TCP. */
 static const struct packet *
-parse_layers(struct packet layers[2], const uint8_t *data, size_t length)
+tcp_layer(const struct layers *layers)
 {
-	packet_parse(&layers[0], data, length);
-	return &layers[packet_parse_inner(&layers[1], &layers[0])];
+	return layers->tunnelled ? &layers->inner : &layers->outer;
 }
 
 static const char *
 check_large_send(const struct large_send *send)
 {
 	const struct packet *last;
-	struct packet layers[2];
+	struct layers layers;
 
 	if (send->mss == 0)
 		return "an MSS of 0";
@@ -90,7 +91,8 @@ check_large_send(const struct large_send *send)
 		return "no Ethernet header or no payload";
 	if (send->header_size + send->mss > MAX_FRAME && send->length > MAX_FRAME)
 		return "segments longer than any frame";
-	last = parse_layers(layers, send->data, send->header_size);
+	layers_find(&layers, &send->parser, send->data, send->header_size);
+	last = tcp_layer(&layers);
 	if (last->l4 == NULL || last->ip_protocol != IPPROTO_TCP)
 		return "headers that hold no TCP header";
 	if (get(last->l4, TCP_WORDS) * 4 < TCP_SIZE ||
@@ -112,16 +114,16 @@ fit_ip(const struct packet *packet, unsigned int index)
 
 /* As Linux's own segmentation, for which an adapter stands in. */
 static void
-fit_headers(uint8_t *frame, size_t length, unsigned int index, size_t offset, bool is_final)
+fit_headers(const struct layers *layers, unsigned int index, size_t offset, bool is_final)
 {
-	struct packet layers[2];
-	const struct packet *last = parse_layers(layers, frame, length);
+	const struct packet *outer = &layers->outer;
+	const struct packet *last = tcp_layer(layers);
 
 	fit_ip(last, index);
-	if (last != &layers[0])
-		fit_ip(&layers[0], index);
-	if (layers[0].tunnel == TUNNEL_VXLAN)
-		put(layers[0].l4, UDP_LENGTH, bytes_left(&layers[0], layers[0].l4));
+	if (layers->tunnelled)
+		fit_ip(outer, index);
+	if (layers->tunnelled && outer->l4 != NULL && outer->ip_protocol == IPPROTO_UDP)
+		put(outer->l4, UDP_LENGTH, bytes_left(outer, outer->l4));
 	put(last->l4, TCP_SEQUENCE, get(last->l4, TCP_SEQUENCE) + offset);
 	if (index > 0)
 		put(last->l4, TCP_CWR, 0);
@@ -141,11 +143,13 @@ offload_segment(const struct large_send *send, struct nic *nic, unsigned int por
 	for (size_t offset = 0; fault == NULL && offset < total; offset += send->mss) {
 		const size_t part = total - offset < send->mss ? total - offset : send->mss;
 		const size_t length = send->header_size + part;
+		struct layers layers;
 
 		memcpy(frame, send->data, send->header_size);
 		memcpy(frame + send->header_size, send->data + send->header_size + offset, part);
-		fit_headers(frame, length, offset / send->mss, offset, offset + part == total);
-		offload_checksums(frame, length, send->checksums);
+		layers_find(&layers, &send->parser, frame, length);
+		fit_headers(&layers, offset / send->mss, offset, offset + part == total);
+		offload_fill(&layers, send->checksums);
 		wire_send(nic, port, frame, length);
 	}
 	return fault;

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The edits that an adapter of any family makes to a frame. It finds the headers by itself. */
+/* The edits that an adapter of any family makes to a frame. */
 
 #ifndef MLXSIM_OFFLOAD_H
 #define MLXSIM_OFFLOAD_H
 
 #include "device.h"
 #include "headers.h"
+#include "layers.h"
 
 /* Headers and payload together. ASSUMED: no family advertises more than 256 KiB of payload. */
 #define MAX_LARGE_SEND ((1 << 18) + 1024)
@@ -25,6 +26,7 @@ struct large_send {
 	size_t header_size; /* up to the end of the TCP header, which may be in a tunnel */
 	size_t mss;
 	unsigned int checksums; /* to fill in each segment */
+	struct parser parser; /* Its offsets, if any, suit the headers. */
 };
 
 /*
@@ -32,6 +34,8 @@ struct large_send {
  * skipped, as is the L4 header of a fragment. The frame is at least an Ethernet header long.
  */
 void offload_checksums(uint8_t *frame, size_t length, unsigned int which);
+/* The same, for headers that were found in a frame that the caller may write. */
+void offload_fill(const struct layers *layers, unsigned int which);
 
 /* Puts the segments on the wire and returns NULL, or sends nothing and returns what is wrong. */
 const char *offload_segment(const struct large_send *send, struct nic *nic, unsigned int port);

@@ -8,6 +8,8 @@
 #include "headers.h"
 
 #define MAX_VLAN_TAGS 2
+/* net_mlx5's limit for an adapter whose max_geneve_opt_len is 0. */
+#define MAX_GENEVE_OPTION_WORDS 14
 
 uint16_t
 ones_sum(uint32_t sum, const uint8_t *data, size_t length)
@@ -138,20 +140,38 @@ gre_size(const uint8_t *gre)
 			   get(gre, GRE_HAS_SEQUENCE));
 }
 
+static size_t
+geneve_size(const uint8_t *geneve)
+{
+	return GENEVE_SIZE + GENEVE_WORD * get(geneve, GENEVE_OPTION_WORDS);
+}
+
+void
+packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype)
+{
+	*packet = (struct packet){.data = data, .length = length, .ethertype = ethertype};
+	parse_ip(packet, 0);
+}
+
+/* Whether a tunnel header of this size is whole, and is followed by Ethernet or IP. */
 static bool
-is_gre_tunnel(const uint8_t *gre, size_t present)
+carries_frame(const uint8_t *header, size_t size, size_t present, uint16_t ethertype)
 {
 	struct packet inner;
 
-	if (present < GRE_WORD || present < gre_size(gre) || get(gre, GRE_VERSION) != 0 ||
-	    get(gre, GRE_HAS_ROUTING))
+	if (present < size)
 		return false;
-	inner = (struct packet){
-		.data = gre, .length = present, .ethertype = get(gre, GRE_PROTOCOL)};
-	if (inner.ethertype == ETH_P_TEB)
-		return present >= gre_size(gre) + ETH_HLEN;
-	parse_ip(&inner, gre_size(gre));
+	if (ethertype == ETH_P_TEB)
+		return present >= size + ETH_HLEN;
+	packet_parse_ip(&inner, header + size, present - size, ethertype);
 	return inner.l3 != NULL;
+}
+
+static bool
+is_gre_tunnel(const uint8_t *gre, size_t present)
+{
+	return present >= GRE_WORD && get(gre, GRE_VERSION) == 0 && !get(gre, GRE_HAS_ROUTING) &&
+	       carries_frame(gre, gre_size(gre), present, get(gre, GRE_PROTOCOL));
 }
 
 void
@@ -175,24 +195,51 @@ packet_parse(struct packet *packet, const uint8_t *data, size_t length)
 	}
 }
 
+void
+packet_find_geneve(struct packet *packet)
+{
+	const uint8_t *geneve;
+
+	if (packet->l4 == NULL || packet->ip_protocol != IPPROTO_UDP ||
+	    get(packet->l4, UDP_DESTINATION) != GENEVE_PORT ||
+	    bytes_left(packet, packet->l4) < UDP_SIZE + GENEVE_SIZE)
+		return;
+	geneve = packet->l4 + UDP_SIZE;
+	if (get(geneve, GENEVE_VERSION) != 0 ||
+	    get(geneve, GENEVE_OPTION_WORDS) > MAX_GENEVE_OPTION_WORDS ||
+	    !carries_frame(geneve, geneve_size(geneve), bytes_left(packet, geneve),
+			   get(geneve, GENEVE_PROTOCOL)))
+		return;
+	packet->tunnel = TUNNEL_GENEVE;
+	packet->tunnel_header = geneve;
+}
+
 bool
 packet_parse_inner(struct packet *inner, const struct packet *outer)
 {
 	const uint8_t *header = outer->tunnel_header;
-	const bool gre = outer->tunnel == TUNNEL_GRE;
+	uint16_t ethertype = ETH_P_TEB;
 	const uint8_t *start;
 
-	if (outer->tunnel == TUNNEL_NONE)
+	switch (outer->tunnel) {
+	case TUNNEL_VXLAN:
+		start = header + VXLAN_SIZE;
+		break;
+	case TUNNEL_GRE:
+		start = header + gre_size(header);
+		ethertype = get(header, GRE_PROTOCOL);
+		break;
+	case TUNNEL_GENEVE:
+		start = header + geneve_size(header);
+		ethertype = get(header, GENEVE_PROTOCOL);
+		break;
+	default:
 		return false;
-	start = header + (gre ? gre_size(header) : VXLAN_SIZE);
-	if (gre && get(header, GRE_PROTOCOL) != ETH_P_TEB) {
-		*inner = (struct packet){.data = start,
-					 .length = bytes_left(outer, start),
-					 .ethertype = get(header, GRE_PROTOCOL)};
-		parse_ip(inner, 0);
-	} else {
-		parse_ethernet(inner, start, bytes_left(outer, start));
 	}
+	if (ethertype == ETH_P_TEB)
+		parse_ethernet(inner, start, bytes_left(outer, start));
+	else
+		packet_parse_ip(inner, start, bytes_left(outer, start), ethertype);
 	inner->port = outer->port;
 	return true;
 }

@@ -15,6 +15,7 @@ enum tunnel {
 	TUNNEL_NONE,
 	TUNNEL_VXLAN, /* on UDP port 4789 */
 	TUNNEL_GRE, /* version 0, around Ethernet (as in NVGRE), IPv4 or IPv6 */
+	TUNNEL_GENEVE, /* version 0 on UDP port 6081, around the same three */
 };
 
 /* A frame's outer headers, or those inside its tunnel. Pointers lead into the frame. */
@@ -39,7 +40,7 @@ struct packet {
 	bool l3_ok;
 	bool l4_ok;
 	enum tunnel tunnel;
-	const uint8_t *tunnel_header; /* a whole VXLAN or GRE header, or NULL */
+	const uint8_t *tunnel_header; /* a whole header with its options, or NULL */
 };
 
 static inline size_t
@@ -50,10 +51,14 @@ bytes_left(const struct packet *packet, const uint8_t *from)
 
 /* The frame is at least an Ethernet header long. */
 void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
+/* Looks for Geneve in a parsed frame, which only some adapters do. */
+void packet_find_geneve(struct packet *packet);
+/* Parses data that starts with an IP header. */
+void packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype);
 
 /*
  * Parses what a tunnel carries, and returns false if there is no tunnel. The result serves wherever
- * a frame does. GRE may carry IP without Ethernet, and then data is the same as l3.
+ * a frame does. A tunnel may carry IP without Ethernet, and then data is the same as l3.
  */
 bool packet_parse_inner(struct packet *inner, const struct packet *outer);
 

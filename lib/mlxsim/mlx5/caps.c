@@ -76,6 +76,11 @@ enum {
 	ETHERNET_ENHANCED_MULTI_PKT_SEND_WQE = FIELD(0x1a, 1),
 	ETHERNET_TUNNEL_STATELESS_GRE = FIELD(0x1e, 1),
 	ETHERNET_TUNNEL_STATELESS_VXLAN = FIELD(0x1f, 1),
+	ETHERNET_SWP = FIELD(0x20, 1),
+	ETHERNET_SWP_CSUM = FIELD(0x21, 1),
+	ETHERNET_SWP_LSO = FIELD(0x22, 1),
+	ETHERNET_TUNNEL_STATELESS_GENEVE_TX = FIELD(0x24, 1),
+	ETHERNET_TUNNEL_STATELESS_GENEVE_RX = FIELD(0x3f, 1),
 	INLINE_SEE_VPORT = 1,
 	INLINE_NOT_REQUIRED = 2,
 
@@ -155,6 +160,11 @@ fill_ethernet(uint8_t *page, const struct nic_config *config)
 	set(page, ETHERNET_SCATTER_FCS, 1);
 	set(page, ETHERNET_TUNNEL_STATELESS_GRE, 1);
 	set(page, ETHERNET_TUNNEL_STATELESS_VXLAN, 1);
+	set(page, ETHERNET_SWP, config->swp);
+	set(page, ETHERNET_SWP_CSUM, config->swp);
+	set(page, ETHERNET_SWP_LSO, config->swp);
+	set(page, ETHERNET_TUNNEL_STATELESS_GENEVE_TX, config->geneve);
+	set(page, ETHERNET_TUNNEL_STATELESS_GENEVE_RX, config->geneve);
 	set(page, ETHERNET_WQE_INLINE_MODE,
 	    config->inline_l2 ? INLINE_SEE_VPORT : INLINE_NOT_REQUIRED);
 	set(page, ETHERNET_RSS_IND_TBL_CAP, LOG_MAX_RQT_SIZE);
@@ -317,6 +327,12 @@ caps_query_device(struct command *command)
 		reply.cqe_comp_caps.supported_format =
 			MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
 	}
+	if (config->geneve)
+		reply.tunnel_offloads_caps |= MLX5_IB_TUNNELED_OFFLOADS_GENEVE;
+	if (config->swp)
+		reply.sw_parsing_caps = (struct mlx5_ib_sw_parsing_caps){
+			MLX5_IB_SW_PARSING | MLX5_IB_SW_PARSING_CSUM | MLX5_IB_SW_PARSING_LSO,
+			1 << IB_UVERBS_QPT_RAW_PACKET};
 	/* net_mlx5 looks at the second flag only if the first is set. */
 	if (config->empw)
 		reply.mlx5_ib_support_multi_pkt_send_wqes =

@@ -302,12 +302,21 @@ enum {
 
 	/* The Ethernet segment, from the start of the WQE. */
 	ETH_PARSER_OFFSETS = BYTES(16, 4),
+	ETH_OUTER_L4_OFFSET = BYTES(16, 1),
+	ETH_OUTER_L3_OFFSET = BYTES(17, 1),
+	ETH_INNER_L4_OFFSET = BYTES(18, 1),
+	ETH_INNER_L3_OFFSET = BYTES(19, 1),
+	PARSER_OFFSET_UNIT = 2,
 	ETH_L4_CHECKSUM = FIELD(0xa0, 1),
 	ETH_L3_CHECKSUM = FIELD(0xa1, 1),
 	ETH_INNER_L4_CHECKSUM = FIELD(0xa2, 1),
 	ETH_INNER_L3_CHECKSUM = FIELD(0xa3, 1),
 	ETH_RESERVED_FLAGS = FIELD(0xa4, 4),
 	ETH_PARSER_FLAGS = BYTES(21, 1),
+	PARSER_INNER_IPV6 = 1 << 0,
+	PARSER_INNER_UDP = 1 << 1,
+	PARSER_OUTER_IPV6 = 1 << 4,
+	PARSER_OUTER_UDP = 1 << 5,
 	ETH_MSS = BYTES(22, 2),
 	/* The last word describes either an inline header or a tag to insert. */
 	ETH_INSERT_VLAN = FIELD(0xe0, 1),

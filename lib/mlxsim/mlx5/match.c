@@ -52,10 +52,10 @@ put_tunnel(uint8_t misc[SECTION_SIZE], const struct packet *outer, const struct 
 
 	if (inner->ip_version == 6)
 		set(misc, MISC_INNER_FLOW_LABEL, get(inner->l3, IPV6_FLOW_LABEL));
-	if (outer->tunnel == TUNNEL_VXLAN) {
+	if (outer->tunnel == TUNNEL_VXLAN)
 		set(misc, MISC_VXLAN_VNI, get(header, VXLAN_VNI));
+	if (outer->tunnel != TUNNEL_GRE)
 		return;
-	}
 	set(misc, MISC_GRE_HAS_CHECKSUM, get(header, GRE_HAS_CHECKSUM));
 	set(misc, MISC_GRE_HAS_KEY, get(header, GRE_HAS_KEY));
 	set(misc, MISC_GRE_HAS_SEQUENCE, get(header, GRE_HAS_SEQUENCE));

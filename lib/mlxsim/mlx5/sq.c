@@ -101,7 +101,6 @@ sq_create(struct mailbox *mailbox)
 {
 	static const struct feature absent[] = {
 		{SQC_UMR, "UMR on a send queue"},
-		{SQC_SOFTWARE_PARSER, "the software parser"},
 		{SQC_RATE_LIMIT, "packet pacing"},
 		{0},
 	};
@@ -113,6 +112,8 @@ sq_create(struct mailbox *mailbox)
 		return false;
 	if (get(context, SQC_MULTI_PACKET) && !config->empw)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "multi-packet send");
+	if (get(context, SQC_SOFTWARE_PARSER) && !config->swp)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "the software parser");
 	if (get(context, SQC_TIS_COUNT) != 1)
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an SQ needs exactly one TIS");
 	if (get(context, SQC_INLINE_MODE) > INLINE_MODE_L2)

@@ -79,6 +79,7 @@ add_send_side(struct qp *qp, const struct object *pd, const struct composite *cq
 		return ret;
 	qp->tis = last_part(&qp->composite);
 	set(context, SQC_FLUSH_IN_ERROR, 1);
+	set(context, SQC_SOFTWARE_PARSER, pd->nic->config->swp);
 	set(context, SQC_TIS_COUNT, 1);
 	set(context, SQC_TIS, qp->tis->number);
 	set(context, QC_USER_INDEX, asked->uidx);

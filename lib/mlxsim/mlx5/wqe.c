@@ -36,6 +36,71 @@ insert_tag(struct sender *sender)
 	return true;
 }
 
+static struct parser
+read_parser(const struct sq *sq, const uint8_t *wqe)
+{
+	const struct nic_config *config = sq->base.nic->config;
+	const unsigned int flags = get(wqe, ETH_PARSER_FLAGS);
+
+	return (struct parser){
+		.knows_geneve = config->geneve,
+		/* From ConnectX-5 on, offsets only add to what the adapter finds
+		   (txq_mbuf_to_swp()). */
+		.offsets_replace = config->model->generation < 5,
+		.outer = {get(wqe, ETH_OUTER_L3_OFFSET) * PARSER_OFFSET_UNIT,
+			  get(wqe, ETH_OUTER_L4_OFFSET) * PARSER_OFFSET_UNIT,
+			  flags & PARSER_OUTER_IPV6, flags & PARSER_OUTER_UDP},
+		.inner = {get(wqe, ETH_INNER_L3_OFFSET) * PARSER_OFFSET_UNIT,
+			  get(wqe, ETH_INNER_L4_OFFSET) * PARSER_OFFSET_UNIT,
+			  flags & PARSER_INNER_IPV6, flags & PARSER_INNER_UDP},
+	};
+}
+
+/* Makes offsets that count an inserted tag suit the frame before its insertion. */
+static void
+discount_tag(struct parser *parser)
+{
+	size_t *const offsets[] = {&parser->outer.l3, &parser->outer.l4, &parser->inner.l3,
+				   &parser->inner.l4};
+
+	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++)
+		if (*offsets[i] > VLAN_TAG_SIZE)
+			*offsets[i] -= VLAN_TAG_SIZE;
+}
+
+/*
+ * Finds the headers in the first `length` bytes of the frame. ASSUMED: the offsets may all count a
+ * tag that the adapter inserts, as net_mlx5's do, or all leave the tag out, as Linux's do.
+ */
+static bool
+find_layers(const struct sq *sq, struct sender *sender, size_t length, struct layers *layers)
+{
+	struct parser parser = read_parser(sq, sender->wqe);
+	const char *wrong = layers_find(layers, &parser, sender->frame, length);
+
+	if (wrong != NULL && get(sender->wqe, ETH_INSERT_VLAN)) {
+		discount_tag(&parser);
+		if (layers_find(layers, &parser, sender->frame, length) == NULL)
+			return true;
+	}
+	return wrong == NULL ||
+	       sender_fail(sender, RULE_BAD_SWP_OFFSET, SYNDROME_OPERATION,
+			   "the %s offset does not point at the header that swp_flags name", wrong);
+}
+
+static bool
+fill_checksums(const struct sq *sq, struct sender *sender)
+{
+	struct layers layers;
+
+	if (sender->checksums == 0 && get(sender->wqe, ETH_PARSER_OFFSETS) == 0)
+		return true;
+	if (!find_layers(sq, sender, sender->length, &layers))
+		return false;
+	offload_fill(&layers, sender->checksums);
+	return true;
+}
+
 static bool
 send_frame(struct sq *sq, struct sender *sender)
 {
@@ -47,8 +112,8 @@ send_frame(struct sq *sq, struct sender *sender)
 	    sender->leading_inline < sender->length)
 		return MALFORMED(sender, "%zu header bytes inline, where %u are needed",
 				 sender->leading_inline, INLINE_L2_SIZE);
-	if (sender->checksums != 0)
-		offload_checksums(sender->frame, sender->length, sender->checksums);
+	if (!fill_checksums(sq, sender))
+		return false;
 	if (get(sender->wqe, ETH_INSERT_VLAN) && !insert_tag(sender))
 		return false;
 	nic->counters.tx_inlined += sender->inlined;
@@ -73,22 +138,35 @@ check_tag(struct sq *sq, struct sender *sender)
 }
 
 static bool
+check_software_parser(const struct sq *sq, struct sender *sender)
+{
+	const unsigned int flags = get(sender->wqe, ETH_PARSER_FLAGS);
+
+	if (flags == 0 && get(sender->wqe, ETH_PARSER_OFFSETS) == 0)
+		return true;
+	if (!sq->base.nic->config->swp)
+		return UNADVERTISED(sender, "the software parser");
+	if (!get(sq->queue.context, SQC_SOFTWARE_PARSER))
+		return sender_fail(sender, RULE_SWP_NOT_ALLOWED, SYNDROME_OPERATION,
+				   "software parser fields, in an SQ created without allow_swp");
+	if (flags & ~(PARSER_OUTER_IPV6 | PARSER_OUTER_UDP | PARSER_INNER_IPV6 | PARSER_INNER_UDP))
+		return MALFORMED(sender, "unknown software parser flags");
+	return true;
+}
+
+static bool
 read_ethernet_segment(struct sq *sq, struct sender *sender)
 {
-	static const struct feature absent[] = {
-		{ETH_PARSER_OFFSETS, "the software parser"},
-		{ETH_PARSER_FLAGS, "the software parser"},
-		{ETH_TRAILER, "trailer insertion"},
-	};
 	const uint8_t *wqe = sender->wqe;
 
 	if (sender->size < ETH_END)
 		return MALFORMED(sender, "no Ethernet segment");
 	if (get(sender->wqe, CTRL_OP_MOD) != 0)
 		return MALFORMED(sender, "an opcode modifier");
-	for (size_t i = 0; i < ARRAY_SIZE(absent); i++)
-		if (get(sender->wqe, absent[i].field) != 0)
-			return UNADVERTISED(sender, "%s", absent[i].name);
+	if (get(wqe, ETH_TRAILER) != 0)
+		return UNADVERTISED(sender, "trailer insertion");
+	if (!check_software_parser(sq, sender))
+		return false;
 	if (get(wqe, ETH_RESERVED_FLAGS) != 0)
 		return MALFORMED(sender, "unknown checksum flags");
 	sender->checksums = get(wqe, ETH_L3_CHECKSUM) * OFFLOAD_L3 |
@@ -110,6 +188,7 @@ execute_lso(struct sq *sq, struct sender *sender)
 {
 	struct nic *nic = sq->base.nic;
 	struct large_send send;
+	struct layers layers;
 	const char *fault;
 
 	if (get(sender->wqe, CTRL_OP_MOD) == OP_MOD_LEGACY_MPW)
@@ -119,9 +198,12 @@ execute_lso(struct sq *sq, struct sender *sender)
 	send = (struct large_send){.data = sender->frame,
 				   .header_size = get(sender->wqe, ETH_INLINE_LENGTH),
 				   .mss = get(sender->wqe, ETH_MSS),
-				   .checksums = sender->checksums};
+				   .checksums = sender->checksums,
+				   .parser = read_parser(sq, sender->wqe)};
 	sender->room = send.header_size + (1 << LOG_MAX_LSO);
 	if (!gather(sq, sender))
+		return false;
+	if (send.header_size >= MIN_FRAME && !find_layers(sq, sender, send.header_size, &layers))
 		return false;
 	send.length = sender->length;
 	fault = offload_segment(&send, nic, eswitch_exit(&sq->base));

@@ -51,6 +51,7 @@ static const struct {
 	{"no-udp-rss", MEMBER(udp_rss), MLX4, false},
 	{"trap-doorbells", MEMBER(trap_doorbells), MLX4, true},
 	{"no-empw", MEMBER(empw), MLX5, false},
+	{"no-swp", MEMBER(swp), MLX5, false},
 	{"no-compression", MEMBER(compression), MLX5, false},
 	{"inline-l2", MEMBER(inline_l2), MLX5, true},
 	{"sf", MEMBER(sf), MLX5, true},
@@ -105,8 +106,8 @@ parse_option(struct nic_config *nic, const char *word, size_t length)
 	}
 	if (nic->model->family == FAMILY_MLX4)
 		return parse_mlx4_option(nic, word, length);
-	return "unknown sub-option; use no-empw, no-compression, inline-l2, vf, sf, switchdev, "
-	       "bond, no-clock or old-umem";
+	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
+	       "switchdev, bond, no-clock or old-umem";
 }
 
 static const char *
@@ -141,6 +142,8 @@ parse_nic(struct nic_config *nic, const char *text)
 	nic->keep_fcs = nic->udp_rss = true;
 	nic->max_mtu = nic->model->family == FAMILY_MLX4 ? MLX4_MAX_MTU : 0;
 	nic->empw = nic->model->generation >= 5;
+	nic->swp = nic->model->family == FAMILY_MLX5;
+	nic->geneve = nic->model->generation >= 5;
 	nic->inline_l2 = nic->model->generation == 4;
 	for (text += length; *text == ',' && error == NULL; text += length) {
 		length = strcspn(++text, ", ");

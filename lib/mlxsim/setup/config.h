@@ -95,6 +95,8 @@ struct nic_config {
 	bool switchdev;
 	bool no_clock; /* Linux hides the clock's page. */
 	bool old_umem; /* Linux has pages of 64 KiB, and gives no umem smaller ones. */
+	bool swp; /* the software parser */
+	bool geneve;
 };
 
 static inline bool
