@@ -107,6 +107,7 @@ def test_names_are_the_stock_drivers_after_our_own(nic):
     # net_mlx5 also counts for packet pacing, and reads one counter from a file that may be absent.
     stock = {name for name in names[STOCK] if not name.startswith("tx_pp_")}
     more = {"rx_out_of_buffer"} if nic != "cx3" else {
-        "rx_phy_packets", "rx_phy_bytes", "tx_phy_packets", "tx_phy_bytes"}
+        "rx_phy_packets", "rx_phy_bytes", "tx_phy_packets", "tx_phy_bytes",
+        "rx_port_dropped_packets"}
     assert {name for name in names[OURS] if not name.startswith("mlxring_")} == {
         *stock, *more, "rx_stop_dropped_packets"}

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What the model's tests can show only by stepping it, shown by waiting."""
 
+import json
+
 import pytest
 
 import harness
@@ -78,6 +80,13 @@ def test_an_oversize_frame_costs_one_buffer(cable, ends):
 
 
 @only_ours
+@only_ours
+def test_the_kernel_allows_the_largest_mtu(cable, ends):
+    (link,) = json.loads(harness.run(["ip", "-d", "-j", "link", "show", ends[0].name]).stdout)
+    with cable() as app:
+        assert app.info()["max_mtu"] <= link["max_mtu"]
+
+
 def test_short_frames(cable):
     """Only an adapter that wants 18 bytes inlined may cost a shorter frame, which is counted."""
     with cable() as app:

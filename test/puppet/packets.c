@@ -19,7 +19,8 @@ COMMAND(inject)
 	int ret = 0;
 
 	for (size_t i = 0; ret == 0 && i < json_array_size(frames); i++)
-		ret = model_get()->inject_port(
+		ret = (get_number(request, "bad_fcs", 0) ? model_get()->inject_bad_fcs
+							 : model_get()->inject_port)(
 			get_number(request, "nic", 0), get_number(request, "nic_port", 1), frame,
 			from_hex(json_array_get(frames, i), frame, sizeof(frame)));
 	model_step();

@@ -37,6 +37,7 @@ struct mx_limits {
 	bool can_share;
 	bool replaces_queues; /* RSS can be pointed at a new Rx queue while the port runs */
 	bool always_shares; /* even a lone Rx queue uses a shared ring */
+	bool echoes; /* the multicast that a port sends can come back to it */
 	bool tunnels; /* it looks inside VXLAN, and on mlx5 inside GRE */
 };
 

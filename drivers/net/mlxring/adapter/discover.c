@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,8 +40,8 @@ read_attribute(const struct ibv_device *device, const char *name, const char *pr
 	return found;
 }
 
-static int
-read_number(const struct ibv_device *device, const char *name, int absent)
+int
+mx_device_number(const struct ibv_device *device, const char *name, int absent)
 {
 	char value[32];
 
@@ -60,7 +61,7 @@ port_of(const struct ibv_device *device, const char *iface)
 	if (read_attribute(device, name, "", role, sizeof(role)) && strstr(role, "pf") != NULL)
 		return 0;
 	snprintf(name, sizeof(name), "net/%s/dev_port", iface);
-	return read_number(device, name, -1) + 1;
+	return mx_device_number(device, name, -1) + 1;
 }
 
 static bool
@@ -83,6 +84,67 @@ find_iface(struct mx_location *location)
 	return found;
 }
 
+/* Identifies the Linux bond that an interface's folder in sysfs is in. 0 if there is none. */
+static ino_t
+bond_of(const char *folder)
+{
+	char path[PATH_MAX + sizeof("/master/bonding")];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "%s/master/bonding", folder);
+	return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+/* name leads from the device's PCI function to the folder of an interface. */
+static bool
+has_verbs_port(const struct ibv_device *device, const char *name)
+{
+	char path[PATH_MAX];
+	glob_t found;
+	int port;
+
+	snprintf(path, sizeof(path), "%s/dev_port", name);
+	port = mx_device_number(device, path, 0) + 1;
+	snprintf(path, sizeof(path), "%s/device/%s/device/infiniband/*/ports/%d",
+		 device->ibdev_path, name, port);
+	if (glob(path, 0, NULL, &found) != 0)
+		return false;
+	globfree(&found);
+	return true;
+}
+
+/*
+ * When a card offloads the bond of its ports, Linux leaves only the first of them a verbs port.
+ * Tells whether the location is such a first port, with a partner that has this PCI address and
+ * this interface. An empty string stands for any.
+ */
+static bool
+has_bond_partner(const struct mx_location *location, const char *pci, const char *iface)
+{
+	const char *const root = location->device->ibdev_path;
+	const int slot = strcspn(location->pci, ".");
+	char path[PATH_MAX];
+	bool found = false;
+	glob_t others;
+	ino_t bond;
+
+	snprintf(path, sizeof(path), "%s/device/net/%s", root, location->iface);
+	bond = bond_of(path);
+	snprintf(path, sizeof(path), "%s/device/../%.*s.?/net/*", root, slot, location->pci);
+	if (bond == 0 || glob(path, 0, NULL, &others) != 0)
+		return false;
+	for (size_t i = 0; i < others.gl_pathc; i++) {
+		const char *folder = others.gl_pathv[i], *name = basename(folder);
+		const char *relative = folder + strlen(root) + strlen("/device/");
+
+		found |= strcmp(name, location->iface) != 0 && strstr(relative, pci) != NULL &&
+			 (iface[0] == '\0' || strcmp(name, iface) == 0) &&
+			 bond_of(folder) == bond && !has_verbs_port(location->device, relative);
+	}
+	globfree(&others);
+	return found;
+}
+
 /* Returns false for a device that this driver does not serve. */
 static bool
 describe(struct ibv_device *device, struct mx_location *location)
@@ -94,16 +156,21 @@ describe(struct ibv_device *device, struct mx_location *location)
 	if (location->family == NULL)
 		return false;
 	read_attribute(device, "uevent", "PCI_SLOT_NAME=", location->pci, sizeof(location->pci));
-	location->numa_node = read_number(device, "numa_node", SOCKET_ID_ANY);
+	location->numa_node = mx_device_number(device, "numa_node", SOCKET_ID_ANY);
 	find_iface(location);
+	location->bonded = has_bond_partner(location, "", "");
 	return true;
 }
 
+/* Any port of a hardware bond selects its one verbs device, so that the refusal names the bond. */
 static bool
 is_selected(const struct mx_devargs *args, const struct mx_location *location)
 {
+	if (args->ibdev[0] != '\0' && strcmp(args->ibdev, location->device->name) != 0)
+		return false;
+	if (location->bonded && has_bond_partner(location, args->pci, args->iface))
+		return true;
 	return (args->pci[0] == '\0' || strcmp(args->pci, location->pci) == 0) &&
-	       (args->ibdev[0] == '\0' || strcmp(args->ibdev, location->device->name) == 0) &&
 	       (args->iface[0] == '\0' || port_of(location->device, args->iface) != 0);
 }
 

@@ -10,7 +10,7 @@
 struct mx4_txq {
 	struct mx_txq base;
 	rte_be32_t doorbell_value;
-	/* On a VF the e-switch forwards by a copy of the destination in the control segment. */
+	/* With SR-IOV the e-switch forwards by a copy of the destination in the control segment. */
 	bool copies_address;
 };
 
@@ -19,6 +19,8 @@ uint16_t mx4_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
+/* How many of the n completions at a ring's tail are ready, up to the first of an echo. */
+uint32_t mx4_before_echo(struct mx_rxq *rxq, uint32_t n);
 void mx4_tx_signal(struct mx_txq *txq);
 
 /* Makes the blocks from first to end, of one lap or two, invalid for the device's prefetch. */

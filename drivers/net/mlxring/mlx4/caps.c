@@ -9,7 +9,7 @@
 
 #define CONNECTX3_VF 0x1004
 #define CONNECTX3_PRO 0x1007
-/* That of the kernel's driver. */
+/* ASSUMED: Linux takes it from the firmware, and tells it only through netlink. */
 #define MAX_MTU 9900
 #define MAX_RING 32768
 
@@ -45,7 +45,8 @@ mx4_adapter_init(struct mx_adapter *base)
 			       "%s: no flow steering or no RSS; load mlx4_core with "
 			       "log_num_mgm_entry_size=-1",
 			       base->name);
-	adapter->vf = caps->vendor_part_id == CONNECTX3_VF;
+	adapter->loops_back = caps->vendor_part_id == CONNECTX3_VF ||
+			      mx_device_number(base->context->device, "sriov_numvfs", 0) > 0;
 	adapter->vxlan_mode = (attr.rss_caps.rx_hash_fields_mask & IBV_RX_HASH_INNER) != 0;
 	descs = rte_align32prevpow2(RTE_MIN(RTE_MIN(caps->max_qp_wr, MAX_RING),
 					    RTE_MIN(caps->max_cqe, caps->max_srq_wr) + 1));
@@ -61,6 +62,7 @@ mx4_adapter_init(struct mx_adapter *base)
 		.rx_segments = RTE_MIN((uint32_t)caps->max_sge, MX_MAX_RX_SEGMENTS),
 		.rss_table = table,
 		.mtu = MAX_MTU,
+		.echoes = adapter->loops_back,
 		.rss_types = mx4_rss_types(attr.rss_caps.rx_hash_fields_mask),
 	};
 	read_offloads(adapter, &attr);
@@ -70,6 +72,14 @@ mx4_adapter_init(struct mx_adapter *base)
 int
 mx4_port_init(struct mx_port *port)
 {
+	/* Linux creates no WQ on such an adapter, whatever flags it is given. */
+	if (port->args.srq == MX_RING_PRIVATE &&
+	    (port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) == 0)
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: the kernel gives Rx queues only to an adapter that can keep the "
+			"FCS; update the firmware, or give srq=list",
+			port->data->name);
 	if (port->args.srq == MX_RING_PRIVATE)
 		return 0;
 	if (port->args.srq == MX_RING_CYCLIC)

@@ -11,6 +11,7 @@
 #include "queue/data_seg.h"
 
 /* Beyond mlx4dv.h; the names are net_mlx4's. */
+#define MX4_STATUS_BAD_FCS (1u << 4) /* Linux's MLX4_CQE_BAD_FCS */
 #define MX4_STATUS_IPV6F (1u << 12)
 #define MX4_STATUS_IPV4 (1u << 22)
 #define MX4_STATUS_IPV4F (1u << 23)
@@ -36,15 +37,23 @@ static __rte_always_inline unsigned int
 mx4_cqe_class(const void *entry)
 {
 	const struct mlx4_cqe *cqe = entry;
-	uint32_t status = rte_be_to_cpu_32(cqe->status);
-	unsigned int class = (status >> 22 & (MX4_CLASS_IPV4 | MX4_CLASS_IPV4_FRAGMENT |
-					      MX4_CLASS_IPV6 | MX4_CLASS_TCP | MX4_CLASS_UDP)) |
-			     (status >> 6 & MX4_CLASS_IPV6_FRAGMENT);
+	const uint32_t bits = rte_be_to_cpu_32(cqe->status) &
+			      (MX4_STATUS_IPV4 | MX4_STATUS_IPV4F | MX4_STATUS_IPV6 |
+			       MX4_STATUS_TCP | MX4_STATUS_UDP | MX4_STATUS_IPV6F);
+	/* One multiplication moves bits 22 to 27, and bit 12, to their places in the top byte. */
+	unsigned int class = bits * (1u << 2 | 1u << 18) >> 24;
 
 	if (unlikely((cqe->vlan_my_qpn & RTE_BE32(MX4_L2_TUNNEL)) != 0))
 		class |= MX4_CLASS_TUNNEL |
 			 (rte_be_to_cpu_32(cqe->vlan_my_qpn) >> 18 & MX4_CLASS_OUTER_IPV4);
 	return class;
+}
+
+/* The adapter passes such frames on while the interface has ethtool's rx-all. */
+static __rte_always_inline bool
+mx4_cqe_has_bad_fcs(const void *entry)
+{
+	return (((const struct mlx4_cqe *)entry)->status & RTE_BE32(MX4_STATUS_BAD_FCS)) != 0;
 }
 
 static __rte_always_inline struct mlx4_cqe *

@@ -3,6 +3,7 @@
 sources += files(
         'allocator.c',
         'caps.c',
+        'echo.c',
         'family.c',
         'interrupts.c',
         'objects.c',

@@ -27,15 +27,30 @@ static const struct mx_cqe_format format = {
 	.tag = offsetof(struct mlx4_cqe, vlan_my_qpn),
 	.class = mx4_cqe_class,
 	.extras = cqe_extras,
+	.is_damaged = mx4_cqe_has_bad_fcs,
 };
 
+/* A frame with a bad FCS is an error that leaves the queue ready, as one of a bad length is. */
 static __rte_cold __rte_noinline void
-drop(struct mx_rxq *rxq)
+drop(struct mx_rxq *rxq, bool error)
 {
 	const struct mlx4_cqe *cqe = mx4_cqe_at(&rxq->cq, rxq->tail);
 
 	mx_drop(rxq, mx_cqe_wqe_index((const uint8_t *)cqe, &format),
-		mx_cqe_tag((const uint8_t *)cqe, &format), mx4_cqe_syndrome(cqe));
+		mx_cqe_tag((const uint8_t *)cqe, &format),
+		error ? mx4_cqe_syndrome(cqe) : MX_SYNDROME_LOCAL_LENGTH);
+	rxq->tail++;
+}
+
+/* An echo never came from the cable, so it counts nowhere. */
+static __rte_noinline void
+drop_echo(struct mx_rxq *rxq, const uint8_t *cqe)
+{
+	mx_discard(rxq,
+		   rxq->settings.ring == MX_RING_PRIVATE
+			   ? rxq->mbufs[rxq->tail & (rxq->settings.size - 1)]
+			   : mx_claim(rxq, mx_cqe_wqe_index(cqe, &format), MX_RING_LIST),
+		   NULL, 0);
 	rxq->tail++;
 }
 
@@ -48,14 +63,23 @@ receive(struct mx_rxq *rxq, struct rte_mbuf **first, uint32_t wanted, const enum
 	uint8_t status;
 
 	while (rxq->tail != end && mx4_cqe_poll(&rxq->cq, rxq->tail, &status)) {
+		const uint8_t *cqe = (const uint8_t *)mx4_cqe_at(&rxq->cq, rxq->tail);
 		uint32_t n =
 			RTE_MIN(end - rxq->tail, rxq->cq.size - (rxq->tail & (rxq->cq.size - 1)));
 
-		if (unlikely(mx4_cqe_is_error(status)))
-			drop(rxq);
-		else
-			pkts = mx_take_run(rxq, (const uint8_t *)mx4_cqe_at(&rxq->cq, rxq->tail),
-					   rxq->cq.stride, status, pkts, n, &format, ring, extras);
+		if (unlikely(mx4_cqe_is_error(status) || mx4_cqe_has_bad_fcs(cqe))) {
+			drop(rxq, mx4_cqe_is_error(status));
+			continue;
+		}
+		if (extras && rxq->extras.drops_echoes) {
+			n = mx4_before_echo(rxq, n);
+			if (n == 0) {
+				drop_echo(rxq, cqe);
+				continue;
+			}
+		}
+		pkts = mx_take_run(rxq, cqe, rxq->cq.stride, status, pkts, n, &format, ring,
+				   extras);
 	}
 	mx_burst_finish(rxq, start, ring);
 	return pkts - first;

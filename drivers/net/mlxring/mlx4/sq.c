@@ -44,7 +44,7 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects,
 	txq->base.usable_blocks = geometry->capacity;
 	mx_set_doorbell(port, out.sdb, out.uar_mmap_offset);
 	txq->doorbell_value = out.doorbell_qpn;
-	txq->copies_address = mx4_adapter_of(port)->vf;
+	txq->copies_address = mx4_adapter_of(port)->loops_back;
 	/* The provider marks each block as a WQE to come; any may also be the middle of one. */
 	mx4_stamp(&txq->base, -geometry->count, 0);
 	return 0;

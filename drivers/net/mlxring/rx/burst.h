@@ -38,12 +38,24 @@ struct mx_cqe_format {
 	size_t tag; /* a word whose low 24 bits name the receiving member */
 	unsigned int (*class)(const void *cqe);
 	struct mx_cqe_extras (*extras)(const void *cqe);
+	/* Optional. A run ends before such a completion, which the family then drops. */
+	bool (*is_damaged)(const void *cqe);
 };
 
 static __rte_always_inline uint8_t
 mx_cqe_status(const uint8_t *cqe, const struct mx_cqe_format *format)
 {
 	return *(const volatile uint8_t *)&cqe[format->status];
+}
+
+/* Whether a completion is ready and good, like the one before it, which had this status. */
+static __rte_always_inline bool
+mx_run_continues(const uint8_t *cqe, uint8_t status, const struct mx_cqe_format *format)
+{
+	if (mx_cqe_status(cqe, format) != status)
+		return false;
+	rte_io_rmb(); /* The other fields are valid only once the status says so. */
+	return format->is_damaged == NULL || likely(!format->is_damaged(cqe));
 }
 
 static __rte_always_inline uint32_t
@@ -189,14 +201,14 @@ mx_take_own(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t statu
 	mx_sum_t sum = mx_sum(rxq->longest);
 	size_t i = 0;
 
+	rte_io_rmb(); /* The first completion's other fields are valid only after its status. */
 	do {
 		struct rte_mbuf *mbuf = mbufs[i];
 
-		rte_io_rmb(); /* The other fields are valid only once the status says so. */
 		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
 		pkts[i] = mbuf;
 		mx_deliver(rxq, mbuf, fields, classes, cqe, rxq->tail + i, &sum, format, extras);
-	} while (++i < n && mx_cqe_status(cqe += stride, format) == status);
+	} while (++i < n && mx_run_continues(cqe += stride, status, format));
 	rxq->tail += i;
 	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
 	return pkts + i;
@@ -233,8 +245,7 @@ mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t st
 				mx_discard(rxq, mbuf, member, 1);
 			}
 			cqe += stride;
-			more = cqe != end && mx_cqe_status(cqe, format) == status;
-			rte_io_rmb(); /* The other fields are valid only once the status says so. */
+			more = cqe != end && mx_run_continues(cqe, status, format);
 		} while (more && mx_cqe_tag(cqe, format) == tag);
 		if (likely(member != NULL))
 			mx_count(rxq, &member->counters, pkts - first, mx_sum_bytes(sum), extras);

@@ -79,6 +79,9 @@ mx_fill_classes(struct mx_port *port)
 	for (unsigned int class = 0; class < MX_CLASSES; class ++) {
 		struct mx_headers headers = port->family->headers(class);
 
+		/* A ConnectX-3 VF looks inside no tunnel, but marks plain frames as tunnels. */
+		if (!port->limits.tunnels)
+			headers.outer_version = 0;
 		port->queues.classes[class] = (struct mx_class_fields){
 			.ol_flags = is_hashed(&port->rss, headers) ? RTE_MBUF_F_RX_RSS_HASH : 0,
 			.packet_type = packet_type(headers),

@@ -53,7 +53,7 @@ prepare_extras(const struct mx_port *port, struct mx_rxq *rxq)
 	const uint64_t offloads = rxq->settings.offloads;
 	struct mx_rx_extras *extras = &rxq->extras;
 
-	*extras = (struct mx_rx_extras){0};
+	*extras = (struct mx_rx_extras){.drops_echoes = port->limits.echoes};
 	/* Any one of the offloads turns both on, as in the stock drivers. */
 	if ((offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM) != 0)
 		extras->checksum_flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
@@ -156,7 +156,8 @@ mx_rxq_choose_path(const struct mx_port *port, struct mx_rxq *rxq)
 	const enum mx_rx_path full =
 		mx_rxq_is_striding(ring) ? MX_RX_STRIDING_EXTRAS : MX_RX_EXTRAS;
 	const bool extras = (mx_rxq_offloads(port, rxq) & EXTRA_OFFLOADS) != 0 ||
-			    rxq->settings.segments > 1 || port->queues.follows_flows;
+			    rxq->settings.segments > 1 || port->queues.follows_flows ||
+			    port->limits.echoes;
 	enum mx_rx_path present = mx_rxq_path(ring);
 
 	ring->extras.follows_flows |= port->queues.follows_flows;

@@ -49,6 +49,7 @@ struct mx_rx_extras {
 	int timestamp_offset;
 	uint8_t crc_size; /* bytes that the adapter counts and the mbuf does not */
 	bool follows_flows;
+	bool drops_echoes;
 };
 
 /* Where one segment of a packet goes. */

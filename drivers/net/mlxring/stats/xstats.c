@@ -38,6 +38,7 @@ static const struct {
 	{"rx_phy_bytes", "rx_bytes_phy"},
 	PRIORITY(0), PRIORITY(1), PRIORITY(2), PRIORITY(3),
 	PRIORITY(4), PRIORITY(5), PRIORITY(6), PRIORITY(7),
+	{"rx_port_dropped_packets", "rx_dropped"}, /* mlx4_en's; net_mlx4 has none */
 	{"rx_stop_dropped_packets", NULL},
 };
 /* clang-format on */

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * With SR-IOV the adapter gives a multicast frame to every function that listens to its group, the
+ * sender too. Linux can turn that off for its own receive queues, but not for a user's WQ. So this
+ * does what mlx4_en does on older firmware, and knows an echo by its source address.
+ */
+
+#include "mlx4.h"
+#include "rx/burst.h"
+
+static bool
+has_address(uint16_t port_id, const struct rte_ether_addr *address)
+{
+	const struct rte_ether_addr *own = rte_eth_devices[port_id].data->mac_addrs;
+
+	for (unsigned int i = 0; i < MX_MAX_MAC_ADDRS; i++)
+		if (rte_is_same_ether_addr(&own[i], address))
+			return !rte_is_zero_ether_addr(address);
+	return false;
+}
+
+static bool
+is_echo(struct mx_rxq *rxq, uint32_t index)
+{
+	const struct mlx4_cqe *cqe = mx4_cqe_at(&rxq->cq, index);
+	const bool shared = rxq->settings.ring != MX_RING_PRIVATE;
+	const uint32_t slot = shared ? rte_be_to_cpu_16(cqe->wqe_index) : index;
+	const struct rte_mbuf *mbuf = rxq->mbufs[slot & (rxq->settings.size - 1)];
+	const struct rte_ether_hdr *header;
+	const struct mx_member *member;
+
+	if (mbuf == NULL)
+		return false;
+	header = RTE_PTR_ADD(mbuf->buf_addr, rxq->parts[0].offset);
+	if (!rte_is_multicast_ether_addr(&header->dst_addr))
+		return false;
+	if (!shared)
+		return has_address(rxq->port_id, &header->src_addr);
+	member = mx_member_find(rxq->members, cqe->vlan_my_qpn & RTE_BE32(0xffffff));
+	return member != NULL && has_address(member - rxq->members->by_port, &header->src_addr);
+}
+
+uint32_t
+mx4_before_echo(struct mx_rxq *rxq, uint32_t n)
+{
+	uint32_t count = 0;
+	uint8_t status;
+
+	while (count < n && mx4_cqe_poll(&rxq->cq, rxq->tail + count, &status) &&
+	       !mx4_cqe_is_error(status) && !is_echo(rxq, rxq->tail + count))
+		count++;
+	return count;
+}
