@@ -21,7 +21,6 @@
 #include "info.h"
 
 #define HUGEPAGE_POOLS "/sys/kernel/mm/hugepages/hugepages-*/free_hugepages"
-#define MEMLOCK_REMEDY "raise it above pools plus rings (ulimit -l), or grant CAP_IPC_LOCK"
 
 /* The checks start their messages with a vdev's name, and there is none here. */
 #define SUBJECT "probe"
@@ -156,7 +155,8 @@ survey_adapter(struct survey *survey, const struct ibv_device *device)
 		return NULL;
 	problems = json_array();
 	ports = json_array();
-	if (!passes(mx_adapter_get(&location, &defaults, &adapter), "open", problems))
+	if (!passes(mx_check_function(SUBJECT, &location), "function", problems) ||
+	    !passes(mx_adapter_get(&location, &defaults, &adapter), "open", problems))
 		adapter = NULL;
 	count = count_ports(survey, device, adapter);
 	for (unsigned int port = 1; port <= count; port++)
@@ -173,7 +173,7 @@ static void
 check_locked_memory(json_t *problems, json_t *hints)
 {
 	struct rlimit limit;
-	char cause[128];
+	char cause[128], remedy[128];
 	bool fatal;
 
 	if (!mx_locked_memory_is_limited() || getrlimit(RLIMIT_MEMLOCK, &limit) < 0)
@@ -182,7 +182,9 @@ check_locked_memory(json_t *problems, json_t *hints)
 	snprintf(cause, sizeof(cause), "the locked-memory limit is %s, %s",
 		 format_size(limit.rlim_cur).text,
 		 fatal ? "less than one segment of rings" : "and rings and mbufs count against it");
-	add_finding(fatal ? problems : hints, "locked_memory", cause, MEMLOCK_REMEDY);
+	snprintf(remedy, sizeof(remedy), "raise it above pools plus rings (ulimit -l), or %s",
+		 mx_grant_ipc_lock());
+	add_finding(fatal ? problems : hints, "locked_memory", cause, remedy);
 }
 
 static bool

@@ -29,8 +29,9 @@ print_adapter(const json_t *adapter)
 	const json_t *port;
 	size_t index;
 
-	printf("%s: %s family, PCI %s", text_of(adapter, "name"), text_of(adapter, "family"),
-	       text_of(adapter, "pci"));
+	printf("%s: %s family", text_of(adapter, "name"), text_of(adapter, "family"));
+	if (text_of(adapter, "pci")[0] != '\0')
+		printf(", PCI %s", text_of(adapter, "pci"));
 	if (socket >= 0)
 		printf(", socket %lld", socket);
 	putchar('\n');

@@ -12,15 +12,19 @@ from observed import assert_fits_a_terminal, info
 from testpmd import Testpmd
 
 
-def survey(prefix=(), fault=None, **model):
-    """Returns the JSON report, having checked that the text and the exit status agree with it."""
+def survey(prefix=(), fault=None, wrapper=(), **model):
+    """Returns the JSON report, having checked that the text and the exit status agree with it.
+
+    prefix runs below the model, and wrapper runs the model.
+    """
     command = [*prefix, harness.built("app/info/mlxring-info")]
     if fault:
         library = harness.built("test/info/libinfo_faults.so")
         command = ["sh", "-c", f'KERNEL_FAULT={fault} LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"',
                    library, *command]
-    text = harness.run_on_model(command, check=False, **model)
-    result = harness.run_on_model([*command, "--json"], check=False, **model)
+    command = [*wrapper, *harness.on_model(command, **model)]
+    text = harness.run(command, check=False)
+    result = harness.run([*command, "--json"], check=False)
     report = json.loads(result.stdout)
     assert text.returncode == result.returncode == (0 if report["ready"] else 1)
     assert "rule broken" not in result.stderr
@@ -63,7 +67,8 @@ def test_ready_ports_probe_as_listed():
     ("cx5", {"fault": "infiniband"}, "link_layer", "InfiniBand", "Ethernet"),
     ("cx3", {"fault": "infiniband"}, "link_layer", "InfiniBand", "Ethernet"),
     ("cx5", {"prefix": without("net_raw")}, "net_raw", "CAP_NET_RAW", "root"),
-    ("cx3", {"prefix": ["unshare", "-rn"]}, "interface", "sim0 is not visible", "namespace"),
+    ("cx3", {"wrapper": ["unshare", "-r"], "prefix": ["unshare", "-n"]}, "interface",
+     "sim0 is not visible", "namespace"),
     ("cx5", {"prefix": ["prlimit", "--memlock=65536", *without("ipc_lock")]}, "locked_memory",
      "64 KiB", "ulimit -l"),
 ])
@@ -101,8 +106,8 @@ def test_a_moderate_locked_memory_limit_is_a_hint():
 def test_no_hugepages_is_a_hint(tmp_path, free, hinted):
     (tmp_path / "hugepages-2048kB").mkdir()
     (tmp_path / "hugepages-2048kB/free_hugepages").write_text(f"{free}\n")
-    report = survey(["unshare", "-rm", "sh", "-c",
-                     'mount --bind "$0" /sys/kernel/mm/hugepages && exec "$@"', tmp_path])
+    report = survey(wrapper=["unshare", "-rm", "sh", "-c",
+                             'mount --bind "$0" /sys/kernel/mm/hugepages && exec "$@"', tmp_path])
     assert report["ready"]
     assert ("hugepages" in [hint["check"] for hint in report["hints"]]) == hinted
 

@@ -11,33 +11,37 @@
 
 RTE_LOG_REGISTER(mx_logtype, pmd.net.mlxring, NOTICE);
 
-static const char *
-remedy(int error)
+static void
+write_remedy(int error, char *text, size_t size)
 {
+	const bool privileged = !mx_lacks_capability(CAP_NET_RAW);
+
+	text[0] = '\0';
 	/* The kernel answers EPERM to a locked-memory limit of 0 too. */
-	if (error == EPERM && !mx_lacks_capability(CAP_NET_RAW) && mx_locked_memory_is_limited())
-		error = ENOMEM;
-	if (error == EPERM)
-		return "; run as root or with CAP_NET_RAW";
-	if (error == EACCES)
-		return "; give this user read and write access to /dev/infiniband/uverbs*";
-	if (error == ENOMEM && mx_locked_memory_is_limited())
-		return "; raise the locked-memory limit (ulimit -l) or grant CAP_IPC_LOCK";
-	return "";
+	if ((error == ENOMEM || (error == EPERM && privileged)) && mx_locked_memory_is_limited())
+		snprintf(text, size, "; raise the locked-memory limit (ulimit -l) or %s",
+			 mx_grant_ipc_lock());
+	else if (error == EPERM && !privileged)
+		snprintf(text, size, "; run as root or with CAP_NET_RAW");
+	else if (error == EPERM && mx_in_user_namespace())
+		snprintf(text, size, "; run outside this user namespace");
+	else if (error == EACCES)
+		snprintf(text, size,
+			 "; give this user read and write access to /dev/infiniband/uverbs*");
 }
 
 int
 mx_verbs_failed(const char *device, const char *format, ...)
 {
 	int error = errno > 0 ? errno : EIO;
-	char action[160];
+	char action[160], remedy[128];
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(action, sizeof(action), format, args);
 	va_end(args);
-	return MX_FAIL(error, "%s: cannot %s: %s%s", device, action, rte_strerror(error),
-		       remedy(error));
+	write_remedy(error, remedy, sizeof(remedy));
+	return MX_FAIL(error, "%s: cannot %s: %s%s", device, action, rte_strerror(error), remedy);
 }
 
 int

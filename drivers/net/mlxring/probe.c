@@ -185,6 +185,8 @@ probe(struct rte_vdev_device *vdev)
 	devices = ibv_get_device_list(NULL);
 	ret = mx_discover(name, &args, devices, &location);
 	if (ret == 0)
+		ret = mx_check_function(name, &location);
+	if (ret == 0)
 		ret = mx_check_privilege(name);
 	if (ret == 0)
 		ret = create_port(vdev, &args, &location);

@@ -13,6 +13,7 @@
 #include <rte_string_fns.h>
 
 #include "adapter.h"
+#include "checks.h"
 #include "family.h"
 #include "log.h"
 #include "registration/mr.h"
@@ -145,6 +146,9 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 		ret = mx_verbs_failed(adapter->name, "allocate a protection domain");
 		goto close_context;
 	}
+	ret = mx_check_user_namespace(adapter);
+	if (ret < 0)
+		goto free_pd;
 	adapter->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 	/* Callbacks run oldest first, and the last packets need the pool's keys to leave. */
 	ret = rte_mempool_event_callback_register(mx_tx_on_pool_event, adapter);

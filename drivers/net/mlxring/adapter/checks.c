@@ -16,6 +16,60 @@ mx_check_privilege(const char *vdev)
 		       vdev);
 }
 
+/*
+ * Most kernels ignore the capabilities that a process has only in a user namespace. Not all do, so
+ * this asks for a raw QP, which needs the same privilege as a steering rule and stays in reset.
+ */
+int
+mx_check_user_namespace(const struct mx_adapter *adapter)
+{
+	struct ibv_qp_init_attr attr = {.qp_type = IBV_QPT_RAW_PACKET,
+					.cap = {.max_send_wr = 1, .max_send_sge = 1}};
+	struct ibv_qp *qp;
+	bool refused;
+
+	if (!mx_in_user_namespace() || mx_lacks_capability(CAP_NET_RAW))
+		return 0;
+	/* Any other failure, such as a low locked-memory limit, recurs where it can be explained.
+	 */
+	attr.send_cq = attr.recv_cq = ibv_create_cq(adapter->context, 1, NULL, NULL, 0);
+	if (attr.send_cq == NULL)
+		return 0;
+	qp = ibv_create_qp(adapter->pd, &attr);
+	refused = qp == NULL && errno == EPERM;
+	if (qp != NULL)
+		ibv_destroy_qp(qp);
+	ibv_destroy_cq(attr.send_cq);
+	if (!refused)
+		return 0;
+	return MX_FAIL(EPERM,
+		       "%s: this process is in a user namespace, as in a rootless container, where "
+		       "the kernel ignores its CAP_NET_RAW; run it outside, or in a container that "
+		       "root starts with --userns=host",
+		       adapter->name);
+}
+
+int
+mx_check_function(const char *vdev, const struct mx_location *location)
+{
+	/* Promiscuous mode would take the kernel's LACP frames, and the link would be one port's.
+	 */
+	if (location->bonded)
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: the ports of %s are in a hardware bond, which the driver cannot "
+			"serve; take them out of the Linux bond and use DPDK's net_bonding, "
+			"or use the stock driver",
+			vdev, location->device->name);
+	/* The driver would neither tell the e-switch its modes, nor see that net_mlx5 holds it. */
+	if (location->pci[0] == '\0')
+		return MX_FAIL(ENOTSUP,
+			       "%s: %s is a sub-function, which the driver cannot serve; use a "
+			       "virtual function, or the stock driver",
+			       vdev, location->device->name);
+	return 0;
+}
+
 int
 mx_check_interface(const char *vdev, const char *iface, unsigned int *ifindex)
 {

@@ -9,6 +9,9 @@
 
 /* A check that fails logs the cause and the remedy. */
 int mx_check_privilege(const char *vdev);
+/* The adapter has its context and protection domain, and no ring allocator yet. */
+int mx_check_user_namespace(const struct mx_adapter *adapter);
+int mx_check_function(const char *vdev, const struct mx_location *location);
 int mx_check_interface(const char *vdev, const char *iface, unsigned int *ifindex);
 int mx_check_ethernet(const struct mx_adapter *adapter, unsigned int port);
 

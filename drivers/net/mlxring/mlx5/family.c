@@ -17,14 +17,42 @@ open_context(struct ibv_device *device)
 	return mlx5dv_open_device(device, &attr);
 }
 
+/*
+ * In switchdev mode a DevX SQ has no way to the cable, and our rules would take the frames of every
+ * virtual function. Only then does Linux report a vport, or EOPNOTSUPP for a verbs port that has no
+ * representor. A kernel without the query shows the mode by a verbs port for each vport.
+ */
+static int
+check_eswitch(const struct mx_adapter *adapter)
+{
+	struct ibv_device_attr attr = {0};
+	struct mlx5dv_port port = {0};
+	int error = mlx5dv_query_port(adapter->context, 1, &port);
+
+	if (error == EPROTONOSUPPORT)
+		error = ibv_query_device(adapter->context, &attr);
+	if (error == EOPNOTSUPP || (port.flags & MLX5DV_QUERY_PORT_VPORT) != 0 ||
+	    attr.phys_port_cnt > 1)
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: the e-switch is in switchdev mode, where nothing sent would reach "
+			"the cable; use a virtual function or the stock driver, or run devlink "
+			"dev eswitch set pci/%s mode legacy",
+			adapter->name, adapter->pci);
+	errno = error;
+	return error != 0 ? mx_verbs_failed(adapter->name, "read the e-switch's mode") : 0;
+}
+
 static int
 adapter_init(struct mx_adapter *base)
 {
 	struct mx5_adapter *adapter = (struct mx5_adapter *)base;
 	struct mlx5dv_pd pd = {0};
 	struct mlx5dv_obj query = {.pd = {.in = base->pd, .out = &pd}};
-	int ret = mx5_read_caps(adapter);
+	int ret = check_eswitch(base);
 
+	if (ret == 0)
+		ret = mx5_read_caps(adapter);
 	if (ret < 0)
 		return ret;
 	errno = mlx5dv_init_obj(&query, MLX5DV_OBJ_PD);

@@ -12,6 +12,8 @@
  * offset (devx_umem_reg_cmd_alloc()). So the size is that to which rings are aligned.
  */
 #define UMEM_PAGE_SIZES MLXRING_PIECE_SIZE
+/* The other sizes that a processor's pages can have. */
+#define LARGE_PAGE_SIZES (16384 | 65536)
 
 /*
  * After a failure libmlx5's clean-up of the range can overwrite errno, so this asks with no range.
@@ -29,6 +31,36 @@ lacks_page_sizes(const struct mx_adapter *adapter)
 	return lacks;
 }
 
+/*
+ * Until commit 4fbc3a52cd4d, Linux gave a umem no pages smaller than the processor's. Its EINVAL
+ * has other causes too, so this repeats the request with larger pages. Keeps errno.
+ */
+static bool
+lacks_small_pages(const struct mx_adapter *adapter, struct mlx5dv_devx_umem_in in)
+{
+	const int error = errno;
+	struct mlx5dv_devx_umem *umem = NULL;
+
+	in.pgsz_bitmap = LARGE_PAGE_SIZES;
+	if (error == EINVAL)
+		umem = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
+	if (umem != NULL)
+		mlx5dv_devx_umem_dereg(umem);
+	errno = error;
+	return umem != NULL;
+}
+
+static int
+refuse_kernel(const struct mx_adapter *adapter)
+{
+	return MX_FAIL(
+		ENOTSUP,
+		"%s: this kernel cannot register rings while its pages exceed 4 KiB; update to "
+		"one with Linux's commit 4fbc3a52cd4d of December 2023, or boot one with pages "
+		"of 4 KiB",
+		adapter->name);
+}
+
 int
 mx5_register_segment(void *arg, void *addr, size_t size, void **cookie)
 {
@@ -44,6 +76,8 @@ mx5_register_segment(void *arg, void *addr, size_t size, void **cookie)
 	/* ASSUMED: offsets work without it on a kernel that is too old to take a page size. */
 	if (*cookie == NULL && lacks_page_sizes(adapter))
 		*cookie = mlx5dv_devx_umem_reg(adapter->context, addr, size, in.access);
+	if (*cookie == NULL && lacks_small_pages(adapter, in))
+		return refuse_kernel(adapter);
 	if (*cookie == NULL)
 		return mx_pin_failed(adapter->name, size, "rings");
 	return 0;
@@ -63,6 +97,8 @@ mx5_register_dmabuf(void *arg, int fd, size_t size, void **cookie)
 	};
 
 	*cookie = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
+	if (*cookie == NULL && lacks_small_pages(adapter, in))
+		return refuse_kernel(adapter);
 	return *cookie == NULL ? mx_verbs_failed(adapter->name, "register a dma-buf of %zu KiB",
 						 size / 1024)
 			       : 0;

@@ -3,6 +3,7 @@
 /* A port's life from configuration to close, and the table of its ethdev operations. */
 
 #include <errno.h>
+#include <stdatomic.h>
 
 #include <rte_cycles.h>
 
@@ -42,12 +43,20 @@ firmware_version(struct rte_eth_dev *dev, char *text, size_t size)
 static int
 read_clock(struct rte_eth_dev *dev, uint64_t *clock)
 {
+	static atomic_flag told = ATOMIC_FLAG_INIT;
 	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
 	const struct mx_port *port = mx_port_of(dev);
 	int error = ENOTSUP;
 
 	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
 		error = ibv_query_rt_values_ex(port->adapter->context, &values);
+	/* libmlx5 leaves the mask empty if it has no clock. Applications may ask in a loop. */
+	if (values.comp_mask == 0 && !atomic_flag_test_and_set(&told))
+		MX_LOG(ERR,
+		       "%s: the kernel hides the adapter's clock, as it does with pages above 4 "
+		       "KiB; "
+		       "compare timestamps only with each other, or boot with pages of 4 KiB",
+		       dev->data->name);
 	*clock = values.raw_clock.tv_nsec;
 	return -error;
 }
