@@ -14,7 +14,8 @@ UPLINK, NO_VPORT = 0xffff, -1
 
 
 def in_sysfs(script, *nics):
-    return harness.run_on_model(["sh", "-ec", f"cd $SYSFS_PATH; {script}"], nics=nics).stdout.split()
+    result = harness.run_on_model(["sh", "-ec", f"cd $SYSFS_PATH; {script}"], nics=nics)
+    return result.stdout.split()
 
 
 def verbs_devices(*nics):
