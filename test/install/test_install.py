@@ -39,7 +39,8 @@ def clone(home):
 
 @pytest.fixture(scope="module")
 def first_run(home, clone):
-    return clone.run(Site(home), "examples/quickstart.sh")
+    # The code is the same with less debug information, and compiles sooner.
+    return clone.run(Site(home).with_settings(CFLAGS="-g1"), "examples/quickstart.sh")
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ def prefix(home, clone, first_run):
 def deb(home, clone, prefix):
     if not shutil.which("dpkg"):
         pytest.skip("needs a Debian system")
-    site = Site(home)
+    site = Site(home).with_settings(DEBFULLNAME="A. O'Packer", DEBEMAIL="packer@example.org")
     clone.run(site, "cp", clone.run(site, "config/build-deb.sh").stdout.strip(), home)
     (path,) = home.glob(f"mlxring_{VERSION}_*.deb")
     return path
@@ -182,8 +183,16 @@ def test_bench_counts_instructions_in_the_stripped_package(package):
 
 
 def test_the_manual_is_installed(site):
-    pages = site.shell(f"cd {site.prefix}/share/doc/mlxring; ls README.md doc/*").split()
-    assert set(pages) == {"README.md", *(f"doc/{n}" for n in os.listdir(harness.ROOT / "doc"))}
+    pages = site.shell(f"cd {site.prefix}/share/doc/mlxring; find *.md doc/*").split()
+    sources = [*harness.ROOT.glob("*.md"), *harness.ROOT.glob("doc/**/*")]
+    assert set(pages) == {str(path.relative_to(harness.ROOT)) for path in sources}
+
+
+def test_the_man_pages_are_installed(prefix, deb):
+    assert sorted(os.listdir(prefix.prefix / "share/man/man1")) == [f"{tool}.1" for tool in TOOLS]
+    # A container's dpkg may be set to unpack no man page, so this looks into the package.
+    listing = harness.run(["dpkg-deb", "-c", deb]).stdout
+    assert sorted(re.findall(r" \./usr/share/man/man1/(.+)\.1\.gz", listing)) == TOOLS
 
 
 @LINKAGES
@@ -306,7 +315,13 @@ def test_the_package_depends_on_what_it_links(package):
     assert package.shell("dpkg --verify mlxring") == ""
 
 
+def test_the_environment_names_the_maintainer(deb):
+    field = harness.run(["dpkg-deb", "--field", deb, "Maintainer"]).stdout
+    assert field == "A. O'Packer <packer@example.org>\n"
+
+
 def test_packaging_leaves_the_build_as_it_was(clone, prefix, deb):
+    assert clone.run(prefix, "git", "status", "--porcelain", "--ignored", "debian").stdout == ""
     options = json.loads(clone.run(prefix, "meson", "introspect", "--buildoptions", "build").stdout)
     assert [o["value"] for o in options if o["name"] == "prefix"] == [str(prefix.prefix)]
     # ninja uninstall removes what this lists.
