@@ -7,7 +7,6 @@
 #include "clock.h"
 #include "eswitch.h"
 #include "kernel.h"
-#include "uverbs/events.h"
 
 static const struct method methods[] = {
 	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER, devx_other},
@@ -107,20 +106,6 @@ is_ready(const struct object *queue)
 	return ((const struct queue *)queue)->state == STATE_READY;
 }
 
-static void
-fail_queue(struct object *queue)
-{
-	struct object *verbs = composite_of(queue);
-
-	((struct queue *)queue)->state = STATE_ERROR;
-	if (verbs == NULL)
-		subscriptions_notify(queue, EVENT_WQ_CATASTROPHIC);
-	else if (verbs->class->uverbs_type == UVERBS_OBJECT_WQ)
-		events_post(verbs, EVENT_WQ_FATAL);
-	else
-		events_post(verbs, EVENT_QP_FATAL);
-}
-
 const struct family mlx5_family = {
 	.methods = methods,
 	.commands = commands,
@@ -134,5 +119,5 @@ const struct family mlx5_family = {
 	.complete = complete,
 	.is_queue = is_queue,
 	.is_ready = is_ready,
-	.fail_queue = fail_queue,
+	.fail_queue = queue_fail,
 };

@@ -169,6 +169,8 @@ bool queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride,
 bool queue_modify(struct mailbox *mailbox, uint64_t allowed_mask);
 bool queue_query(struct mailbox *mailbox);
 unsigned int queue_regions(const struct object *object, struct mlxsim_region *regions);
+/* Puts a queue in the error state without a CQE, and posts the event that says so. */
+void queue_fail(struct object *queue);
 /* These put the queue in the error state, and return false, when a rule is broken. */
 bool queue_reach(struct queue *queue);
 bool queue_check_producer(struct queue *queue, uint16_t producer);

@@ -6,7 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "queues.h"
+#include "kernel.h"
+#include "uverbs/events.h"
 
 bool
 wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
@@ -175,10 +176,25 @@ queue_regions(const struct object *object, struct mlxsim_region *regions)
 	return ring_regions(regions, kind, &wq->ring, &wq->record);
 }
 
+void
+queue_fail(struct object *queue)
+{
+	struct object *verbs = composite_of(queue);
+
+	((struct queue *)queue)->state = STATE_ERROR;
+	if (verbs == NULL)
+		subscriptions_notify(queue, EVENT_WQ_CATASTROPHIC);
+	else if (verbs->class->uverbs_type == UVERBS_OBJECT_WQ)
+		events_post(verbs, EVENT_WQ_FATAL);
+	else
+		events_post(verbs, EVENT_QP_FATAL);
+}
+
 static bool
 get_stuck(struct queue *queue)
 {
-	queue->state = STATE_ERROR;
+	if (queue->state != STATE_ERROR)
+		queue_fail(&queue->base);
 	queue->stuck = true;
 	return false;
 }
