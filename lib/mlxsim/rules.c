@@ -37,6 +37,7 @@ static const char *const rule_names[RULE_COUNT] = {
 	[RULE_SRQ_ERASED] = "srq-erased",
 	[RULE_SWP_NOT_ALLOWED] = "swp-not-allowed",
 	[RULE_BAD_SWP_OFFSET] = "bad-swp-offset",
+	[RULE_EARLY_POST] = "early-post",
 };
 
 static void

@@ -265,7 +265,7 @@ send_modify(const struct part *part, uint8_t *in)
 	printf("{\"event\": \"modify\", \"status\": %u}\n", out[0]);
 }
 
-/* state QUEUE FROM TO */
+/* state QUEUE FROM TO: a reset also clears the record of an RQ with its own ring. */
 static void
 change_state(char **arguments)
 {
@@ -276,8 +276,11 @@ change_state(char **arguments)
 	put(in, 0x40, 4, number(arguments[1]));
 	put(in, 0x108, 4, number(arguments[2]));
 	send_modify(queue, in);
-	if (number(arguments[2]) == 0)
-		queue->index = 0;
+	if (number(arguments[2]) != 0)
+		return;
+	queue->index = 0;
+	if (rig.sharing == PRIVATE)
+		queue->record[MLX5_RCV_DBR] = 0;
 }
 
 /* modify rqt|rss MASK: sends the part's description again, under the present patches. */

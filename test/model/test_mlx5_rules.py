@@ -112,7 +112,7 @@ def test_an_adapter_may_need_the_header_inline():
     ("malformed-wqe", d.LENGTH, f"patch send {d.SEND_LENGTH} 16385"),
     ("malformed-wqe", d.OPERATION, f"patch send {d.SEND_CHECKSUMS} 0x08"),
     ("malformed-wqe", d.OPERATION, f"patch send {d.SEND_HEADER_LENGTH} 0x8012"),  # and a tag
-    ("unadvertised-capability", d.OPERATION, "patch send 168 8 1"),  # the software parser
+    ("swp-not-allowed", d.OPERATION, "patch send 168 8 1"),  # the software parser
     ("unadvertised-capability", d.OPERATION, "patch send 225 1 1"),  # a trailer
     ("unadvertised-capability", d.OPERATION,  # legacy multi-packet send
      f"patch send 0 8 1 patch send {d.SEND_OPCODE} 0x0e"),
@@ -243,3 +243,12 @@ def test_an_object_in_use_is_not_destroyed(name):
     outcome = run(f"{START} destroy {name} {ECHO}", breaks="object-in-use")
     assert outcome.one("destroy").errno == errno.EBUSY
     assert_echoed(outcome)
+
+
+@pytest.mark.parametrize("before", [f"{d.CREATE} {d.POST}",
+                                    f"{d.READY} state rq0 {d.RDY} {d.RST} record rq0 0 4"],
+                         ids=["new", "reset"])
+def test_an_rq_becomes_ready_only_with_a_record_of_zero(before):
+    attempt = f"state rq0 {d.RST} {d.RDY} query rq0"
+    outcome = run(f"{before} {attempt} record rq0 0 0 {attempt}", breaks="early-post")
+    assert outcome.values("query", "state") == [d.RST, d.RDY]

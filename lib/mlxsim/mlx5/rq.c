@@ -95,6 +95,24 @@ rq_create(struct mailbox *mailbox)
 	return rq->rmp != NULL;
 }
 
+/* Linux, net_mlx5 and rdma-core all clear an RQ's record before it goes from reset to ready. */
+static bool
+check_start(struct mailbox *mailbox, const struct rq *rq)
+{
+	const struct window *record = &rq->queue.wq.record;
+	uint16_t posted;
+
+	if (rq->rmp != NULL || rq->queue.state != STATE_RESET ||
+	    get(mailbox->in + CONTEXT_START, QC_STATE) != STATE_READY || window_is_stale(record))
+		return true;
+	posted = record_read(record, RECORD_RECEIVE);
+	return posted == 0 ||
+	       mailbox_break(
+		       mailbox, RULE_EARLY_POST,
+		       "RQ %#x cannot go from RST to RDY while its doorbell record is %u, not 0",
+		       rq->base.number, posted);
+}
+
 bool
 rq_modify(struct mailbox *mailbox)
 {
@@ -102,7 +120,8 @@ rq_modify(struct mailbox *mailbox)
 	const uint64_t mask = get(mailbox->in, IN_MODIFY_MASK);
 	struct rq *rq = (struct rq *)mailbox->object;
 
-	if (!queue_modify(mailbox, MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS))
+	if (!check_start(mailbox, rq) ||
+	    !queue_modify(mailbox, MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS))
 		return false;
 	if (mask & MODIFY_RQ_KEEP_VLAN)
 		set(rq->queue.context, RQC_KEEP_VLAN, get(context, RQC_KEEP_VLAN));
