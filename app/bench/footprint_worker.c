@@ -7,7 +7,6 @@
 
 #include <rte_malloc.h>
 
-#include "footprint.h"
 #include "lane.h"
 #include "worker.h"
 
@@ -69,7 +68,7 @@ fill_stalled_queue(const struct lane *lane, uint16_t queue, uint16_t burst)
 	uint64_t left;
 
 	for (uint16_t taken; (taken = offer(lane, queue, burst)) > 0;)
-		if ((accepted += taken) > 64 * FOOTPRINT_DESCRIPTORS)
+		if ((accepted += taken) > 64 * lane->bench_case->descriptors)
 			errx(EXIT_FAILURE, "%s takes packets without end", lane->driver);
 	while (lane->model->step() > 0)
 		continue;
@@ -80,39 +79,37 @@ fill_stalled_queue(const struct lane *lane, uint16_t queue, uint16_t burst)
 	return accepted;
 }
 
-static struct holding
+/* The heap's figures are in bytes, and that of the queues is for all of them. */
+static json_t *
 take_stock(const struct bench_case *bench_case, enum side side)
 {
-	uint64_t before = heap_in_use();
-	struct holding holding;
+	json_int_t before = heap_in_use(), probe_heap, queue_heap;
+	unsigned int accepted_32, accepted_1, umems;
 	struct lane lane;
 
 	lane_open(&lane, bench_case, side);
-	holding.probe_heap = heap_in_use() - before;
+	probe_heap = heap_in_use() - before;
 	lane_create_pools(&lane);
 	before = heap_in_use();
 	lane_start(&lane);
-	for (enum stall_burst burst = 0; burst < STALL_BURSTS; burst++)
-		holding.accepted[burst] = fill_stalled_queue(&lane, burst, stall_burst_size(burst));
-	holding.queue_heap = heap_in_use() - before;
-	holding.umems = count_umems(&lane);
+	accepted_32 = fill_stalled_queue(&lane, 0, 32);
+	accepted_1 = fill_stalled_queue(&lane, 1, 1);
+	queue_heap = heap_in_use() - before;
+	umems = count_umems(&lane);
 	lane_close(&lane);
-	return holding;
+	return json_pack("{sI sI si si si}", "probe_heap", probe_heap, "queue_heap", queue_heap,
+			 "umems", umems, "accepted_burst_32", accepted_32, "accepted_burst_1",
+			 accepted_1);
 }
 
-/* The arguments are the devargs, which may be empty, and the file. */
+/* The argument is the case. The result has an entry for each side. */
 int
 main(int argc, char **argv)
 {
-	char **arguments = worker_start(argc, argv, 2);
-	const struct bench_case bench_case = bench_case_with_defaults((struct bench_case){
-		.devargs = arguments[0][0] != '\0' ? arguments[0] : NULL,
-		.queues = FOOTPRINT_PAIRS,
-		.descriptors = FOOTPRINT_DESCRIPTORS,
-	});
-	struct holding holdings[SIDES];
+	const struct bench_case bench_case = bench_case_parse(worker_start(argc, argv, 1)[0]);
+	json_t *result = json_array();
 
 	for (enum side side = 0; side < SIDES; side++)
-		holdings[side] = take_stock(&bench_case, side);
-	return worker_finish(arguments[1], holdings, sizeof(holdings));
+		json_array_append_new(result, take_stock(&bench_case, side));
+	return worker_finish(result);
 }

@@ -4,24 +4,16 @@
 
 #include <err.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <valgrind/callgrind.h>
 
-#include <rte_cycles.h>
-#include <rte_string_fns.h>
-
 #include "frames.h"
+#include "measure.h"
 #include "other_core.h"
 #include "worker.h"
 
 /* An empty poll is too short to time alone. */
 #define IDLE_POLLS 32
-
-/* Far more than the model needs for a step, for each queue that has a burst of long frames. */
-#define PATIENCE_US 300
-
-typedef unsigned int step_function(void);
 
 /* Many laps of a ring, so that every refill and completion is averaged in. */
 static unsigned int
@@ -50,29 +42,6 @@ account_for_polls(struct lane *lane, uint16_t received)
 		errx(EXIT_FAILURE, "%s received %u frames, not %u", lane->driver, received, due);
 	lane->sent += received;
 	return bench_case->idle ? IDLE_POLLS : received;
-}
-
-static void
-check_sent(const struct lane *lane, uint16_t sent, uint16_t offered)
-{
-	if (sent != offered)
-		errx(EXIT_FAILURE, "%s sent %u packets of %u", lane->driver, sent, offered);
-}
-
-/* Callgrind collects inside these two, and nowhere else. Global, so that they keep their names. */
-uint16_t counted_rx_burst(uint16_t port, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count);
-uint16_t counted_tx_burst(uint16_t port, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count);
-
-__rte_noinline uint16_t
-counted_rx_burst(uint16_t port, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count)
-{
-	return rte_eth_rx_burst(port, queue, mbufs, count);
-}
-
-__rte_noinline uint16_t
-counted_tx_burst(uint16_t port, uint16_t queue, struct rte_mbuf **mbufs, uint16_t count)
-{
-	return rte_eth_tx_burst(port, queue, mbufs, count);
 }
 
 static __rte_always_inline uint16_t
@@ -123,7 +92,7 @@ forward(struct lane *lane, unsigned int packets, enum direction counted)
 }
 
 static void
-count_instructions(struct lane *lanes, struct count *count)
+count_instructions(struct lane *lanes, json_t *result)
 {
 	const struct bench_case *bench_case = lanes->bench_case;
 
@@ -132,33 +101,11 @@ count_instructions(struct lane *lanes, struct count *count)
 		for (enum direction direction = 0; direction < DIRECTIONS; direction++) {
 			if (direction == TX && bench_case->idle)
 				continue;
-			count->packets[side][direction] =
-				forward(&lanes[side], 2 * block_packets(bench_case), direction);
-			CALLGRIND_DUMP_STATS;
+			dump_count(result, side, direction,
+				   forward(&lanes[side], 2 * block_packets(bench_case), direction));
 		}
 	}
 	CALLGRIND_STOP_INSTRUMENTATION;
-}
-
-/* The fences keep the model's stores out of an interval, and the driver's inside it. */
-static inline int64_t
-fenced_tsc(void)
-{
-	int64_t now;
-
-	rte_mb();
-	now = rte_rdtsc();
-	rte_rmb();
-	return now;
-}
-
-/* An empty interval after each call measures what reading the clock adds to it. */
-static inline int64_t
-ticks_since(int64_t start)
-{
-	const int64_t end = fenced_tsc();
-
-	return end - start - (fenced_tsc() - end);
 }
 
 static unsigned int
@@ -198,25 +145,11 @@ time_block(struct lane *lane, step_function *step, double per_packet[DIRECTIONS]
 		per_packet[direction] = (double)ticks[direction] / done;
 }
 
-/* The sides take turns to go first, so that a drift in the machine's speed favours neither. */
-static void
-time_pairs(struct lane *lanes, unsigned int pairs, step_function *step,
-	   double ticks[][SIDES][DIRECTIONS])
-{
-	for (unsigned int pair = 0; pair < pairs; pair++) {
-		for (unsigned int turn = 0; turn < SIDES; turn++) {
-			const enum side side = (pair + turn) % SIDES;
-
-			time_block(&lanes[side], step, ticks[pair][side]);
-		}
-	}
-}
-
 /* The model steps after each turn, or several queues' doorbells would overwrite each other. */
-static struct device_work
-observe_device(struct lane *lane)
+static void
+observe(struct lane *lane, json_t *result)
 {
-	struct mlxsim_counters before, after;
+	struct mlxsim_counters before;
 	double packets = 0;
 
 	lane->model->step();
@@ -225,42 +158,18 @@ observe_device(struct lane *lane)
 		packets += forward_turn(lane, turn % lane->bench_case->queues, DIRECTIONS);
 		lane->model->step();
 	}
-	after = lane_counters(lane);
-	return (struct device_work){
-		.dma_reads = (after.dma_reads - before.dma_reads) / packets,
-		.dma_read_bytes = (after.dma_read_bytes - before.dma_read_bytes) / packets,
-		.dma_write_bytes = (after.dma_write_bytes - before.dma_write_bytes) / packets,
-		.doorbells = (after.doorbells - before.doorbells) / packets,
-		.compressed = (after.rx_compressed - before.rx_compressed) / packets,
-		.inlined = (after.tx_inlined - before.tx_inlined) / packets,
-	};
+	describe_lane(result, lane, &before, packets);
 }
 
 static void
-observe(struct lane *lane, struct conduct *conduct)
-{
-	struct rte_eth_burst_mode mode;
-
-	conduct->device = observe_device(lane);
-	rte_strlcpy(conduct->driver, lane->driver, sizeof(conduct->driver));
-	if (rte_eth_rx_burst_mode_get(lane->port, 0, &mode) == 0)
-		rte_strlcpy(conduct->burst_modes[RX], mode.info, sizeof(conduct->burst_modes[RX]));
-	if (rte_eth_tx_burst_mode_get(lane->port, 0, &mode) == 0)
-		rte_strlcpy(conduct->burst_modes[TX], mode.info, sizeof(conduct->burst_modes[TX]));
-}
-
-static void
-take_timing(struct lane *lanes, unsigned int pairs, struct timing *timing)
+take_timing(struct lane *lanes, unsigned int pairs, json_t *result)
 {
 	for (enum side side = 0; side < SIDES; side++)
-		observe(&lanes[side], &timing->sides[side]);
-	timing->tsc_hz = rte_get_tsc_hz();
-	timing->placements = 1;
-	time_pairs(lanes, pairs, lanes->model->step, timing->ticks[SAME_CORE]);
+		observe(&lanes[side], result);
+	time_pairs(result, lanes, pairs, time_block, lanes->model->step);
 	if (!other_core_start(lanes->model, PATIENCE_US * lanes->bench_case->queues))
 		return;
-	timing->placements = PLACEMENTS;
-	time_pairs(lanes, pairs, other_core_step, timing->ticks[OTHER_CORE]);
+	time_pairs(result, lanes, pairs, time_block, other_core_step);
 	other_core_stop();
 }
 
@@ -278,43 +187,37 @@ begin(struct lane *lane, const struct bench_case *bench_case, enum side side)
 }
 
 static void
-end(struct lane *lane, struct conduct *conduct)
+end(struct lane *lane, json_t *result)
 {
 	if (lane->bench_case->idle)
 		frames_launch(lane);
-	conduct->rx_flags = frames_collect(lane);
-	conduct->packets = lane->sent;
+	describe_traffic(result, lane, frames_collect(lane));
 	lane_close(lane);
 }
 
-/* The arguments are CASE PAIRS FILE, where 0 pairs asks for the instruction count. */
+/* The arguments are the case and the number of pairs, where 0 asks for the instruction count. */
 int
 main(int argc, char **argv)
 {
-	static struct timing timing;
 	struct bench_case bench_case;
 	struct lane lanes[SIDES];
-	struct count count = {0};
 	unsigned long pairs;
 	char **arguments;
-	int index;
+	json_t *result;
 
 	other_core_init();
-	arguments = worker_start(argc, argv, 3);
-	index = bench_case_find(arguments[0]);
+	arguments = worker_start(argc, argv, 2);
+	bench_case = bench_case_parse(arguments[0]);
 	pairs = strtoul(arguments[1], NULL, 10);
-	if (index < 0 || pairs > MAX_PAIRS)
-		worker_refuse();
-	bench_case = bench_case_at(index);
+	result = empty_result();
 
 	for (enum side side = 0; side < SIDES; side++)
 		begin(&lanes[side], &bench_case, side);
 	if (pairs > 0)
-		take_timing(lanes, pairs, &timing);
+		take_timing(lanes, pairs, result);
 	else
-		count_instructions(lanes, &count);
+		count_instructions(lanes, result);
 	for (enum side side = 0; side < SIDES; side++)
-		end(&lanes[side], &timing.sides[side]);
-	return pairs > 0 ? worker_finish(arguments[2], &timing, sizeof(timing))
-			 : worker_finish(arguments[2], &count, sizeof(count));
+		end(&lanes[side], result);
+	return worker_finish(result);
 }

@@ -48,7 +48,7 @@ add_devargs(char *device, size_t size, const char *devargs)
 {
 	const size_t used = strlen(device);
 
-	if (devargs != NULL)
+	if (devargs[0] != '\0')
 		snprintf(device + used, size - used, ",%s", devargs);
 }
 

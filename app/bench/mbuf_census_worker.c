@@ -12,9 +12,10 @@
 
 #include <mlxsim.h>
 
-#include "mbuf_census.h"
 #include "worker.h"
 
+#define CENSUS_PORTS 8
+#define CENSUS_DESCRIPTORS 1024
 #define TX_DESCRIPTORS 64
 #define BURST 32
 
@@ -79,37 +80,38 @@ receive_burst(const struct mlxsim_control *model, uint16_t port)
 		errx(EXIT_FAILURE, "port %u received more frames than it was sent", port);
 }
 
-static struct census
+static json_t *
 take_census(const struct mlxsim_control *model, const char *kind)
 {
 	struct rte_mempool *pool = rte_pktmbuf_pool_create(
 		"census", POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, rte_socket_id());
-	struct census census;
+	unsigned int started, after_traffic, closed, mbuf_bytes;
 
 	if (pool == NULL)
 		errx(EXIT_FAILURE, "cannot create a pool: %s", rte_strerror(rte_errno));
-	census.mbuf_bytes = pool->header_size + pool->elt_size + pool->trailer_size;
+	mbuf_bytes = pool->header_size + pool->elt_size + pool->trailer_size;
 	for (uint16_t port = 0; port < CENSUS_PORTS; port++)
 		start_port(port, kind, pool);
-	census.started = rte_mempool_in_use_count(pool);
+	started = rte_mempool_in_use_count(pool);
 	for (unsigned int burst = 0; burst < ROUNDS * CENSUS_PORTS; burst++)
 		receive_burst(model, burst % CENSUS_PORTS);
-	census.after_traffic = rte_mempool_in_use_count(pool);
+	after_traffic = rte_mempool_in_use_count(pool);
 	for (uint16_t port = 0; port < CENSUS_PORTS; port++) {
 		require(port, "stop", rte_eth_dev_stop(port));
 		require(port, "close", rte_eth_dev_close(port));
 	}
-	census.closed = rte_mempool_in_use_count(pool);
+	closed = rte_mempool_in_use_count(pool);
 	rte_mempool_free(pool);
-	return census;
+	return json_pack("{si si s{si si si si}}", "ports", CENSUS_PORTS, "descriptors",
+			 CENSUS_DESCRIPTORS, "counts", "started", started, "after_traffic",
+			 after_traffic, "closed", closed, "mbuf_bytes", mbuf_bytes);
 }
 
-/* The arguments are private, cyclic or list, and the file. */
+/* The argument is private, cyclic or list. */
 int
 main(int argc, char **argv)
 {
-	char **arguments = worker_start(argc, argv, 2);
-	const struct census census = take_census(mlxsim_attach(), arguments[0]);
+	char **arguments = worker_start(argc, argv, 1);
 
-	return worker_finish(arguments[1], &census, sizeof(census));
+	return worker_finish(take_census(mlxsim_attach(), arguments[0]));
 }

@@ -5,34 +5,38 @@ if not cc.has_header('valgrind/callgrind.h')
     subdir_done()
 endif
 
-# For the page's account of how the driver was built.
-facts = configuration_data()
-facts.set_quoted('BUILD_DPDK', dpdk.version())
-facts.set_quoted('BUILD_COMPILER', cc.get_id() + ' ' + cc.version())
-facts.set_quoted('BUILD_FLAGS', ' '.join(['-O' + get_option('optimization')] + get_option('c_args')))
-facts.set_quoted('BUILD_VERSION', meson.project_version())
-# For finding the installed files.
-facts.set_quoted('BIN_TO_LIB', route['bin_to_lib'])
-facts.set_quoted('BIN_TO_WORKERS', route['bin_to_workers'])
-configure_file(output: 'build_facts.h', configuration: facts)
+# How the driver was built, and where the installed files are.
+facts = configure_file(output: 'facts.ini', input: 'facts.ini.in', configuration: route + {
+    'version': meson.project_version(),
+    'dpdk': dpdk.version(),
+    'compiler': cc.get_id() + ' ' + cc.version(),
+    'flags': ' '.join(['-O' + get_option('optimization')] + get_option('c_args')),
+})
 
-executable('mlxring-bench',
-        files('cases.c', 'footprint.c', 'launch.c', 'main.c', 'mbuf_census.c', 'page.c',
-                'page_parts.c', 'report_chart.c', 'report_json.c', 'report_text.c', 'ring_churn.c',
-                'runner.c', 'summary.c'),
-        dependencies: [jansson, cc.find_library('m')], install: true)
+modules = []
+foreach name : ['__init__', 'cases', 'chart', 'costs', 'footprint', 'launch', 'main', 'page',
+        'rings', 'text']
+    modules += files('mlxring_bench' / name + '.py')
+endforeach
+custom_target(output: 'mlxring-bench', input: modules + [facts],
+        command: [find_program('pack.py'), '@OUTPUT@', '@INPUT@'],
+        install: true, install_dir: bin_dir, install_mode: 'rwxr-xr-x')
 
-# These workers define functions in place of a library's.
-lane = declare_dependency(dependencies: [dpdk, ibverbs, mlxsim_control], link_args: '-rdynamic',
-        link_with: static_library('bench_lane', files('cases.c', 'lane.c'),
-                dependencies: [dpdk, ibverbs, mlxsim_control]))
 worker = {'install': true, 'install_dir': worker_dir, 'install_rpath': rpath['workers']}
-executable('mlxring-bench-worker', files('forward_worker.c', 'frames.c', 'other_core.c'),
-        dependencies: [lane, threads], kwargs: worker)
+common = [dpdk, jansson, mlxsim_control]
+# These workers define functions in place of a library's.
+lane = declare_dependency(dependencies: common + [ibverbs, threads], link_args: '-rdynamic',
+        link_with: static_library('bench_lane', files('case.c', 'lane.c', 'other_core.c'),
+                dependencies: common + [ibverbs]))
+# In a library, the counted calls of measure.c would be compiled otherwise than an application's.
+executable('mlxring-bench-worker', files('forward_worker.c', 'frames.c', 'measure.c'),
+        dependencies: lane, kwargs: worker)
+executable('mlxring-bench-lookup', files('lookup_worker.c', 'measure.c', 'places.c', 'primary.c'),
+        dependencies: lane, kwargs: worker)
 executable('mlxring-bench-footprint', files('footprint_worker.c'), dependencies: lane,
         kwargs: worker)
 executable('mlxring-bench-setup', files('setup_worker.c'), dependencies: lane, kwargs: worker)
-executable('mlxring-bench-census', files('mbuf_census_worker.c'),
-        dependencies: [dpdk, mlxsim_control], kwargs: worker)
-executable('mlxring-bench-churn', files('ring_churn_worker.c'),
-        dependencies: [mlxring, mlxsim_control], kwargs: worker)
+executable('mlxring-bench-census', files('mbuf_census_worker.c'), dependencies: common,
+        kwargs: worker)
+executable('mlxring-bench-churn', files('ring_churn_worker.c'), dependencies: common + [mlxring],
+        kwargs: worker)

@@ -4,7 +4,6 @@
 
 #include <err.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,8 +48,8 @@ core_of(int cpu)
 }
 
 /* The nearest in number, which is the likeliest to be in the same package. */
-static int
-other_core(void)
+int
+other_core_find(void)
 {
 	const int own = sched_getcpu();
 	int best = -1;
@@ -63,10 +62,10 @@ other_core(void)
 }
 
 /* On an idle machine nobody sleeps. On a busy one, spinning alone would take minutes. */
-static void
-await(sem_t *semaphore)
+void
+other_core_await(sem_t *semaphore, uint64_t patience)
 {
-	const uint64_t end = rte_rdtsc() + stepper.patience;
+	const uint64_t end = rte_rdtsc() + patience;
 
 	while (rte_rdtsc() < end) {
 		if (sem_trywait(semaphore) == 0)
@@ -75,6 +74,12 @@ await(sem_t *semaphore)
 	}
 	while (sem_wait(semaphore) != 0)
 		continue;
+}
+
+static void
+await(sem_t *semaphore)
+{
+	other_core_await(semaphore, stepper.patience);
 }
 
 static void *
@@ -90,7 +95,7 @@ serve(void *unused)
 bool
 other_core_start(const struct mlxsim_control *model, unsigned int patience_us)
 {
-	const int cpu = other_core();
+	const int cpu = other_core_find();
 	pthread_attr_t attributes;
 	cpu_set_t only;
 	int ret;

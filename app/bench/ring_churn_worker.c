@@ -9,9 +9,9 @@
 #include <rte_cycles.h>
 #include <rte_memory.h>
 
-#include "ring_churn.h"
 #include "worker.h"
 
+#define PAIRS 51
 #define CHANGING 250
 #define BATCH 25
 #define BATCHES 40
@@ -52,28 +52,36 @@ time_block(const struct rings *rings)
 	return 1e9 * (rte_rdtsc_precise() - start) / rte_get_tsc_hz() / (BATCHES * BATCH);
 }
 
-/* The argument is the file. */
+/* Returns the heap's entry in the result, with an empty list for the time of each block. */
+static json_t *
+populate(struct rings *rings)
+{
+	struct mlxring_heap_stats stats;
+
+	rings->items = calloc(rings->count, sizeof(*rings->items));
+	if (rings->items == NULL || mlxring_heap_create(NULL, &rings->heap) < 0)
+		errx(EXIT_FAILURE, "cannot create a heap");
+	for (unsigned int i = 0; i < rings->count; i++)
+		create(rings, i);
+	time_block(rings);
+	mlxring_heap_stats(rings->heap, &stats);
+	return json_pack("{si sI s[]}", "rings", rings->count, "segments",
+			 (json_int_t)stats.segments, "nanoseconds");
+}
+
 int
 main(int argc, char **argv)
 {
-	static struct rings rings[POPULATIONS];
-	char **arguments = worker_start(argc, argv, 1);
-	struct mlxring_heap_stats stats;
-	struct churn churn;
+	static struct rings rings[] = {{.count = 1000}, {.count = 10000}};
+	json_t *result = json_array();
 
-	for (int p = 0; p < POPULATIONS; p++) {
-		rings[p].count = population_rings(p);
-		rings[p].items = calloc(rings[p].count, sizeof(*rings[p].items));
-		if (rings[p].items == NULL || mlxring_heap_create(NULL, &rings[p].heap) < 0)
-			errx(EXIT_FAILURE, "cannot create a heap");
-		for (unsigned int i = 0; i < rings[p].count; i++)
-			create(&rings[p], i);
-		time_block(&rings[p]);
-		mlxring_heap_stats(rings[p].heap, &stats);
-		churn.segments[p] = stats.segments;
-	}
-	for (int pair = 0; pair < CHURN_PAIRS; pair++)
-		for (int p = 0; p < POPULATIONS; p++)
-			churn.nanoseconds[pair][p] = time_block(&rings[p]);
-	return worker_finish(arguments[0], &churn, sizeof(churn));
+	worker_start(argc, argv, 0);
+	for (size_t i = 0; i < RTE_DIM(rings); i++)
+		json_array_append_new(result, populate(&rings[i]));
+	for (int pair = 0; pair < PAIRS; pair++)
+		for (size_t i = 0; i < RTE_DIM(rings); i++)
+			json_array_append_new(
+				json_object_get(json_array_get(result, i), "nanoseconds"),
+				json_real(time_block(&rings[i])));
+	return worker_finish(result);
 }

@@ -10,7 +10,6 @@
 #include <sys/ioctl.h>
 #include <time.h>
 
-#include "footprint.h"
 #include "lane.h"
 #include "worker.h"
 
@@ -55,42 +54,40 @@ ioctl(int fd, unsigned long request, ...)
 	return ret;
 }
 
-static void
-set_up(enum side side, enum port_size size, unsigned int round, struct setup *setup)
+static json_t *
+set_up(const struct bench_case *bench_case, enum side side)
 {
-	const struct bench_case bench_case = bench_case_with_defaults((struct bench_case){
-		.queues = port_queues(size) / 2,
-		.descriptors = SETUP_DESCRIPTORS,
-		.idle = true,
-	});
 	struct lane lane;
 
-	lane_open(&lane, &bench_case, side);
+	lane_open(&lane, bench_case, side);
 	lane_create_pools(&lane);
 	memset(&meter, 0, sizeof(meter));
 	toggle_meter();
 	lane_start(&lane);
 	toggle_meter();
-	if (meter.ioctls < port_queues(size))
+	if (meter.ioctls < 2 * bench_case->queues)
 		errx(EXIT_FAILURE, "the commands of %s bypass ioctl()", lane.driver);
-	setup->microseconds[round] = meter.microseconds;
-	setup->ioctls = meter.ioctls;
 	lane_close(&lane);
+	return json_pack("{si si sf si}", "side", side, "pairs", bench_case->queues, "microseconds",
+			 meter.microseconds, "ioctls", meter.ioctls);
 }
 
-/* The arguments are the number of rounds and the file. */
+/* The arguments are the number of rounds, and a case for each size of port. */
 int
 main(int argc, char **argv)
 {
-	static struct setup setups[SIDES][PORT_SIZES];
 	char **arguments = worker_start(argc, argv, 2);
 	const unsigned long rounds = strtoul(arguments[0], NULL, 10);
+	json_t *result = json_array();
 
-	if (rounds > MAX_SETUP_ROUNDS)
-		worker_refuse();
-	for (unsigned int round = 0; round < rounds; round++)
-		for (enum side side = 0; side < SIDES; side++)
-			for (enum port_size size = 0; size < PORT_SIZES; size++)
-				set_up(side, size, round, &setups[side][size]);
-	return worker_finish(arguments[1], setups, sizeof(setups));
+	for (unsigned int round = 0; round < rounds; round++) {
+		for (enum side side = 0; side < SIDES; side++) {
+			for (char **text = arguments + 1; *text != NULL; text++) {
+				const struct bench_case bench_case = bench_case_parse(*text);
+
+				json_array_append_new(result, set_up(&bench_case, side));
+			}
+		}
+	}
+	return worker_finish(result);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A worker's side of launch(). */
+/* The start and end of a worker, which prints what it measured as JSON for mlxring-bench. */
 
 #ifndef BENCH_WORKER_H
 #define BENCH_WORKER_H
@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <jansson.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
 
@@ -20,7 +21,7 @@ worker_refuse(void)
 	errx(2, "this program is a part of mlxring-bench; run that instead");
 }
 
-/* Starts EAL. Returns the count arguments that follow EAL's, of which the last names the output. */
+/* Starts EAL. Returns the arguments that follow EAL's, of which there must be count or more. */
 static inline char **
 worker_start(int argc, char **argv, int count)
 {
@@ -32,19 +33,18 @@ worker_start(int argc, char **argv, int count)
 	eal_args = rte_eal_init(argc, argv);
 	if (eal_args < 0)
 		errx(EXIT_FAILURE, "EAL did not start: %s", rte_strerror(rte_errno));
-	if (argc - eal_args - 1 != count)
+	if (argc - eal_args - 1 < count)
 		worker_refuse();
 	return argv + eal_args + 1;
 }
 
-/* Hands the result to read_output(), and returns the exit status. */
+/* Prints and frees the result, and returns the exit status. */
 static inline int
-worker_finish(const char *path, const void *result, size_t size)
+worker_finish(json_t *result)
 {
-	FILE *file = fopen(path, "wb");
-
-	if (file == NULL || fwrite(result, size, 1, file) != 1 || fclose(file) != 0)
-		err(EXIT_FAILURE, "cannot write %s", path);
+	if (json_dumpf(result, stdout, 0) != 0 || fflush(stdout) != 0)
+		errx(EXIT_FAILURE, "cannot print the result");
+	json_decref(result);
 	rte_eal_cleanup();
 	return EXIT_SUCCESS;
 }

@@ -2,6 +2,7 @@
 """mlxring-bench runs, and its output is well formed. Nothing here judges speed."""
 
 import json
+import os
 import re
 import shutil
 from xml.etree import ElementTree
@@ -12,8 +13,10 @@ import harness
 
 COLUMNS = {"rx", "tx", "total"}
 MBUF_F_EXTERNAL = 1 << 61
-MANUAL = harness.ROOT / "doc/performance.md"
+MANUAL = harness.ROOT / "doc/performance-figures.md"
 PART = re.compile(r"<!-- mlxring-bench: (\w+) -->\n(.*?)<!-- mlxring-bench: end -->", re.DOTALL)
+SECONDARY = ["secondary-pages", "secondary-pools", "secondary-few-pools"]
+CAN_RUN_SECONDARY = os.geteuid() == 0 and harness.have_hugepages()
 
 
 def bench(*args, **options):
@@ -50,7 +53,9 @@ def sides(case):
 
 
 def test_json_has_every_case(cases):
-    assert list(cases) == [line.split()[0] for line in bench("--list").stdout.splitlines()]
+    listed = [line.split()[0] for line in bench("--list").stdout.splitlines()]
+    assert list(cases) == [name for name in listed if CAN_RUN_SECONDARY or name in cases
+                           or name not in SECONDARY]
     for name, case in cases.items():
         assert case["stock"]["driver"] == ("net_mlx4" if name.startswith("mlx4") else "mlx5_pci")
         assert case["mlxring"]["driver"] == "net_mlxring"
@@ -94,6 +99,40 @@ def test_instructions_of_an_empty_poll():
     assert stock["total"] == stock["rx"] > 0 and ours["total"] == ours["rx"] > 0
     assert ratio["total"] == pytest.approx(ours["total"] / stock["total"], abs=1e-3)
     assert case["meets_target"] == (ratio["total"] <= case["target"])
+
+
+def test_instructions_alone_equal_their_profiles(tmp_path):
+    folder = tmp_path / "a 'b' $c"
+    folder.mkdir()
+    counts = json.loads(bench("--instructions", "--json", "--profiles", folder, "pools",
+                              env={"TMPDIR": str(folder)}).stdout)
+    assert list(counts) == ["pools"]
+    assert sorted(os.listdir(folder)) == ["pools.mlxring.tx", "pools.stock.tx"]
+    for side in "stock", "mlxring":
+        total = re.search(r"^totals: (\d+)", (folder / f"pools.{side}.tx").read_text(), re.M)[1]
+        each = pytest.approx(int(total) / 8192, abs=1e-3)
+        assert counts["pools"][side] == {"rx": 0, "tx": each, "total": each}
+
+
+@pytest.mark.skipif(not CAN_RUN_SECONDARY, reason="needs root and hugepages")
+def test_instructions_of_a_secondary():
+    (count,) = json.loads(bench("--instructions", "--json", "secondary-few-pools").stdout).values()
+    assert min(side["tx"] for side in sides(count)) > 20
+
+
+def test_a_secondary_case_says_what_it_needs():
+    result = harness.run(["unshare", "--map-user=1000", harness.built("app/bench/mlxring-bench"),
+                          "secondary-pools"], check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "case secondary-pools needs root, and 42 free hugepages" in result.stderr
+
+
+def test_scale_multiplies_the_places():
+    (case,) = json.loads(bench("--json", "--no-count", "--pairs", "1", "--scale", "3",
+                               "pages").stdout)["cases"]
+    assert "12,000 small pages" in case["summary"]
+    # A block visits each place.
+    assert [side["packets"] % 12000 for side in sides(case)] == [0, 0]
 
 
 def test_table_of_one_case(tmp_path):
@@ -147,10 +186,19 @@ def test_only_the_generated_parts_of_the_page_change(page, cases):
 def test_the_chart_has_a_row_for_each_case(page, cases):
     chart = ElementTree.parse(page.with_suffix(".svg"))
     texts = [text.text for text in chart.iter("{http://www.w3.org/2000/svg}text")]
-    for name, case in cases.items():
-        instructions, ticks = texts[texts.index(name) + 1:][:2]
-        assert instructions == "not measured"
-        assert float(ticks) == pytest.approx(case["ratio"]["ticks"]["total"], abs=0.006)
+    assert [text for text in texts if text in cases] == list(cases)
+    assert texts.count("not measured") >= len(cases)
+    ticks = [float(text) for text in texts if re.fullmatch(r"-?\d+\.\d\d", text)][:len(cases)]
+    assert ticks == pytest.approx([case["ratio"]["ticks"]["total"] for case in cases.values()],
+                                  abs=0.006)
+
+
+def test_only_the_chart_needs_matplotlib(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['matplotlib'] = None\n")
+    env = {"PYTHONPATH": str(tmp_path)}
+    assert "plain: " in bench("--no-count", "--pairs", "1", "plain", env=env).stdout
+    result = bench("--page", shutil.copy(MANUAL, tmp_path), env=env, check=False)
+    assert result.returncode == 2 and "install python3-matplotlib" in result.stderr
 
 
 @pytest.mark.parametrize("marks, message", [
@@ -172,6 +220,9 @@ def test_leaves_a_page_with_wrong_marks_alone(tmp_path, marks, message):
     (["--pairs", "0"], "--pairs takes a number from 1 to"),
     (["--pairs", "3x"], "--pairs takes a number from 1 to"),
     (["--mbufs", "plain"], "--mbufs takes no case; leave out 'plain'"),
+    (["--scale", "13"], "--scale takes a number from 1 to 12"),
+    (["--instructions", "--no-count"], "--instructions goes only with"),
+    (["--profiles", "/nonexistent"], "--profiles takes a folder"),
     (["--fast"], "see --help"),
     (["--mbufs", "--footprint"], "take neither --footprint nor --page"),
     (["--footprint", "--page", "page.md"], "--page needs cases"),

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""mlxring-bench: starts the workers, which measure and print JSON, and reports their figures."""

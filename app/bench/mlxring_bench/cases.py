@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The cases. A worker gets its case as JSON, and case.c reads it."""
+
+import dataclasses
+import json
+
+
+@dataclasses.dataclass(frozen=True)
+class Case:
+    name: str = ""
+    summary: str = ""  # "{}" stands for the number of places
+    nic: str = "cx5"  # for mlxsim --nic
+    compress: str = "off"  # for mlxsim --compress
+    eal_options: tuple[str, ...] = ()
+    devargs: str = ""  # for both drivers
+    our_devargs: str = ""  # for net_mlxring alone
+    length: int = 64  # of a frame, without FCS or tag
+    burst: int = 32  # frames that each poll finds
+    queues: int = 1  # for Tx
+    pools: int = 1  # each has an Rx queue for every Tx queue
+    descriptors: int = 256
+    places: int = 0  # if any, the case only sends, and from that many pools in turn
+    external: bool = False  # the places are external buffers instead, each in a small page
+    secondary: bool = False  # a secondary process sends from the places
+    idle: bool = False  # polls find nothing, and are counted in place of packets
+    ragged: bool = False  # a poll may leave part of the burst to the next one
+    fast_free: bool = False
+    scatter: bool = False  # a long frame takes several mbufs, not a large one
+    checksums: bool = False
+    vlan: bool = False  # tags are stripped and inserted
+    tso: bool = False  # the frames are TCP, and leave joined in large sends
+    shared: bool = False  # the Rx queue is the one member of a share group
+    stock_private: bool = False  # the stock driver cannot share, and keeps a private queue
+    no_rss: bool = False  # neither driver is asked for the hash
+    target: float = 1.0  # our instructions over the stock driver's, at most
+
+    @property
+    def headline(self) -> bool:
+        return self.target < 1
+
+    @property
+    def tick_targets(self) -> tuple[float, float]:
+        """With the model on the same core, and on another."""
+        return (0.65, 0.85) if self.headline else (1.0, 1.0)
+
+    def scaled(self, factor: int) -> "Case":
+        places = self.places * factor
+        return dataclasses.replace(self, places=places, summary=self.summary.format(f"{places:,}"))
+
+    def as_argument(self) -> str:
+        return json.dumps(dataclasses.asdict(self))
+
+
+STRIDING = "mprq_en=1,rxqs_min_mprq=1"
+NO_AVX2 = ("--force-max-simd-bitwidth=128",)
+
+CASES = {case.name: case for case in [
+    Case("plain", "64 bytes, burst 32, fast free, no compression", fast_free=True, target=0.45),
+    Case("compressed", "64 bytes, burst 32, fast free, fully compressed CQEs",
+         compress="full", fast_free=True, target=0.50),
+    Case("no-fast-free", "64 bytes, burst 32, no fast free, no compression", target=0.50),
+    Case("shared", "as plain, on a shared cyclic Rx ring",
+         fast_free=True, shared=True, target=0.35),
+    # net_mlx4 does not offer fast free, so neither side has it.
+    Case("mlx4", "ConnectX-3, 64 bytes, burst 32, no fast free", nic="cx3", target=0.35),
+    Case("burst-1", "64 bytes, burst 1, fast free, no compression", burst=1, fast_free=True),
+    Case("burst-4", "as plain, burst 4", burst=4, fast_free=True),
+    Case("burst-64", "as plain, burst 64", burst=64, fast_free=True),
+    Case("empty", "a poll that finds nothing; the figures are per call", idle=True, fast_free=True),
+    Case("1500", "as plain, 1500 bytes", length=1500, fast_free=True),
+    Case("9000", "as plain, 9000 bytes in one mbuf", length=9000, fast_free=True),
+    # net_mlx5 ignores fast free on a port that sends chains or has a striding RQ.
+    Case("9000-scattered", "9000 bytes in five mbufs, no fast free",
+         length=9000, descriptors=1024, scatter=True),
+    Case("mixed", "as plain, with plain CQEs among compressed blocks",
+         compress="mixed", ragged=True, fast_free=True),
+    Case("checksums", "as plain, IPv4 and UDP checksums checked and filled in",
+         fast_free=True, checksums=True),
+    Case("vlan", "as plain, a tag stripped and inserted", fast_free=True, vlan=True),
+    Case("tso", "1500 bytes of TCP, four frames to a large send, checksums, no fast free",
+         length=1500, checksums=True, tso=True),
+    # net_mlx5 has no Tx function for all of these unless it inlines.
+    Case("all-offloads", "as tso, with a tag stripped and inserted, and inlining on",
+         devargs="txqs_min_inline=0", length=1500, checksums=True, vlan=True, tso=True),
+    Case("two-pools", "two Rx queues with a pool each, sent alternately, no fast free", pools=2),
+    Case("queues-8", "as plain, 8 queue pairs, frames inlined", queues=8, fast_free=True),
+    Case("queues-64", "as plain, 64 queue pairs, frames inlined", queues=64, fast_free=True),
+    Case("cx4lx", "as plain, on ConnectX-4 Lx: headers inlined, no enhanced MPW",
+         nic="cx4lx", fast_free=True),
+    Case("no-avx2", "as plain, with vectors of at most 128 bits",
+         eal_options=NO_AVX2, fast_free=True),
+    Case("mprq", "striding RQ, 64 bytes copied out, no fast free", devargs=STRIDING),
+    Case("mprq-compressed", "as mprq, fully compressed CQEs", compress="full", devargs=STRIDING),
+    Case("mprq-1500", "striding RQ, 1500 bytes attached in place, no fast free",
+         devargs=STRIDING, length=1500),
+    Case("shared-list", "as plain, on a shared linked list; stock on its shared cyclic ring",
+         our_devargs="srq=list", fast_free=True, shared=True),
+    Case("mlx4-burst-1", "as mlx4, burst 1", nic="cx3", burst=1),
+    Case("mlx4-empty", "as mlx4, a poll that finds nothing; the figures are per call",
+         nic="cx3", idle=True),
+    Case("mlx4-checksums", "as mlx4, IPv4 and UDP checksums checked and filled in",
+         nic="cx3", checksums=True),
+    Case("mlx4-no-avx2", "as mlx4, with vectors of at most 128 bits",
+         nic="cx3", eal_options=NO_AVX2),
+    Case("mlx4-list", "as mlx4, without RSS, on a shared linked list; stock on a private ring",
+         nic="cx3", our_devargs="srq=list", shared=True, stock_private=True, no_rss=True),
+    Case("pages", "Tx alone, from external buffers in {} small pages in turn",
+         places=4000, external=True),
+    Case("pools", "Tx alone, from {} pools in turn", places=200),
+    Case("secondary-pages", "as pages, in a secondary process; {} pages",
+         places=4000, external=True, secondary=True),
+    Case("secondary-pools", "as pools, in a secondary process; {} pools",
+         places=200, secondary=True),
+    Case("secondary-few-pools", "as pools, in a secondary process; {} pools",
+         places=9, secondary=True),
+]}

@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Measures a case, and sets its figures against its targets. What was not measured is NaN."""
+
+import contextlib
+import dataclasses
+import math
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import launch
+from .cases import Case
+
+CAVEAT = "CPU cost on a device model. It is not an adapter's packet rate."
+SIDES = "stock", "mlxring"
+DEVICE_WORK = {"dma_reads": "DMA reads", "dma_read_bytes": "bytes read",
+               "dma_write_bytes": "bytes written", "doorbells": "doorbells"}
+
+# Where a block ends in a cycle of completions can move a figure per packet by this share.
+DEVICE_TOLERANCE = 0.001
+# The shares of inlined frames, or of compressed CQEs, count as equal within this.
+SHARE_TOLERANCE = 0.02
+# Sleeps per packet. A page fault may cause a stray one; one in each burst would be 0.03.
+SLEEP_TOLERANCE = 0.001
+
+Columns = dict[str, float]  # rx, tx and total
+Pair = Sequence[Sequence[float]]  # for each side, the cost per packet of Rx and of Tx
+
+
+def quartile(values: Iterable[float], which: int = 2) -> float:
+    """The median is quartile 2."""
+    ordered = sorted(values)
+    return ordered[(len(ordered) - 1) * which // 4] if ordered else math.nan
+
+
+@dataclasses.dataclass
+class Cost:
+    """Medians of the pairs. So the ratio is not quite that of the sides' figures."""
+
+    sides: list[Columns]
+    ratio: Columns
+    quartiles: list[float]  # of the total ratio
+    target: float  # for the total ratio
+    incomplete: bool = False  # our side slept, so another thread or process did part of the work
+
+    @property
+    def met(self) -> bool | None:
+        if math.isnan(self.ratio["total"]):
+            return None
+        return self.ratio["total"] <= self.target and not self.incomplete
+
+
+def cost_of(pairs: Sequence[Pair], target: float) -> Cost:
+    def medians(rows: list[Columns]) -> Columns:
+        return {key: quartile(row[key] for row in rows) for key in ("rx", "tx", "total")}
+
+    stock, ours = ([{"rx": rx, "tx": tx, "total": rx + tx} for rx, tx in (p[side] for p in pairs)]
+                   for side in range(len(SIDES)))
+    ratios = [{key: our[key] / their[key] if their[key] else math.nan for key in our}
+              for their, our in zip(stock, ours)]
+    return Cost([medians(stock), medians(ours)], medians(ratios),
+                [quartile((ratio["total"] for ratio in ratios), which) for which in (1, 3)], target)
+
+
+@dataclasses.dataclass
+class Result:
+    case: Case
+    pairs: int
+    tsc_hz: int
+    sides: list[dict[str, Any]]  # as measure.c describes them
+    instructions: Cost
+    ticks: list[Cost]  # with the model on the same core, and on another
+
+    def exceeds(self, key: str) -> bool:
+        """Whether we need more of that kind of device work than the stock driver."""
+        return bool(self.sides[1][key] > self.sides[0][key] * (1 + DEVICE_TOLERANCE))
+
+    @property
+    def device_excess(self) -> str | None:
+        return next((name for key, name in DEVICE_WORK.items() if self.exceeds(key)), None)
+
+    @property
+    def difference(self) -> str | None:
+        """In what the sides were not alike. The worker has checked frames and mbuf fields."""
+        return next((name for key, name in [("inlined", "inlining"), ("compressed", "compression")]
+                     if abs(self.sides[1][key] - self.sides[0][key]) > SHARE_TOLERANCE), None)
+
+    def as_json(self) -> dict[str, Any]:
+        counted, (same, other) = self.instructions, self.ticks
+        return {
+            "name": self.case.name, "summary": self.case.summary, "pairs": self.pairs,
+            **{name: {**self.sides[side], "instructions": counted.sides[side],
+                      "ticks": same.sides[side], "other_core_ticks": other.sides[side]}
+               for side, name in enumerate(SIDES)},
+            "ratio": {"instructions": counted.ratio,
+                      "ticks": same.ratio, "tick_quartiles": same.quartiles,
+                      "other_core_ticks": other.ratio,
+                      "other_core_tick_quartiles": other.quartiles},
+            "target": counted.target, "meets_target": counted.met,
+            "tick_target": same.target, "meets_tick_target": same.met,
+            "other_core_tick_target": other.target, "meets_other_core_tick_target": other.met,
+            "meets_device_target": self.device_excess is None,
+            "comparable": self.difference is None,
+        }
+
+
+def hugepages_needed(case: Case) -> int:
+    """The ports need about 20, and a pool 80 KiB. External buffers lie in small pages."""
+    return 32 + (0 if case.external else case.places // 20) if case.secondary else 0
+
+
+def can_run(case: Case) -> bool:
+    return not case.secondary or launch.can_have_hugepages(hugepages_needed(case))
+
+
+@contextlib.contextmanager
+def command_for(case: Case, pairs: int) -> Iterator[list[str]]:
+    """With 0 pairs, the worker counts instructions under callgrind instead of reading the TSC."""
+    model = launch.on_model("--nic", case.nic, "--nic", case.nic, "--compress", case.compress)
+    tool = [] if pairs else launch.CALLGRIND
+    # Only a timed worker needs to stay on one core.
+    cores = str(launch.current_core()) if pairs else ",".join(map(str, os.sched_getaffinity(0)))
+
+    def worker(*eal: str) -> list[str]:
+        return launch.worker("lookup" if case.places else "worker", case.as_argument(), str(pairs),
+                             eal=[*eal, *case.eal_options], cores=cores)
+
+    if not case.secondary:
+        yield [*model, *tool, *worker(*launch.SMALL_PAGES)]
+        return
+    # EAL cannot find a mount whose path has a space, as one below TMPDIR might.
+    with tempfile.TemporaryDirectory(prefix="mlxring-bench.", dir="/tmp") as mount:
+        # The address is above the memory that valgrind manages; see mmap64() in primary.c.
+        primary = worker("--huge-dir", mount, "--iova-mode=va", "--base-virtaddr=0x200000000000",
+                         *launch.NO_DEVICE)
+        secondary = worker("--huge-dir", mount, "--proc-type=secondary", "-a", "0000:5e:00.0")
+        yield [*launch.WITH_HUGETLBFS, mount, *model, *primary, *tool, *secondary]
+
+
+def count(case: Case, profiles: Path | None) -> Cost:
+    pair = [[0.0, 0.0] for _ in SIDES]
+    with (command_for(case, 0) as command,
+          launch.launched(f"case {case.name} under valgrind", command) as (result, left)):
+        for number, dump in enumerate(result["dumps"], 1):
+            side, direction, file = dump["side"], dump["direction"], left / f"callgrind.{number}"
+            total = re.search(rb"^totals: ([1-9]\d*)", file.read_bytes(), re.MULTILINE)
+            if total is None:
+                raise launch.Failure("callgrind counted nothing; the worker must not be stripped")
+            pair[side][direction] = int(total[1]) / dump["packets"]
+            if profiles is not None:
+                name = f"{case.name}.{SIDES[side]}.{('rx', 'tx')[direction]}"
+                shutil.copyfile(file, profiles / name)
+    cost = cost_of([pair], case.target)
+    cost.incomplete = result["sides"][1].get("sleeps", 0) > SLEEP_TOLERANCE
+    return cost
+
+
+def measure(case: Case, pairs: int, counted: bool, profiles: Path | None) -> Result:
+    launch.say(f"measuring {case.name}")
+    with command_for(case, pairs) as command:
+        timing = launch.run(f"case {case.name}", command)
+    # Without a second core, the worker has only one series.
+    ticks = [cost_of(*entry) for entry in zip([*timing["series"], []], case.tick_targets)]
+    return Result(case, pairs, timing["tsc_hz"], timing["sides"],
+                  count(case, profiles) if counted else cost_of([], case.target), ticks)
