@@ -2,7 +2,7 @@
 
 /*
  * Preloaded ahead of the model, this turns its kernel into that of a badly set up machine.
- * KERNEL_FAULT is "access", "cgroup", "devx", "infiniband" or "steering".
+ * KERNEL_FAULT is "access", "cgroup", "devx", "infiniband", "no-port-query" or "steering".
  */
 
 #include <dlfcn.h>
@@ -17,6 +17,7 @@
 #include <infiniband/verbs.h>
 #include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/mlx5-abi.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 
 static bool
@@ -121,6 +122,11 @@ ioctl(int fd, unsigned long request, ...)
 	va_end(args);
 	if (request == RDMA_VERBS_IOCTL && fault_is("devx") && asks_for_devx(argument)) {
 		errno = EINVAL;
+		return -1;
+	}
+	if (request == RDMA_VERBS_IOCTL && fault_is("no-port-query") &&
+	    method_part(argument, MLX5_IB_METHOD_QUERY_PORT, MLX5_IB_ATTR_QUERY_PORT) != NULL) {
+		errno = EPROTONOSUPPORT;
 		return -1;
 	}
 	ret = next(fd, request, argument);

@@ -92,6 +92,12 @@ def test_one_bad_adapter_leaves_the_other_ready():
     assert [port["ready"] for port in ports(report)] == [False, True] and report["ready"]
 
 
+def test_a_kernel_without_the_port_query_shows_switchdev_mode_too():
+    report = survey(fault="no-port-query", nics=["cx5,switchdev", "cx5"])
+    assert [port["ready"] for port in ports(report)] == [False, True]
+    assert "switchdev mode" in problems(report)[0]["cause"]
+
+
 def test_no_adapter(tmp_path):
     report = survey(["env", f"SYSFS_PATH={tmp_path}"])
     assert [problem["check"] for problem in problems(report)] == ["adapter"]

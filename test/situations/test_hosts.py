@@ -44,7 +44,8 @@ def assert_forwards(app, devargs=""):
 def problems(nics, prefix=()):
     """Those that mlxring-info finds in the first adapter, none of whose ports may be ready."""
     command = [*prefix, harness.built("app/info/mlxring-info"), "--json"]
-    adapter = json.loads(harness.run_on_model(command, check=False, nics=nics).stdout)["adapters"][0]
+    report = json.loads(harness.run_on_model(command, check=False, nics=nics).stdout)
+    adapter = report["adapters"][0]
     assert adapter["ports"] and not any(port["ready"] for port in adapter["ports"])
     return adapter["problems"]
 

@@ -3,6 +3,7 @@
 /* The receive loop. Compiled once for each instruction set. */
 
 #include "burst.h"
+#include "log.h"
 #include "rx/burst.h"
 
 /* In a tunnel the status describes the inner packet. */
@@ -35,7 +36,11 @@ static __rte_cold __rte_noinline void
 drop(struct mx_rxq *rxq, bool error)
 {
 	const struct mlx4_cqe *cqe = mx4_cqe_at(&rxq->cq, rxq->tail);
+	static _Atomic uint64_t quiet_until;
 
+	if (!error)
+		mx_log_drop(&quiet_until, rxq->home.owner,
+			    "frames with a bad FCS; check the cable");
 	mx_drop(rxq, mx_cqe_wqe_index((const uint8_t *)cqe, &format),
 		mx_cqe_tag((const uint8_t *)cqe, &format),
 		error ? mx4_cqe_syndrome(cqe) : MX_SYNDROME_LOCAL_LENGTH);

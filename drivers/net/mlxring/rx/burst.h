@@ -48,14 +48,14 @@ mx_cqe_status(const uint8_t *cqe, const struct mx_cqe_format *format)
 	return *(const volatile uint8_t *)&cqe[format->status];
 }
 
-/* Whether a completion is ready and good, like the one before it, which had this status. */
+/* For a completion whose status says that it is ready and good. */
 static __rte_always_inline bool
-mx_run_continues(const uint8_t *cqe, uint8_t status, const struct mx_cqe_format *format)
+mx_cqe_is_damaged(const uint8_t *cqe, const struct mx_cqe_format *format)
 {
-	if (mx_cqe_status(cqe, format) != status)
+	if (format->is_damaged == NULL)
 		return false;
 	rte_io_rmb(); /* The other fields are valid only once the status says so. */
-	return format->is_damaged == NULL || likely(!format->is_damaged(cqe));
+	return unlikely(format->is_damaged(cqe));
 }
 
 static __rte_always_inline uint32_t
@@ -201,14 +201,17 @@ mx_take_own(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t statu
 	mx_sum_t sum = mx_sum(rxq->longest);
 	size_t i = 0;
 
-	rte_io_rmb(); /* The first completion's other fields are valid only after its status. */
 	do {
 		struct rte_mbuf *mbuf = mbufs[i];
 
+		/* The other fields are valid only once the status says so. */
+		if (format->is_damaged == NULL)
+			rte_io_rmb(); /* Otherwise the test for damage has had this barrier. */
 		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
 		pkts[i] = mbuf;
 		mx_deliver(rxq, mbuf, fields, classes, cqe, rxq->tail + i, &sum, format, extras);
-	} while (++i < n && mx_run_continues(cqe += stride, status, format));
+	} while (++i < n && mx_cqe_status(cqe += stride, format) == status &&
+		 !mx_cqe_is_damaged(cqe, format));
 	rxq->tail += i;
 	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
 	return pkts + i;
@@ -245,7 +248,10 @@ mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t st
 				mx_discard(rxq, mbuf, member, 1);
 			}
 			cqe += stride;
-			more = cqe != end && mx_run_continues(cqe, status, format);
+			more = cqe != end && mx_cqe_status(cqe, format) == status;
+			rte_io_rmb(); /* The other fields are valid only once the status says so. */
+			if (format->is_damaged != NULL)
+				more = more && !format->is_damaged(cqe);
 		} while (more && mx_cqe_tag(cqe, format) == tag);
 		if (likely(member != NULL))
 			mx_count(rxq, &member->counters, pkts - first, mx_sum_bytes(sum), extras);
