@@ -2,9 +2,12 @@
 """Which frames a port accepts: addresses, VLANs and modes."""
 
 import errno
+import time
+
+import pytest
 
 import harness
-from ports import OURS, on, ours_on
+from ports import OURS, on, ours_on, with_tag
 from puppet import MAC, Puppet
 from steering import BROADCAST, GROUP, OTHER, RSS_ALL, Frame, deliver, mixture, queues_of
 from testpmd import Testpmd
@@ -85,6 +88,19 @@ def test_a_vlan_filter_with_an_id_shuts_out_untagged_frames(driver, nic):
         assert accepted_vlans(app) == set(VLANS)
 
 
+@ours_on("cx5")
+def test_vlan_id_0_admits_untagged_and_priority_tagged_frames(driver, nic):
+    frames = [Frame(mac=mac, vlan=vlan) for mac in (MAC, BROADCAST) for vlan in (None, 0, 42, 43)]
+    with Puppet(driver, nic) as app:
+        app.run(rx_offloads=["VLAN_FILTER"])
+        app.vlan_filter(id=0)
+        app.vlan_filter(id=42)
+        assert queues_of(app, [*frames, Frame(mac=OTHER)]) == [0, 0, 0, None] * 2 + [None]
+        assert queues_of(app, [with_tag(bytes(Frame()), 5 << 13)]) == [0]
+        app.vlan_filter(id=0, on=False)
+        assert queues_of(app, frames) == [None, None, 0, None] * 2
+
+
 @ours_on("cx5", "cx3")
 def test_the_vlan_filter_follows_its_offload(driver, nic):
     with Puppet(driver, nic) as app:
@@ -134,6 +150,88 @@ def test_a_promiscuous_port_leaves_a_neighbour_its_frames():
         app.promiscuous(port=1, on=False)
         assert accepted(app, [BROADCAST]) == {BROADCAST}
         assert app.frames(port=1) == [bytes(Frame(mac=BROADCAST))]
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_promiscuous_port_leaves_a_neighbour_its_broadcast_and_groups(first):
+    groups = [BROADCAST, NEIGHBOURS, GROUP]
+    with Puppet(OURS, "cx5", devices=harness.mlxring_members(2)) as app:
+        app.promiscuous(port=1)
+        app.set_multicast(port=0, macs=[GROUP])
+        for port in (first, 1 - first):
+            app.run(port=port)
+        assert accepted(app, [*groups, SECOND_GROUP]) == set(groups)
+        assert app.frames(port=1) == [
+            bytes(Frame(mac=mac)) for mac in (BROADCAST, NEIGHBOURS, SECOND_GROUP)]
+
+
+@ours_on("cx5", "cx3", "cx3,sriov")
+@pytest.mark.parametrize("mode", ["promiscuous", "all_multicast"])
+def test_the_modes_get_the_groups_of_the_kernels_interface(driver, nic, mode):
+    groups = [GROUP, "01:00:5e:00:00:01", NEIGHBOURS]
+    with Puppet(driver, nic) as app:
+        app.shell(command=f"ip maddress add {GROUP} dev sim0")
+        app.run()
+        objects = app.model_objects()
+        app.call(mode)
+        assert accepted(app, groups) == set(groups)
+        restart(app)
+        assert accepted(app, groups) == set(groups)
+        app.call(mode, on=False)
+        assert accepted(app, [GROUP]) == set()
+        assert app.model_objects() == objects
+
+
+def test_a_promiscuous_connectx3_follows_the_kernels_interface():
+    with Puppet(OURS, "cx3", devargs=f"mac={OTHER}") as app:
+        app.promiscuous()
+        app.run()
+        assert accepted(app) == set(ADDRESSES)
+        app.shell(command=f"ip maddress add {GROUP} dev sim0")
+        deadline = time.monotonic() + 10
+        while not accepted(app, [GROUP]):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+
+def test_a_connectx3_vf_explains_what_its_host_refuses():
+    with Puppet(OURS, "cx3,vf") as app:
+        app.run()
+        assert app.refusal("promiscuous") == app.refusal("all_multicast") == errno.ENOTSUP
+        assert "list the addresses and groups" in app.log
+        assert app.refusal("add_mac", mac=OTHER) == errno.EADDRNOTAVAIL
+        assert "bridge fdb add" in app.log
+        assert accepted(app) == {MAC, BROADCAST}
+        app.shell(command=f"PATH=$PATH:/sbin bridge fdb add {OTHER} dev sim0 self")
+        app.add_mac(mac=OTHER)
+        app.set_multicast(macs=[GROUP])
+        assert accepted(app) == {MAC, BROADCAST, OTHER, GROUP}
+
+
+def test_a_connectx3_vf_starts_without_refused_modes_but_not_without_an_address():
+    with Puppet(OURS, "cx3,vf") as app:
+        app.promiscuous()
+        app.all_multicast()
+        app.add_mac(mac=OTHER)
+        app.prepare()
+        assert app.refusal("start") == errno.EADDRNOTAVAIL
+        assert "an address that it does not own" in app.log
+        app.remove_mac(mac=OTHER)
+        app.start()
+        assert "starts with promiscuous mode off" in app.log
+        assert "starts with all-multicast mode off" in app.log
+        assert accepted(app) == {MAC, BROADCAST}
+        assert app.refusal("promiscuous") == errno.ENOTSUP
+
+
+@pytest.mark.parametrize("options", [[], ["--disable-device-start"]])
+def test_testpmd_forwards_on_a_connectx3_vf(options):
+    """It turns promiscuous mode on, after the start or before it."""
+    with Testpmd(OURS.probe_args(), [f"--eth-peer=0,{MAC}", *options], nics=["cx3,vf"]) as pmd:
+        pmd.command("port start 0")
+        pmd.command("start tx_first")
+        pmd.wait_for_packets(0, 1000)
+        assert "the host refuses this virtual function" in pmd.output
 
 
 @ours_on("cx5", "cx3")

@@ -3,6 +3,8 @@
 
 import errno
 
+import pytest
+
 from ports import OURS, PEER, on, ours_on
 from puppet import MAC, Puppet
 from steering import (BROADCAST, DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, RSS_IP, RSS_UDP,
@@ -98,7 +100,7 @@ def test_an_isolated_port_gets_only_what_rules_give_it(driver, nic):
 
 
 @ours_on("cx5", "cx3")
-def test_rules_outlast_a_stop_and_hold_on_to_their_queues(driver, nic):
+def test_rules_outlast_a_stop_and_wait_for_their_queues(driver, nic):
     with Puppet(driver, nic) as app:
         assert "FLOW_RULE_KEEP" in app.info()["capabilities"]
         assert app.refusal("flow_create", pattern=udp_to(2), actions=[DROP]) == errno.ENOTSUP
@@ -109,8 +111,11 @@ def test_rules_outlast_a_stop_and_hold_on_to_their_queues(driver, nic):
             app.run(rx_queues=queues)
             assert queues_of(app, [TO_1, TO_2, TO_3], queues) == [2, None, 0]
             app.stop()
-        assert app.refusal("configure", rx_queues=2) == errno.EBUSY
-        assert "a flow rule needs Rx queue 2" in app.log
+        for queues, queue in ((2, 0), (3, 2), (2, 0)):
+            app.run(rx_queues=queues)
+            assert queues_of(app, [TO_1, TO_2, TO_3], queues) == [queue, None, 0]
+            app.stop()
+        assert "suspended while the port has no Rx queue 2" in app.log
         app.flow_destroy(flow=flow)
         assert app.refusal("flow_destroy", flow=flow) == errno.ENOENT
         assert app.flow_error()["type"] == HANDLE
@@ -151,16 +156,98 @@ def test_rules_that_the_kernel_would_merge_or_misorder_are_refused(driver, nic):
         app.run(rx_queues=2)
         app.flow_create(pattern=udp_to(1), actions=[to_queue(1)])
         assert app.refusal("flow_create", pattern=udp_to(1), actions=[DROP]) == errno.EEXIST
-        app.all_multicast()
+        app.set_multicast(macs=[GROUP])
         assert app.refusal("flow_validate", **group) == errno.EEXIST
         assert "isolate the port" in app.flow_error()["message"]
-        app.all_multicast(on=False)
+        app.set_multicast(macs=[])
         app.flow_create(**group)
         assert app.refusal("flow_create", priority=1, **group) == errno.EEXIST
-        assert app.refusal("promiscuous") == errno.EEXIST
         assert app.refusal("set_multicast", macs=["01:00:5e:00:00:01", GROUP]) == errno.EEXIST
         frames = [TO_1, TO_2, *(Frame(mac=mac) for mac in (GROUP, OTHER, "01:00:5e:00:00:01"))]
         assert queues_of(app, frames, 2) == [1, 0, 1, None, None]
+
+
+@ours_on("cx5", "cx3", "cx3,sriov")
+@pytest.mark.parametrize("mode", ["promiscuous", "all_multicast"])
+def test_a_mode_conflicts_with_a_rule_for_a_group_only_on_mlx5(driver, nic, mode):
+    """The kernel's interface has joined the group too."""
+    rule = {"pattern": [item("ETH", dst=GROUP)], "actions": [to_queue(1)]}
+    frames = [Frame(mac=GROUP), Frame(mac="01:00:5e:00:00:08")]
+    with Puppet(driver, nic) as app:
+        app.shell(command=f"ip maddress add {GROUP} dev sim0")
+        app.run(rx_queues=2)
+        flow = app.flow_create(**rule)
+        if nic == "cx5":
+            assert app.refusal(mode) == errno.EEXIST
+            app.flow_destroy(flow=flow)
+            app.call(mode)
+            assert app.refusal("flow_create", **rule) == errno.EEXIST
+            return
+        app.call(mode)
+        assert queues_of(app, frames, 2) == [1, 0]
+        app.flow_destroy(flow=flow)
+        assert queues_of(app, frames, 2) == [0, 0]
+        app.flow_create(**rule)
+        assert queues_of(app, frames, 2) == [1, 0]
+
+
+@ours_on("cx5", "cx3")
+def test_a_rule_for_all_frames_gets_those_of_the_kernels_interface(driver, nic):
+    frames = [Frame(mac=mac) for mac in (MAC, OTHER, BROADCAST, GROUP, "01:00:5e:00:00:01")]
+    with Puppet(driver, nic) as app:
+        app.flow_isolate()
+        app.run(rx_queues=2)
+        objects = app.model_objects()
+        app.flow_create(pattern=[item("ETH")], actions=[to_queue(1)])
+        assert queues_of(app, frames, 2) == [1] * 5
+        app.flow_flush()
+        app.flow_create(pattern=[item("ETH", dst=("01:00:00:00:00:00",) * 2)],
+                        actions=[to_queue(1)])
+        app.stop()
+        app.start()
+        assert queues_of(app, frames, 2) == [None, None, 1, 1, 1]
+        app.flow_flush()
+        assert queues_of(app, frames, 2) == [None] * 5
+        assert app.model_objects() == objects
+
+
+@on("cx5", "cx3", "cx3,vf")
+def test_a_rule_takes_a_whole_vlan(driver, nic):
+    frames = [Frame(vlan=7), Frame(mac=OTHER, vlan=7), Frame(vlan=8), Frame()]
+    with Puppet(driver, nic) as app:
+        app.flow_isolate()
+        app.run(rx_queues=2)
+        app.flow_create(pattern=[item("ETH"), item("VLAN", tci=(7, 0xfff))], actions=[to_queue(1)])
+        assert queues_of(app, frames, 2) == [1, 1, None, None]
+
+
+@ours_on("cx5", "cx3")
+def test_a_last_of_0_or_of_the_spec_is_no_range(driver, nic):
+    ports = {**item("UDP", sport=1000, dport=1), "last": item("UDP", sport=1000)["spec"]}
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=2)
+        app.flow_create(pattern=[{**OWN, "last": bytes(20)}, item("IPV4"), ports],
+                        actions=[to_queue(1)])
+        assert queues_of(app, [TO_1, TO_2, Frame(sport=999, dport=1)], 2) == [1, 0, 0]
+
+
+@ours_on("cx5", "cx3")
+def test_a_key_length_without_a_key_means_the_default_key(driver, nic):
+    frames = mixture()
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=4)
+        app.flow_create(pattern=[OWN], actions=[rss([2, 3], types=RSS_IP, key_len=40)])
+        assert queues_of(app, frames, 4) == [2 + (frame.hash(RSS_IP) or 0) % 2 for frame in frames]
+
+
+def test_vxlan_offload_mode_refuses_a_priority_that_the_kernel_would_cut():
+    with Puppet(OURS, "cx3pro") as app:
+        app.run()
+        assert app.refusal("flow_create", priority=255, pattern=[OWN],
+                           actions=[DROP]) == errno.ENOTSUP
+        app.flow_create(priority=255, pattern=[OWN, item("IPV4")], actions=[to_queue(0)])
+        app.flow_create(priority=254, pattern=[OWN], actions=[DROP])
+        assert queues_of(app, [TO_1]) == [None]
 
 
 def test_a_part_of_an_rss_rule_counts_as_a_duplicate():

@@ -227,7 +227,8 @@ def test_a_virtual_function_tells_the_kernel_what_it_accepts(driver, nic):
 
 @ours_on("cx5,vf", "cx5", "cx3,vf")
 def test_only_a_started_mlx5_virtual_function_changes_the_interface(driver, nic):
-    with Puppet(driver, nic, devargs=f"mac={OTHER}") as app:
+    # The host refuses a ConnectX-3 VF another address.
+    with Puppet(driver, nic, devargs="" if nic == "cx3,vf" else f"mac={OTHER}") as app:
         app.promiscuous(on=True)
         app.run()
         assert (promiscuity(app) > 0) == (OTHER in addresses(app)) == (nic == "cx5,vf")

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The hash and the table that spread a port's frames."""
 
+import dataclasses
 import errno
 import socket
 
 import pytest
+from scapy.layers.inet6 import IPv6ExtHdrFragment
 from scapy.layers.l2 import GRE
 from scapy.layers.vxlan import VXLAN
 
@@ -71,6 +73,50 @@ def test_the_hash_flag_follows_the_types(driver, nic):
             frames = mixture(1)
             assert ["RSS_HASH" in packet.flags for _, packet in deliver(app, frames)] == [
                 frame.hash(types) is not None for frame in frames]
+
+
+def fragments_of(frame):
+    """The first and a later fragment, each with what looks like the frame's ports."""
+    whole = frame.ip()
+    for offset in (0, 100):
+        head = whole.copy()
+        head.remove_payload()
+        if frame.version == 4:
+            head.flags, head.frag = "MF", offset
+        else:
+            head.nh = 44
+            head /= IPv6ExtHdrFragment(nh=frame.protocol, m=1, offset=offset)
+        yield ether() / head / bytes(whole.payload)
+
+
+def check_fragments(app, queues, types):
+    """A fragment is hashed like a packet without ports, so all of a datagram share a queue."""
+    cases = [(dataclasses.replace(frame, l4=None).hash(types), fragment)
+             for frame in mixture(2) if frame.src and frame.l4 for fragment in fragments_of(frame)]
+    arrivals = deliver(app, [fragment for _, fragment in cases], 4)
+    assert [(queue, packet.hash if "RSS_HASH" in packet.flags else None)
+            for queue, packet in arrivals] == [
+        (queues[(hashed or 0) % len(queues)], hashed) for hashed, _ in cases]
+
+
+@ours_on("cx5", "cx3")
+@pytest.mark.parametrize("types", [RSS_UDP, RSS_ALL & ~RSS_IP, RSS_ALL])
+def test_fragments_are_hashed_only_by_the_ip_types(driver, nic, types):
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=4, rss_types=types)
+        check_fragments(app, range(4), app.get_rss()["types"])
+
+
+@pytest.mark.parametrize("types", [RSS_ALL & ~RSS_IP, RSS_ALL])
+@pytest.mark.parametrize("patterns", [
+    [[item("ETH")]],
+    [[item(ip), item(l4)] for ip in ("IPV4", "IPV6") for l4 in ("TCP", "UDP")]])
+def test_a_rule_keeps_its_fragments_and_hashes_them_alike(types, patterns):
+    with Puppet(OURS, "cx5") as app:
+        app.run(rx_queues=4)
+        for pattern in patterns:
+            app.flow_create(pattern=pattern, actions=[rss([2, 3], types=types)])
+        check_fragments(app, [2, 3], types)
 
 
 @on("cx5")

@@ -30,6 +30,7 @@ def test_a_second_address(cable):
 
 
 @only_ours
+@pytest.mark.family("mlx4")
 def test_vlan_0_is_not_untagged(cable):
     frames = [Frame(), Frame(vlan=0), Frame(vlan=5)]
     with cable() as app:

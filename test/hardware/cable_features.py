@@ -40,6 +40,10 @@ test_kept_crc = on_cable(rx.test_the_kept_crc_follows_the_data)
 test_jumbo_frames = on_cable(scatter.test_frames_around_the_mbuf_size)
 test_promiscuous_and_all_multicast = on_cable(filters.test_the_modes_add_to_the_addresses)
 test_vlan_filter = on_cable(filters.test_a_vlan_filter_with_an_id_shuts_out_untagged_frames)
+test_vlan_0 = on_cable(
+    filters.test_vlan_id_0_admits_untagged_and_priority_tagged_frames, only_ours, mlx5)
+test_rss_fragments = on_cable(
+    rss.test_fragments_are_hashed_only_by_the_ip_types, only_ours, types=rss.RSS_UDP)
 test_rss = on_cable(rss.test_any_number_of_queues, queues=3)
 test_rss_key = on_cable(rss.test_the_hash_changes_and_survives_a_restart, mlx5)
 test_rss_table = on_cable(rss.test_the_table_changes_live_and_survives_a_restart, mlx5)

@@ -146,7 +146,7 @@ read_rss(const json_t *action)
 	return (struct rte_flow_action_rss){.func = get_number(action, "function", 0),
 					    .level = get_number(action, "level", 0),
 					    .types = get_number(action, "types", 0),
-					    .key_len = key_size,
+					    .key_len = get_number(action, "key_len", key_size),
 					    .key = key_size > 0 ? rule.key : NULL,
 					    .queue_num = json_array_size(queues),
 					    .queue = rule.queues};

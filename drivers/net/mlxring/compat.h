@@ -71,6 +71,15 @@ struct mx_stats {
 	}
 #endif
 
+/* A port's hash function has a field of its own, which ethdev checks against a capability. */
+#if MX_DPDK_SINCE(23, 11)
+#define mx_offer_toeplitz(info) ((info)->rss_algo_capa |= RTE_ETH_HASH_ALGO_CAPA_MASK(TOEPLITZ))
+#define mx_report_toeplitz(conf) ((conf)->algorithm = RTE_ETH_HASH_FUNCTION_TOEPLITZ)
+#else
+#define mx_offer_toeplitz(info) RTE_SET_USED(info)
+#define mx_report_toeplitz(conf) RTE_SET_USED(conf)
+#endif
+
 /* What rx_queue_count returns. */
 #if MX_DPDK_SINCE(25, 11)
 typedef int mx_queue_count_t;

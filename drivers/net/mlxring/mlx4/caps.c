@@ -45,8 +45,9 @@ mx4_adapter_init(struct mx_adapter *base)
 			       "%s: no flow steering or no RSS; load mlx4_core with "
 			       "log_num_mgm_entry_size=-1",
 			       base->name);
-	adapter->loops_back = caps->vendor_part_id == CONNECTX3_VF ||
-			      mx_device_number(base->context->device, "sriov_numvfs", 0) > 0;
+	adapter->vf = caps->vendor_part_id == CONNECTX3_VF;
+	adapter->loops_back =
+		adapter->vf || mx_device_number(base->context->device, "sriov_numvfs", 0) > 0;
 	adapter->vxlan_mode = (attr.rss_caps.rx_hash_fields_mask & IBV_RX_HASH_INNER) != 0;
 	descs = rte_align32prevpow2(RTE_MIN(RTE_MIN(caps->max_qp_wr, MAX_RING),
 					    RTE_MIN(caps->max_cqe, caps->max_srq_wr) + 1));

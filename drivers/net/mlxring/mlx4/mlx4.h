@@ -12,6 +12,7 @@
 struct mx4_adapter {
 	struct mx_adapter base;
 	bool loops_back; /* a VF, or a PF with VFs: its frames can be for another function */
+	bool vf;
 	bool vxlan_mode;
 	/* The ring that the provider will ask for next, under the adapter's lock. */
 	enum mlxring_kind next_kind;

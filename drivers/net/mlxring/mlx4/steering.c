@@ -12,6 +12,8 @@
 
 /* That of the filters, as with net_mlx4. */
 #define LAST_PRIORITY 0xfffu
+/* What is left of it in the twin that Linux gives an Ethernet-only rule for VXLAN frames. */
+#define LAST_TWIN_PRIORITY 0xffu
 
 struct mx4_flow {
 	struct rte_flow base;
@@ -54,9 +56,8 @@ mx4_rss_types(uint64_t fields)
 }
 
 static void
-rss_adjust(struct mx_port *port)
+rss_adjust(const struct mx_port *port, struct mx_rss *rss)
 {
-	struct mx_rss *rss = &port->rss;
 	uint16_t queues = port->data->nb_rx_queues;
 
 	/* One set of fields serves all frames, so each protocol goes with each IP version. */
@@ -197,24 +198,38 @@ take_whole(void *mask, size_t size)
 		memset(mask, 0, size);
 }
 
+/* Whether a match needs specs. If not, it is one of the adapter's two default rules. */
+static bool
+has_specs(const struct mx_match *match)
+{
+	const struct mx_layers *mask = &match->mask.outer;
+
+	return rte_is_broadcast_ether_addr(&mask->dst_mac) ||
+	       (rte_is_zero_ether_addr(&mask->dst_mac) && mask->tci != 0);
+}
+
 /* Linux drops some fields from a rule without a word, so only what is known to work passes. */
 static const char *
-match_refusal(const struct mx_match *match, uint32_t priority)
+match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
 {
+	const struct mx_match *match = &rule->match;
 	const struct mx_layers *value = &match->value.outer;
 	struct mx_fields rest = match->mask;
 	struct mx_layers *mask = &rest.outer;
 
-	if (!rte_is_broadcast_ether_addr(&mask->dst_mac)) {
+	if (!has_specs(match)) {
 		mask->dst_mac.addr_bytes[0] ^= rte_is_multicast_ether_addr(&value->dst_mac);
 		return mx_is_filled(&rest, sizeof(rest), 0)
 			       ? NULL
 			       : "ConnectX-3 needs the whole destination MAC, unless a rule takes "
-				 "all frames or all multicast";
+				 "a VLAN, all frames or all multicast";
 	}
 	/* As net_mlx4 has it. */
-	if (value->protocol == IPPROTO_UDP && mask->dst_port != 0 && priority != 0)
+	if (value->protocol == IPPROTO_UDP && mask->dst_port != 0 && rule->priority != 0)
 		return "ConnectX-3 matches a UDP destination port only at priority 0";
+	if (limits->tunnels && mask->type == 0 && rule->priority >= LAST_TWIN_PRIORITY)
+		return "in VXLAN offload mode, the priorities of rules without an IP item end at "
+		       "254";
 	take_whole(&mask->dst_mac, sizeof(mask->dst_mac));
 	if (mask->tci == MX_VLAN_ID_MASK)
 		mask->tagged = mask->tci = 0;
@@ -232,13 +247,30 @@ match_refusal(const struct mx_match *match, uint32_t priority)
 			 "and TCP or UDP ports, each as a whole";
 }
 
-/* Default rules come last, and Linux gives an Ethernet-only rule for a group its own priority. */
-static bool
-is_demoted(const struct mx_match *match)
+/*
+ * The MAC in a rule's Ethernet spec. A host refuses its VF the address 0 even under a mask of 0, so
+ * a rule for a whole VLAN names a group address there, as net_mlx4's does.
+ */
+static struct rte_ether_addr
+spec_address(const struct mx_port *port, const struct mx_match *match)
 {
-	return !rte_is_broadcast_ether_addr(&match->mask.outer.dst_mac) ||
-	       (rte_is_multicast_ether_addr(&match->value.outer.dst_mac) &&
-		match->mask.outer.type == 0);
+	if (mx4_adapter_of(port)->vf && rte_is_zero_ether_addr(&match->mask.outer.dst_mac) &&
+	    has_specs(match))
+		return (struct rte_ether_addr){{0xff}};
+	return match->value.outer.dst_mac;
+}
+
+/* Default rules come last, and Linux gives an Ethernet-only rule for a group its own priority. */
+static enum mx_rank
+rank(const struct mx_port *port, const struct mx_match *match)
+{
+	const struct rte_ether_addr addr = spec_address(port, match);
+
+	if (!has_specs(match))
+		return MX_RANK_DEFAULT;
+	if (rte_is_multicast_ether_addr(&addr) && match->mask.outer.type == 0)
+		return MX_RANK_GROUP;
+	return MX_RANK_NORMAL;
 }
 
 /* The specs follow each other without gaps, and a rule has the first few of them. */
@@ -265,6 +297,28 @@ put_layers(const struct mx_layers *from, struct ibv_flow_eth_filter *eth,
 	ports->dst_port = from->dst_port;
 }
 
+/* On a Linux host, mlx4_QP_FLOW_STEERING_ATTACH_wrapper() answers EINVAL to these rules of a VF. */
+static int
+creation_failed(struct mx_port *port, const struct mx_match *match)
+{
+	const struct rte_ether_addr *addr = &match->value.outer.dst_mac;
+	const bool by_host = errno == EINVAL && mx4_adapter_of(port)->vf;
+
+	if (by_host && !has_specs(match))
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: the host refuses this virtual function all frames and all "
+			"multicast; list the addresses and groups, or use the physical function",
+			port->data->name);
+	if (by_host && rte_is_valid_assigned_ether_addr(addr))
+		return MX_FAIL(EADDRNOTAVAIL,
+			       "%s: the host refuses this virtual function an address that it does "
+			       "not own; first give " RTE_ETHER_ADDR_PRT_FMT
+			       " to its interface, with bridge fdb add or ip link set",
+			       port->data->name, RTE_ETHER_ADDR_BYTES(addr));
+	return mx_verbs_failed(port->adapter->name, "create a steering rule");
+}
+
 static int
 flow_create(struct mx_port *port, struct rte_flow *base)
 {
@@ -287,7 +341,10 @@ flow_create(struct mx_port *port, struct rte_flow *base)
 		return 0;
 	put_layers(value, &specs.eth.val, &specs.ipv4.val, &specs.ports.val);
 	put_layers(mask, &specs.eth.mask, &specs.ipv4.mask, &specs.ports.mask);
-	if (rte_is_broadcast_ether_addr(&mask->dst_mac)) {
+	if (has_specs(&base->rule.match)) {
+		const struct rte_ether_addr addr = spec_address(port, &base->rule.match);
+
+		memcpy(specs.eth.val.dst_mac, &addr, sizeof(addr));
 		specs.attr.type = IBV_FLOW_ATTR_NORMAL;
 		specs.attr.num_of_specs = 1 + (mask->type != 0) + (mask->protocol != 0);
 		specs.attr.size += sizeof(specs.eth) + (mask->type != 0 ? sizeof(specs.ipv4) : 0) +
@@ -299,8 +356,7 @@ flow_create(struct mx_port *port, struct rte_flow *base)
 	if (qp == NULL)
 		qp = ((struct mx4_rxq_objects *)mx_port_rxq(port, 0))->qp;
 	flow->handle = ibv_create_flow(qp, &specs.attr);
-	return flow->handle == NULL ? mx_verbs_failed(port->adapter->name, "create a steering rule")
-				    : 0;
+	return flow->handle == NULL ? creation_failed(port, &base->rule.match) : 0;
 }
 
 static int
@@ -316,9 +372,10 @@ const struct mx_steering_ops mx4_steering_ops = {
 	.target_size = sizeof(struct mx4_target),
 	.own_target = offsetof(struct mx4_port, steering.own),
 	.priorities = LAST_PRIORITY,
+	.borrows = true,
 	.match_refusal = match_refusal,
 	.rss_refusal = rss_refusal,
-	.is_demoted = is_demoted,
+	.rank = rank,
 	.rss_adjust = rss_adjust,
 	.target_create = target_create,
 	.target_destroy = target_destroy,

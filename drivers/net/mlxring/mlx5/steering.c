@@ -152,6 +152,8 @@ put_layers(rte_be32_t *to, const struct mx_layers *from, const struct mx_layers 
 	mx5_set_bytes(to, MX5_MATCH_DMAC, &from->dst_mac, sizeof(from->dst_mac));
 	mx5_set(to, MX5_MATCH_CVLAN, from->tagged);
 	mx5_set(to, MX5_MATCH_TCI, rte_be_to_cpu_16(from->tci));
+	mx5_set(to, MX5_MATCH_FRAGMENT, from->fragment);
+	/* ASSUMED: every adapter matches the IP version. Linux asks first; net_mlx5 does not. */
 	if (ip_version != 0)
 		mx5_set(to, MX5_MATCH_IP_VERSION, from == mask ? UINT8_MAX : ip_version);
 	else
@@ -242,14 +244,47 @@ create_entry(struct mx_port *port, struct mx5_flow *flow, const struct mx_match 
 	return 0;
 }
 
+static struct mx_match
+with_fragment(struct mx_match part, bool inner, uint8_t fragment)
+{
+	mx_match_narrow(&part, mx_layers_at(inner) + offsetof(struct mx_layers, fragment),
+			&fragment, NULL, sizeof(fragment));
+	return part;
+}
+
+/*
+ * A fragment has the protocol number of TCP or UDP, but only the first has ports. So the classes
+ * that hash ports exclude fragments, which fall to the class of their IP version. If the rule names
+ * a protocol it has no such class, and gets one for its fragments alone.
+ */
+static unsigned int
+split(const struct rte_flow *flow, struct mx_match parts[MX_HASH_CLASSES])
+{
+	const struct mx_rss *rss = &flow->target->rss;
+	/* Filters have every class, so that a change of types is a change of TIRs alone. */
+	const uint64_t types = mx_is_filter(&flow->rule) ? MX_RSS_TYPES : rss->types;
+	unsigned int classes = mx_match_split(&flow->rule.match, types, rss->inner, parts);
+	const struct mx_hash_class *last = &mx_hash_classes[rte_fls_u32(classes) - 1];
+
+	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++) {
+		const struct mx_hash_class *class = &mx_hash_classes[i];
+
+		if (class->ip_protocol != 0 && (classes & RTE_BIT32(i)) != 0) {
+			parts[i] = with_fragment(parts[i], rss->inner, 0);
+		} else if (class->ip_protocol == 0 && last->ip_protocol != 0 &&
+			   class->ip_version == last->ip_version) {
+			parts[i] = with_fragment(flow->rule.match, rss->inner, 1);
+			classes |= RTE_BIT32(i);
+		}
+	}
+	return classes;
+}
+
 static int
 flow_create(struct mx_port *port, struct rte_flow *flow)
 {
-	const struct mx_rss *rss = &flow->target->rss;
 	struct mx_match parts[MX_HASH_CLASSES];
-	/* Filters have every class, so that a change of types is a change of TIRs alone. */
-	const uint64_t types = mx_is_filter(&flow->rule) ? MX_RSS_TYPES : rss->types;
-	const unsigned int classes = mx_match_split(&flow->rule.match, types, rss->inner, parts);
+	const unsigned int classes = split(flow, parts);
 	int ret = 0;
 
 	/*
@@ -286,12 +321,14 @@ flow_destroy(struct mx_port *port, struct rte_flow *base)
 }
 
 /* Linux's raw_fs_is_multicast(), which tests the mask as if it were an address. */
-static bool
-is_demoted(const struct mx_match *match)
+static enum mx_rank
+rank(const struct mx_port *port __rte_unused, const struct mx_match *match)
 {
-	return rte_is_multicast_ether_addr(&match->value.outer.dst_mac) ||
-	       (match->value.outer.dst_ip[MX_IPV4_AT] >> 4 == 0xe &&
-		match->mask.outer.dst_ip[MX_IPV4_AT] >> 4 == 0xe);
+	if (rte_is_multicast_ether_addr(&match->value.outer.dst_mac) ||
+	    (match->value.outer.dst_ip[MX_IPV4_AT] >> 4 == 0xe &&
+	     match->mask.outer.dst_ip[MX_IPV4_AT] >> 4 == 0xe))
+		return MX_RANK_GROUP;
+	return MX_RANK_NORMAL;
 }
 
 const struct mx_steering_ops mx5_steering_ops = {
@@ -301,7 +338,8 @@ const struct mx_steering_ops mx5_steering_ops = {
 	.priorities = PRIORITIES,
 	.tags = true,
 	.tunnels = true,
-	.is_demoted = is_demoted,
+	.untagged = true,
+	.rank = rank,
 	.target_create = write_table,
 	.target_destroy = target_destroy,
 	.table_update = table_update,

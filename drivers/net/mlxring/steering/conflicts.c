@@ -29,7 +29,10 @@ static const char *
 conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
 	 const struct rte_flow *other)
 {
-	const struct mx_rule *winner = rule->priority < other->rule.priority ? rule : &other->rule;
+	const struct mx_steering_ops *ops = port->family->steering;
+	const bool wins = rule->priority < other->rule.priority;
+	const struct mx_rule *winner = wins ? rule : &other->rule;
+	const struct mx_rule *loser = wins ? &other->rule : rule;
 
 	if (!mx_match_overlaps(&rule->match, &other->rule.match))
 		return NULL;
@@ -38,7 +41,8 @@ conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx
 			       ? "a rule of this priority already takes these frames; destroy it, "
 				 "or use another priority"
 			       : NULL;
-	if (!port->family->steering->is_demoted(&winner->match))
+	if (ops->rank(port, &winner->match) == MX_RANK_NORMAL ||
+	    ops->rank(port, &winner->match) < ops->rank(port, &loser->match))
 		return NULL;
 	if (mx_is_filter(rule) || mx_is_filter(&other->rule))
 		return "the kernel would rank a flow rule for multicast, or on ConnectX-3 for any "
@@ -48,20 +52,28 @@ conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx
 	       "address; keep it from overlapping a rule that it should beat";
 }
 
+static bool
+is_twin(const struct mx_rule *a, const struct mx_rule *b)
+{
+	return a->priority == b->priority && memcmp(&a->match, &b->match, sizeof(a->match)) == 0;
+}
+
 const char *
-mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss)
+mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
+		 bool may_replace)
 {
 	const struct rte_flow *other;
 	const char *why = NULL;
 
-	for (other = LIST_FIRST(&port->steering.flows); other != NULL && why == NULL;
-	     other = LIST_NEXT(other, link))
-		why = conflict(port, rule, rss, other);
-	/* Filters all lead to one target, so their order does not matter. */
-	if (mx_is_filter(rule) || !port->family->steering->is_demoted(&rule->match))
+	LIST_FOREACH(other, &port->steering.flows, link)
+		if (why == NULL && !(may_replace && is_twin(rule, &other->rule)))
+			why = conflict(port, rule, rss, other);
+	/* The filters that a port needs all lead to one target, so their order does not matter. */
+	if (mx_is_filter(rule) ||
+	    port->family->steering->rank(port, &rule->match) == MX_RANK_NORMAL)
 		return why;
-	for (other = LIST_FIRST(&port->steering.filters); other != NULL && why == NULL;
-	     other = LIST_NEXT(other, link))
-		why = conflict(port, rule, rss, other);
+	LIST_FOREACH(other, &port->steering.filters, link)
+		if (why == NULL && other->claim == MX_NEEDED)
+			why = conflict(port, rule, rss, other);
 	return why;
 }

@@ -178,6 +178,34 @@ take_irregular(struct parser *parser, enum rte_flow_item_type type, const union 
 	return NULL;
 }
 
+/* rte_flow ignores a field of last that is 0, or equal to that of spec. */
+static bool
+spans(const uint8_t *spec, const uint8_t *last, const uint8_t *mask, size_t size)
+{
+	uint8_t given = 0, differs = 0;
+
+	for (size_t i = 0; i < size; i++) {
+		given |= last[i] & mask[i];
+		differs |= (last[i] ^ spec[i]) & mask[i];
+	}
+	return given != 0 && differs != 0;
+}
+
+static bool
+has_a_range(const struct item_kind *kind, const union item *spec, const uint8_t *last,
+	    union item mask)
+{
+	for (size_t i = 0; i < RTE_DIM(kind->fields); i++) {
+		const uint8_t from = kind->fields[i].from, size = kind->fields[i].size;
+
+		if (spans(&spec->bytes[from], &last[from], &mask.bytes[from], size))
+			return true;
+		memset(&mask.bytes[from], 0, size);
+	}
+	/* Of the fields that are left, an item has at most one that can be matched. */
+	return spans(spec->bytes, last, mask.bytes, kind->size);
+}
+
 static const char *
 take_fields(struct parser *parser, const struct item_kind *kind, const struct rte_flow_item *item)
 {
@@ -190,9 +218,8 @@ take_fields(struct parser *parser, const struct item_kind *kind, const struct rt
 			       : invalid(parser, "a mask or a range needs a spec");
 	memcpy(&spec, item->spec, kind->size);
 	memcpy(&mask, item->mask != NULL ? item->mask : kind->default_mask, kind->size);
-	for (size_t i = 0; item->last != NULL && i < kind->size; i++)
-		if (((spec.bytes[i] ^ ((const uint8_t *)item->last)[i]) & mask.bytes[i]) != 0)
-			return "ranges are not supported; use masks";
+	if (item->last != NULL && has_a_range(kind, &spec, item->last, mask))
+		return "ranges are not supported; use masks";
 	why = take_irregular(parser, kind->type, &spec, &mask);
 	for (size_t i = 0; i < RTE_DIM(kind->fields); i++) {
 		const uint8_t from = kind->fields[i].from, size = kind->fields[i].size;
@@ -246,7 +273,7 @@ take_pattern(struct parser *parser, const struct rte_flow_item *item, struct rte
 			return rte_flow_error_set(error, parser->code, RTE_FLOW_ERROR_TYPE_ITEM,
 						  item, why);
 		if (family->match_refusal != NULL)
-			why = family->match_refusal(&parser->rule->match, parser->rule->priority);
+			why = family->match_refusal(parser->rule, parser->scope->limits);
 	}
 	return why == NULL
 		       ? 0
@@ -286,13 +313,14 @@ take_rss(struct parser *parser, const struct rte_flow_action_rss *conf)
 		return "the only hash function is Toeplitz";
 	if (conf->level > (parser->inner ? 2 : 1))
 		return "RSS level 2 needs a vxlan or gre item, and there is no higher one";
-	if (conf->key_len != 0 && (conf->key_len != MX_RSS_KEY_SIZE || conf->key == NULL))
+	if (conf->key_len != 0 && conf->key_len != MX_RSS_KEY_SIZE)
 		return invalid(parser, "an RSS key has 40 bytes");
 	rss->types = conf->types != 0 ? conf->types : RTE_ETH_RSS_IP;
 	if ((rss->types & ~scope->limits->rss_types) != 0)
 		return "the port lacks one of these RSS types";
 	rss->inner = conf->level == 2;
-	memcpy(rss->key, conf->key_len != 0 ? conf->key : mx_default_rss_key, sizeof(rss->key));
+	memcpy(rss->key, conf->key_len != 0 && conf->key != NULL ? conf->key : mx_default_rss_key,
+	       sizeof(rss->key));
 	return scope->family->rss_refusal != NULL
 		       ? scope->family->rss_refusal(&parser->rule->match, rss)
 		       : NULL;

@@ -23,7 +23,7 @@ struct mx_layers {
 	uint8_t tos;
 	uint8_t ttl;
 	uint8_t tcp_flags;
-	uint8_t unused;
+	uint8_t fragment;
 };
 
 #define MX_IPV4_AT (16 - sizeof(rte_be32_t))

@@ -5,6 +5,7 @@ sources += files(
         'filters.c',
         'flow.c',
         'flow_parse.c',
+        'interface.c',
         'match.c',
         'rss.c',
         'rules.c',

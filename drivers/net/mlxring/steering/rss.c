@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "compat.h"
 #include "log.h"
 #include "port/port.h"
 #include "rules.h"
@@ -29,49 +30,49 @@ take_key(const struct mx_port *port, const struct rte_eth_rss_conf *conf, struct
 	return 0;
 }
 
-static int
-check_flow_queues(const struct mx_port *port)
-{
-	const struct mx_target *target;
-
-	/* A rule that drops has an empty table, but is in force only on a port that receives. */
-	LIST_FOREACH(target, &port->steering.targets, link)
-		for (uint32_t i = 0; target->users > 0 && (i == 0 || i < target->rss.table_size);
-		     i++)
-			if (target->rss.table[i] >= port->data->nb_rx_queues)
-				return MX_FAIL(
-					EBUSY,
-					"%s: a flow rule needs Rx queue %u; destroy the rule "
-					"first, or keep the queue",
-					port->data->name, target->rss.table[i]);
-	return 0;
-}
-
 int
 mx_rss_configure(struct mx_port *port)
 {
 	const struct rte_eth_conf *conf = &port->data->dev_conf;
 	const uint16_t queues = port->data->nb_rx_queues;
-	struct mx_rss *rss = &port->rss;
+	struct mx_rss rss = {
+		.types = conf->rxmode.mq_mode != 0 ? conf->rx_adv_conf.rss_conf.rss_hf : 0,
+		.table_size = mx_rss_table_size(&port->limits, queues),
+	};
 	int ret;
 
 	if ((conf->rxmode.mq_mode & ~RTE_ETH_MQ_RX_RSS_FLAG) != 0)
 		return MX_FAIL(ENOTSUP,
 			       "%s: DCB and VMDq are not supported; set mq_mode to RSS or none",
 			       port->data->name);
-	memcpy(rss->key, mx_default_rss_key, sizeof(rss->key));
-	ret = take_key(port, &conf->rx_adv_conf.rss_conf, rss);
+	memcpy(rss.key, mx_default_rss_key, sizeof(rss.key));
+	ret = take_key(port, &conf->rx_adv_conf.rss_conf, &rss);
 	if (ret == 0)
-		ret = check_flow_queues(port);
+		ret = mx_steer_update(port);
 	if (ret < 0)
 		return ret;
-	rss->types = conf->rxmode.mq_mode != 0 ? conf->rx_adv_conf.rss_conf.rss_hf : 0;
-	rss->table_size = mx_rss_table_size(&port->limits, queues);
 	if (port->family->steering->rss_adjust != NULL)
-		port->family->steering->rss_adjust(port);
-	for (uint32_t i = 0; queues > 0 && i < rss->table_size; i++)
-		rss->table[i] = i % queues;
-	return mx_steer_update(port);
+		port->family->steering->rss_adjust(port, &rss);
+	for (uint32_t i = 0; queues > 0 && i < rss.table_size; i++)
+		rss.table[i] = i % queues;
+	port->rss = rss;
+	return 0;
+}
+
+void
+mx_rss_restore(struct mx_port *port)
+{
+	const struct mx_steering_ops *ops = port->family->steering;
+	struct mx_target *target = mx_own_target(port);
+
+	target->rss = port->rss;
+	port->steering.rss_torn =
+		ops->hash_update(port, target) < 0 || ops->table_update(port, target) < 0;
+	if (port->steering.rss_torn)
+		MX_LOG(ERR,
+		       "%s: the adapter also refuses to take back the old RSS settings; repeat the "
+		       "call, or restart the port",
+		       port->data->name);
 }
 
 /* Makes rss the port's, by way of one of the family's updates. */
@@ -87,18 +88,20 @@ change(struct mx_port *port, const struct mx_rss *rss,
 			       "%s: this adapter's RSS table is fixed, and its hash is set by "
 			       "rte_eth_dev_configure()",
 			       port->data->name);
+	pthread_mutex_lock(&port->adapter->lock);
+	mx_rules_settle(port);
 	if (port->steering.active) {
 		target->rss = *rss;
 		ret = update(port, target);
 	}
 	if (ret < 0) {
-		target->rss = port->rss;
-		update(port, target);
-		return ret;
+		mx_rss_restore(port);
+	} else {
+		port->rss = *rss;
+		mx_fill_classes(port);
 	}
-	port->rss = *rss;
-	mx_fill_classes(port);
-	return 0;
+	pthread_mutex_unlock(&port->adapter->lock);
+	return ret;
 }
 
 int
@@ -110,6 +113,7 @@ mx_rss_conf_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 		memcpy(conf->rss_key, rss->key, sizeof(rss->key));
 	conf->rss_key_len = sizeof(rss->key);
 	conf->rss_hf = rss->types;
+	mx_report_toeplitz(conf);
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compat.h"
 #include "log.h"
 #include "port/port.h"
 #include "rules.h"
@@ -72,12 +73,32 @@ find_target(struct mx_port *port, const struct mx_rss *rss)
 	return target;
 }
 
+static uint16_t
+last_queue(const struct mx_target *target)
+{
+	uint16_t last = 0;
+
+	for (uint32_t i = 0; i < target->rss.table_size; i++)
+		last = RTE_MAX(last, target->rss.table[i]);
+	return last;
+}
+
+/*
+ * A new configuration may lack the queue of a kept rule. Refusing it would make ethdev release
+ * every queue, and DPDK's bonding driver destroys its old rule only afterwards.
+ */
+static bool
+is_suspended(const struct mx_port *port, const struct rte_flow *flow)
+{
+	return !mx_is_filter(&flow->rule) && last_queue(flow->target) >= port->data->nb_rx_queues;
+}
+
 int
 mx_rule_enforce(struct mx_port *port, struct rte_flow *flow)
 {
 	int ret;
 
-	if (!port->steering.active || flow->force == MX_IN_FORCE)
+	if (!port->steering.active || flow->force == MX_IN_FORCE || is_suspended(port, flow))
 		return 0;
 	ret = target_create(port, flow->target);
 	if (ret < 0)
@@ -177,6 +198,8 @@ mx_rules_settle(struct mx_port *port)
 	reap(port);
 	if (port->steering.torn)
 		mx_rules_restore(port);
+	if (port->steering.rss_torn)
+		mx_rss_restore(port);
 }
 
 /* The kernel would merge the two rules, and deliver their frames twice. */
@@ -229,11 +252,18 @@ int
 mx_steer_start(struct mx_port *port)
 {
 	struct mx_steering *steering = &port->steering;
+	const struct rte_flow *flow;
 	/* What an earlier stop had to leave names the queues of that time. */
 	int ret = mx_steer_stop(port);
 
 	if (ret < 0 || port->data->nb_rx_queues == 0)
 		return ret;
+	LIST_FOREACH(flow, &steering->flows, link)
+		if (is_suspended(port, flow))
+			MX_LOG(WARNING,
+			       "%s: a flow rule is suspended while the port has no Rx queue %u; "
+			       "destroy the rule, or configure the queue",
+			       port->data->name, last_queue(flow->target));
 	steering->active = true;
 	mx_own_target(port)->rss = port->rss;
 	ret = target_create(port, mx_own_target(port));
@@ -241,7 +271,7 @@ mx_steer_start(struct mx_port *port)
 	if (ret == 0)
 		ret = enforce_all(port, &steering->flows);
 	if (ret == 0)
-		ret = mx_steer_update(port);
+		ret = mx_filters_start(port);
 	if (ret < 0)
 		mx_steer_stop(port);
 	return ret;
@@ -255,7 +285,8 @@ mx_steer_stop(struct mx_port *port)
 	struct rte_flow *flow;
 	int ret = reap(port);
 
-	steering->active = steering->torn = false;
+	steering->active = steering->torn = steering->rss_torn = false;
+	mx_interface_stop(port);
 	mx_vf_stop(port);
 	LIST_FOREACH(flow, &steering->filters, link)
 		ret = first_error(ret, flow_destroy(port, flow));
@@ -329,6 +360,7 @@ mx_steer_info(const struct mx_port *port, struct rte_eth_dev_info *info)
 	info->dev_capa |= RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
 	info->rx_offload_capa |= RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
 	info->rx_offload_capa |= port->limits.rss_types != 0 ? RTE_ETH_RX_OFFLOAD_RSS_HASH : 0;
+	mx_offer_toeplitz(info);
 	info->hash_key_size = MX_RSS_KEY_SIZE;
 	info->flow_type_rss_offloads = port->limits.rss_types;
 	info->reta_size = port->rss.table_size != 0 ? port->rss.table_size : port->limits.rss_table;

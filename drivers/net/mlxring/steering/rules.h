@@ -35,14 +35,29 @@ enum mx_force {
 	MX_IN_FORCE,
 };
 
+/* Why the port has a filter. */
+enum mx_claim {
+	MX_UNWANTED,
+	MX_BORROWED, /* from the kernel's interface; it gives way to flow rules */
+	MX_NEEDED,
+};
+
+/* The kernel searches the rules of a lower rank first, whatever their priorities. */
+enum mx_rank {
+	MX_RANK_NORMAL, /* the only one within which priorities count */
+	MX_RANK_GROUP,
+	MX_RANK_DEFAULT,
+};
+
 /* A rule that a port has. A family's own starts with this. */
 struct rte_flow {
 	struct mx_rule rule;
 	LIST_ENTRY(rte_flow) link;
 	struct mx_target *target;
 	enum mx_force force;
-	bool is_new; /* these two serve mx_steer_update() */
-	bool is_wanted;
+	enum mx_claim claim;
+	enum mx_claim next_claim; /* these two serve mx_steer_update() */
+	bool is_new;
 };
 
 /*
@@ -56,21 +71,25 @@ struct mx_steering_ops {
 	uint32_t priorities; /* of flow rules */
 	bool tags;
 	bool tunnels; /* rules can look inside those that the adapter parses */
+	bool untagged; /* a rule can match the lack of a VLAN tag */
+	bool borrows; /* see interface.c */
 
 	/* These two are optional and pure. They return NULL, or why the adapter cannot do it. */
-	const char *(*match_refusal)(const struct mx_match *match, uint32_t priority);
+	const char *(*match_refusal)(const struct mx_rule *rule, const struct mx_limits *limits);
 	const char *(*rss_refusal)(const struct mx_match *match, const struct mx_rss *rss);
-	/* Whether the kernel puts such a rule after the others, whatever its priority. */
-	bool (*is_demoted)(const struct mx_match *match);
-	/* Changes port->rss to what the adapter will really do. Optional. */
-	void (*rss_adjust)(struct mx_port *port);
+	enum mx_rank (*rank)(const struct mx_port *port, const struct mx_match *match);
+	/* Changes the port's new RSS to what the adapter will really do. Optional. */
+	void (*rss_adjust)(const struct mx_port *port, struct mx_rss *rss);
 
 	int (*target_create)(struct mx_port *port, struct mx_target *target);
 	int (*target_destroy)(struct mx_port *port, struct mx_target *target);
 	/* Make the device follow target->rss without losing a frame. Both or neither. */
 	int (*table_update)(struct mx_port *port, struct mx_target *target);
 	int (*hash_update)(struct mx_port *port, struct mx_target *target);
-	/* Creates those of the rule's device objects that are missing. */
+	/*
+	 * Creates those of the rule's device objects that are missing. ENOTSUP means that a virtual
+	 * function's host refuses a rule of default rank.
+	 */
 	int (*flow_create)(struct mx_port *port, struct rte_flow *flow);
 	/* Destroys the objects that act on frames. */
 	int (*flow_withdraw)(struct mx_port *port, struct rte_flow *flow);
@@ -91,7 +110,7 @@ struct mx_target *mx_own_target(struct mx_port *port);
 /* Puts the rule in force if the port is started. Without rss it leads to the port's own target. */
 int mx_rule_add(struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
 		struct rte_flow **flow);
-/* Puts a rule wholly in force, if the port is started. */
+/* Puts a rule wholly in force, if the port is started and has the rule's queues. */
 int mx_rule_enforce(struct mx_port *port, struct rte_flow *flow);
 /*
  * Removing takes two steps, so that several rules can go all or none. After a failure of the first,
@@ -116,13 +135,30 @@ void mx_rules_settle(struct mx_port *port);
 int mx_destroyed(const struct mx_port *port, int error, const char *what);
 
 /* conflicts.c */
-/* Returns NULL, or why the adapter could not keep this rule apart from one that the port has. */
+/*
+ * Returns NULL, or why the adapter could not keep this rule apart from one that the port has. With
+ * may_replace, a rule of the same match and priority is no obstacle.
+ */
 const char *mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule,
-			     const struct mx_rss *rss);
+			     const struct mx_rss *rss, bool may_replace);
 
 /* filters.c */
+extern const struct rte_ether_addr mx_all_ones;
+
+/* The part of mx_steer_update() that leaves flow rules alone, unless it fails. */
+int mx_filters_follow(struct mx_port *port);
+/* The same, but turns off the modes that a virtual function's host refuses. */
+int mx_filters_start(struct mx_port *port);
 void mx_filters_clear(struct mx_port *port);
 int mx_filters_isolate(struct rte_eth_dev *dev, bool isolated);
+/* During an update, asks for a filter that leads the frames for addr to target. */
+int mx_filter_borrow(struct mx_port *port, const struct rte_ether_addr *addr,
+		     struct mx_target *target);
+
+/* interface.c */
+/* During an update, borrows what the port's rules need. Later updates then come by themselves. */
+int mx_interface_borrow(struct mx_port *port);
+void mx_interface_stop(struct mx_port *port);
 
 /* vf.c. Makes the e-switch pass the port's present addresses and modes, where there is one. */
 int mx_vf_listen(struct mx_port *port);
@@ -130,6 +166,9 @@ void mx_vf_stop(struct mx_port *port);
 
 /* rss.c */
 extern const uint8_t mx_default_rss_key[MX_RSS_KEY_SIZE];
+
+/* Makes the adapter follow port->rss again, after a change that failed. */
+void mx_rss_restore(struct mx_port *port);
 
 /* An odd number of queues needs a long table to get even shares. */
 static inline uint32_t

@@ -65,13 +65,16 @@ struct mx_steering {
 	struct mx_rules flows; /* the application's */
 	struct mx_rules retired; /* removed, but the adapter has refused to destroy some object */
 	LIST_HEAD(, mx_target) targets; /* of the flows */
-	void *filter_tree; /* for tsearch(), by match */
+	void *filter_tree; /* for tsearch(), by match and target */
 	struct mx_multicast multicast;
 	int listener; /* the socket of vf.c */
 	bool listens;
+	bool watches; /* the alarm of interface.c is set */
 	bool isolated;
 	bool active; /* the rules are to be in force */
-	bool torn; /* a failed change could not be undone in the adapter */
+	/* A failed change of the rules, or of RSS, could not be undone in the adapter. */
+	bool torn;
+	bool rss_torn;
 };
 
 /* rules.c. The caller holds the adapter's lock, and the Rx queues have their device objects. */
@@ -104,7 +107,6 @@ int mx_multicast_set(struct rte_eth_dev *dev, struct rte_ether_addr *addrs, uint
 int mx_vlan_filter_set(struct rte_eth_dev *dev, uint16_t id, int on);
 
 /* rss.c */
-/* Also refuses a configuration that lacks a flow rule's queue. */
 int mx_rss_configure(struct mx_port *port);
 int mx_rss_conf_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf);
 int mx_rss_conf_set(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf);
