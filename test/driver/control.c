@@ -115,7 +115,7 @@ CASE(a_failed_start_can_be_retried)
 CASE(the_mtu_must_fit_the_mbufs)
 {
 	struct fixture fixture = fixture_start(new_pool(512));
-	const uint16_t most = RTE_MBUF_DEFAULT_DATAROOM - RTE_ETHER_HDR_LEN;
+	const uint16_t most = RTE_MBUF_DEFAULT_DATAROOM - RTE_ETHER_HDR_LEN - RTE_VLAN_HLEN;
 	struct frame frame = fixture_frame(&fixture, 0, RTE_MBUF_DEFAULT_DATAROOM);
 
 	CHECK_EQ(rte_eth_dev_set_mtu(fixture.port, most + 1), -EINVAL);

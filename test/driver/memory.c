@@ -114,6 +114,68 @@ CASE(a_clone_registers_its_original)
 	fixture_finish(&fixture);
 }
 
+CASE(an_mbuf_may_point_outside_its_pool_without_saying_so)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	struct frame frame = fixture_frame(&fixture, 0, 300);
+	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(fixture.config.pool);
+	void *own = mbuf->buf_addr, *buffer = rte_malloc(NULL, mbuf->buf_len, 0);
+
+	mbuf->buf_addr = buffer;
+	frame_build(&frame, rte_pktmbuf_append(mbuf, frame.length));
+	rte_mbuf_refcnt_update(mbuf, 1);
+	round_trip(&fixture, &frame, mbuf);
+	restart(&fixture);
+	mbuf->buf_addr = own;
+	rte_pktmbuf_free(mbuf);
+	rte_free(buffer);
+	fixture_finish(&fixture);
+}
+
+CASE(the_tail_of_a_split_chain_goes_back_clean)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	struct frame frame = fixture_frame(&fixture, 0, 300);
+	struct rte_mbuf *head = frame_to_mbuf(&frame, fixture.config.pool);
+	struct rte_mbuf *tail = rte_pktmbuf_alloc(fixture.config.pool);
+
+	CHECK_EQ(rte_pktmbuf_chain(head, tail), 0);
+	tail->nb_segs = 2;
+	round_trip(&fixture, &frame, head);
+	CHECK_EQ(port_stop(fixture.port), 0);
+	CHECK_EQ(tail->nb_segs, 1);
+	fixture_run(&fixture);
+	fixture_finish(&fixture);
+}
+
+/* The buffers lie in memory that EAL does not know, so only their pool can get them registered. */
+CASE(a_clone_of_a_pinned_mbuf_is_sent_and_does_not_outlive_its_pool)
+{
+	const size_t size = 8 * 4096;
+	const struct rte_pktmbuf_extmem area = {
+		.buf_ptr = aligned_alloc(4096, size), .buf_len = size, .elt_size = 4096};
+	struct fixture fixture = fixture_start(new_pool(512));
+	struct rte_mempool *pool = rte_pktmbuf_pool_create_extbuf(
+		"pinned", 8, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, 0, &area, 1);
+	struct frame frame = fixture_frame(&fixture, 0, 300);
+	struct rte_mbuf *original = frame_to_mbuf(&frame, pool);
+	const struct rte_memzone *reuse;
+	unsigned int in_use;
+
+	round_trip(&fixture, &frame, rte_pktmbuf_clone(original, fixture.config.pool));
+	rte_pktmbuf_free(original);
+	in_use = rte_mempool_in_use_count(fixture.config.pool);
+	rte_mempool_free(pool);
+	CHECK_EQ(count_regions(MLXSIM_MR), 1);
+	CHECK_EQ(rte_mempool_in_use_count(fixture.config.pool), in_use - 1);
+	reuse = rte_memzone_reserve("reuse", 65536, 0, 0);
+	memset(reuse->addr, UINT8_MAX, reuse->len);
+	restart(&fixture);
+	rte_memzone_free(reuse);
+	free(area.buf_ptr);
+	fixture_finish(&fixture);
+}
+
 CASE(a_pinned_external_pool_works_both_ways)
 {
 	struct rte_pktmbuf_extmem areas[2];

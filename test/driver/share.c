@@ -187,7 +187,8 @@ CASE(a_member_stops_with_completions_pending)
 		model_step();
 		CHECK_EQ(port_stop(members[1].port), 0);
 		expect_frames(0, kept, 2);
-		CHECK_EQ(stats_of(&members[0]).ierrors, 10 * round);
+		CHECK_EQ(stats_of(&members[0]).ierrors, 0);
+		CHECK_EQ(port_xstat(members[1].port, "rx_stop_dropped_packets"), 10 * round);
 		CHECK_EQ(port_start(members[1].port), 0);
 		pass_frames(1, round % 2, 7);
 		CHECK_EQ(stats_of(&members[1]).ipackets, 7 * round);
@@ -294,9 +295,9 @@ CASE(an_oversize_frame_counts_for_its_member)
 {
 	struct frame frame;
 
-	pool = rte_pktmbuf_pool_create("short", POOL_SIZE, 0, 0, RTE_PKTMBUF_HEADROOM + 1514, 0);
+	pool = rte_pktmbuf_pool_create("short", POOL_SIZE, 0, 0, RTE_PKTMBUF_HEADROOM + 1518, 0);
 	start_members(2);
-	frame = fixture_frame(&members[1], 0, 1515);
+	frame = fixture_frame(&members[1], 0, 1519);
 	for (int i = 0; i < 200; i++) {
 		inject(&members[1], &frame);
 		pass_frames(1, 0, 1);

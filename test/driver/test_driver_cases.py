@@ -17,9 +17,11 @@ FREES_PAGES = "heap_memory_is_deregistered_when_eal_frees_it"
 # The driver's whole log, by case or by case and first devarg: a fragment of each line.
 LOGS = {
     "a_failed_start_can_be_retried": ["Rx queue 2 needs 64 mbufs, but pool pool0 has 10 free"],
-    "the_mtu_must_fit_the_mbufs": ["MTU 2035 needs mbufs with 2177 bytes of data room"],
+    "the_mtu_must_fit_the_mbufs": ["MTU 2031 needs mbufs with 2177 bytes of data room"],
     "a_port_may_only_send": ["Tx queue 0 is not set up"],
-    "unknown_memory_is_dropped_and_blocks_nothing": ["is in no mempool or EAL heap"],
+    "unknown_memory_is_dropped_and_blocks_nothing": [
+        "is in no mempool or EAL heap", "since its memory cannot be registered"],
+    "a_bad_packet_never_blocks_the_next": ["port 0 txq 0 dropped a packet"],
     "members_that_differ_are_refused": [
         "the mempool is pool1", "the descriptor count is 128, not 64",
         "rx_free_thresh is 4, not 16", "the descriptor count is 64, not 128"],

@@ -43,7 +43,7 @@ def test_frames_with_a_bad_fcs_are_dropped_and_counted(devargs, offloads):
         stats = app.stats()
         assert (stats["ipackets"], stats["ierrors"]) == (8 * len(good), 8 * len(bad))
         assert stats["ibytes"] == 8 * sum(map(len, good))
-        assert 1 <= app.log.count("dropping frames with a bad FCS") < 8
+        assert 1 <= app.log.count("dropped a frame with a bad FCS") < 8
 
 
 def test_a_physical_function_with_virtual_ones_lets_the_switch_see_each_destination():

@@ -168,10 +168,12 @@ def test_tx_descriptor_status(driver, nic):
         app.run(tx={"descs": 128})
         assert app.tx_status(offset=0) == DONE
         app.send(FLOWS, step=False)
-        assert [app.tx_status(offset=offset) for offset in (0, 63, 64)] == [FULL, FULL, DONE]
+        # ethdev counts from the place of the next packet, and net_mlx5 from the oldest packet.
+        offsets = list(range(128))[::1 if driver is STOCK else -1]
+        assert [app.tx_status(offset=offsets[i]) for i in (0, 63, 64)] == [FULL, FULL, DONE]
         app.step()
         # Up to 31 packets can have gone without a completion.
-        assert app.tx_status(offset=31) == DONE
+        assert app.tx_status(offset=offsets[31]) == DONE
 
 
 @ours_on("cx5", "cx4lx", "cx3")

@@ -173,11 +173,11 @@ def test_tx_recovers_from_a_flush(driver, nic):
         app.run()
         app.fault(spec="tx-queue-error")
         app.step()
-        lost = 0
-        while taken := app.send(FRAMES):
-            lost += taken
-        assert app.send(FRAMES) == len(FRAMES)
-        assert app.frames() == FRAMES and app.stats()["oerrors"] == lost > 0
+        taken = []
+        frames = harness.wait_for(lambda: taken.append(app.send(FRAMES)) or app.frames(),
+                                  "the queue to recover")
+        assert frames == FRAMES and app.stats()["opackets"] == len(FRAMES)
+        assert app.stats()["oerrors"] == sum(taken) - len(FRAMES)
         check_all_back(app)
 
 

@@ -92,11 +92,11 @@ def holdings(app):
     """How many descriptors and mappings of the model's device a process has."""
     proc = Path(f"/proc/{app.process.pid}")
     descriptors = [os.readlink(path) for path in (proc / "fd").iterdir()]
-    return (sum("memfd:" in name for name in descriptors),
-            (proc / "maps").read_text().count("memfd:"))
+    return tuple(sum("memfd:" in name and "mlxring_keys" not in name for name in names)
+                 for names in (descriptors, (proc / "maps").read_text().splitlines()))
 
 
-def test_a_striding_queue_copies_once_a_secondary_has_attached(processes):
+def test_a_striding_queue_copies_while_a_secondary_is_attached(processes):
     with processes.primary(OURS, "cx5", devargs="mprq_en=1,rxqs_min_mprq=1") as primary:
         primary.run()
         primary.inject(FRAMES)
@@ -106,9 +106,9 @@ def test_a_striding_queue_copies_once_a_secondary_has_attached(processes):
             primary.release()
             for _ in range(15):
                 assert_loops(primary, app)
-        primary.inject(FRAMES)
-        primary.hold()
-        assert [packet["external"] for packet in primary.held()] == [False] * len(FRAMES)
+            primary.inject(FRAMES)
+            primary.hold()
+            assert [packet["external"] for packet in primary.held()] == [False] * len(FRAMES)
 
 
 @ours_on("cx5", "cx3")

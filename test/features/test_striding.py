@@ -253,7 +253,7 @@ def test_impossible_completions_deliver_nothing():
              ({count: "00000100"}, restarts),  # no strides
              ({count: "00400100"}, restarts),  # more than are left
              ({count: "bfff0000"}, restarts),  # the same for a filler
-             ({op_own: "e0", syndrome: "04"}, ([0], 1)),  # a protection error; flushes would follow
+             ({op_own: "e0", syndrome: "04"}, ([0], 2)),  # a protection error, and the frame after it
              ({op_own: "2c", count: "7fffffff"}, restarts)]  # a block longer than the CQ
     frames = frames_of([256] * 3)
     with striding(compress="off") as app:

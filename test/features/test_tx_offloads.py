@@ -159,7 +159,7 @@ def test_prepare_names_what_a_burst_would_drop(driver, nic):
            ({**tso, "tso_segsz": 0}, errno.EINVAL), ({**tso, "l3_len": 200}, errno.EINVAL),
            ({**tso, "l2_len": 0}, errno.EINVAL),
            (mbuf(udp(), flags=["IPV4", "SCTP_CKSUM"]), errno.ENOTSUP),
-           (mbuf(udp(), flags=["IPV4", "UDP_CKSUM", "TUNNEL_GTP"]), errno.ENOTSUP)]
+           (mbuf(udp(), flags=["IPV4", "UDP_CKSUM", "TUNNEL_GTP"]), errno.EINVAL)]
     with Puppet(driver, nic) as app:
         app.run(tx_offloads=[*CHECKSUMS, "TCP_TSO"])
         for packet, error in bad:

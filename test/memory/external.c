@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <rte_dev.h>
+#include <rte_malloc.h>
 
 #include "driver/fixture.h"
 
@@ -145,5 +146,94 @@ CASE(an_rx_pool_mapped_again_at_one_address)
 	}
 	fixture.config.pool = own;
 	fixture_run(&fixture);
+	fixture_finish(&fixture);
+}
+
+CASE(unmapping_leaves_a_neighbours_rx_pool_alone)
+{
+	struct fixture fixture = fixture_probe(0, "", new_pool(512)), neighbour = fixture;
+	struct rte_mempool *own = fixture.config.pool;
+	char *area;
+
+	CHECK_EQ(port_probe("net_mlxring9,pci=0000:5e:00.0,mac=02:00:00:00:09:09", &neighbour.port),
+		 0);
+	area = area_open(&neighbour, NULL);
+	fixture.config.pool = pool_in(area);
+	fixture_run(&fixture);
+	CHECK_EQ(rte_dev_dma_unmap(device_of(&neighbour), area, (uintptr_t)area, AREA_SIZE), 0);
+	circulate(&fixture, fixture.config.pool, 1000);
+	CHECK_EQ(port_stop(fixture.port), 0);
+	CHECK_EQ(count_regions(MLXSIM_MR), 0);
+	rte_mempool_free(fixture.config.pool);
+	CHECK_EQ(port_remove(neighbour.port), 0);
+	fixture.config.pool = own;
+	fixture_run(&fixture);
+	fixture_finish(&fixture);
+}
+
+/* Without hugepages EAL tells nobody of the heap's end, so only a mapping can be relied on. */
+CASE(an_external_heap_is_added_again_at_one_address)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	const struct frame frame = fixture_frame(&fixture, 0, 1400);
+	const bool maps = !rte_eal_has_hugepages();
+	char *area = NULL;
+
+	CHECK_EQ(rte_malloc_heap_create("outside"), 0);
+	for (int round = 0; round < ROUNDS; round++) {
+		char *buffer;
+
+		area = mmap(area, AREA_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | (area != NULL ? MAP_FIXED : 0), -1, 0);
+		CHECK_EQ(rte_malloc_heap_memory_add("outside", area, AREA_SIZE, NULL, 0,
+						    getpagesize()),
+			 0);
+		buffer = rte_malloc_socket(NULL, frame.length, 0,
+					   rte_malloc_heap_get_socket("outside"));
+		if (maps) {
+			struct rte_mbuf *mbuf = frame_to_mbuf(&frame, fixture.config.pool);
+			struct rte_mbuf_ext_shared_info info = {.refcnt = 2};
+
+			rte_pktmbuf_attach_extbuf(mbuf, buffer, RTE_BAD_IOVA, frame.length, &info);
+			mbuf->data_len = frame.length;
+			CHECK_EQ(rte_eth_tx_burst(fixture.port, 0, &mbuf, 1), 1);
+			CHECK_EQ(stats_of(&fixture).oerrors, round + 1);
+			CHECK_EQ(rte_dev_dma_map(device_of(&fixture), area, 0, AREA_SIZE), 0);
+		}
+		send_from(&fixture, buffer, &frame);
+		CHECK(!maps || rte_dev_dma_unmap(device_of(&fixture), area, 0, AREA_SIZE) == 0);
+		rte_free(buffer);
+		CHECK_EQ(rte_malloc_heap_memory_remove("outside", area, AREA_SIZE), 0);
+	}
+	CHECK_EQ(rte_malloc_heap_destroy("outside"), 0);
+	fixture_finish(&fixture);
+}
+
+/* Mappings overlap at random, and come and go. Every buffer in one must be sent. */
+CASE(buffers_in_many_overlapping_mappings)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	const struct frame frame = fixture_frame(&fixture, 0, 200);
+	const size_t page = getpagesize(), pages = AREA_SIZE / page;
+	char *area = area_open(&fixture, NULL);
+	uint64_t rng = 1;
+
+	CHECK_EQ(rte_dev_dma_unmap(device_of(&fixture), area, 0, AREA_SIZE), 0);
+	for (int round = 0; round < ROUNDS; round++) {
+		char *buffers[100];
+
+		for (size_t i = 0; i < RTE_DIM(buffers); i++) {
+			const size_t size = rng_range(&rng, 1, 8) * page;
+			char *start = area + rng_range(&rng, 0, pages - 8) * page;
+
+			CHECK_EQ(rte_dev_dma_map(device_of(&fixture), start, 0, size), 0);
+			buffers[i] = start + rng_range(&rng, 0, size - frame.length);
+			send_from(&fixture, buffers[i], &frame);
+			send_from(&fixture, buffers[rng_range(&rng, 0, i)], &frame);
+		}
+		CHECK_EQ(rte_dev_dma_unmap(device_of(&fixture), area, 0, AREA_SIZE), 0);
+		CHECK_EQ(count_regions(MLXSIM_MR), 1);
+	}
+	CHECK_EQ(rte_extmem_unregister(area, AREA_SIZE), 0);
 	fixture_finish(&fixture);
 }

@@ -25,7 +25,14 @@ def run(name, nic, memory=None, devargs=""):
 @families
 @pytest.mark.parametrize("name", c_cases.names("memory/external.c"))
 def test_external_memory(name, nic):
-    assert not run(name, nic)
+    assert not [line for line in run(name, nic) if "heap" not in name or harness.have_hugepages()]
+
+
+@families
+def test_an_external_heap_needs_a_mapping_where_eal_has_no_events(nic):
+    log = run("an_external_heap_is_added_again_at_one_address", nic,
+              ["--no-huge", "--no-shconf", "-m", "64"])
+    assert "which an external heap needs too" in log[0]
 
 
 @hugepages

@@ -44,6 +44,27 @@ CASE(a_pool_from_three_memzones)
 	fixture_finish(&fixture);
 }
 
+static unsigned int
+count_nothing(const struct rte_mempool *pool __rte_unused)
+{
+	return 0;
+}
+
+CASE(a_pool_whose_driver_cannot_count)
+{
+	struct rte_mempool *pool = new_pool(512);
+	struct rte_mempool_ops *ops = rte_mempool_get_ops(pool->ops_index);
+	const rte_mempool_get_count count = ops->get_count;
+	struct fixture fixture = fixture_probe(0, "", pool);
+
+	fixture.config.tx_descriptors = 4 * DESCS;
+	ops->get_count = count_nothing;
+	fixture_run(&fixture);
+	ops->get_count = count;
+	circulate(&fixture, pool, 1000);
+	fixture_finish(&fixture);
+}
+
 CASE(a_pool_flagged_as_pinned_with_ordinary_buffers)
 {
 	struct rte_mempool *pool = empty_pool(300, RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF);

@@ -79,8 +79,8 @@ def test_a_pool_as_large_as_both_rings(nic):
 @families
 @pytest.mark.parametrize("longest, size", [(9200, 2176), (9618, 9728)])
 def test_mbufs_too_small_for_the_mtu(nic, longest, size):
-    """testpmd's length includes the FCS, and its size the headroom."""
-    needed = longest - 4 + 128
+    """testpmd's length includes the FCS, whose room a tag takes, and its size the headroom."""
+    needed = longest + 128
     for too_small in size, needed - 1:
         line, output = refusal(nic, f"--max-pkt-len={longest} --mbuf-size={too_small}")
         assert f"needs mbufs with {needed} bytes" in line and f"has {too_small};" in line

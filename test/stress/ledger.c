@@ -309,14 +309,8 @@ rig_balance_after_faults(void)
 void
 rig_balance_after_a_stop(void)
 {
-	for (unsigned int i = 0; i < rig.count; i++) {
-		const uint16_t port = rig.ports[i].port;
-		uint64_t id, dropped;
-
-		CHECK_EQ(rte_eth_xstats_get_id_by_name(port, "rx_stop_dropped_packets", &id), 0);
-		CHECK_EQ(rte_eth_xstats_get_by_id(port, &id, &dropped, 1), 1);
-		now.dropped_at_stop += dropped;
-	}
+	for (unsigned int i = 0; i < rig.count; i++)
+		now.dropped_at_stop += port_xstat(rig.ports[i].port, "rx_stop_dropped_packets");
 	balance(true);
 	/* A queue that is set up again starts from 0. */
 	for (unsigned int i = 0; i < rig.count; i++)

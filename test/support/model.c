@@ -3,7 +3,9 @@
 #include "model.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
+#include <rte_cycles.h>
 #include <rte_debug.h>
 
 struct zone_search {
@@ -34,6 +36,15 @@ unsigned int
 model_step(void)
 {
 	return model_is_stepped() ? model_get()->step() : 0;
+}
+
+/* Takes the place of DPDK's: a stepped adapter works while its driver waits for it, as at a stop.
+ */
+__attribute__((weak)) void
+rte_delay_us_sleep(unsigned int us)
+{
+	model_step();
+	usleep(us);
 }
 
 struct mlxsim_region *

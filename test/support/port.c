@@ -135,3 +135,13 @@ port_remove(uint16_t port)
 		ret = checked(port, "remove its device", rte_dev_remove(info.device));
 	return ret;
 }
+
+uint64_t
+port_xstat(uint16_t port, const char *name)
+{
+	uint64_t id, value;
+
+	RTE_VERIFY(rte_eth_xstats_get_id_by_name(port, name, &id) == 0 &&
+		   rte_eth_xstats_get_by_id(port, &id, &value, 1) == 1);
+	return value;
+}

@@ -44,6 +44,9 @@ int port_start(uint16_t port);
 
 int port_stop(uint16_t port);
 
+/* The value of an extended statistic, which must exist. */
+uint64_t port_xstat(uint16_t port, const char *name);
+
 /* Closes a stopped port and removes its device, so that it can be probed again. */
 int port_remove(uint16_t port);
 

@@ -15,12 +15,13 @@
 #include <mlxring.h>
 #include <rte_ethdev.h>
 
-#include "rx/ptype.h"
+#include "rx/rxq.h"
 
 struct mx_adapter;
 struct mx_port;
 struct mx_rxq;
 struct mx_txq;
+struct mx_counters;
 
 struct mx_family {
 	const char *name;
@@ -56,8 +57,9 @@ struct mx_family {
 	eth_tx_burst_t tx_scalar;
 	eth_tx_burst_t tx_vector;
 
-	/* How many packets wait in a private queue or a group. */
-	uint32_t (*rx_waiting)(const struct mx_rxq *rxq);
+	/* What waits in a private queue or a group. Frames count only with this tag, if one is
+	 * given. */
+	struct mx_waiting (*rx_waiting)(const struct mx_rxq *rxq, rte_be32_t tag);
 	/* The low 24 bits of the number of completions that the device has written. Only mlx5. */
 	int (*rx_produced)(struct mx_port *port, struct mx_rxq *rxq);
 	/* Prepares n completions at the tail for being passed over. Optional. */
@@ -70,13 +72,15 @@ struct mx_family {
 	void (*tx_complete)(struct mx_txq *txq, uint32_t index);
 	/* Sends a WQE that only asks for a completion. */
 	void (*tx_signal)(struct mx_txq *txq);
-	/* Returns the blocks of the posted WQE at this one, and counts its packets. */
-	uint32_t (*tx_read_wqe)(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
+	/* Returns the blocks of the posted WQE at this one, and adds it to *lost by mx_tx_lose().
+	 */
+	uint32_t (*tx_read_wqe)(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost);
 
 	/* Create a queue's rings and objects, empty. An Rx queue is not ready; a Tx queue is. */
 	int (*rxq_create)(struct mx_port *port, struct mx_rxq *rxq);
 	int (*txq_create)(struct mx_port *port, struct mx_txq *txq);
-	/* After a failure the device may still use the queue's buffers. */
+	/* After a failure the device may still use the queue's buffers. A later call tries again.
+	 */
 	int (*rxq_destroy)(struct mx_port *port, struct mx_rxq *rxq);
 	int (*txq_destroy)(struct mx_port *port, struct mx_txq *txq);
 
@@ -84,6 +88,10 @@ struct mx_family {
 	int (*rxq_set_ready)(struct mx_port *port, struct mx_rxq *rxq, bool ready);
 	/* The same for a Tx queue. A reset also moves cq_tail past every completion. */
 	int (*txq_set_ready)(struct mx_port *port, struct mx_txq *txq, bool ready);
+	/* Ends a Tx queue's sending, and tells mx_txq_sent_up_to() how far it got if it can. */
+	void (*txq_halt)(struct mx_port *port, struct mx_txq *txq);
+	/* Asks the device, and returns 1 or 0. NULL where every error has a completion. */
+	int (*txq_is_in_error)(struct mx_port *port, struct mx_txq *txq);
 	/* Changes a ready queue. Optional. */
 	int (*rxq_strip_vlan)(struct mx_port *port, struct mx_rxq *rxq, bool strip);
 	/* Discards the events of a private queue or a group; and asks for one more. */
@@ -92,7 +100,7 @@ struct mx_family {
 
 	/* Attaches a member to its group's ring, not yet ready. Its completions will carry *tag. */
 	int (*member_create)(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
-	void (*member_destroy)(struct mx_port *port, struct mx_rxq *member);
+	int (*member_destroy)(struct mx_port *port, struct mx_rxq *member);
 	/* Asks the device. Returns 1 or 0. */
 	int (*member_is_in_error)(struct mx_port *port, struct mx_rxq *member);
 };

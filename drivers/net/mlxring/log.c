@@ -4,13 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include <rte_cycles.h>
 #include <rte_errno.h>
 
 #include "adapter/privilege.h"
 #include "log.h"
-
-#define DROPS_QUIET_S 10
 
 RTE_LOG_REGISTER(mx_logtype, pmd.net.mlxring, NOTICE);
 
@@ -54,15 +51,4 @@ mx_pin_failed(const char *device, size_t size, const char *what)
 	if (mx_locked_memory_is_limited())
 		errno = ENOMEM;
 	return mx_verbs_failed(device, "register %zu KiB for %s", size / 1024, what);
-}
-
-void
-mx_log_drop(_Atomic uint64_t *quiet_until, const char *queue, const char *what)
-{
-	const uint64_t now = rte_get_timer_cycles();
-
-	if (now < *quiet_until)
-		return;
-	*quiet_until = now + DROPS_QUIET_S * rte_get_timer_hz();
-	MX_LOG(WARNING, "%s: dropping %s", queue, what);
 }

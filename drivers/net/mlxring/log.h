@@ -22,7 +22,4 @@ int mx_verbs_failed(const char *device, const char *format, ...) __rte_format_pr
 /* The same for a registration of memory. */
 int mx_pin_failed(const char *device, size_t size, const char *what);
 
-/* For a burst: logs "dropping ...", at most every few seconds for each quiet_until. */
-void mx_log_drop(_Atomic uint64_t *quiet_until, const char *queue, const char *what) __rte_cold;
-
 #endif

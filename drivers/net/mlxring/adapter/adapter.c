@@ -16,8 +16,8 @@
 #include "checks.h"
 #include "family.h"
 #include "log.h"
+#include "queue/queues.h"
 #include "registration/mr.h"
-#include "tx/txq.h"
 
 static LIST_HEAD(, mx_adapter) adapters;
 static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -150,10 +150,13 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 	if (ret < 0)
 		goto free_pd;
 	adapter->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+	/* There are as many domains as ports, so one is free. */
+	rte_eth_switch_domain_alloc(&adapter->domain);
 	/* Callbacks run oldest first, and the last packets need the pool's keys to leave. */
-	ret = rte_mempool_event_callback_register(mx_tx_on_pool_event, adapter);
+	ret = rte_mempool_event_callback_register(mx_queues_on_pool_event, adapter);
 	if (ret == 0)
-		ret = mx_mr_table_create(adapter->pd, packet_access(adapter), &adapter->mrs);
+		ret = mx_mr_table_create(adapter->pd, packet_access(adapter), adapter->domain,
+					 &adapter->mrs);
 	if (ret < 0)
 		goto free_pd;
 	ret = mlxring_heap_create(&config, &adapter->heap);
@@ -162,8 +165,6 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 	ret = family->adapter_init(adapter);
 	if (ret < 0)
 		goto destroy_heap;
-	/* There are as many domains as ports, so one is free. */
-	rte_eth_switch_domain_alloc(&adapter->domain);
 	return 0;
 
 destroy_heap:
@@ -171,7 +172,8 @@ destroy_heap:
 destroy_mrs:
 	mx_mr_table_destroy(adapter->mrs);
 free_pd:
-	rte_mempool_event_callback_unregister(mx_tx_on_pool_event, adapter);
+	rte_eth_switch_domain_free(adapter->domain);
+	rte_mempool_event_callback_unregister(mx_queues_on_pool_event, adapter);
 	ibv_dealloc_pd(adapter->pd);
 close_context:
 	ibv_close_device(adapter->context);
@@ -181,15 +183,15 @@ close_context:
 static void
 close_adapter(struct mx_adapter *adapter)
 {
-	rte_mempool_event_callback_unregister(mx_tx_on_pool_event, adapter);
+	rte_mempool_event_callback_unregister(mx_queues_on_pool_event, adapter);
 	pthread_mutex_destroy(&adapter->lock);
-	rte_eth_switch_domain_free(adapter->domain);
 	if (adapter->family->adapter_fini != NULL)
 		adapter->family->adapter_fini(adapter);
 	if (mlxring_heap_destroy(adapter->heap) < 0)
 		MX_LOG(WARNING, "%s: keeping ring memory that the device did not give up",
 		       adapter->name);
 	mx_mr_table_destroy(adapter->mrs);
+	rte_eth_switch_domain_free(adapter->domain);
 	ibv_dealloc_pd(adapter->pd);
 	ibv_close_device(adapter->context);
 }

@@ -35,6 +35,7 @@ struct mx_adapter {
 	/* Held while a port starts or stops, and around the lists and statistics. Recursive. */
 	pthread_mutex_t lock;
 	LIST_HEAD(, mx_rxq) members;
+	LIST_HEAD(, mx_rxq) groups;
 	LIST_HEAD(, mx_port) probed; /* from the end of a port's probe to the start of its close */
 };
 

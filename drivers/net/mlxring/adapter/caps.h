@@ -12,7 +12,18 @@
 	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM | \
 	 RTE_ETH_TX_OFFLOAD_TCP_CKSUM)
 #define MX_TX_TUNNEL_TSO (RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO)
-#define MX_TX_TSO (RTE_ETH_TX_OFFLOAD_TCP_TSO | MX_TX_TUNNEL_TSO)
+#define MX_TX_OFFSETS_TSO                                                     \
+	(RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO | RTE_ETH_TX_OFFLOAD_UDP_TNL_TSO | \
+	 RTE_ETH_TX_OFFLOAD_IP_TNL_TSO)
+#define MX_TX_TSO (RTE_ETH_TX_OFFLOAD_TCP_TSO | MX_TX_TUNNEL_TSO | MX_TX_OFFSETS_TSO)
+
+/* How an adapter finds the inner headers of the packets that it sends. */
+struct mx_tx_tunnels {
+	uint64_t parsed; /* the kinds that it knows by itself, as their _TNL_TSO offloads */
+	bool only_ipv4; /* and those only below IPv4 */
+	bool offsets; /* a WQE can say where the headers are, for checksums */
+	bool offsets_for_tso;
+};
 
 /* What an adapter, or one of its ports, can do. */
 struct mx_limits {
@@ -27,6 +38,7 @@ struct mx_limits {
 	uint64_t rss_types;
 	uint64_t rx_offloads; /* beyond those that need nothing of the adapter */
 	uint64_t tx_offloads;
+	struct mx_tx_tunnels tx_tunnels;
 	uint32_t tso_bytes; /* the longest packet to be segmented */
 	uint8_t log_min_strides; /* in a WQE; 0 without a striding RQ */
 	uint8_t log_min_stride_buffer;
@@ -41,17 +53,19 @@ struct mx_limits {
 	bool tunnels; /* it looks inside VXLAN, and on mlx5 inside GRE */
 };
 
-/* For an adapter that computes checksums. tso_bytes and tunnel_tso are 0 where it lacks those. */
+/* For an adapter that computes checksums. tso_bytes is 0 where it lacks TSO. */
 static inline void
-mx_limits_add_checksums(struct mx_limits *limits, uint32_t tso_bytes, uint64_t tunnel_tso)
+mx_limits_add_checksums(struct mx_limits *limits, uint32_t tso_bytes, struct mx_tx_tunnels tunnels)
 {
 	limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_CHECKSUM;
 	limits->tx_offloads |= MX_TX_CHECKSUMS;
+	limits->tx_tunnels = tunnels;
 	limits->tso_bytes = tso_bytes;
-	if (tunnel_tso != 0)
+	if (tunnels.parsed != 0 || tunnels.offsets)
 		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM;
 	if (tso_bytes != 0)
-		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_TCP_TSO | tunnel_tso;
+		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_TCP_TSO | tunnels.parsed |
+				       (tunnels.offsets_for_tso ? MX_TX_OFFSETS_TSO : 0);
 }
 
 #endif

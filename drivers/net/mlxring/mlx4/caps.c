@@ -18,14 +18,15 @@ read_offloads(struct mx4_adapter *adapter, const struct ibv_device_attr_ex *attr
 {
 	struct mx_limits *limits = &adapter->base.limits;
 	const bool tso = ibv_is_qpt_supported(attr->tso_caps.supported_qpts, IBV_QPT_RAW_PACKET);
+	const bool pro = attr->orig_attr.vendor_part_id == CONNECTX3_PRO;
 
 	limits->tunnels = adapter->vxlan_mode;
 	if ((attr->raw_packet_caps & IBV_RAW_PACKET_CAP_SCATTER_FCS) != 0)
 		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_KEEP_CRC;
 	if ((attr->orig_attr.device_cap_flags & IBV_DEVICE_RAW_IP_CSUM) != 0)
-		mx_limits_add_checksums(
-			limits, tso ? attr->tso_caps.max_tso : 0,
-			attr->orig_attr.vendor_part_id == CONNECTX3_PRO ? MX_TX_TUNNEL_TSO : 0);
+		mx_limits_add_checksums(limits, tso ? attr->tso_caps.max_tso : 0,
+					(struct mx_tx_tunnels){.parsed = pro ? MX_TX_TUNNEL_TSO : 0,
+							       .only_ipv4 = true});
 }
 
 int

@@ -56,4 +56,5 @@ const struct mx_family mx4_family = {
 	.txq_create = mx4_txq_create,
 	.txq_destroy = mx4_txq_destroy,
 	.txq_set_ready = mx4_txq_set_ready,
+	.txq_halt = mx4_txq_halt,
 };

@@ -33,6 +33,7 @@ struct mx4_rxq_objects {
 	struct ibv_srq *srq;
 	struct ibv_qp *qp;
 	struct ibv_comp_channel *channel;
+	_Atomic bool took_last_wqe; /* a member's QP is in error, and has said so; its context */
 };
 
 struct mx4_txq_objects {
@@ -68,21 +69,28 @@ int mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state st
 int mx4_qp_reset(struct mx_port *port, struct ibv_qp *qp);
 /* Logs that the provider built something other than libmlxring predicts. */
 int mx4_unexpected(const struct mx_port *port, const char *ring);
-/* Ends the destruction of a queue, given the result for its work queue. */
-int mx4_finish_destroy(struct mx_port *port, int error, struct ibv_cq *cq);
+/* Puts a QP in error, which flushes its WQEs. */
+int mx4_qp_flush(struct mx_port *port, struct ibv_qp *qp);
+
+/* Destroys a verbs object, if there is one. After a refusal the object is kept, for another try. */
+#define MX4_DESTROY(port, destroy, object)                                   \
+	((object) != NULL && (errno = destroy(object)) != 0                  \
+		 ? mx_verbs_failed((port)->adapter->name, "destroy a queue") \
+		 : ((object) = NULL, 0))
 
 /* rq.c, sq.c */
 int mx4_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
 int mx4_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx4_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
-uint32_t mx4_rx_waiting(const struct mx_rxq *rxq);
+struct mx_waiting mx4_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag);
 int mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
-void mx4_member_destroy(struct mx_port *port, struct mx_rxq *member);
+int mx4_member_destroy(struct mx_port *port, struct mx_rxq *member);
 int mx4_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
 int mx4_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx4_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);
-uint32_t mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
+void mx4_txq_halt(struct mx_port *port, struct mx_txq *txq);
+uint32_t mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost);
 
 /* interrupts.c */
 void mx4_rxq_disarm(struct mx_rxq *rxq);

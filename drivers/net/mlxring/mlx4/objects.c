@@ -98,11 +98,8 @@ mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_q
 }
 
 int
-mx4_finish_destroy(struct mx_port *port, int error, struct ibv_cq *cq)
+mx4_qp_flush(struct mx_port *port, struct ibv_qp *qp)
 {
-	errno = error;
-	if (error != 0)
-		return mx_verbs_failed(port->adapter->name, "destroy a queue");
-	ibv_destroy_cq(cq);
-	return 0;
+	errno = ibv_modify_qp(qp, &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
+	return errno != 0 ? mx_verbs_failed(port->adapter->name, "flush a queue") : 0;
 }

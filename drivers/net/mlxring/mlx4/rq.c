@@ -4,8 +4,13 @@
 
 #include <errno.h>
 
+#include <rte_cycles.h>
+
 #include "log.h"
 #include "mlx4.h"
+
+#define DRAIN_POLLS 100
+#define DRAIN_POLL_US 100
 
 /*
  * A table's WQs need consecutive numbers, which the first reserves. No range can be opened while
@@ -121,12 +126,40 @@ int
 mx4_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
-	int error = rxq->settings.ring == MX_RING_PRIVATE ? ibv_destroy_wq(objects->wq)
-							  : ibv_destroy_srq(objects->srq);
-	int ret = mx4_finish_destroy(port, error, objects->cq);
+	int ret = rxq->settings.ring == MX_RING_PRIVATE
+			  ? MX4_DESTROY(port, ibv_destroy_wq, objects->wq)
+			  : MX4_DESTROY(port, ibv_destroy_srq, objects->srq);
 
-	close_channel(objects);
+	if (ret == 0)
+		ret = MX4_DESTROY(port, ibv_destroy_cq, objects->cq);
+	if (ret == 0)
+		close_channel(objects);
 	return ret;
+}
+
+/*
+ * A QP that leaves an SRQ can take WQEs with it, unless it first goes to the error state and
+ * reports its last WQE. Linux's __ib_drain_srq() goes on if that fails, too.
+ */
+static void
+drain_member(struct mx_port *port, struct mx4_rxq_objects *objects)
+{
+	if (objects->qp->state != IBV_QPS_RTR || port->adapter->failed ||
+	    mx4_qp_flush(port, objects->qp) < 0)
+		return;
+	for (int polls = 0; polls < DRAIN_POLLS && !objects->took_last_wqe; polls++)
+		rte_delay_us_sleep(DRAIN_POLL_US);
+}
+
+static int
+set_member_ready(struct mx_port *port, struct mx4_rxq_objects *objects, bool ready)
+{
+	if (!ready) {
+		drain_member(port, objects);
+		return mx4_qp_reset(port, objects->qp);
+	}
+	objects->took_last_wqe = false;
+	return mx4_qp_advance(port, objects->qp, IBV_QPS_RTR);
 }
 
 /*
@@ -136,29 +169,38 @@ mx4_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
 int
 mx4_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
 {
-	const struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
+	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
 	struct ibv_wq_attr wq = {.attr_mask = IBV_WQ_ATTR_STATE,
 				 .wq_state = ready ? IBV_WQS_RDY : IBV_WQS_RESET};
 
 	if (rxq->group != NULL)
-		return ready ? mx4_qp_advance(port, objects->qp, IBV_QPS_RTR)
-			     : mx4_qp_reset(port, objects->qp);
+		return set_member_ready(port, objects, ready);
+	if (objects->wq == NULL)
+		return 0;
 	errno = ibv_modify_wq(objects->wq, &wq);
 	return errno != 0 ? mx_verbs_failed(port->adapter->name,
 					    ready ? "make a WQ ready" : "reset a queue")
 			  : 0;
 }
 
-uint32_t
-mx4_rx_waiting(const struct mx_rxq *rxq)
+struct mx_waiting
+mx4_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag)
 {
 	const uint32_t most = mx_rxq_posted(rxq, rxq->settings.ring);
-	uint32_t n = 0;
+	struct mx_waiting waiting = {0};
 	uint8_t status;
 
-	while (n < most && mx4_cqe_poll(&rxq->cq, rxq->tail + n, &status))
-		n++;
-	return n;
+	while (waiting.completions < most &&
+	       mx4_cqe_poll(&rxq->cq, rxq->tail + waiting.completions, &status)) {
+		const struct mlx4_cqe *cqe =
+			mx4_cqe_at(&rxq->cq, rxq->tail + waiting.completions++);
+
+		if (mx4_cqe_is_error(status) && mx4_cqe_syndrome(cqe) == MX_SYNDROME_FLUSH)
+			continue;
+		waiting.frames +=
+			tag == MX_NO_TAG || (cqe->vlan_my_qpn & RTE_BE32(0xffffff)) == tag;
+	}
+	return waiting;
 }
 
 int
@@ -167,8 +209,10 @@ mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 	const struct mx4_rxq_objects *group = (struct mx4_rxq_objects *)member->group;
 	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)member;
 	/* ASSUMED: ConnectX-3 firmware lets a raw QP receive through an SRQ. */
-	struct ibv_qp_init_attr_ex attr = {
-		.send_cq = group->cq, .recv_cq = group->cq, .srq = group->srq};
+	struct ibv_qp_init_attr_ex attr = {.qp_context = &objects->took_last_wqe,
+					   .send_cq = group->cq,
+					   .recv_cq = group->cq,
+					   .srq = group->srq};
 	int ret;
 
 	/* It has an SQ, which stays unused. */
@@ -190,10 +234,11 @@ mx4_member_is_in_error(struct mx_port *port, struct mx_rxq *member)
 			  : attr.qp_state == IBV_QPS_ERR;
 }
 
-void
+int
 mx4_member_destroy(struct mx_port *port, struct mx_rxq *member)
 {
-	errno = ibv_destroy_qp(((struct mx4_rxq_objects *)member)->qp);
-	if (errno != 0)
-		mx_verbs_failed(port->adapter->name, "destroy a QP");
+	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)member;
+
+	drain_member(port, objects);
+	return MX4_DESTROY(port, ibv_destroy_qp, objects->qp);
 }

@@ -36,11 +36,10 @@ static __rte_cold __rte_noinline void
 drop(struct mx_rxq *rxq, bool error)
 {
 	const struct mlx4_cqe *cqe = mx4_cqe_at(&rxq->cq, rxq->tail);
-	static _Atomic uint64_t quiet_until;
 
 	if (!error)
-		mx_log_drop(&quiet_until, rxq->home.owner,
-			    "frames with a bad FCS; check the cable");
+		mx_report(&rxq->drop_log, "%s dropped a frame with a bad FCS; check the cable",
+			  rxq->home.owner);
 	mx_drop(rxq, mx_cqe_wqe_index((const uint8_t *)cqe, &format),
 		mx_cqe_tag((const uint8_t *)cqe, &format),
 		error ? mx4_cqe_syndrome(cqe) : MX_SYNDROME_LOCAL_LENGTH);
@@ -55,7 +54,7 @@ drop_echo(struct mx_rxq *rxq, const uint8_t *cqe)
 		   rxq->settings.ring == MX_RING_PRIVATE
 			   ? rxq->mbufs[rxq->tail & (rxq->settings.size - 1)]
 			   : mx_claim(rxq, mx_cqe_wqe_index(cqe, &format), MX_RING_LIST),
-		   NULL, 0);
+		   NULL, MX_NO_TAG, 0);
 	rxq->tail++;
 }
 

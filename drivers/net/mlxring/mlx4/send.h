@@ -27,7 +27,8 @@ mx4_poll_cq(struct mx_txq *txq)
 		if (unlikely(mx4_cqe_is_error(status) || index == txq->cq_head)) {
 			const struct mlx4_cqe *cqe = mx4_cqe_at(&txq->cq, index);
 
-			mx_txq_fail(txq, mx4_cqe_syndrome(cqe), rte_be_to_cpu_16(cqe->wqe_index));
+			mx_txq_sent_up_to(txq, rte_be_to_cpu_16(cqe->wqe_index), txq->blocks - 1);
+			mx_txq_fail(txq, mx4_cqe_syndrome(cqe));
 			break;
 		}
 	}
@@ -59,6 +60,13 @@ mx4_copy_address(struct mlx4_wqe_ctrl_seg *control, const uint8_t *address)
 {
 	memcpy(&control->srcrb_flags16[0], address, sizeof(control->srcrb_flags16[0]));
 	memcpy(&control->imm, address + sizeof(control->srcrb_flags16[0]), sizeof(control->imm));
+}
+
+/* A padded frame leaves the end of its block unused. The driver keeps the true length there. */
+static inline uint8_t *
+mx4_unpadded_length(struct mx_data_seg *wqe)
+{
+	return (uint8_t *)&wqe[MX_SEGS_PER_BLOCK] - 1;
 }
 
 /* Of the WQE at head. */

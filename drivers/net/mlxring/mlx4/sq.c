@@ -2,8 +2,14 @@
 
 /* The device objects of a Tx queue, and what it holds after an error. */
 
+#include <rte_cycles.h>
+
+#include "log.h"
 #include "mlx4.h"
-#include "tx/burst.h"
+#include "send.h"
+
+#define FLUSH_POLLS 100
+#define FLUSH_POLL_US 100
 
 #define BLOCK_SIZE (MX_SEGS_PER_BLOCK * sizeof(struct mx_data_seg))
 /* From this size on, the prefetch headroom comes out of the ring instead of doubling it. */
@@ -74,8 +80,12 @@ int
 mx4_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready)
 {
 	struct ibv_qp *qp = ((struct mx4_txq_objects *)txq)->qp;
-	int ret = ready ? mx4_qp_advance(port, qp, IBV_QPS_RTS) : mx4_qp_reset(port, qp);
 	uint8_t status;
+	int ret;
+
+	if (qp == NULL)
+		return 0;
+	ret = ready ? mx4_qp_advance(port, qp, IBV_QPS_RTS) : mx4_qp_reset(port, qp);
 
 	if (ret == 0 && ready)
 		mx4_stamp(txq, -txq->blocks, 0);
@@ -89,15 +99,40 @@ mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx4_txq_objects *objects = (struct mx4_txq_objects *)txq;
 
-	return mx4_finish_destroy(port, ibv_destroy_qp(objects->qp), objects->cq);
+	const int ret = MX4_DESTROY(port, ibv_destroy_qp, objects->qp);
+
+	return ret < 0 ? ret : MX4_DESTROY(port, ibv_destroy_cq, objects->cq);
+}
+
+/* Every WQE that is flushed gets a completion, so the first of them marks the end. */
+void
+mx4_txq_halt(struct mx_port *port, struct mx_txq *txq)
+{
+	if (mx4_qp_flush(port, ((struct mx4_txq_objects *)txq)->qp) < 0)
+		return;
+	for (int polls = 0; polls < FLUSH_POLLS && !txq->end_known; polls++) {
+		rte_delay_us_sleep(FLUSH_POLL_US);
+		mx4_poll_cq(txq);
+	}
 }
 
 uint32_t
-mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets)
+mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost)
 {
-	const struct mlx4_wqe_ctrl_seg *control =
-		(const struct mlx4_wqe_ctrl_seg *)mx_txq_block(txq, block);
+	struct mx_data_seg *wqe = mx_txq_block(txq, block);
+	const struct mlx4_wqe_ctrl_seg *control = (const struct mlx4_wqe_ctrl_seg *)wqe;
+	const uint8_t opcode = rte_be_to_cpu_32(control->owner_opcode) & MLX4_CQE_OPCODE_MASK;
+	/* In place of a length, a TSO segment has the MSS and the size of the header. */
+	const uint32_t first = mx_txq_byte_count(txq, block, 1);
+	const uint32_t tso = opcode == MLX4_OPCODE_LSO ? first : 0, header = (uint16_t)tso;
+	uint32_t payload = 0;
 
-	*packets = (uint8_t)rte_be_to_cpu_32(control->owner_opcode) != MLX4_OPCODE_NOP;
+	for (uint32_t i = tso != 0 ? mx_segs_for(txq->shape.inline_offset + header) : 1;
+	     i < control->fence_size; i++)
+		payload += mx_txq_byte_count(txq, block, i);
+	if (opcode == MLX4_OPCODE_SEND && (first & MLX4_INLINE_SEG) != 0)
+		payload = *mx4_unpadded_length(wqe);
+	if (opcode != MLX4_OPCODE_NOP)
+		mx_tx_lose(lost, header, payload, tso >> 16);
 	return RTE_MAX(mx_blocks_for(control->fence_size), 1u);
 }

@@ -11,11 +11,13 @@ post_batch(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, const bool of
 	struct mx_data_seg *wqes = mx_txq_block(txq, txq->head.blocks);
 	struct mlx4_wqe_ctrl_seg(*blocks)[MX_SEGS_PER_BLOCK] = (void *)wqes;
 	const uint64_t flags = offloads ? pkts[0]->ol_flags & txq->honoured_flags : 0;
-	const int checksums = mx_tx_checksums(txq, flags);
+	const int checksums = mx_tx_checksums(flags);
 	const rte_be32_t valid = mx4_first_word(txq, MLX4_OPCODE_SEND, checksums);
 
 	if (checksums < 0 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return 0;
+	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0))
+		n = mx_tunnel_run(txq, pkts, n, &(struct mx_tunnel_plan){0});
 	n = RTE_MIN(RTE_MIN(n, MX_TX_BATCH), mx_txq_free_row(txq));
 	n = mx_txq_gather(txq, pkts, n, wqes + 1, MX_SEGS_PER_BLOCK, MX4_MIN_FRAME, offloads);
 	if (unlikely(n == 0))

@@ -30,6 +30,7 @@ pad(struct mx_data_seg *wqe, const struct rte_mbuf *packet)
 	memset(&wqe[1], 0, header + MX4_MIN_FRAME);
 	wqe[1].byte_count = RTE_BE32(MLX4_INLINE_SEG | MX4_MIN_FRAME);
 	mx_tx_inline(RTE_PTR_ADD(&wqe[1], header), packet, &whole);
+	*mx4_unpadded_length(wqe) = packet->pkt_len;
 	return 1 + mx_segs_for(header + MX4_MIN_FRAME);
 }
 

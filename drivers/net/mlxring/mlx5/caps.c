@@ -63,6 +63,22 @@ read_inline_mode(struct mx5_adapter *adapter, uint32_t demand)
 	return 0;
 }
 
+static struct mx_tx_tunnels
+read_tx_tunnels(const rte_be32_t *ethernet)
+{
+	const bool offsets =
+		mx5_get(ethernet, MX5_CAP_SWP) && mx5_get(ethernet, MX5_CAP_SWP_CHECKSUMS);
+
+	return (struct mx_tx_tunnels){
+		.parsed =
+			(mx5_get(ethernet, MX5_CAP_VXLAN) ? RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO : 0) |
+			(mx5_get(ethernet, MX5_CAP_GRE) ? RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO : 0) |
+			(mx5_get(ethernet, MX5_CAP_GENEVE) ? RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO : 0),
+		.offsets = offsets,
+		.offsets_for_tso = offsets && mx5_get(ethernet, MX5_CAP_SWP_LSO),
+	};
+}
+
 static void
 read_offloads(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_be32_t *ethernet)
 {
@@ -82,7 +98,8 @@ read_offloads(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_
 	limits->tunnels = mx5_get(ethernet, MX5_CAP_VXLAN) && mx5_get(ethernet, MX5_CAP_GRE);
 	if (mx5_get(ethernet, MX5_CAP_CHECKSUMS))
 		mx_limits_add_checksums(limits, log_lso != 0 ? 1u << log_lso : 0,
-					limits->tunnels ? MX_TX_TUNNEL_TSO : 0);
+					read_tx_tunnels(ethernet));
+	adapter->caps.software_parser = mx5_get(ethernet, MX5_CAP_SWP);
 }
 
 static int

@@ -57,6 +57,9 @@ static_assert(offsetof(struct mx5_cqe, wqe_counter) == offsetof(struct mlx5_cqe6
 #define MX5_CQE_COMPRESSED 0x0c
 #define MX5_CQE_EMPTY (MLX5_CQE_INVALID << 4)
 
+/* In a striding RQ's byte count: the completion only uses up the rest of its WQE. */
+#define MX5_FILLER 0x80000000u
+
 /* In header_types */
 #define MX5_CQE_VLAN_STRIPPED 0x01
 
@@ -143,9 +146,10 @@ struct mx5_wqe_header {
 	rte_be32_t index_opcode;
 	rte_be32_t queue_size; /* SQ number << 8 | 16-byte segments */
 	rte_be32_t flags;
-	uint8_t unused_12[8];
+	uint8_t unused_12[4];
+	uint8_t header_offsets[4]; /* for the software parser */
 	uint8_t checksums;
-	uint8_t unused_21;
+	uint8_t header_kinds;
 	rte_be16_t mss;
 	uint8_t unused_24[4];
 	rte_be16_t inline_size; /* or MX5_INSERT_VLAN */

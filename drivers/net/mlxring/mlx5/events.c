@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* DevX event channels: for the completions of an Rx CQ, and for the errors of members. */
+/* DevX event channels: for the completions of an Rx CQ, and for queues that fail without one. */
 
 #include <errno.h>
 
@@ -30,20 +30,21 @@ subscribe(struct ibv_context *context, struct mlx5dv_devx_event_channel **channe
 	return mlx5dv_devx_subscribe_devx_event(*channel, object->handle, sizeof(event), &event, 0);
 }
 
-/* Firmware need not offer the event, and a member works without it, so a refusal is no error. */
+/* Firmware need not offer the event, and a queue works without it, so a refusal is no error. */
 void
-mx5_watch_member(struct mx5_port *port, const struct mx5_object *rq)
+mx5_watch_queue(struct mx5_port *port, const struct mx5_object *queue)
 {
 	int error =
-		subscribe(port->base.adapter->context, &port->errors, rq, EVENT_WQ_CATASTROPHIC);
+		subscribe(port->base.adapter->context, &port->errors, queue, EVENT_WQ_CATASTROPHIC);
 
 	if (error == 0)
-		error = -mx_events_watch_members(&port->base, port->errors->fd);
-	if (error != 0)
+		error = -mx_events_watch_queues(&port->base, port->errors->fd);
+	if (error != 0 && !port->unwatched)
 		MX_LOG(WARNING,
-		       "%s: cannot watch a shared Rx queue for errors: %s; if it falls silent, "
-		       "stop and start it",
+		       "%s: cannot watch its queues for errors: %s; if one falls silent, stop and "
+		       "start it",
 		       port->base.data->name, rte_strerror(error));
+	port->unwatched |= error != 0;
 }
 
 int

@@ -164,4 +164,6 @@ const struct mx_family mx5_family = {
 	.txq_create = mx5_txq_create,
 	.txq_destroy = mx5_txq_destroy,
 	.txq_set_ready = mx5_txq_set_ready,
+	.txq_halt = mx5_txq_halt,
+	.txq_is_in_error = mx5_txq_is_in_error,
 };

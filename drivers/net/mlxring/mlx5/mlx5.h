@@ -16,6 +16,7 @@ struct mx5_caps {
 	bool cyclic_rmp;
 	bool enhanced_mpw;
 	bool wqe_vlan_insert;
+	bool software_parser;
 	uint8_t vport_inline_mode;
 	uint8_t inline_size; /* header bytes that must be inside each send WQE */
 	uint8_t wqe_segs; /* the longest send WQE */
@@ -37,7 +38,8 @@ struct mx5_port {
 	struct mx5_object transport_domain;
 	struct mx5_object tis;
 	struct mx5_object counters; /* optional */
-	struct mlx5dv_devx_event_channel *errors; /* of its members, once it has had one */
+	struct mlx5dv_devx_event_channel *errors; /* of its SQs and members */
+	bool unwatched; /* a subscription to that channel has failed, and been logged */
 	struct mx5_steering steering;
 };
 
@@ -102,21 +104,23 @@ int mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
 int mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip);
-uint32_t mx5_rx_waiting(const struct mx_rxq *rxq);
+struct mx_waiting mx5_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag);
 void mx5_rx_discard(struct mx_rxq *rxq, uint32_t n);
 int mx5_rx_produced(struct mx_port *port, struct mx_rxq *rxq);
 int mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
-void mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
+int mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
 int mx5_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
 int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
-uint32_t mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets);
+int mx5_txq_is_in_error(struct mx_port *port, struct mx_txq *txq);
+void mx5_txq_halt(struct mx_port *port, struct mx_txq *txq);
+uint32_t mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost);
 
 /* events.c */
 int mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects);
 void mx5_events_close(struct mx5_rxq_objects *objects);
-void mx5_watch_member(struct mx5_port *port, const struct mx5_object *rq);
+void mx5_watch_queue(struct mx5_port *port, const struct mx5_object *queue);
 void mx5_rxq_disarm(struct mx_rxq *rxq);
 void mx5_rxq_arm(struct mx_port *port, struct mx_rxq *rxq);
 

@@ -95,7 +95,11 @@ mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t 
 int
 mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring)
 {
-	int ret = mx5_destroy(adapter, &ring->object);
+	int ret;
+
+	if (ring->object.handle == NULL)
+		return 0;
+	ret = mx5_destroy(adapter, &ring->object);
 
 	/* An object that lives on keeps its memory. */
 	if (ret == 0)
@@ -108,7 +112,5 @@ mx5_queue_destroy(const struct mx_adapter *adapter, struct mx5_ring *wq, struct 
 {
 	int ret = mx5_ring_destroy(adapter, wq);
 
-	if (ret == 0)
-		mx5_ring_destroy(adapter, cq);
-	return ret;
+	return ret < 0 ? ret : mx5_ring_destroy(adapter, cq);
 }

@@ -128,6 +128,8 @@ mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
 	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
 	int ret;
 
+	if (!ready && objects->rq.object.handle == NULL)
+		return 0;
 	if (!ready)
 		return mx5_reset(port->adapter, MX5_QUERY_RQ, MX5_MODIFY_RQ, &objects->rq.object);
 	/* Shipping drivers change the stripping only of a queue that is ready. */
@@ -148,24 +150,64 @@ mx5_rx_produced(struct mx_port *port, struct mx_rxq *rxq)
 			      &((struct mx5_rxq_objects *)rxq)->cq.object, MX5_CQ_PRODUCER);
 }
 
-uint32_t
-mx5_rx_waiting(const struct mx_rxq *rxq)
+/* Whether a completion, or each packet of the block that it heads, stands for such a frame. */
+static bool
+is_frame(const struct mx5_cqe *cqe, rte_be32_t tag)
 {
-	const uint32_t most = mx_rxq_posted(rxq, rxq->settings.ring);
-	uint64_t n = ((const struct mx5_rxq *)rxq)->block.left;
+	return mx5_cqe_syndrome(cqe) != MX_SYNDROME_FLUSH &&
+	       (tag == MX_NO_TAG || (cqe->user_index & RTE_BE32(0xffffff)) == tag);
+}
 
-	while (n < most) {
-		const struct mx5_cqe *cqe = mx5_cqe_at(&rxq->cq, rxq->tail + n);
+static bool
+is_filler(const struct mx_rxq *rxq, rte_be32_t byte_count)
+{
+	return mx_rxq_is_striding(rxq) && (byte_count & RTE_BE32(MX5_FILLER)) != 0;
+}
+
+/* Adds n packets of a block, from entry next of the array minis on. */
+static void
+add_block(const struct mx_rxq *rxq, const struct mx5_mini_cqe *minis, uint32_t next, uint32_t n,
+	  bool wanted, struct mx_waiting *waiting)
+{
+	for (; n > 0; n--, next++, waiting->completions++) {
+		if (next == MX5_MINI_CQES) {
+			minis = (const void *)mx5_cqe_at(&rxq->cq,
+							 rxq->tail + waiting->completions);
+			next = 0;
+		}
+		waiting->frames += wanted && !is_filler(rxq, minis[next].byte_count);
+	}
+}
+
+struct mx_waiting
+mx5_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag)
+{
+	const struct mx5_block *block = &((const struct mx5_rxq *)rxq)->block;
+	const uint32_t most = mx_rxq_posted(rxq, rxq->settings.ring);
+	struct mx_waiting waiting = {0};
+
+	add_block(rxq, block->minis, block->next, RTE_MIN(block->left, most),
+		  is_frame(&block->title, tag), &waiting);
+	while (waiting.completions < most) {
+		const uint32_t index = rxq->tail + waiting.completions;
+		const struct mx5_cqe *cqe = mx5_cqe_at(&rxq->cq, index);
 		const uint8_t op_own = mx5_cqe_op_own(cqe);
 
-		if (!mx5_cqe_is_ready(&rxq->cq, rxq->tail + n, op_own))
+		if (!mx5_cqe_is_ready(&rxq->cq, index, op_own))
 			break;
-		rte_io_rmb(); /* The count is valid only once op_own says so. */
-		n += (op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED
-			     ? RTE_MAX(rte_be_to_cpu_32(cqe->byte_count), 1u)
-			     : 1;
+		rte_io_rmb(); /* The other fields are valid only once op_own says so. */
+		if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED) {
+			const uint32_t packets = RTE_MAX(rte_be_to_cpu_32(cqe->byte_count), 1u);
+
+			add_block(rxq, (const void *)mx5_cqe_at(&rxq->cq, index + 1), 0,
+				  RTE_MIN(packets, most - waiting.completions), is_frame(cqe, tag),
+				  &waiting);
+		} else {
+			waiting.frames += is_frame(cqe, tag) && !is_filler(rxq, cqe->byte_count);
+			waiting.completions++;
+		}
 	}
-	return RTE_MIN(n, most);
+	return waiting;
 }
 
 void
@@ -192,7 +234,7 @@ mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
 	ret = mx5_create(port->adapter, "create an RQ on an RMP", in, sizeof(in),
 			 &objects->rq.object);
 	if (ret == 0)
-		mx5_watch_member(mx5_port(port), &objects->rq.object);
+		mx5_watch_queue(mx5_port(port), &objects->rq.object);
 	return ret;
 }
 
@@ -205,9 +247,9 @@ mx5_member_is_in_error(struct mx_port *port, struct mx_rxq *member)
 	return state < 0 ? state : state == MX5_STATE_ERROR;
 }
 
-void
+int
 mx5_member_destroy(struct mx_port *port, struct mx_rxq *member)
 {
 	/* ASSUMED: the device first completes every WQE that this RQ has taken from the RMP. */
-	mx5_destroy(port->adapter, &((struct mx5_rxq_objects *)member)->rq.object);
+	return mx5_destroy(port->adapter, &((struct mx5_rxq_objects *)member)->rq.object);
 }

@@ -83,7 +83,7 @@ take_minis(struct mx5_rxq *rxq, uint32_t slot, struct rte_mbuf **pkts, uint32_t 
 		/* A block's slots hold no valid op_own, and would pass for CQEs on a later lap. */
 		cqes[i].op_own = MX5_CQE_EMPTY;
 		if (shared && unlikely(mbuf == NULL || member == NULL)) {
-			mx_discard(base, mbuf, member, 1);
+			mx_discard(base, mbuf, member, block_tag(rxq), 1);
 			continue;
 		}
 		pkts[got++] = mbuf;

@@ -15,8 +15,7 @@
 
 #define PREFETCH_FRAMES 4
 
-/* A byte count here has three parts. */
-#define FILLER 0x80000000u
+/* A byte count here has two parts besides MX5_FILLER. */
 #define STRIDES(word) ((word) >> 16 & 0x3fff)
 #define LENGTH(word) ((word)&0xffff)
 
@@ -76,12 +75,20 @@ copy_to_chain(struct mx_rxq *rxq, const char *data, uint32_t length, uint16_t *s
 	return first;
 }
 
-/* A callback's address means nothing in another process, which might free the mbuf. */
+/*
+ * An attached frame's callback means nothing in another process, to which the application might
+ * hand the mbuf. So while the port has a secondary, frames are copied wherever that is possible.
+ */
 static __rte_always_inline bool
-may_attach(struct mx_strides *strides)
+prefers_copies(const struct mx_strides *strides)
 {
-	return !atomic_load_explicit(strides->has_secondary, memory_order_relaxed) &&
-	       (likely(strides->spare != NULL) || mx_strides_find_spare(strides));
+	return atomic_load_explicit(strides->secondaries, memory_order_relaxed) != 0;
+}
+
+static __rte_always_inline bool
+has_spare(struct mx_strides *strides)
+{
+	return likely(strides->spare != NULL) || mx_strides_find_spare(strides);
 }
 
 /* The mbuf gets span bytes of strides from data on, moved back by a headroom. */
@@ -93,6 +100,7 @@ attach(struct rte_mbuf *mbuf, char *data, uint32_t span, const struct mx_stride_
 	rte_mbuf_iova_set(mbuf, buffer->iova + ((data - buffer->data) & buffer->iova_mask));
 	mbuf->buf_len = span;
 	mbuf->shinfo = shared;
+	shared->free_cb = mx_strides_release; /* as this process has it */
 	rte_mbuf_ext_refcnt_set(shared, 1);
 	mbuf->ol_flags |= RTE_MBUF_F_EXTERNAL;
 }
@@ -120,12 +128,17 @@ place_awkwardly(struct mx_rxq *rxq, struct rte_mbuf *mbuf, uint32_t length, uint
 	char *data = buffer->data + (strides->used << rxq->settings.log_stride_size);
 	const bool scatter = (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
 	const bool fits = length <= rxq->parts[0].length;
-	const bool attaches = (scatter ? length > strides->copy_max : !fits) &&
-			      span > RTE_PKTMBUF_HEADROOM && may_attach(strides);
+	const bool attaches =
+		(scatter ? length > strides->copy_max && !prefers_copies(strides) : !fits) &&
+		span > RTE_PKTMBUF_HEADROOM && has_spare(strides);
 	const uint32_t room = attaches ? span - RTE_PKTMBUF_HEADROOM : rxq->parts[0].length;
 	uint16_t more;
 
 	if (!scatter && !fits && !attaches) {
+		mx_report(&rxq->drop_log,
+			  "%s dropped a frame of %u bytes, which fits no mbuf while the "
+			  "application holds every spare stride buffer; enable scatter",
+			  rxq->home.owner, length);
 		rxq->stats.total.errors++;
 		return SKIPPED;
 	}
@@ -155,7 +168,7 @@ skip(struct mx_rxq *rxq, const struct mx5_cqe *cqe, uint32_t word)
 	const unsigned int opcode = MX5_CQE_OPCODE(cqe->op_own);
 
 	if (mx_syndrome_stops_rx(mx5_cqe_syndrome(cqe), false)) {
-		rxq->stats.total.errors += cqe->syndrome != MX_SYNDROME_FLUSH;
+		/* The recovery counts the frame. */
 		mx_rxq_fail(rxq, NULL, cqe->syndrome);
 		return POSTPONED;
 	}
@@ -163,7 +176,7 @@ skip(struct mx_rxq *rxq, const struct mx5_cqe *cqe, uint32_t word)
 		mx_rxq_lose_track(rxq, "a completion with byte count", word);
 		return POSTPONED;
 	}
-	rxq->stats.total.errors += opcode != MLX5_CQE_RESP_SEND || (word & FILLER) == 0;
+	rxq->stats.total.errors += opcode != MLX5_CQE_RESP_SEND || (word & MX5_FILLER) == 0;
 	return SKIPPED;
 }
 
@@ -179,7 +192,7 @@ take_one(struct mx_rxq *rxq, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
 	mx_sum_t unused = mx_sum(UINT16_MAX);
 
 	/* Whatever the device writes, a frame lies inside the rest of its buffer. */
-	if (MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND || (word & FILLER) != 0 ||
+	if (MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND || (word & MX5_FILLER) != 0 ||
 	    STRIDES(word) > strides_left(rxq) || length < RTE_ETHER_HDR_LEN || length > span) {
 		outcome = skip(rxq, cqe, word);
 	} else {
@@ -231,7 +244,8 @@ take_run(struct mx_rxq *rxq, const struct mx5_cqe *cqe, const struct mx5_mini_cq
 	struct mx_stride_buffer *buffer = *mx_strides_present(strides);
 	struct rte_mbuf **stash = &strides->stash[strides->stashed];
 	const uint32_t log_size = rxq->settings.log_stride_size, short_max = strides->one_mbuf_max;
-	const uint32_t attach_above = may_attach(strides) ? strides->copy_max : UINT16_MAX;
+	const uint32_t attach_above =
+		!prefers_copies(strides) && has_spare(strides) ? strides->copy_max : UINT16_MAX;
 	const uint32_t end = 1u << rxq->settings.log_strides;
 	const uint8_t op_own = cqe->op_own;
 	mx_fields_t fields = fields_of(rxq, cqe);

@@ -47,6 +47,13 @@ mx5_write_header(struct mx5_txq *txq, void *wqe, uint8_t opcode, uint32_t segs, 
 }
 
 static __rte_always_inline void
+mx5_write_offsets(struct mx5_wqe_header *header, const struct mx_tunnel_plan *tunnel)
+{
+	memcpy(header->header_offsets, tunnel->offsets, sizeof(tunnel->offsets));
+	header->header_kinds = tunnel->kinds;
+}
+
+static __rte_always_inline void
 mx5_insert_vlan(struct mx5_wqe_header *header, const struct rte_mbuf *packet)
 {
 	header->inline_size = RTE_BE16(MX5_INSERT_VLAN);

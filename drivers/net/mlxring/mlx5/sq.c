@@ -56,9 +56,10 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_SQ);
 	mx5_set(in, MX5_QUEUE_CQN, objects->cq.object.number);
 	mx5_set(in, MX5_QUEUE_TS_FORMAT, adapter->caps.sq_real_time);
-	mx5_set(in, MX5_SQ_FLUSH_IN_ERROR, 1);
+	/* It is not flushed in error, so that its counter goes on saying what it had sent. */
 	mx5_set(in, MX5_SQ_ALLOW_MPW, port->limits.multi_packet);
 	mx5_set(in, MX5_SQ_MIN_INLINE_MODE, adapter->caps.vport_inline_mode);
+	mx5_set(in, MX5_SQ_ALLOW_SWP, adapter->caps.software_parser);
 	mx5_set(in, MX5_SQ_TIS_COUNT, 1);
 	mx5_set(in, MX5_SQ_TIS, mx5_port(port)->tis.number);
 	mx5_set(in, MX5_WQ_UAR_PAGE, adapter->uar->page_id);
@@ -78,6 +79,8 @@ mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready)
 		return mx5_modify(port->adapter, "make a queue ready", in, sizeof(in),
 				  &objects->sq.object);
 	}
+	if (objects->sq.object.handle == NULL)
+		return 0;
 	ret = mx5_reset(port->adapter, MX5_QUERY_SQ, MX5_MODIFY_SQ, &objects->sq.object);
 	if (ret < 0)
 		return ret;
@@ -131,6 +134,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	if (ret < 0)
 		goto destroy_sq;
 	describe(port, objects);
+	mx5_watch_queue(mx5_port(port), &objects->sq.object);
 	return 0;
 
 destroy_sq:
@@ -148,23 +152,58 @@ mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 	return mx5_queue_destroy(port->adapter, &objects->sq, &objects->cq);
 }
 
+int
+mx5_txq_is_in_error(struct mx_port *port, struct mx_txq *txq)
+{
+	const struct mx5_object *sq = &((struct mx5_txq_objects *)txq)->sq.object;
+	const int state = mx5_read_field(port->adapter, MX5_QUERY_SQ, sq, MX5_QUEUE_STATE);
+
+	return state < 0 ? state : state == MX5_STATE_ERROR;
+}
+
+/* ASSUMED: an SQ in error keeps its counter at the first WQE that it has not sent. */
+void
+mx5_txq_halt(struct mx_port *port, struct mx_txq *txq)
+{
+	const struct mx5_object *sq = &((struct mx5_txq_objects *)txq)->sq.object;
+	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
+	int ret = mx5_txq_is_in_error(port, txq);
+
+	mx5_set_transition(in, MX5_MODIFY_SQ, sq, MX5_STATE_READY, MX5_STATE_ERROR);
+	if (ret == 0)
+		ret = mx5_modify(port->adapter, "halt a queue", in, sizeof(in), sq);
+	if (ret >= 0)
+		ret = mx5_read_field(port->adapter, MX5_QUERY_SQ, sq, MX5_WQ_HW_COUNTER);
+	if (ret >= 0)
+		mx_txq_sent_up_to(txq, ret, UINT16_MAX);
+}
+
 uint32_t
-mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, uint32_t *packets)
+mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost)
 {
 	const struct mx5_wqe_header *header =
 		(const struct mx5_wqe_header *)mx_txq_block(txq, block);
 	const uint8_t opcode = rte_be_to_cpu_32(header->index_opcode),
 		      segs = rte_be_to_cpu_32(header->queue_size);
+	const uint16_t inline_size = rte_be_to_cpu_16(header->inline_size);
 
-	*packets = opcode == MLX5_OPCODE_SEND || opcode == MLX5_OPCODE_TSO;
-	for (uint32_t i = MX5_HEADER_SEGS; opcode == MX5_OPCODE_ENHANCED_MPW && i < segs;
-	     ++*packets) {
-		const uint32_t count = rte_be_to_cpu_32(
-			mx_txq_block(txq, block + i / MX_SEGS_PER_BLOCK)[i % MX_SEGS_PER_BLOCK]
-				.byte_count);
+	if (opcode == MX5_OPCODE_ENHANCED_MPW) {
+		for (uint32_t i = MX5_HEADER_SEGS; i < segs;) {
+			const uint32_t count = mx_txq_byte_count(txq, block, i);
 
-		i += (count & MLX5_INLINE_SEG) != 0 ? mx_segs_for(sizeof(count) + (uint16_t)count)
-						    : 1;
+			mx_tx_lose(lost, 0, (uint16_t)count, 0);
+			i += (count & MLX5_INLINE_SEG) != 0
+				     ? mx_segs_for(sizeof(count) + (uint16_t)count)
+				     : 1;
+		}
+	} else if (opcode != MLX5_OPCODE_NOP) {
+		const bool inserts = inline_size == MX5_INSERT_VLAN;
+		uint32_t payload = 0;
+
+		for (uint32_t i = mx5_header_segs(inserts ? 0 : inline_size); i < segs; i++)
+			payload += mx_txq_byte_count(txq, block, i);
+		mx_tx_lose(lost, inserts ? RTE_VLAN_HLEN : inline_size, payload,
+			   rte_be_to_cpu_16(header->mss));
 	}
 	return RTE_MAX(mx_blocks_for(segs), 1u);
 }
@@ -173,10 +212,10 @@ void
 mx5_tx_fail(struct mx_txq *txq, uint32_t index)
 {
 	const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
-	uint16_t block = rte_be_to_cpu_16(cqe->wqe_counter);
 
-	/* Unsignalled WQEs are flushed in silence, so any since the last completion may be lost. */
-	if (cqe->syndrome == MX_SYNDROME_FLUSH)
-		block = (index != txq->cq_tail ? mx_txq_finished(txq, index) : txq->tail).blocks;
-	mx_txq_fail(txq, cqe->syndrome, block);
+	/* A flush passes over unsignalled WQEs in silence, so it would not name the first lost one.
+	 */
+	if (cqe->syndrome != MX_SYNDROME_FLUSH)
+		mx_txq_sent_up_to(txq, rte_be_to_cpu_16(cqe->wqe_counter), txq->blocks - 1);
+	mx_txq_fail(txq, cqe->syndrome);
 }

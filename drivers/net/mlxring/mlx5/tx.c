@@ -97,7 +97,7 @@ post_inlined(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t ch
 		} else {
 			const uintptr_t addr = rte_pktmbuf_mtod(packet, uintptr_t);
 
-			if (tagged || !mx_txq_has_key(base, addr))
+			if (tagged || !mx_txq_has_key(base, addr, size))
 				break;
 			*seg = mx_data_seg(addr, size, base->keys.current.lkey);
 			slots[i - n_copied] = packet;
@@ -169,17 +169,9 @@ post_each(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t check
 }
 
 static __rte_always_inline uint32_t
-post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool extras)
+post_with_extras(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
+		 bool tagged)
 {
-	struct mx5_txq *txq = (struct mx5_txq *)base;
-	const uint64_t flags = extras ? pkts[0]->ol_flags & base->honoured_flags : 0;
-	const int checksums = mx_tx_checksums(base, flags);
-	const bool tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0;
-
-	if (!extras)
-		return post_pointers(txq, pkts, n, 0, false);
-	if (checksums < 0 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
-		return 0;
 	/* A lone packet takes less room in a WQE of its own. */
 	if (txq->batch == 0 || (n == 1 && txq->inline_send > 0))
 		return post_each(txq, pkts, n, checksums, tagged);
@@ -193,6 +185,39 @@ post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool e
 	/* A multi-packet WQE can insert no tag. */
 	return tagged ? post_each(txq, pkts, n, checksums, tagged)
 		      : post_pointers(txq, pkts, n, checksums, true);
+}
+
+/* Packets that need header offsets can share them only in a multi-packet WQE. */
+static __rte_noinline uint32_t
+post_tunnelled(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
+	       bool tagged)
+{
+	struct mx_tunnel_plan tunnel;
+
+	n = mx_tunnel_run(&txq->base, pkts, n, &tunnel);
+	if (n == 0 || (tunnel.way == MX_TUNNEL_OFFSETS && (txq->batch == 0 || tagged)))
+		return 0;
+	n = post_with_extras(txq, pkts, n, checksums, tagged);
+	if (n > 0)
+		mx5_write_offsets(txq->last, &tunnel);
+	return n;
+}
+
+static __rte_always_inline uint32_t
+post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool extras)
+{
+	struct mx5_txq *txq = (struct mx5_txq *)base;
+	const uint64_t flags = extras ? pkts[0]->ol_flags & base->honoured_flags : 0;
+	const int checksums = mx_tx_checksums(flags);
+	const bool tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0;
+
+	if (!extras)
+		return post_pointers(txq, pkts, n, 0, false);
+	if (checksums < 0 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
+		return 0;
+	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0))
+		return post_tunnelled(txq, pkts, n, checksums, tagged);
+	return post_with_extras(txq, pkts, n, checksums, tagged);
 }
 
 /* The device has read these lines. Getting them back can overlap with the wait for its CQE. */
@@ -219,6 +244,8 @@ transmit(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n, const bool offl
 	n = mx_txq_post(txq, pkts, n, post_batch, mx5_post_one, offloads);
 	if (likely(txq->head.blocks != start))
 		mx5_ring_doorbell((struct mx5_txq *)txq, mx_txq_signal(txq));
+	else if (txq->cq_head != txq->cq_tail)
+		mx_txq_watch(txq);
 	return n;
 }
 

@@ -33,7 +33,7 @@ mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t 
 
 		if (unlikely(!mx_is_usual(packet, base->honoured_flags, flags, MX_L2_HEADERS + 1) ||
 			     length <= least || blocks > room ||
-			     !(whole || mx_txq_has_key(base, addr))))
+			     !(whole || mx_txq_has_key(base, addr, length))))
 			break;
 		header = mx5_write_header(txq, wqe, MLX5_OPCODE_SEND, segs, checksums);
 		if (inlined > 0) {
@@ -81,6 +81,8 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 		return segs;
 	header = mx5_write_header(txq, wqe, plan.mss != 0 ? MLX5_OPCODE_TSO : MLX5_OPCODE_SEND,
 				  segs, plan.checksums);
+	if (unlikely((plan.checksums & MX_CHECKSUM_INNER) != 0))
+		mx5_write_offsets(header, &plan.tunnel);
 	if (plan.inlined > 0) {
 		header->mss = rte_cpu_to_be_16(plan.mss);
 		header->inline_size = rte_cpu_to_be_16(plan.inlined);

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <rte_alarm.h>
+
 #include "ipc.h"
 #include "log.h"
 
@@ -100,6 +102,55 @@ addressee(const struct mx_message *message)
 	return NULL;
 }
 
+void
+mx_ipc_return(const struct mx_buffers *buffers)
+{
+	struct rte_mp_msg datagram =
+		wrap(&(struct mx_message){.topic = MX_RETURN_BUFFERS, .buffers = *buffers});
+
+	rte_mp_sendmsg(&datagram);
+}
+
+struct postponed {
+	struct mx_message message;
+	char peer[];
+};
+
+static void
+on_alarm(void *arg)
+{
+	struct postponed *postponed = arg;
+	struct rte_mp_msg reply = wrap(&postponed->message);
+
+	if (postponed->message.topic == MX_RETURN_BUFFERS)
+		mx_buffers_release(&postponed->message.buffers);
+	else
+		mx_secondary_hear(&postponed->message);
+	if (postponed->message.serial != 0)
+		rte_mp_reply(&reply, postponed->peer);
+	free(postponed);
+}
+
+/*
+ * For a message that runs the application's callbacks. If one frees memory, it waits for replies
+ * that only EAL's thread for messages can receive. So it runs on the interrupt thread.
+ */
+static int
+postpone(const struct mx_message *message, const char *peer)
+{
+	const size_t size = strlen(peer) + 1;
+	struct postponed *postponed = malloc(sizeof(*postponed) + size);
+
+	if (postponed != NULL) {
+		postponed->message = *message;
+		memcpy(postponed->peer, peer, size);
+		if (rte_eal_alarm_set(1, on_alarm, postponed) == 0)
+			return 0;
+	}
+	free(postponed);
+	return MX_FAIL(ENOMEM, "out of memory; a message from another process is lost");
+}
+
 static int
 on_message(const struct rte_mp_msg *datagram, const void *peer)
 {
@@ -112,6 +163,13 @@ on_message(const struct rte_mp_msg *datagram, const void *peer)
 		return MX_FAIL(EPROTO,
 			       "another process runs another build of this driver; use one");
 	memcpy(&message, datagram->param, sizeof(message));
+	if (message.topic == MX_RETURN_BUFFERS && message.buffers.sender != mx_sender) {
+		if (mx_is_primary())
+			mx_ipc_return(&message.buffers);
+		return 0;
+	}
+	if (message.topic == MX_RETURN_BUFFERS || message.topic == MX_TELL_CLOSING)
+		return postpone(&message, peer);
 	pthread_mutex_lock(&served_lock);
 	port = addressee(&message);
 	if (mx_is_primary())

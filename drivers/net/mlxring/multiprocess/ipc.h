@@ -13,10 +13,12 @@
 
 #include "port/port.h"
 #include "registration/mr.h"
+#include "tx/senders.h"
 
 enum mx_topic {
 	/* To the primary */
 	MX_ASK_ATTACH, /* the reply carries the verbs command descriptor */
+	MX_ASK_INDEX, /* and this one the file of an index of keys, whose kind is in queue */
 	MX_ASK_KEY,
 	MX_ASK_DROP_POOL,
 	MX_ASK_RESTART_RX,
@@ -30,6 +32,8 @@ enum mx_topic {
 	/* To the secondaries */
 	MX_TELL_CHANGED,
 	MX_TELL_CLOSING,
+	/* To any process, by way of the primary */
+	MX_RETURN_BUFFERS,
 };
 
 /* A reply is its request, filled in. */
@@ -40,9 +44,14 @@ struct mx_message {
 	uint16_t port_id;
 	uint16_t queue;
 	struct mx_mr_table *table; /* if not NULL, names the port: any one that uses it */
-	struct mx_packet_data data;
-	struct mx_key key;
-	struct rte_eth_fc_conf flow_ctrl;
+	union {
+		struct {
+			struct mx_packet_data data;
+			struct mx_key key;
+		};
+		struct rte_eth_fc_conf flow_ctrl;
+		struct mx_buffers buffers;
+	};
 };
 
 static inline bool
@@ -58,6 +67,9 @@ int mx_ipc_request(struct mx_message *message, int *fd);
 void mx_ipc_serve(struct mx_port *port, bool serve);
 /* Returns once the secondaries have heard it. */
 void mx_ipc_tell(struct mx_port *port, enum mx_topic topic);
+
+/* Sends external buffers to their sender, without waiting. If it has gone, so have they. */
+void mx_ipc_return(const struct mx_buffers *buffers);
 
 /* primary.c */
 /* Makes the secondaries set or clear their burst functions. */

@@ -68,6 +68,9 @@ mx_primary_answer(struct mx_port *port, struct mx_message *message, int *fd)
 		port->shared.followed = true;
 		*fd = port->adapter->context->cmd_fd;
 		return 0;
+	case MX_ASK_INDEX:
+		*fd = mx_indexes[port->adapter->domain][message->queue % MX_INDEX_KINDS].fd;
+		return 0;
 	case MX_ASK_KEY:
 		return mx_mr_key(message->table, &message->data, &message->key) ? 0 : -EFAULT;
 	case MX_ASK_DROP_POOL:

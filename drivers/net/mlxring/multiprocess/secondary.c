@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include <rte_cycles.h>
@@ -16,37 +17,44 @@
 
 static struct attachment {
 	bool attached;
+	uint16_t adapter;
 	int fd;
 	void *page; /* NULL until the port first runs */
 } attachments[RTE_MAX_ETHPORTS];
 /* EAL's thread takes this, and also receives replies, so nothing under it may ask the primary. */
 static pthread_mutex_t attachments_lock = PTHREAD_MUTEX_INITIALIZER;
 
-int
-mx_secondary_ask(struct mx_message *message, int *fd)
+static int
+ask_once(struct mx_message *message, int *fd)
 {
 	static _Atomic bool orphaned;
-	int ret;
+	const int ret = orphaned ? -ENOTCONN : mx_ipc_request(message, fd);
 
-	if (orphaned)
-		return -ENOTCONN;
-	for (int tries = 1; (ret = mx_ipc_request(message, fd)) == -EAGAIN && tries < BUSY_TRIES;
-	     tries++)
-		rte_delay_us_sleep(BUSY_US);
-	if (ret != -ENOTCONN)
-		return ret;
-	orphaned = true;
-	return MX_FAIL(ENOTCONN, "the primary process is gone; restart it, and then this one");
+	if (ret == -ENOTCONN && !orphaned)
+		MX_LOG(ERR, "the primary process is gone; restart it, and then this one");
+	if (ret == -ENOTCONN)
+		orphaned = true;
+	return ret;
 }
 
 int
+mx_secondary_ask(struct mx_message *message, int *fd)
+{
+	int ret;
+
+	for (int tries = 1; (ret = ask_once(message, fd)) == -EAGAIN && tries < BUSY_TRIES; tries++)
+		rte_delay_us_sleep(BUSY_US);
+	return ret;
+}
+
+/* A burst does not wait for a busy primary. The next one asks again. */
+int
 mx_secondary_restart(uint16_t port_id, bool rx, uint16_t index)
 {
-	return mx_secondary_ask(
-		&(struct mx_message){.topic = rx ? MX_ASK_RESTART_RX : MX_ASK_RESTART_TX,
-				     .port_id = port_id,
-				     .queue = index},
-		NULL);
+	return ask_once(&(struct mx_message){.topic = rx ? MX_ASK_RESTART_RX : MX_ASK_RESTART_TX,
+					     .port_id = port_id,
+					     .queue = index},
+			NULL);
 }
 
 bool
@@ -75,12 +83,45 @@ mx_secondary_key(struct mx_mr_table *table, const struct mx_packet_data *data, s
 static void
 on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *dev)
 {
-	struct mx_message message = {.topic = MX_ASK_DROP_POOL,
-				     .port_id = (struct rte_eth_dev *)dev - rte_eth_devices,
-				     .data.pool = pool};
+	const struct rte_eth_dev_data *data = ((struct rte_eth_dev *)dev)->data;
+	const bool in_use = mx_pool_sample(pool) != NULL && !rte_mempool_full(pool);
+	bool waited = false;
 
-	if (event == RTE_MEMPOOL_EVENT_DESTROY)
-		mx_secondary_ask(&message, NULL);
+	if (event != RTE_MEMPOOL_EVENT_DESTROY)
+		return;
+	for (uint16_t i = 0; in_use && mx_port_of(dev)->shared.running && i < data->nb_tx_queues;
+	     i++)
+		if (data->tx_queues[i] != NULL)
+			mx_txq_forget_pool(data->tx_queues[i], pool, &waited);
+	mx_secondary_ask(&(struct mx_message){.topic = MX_ASK_DROP_POOL,
+					      .port_id = data->port_id,
+					      .data.pool = pool},
+			 NULL);
+}
+
+/* The ports of an adapter share its indexes. The caller holds attachments_lock. */
+static void
+put_indexes(uint16_t adapter)
+{
+	for (size_t id = 0; id < RTE_DIM(attachments); id++)
+		if (attachments[id].attached && attachments[id].adapter == adapter)
+			return;
+	for (int kind = 0; kind < MX_INDEX_KINDS; kind++)
+		mx_index_close(&mx_indexes[adapter][kind]);
+}
+
+static int
+get_index(const struct mx_port *port, enum mx_index_kind kind)
+{
+	struct mx_message message = {
+		.topic = MX_ASK_INDEX, .port_id = port->data->port_id, .queue = kind};
+	struct mx_index *index = &mx_indexes[port->shared.domain][kind];
+	int fd = -1, ret;
+
+	if (index->ranges != NULL)
+		return 0;
+	ret = mx_secondary_ask(&message, &fd);
+	return ret < 0 ? ret : mx_index_attach(index, fd);
 }
 
 /* Every port keeps one doorbell for as long as it is open. */
@@ -139,7 +180,10 @@ mx_secondary_follow(struct rte_eth_dev *dev)
 		bool usable = port->shared.running && reach_rings(port) == 0;
 
 		mx_queues_install(dev, usable ? mx_family_by_id(port->shared.family) : NULL);
-		if (!usable) {
+		if (usable) {
+			mx_secondary_bursts[id] = dev->tx_pkt_burst;
+			dev->tx_pkt_burst = mx_secondary_tx_burst;
+		} else {
 			dev->rx_queue_count = no_count;
 			dev->rx_descriptor_status = no_status;
 			dev->tx_descriptor_status = no_status;
@@ -167,9 +211,12 @@ mx_secondary_detach(struct rte_eth_dev *dev)
 	pthread_mutex_lock(&attachments_lock);
 	own = attachments[dev - rte_eth_devices];
 	attachments[dev - rte_eth_devices] = (struct attachment){0};
+	if (own.attached)
+		put_indexes(own.adapter);
 	pthread_mutex_unlock(&attachments_lock);
 	if (!own.attached)
 		return false;
+	mx_port_of(dev)->shared.secondaries--;
 	rte_mempool_event_callback_unregister(on_pool_event, dev);
 	if (own.page != NULL)
 		munmap(own.page, getpagesize());
@@ -203,14 +250,24 @@ mx_secondary_probe(struct rte_vdev_device *vdev)
 	if (ret < 0)
 		return MX_FAIL(-ret, "%s: the primary process does not serve it; probe it there",
 			       name);
+	while (mx_sender == 0 && getrandom(&mx_sender, sizeof(mx_sender), 0) > 0)
+		continue;
+	mx_port_of(dev)->shared.secondaries++;
 	dev->device = &vdev->device;
 	dev->device->numa_node = dev->data->numa_node;
 	dev->dev_ops = &mx_secondary_ops;
 	rte_mempool_event_callback_register(on_pool_event, dev);
 	mx_queues_install(dev, NULL);
 	pthread_mutex_lock(&attachments_lock);
-	attachments[message.port_id] = (struct attachment){.attached = true, .fd = fd};
+	attachments[message.port_id] = (struct attachment){
+		.attached = true, .adapter = mx_port_of(dev)->shared.domain, .fd = fd};
 	pthread_mutex_unlock(&attachments_lock);
+	for (int kind = 0; ret == 0 && kind < MX_INDEX_KINDS; kind++)
+		ret = get_index(mx_port_of(dev), kind);
+	if (ret < 0) {
+		mx_secondary_detach(dev);
+		return MX_FAIL(-ret, "%s: cannot map its keys: %s", name, rte_strerror(-ret));
+	}
 	rte_eth_dev_probing_finish(dev);
 	mx_secondary_follow(dev);
 	return 0;

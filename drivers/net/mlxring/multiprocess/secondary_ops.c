@@ -91,7 +91,7 @@ is_removed(struct rte_eth_dev *dev)
 static int
 tx_done_cleanup(void *txq, uint32_t count)
 {
-	if (!mx_secondary_reaches_rings(((struct mx_txq *)txq)->port_id))
+	if (txq != NULL && !mx_secondary_reaches_rings(((struct mx_txq *)txq)->port_id))
 		return -ENOTSUP;
 	return mx_tx_done_cleanup(txq, count);
 }
@@ -99,18 +99,34 @@ tx_done_cleanup(void *txq, uint32_t count)
 static int
 monitor_addr(void *rxq, struct rte_power_monitor_cond *condition)
 {
-	if (!mx_secondary_reaches_rings(((struct mx_rxq *)rxq)->port_id))
+	if (rxq != NULL && !mx_secondary_reaches_rings(((struct mx_rxq *)rxq)->port_id))
 		return -ENOTSUP;
 	return mx_rx_monitor(rxq, condition);
 }
 
-/* Stands in for any operation that returns an int, whatever its further arguments. */
 static int
 refuse(struct rte_eth_dev *dev)
 {
 	return MX_FAIL(ENOTSUP, "%s: a secondary process cannot change the port; use the primary",
 		       dev->data->name);
 }
+
+/* Defines refuse_<name>(), for operations with these further parameters. */
+#define REFUSAL(name, ...)                                             \
+	static int refuse_##name(struct rte_eth_dev *dev, __VA_ARGS__) \
+	{                                                              \
+		return refuse(dev);                                    \
+	}
+
+REFUSAL(number, uint16_t number __rte_unused)
+REFUSAL(vlan, uint16_t id __rte_unused, int on __rte_unused)
+REFUSAL(address, struct rte_ether_addr *addr __rte_unused)
+REFUSAL(addresses, struct rte_ether_addr *addrs __rte_unused, uint32_t count __rte_unused)
+REFUSAL(new_address, struct rte_ether_addr *addr __rte_unused, uint32_t index __rte_unused,
+	uint32_t pool __rte_unused)
+REFUSAL(flow_ctrl, struct rte_eth_fc_conf *conf __rte_unused)
+REFUSAL(rss, struct rte_eth_rss_conf *conf __rte_unused)
+REFUSAL(reta, struct rte_eth_rss_reta_entry64 *groups __rte_unused, uint16_t size __rte_unused)
 
 /* ethdev has already cleared the fast-path table. */
 static int
@@ -121,7 +137,26 @@ refuse_stop(struct rte_eth_dev *dev)
 }
 
 struct eth_dev_ops mx_secondary_ops = {
+	.dev_start = refuse,
 	.dev_stop = refuse_stop,
+	.dev_set_link_up = refuse,
+	.dev_set_link_down = refuse,
+	.promiscuous_enable = refuse,
+	.promiscuous_disable = refuse,
+	.allmulticast_enable = refuse,
+	.allmulticast_disable = refuse,
+	.rx_queue_start = refuse_number,
+	.rx_queue_stop = refuse_number,
+	.tx_queue_start = refuse_number,
+	.tx_queue_stop = refuse_number,
+	.mtu_set = refuse_number,
+	.vlan_filter_set = refuse_vlan,
+	.mac_addr_set = refuse_address,
+	.set_mc_addr_list = refuse_addresses,
+	.mac_addr_add = refuse_new_address,
+	.flow_ctrl_set = refuse_flow_ctrl,
+	.rss_hash_update = refuse_rss,
+	.reta_update = refuse_reta,
 	.dev_close = close_port,
 	.link_update = link_update,
 	.flow_ctrl_get = flow_ctrl_get,
@@ -141,16 +176,7 @@ struct eth_dev_ops mx_secondary_ops = {
 RTE_INIT(complete_ops)
 {
 #define SAME(op) (mx_secondary_ops.op = mx_dev_ops.op)
-#define REFUSED(op) (mx_secondary_ops.op = (void *)refuse)
 	SAME(dev_infos_get), SAME(fw_version_get), SAME(xstats_get_names);
 	SAME(rss_hash_conf_get), SAME(reta_query), SAME(dev_supported_ptypes_get);
 	SAME(rxq_info_get), SAME(txq_info_get), SAME(rx_burst_mode_get), SAME(tx_burst_mode_get);
-	REFUSED(dev_start), REFUSED(dev_set_link_up), REFUSED(dev_set_link_down);
-	REFUSED(rx_queue_start), REFUSED(rx_queue_stop);
-	REFUSED(tx_queue_start), REFUSED(tx_queue_stop);
-	REFUSED(promiscuous_enable), REFUSED(promiscuous_disable);
-	REFUSED(allmulticast_enable), REFUSED(allmulticast_disable);
-	REFUSED(mac_addr_add), REFUSED(mac_addr_set), REFUSED(set_mc_addr_list);
-	REFUSED(mtu_set), REFUSED(flow_ctrl_set), REFUSED(vlan_filter_set);
-	REFUSED(rss_hash_update), REFUSED(reta_update);
 }

@@ -5,7 +5,7 @@
  * the kernel's interface agrees; netlink announces the moment at which it does.
  *
  * The handlers leave the application's callbacks to an alarm. A callback can then close its port,
- * since EAL is using none of its descriptors at the time. They also pass on the errors of members.
+ * since EAL is using none of its descriptors at the time. They also pass on the errors of queues.
  */
 
 #include <errno.h>
@@ -15,10 +15,34 @@
 #include <unistd.h>
 
 #include <rte_alarm.h>
+#include <rte_cycles.h>
 #include <rte_interrupts.h>
 
 #include "log.h"
 #include "port.h"
+
+#define CHECK_AGAIN_US 100000
+/* How often ethdev may have the device asked whether it is there: in a second, and in a row. */
+#define QUERIES_PER_S 10
+#define QUERIES_IN_A_ROW 4
+
+static bool
+look_for_removal(struct mx_port *port, bool ask)
+{
+	if (port->adapter->failed || (ask && mx_adapter_is_gone(port->adapter)))
+		port->shared.removed = true;
+	return port->shared.removed;
+}
+
+static void
+check_queues(void *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+
+	rte_eal_alarm_cancel(check_queues, dev);
+	if (mx_queues_check(port->adapter) < 0 && !look_for_removal(port, true))
+		rte_eal_alarm_set(CHECK_AGAIN_US, check_queues, dev);
+}
 
 static bool
 same_link(struct rte_eth_link a, struct rte_eth_link b)
@@ -34,7 +58,7 @@ report(void *arg)
 	struct mx_events *events = &mx_port_of(dev)->events;
 	const struct rte_eth_intr_conf *wanted = &dev->data->dev_conf.intr_conf;
 	const struct rte_eth_link before = events->reported;
-	const bool removed = mx_is_removed(dev);
+	const bool removed = look_for_removal(mx_port_of(dev), true);
 
 	mx_link_read(dev);
 	rte_eth_linkstatus_get(dev, &events->reported);
@@ -79,25 +103,28 @@ on_verbs_event(void *dev)
 	for (errno = 0; ibv_get_async_event(port->adapter->context, &event) == 0; errno = 0) {
 		if (event.event_type == IBV_EVENT_DEVICE_FATAL)
 			port->adapter->failed = true;
+		if (event.event_type == IBV_EVENT_QP_LAST_WQE_REACHED &&
+		    event.element.qp->qp_context != NULL)
+			*(_Atomic bool *)event.element.qp->qp_context = true;
 		qp_failed |= event.event_type == IBV_EVENT_QP_FATAL;
 		/* Destroying the QP waits for this, and does so under the adapter's lock. */
 		ibv_ack_async_event(&event);
 	}
 	check_hangup(dev, port->events.verbs, on_verbs_event);
 	if (qp_failed)
-		mx_restart_silent_members(port->adapter);
+		check_queues(dev);
 }
 
 static void
-on_member_event(void *dev)
+on_queue_event(void *dev)
 {
 	const struct mx_port *port = mx_port_of(dev);
 	uint64_t cookie;
 
-	for (errno = 0; read(rte_intr_fd_get(port->events.members), &cookie, sizeof(cookie)) > 0;)
+	for (errno = 0; read(rte_intr_fd_get(port->events.queues), &cookie, sizeof(cookie)) > 0;)
 		continue;
-	check_hangup(dev, port->events.members, on_member_event);
-	mx_restart_silent_members(port->adapter);
+	check_hangup(dev, port->events.queues, on_queue_event);
+	check_queues(dev);
 }
 
 static void
@@ -119,14 +146,18 @@ on_netlink_event(void *dev)
 		report_soon(dev);
 }
 
+/* ethdev asks after any result but 0, such as a Tx clean-up's count. A query enters the kernel. */
 int
 mx_is_removed(struct rte_eth_dev *dev)
 {
+	const uint64_t now = rte_get_timer_cycles(), period = rte_get_timer_hz() / QUERIES_PER_S;
 	struct mx_port *port = mx_port_of(dev);
+	const uint64_t due = port->events.next_query;
+	const bool ask = due < now + QUERIES_IN_A_ROW * period;
 
-	if (port->adapter->failed || mx_adapter_is_gone(port->adapter))
-		port->shared.removed = true;
-	return port->shared.removed;
+	if (ask)
+		port->events.next_query = RTE_MAX(due, now) + period;
+	return look_for_removal(port, ask);
 }
 
 static int
@@ -175,13 +206,13 @@ mx_events_open(struct rte_eth_dev *dev)
 }
 
 int
-mx_events_watch_members(struct mx_port *port, int fd)
+mx_events_watch_queues(struct mx_port *port, int fd)
 {
-	struct rte_intr_handle **handle = &port->events.members;
+	struct rte_intr_handle **handle = &port->events.queues;
 	int ret = 0;
 
 	if (*handle == NULL)
-		ret = watch(handle, fd, on_member_event, &rte_eth_devices[port->data->port_id]);
+		ret = watch(handle, fd, on_queue_event, &rte_eth_devices[port->data->port_id]);
 	if (ret < 0) {
 		rte_intr_instance_free(*handle);
 		*handle = NULL;
@@ -195,9 +226,10 @@ mx_events_close(struct rte_eth_dev *dev)
 	const struct mx_events *events = &mx_port_of(dev)->events;
 	int fd = events->netlink != NULL ? rte_intr_fd_get(events->netlink) : -1;
 
-	unwatch(events->members, on_member_event, dev);
+	unwatch(events->queues, on_queue_event, dev);
 	unwatch(events->verbs, on_verbs_event, dev);
 	unwatch(events->netlink, on_netlink_event, dev);
+	rte_eal_alarm_cancel(check_queues, dev);
 	rte_eal_alarm_cancel(report, dev);
 	if (fd >= 0)
 		close(fd);

@@ -12,7 +12,8 @@ struct mx_port;
 struct mx_events {
 	struct rte_intr_handle *verbs;
 	struct rte_intr_handle *netlink;
-	struct rte_intr_handle *members;
+	struct rte_intr_handle *queues;
+	_Atomic uint64_t next_query; /* in timer cycles; see mx_is_removed() */
 	struct rte_eth_link reported;
 	bool removal_reported;
 };
@@ -30,8 +31,8 @@ int mx_flow_ctrl_set(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf);
 
 /* events.c */
 int mx_events_open(struct rte_eth_dev *dev);
-/* For a descriptor, other than the verbs device's, that is readable when a member has failed. */
-int mx_events_watch_members(struct mx_port *port, int fd);
+/* For a descriptor, other than the verbs device's, that is readable when a queue has failed. */
+int mx_events_watch_queues(struct mx_port *port, int fd);
 /* Waits for a callback of the port that runs on another thread. */
 void mx_events_close(struct rte_eth_dev *dev);
 int mx_is_removed(struct rte_eth_dev *dev);

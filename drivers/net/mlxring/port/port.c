@@ -13,6 +13,9 @@
 #include "port.h"
 #include "registration/mr.h"
 
+/* The time that a secondary's last burst gets to end, after it has been told of a stop. */
+#define BURST_US 1000
+
 static int
 port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 {
@@ -97,6 +100,8 @@ port_start(struct rte_eth_dev *dev)
 	pthread_mutex_unlock(&port->adapter->lock);
 	if (ret < 0)
 		return ret;
+	if (port->limits.attaches)
+		mx_queues_end_fast_free();
 	/* With link events on, ethdev answers from the stored link without asking. */
 	mx_link_read(dev);
 	mx_queues_install(dev, port->family);
@@ -108,42 +113,57 @@ static int
 port_stop(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
+	int ret;
 
 	mx_queues_install(dev, NULL);
 	mx_primary_announce(port, false);
-	/* The last packets were accepted without a completion to wait for. Let them leave. */
-	rte_delay_us_sleep(MX_TX_DRAIN_US);
+	if (port->shared.secondaries > 0)
+		rte_delay_us_sleep(BURST_US);
 	pthread_mutex_lock(&port->adapter->lock);
-	mx_queues_stop(port);
+	ret = mx_queues_stop(port);
 	pthread_mutex_unlock(&port->adapter->lock);
-	return 0;
+	if (ret == 0)
+		return 0;
+	/* ethdev would take the port for running, and then neither start it again nor close it. */
+	dev->data->dev_started = 0;
+	return MX_FAIL(
+		-ret,
+		"%s: stopped, but the adapter has kept some of its objects; start or close the "
+		"port to try again",
+		dev->data->name);
 }
 
 static int
 port_close(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
+	int ret;
 
 	mx_events_close(dev);
 	mx_ipc_serve(port, false);
 	pthread_mutex_lock(&port->adapter->lock);
 	LIST_REMOVE(port, link);
 	pthread_mutex_unlock(&port->adapter->lock);
-	mx_steer_close(port);
-	mx_queues_release(dev);
+	ret = mx_queues_close(dev);
 	if (port->family->port_fini != NULL)
 		port->family->port_fini(port);
 	mx_mr_unmap_all(port->adapter->mrs, port);
 	mx_adapter_put(port->adapter);
-	return 0;
+	return ret;
 }
 
+/* The interface gets the largest MTU of the ports on it. */
 static int
 mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 {
-	const struct mx_port *port = mx_port_of(dev);
+	const struct mx_port *port = mx_port_of(dev), *other;
 	int ret = mx_queues_check_mtu(port, mtu);
 
+	pthread_mutex_lock(&port->adapter->lock);
+	LIST_FOREACH(other, &port->adapter->probed, link)
+		if (other != port && other->ifindex == port->ifindex)
+			mtu = RTE_MAX(mtu, other->data->mtu);
+	pthread_mutex_unlock(&port->adapter->lock);
 	return ret < 0 ? ret : mx_netdev_set_mtu(port->ifindex, mtu);
 }
 

@@ -23,6 +23,7 @@ struct mx_shared {
 	_Atomic bool running;
 	_Atomic bool removed;
 	_Atomic bool followed; /* a secondary has attached at some time */
+	_Atomic uint32_t secondaries; /* that are attached now, or were when they were killed */
 	/* The latest answers that are too long for a message. */
 	struct mx_stats stats;
 	struct rte_eth_xstat xstats[MX_MAX_XSTATS];

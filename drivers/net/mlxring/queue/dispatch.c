@@ -48,15 +48,18 @@ mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_m
 	const struct mx_rxq *rxq = dev->data->rx_queues[queue];
 	const char *usual = uses_vectors(mx_port_of(dev)) ? MX_VECTOR_NAME : "Scalar";
 
-	rte_strlcpy(mode->info, rxq != NULL && mx_rxq_is_striding(rxq) ? "Striding RQ" : usual,
+	if (rxq == NULL)
+		return -EINVAL;
+	rte_strlcpy(mode->info, mx_rxq_is_striding(rxq) ? "Striding RQ" : usual,
 		    sizeof(mode->info));
 	return 0;
 }
 
 int
-mx_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue __rte_unused,
-		 struct rte_eth_burst_mode *mode)
+mx_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode)
 {
+	if (dev->data->tx_queues[queue] == NULL)
+		return -EINVAL;
 	rte_strlcpy(mode->info, mx_port_of(dev)->limits.multi_packet ? "Enhanced MPW" : "SEND",
 		    sizeof(mode->info));
 	return 0;

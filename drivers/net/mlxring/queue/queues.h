@@ -19,8 +19,14 @@ struct mx_queues {
 	off_t doorbell_page;
 	size_t doorbell_offset;
 	bool follows_flows;
-	/* Released while the port runs. Steering leads to them until they are replaced. */
+	/* Some have device objects. Otherwise ethdev may move their arrays, without the lock. */
+	bool in_use;
+	/*
+	 * Queues that ethdev has released. They are those of a running port, until their successors
+	 * are set up, and those that the adapter would not destroy.
+	 */
 	LIST_HEAD(, mx_rxq) released;
+	LIST_HEAD(, mx_txq) released_tx;
 	struct mx_class_fields classes[MX_CLASSES];
 };
 
@@ -35,8 +41,15 @@ mx_queue_tail(void *queue, size_t size)
 
 /* Creates the queues, and the steering to them. The caller holds the adapter's lock for both. */
 int mx_queues_start(struct mx_port *port);
-void mx_queues_stop(struct mx_port *port);
-void mx_queues_release(struct rte_eth_dev *dev);
+/* After a failure all have stopped, and a later start, stop or close tries again. */
+int mx_queues_stop(struct mx_port *port);
+int mx_queues_close(struct rte_eth_dev *dev);
+/* After a port has started that may attach frames to mbufs, which fast free would not detach. */
+void mx_queues_end_fast_free(void);
+/* For an event: finds the queues that have failed without a completion. */
+int mx_queues_check(struct mx_adapter *adapter);
+/* A mempool callback; arg is the adapter. */
+void mx_queues_on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg);
 int mx_queues_check_mtu(const struct mx_port *port, uint16_t mtu);
 
 /* An Rx queue of a started port. It has its device objects even while it is stopped. */

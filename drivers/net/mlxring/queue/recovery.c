@@ -32,33 +32,32 @@ syndrome_name(unsigned int syndrome)
 }
 
 void
-mx_report(struct mx_trouble *trouble, const char *queue, const char *format, ...)
+mx_report(struct mx_log_limit *limit, const char *format, ...)
 {
 	const uint64_t now = rte_get_timer_cycles();
-	char text[160];
+	char text[224];
 	va_list args;
 
-	if (now < trouble->quiet_until) {
-		trouble->unreported++;
+	if (now < limit->quiet_until) {
+		limit->unreported++;
 		return;
 	}
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	if (trouble->unreported == 0)
-		MX_LOG(ERR, "%s stopped on %s", queue, text);
+	if (limit->unreported == 0)
+		MX_LOG(ERR, "%s", text);
 	else
-		MX_LOG(ERR, "%s stopped on %s (%u more failures since the last report)", queue,
-		       text, trouble->unreported);
-	trouble->unreported = 0;
-	trouble->quiet_until = now + QUIET_S * rte_get_timer_hz();
+		MX_LOG(ERR, "%s (%u more failures since the last report)", text, limit->unreported);
+	limit->unreported = 0;
+	limit->quiet_until = now + QUIET_S * rte_get_timer_hz();
 }
 
 void
 mx_report_syndrome(struct mx_trouble *trouble, const char *queue, unsigned int syndrome)
 {
-	mx_report(trouble, queue, "%s (syndrome %#x); restarting it", syndrome_name(syndrome),
-		  syndrome);
+	mx_report(&trouble->log, "%s stopped on %s (syndrome %#x); restarting it", queue,
+		  syndrome_name(syndrome), syndrome);
 }
 
 /* It allocates nothing from EAL, so that it can run on the thread that answers secondaries. */
@@ -80,31 +79,26 @@ mx_restart_queue(uint16_t port_id, bool rx, uint16_t index)
 	return ret;
 }
 
-static void
-attempt(struct mx_trouble *trouble, uint16_t port_id, bool rx, uint16_t index)
+bool
+mx_queue_retry(struct mx_trouble *trouble, uint16_t port_id, bool rx, uint16_t index)
 {
 	int ret;
 
 	if (rte_get_timer_cycles() < trouble->retry_at)
-		return;
+		return false;
 	ret = (mx_is_primary() ? mx_restart_queue : mx_secondary_restart)(port_id, rx, index);
 	if (ret == 0)
 		trouble->failed_attempts = 0;
 	if (ret == 0 || ret == -EAGAIN)
-		return;
+		return ret == 0;
 	trouble->retry_at = rte_get_timer_cycles() +
 			    (rte_get_timer_hz() / MS_PER_S << trouble->failed_attempts);
 	trouble->failed_attempts += trouble->failed_attempts < LOG_LONGEST_WAIT_MS;
+	return false;
 }
 
 void
 mx_rxq_recover(struct mx_rxq *rxq)
 {
-	attempt(&mx_rxq_ring(rxq)->trouble, rxq->port_id, true, rxq->index);
-}
-
-void
-mx_txq_recover(struct mx_txq *txq)
-{
-	attempt(&txq->trouble, txq->port_id, false, txq->index);
+	mx_queue_retry(&mx_rxq_ring(rxq)->trouble, rxq->port_id, true, rxq->index);
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "extents.h"
-#include "keys.h"
 
 #define SMALLEST_PAGE 4096u
 

@@ -5,7 +5,9 @@
 #ifndef MX_EXTENTS_H
 #define MX_EXTENTS_H
 
-#include <rte_mempool.h>
+#include <stdbool.h>
+
+#include <rte_mbuf.h>
 
 struct extent {
 	uintptr_t start;
@@ -16,6 +18,42 @@ static inline struct extent
 extent_of(const void *addr, size_t size)
 {
 	return (struct extent){(uintptr_t)addr, (uintptr_t)addr + size};
+}
+
+/* One of a pool's mbufs, free or not. NULL if the pool holds something else. */
+static inline const struct rte_mbuf *
+mx_pool_sample(const struct rte_mempool *pool)
+{
+	const struct rte_mempool_objhdr *header = STAILQ_FIRST(&pool->elt_list);
+	const struct rte_mbuf *mbuf;
+
+	if (header == NULL || pool->elt_size < sizeof(*mbuf))
+		return NULL;
+	mbuf = (const struct rte_mbuf *)(header + 1);
+	return mbuf->pool == pool ? mbuf : NULL;
+}
+
+/* Some applications set the flag on a pool with ordinary buffers. */
+static inline bool
+mx_pool_is_pinned(struct rte_mempool *pool)
+{
+	const struct rte_mbuf *mbuf = mx_pool_sample(pool);
+
+	return mbuf != NULL &&
+	       (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0 &&
+	       mbuf->shinfo != NULL;
+}
+
+/*
+ * Whether an mbuf with an external buffer has one of this pool's pinned buffers, as a clone does.
+ * DPDK gives all of those one callback, whose argument is the buffer's own mbuf.
+ */
+static inline bool
+mx_is_pinned_in(const struct rte_mbuf *mbuf, struct rte_mempool *pool)
+{
+	return mx_pool_is_pinned(pool) &&
+	       mbuf->shinfo->free_cb == mx_pool_sample(pool)->shinfo->free_cb &&
+	       ((const struct rte_mbuf *)mbuf->shinfo->fcb_opaque)->pool == pool;
 }
 
 /* Returns how many there are, in ascending order and merged, or -ENOMEM. The caller frees them. */

@@ -1,61 +1,35 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A queue's private view of the registered packet memory. */
+/* How a burst finds the key for some packet data. */
 
 #ifndef MX_KEYS_H
 #define MX_KEYS_H
 
-#include <stdbool.h>
+#include "index.h"
 
-#include <rte_byteorder.h>
-#include <rte_mbuf.h>
-
-#define MX_CACHED_KEYS 8
-
-struct mx_key {
-	uintptr_t base;
-	/* Any mbuf data that starts within this many bytes of base also ends inside the range. */
-	size_t span;
-	size_t size;
-	rte_be32_t lkey;
+/* Queues look in this order, so that an Rx ring only ever depends on its own pool's keys. */
+enum mx_index_kind {
+	MX_INDEX_POOLS,
+	MX_INDEX_PAGES, /* all other registered memory */
+	MX_INDEX_KINDS
 };
 
+/* This process's mappings of each adapter's indexes, by the adapter's number. */
+extern struct mx_index mx_indexes[RTE_MAX_ETHPORTS][MX_INDEX_KINDS];
+
+/* A queue's view of the registered memory. */
 struct mx_keys {
 	const uint32_t *table_generation;
 	uint32_t generation;
-	uint32_t next_victim;
-	struct mx_key current;
-	struct mx_key cached[MX_CACHED_KEYS];
+	uint32_t adapter;
+	struct mx_key current; /* the one that was used last */
 	struct mx_mr_table *table; /* in the primary process's memory */
 };
 
-/* One of a pool's mbufs, free or not. NULL if the pool holds something else. */
-static inline const struct rte_mbuf *
-mx_pool_sample(const struct rte_mempool *pool)
-{
-	const struct rte_mempool_objhdr *header = STAILQ_FIRST(&pool->elt_list);
-	const struct rte_mbuf *mbuf;
-
-	if (header == NULL || pool->elt_size < sizeof(*mbuf))
-		return NULL;
-	mbuf = (const struct rte_mbuf *)(header + 1);
-	return mbuf->pool == pool ? mbuf : NULL;
-}
-
-/* Some applications set the flag on a pool with ordinary buffers. */
-static inline bool
-mx_pool_is_pinned(struct rte_mempool *pool)
-{
-	const struct rte_mbuf *mbuf = mx_pool_sample(pool);
-
-	return (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0 &&
-	       mbuf != NULL && mbuf->shinfo != NULL;
-}
-
-/* Makes the key for this data current, registering memory if need be. */
+/* Registers the mbuf's data at addr, and makes its key current. */
 bool mx_keys_load(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length);
 
-/* Call once per burst: forgets every key if one has been withdrawn since. */
+/* Call once per burst: forgets the current key if any has been withdrawn since. */
 static __rte_always_inline void
 mx_keys_refresh(struct mx_keys *keys)
 {
@@ -65,20 +39,18 @@ mx_keys_refresh(struct mx_keys *keys)
 		return;
 	keys->generation = generation;
 	keys->current = (struct mx_key){0};
-	for (unsigned int i = 0; i < MX_CACHED_KEYS; i++)
-		keys->cached[i] = keys->current;
 }
 
-/* Makes the cached key for mbuf data at addr current. Returns false if none is known to fit. */
+/* Makes the key for this data current. Returns false if the data is not registered yet. */
 static __rte_always_inline bool
-mx_keys_switch(struct mx_keys *keys, uintptr_t addr)
+mx_keys_switch(struct mx_keys *keys, uintptr_t addr, size_t length)
 {
-	for (const struct mx_key *key = keys->cached; key < keys->cached + MX_CACHED_KEYS; key++) {
-		if (addr - key->base < key->span) {
-			keys->current = *key;
-			return true;
-		}
-	}
+	const struct mx_index *indexes = mx_indexes[keys->adapter];
+
+	if (mx_index_find(&indexes[MX_INDEX_POOLS], addr, length, &keys->current) ||
+	    mx_index_find(&indexes[MX_INDEX_PAGES], addr, length, &keys->current))
+		return true;
+	keys->current.span = 0;
 	return false;
 }
 
@@ -87,7 +59,7 @@ static __rte_always_inline bool
 mx_keys_find(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length)
 {
 	return likely(addr - keys->current.base < keys->current.span) ||
-	       mx_keys_switch(keys, addr) || mx_keys_load(keys, mbuf, addr, length);
+	       mx_keys_switch(keys, addr, length) || mx_keys_load(keys, mbuf, addr, length);
 }
 
 #endif

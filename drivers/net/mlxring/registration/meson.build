@@ -2,6 +2,8 @@
 
 sources += files(
         'extents.c',
+        'index.c',
         'keys.c',
         'mr.c',
+        'regions.c',
 )

@@ -1,158 +1,26 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The table maps address ranges to memory regions. A pool's ranges are exactly its own bytes, so
- * nothing else can come to depend on a region that goes away with the pool. Any other buffer in
- * EAL's memory gets a region of the pages it lies on, which lasts until EAL frees them.
- * Memory that the application has mapped is registered whole, when a packet first lies in it.
- *
- * EAL calls back with its hotplug lock held, so nothing under the table's lock may allocate from
- * EAL or walk its segments.
+ * Decides what to register, and for how long. A pool's ranges are exactly its own bytes, so nothing
+ * else can come to depend on a region that goes away with the pool. Any other buffer in EAL's
+ * memory gets a region of the pages around it, which lasts until EAL frees them. Memory that the
+ * application has mapped is registered whole, when a packet first lies in it.
  */
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <sys/queue.h>
 
+#include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_malloc.h>
 #include <rte_memory.h>
 
-#include "extents.h"
 #include "log.h"
-#include "mr.h"
+#include "regions.h"
 
 #define CALLBACK_NAME "net_mlxring"
-
-struct region {
-	struct ibv_mr *mr;
-	unsigned int ranges;
-};
-
-struct range {
-	LIST_ENTRY(range) link;
-	uintptr_t start;
-	uintptr_t end;
-	struct region *region;
-	const struct rte_mempool *pool; /* NULL for plain pages */
-};
-
-struct mx_mr_table {
-	uint32_t *generation; /* in EAL memory; advances whenever a range shrinks or goes */
-	struct ibv_pd *pd;
-	unsigned int access;
-	pthread_mutex_t lock;
-	LIST_HEAD(, range) ranges;
-	LIST_HEAD(, mapping) mappings;
-	bool warned;
-};
-
-struct mapping {
-	LIST_ENTRY(mapping) link;
-	struct extent extent;
-	const void *user;
-};
-
-static struct range *
-find(struct mx_mr_table *table, uintptr_t start, uintptr_t end)
-{
-	struct range *range;
-
-	LIST_FOREACH(range, &table->ranges, link)
-		if (start >= range->start && end <= range->end)
-			return range;
-	return NULL;
-}
-
-static int
-add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool)
-{
-	struct region *region = malloc(sizeof(*region));
-	struct range *range = malloc(sizeof(*range));
-	size_t size = extent.end - extent.start;
-	int ret = -ENOMEM;
-
-	if (region == NULL || range == NULL)
-		goto free_both;
-	region->mr = ibv_reg_mr(table->pd, (void *)extent.start, size, table->access);
-	if (region->mr == NULL) {
-		if (!table->warned)
-			ret = mx_pin_failed(table->pd->context->device->name, size,
-					    pool != NULL ? pool->name : "an external buffer");
-		goto free_both;
-	}
-	region->ranges = 1;
-	*range = (struct range){
-		.start = extent.start, .end = extent.end, .region = region, .pool = pool};
-	LIST_INSERT_HEAD(&table->ranges, range, link);
-	return 0;
-
-free_both:
-	free(range);
-	free(region);
-	return ret;
-}
-
-static void
-withdraw_keys(struct mx_mr_table *table)
-{
-	__atomic_add_fetch(table->generation, 1, __ATOMIC_RELEASE);
-}
-
-static void
-drop(struct mx_mr_table *table, struct range *range)
-{
-	struct region *region = range->region;
-
-	withdraw_keys(table);
-	LIST_REMOVE(range, link);
-	free(range);
-	if (--region->ranges > 0)
-		return;
-	errno = ibv_dereg_mr(region->mr);
-	if (errno != 0)
-		mx_verbs_failed(table->pd->context->device->name, "deregister packet memory");
-	free(region);
-}
-
-/* Removes an overlap. The region stays for the rest, which packets in flight may be using. */
-static void
-cut(struct mx_mr_table *table, struct range *range, struct extent gone)
-{
-	struct range *upper = gone.end < range->end ? malloc(sizeof(*upper)) : NULL;
-
-	if (upper != NULL) {
-		*upper = *range;
-		upper->start = gone.end;
-		upper->region->ranges++;
-		LIST_INSERT_HEAD(&table->ranges, upper, link);
-	}
-	if (gone.start > range->start) {
-		range->end = gone.start;
-		withdraw_keys(table);
-	} else {
-		drop(table, range);
-	}
-}
-
-static bool
-overlaps(struct extent extent, uintptr_t start, uintptr_t end)
-{
-	return start < extent.end && extent.start < end;
-}
-
-static void
-forget(struct mx_mr_table *table, struct extent gone, bool pools_too)
-{
-	struct range *range, *next;
-
-	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
-		next = LIST_NEXT(range, link);
-		if (overlaps(gone, range->start, range->end) && (pools_too || range->pool == NULL))
-			cut(table, range, gone);
-	}
-}
+/* Small pages are registered in windows of this size, which keeps the keys few. */
+#define WINDOW RTE_PGSIZE_2M
 
 static void
 on_memory_event(enum rte_mem_event event, const void *addr, size_t length, void *arg)
@@ -162,60 +30,62 @@ on_memory_event(enum rte_mem_event event, const void *addr, size_t length, void 
 	if (event != RTE_MEM_EVENT_FREE)
 		return;
 	pthread_mutex_lock(&table->lock);
-	forget(table, extent_of(addr, length), true);
+	for (int kind = 0; kind < MX_INDEX_KINDS; kind++)
+		mx_ranges_cut(table, kind, extent_of(addr, length), false);
 	pthread_mutex_unlock(&table->lock);
 }
 
-static struct mapping *
-find_mapping(struct mx_mr_table *table, struct extent extent)
+/* Widens the extent to a mapping that contains it, if there is one. */
+static bool
+find_mapping(const struct mx_mr_table *table, struct extent *extent)
 {
-	struct mapping *mapping;
+	struct mx_key mapping;
 
-	LIST_FOREACH(mapping, &table->mappings, link)
-		if (extent.start >= mapping->extent.start && extent.end <= mapping->extent.end)
-			return mapping;
-	return NULL;
+	if (!mx_index_find(&table->mappings, extent->start, extent->end - extent->start, &mapping))
+		return false;
+	*extent = (struct extent){mapping.base, mapping.base + mapping.size};
+	return true;
 }
 
 int
 mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size)
 {
-	struct mapping *mapping = malloc(sizeof(*mapping));
+	const struct mx_key mapping = {.base = (uintptr_t)addr, .size = size};
+	int ret;
 
-	if (mapping == NULL)
-		return -ENOMEM;
-	*mapping = (struct mapping){.extent = extent_of(addr, size), .user = user};
 	pthread_mutex_lock(&table->lock);
-	LIST_INSERT_HEAD(&table->mappings, mapping, link);
+	ret = mx_index_insert(&table->mappings, mapping, (void *)user);
 	pthread_mutex_unlock(&table->lock);
-	return 0;
+	if (ret == -ENOSPC)
+		MX_LOG(ERR, "%s: %u pieces of memory are mapped already; map fewer, larger ones",
+		       table->pd->context->device->name, MX_MAX_RANGES);
+	return ret;
 }
 
 /* Removes a user's mappings that lie inside an extent. Returns how many there were. */
 static unsigned int
 unmap(struct mx_mr_table *table, const void *user, struct extent within, bool pools_too)
 {
-	LIST_HEAD(, mapping) gone = LIST_HEAD_INITIALIZER(gone);
-	struct mapping *mapping, *next;
+	const struct mx_range *mapping;
 	unsigned int count = 0;
 
 	pthread_mutex_lock(&table->lock);
-	for (mapping = LIST_FIRST(&table->mappings); mapping != NULL; mapping = next) {
-		next = LIST_NEXT(mapping, link);
-		if (mapping->user != user || mapping->extent.start < within.start ||
-		    mapping->extent.end > within.end)
+	for (mapping = mx_index_search(&table->mappings, within.end);
+	     mapping > table->mappings.ranges->at && mapping->own.base >= within.start; mapping--) {
+		struct extent gone = {mapping->own.base, mapping->own.base + mapping->own.size};
+
+		if (mapping->owner != user || gone.end > within.end)
 			continue;
-		LIST_REMOVE(mapping, link);
-		LIST_INSERT_HEAD(&gone, mapping, link);
+		mx_index_remove(&table->mappings, mapping);
+		count++;
 		/* Another port of the adapter may have it mapped too. */
-		if (find_mapping(table, mapping->extent) == NULL)
-			forget(table, mapping->extent, pools_too);
+		if (find_mapping(table, &gone))
+			continue;
+		mx_ranges_cut(table, MX_INDEX_PAGES, gone, false);
+		if (pools_too)
+			mx_ranges_cut(table, MX_INDEX_POOLS, gone, true);
 	}
 	pthread_mutex_unlock(&table->lock);
-	for (mapping = LIST_FIRST(&gone); mapping != NULL; mapping = next, count++) {
-		next = LIST_NEXT(mapping, link);
-		free(mapping);
-	}
 	return count;
 }
 
@@ -232,17 +102,25 @@ mx_mr_unmap_all(struct mx_mr_table *table, const void *user)
 	unmap(table, user, (struct extent){0, UINTPTR_MAX}, false);
 }
 
+/* Drops a pool's ranges: all, or only those that were waiting for their last hold to end. */
+static void
+drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool, bool all)
+{
+	const struct mx_ranges *ranges = table->indexes[MX_INDEX_POOLS].ranges;
+
+	for (uint32_t i = ranges->count - 1; i > 0; i--) {
+		const struct mx_region *region = ranges->at[i].owner;
+
+		if (region->pool == pool && (all || (region->unmapped && region->holds == 0)))
+			mx_range_drop(table, MX_INDEX_POOLS, &ranges->at[i]);
+	}
+}
+
 void
 mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool)
 {
-	struct range *range, *next;
-
 	pthread_mutex_lock(&table->lock);
-	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
-		next = LIST_NEXT(range, link);
-		if (range->pool == pool)
-			drop(table, range);
-	}
+	drop_pool(table, pool, true);
 	pthread_mutex_unlock(&table->lock);
 }
 
@@ -254,12 +132,15 @@ on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *tabl
 }
 
 static bool
-pool_covers(struct mx_mr_table *table, const struct rte_mempool *pool, struct extent extent)
+pool_covers(const struct mx_mr_table *table, const struct rte_mempool *pool, struct extent extent)
 {
-	const struct range *range;
+	const size_t size = extent.end - extent.start;
 
-	LIST_FOREACH(range, &table->ranges, link)
-		if (range->pool == pool && extent.start >= range->start && extent.end <= range->end)
+	for (const struct mx_range *range =
+		     mx_index_search(&table->indexes[MX_INDEX_POOLS], extent.start);
+	     mx_key_covers(&range->best, extent.start, size); range--)
+		if (((const struct mx_region *)range->owner)->pool == pool &&
+		    mx_key_covers(&range->own, extent.start, size))
 			return true;
 	return false;
 }
@@ -273,109 +154,139 @@ add_pool(struct mx_mr_table *table, struct rte_mempool *pool)
 
 	for (int i = 0; ret == 0 && i < count; i++)
 		if (!pool_covers(table, pool, extents[i]))
-			ret = add(table, extents[i], pool);
+			ret = mx_region_add(table, extents[i], pool);
 	free(extents);
 	return ret;
 }
 
 int
-mx_mr_add_pool(struct mx_mr_table *table, struct rte_mempool *pool)
+mx_mr_hold_pool(struct mx_mr_table *table, struct rte_mempool *pool)
 {
+	struct mx_region *region;
 	int ret;
 
 	pthread_mutex_lock(&table->lock);
 	table->warned = false;
+	mx_regions_sweep(table);
 	ret = add_pool(table, pool);
+	LIST_FOREACH(region, &table->regions, link)
+		region->holds += ret == 0 && region->pool == pool;
 	pthread_mutex_unlock(&table->lock);
 	return ret;
 }
 
-static struct mx_key
-key_of(const struct range *range)
+void
+mx_mr_release_pool(struct mx_mr_table *table, const struct rte_mempool *pool)
 {
-	size_t size = range->end - range->start;
-
-	return (struct mx_key){
-		.base = range->start,
-		/* No buffer straddles the end of its pool's range, but any can straddle a page. */
-		.span = range->pool != NULL ? size : size - RTE_MIN(size, (size_t)UINT16_MAX),
-		.size = size,
-		.lkey = rte_cpu_to_be_32(range->region->mr->lkey),
-	};
-}
-
-unsigned int
-mx_mr_pool_keys(struct mx_mr_table *table, const struct rte_mempool *pool,
-		struct mx_key keys[MX_CACHED_KEYS])
-{
-	const struct range *range;
-	unsigned int count = 0;
+	struct mx_region *region;
 
 	pthread_mutex_lock(&table->lock);
-	LIST_FOREACH(range, &table->ranges, link)
-		if (range->pool == pool && count < MX_CACHED_KEYS)
-			keys[count++] = key_of(range);
+	LIST_FOREACH(region, &table->regions, link)
+		region->holds -= region->pool == pool && region->holds > 0;
+	drop_pool(table, pool, false);
 	pthread_mutex_unlock(&table->lock);
-	return count;
+}
+
+void
+mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table)
+{
+	*keys = (struct mx_keys){
+		.table = table, .table_generation = table->generation, .adapter = table->adapter};
+}
+
+bool
+mx_keys_load_pool(struct mx_keys *keys, const struct rte_mempool *pool)
+{
+	struct mx_mr_table *table = keys->table;
+	const struct mx_ranges *ranges = table->indexes[MX_INDEX_POOLS].ranges;
+	unsigned int count = 0;
+
+	mx_keys_refresh(keys);
+	pthread_mutex_lock(&table->lock);
+	for (uint32_t i = 1; i < ranges->count; i++) {
+		if (((const struct mx_region *)ranges->at[i].owner)->pool == pool) {
+			keys->current = ranges->at[i].own;
+			count++;
+		}
+	}
+	pthread_mutex_unlock(&table->lock);
+	return count == 1 && pool->populated_size == pool->size;
+}
+
+/* Widens the extent to its pages in one of EAL's heaps, if the table would hear of their end. */
+static bool
+find_pages(const struct mx_mr_table *table, struct extent *extent)
+{
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)extent->start);
+	uint64_t unit;
+
+	/* Without events EAL frees none of its own memory, but an external heap can still go. */
+	if (list == NULL || !list->heap || (list->external && !table->hears_of_frees))
+		return false;
+	/* Only hugepages are freed one by one. Other lists are whole for as long as they exist. */
+	unit = list->external || !rte_eal_has_hugepages() ? RTE_MAX(list->page_sz, WINDOW)
+							  : list->page_sz;
+	extent->start = RTE_MAX(RTE_ALIGN_FLOOR(extent->start, unit), (uintptr_t)list->base_va);
+	extent->end =
+		RTE_MIN(RTE_ALIGN_CEIL(extent->end, unit), (uintptr_t)list->base_va + list->len);
+	return true;
 }
 
 /* Only memory whose end EAL or the application announces, or that never ends, can be registered. */
 static int
 add_pages(struct mx_mr_table *table, const struct mx_packet_data *data)
 {
-	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(data->buffer);
 	struct extent extent = extent_of(data->buffer, data->buffer_size);
-	const struct mapping *mapping = find_mapping(table, extent);
 
-	if (mapping != NULL || (list != NULL && list->heap)) {
-		extent = mapping != NULL
-				 ? mapping->extent
-				 : (struct extent){RTE_ALIGN_FLOOR(extent.start, list->page_sz),
-						   RTE_ALIGN_CEIL(extent.end, list->page_sz)};
-		return find(table, extent.start, extent.end) != NULL ? 0 : add(table, extent, NULL);
-	}
+	if (data->addr < extent.start || data->addr + data->length > extent.end)
+		return -EFAULT;
+	if (find_mapping(table, &extent) || find_pages(table, &extent))
+		return mx_region_add(table, extent, NULL);
 	if (!table->warned)
 		MX_LOG(ERR,
 		       "%s: dropping packets whose buffer (%p) is in no mempool or EAL heap; "
-		       "allocate it with rte_malloc(), or call rte_dev_dma_map()",
-		       table->pd->context->device->name, data->buffer);
+		       "allocate it with rte_malloc(), or call rte_dev_dma_map()%s",
+		       table->pd->context->device->name, data->buffer,
+		       table->hears_of_frees ? ""
+					     : ", which an external heap needs too under "
+					       "--legacy-mem or --no-huge");
 	return -EFAULT;
+}
+
+static bool
+find_key(const struct mx_mr_table *table, const struct mx_packet_data *data, struct mx_key *key)
+{
+	return mx_index_find(&table->indexes[MX_INDEX_POOLS], data->addr, data->length, key) ||
+	       mx_index_find(&table->indexes[MX_INDEX_PAGES], data->addr, data->length, key);
 }
 
 bool
 mx_mr_key(struct mx_mr_table *table, const struct mx_packet_data *data, struct mx_key *key)
 {
-	const struct range *range;
+	int ret = 0;
 
 	pthread_mutex_lock(&table->lock);
-	range = find(table, data->addr, data->addr + data->length);
-	if (range == NULL) {
-		int ret = data->pool != NULL ? add_pool(table, data->pool) : add_pages(table, data);
-
-		/* One line, not one per packet. */
-		table->warned |= ret < 0;
-		range = find(table, data->addr, data->addr + data->length);
-	}
-	if (range != NULL)
-		*key = key_of(range);
+	if (data->pool != NULL && !find_key(table, data, key))
+		ret = add_pool(table, data->pool);
+	/* An mbuf can point outside its pool without saying so. */
+	if (ret == 0 && !find_key(table, data, key))
+		ret = add_pages(table, data);
+	if (ret == 0 && !find_key(table, data, key))
+		ret = -EFAULT;
+	/* One line, not one per packet. */
+	table->warned |= ret < 0;
 	pthread_mutex_unlock(&table->lock);
-	return range != NULL;
+	return ret == 0;
 }
 
 void
 mx_mr_walk(struct mx_mr_table *table, mx_mr_visit_fn *visit, void *arg)
 {
-	const struct range *range, *first;
+	const struct mx_region *region;
 
 	pthread_mutex_lock(&table->lock);
-	LIST_FOREACH(range, &table->ranges, link) {
-		/* A region that was cut has several ranges. */
-		first = range->region->ranges > 1 ? LIST_FIRST(&table->ranges) : range;
-		while (first->region != range->region)
-			first = LIST_NEXT(first, link);
-		if (first == range)
-			visit(arg, range->region->mr, range->pool);
-	}
+	LIST_FOREACH(region, &table->regions, link)
+		visit(arg, region->mr, region->pool);
 	pthread_mutex_unlock(&table->lock);
 }
 
@@ -387,8 +298,20 @@ mx_mr_generation(struct mx_mr_table *table)
 	return table->generation;
 }
 
+static int
+watch_memory(struct mx_mr_table *table)
+{
+	table->hears_of_frees =
+		rte_mem_event_callback_register(CALLBACK_NAME, on_memory_event, table) == 0;
+	/* With --legacy-mem or --no-huge EAL has no events to offer. */
+	if (!table->hears_of_frees && rte_errno != ENOTSUP)
+		return -rte_errno;
+	return rte_mempool_event_callback_register(on_pool_event, table);
+}
+
 int
-mx_mr_table_create(struct ibv_pd *pd, unsigned int access, struct mx_mr_table **created)
+mx_mr_table_create(struct ibv_pd *pd, unsigned int access, uint16_t adapter,
+		   struct mx_mr_table **created)
 {
 	struct mx_mr_table *table = calloc(1, sizeof(*table));
 	int ret;
@@ -397,14 +320,17 @@ mx_mr_table_create(struct ibv_pd *pd, unsigned int access, struct mx_mr_table **
 		return MX_FAIL(ENOMEM, "out of memory");
 	table->pd = pd;
 	table->access = IBV_ACCESS_LOCAL_WRITE | access;
+	table->adapter = adapter;
+	table->indexes = mx_indexes[adapter];
 	pthread_mutex_init(&table->lock, NULL);
-	/* With --legacy-mem or --no-huge EAL frees nothing, and has no events to offer. */
-	if ((rte_mem_event_callback_register(CALLBACK_NAME, on_memory_event, table) < 0 &&
-	     rte_errno != ENOTSUP) ||
-	    rte_mempool_event_callback_register(on_pool_event, table) < 0) {
-		ret = MX_FAIL(rte_errno, "cannot watch EAL's memory: %s", rte_strerror(rte_errno));
+	ret = mx_index_create(&table->mappings);
+	for (int kind = 0; ret == 0 && kind < MX_INDEX_KINDS; kind++)
+		ret = mx_index_create(&table->indexes[kind]);
+	if (ret == 0)
+		ret = watch_memory(table);
+	if (ret < 0) {
 		mx_mr_table_destroy(table);
-		return ret;
+		return MX_FAIL(-ret, "cannot keep track of packet memory: %s", rte_strerror(-ret));
 	}
 	*created = table;
 	return 0;
@@ -413,14 +339,20 @@ mx_mr_table_create(struct ibv_pd *pd, unsigned int access, struct mx_mr_table **
 void
 mx_mr_table_destroy(struct mx_mr_table *table)
 {
-	struct range *range, *next;
-
 	rte_mempool_event_callback_unregister(on_pool_event, table);
 	rte_mem_event_callback_unregister(CALLBACK_NAME, table);
-	for (range = LIST_FIRST(&table->ranges); range != NULL; range = next) {
-		next = LIST_NEXT(range, link);
-		drop(table, range);
+	for (int kind = 0; kind < MX_INDEX_KINDS; kind++) {
+		if (!LIST_EMPTY(&table->regions))
+			mx_ranges_cut(table, kind, (struct extent){0, UINTPTR_MAX}, false);
+		mx_index_close(&table->indexes[kind]);
 	}
+	mx_regions_sweep(table);
+	/* The kernel takes the rest with the context. */
+	for (struct mx_region *next; !LIST_EMPTY(&table->retired); table->retired.lh_first = next) {
+		next = LIST_NEXT(LIST_FIRST(&table->retired), link);
+		free(LIST_FIRST(&table->retired));
+	}
+	mx_index_close(&table->mappings);
 	pthread_mutex_destroy(&table->lock);
 	rte_free(table->generation);
 	free(table);

@@ -9,18 +9,23 @@
 
 #include "keys.h"
 
-/* Its regions are writable, and have these further access flags. */
-int mx_mr_table_create(struct ibv_pd *pd, unsigned int access, struct mx_mr_table **table);
+/* Its regions are writable, and have these further access flags. adapter is below RTE_MAX_ETHPORTS.
+ */
+int mx_mr_table_create(struct ibv_pd *pd, unsigned int access, uint16_t adapter,
+		       struct mx_mr_table **table);
 void mx_mr_table_destroy(struct mx_mr_table *table);
-
 /*
  * The count of withdrawn keys, which every process can read. The first call needs EAL, must come
  * before any registration, and gives NULL if EAL is out of memory.
  */
 const uint32_t *mx_mr_generation(struct mx_mr_table *table);
 
-/* Registers the buffers of a pool, until the pool or its memory is freed. Idempotent. */
-int mx_mr_add_pool(struct mx_mr_table *table, struct rte_mempool *pool);
+/*
+ * Registers a pool's buffers for an Rx ring. They stay registered until the pool or its memory is
+ * freed, or until their memory is unmapped and every hold has ended.
+ */
+int mx_mr_hold_pool(struct mx_mr_table *table, struct rte_mempool *pool);
+void mx_mr_release_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
 void mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
 
 /* Some bytes of a packet, and the buffer that holds them. */
@@ -34,9 +39,6 @@ struct mx_packet_data {
 
 /* Registers memory if need be. Returns false if there can be no key. */
 bool mx_mr_key(struct mx_mr_table *table, const struct mx_packet_data *data, struct mx_key *key);
-/* Returns how many keys it stored; an added pool may have more. */
-unsigned int mx_mr_pool_keys(struct mx_mr_table *table, const struct rte_mempool *pool,
-			     struct mx_key keys[MX_CACHED_KEYS]);
 
 /* Lets Tx register memory outside EAL's heaps, until the same user has unmapped it. */
 int mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size);
@@ -45,13 +47,11 @@ void mx_mr_unmap_all(struct mx_mr_table *table, const void *user);
 
 /* pool is NULL for memory outside a pool. */
 typedef void mx_mr_visit_fn(void *arg, const struct ibv_mr *mr, const struct rte_mempool *pool);
-
 /* Visits each memory region once, under the table's lock. */
 void mx_mr_walk(struct mx_mr_table *table, mx_mr_visit_fn *visit, void *arg);
 
 void mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table);
-
-/* Caches the keys of an added pool. Returns true if the current one covers all of the pool. */
+/* Makes a key of a held pool current. Returns true if that key covers all of the pool. */
 bool mx_keys_load_pool(struct mx_keys *keys, const struct rte_mempool *pool);
 
 #endif

@@ -151,13 +151,17 @@ mx_count(const struct mx_rxq *rxq, struct mx_counters *counters, uint32_t packet
 
 /* Counts a completion that delivers nothing. mbuf and member are NULL where there is none. */
 static __rte_cold __rte_noinline void
-mx_discard(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_member *member, unsigned int frames)
+mx_discard(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_member *member, rte_be32_t tag,
+	   unsigned int frames)
 {
 	if (mbuf != NULL)
 		rte_mempool_put(rxq->settings.pool, mbuf);
 	else
 		rxq->refused++;
-	(member != NULL ? &member->counters : &rxq->stats.total)->errors += frames;
+	if (rxq->settings.ring == MX_RING_PRIVATE)
+		rxq->stats.total.errors += frames;
+	else
+		*(member != NULL ? &member->counters.errors : mx_leaver_count(rxq, tag)) += frames;
 }
 
 /* Drops the packet of the error completion at the tail, but leaves the tail where it is. */
@@ -171,7 +175,7 @@ mx_drop(struct mx_rxq *rxq, uint32_t wqe_index, rte_be32_t tag, unsigned int syn
 	mx_discard(rxq,
 		   shared ? mx_claim(rxq, wqe_index, rxq->settings.ring)
 			  : rxq->mbufs[rxq->tail & (rxq->settings.size - 1)],
-		   member, syndrome != MX_SYNDROME_FLUSH);
+		   member, tag, syndrome != MX_SYNDROME_FLUSH);
 	if (mx_syndrome_stops_rx(syndrome, shared) && (!shared || member != NULL))
 		mx_rxq_fail(rxq, member, syndrome);
 }
@@ -245,7 +249,7 @@ mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t st
 				mx_deliver(rxq, mbuf, fields, classes, cqe, index, &sum, format,
 					   extras);
 			} else {
-				mx_discard(rxq, mbuf, member, 1);
+				mx_discard(rxq, mbuf, member, tag, 1);
 			}
 			cqe += stride;
 			more = cqe != end && mx_cqe_status(cqe, format) == status;

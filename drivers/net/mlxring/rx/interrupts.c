@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <rte_interrupts.h>
 
@@ -33,9 +34,15 @@ mx_interrupts_open(struct mx_port *port)
 		return MX_FAIL(ENOMEM, "out of memory");
 	/* With this type EAL leaves the events for the driver to read. */
 	rte_intr_type_set(handle, RTE_INTR_HANDLE_EXT);
-	rte_intr_nb_efd_set(handle, queues);
 	for (uint16_t i = 0; i < queues; i++) {
-		const int fd = mx_rxq_ring(mx_port_rxq(port, i))->event_fd;
+		/* The members of a group have one descriptor, which an epoll set takes only once.
+		 */
+		const int fd =
+			fcntl(mx_rxq_ring(mx_port_rxq(port, i))->event_fd, F_DUPFD_CLOEXEC, 0);
+
+		if (fd < 0)
+			return mx_verbs_failed(port->data->name, "duplicate a queue's descriptor");
+		rte_intr_nb_efd_set(handle, i + 1);
 
 		fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 		rte_intr_vec_list_index_set(handle, i, RTE_INTR_VEC_RXTX_OFFSET + i);
@@ -52,6 +59,8 @@ mx_interrupts_close(struct mx_port *port)
 	if (*handle == NULL)
 		return;
 	rte_intr_free_epoll_fd(*handle);
+	for (int i = 0; i < rte_intr_nb_efd_get(*handle); i++)
+		close(rte_intr_efds_index_get(*handle, i));
 	rte_intr_vec_list_free(*handle);
 	rte_intr_instance_free(*handle);
 	*handle = NULL;

@@ -83,11 +83,28 @@ mx_mbufs_needed(const struct mx_port *port, const struct rte_mempool *pool)
 	return demand.rings + reserve(port, pool, demand);
 }
 
+/* Some mempool drivers cannot count, so this takes up to that many mbufs, and puts them back. */
+static unsigned int
+count_spare(struct rte_mempool *pool, unsigned int most)
+{
+	struct rte_mbuf *taken = NULL, *mbuf;
+	unsigned int count = rte_mempool_avail_count(pool);
+
+	if (count != 0)
+		return count;
+	for (; count < most && (mbuf = rte_mbuf_raw_alloc(pool)) != NULL; count++) {
+		mbuf->next = taken;
+		taken = mbuf;
+	}
+	rte_pktmbuf_free(taken);
+	return count;
+}
+
 static int
-check_pool(const struct mx_port *port, const struct rte_mempool *pool)
+check_pool(const struct mx_port *port, struct rte_mempool *pool)
 {
 	const unsigned int needed = reserve(port, pool, demand_on(port, pool));
-	const unsigned int spare = rte_mempool_avail_count(pool);
+	const unsigned int spare = count_spare(pool, needed);
 	char text[256];
 
 	if (spare >= needed)

@@ -39,15 +39,24 @@ mx_rxq_fail(struct mx_rxq *ring, struct mx_member *member, unsigned int syndrome
 void
 mx_rxq_lose_track(struct mx_rxq *ring, const char *what, unsigned int value)
 {
-	mx_report(&ring->trouble, ring->home.owner, "%s %#x; restarting it", what, value);
+	mx_report(&ring->trouble.log, "%s stopped on %s %#x; restarting it", ring->home.owner, what,
+		  value);
 	ring->lost_track = true;
 	mark_failed(ring);
+}
+
+void
+mx_rxq_restart_later(struct mx_rxq *rxq)
+{
+	if (rxq->group != NULL)
+		mx_member_slot(rxq)->failed = true;
+	__atomic_store_n(&mx_rxq_ring(rxq)->path, MX_RX_FAILED, __ATOMIC_RELEASE);
 }
 
 static int
 restart_private(struct mx_port *port, struct mx_rxq *rxq)
 {
-	int ret = mx_rxq_reset(port, rxq);
+	int ret = mx_rxq_reset(port, rxq, &rxq->stats.total.errors);
 
 	if (ret < 0)
 		return ret;
@@ -71,7 +80,7 @@ restart_member(struct mx_rxq *member)
 
 	if (member->path == MX_RX_STOPPED)
 		return 0;
-	ret = mx_rxq_reset(port, member);
+	ret = mx_rxq_reset(port, member, NULL);
 	return ret < 0 ? ret : mx_rxq_resume(port, member);
 }
 
@@ -86,11 +95,11 @@ find_track(struct mx_port *port, struct mx_rxq *group)
 		if (member->group != group)
 			continue;
 		mx_member_slot(member)->failed = true;
-		ret = mx_rxq_reset(port_of(member), member);
+		ret = mx_rxq_reset(port_of(member), member, NULL);
 		if (ret < 0)
 			return ret;
 	}
-	return mx_rxq_skip_completions(port, group);
+	return mx_rxq_skip_completions(port, group, &group->stats.total.errors);
 }
 
 static int
@@ -109,24 +118,27 @@ restart_members(struct mx_port *port, struct mx_rxq *group)
 }
 
 /* It touches neither ring nor pool, so the group can be polled meanwhile. */
-void
+int
 mx_restart_silent_members(struct mx_adapter *adapter)
 {
 	struct mx_rxq *member;
+	int ret = 0;
 
-	pthread_mutex_lock(&adapter->lock);
 	LIST_FOREACH(member, &adapter->members, link) {
-		if (member->path == MX_RX_STOPPED || adapter->failed ||
-		    adapter->family->member_is_in_error(port_of(member), member) == 0)
+		const int in_error =
+			member->path != MX_RX_STOPPED
+				? adapter->family->member_is_in_error(port_of(member), member)
+				: 0;
+
+		ret = RTE_MIN(ret, in_error);
+		if (in_error <= 0)
 			continue;
-		mx_report(&member->trouble, member->home.owner, "an error event; restarting it");
-		if (restart_member(member) == 0)
-			continue;
-		/* Bursts try again. */
-		mx_member_slot(member)->failed = true;
-		mark_failed(member->group);
+		mx_report(&member->trouble.log, "%s stopped on an error event; restarting it",
+			  member->home.owner);
+		if (restart_member(member) < 0)
+			mx_rxq_restart_later(member);
 	}
-	pthread_mutex_unlock(&adapter->lock);
+	return ret;
 }
 
 int

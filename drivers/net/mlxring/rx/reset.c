@@ -43,17 +43,21 @@ ask_for_end(struct mx_port *port, struct mx_rxq *ring, uint32_t *end)
 }
 
 int
-mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring)
+mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring, uint64_t *dropped)
 {
 	uint32_t end = ring->tail;
-	int ret = 0;
 
-	if (ring->lost_track)
-		ret = ask_for_end(port, ring, &end);
-	else
-		end += port->family->rx_waiting(ring);
-	if (ret < 0)
-		return ret;
+	if (ring->lost_track) {
+		const int ret = ask_for_end(port, ring, &end);
+
+		if (ret < 0)
+			return ret;
+	} else {
+		const struct mx_waiting waiting = port->family->rx_waiting(ring, MX_NO_TAG);
+
+		end += waiting.completions;
+		*dropped += waiting.frames;
+	}
 	if (ring->settings.ring == MX_RING_PRIVATE) {
 		mx_rxq_empty(ring);
 		ring->head = end;
@@ -68,13 +72,13 @@ mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring)
 }
 
 int
-mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq)
+mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq, uint64_t *dropped)
 {
 	int ret = port->family->rxq_set_ready(port, rxq, false);
 
 	/* The CQ outlives the reset. */
 	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE)
-		ret = mx_rxq_skip_completions(port, rxq);
+		ret = mx_rxq_skip_completions(port, rxq, dropped);
 	return ret;
 }
 

@@ -69,21 +69,34 @@ prepare_extras(const struct mx_port *port, struct mx_rxq *rxq)
 	return 0;
 }
 
+static void
+release_pools(struct mx_port *port, struct mx_rxq *rxq, uint16_t parts)
+{
+	while (parts > 0)
+		mx_mr_release_pool(port->adapter->mrs, rxq->parts[--parts].pool);
+	mx_strides_close(rxq);
+	rxq->holds_pools = false;
+}
+
 int
 mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq)
 {
 	int ret = prepare_extras(port, rxq);
+	uint16_t held = 0;
 
-	for (uint16_t i = 0; ret == 0 && i < rxq->part_count; i++)
-		ret = mx_mr_add_pool(port->adapter->mrs, rxq->parts[i].pool);
+	while (ret == 0 && held < rxq->part_count) {
+		ret = mx_mr_hold_pool(port->adapter->mrs, rxq->parts[held].pool);
+		held += ret == 0;
+	}
 	if (ret == 0 && mx_rxq_is_striding(rxq))
 		ret = mx_strides_open(port, rxq);
 	if (ret == 0)
 		ret = port->family->rxq_create(port, rxq);
 	if (ret < 0) {
-		mx_strides_close(rxq);
+		release_pools(port, rxq, held);
 		return ret;
 	}
+	rxq->holds_pools = true;
 	rxq->head = 0;
 	rxq->tail = 0;
 	rxq->longest = RTE_MIN(rxq->room, (uint32_t)UINT16_MAX);
@@ -93,15 +106,28 @@ mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq)
 	return 0;
 }
 
-void
+int
 mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq)
 {
-	if (port->family->rxq_destroy(port, rxq) == 0) {
+	const int ret = port->family->rxq_destroy(port, rxq);
+
+	/* A ring that lives on can still give up its mbufs, once nothing receives into it. */
+	if (rxq->holds_pools && (ret == 0 || rxq->settings.ring != MX_RING_PRIVATE ||
+				 port->family->rxq_set_ready(port, rxq, false) == 0)) {
 		mx_rxq_empty(rxq);
-		mx_strides_close(rxq);
+		release_pools(port, rxq, rxq->part_count);
 	}
-	rxq->strides = NULL;
 	mlxring_srq_close(rxq->list);
+	rxq->list = NULL;
+	return ret;
+}
+
+void
+mx_rxq_forget_pool(struct mx_port *port, struct mx_rxq *ring, const struct rte_mempool *pool)
+{
+	for (uint16_t i = 0; ring != NULL && ring->holds_pools && i < ring->part_count; i++)
+		if (ring->parts[i].pool == pool)
+			release_pools(port, ring, ring->part_count);
 }
 
 int
@@ -131,20 +157,20 @@ mark_stopped(struct mx_port *port, struct mx_rxq *rxq)
 	port->data->rx_queue_state[rxq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
 }
 
-void
+int
 mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
 {
+	int ret;
+
 	if (rxq == NULL || !rxq->created)
-		return;
-	rxq->created = false;
-	/* What waits in a failed queue are flushes. */
-	if (rxq->settings.ring == MX_RING_PRIVATE && rxq->path != MX_RX_FAILED)
-		port->dropped_at_stop += port->family->rx_waiting(rxq);
+		return 0;
+	if (rxq->settings.ring == MX_RING_PRIVATE && rxq->path != MX_RX_STOPPED)
+		port->dropped_at_stop += port->family->rx_waiting(rxq, MX_NO_TAG).frames;
 	mark_stopped(port, rxq);
-	if (rxq->settings.ring == MX_RING_PRIVATE)
-		mx_rxq_close(port, rxq);
-	else
-		mx_share_leave(port, rxq);
+	ret = rxq->settings.ring == MX_RING_PRIVATE ? mx_rxq_close(port, rxq)
+						    : mx_share_leave(port, rxq);
+	rxq->created = ret < 0;
+	return ret;
 }
 
 /* A ring never goes back to the plain path, since its pending packets may still need the other. */
@@ -205,15 +231,12 @@ mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct mx_port *port = mx_port_of(dev);
 	struct mx_rxq *rxq = dev->data->rx_queues[index];
-	const bool working = rxq->path != MX_RX_FAILED;
-	const uint32_t tail = rxq->tail;
 	int ret;
 
 	pthread_mutex_lock(&port->adapter->lock);
-	ret = mx_rxq_reset(port, rxq);
+	ret = mx_rxq_reset(port, rxq, &port->dropped_at_stop);
 	if (ret == 0)
 		mark_stopped(port, rxq);
-	port->dropped_at_stop += working ? rxq->tail - tail : 0;
 	pthread_mutex_unlock(&port->adapter->lock);
 	return ret;
 }

@@ -43,6 +43,13 @@ enum mx_rx_path {
 	MX_RX_MEMBER, /* the group's path applies */
 };
 
+/* Whether a queue strips VLAN tags. */
+enum mx_strip {
+	MX_STRIP_AS_PORT,
+	MX_STRIP_ON,
+	MX_STRIP_OFF,
+};
+
 struct mx_rx_extras {
 	uint64_t checksum_flags; /* those to report */
 	uint64_t timestamp_flag; /* 0 without timestamps */
@@ -76,14 +83,29 @@ struct mx_rearm {
 struct mx_member {
 	struct mx_rearm rearm;
 	struct mx_counters counters; /* written by the burst function alone */
+	uint64_t dropped; /* frames that were still waiting when the member stopped */
 	rte_be32_t tag; /* written by start and stop alone */
 	bool failed;
+};
+
+/* A member that has stopped, while the group's CQ may still have completions for it. */
+struct mx_leaver {
+	rte_be32_t tag;
+	uint16_t port_id;
+};
+
+/* What a CQ holds that no burst has taken yet. Flushes and fillers are no frames. */
+struct mx_waiting {
+	uint32_t completions;
+	uint32_t frames;
 };
 
 struct mx_members {
 	struct mx_class_fields classes[MX_CLASSES];
 	struct mx_member *hints[UINT8_MAX + 1]; /* by a tag's last byte */
 	struct mx_member by_port[RTE_MAX_ETHPORTS];
+	struct mx_leaver leavers[UINT8_MAX + 1]; /* the latest ones */
+	uint8_t next_leaver;
 	unsigned int started;
 };
 
@@ -137,7 +159,7 @@ struct mx_rxq {
 	uint32_t descs;
 	uint16_t wanted_thresh;
 	uint64_t own_offloads; /* beyond the port's */
-	uint64_t refused_offloads; /* of the port's */
+	enum mx_strip strip;
 	int event_fd;
 	enum mlxring_family family;
 	uint16_t port_id;
@@ -145,13 +167,16 @@ struct mx_rxq {
 	struct mx_home home;
 	enum mx_rx_path working_path; /* what path is, unless it has failed */
 	struct mx_trouble trouble;
+	struct mx_log_limit drop_log;
 	bool lost_track; /* of its CQ */
 	bool deferred;
 	bool planned; /* what keeps it from striding as asked has been logged */
-	bool created; /* it has device objects */
+	bool created; /* it has device objects; after a stop, those that the adapter would not
+			 destroy */
+	bool holds_pools; /* its ring has their keys, and may have their mbufs */
 	LIST_ENTRY(mx_rxq) released;
 
-	/* For a member */
+	/* For a member; a group has only the link */
 	LIST_ENTRY(mx_rxq) link;
 	uint16_t share_group;
 	uint16_t share_qid;
@@ -165,8 +190,10 @@ struct mx_port;
 int mx_rxq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,
 		 const struct rte_eth_rxconf *conf, struct rte_mempool *pool);
 void mx_rxq_release(struct rte_eth_dev *dev, uint16_t index);
-/* The caller holds the adapter's lock. */
-void mx_rxq_free(struct mx_rxq *rxq);
+/* Frees the queues that ethdev has released, unless the adapter still will not destroy them. */
+int mx_rxq_free_released(struct mx_port *port);
+/* Gives up on the rest, when the port closes. */
+void mx_rxq_abandon_released(struct mx_port *port);
 void mx_rxq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_rxq_info *info);
 uint64_t mx_rxq_offloads(const struct mx_port *port, const struct mx_rxq *rxq);
 /* Derives the settings from the port's present configuration. */
@@ -176,7 +203,8 @@ int mx_rxq_check_mtu(const struct mx_port *port, const struct mx_rxq *rxq, uint1
 /* rxq.c. The caller of all but the ethdev operations holds the adapter's lock. */
 /* A queue has device objects from the start of its port to the stop, and mbufs while it runs. */
 int mx_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
-void mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
+/* After a failure the queue is stopped all the same, and the call can be repeated. */
+int mx_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_run(struct mx_port *port, struct mx_rxq *rxq);
 int mx_rxq_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index);
@@ -184,25 +212,36 @@ int mx_rxq_stop(struct rte_eth_dev *dev, uint16_t index);
 void mx_rxq_choose_path(const struct mx_port *port, struct mx_rxq *rxq);
 /* Creates the ring of a private queue or a group; and the reverse. */
 int mx_rxq_open(struct mx_port *port, struct mx_rxq *rxq);
-void mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq);
+int mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq);
+/* A pool is being freed. A ring that still has its mbufs must never give them back. */
+void mx_rxq_forget_pool(struct mx_port *port, struct mx_rxq *ring, const struct rte_mempool *pool);
 /* For a family's rxq_create(): the shape of the ring; and takes charge of the new one. */
 int mx_rxq_geometry(const struct mx_rxq *rxq, struct mlxring_geometry *geometry);
 int mx_rxq_adopt(struct mx_rxq *rxq, const struct mlxring_geometry *geometry, void *slots,
 		 void *record);
 
 /* reset.c; the caller holds the adapter's lock. */
-/* Ends the reception of a private queue or a member. The former gives up its mbufs. */
-int mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq);
+/*
+ * Ends the reception of a private queue or a member. The former gives up its mbufs, and adds the
+ * frames that were waiting to *dropped.
+ */
+int mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq, uint64_t *dropped);
 /* Lets a queue receive after its creation or a reset. A private one must have its WQEs written. */
 int mx_rxq_resume(struct mx_port *port, struct mx_rxq *rxq);
 /* Passes over the completions of a ring that nothing receives into, and frees their mbufs. */
-int mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring);
+int mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring, uint64_t *dropped);
 
 /* share.c; the caller holds the adapter's lock. */
 int mx_share_add(struct mx_port *port, struct mx_rxq *member);
 void mx_share_remove(struct mx_rxq *member);
 int mx_share_join(struct mx_port *port, struct mx_rxq *member);
-void mx_share_leave(struct mx_port *port, struct mx_rxq *member);
+int mx_share_leave(struct mx_port *port, struct mx_rxq *member);
+/* Destroys the adapter's groups that have no member left. */
+int mx_share_sweep(struct mx_port *port);
+/* The frames that were waiting for the port's queues when they stopped. Takes the lock itself. */
+uint64_t mx_rx_dropped_at_stop(struct mx_port *port);
+/* For a burst: where the frames of a member that has stopped are counted. */
+uint64_t *mx_leaver_count(struct mx_rxq *group, rte_be32_t tag) __rte_cold;
 /* A queue's totals, with its part of its group's. */
 struct mx_counters mx_rxq_counters(const struct mx_rxq *rxq);
 

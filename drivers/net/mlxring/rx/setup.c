@@ -31,15 +31,20 @@ rearm_value(const struct mx_rxq *rxq)
 uint64_t
 mx_rxq_offloads(const struct mx_port *port, const struct mx_rxq *rxq)
 {
-	return (port->data->dev_conf.rxmode.offloads | rxq->own_offloads) & ~rxq->refused_offloads;
+	const uint64_t offloads = port->data->dev_conf.rxmode.offloads | rxq->own_offloads;
+
+	if (rxq->strip == MX_STRIP_OFF)
+		return offloads & ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	return offloads | (rxq->strip == MX_STRIP_ON ? RTE_ETH_RX_OFFLOAD_VLAN_STRIP : 0);
 }
 
+/* The adapter takes a frame of the full MTU with a VLAN tag too. */
 static unsigned int
 frame_size(const struct mx_rxq *rxq, uint16_t mtu)
 {
 	const bool crc = (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0;
 
-	return mtu + RTE_ETHER_HDR_LEN + (crc ? RTE_ETHER_CRC_LEN : 0);
+	return mtu + RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + (crc ? RTE_ETHER_CRC_LEN : 0);
 }
 
 int
@@ -71,7 +76,7 @@ static int
 plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx_rxq_settings *settings = &rxq->settings;
-	const unsigned int frame = frame_size(rxq, port->data->mtu) + RTE_VLAN_HLEN;
+	const unsigned int frame = frame_size(rxq, port->data->mtu);
 	/* A list's link takes the place of one segment. */
 	const unsigned int most = port->limits.rx_segments - (settings->ring == MX_RING_LIST);
 	const bool scatter = (settings->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
@@ -170,7 +175,9 @@ allocate(struct mx_port *port, uint16_t index, uint16_t descs, unsigned int sock
 		.descs = size,
 		.wanted_thresh =
 			conf->rx_free_thresh != 0 ? conf->rx_free_thresh : DEFAULT_FREE_THRESH,
-		.own_offloads = conf->offloads,
+		.own_offloads = conf->offloads & ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP,
+		.strip = (conf->offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0 ? MX_STRIP_ON
+									       : MX_STRIP_AS_PORT,
 		.family = port->family->id,
 		.port_id = port->data->port_id,
 		.index = index,
@@ -183,37 +190,70 @@ allocate(struct mx_port *port, uint16_t index, uint16_t descs, unsigned int sock
 	return rxq;
 }
 
+static void
+free_queue(struct mx_rxq *rxq)
+{
+	if (rxq->settings.ring != MX_RING_PRIVATE)
+		mx_share_remove(rxq);
+	rte_free(rxq);
+}
+
+/* Frees a queue that ethdev no longer has, or else keeps it for a later try. */
+static int
+discard(struct mx_port *port, struct mx_rxq *rxq)
+{
+	const int ret = mx_rxq_destroy(port, rxq);
+
+	if (ret < 0)
+		LIST_INSERT_HEAD(&port->queues.released, rxq, released);
+	else
+		free_queue(rxq);
+	return ret;
+}
+
 /* In a running port, the new queue takes the old one's place in the steering tables. */
 static int
-replace(struct mx_port *port, struct mx_rxq *rxq)
+replace(struct mx_port *port, struct mx_rxq *old, struct mx_rxq *rxq)
 {
-	struct mx_rxq *old = mx_port_rxq(port, rxq->index);
-	int ret;
+	int ret = mx_rxq_create(port, rxq);
 
-	if (rxq->settings.interrupts || rxq->share_group != 0 || old->share_group != 0)
-		return MX_FAIL(EBUSY,
-			       "%s: Rx queue %u is shared or has interrupts; stop the port to set "
-			       "it up again",
-			       port->data->name, rxq->index);
-	pthread_mutex_lock(&port->adapter->lock);
-	ret = mx_rxq_create(port, rxq);
 	if (ret == 0) {
 		port->data->rx_queues[rxq->index] = rxq;
 		ret = mx_steer_retarget(port, rxq->index);
 	}
 	if (ret < 0) {
 		/* Some tables may have followed. */
-		port->data->rx_queues[rxq->index] = NULL;
+		port->data->rx_queues[rxq->index] = old;
 		if (rxq->created)
 			mx_steer_retarget(port, rxq->index);
 	}
-	mx_rxq_destroy(port, ret < 0 ? rxq : old);
-	if (ret == 0) {
-		LIST_REMOVE(old, released);
-		mx_rxq_free(old);
-	}
-	pthread_mutex_unlock(&port->adapter->lock);
+	discard(port, ret < 0 ? rxq : old);
 	return ret;
+}
+
+static int
+check_replaceable(const struct mx_port *port, const struct mx_rxq *old, const struct mx_rxq *rxq)
+{
+	if (!rxq->settings.interrupts && rxq->share_group == 0 && old->share_group == 0)
+		return 0;
+	return MX_FAIL(
+		EBUSY,
+		"%s: Rx queue %u is shared or has interrupts; stop the port to set it up again",
+		port->data->name, rxq->index);
+}
+
+/* ethdev releases a queue before it asks for the new one, which may fail. This undoes that. */
+static struct mx_rxq *
+take_back(struct mx_port *port, uint16_t index)
+{
+	struct mx_rxq *old;
+
+	pthread_mutex_lock(&port->adapter->lock);
+	old = mx_port_rxq(port, index);
+	LIST_REMOVE(old, released);
+	port->data->rx_queues[index] = old;
+	pthread_mutex_unlock(&port->adapter->lock);
+	return old;
 }
 
 int
@@ -221,31 +261,53 @@ mx_rxq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 	     const struct rte_eth_rxconf *conf, struct rte_mempool *pool)
 {
 	struct mx_port *port = mx_port_of(dev);
+	struct mx_rxq *old = dev->data->dev_started ? take_back(port, index) : NULL;
 	struct mx_rxq *rxq = allocate(port, index, descs, socket, conf);
 	int ret = rxq != NULL ? read_parts(port, rxq, conf, pool) : -ENOMEM;
 
 	if (ret == 0)
 		ret = mx_rxq_plan(port, rxq);
-	if (ret == 0 && dev->data->dev_started) {
-		ret = replace(port, rxq);
-	} else if (ret == 0 && rxq->settings.ring != MX_RING_PRIVATE) {
-		pthread_mutex_lock(&port->adapter->lock);
+	if (ret == 0 && old != NULL)
+		ret = check_replaceable(port, old, rxq);
+	pthread_mutex_lock(&port->adapter->lock);
+	if (ret == 0 && rxq->settings.ring != MX_RING_PRIVATE)
 		ret = mx_share_add(port, rxq);
-		pthread_mutex_unlock(&port->adapter->lock);
-	}
 	if (ret < 0)
 		rte_free(rxq);
+	else if (old != NULL)
+		ret = replace(port, old, rxq);
 	else
 		dev->data->rx_queues[index] = rxq;
+	pthread_mutex_unlock(&port->adapter->lock);
 	return ret;
 }
 
-void
-mx_rxq_free(struct mx_rxq *rxq)
+int
+mx_rxq_free_released(struct mx_port *port)
 {
-	if (rxq->settings.ring != MX_RING_PRIVATE)
-		mx_share_remove(rxq);
-	rte_free(rxq);
+	struct mx_rxq *rxq, *next;
+	int result = 0;
+
+	for (rxq = LIST_FIRST(&port->queues.released); rxq != NULL; rxq = next) {
+		int ret;
+
+		next = LIST_NEXT(rxq, released);
+		LIST_REMOVE(rxq, released);
+		ret = discard(port, rxq);
+		result = RTE_MIN(result, ret);
+	}
+	return result;
+}
+
+void
+mx_rxq_abandon_released(struct mx_port *port)
+{
+	struct mx_rxq *rxq;
+
+	while ((rxq = LIST_FIRST(&port->queues.released)) != NULL) {
+		LIST_REMOVE(rxq, released);
+		free_queue(rxq);
+	}
 }
 
 void
@@ -259,7 +321,7 @@ mx_rxq_release(struct rte_eth_dev *dev, uint16_t index)
 	if (rxq != NULL && rxq->created)
 		LIST_INSERT_HEAD(&port->queues.released, rxq, released);
 	else if (rxq != NULL)
-		mx_rxq_free(rxq);
+		free_queue(rxq);
 	pthread_mutex_unlock(&port->adapter->lock);
 }
 

@@ -83,7 +83,9 @@ mx_share_add(struct mx_port *port, struct mx_rxq *member)
 	const struct mx_rxq *peer;
 
 	LIST_FOREACH(peer, &port->adapter->members, link) {
-		if (!are_peers(member, peer))
+		/* A queue is no peer of its predecessor, which the adapter would not destroy. */
+		if (!are_peers(member, peer) ||
+		    (peer->port_id == member->port_id && peer->index == member->index))
 			continue;
 		if (peer->port_id == member->port_id)
 			return MX_FAIL(
@@ -105,12 +107,72 @@ mx_share_remove(struct mx_rxq *member)
 	LIST_REMOVE(member, link);
 }
 
-static void
-destroy_group(struct mx_port *port, struct mx_rxq *group)
+uint64_t *
+mx_leaver_count(struct mx_rxq *group, rte_be32_t tag)
 {
-	port->dropped_at_stop += port->family->rx_waiting(group);
-	mx_rxq_close(port, group);
-	rte_free(group);
+	struct mx_members *members = group->members;
+	const uint8_t next = __atomic_load_n(&members->next_leaver, __ATOMIC_ACQUIRE);
+
+	for (uint8_t i = next - 1; i != next; i--)
+		if (members->leavers[i].tag == tag)
+			return &members->by_port[members->leavers[i].port_id].dropped;
+	return &group->stats.total.errors;
+}
+
+uint64_t
+mx_rx_dropped_at_stop(struct mx_port *port)
+{
+	const struct mx_rxq *group;
+	uint64_t dropped;
+
+	pthread_mutex_lock(&port->adapter->lock);
+	dropped = port->dropped_at_stop;
+	LIST_FOREACH(group, &port->adapter->groups, link)
+		dropped += group->members->by_port[port->data->port_id].dropped;
+	pthread_mutex_unlock(&port->adapter->lock);
+	return dropped;
+}
+
+/* Nobody will poll the group again. Each port gets the count of its frames, waiting ones too. */
+static void
+settle_drops(struct mx_adapter *adapter, struct mx_rxq *group)
+{
+	struct mx_members *members = group->members;
+	struct mx_port *port;
+
+	for (size_t i = 0; i < RTE_DIM(members->leavers); i++) {
+		struct mx_leaver *leaver = &members->leavers[i];
+
+		if (leaver->tag != MX_NO_TAG)
+			members->by_port[leaver->port_id].dropped +=
+				adapter->family->rx_waiting(group, leaver->tag).frames;
+	}
+	LIST_FOREACH(port, &adapter->probed, link) {
+		port->dropped_at_stop += members->by_port[port->data->port_id].dropped;
+		members->by_port[port->data->port_id].dropped = 0;
+	}
+}
+
+int
+mx_share_sweep(struct mx_port *port)
+{
+	struct mx_rxq *group, *next;
+	int result = 0;
+
+	for (group = LIST_FIRST(&port->adapter->groups); group != NULL; group = next) {
+		int ret;
+
+		next = LIST_NEXT(group, link);
+		if (group->members->started > 0)
+			continue;
+		ret = mx_rxq_close(port, group);
+		result = RTE_MIN(result, ret);
+		if (ret == 0) {
+			LIST_REMOVE(group, link);
+			rte_free(group);
+		}
+	}
+	return result;
 }
 
 static int
@@ -130,6 +192,8 @@ create_group(struct mx_port *port, struct mx_rxq *first)
 		members->hints[i] = members->by_port;
 	for (size_t i = 0; i < RTE_DIM(members->by_port); i++)
 		members->by_port[i].tag = MX_NO_TAG;
+	for (size_t i = 0; i < RTE_DIM(members->leavers); i++)
+		members->leavers[i].tag = MX_NO_TAG;
 	*group = (struct mx_rxq){
 		.settings = first->settings,
 		.mbufs = (struct rte_mbuf **)(members + 1),
@@ -152,9 +216,10 @@ create_group(struct mx_port *port, struct mx_rxq *first)
 		rte_free(group);
 		return ret;
 	}
+	LIST_INSERT_HEAD(&port->adapter->groups, group, link);
 	ret = mx_rxq_fill(port, group);
 	if (ret < 0) {
-		destroy_group(port, group);
+		mx_share_sweep(port);
 		return ret;
 	}
 	if (group->settings.ring == MX_RING_CYCLIC)
@@ -205,9 +270,8 @@ mx_share_join(struct mx_port *port, struct mx_rxq *member)
 		return ret;
 	ret = port->family->member_create(port, member, &tag);
 	if (ret < 0) {
-		if (member->group->members->started == 0)
-			destroy_group(port, member->group);
 		member->group = NULL;
+		mx_share_sweep(port);
 		return ret;
 	}
 	member->group->members->started++;
@@ -219,17 +283,35 @@ mx_share_join(struct mx_port *port, struct mx_rxq *member)
 	return 0;
 }
 
-void
+/* The member's pending completions are dropped when another member polls, and counted for it. */
+static void
+retire_tag(struct mx_rxq *member)
+{
+	struct mx_members *members = member->group->members;
+	const rte_be32_t tag = mx_member_slot(member)->tag;
+
+	for (size_t i = 0; i < RTE_DIM(members->leavers); i++)
+		if (members->leavers[i].tag == tag)
+			members->leavers[i].tag = MX_NO_TAG;
+	members->leavers[members->next_leaver] = (struct mx_leaver){tag, member->port_id};
+	__atomic_add_fetch(&members->next_leaver, 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&mx_member_slot(member)->tag, MX_NO_TAG, __ATOMIC_RELEASE);
+}
+
+int
 mx_share_leave(struct mx_port *port, struct mx_rxq *member)
 {
 	struct mx_rxq *group = member->group;
+	const int ret = port->family->member_destroy(port, member);
 
-	port->family->member_destroy(port, member);
-	/* Its pending completions are dropped when another member polls. */
-	__atomic_store_n(&mx_member_slot(member)->tag, MX_NO_TAG, __ATOMIC_RELEASE);
+	if (mx_member_slot(member)->tag != MX_NO_TAG)
+		retire_tag(member);
+	if (ret < 0)
+		return ret;
 	member->stats.total = mx_rxq_counters(member);
 	member->group = NULL;
 	member->has_stopped = true;
 	if (--group->members->started == 0)
-		destroy_group(port, group);
+		settle_drops(port->adapter, group);
+	return 0;
 }

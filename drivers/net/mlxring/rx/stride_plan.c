@@ -12,7 +12,7 @@
 #define MAX_LOG_STRIDE_SIZE 13u
 #define MAX_LOG_STRIDES 16u
 /* Beyond the MTU */
-#define OVERHEAD (RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN + RTE_PKTMBUF_HEADROOM)
+#define OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN + RTE_PKTMBUF_HEADROOM)
 
 /* A queue is planned again at each start, which needs no second warning. */
 #define WARN(port, rxq, format, ...)                                                           \
@@ -108,15 +108,4 @@ mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 	settings->free_thresh = 1u << settings->log_strides;
 	rxq->room = mx_strides_span(settings) - RTE_PKTMBUF_HEADROOM;
 	return true;
-}
-
-bool
-mx_strides_anywhere(void)
-{
-	for (const struct rte_eth_dev *dev = rte_eth_devices;
-	     dev < rte_eth_devices + RTE_MAX_ETHPORTS; dev++)
-		if (dev->state != RTE_ETH_DEV_UNUSED && dev->dev_ops == &mx_dev_ops &&
-		    mx_port_of(dev)->limits.attaches)
-			return true;
-	return false;
 }

@@ -19,6 +19,8 @@
 
 #define BUFFERS_PER_WQE 4u
 
+static _Atomic unsigned int live_pools;
+
 struct table {
 	struct mlxring_table_layout layout;
 	char *base;
@@ -51,19 +53,30 @@ init_buffer(struct rte_mempool *pool __rte_unused, void *arg, void *object, unsi
 	buffer->iova_mask = buffer->iova != RTE_BAD_IOVA ? UINT64_MAX : 0;
 	buffer->frames = 0;
 	for (uint32_t i = 0; i < table->stride_count; i++)
-		buffer->by_stride[i] = (struct rte_mbuf_ext_shared_info){
-			.free_cb = mx_strides_release, .fcb_opaque = buffer};
+		buffer->by_stride[i] = (struct rte_mbuf_ext_shared_info){.fcb_opaque = buffer};
 }
 
+/* The pool gets no callback for its table, since any process may be the one to free it. */
 static void
-free_table(struct rte_mempool_memhdr *chunk __rte_unused, void *base)
+free_pool(struct mx_strides *strides)
 {
-	rte_free(base);
+	void *table = strides->table;
+
+	rte_mempool_free(strides->pool);
+	rte_free(table);
+	live_pools--;
+}
+
+bool
+mx_strides_anywhere(void)
+{
+	return live_pools != 0;
 }
 
 static int
-populate(struct rte_mempool *pool, const struct mx_rxq *rxq)
+populate(struct mx_strides *strides, const struct mx_rxq *rxq)
 {
+	struct rte_mempool *pool = strides->pool;
 	const struct mx_rxq_settings *settings = &rxq->settings;
 	const size_t headers =
 		(size_t)pool->size * (pool->header_size + pool->elt_size + pool->trailer_size);
@@ -82,12 +95,11 @@ populate(struct rte_mempool *pool, const struct mx_rxq *rxq)
 				       paged ? RTE_PGSIZE_2M : 0, rxq->home.socket);
 	if (table.base == NULL)
 		return -ENOMEM;
-	ret = rte_mempool_populate_iova(pool, table.base, RTE_BAD_IOVA, table.layout.size,
-					free_table, table.base);
-	if (ret <= 0) {
-		rte_free(table.base);
+	strides->table = table.base;
+	ret = rte_mempool_populate_iova(pool, table.base, RTE_BAD_IOVA, table.layout.size, NULL,
+					NULL);
+	if (ret <= 0)
 		return ret < 0 ? ret : -ENOBUFS;
-	}
 	rte_mempool_obj_iter(pool, init_buffer, &table);
 	return 0;
 }
@@ -97,6 +109,7 @@ create_pool(const struct mx_rxq *rxq, uint32_t wqes, struct rte_mempool **pool)
 {
 	static _Atomic uint32_t serial; /* An earlier pool of the same queue may live on. */
 	char name[RTE_MEMPOOL_NAMESIZE];
+	struct mx_strides *strides;
 	int ret;
 
 	snprintf(name, sizeof(name), "mlxring_strides_%x", serial++);
@@ -108,11 +121,14 @@ create_pool(const struct mx_rxq *rxq, uint32_t wqes, struct rte_mempool **pool)
 		rxq->home.socket, RTE_MEMPOOL_F_NO_SPREAD | RTE_MEMPOOL_F_NO_IOVA_CONTIG);
 	if (*pool == NULL)
 		return -rte_errno;
+	live_pools++;
+	strides = rte_mempool_get_priv(*pool);
+	*strides = (struct mx_strides){.pool = *pool};
 	ret = rte_mempool_set_ops_byname(*pool, "ring_mp_sc", NULL);
 	if (ret == 0)
-		ret = populate(*pool, rxq);
+		ret = populate(strides, rxq);
 	if (ret < 0)
-		rte_mempool_free(*pool);
+		free_pool(strides);
 	return ret;
 }
 
@@ -133,15 +149,16 @@ mx_strides_open(struct mx_port *port, struct mx_rxq *rxq)
 			((size_t)rxq->descs << rxq->settings.log_stride_size) * BUFFERS_PER_WQE /
 				1024,
 			rxq->index, rte_strerror(-ret));
-	ret = mx_mr_add_pool(port->adapter->mrs, pool);
+	strides = rte_mempool_get_priv(pool);
+	ret = mx_mr_hold_pool(port->adapter->mrs, pool);
 	if (ret < 0) {
-		rte_mempool_free(pool);
+		free_pool(strides);
 		return ret;
 	}
-	strides = rte_mempool_get_priv(pool);
 	*strides = (struct mx_strides){
 		.pool = pool,
-		.has_secondary = &port->shared.followed,
+		.table = strides->table,
+		.secondaries = &port->shared.secondaries,
 		.wqe_count = wqes,
 		/* Only frames to be copied are checked for a least length. */
 		.copy_max = RTE_MAX(port->args.mprq_max_memcpy_len, RTE_ETHER_HDR_LEN),
@@ -158,7 +175,7 @@ static void
 leave(struct mx_strides *strides)
 {
 	if (__atomic_sub_fetch(&strides->users, 1, __ATOMIC_ACQ_REL) == 0)
-		rte_mempool_free(strides->pool);
+		free_pool(strides);
 }
 
 void

@@ -26,7 +26,8 @@ struct mx_stride_buffer {
 struct mx_strides {
 	struct rte_pktmbuf_pool_private flags; /* Registration reads these of any pool. */
 	struct rte_mempool *pool;
-	const _Atomic bool *has_secondary;
+	void *table;
+	const _Atomic uint32_t *secondaries; /* that are attached to the port */
 	uint32_t wqe_count;
 	uint32_t wqe; /* the one being filled, counted from the queue's start */
 	uint32_t used; /* its strides so far */
@@ -42,7 +43,7 @@ struct mx_strides {
 
 /* Makes the settings those of a striding queue, if the devargs ask for one and it can be had. */
 bool mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq);
-/* Whether any port may attach frames to its mbufs. */
+/* Whether any mbuf may have a frame attached. */
 bool mx_strides_anywhere(void);
 
 int mx_strides_open(struct mx_port *port, struct mx_rxq *rxq);

@@ -5,49 +5,68 @@
 #include "log.h"
 #include "port/port.h"
 
-/* A queue that is not ready learns of its setting when it becomes so. */
+/* A queue that is not ready, or has failed, learns of its setting when it becomes ready. */
 static int
-set_strip(struct mx_port *port, struct mx_rxq *rxq, uint64_t own, uint64_t refused)
+set_strip(struct mx_port *port, struct mx_rxq *rxq, enum mx_strip strip)
 {
-	const uint64_t was_own = rxq->own_offloads, was_refused = rxq->refused_offloads;
-	int ret = 0;
+	rxq->strip = strip;
+	if (rxq->path == MX_RX_STOPPED)
+		return 0;
+	mx_rxq_choose_path(port, rxq);
+	if (rxq->group != NULL ? mx_member_slot(rxq)->failed : mx_rxq_path(rxq) == MX_RX_FAILED)
+		return 0;
+	return port->family->rxq_strip_vlan(port, rxq, mx_rxq_strips_vlan(port, rxq));
+}
 
-	pthread_mutex_lock(&port->adapter->lock);
-	rxq->own_offloads = (was_own & ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP) | own;
-	rxq->refused_offloads = refused;
-	if (rxq->path != MX_RX_STOPPED) {
-		mx_rxq_choose_path(port, rxq);
-		ret = port->family->rxq_strip_vlan(port, rxq, mx_rxq_strips_vlan(port, rxq));
-	}
-	if (ret < 0) {
-		rxq->own_offloads = was_own;
-		rxq->refused_offloads = was_refused;
-	}
-	pthread_mutex_unlock(&port->adapter->lock);
-	return ret;
+/* If the adapter refuses, the queue's next burst restarts it with this setting. */
+static void
+force_strip(struct mx_port *port, struct mx_rxq *rxq, enum mx_strip strip)
+{
+	if (set_strip(port, rxq, strip) < 0)
+		mx_rxq_restart_later(rxq);
 }
 
 void
 mx_vlan_strip_queue(struct rte_eth_dev *dev, uint16_t queue, int on)
 {
-	const uint64_t strip = RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	struct mx_rxq *rxq = dev->data->rx_queues[queue];
 	struct mx_port *port = mx_port_of(dev);
 
-	if ((port->limits.rx_offloads & strip) == 0)
+	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) == 0) {
 		MX_LOG(ERR, "%s: this adapter cannot strip VLAN tags; use rte_vlan_strip()",
 		       dev->data->name);
-	else if (dev->data->rx_queues[queue] != NULL)
-		set_strip(port, dev->data->rx_queues[queue], on ? strip : 0, on ? 0 : strip);
+	} else if (rxq != NULL) {
+		/* ethdev has no way to report a failure here, so the setting has to take effect. */
+		pthread_mutex_lock(&port->adapter->lock);
+		force_strip(port, rxq, on ? MX_STRIP_ON : MX_STRIP_OFF);
+		pthread_mutex_unlock(&port->adapter->lock);
+	}
 }
 
 int
 mx_vlan_offload_set(struct rte_eth_dev *dev, int changed)
 {
+	const bool strip_changed = (changed & RTE_ETH_VLAN_STRIP_MASK) != 0;
+	struct mx_rxq **queues = (struct mx_rxq **)dev->data->rx_queues;
+	enum mx_strip before[RTE_MAX_QUEUES_PER_PORT];
 	struct mx_port *port = mx_port_of(dev);
+	uint16_t done = 0;
 	int ret = 0;
 
-	for (uint16_t i = 0; ret == 0 && i < dev->data->nb_rx_queues; i++)
-		if ((changed & RTE_ETH_VLAN_STRIP_MASK) != 0 && dev->data->rx_queues[i] != NULL)
-			ret = set_strip(port, dev->data->rx_queues[i], 0, 0);
-	return ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0 ? mx_steer_update(port) : ret;
+	pthread_mutex_lock(&port->adapter->lock);
+	for (; ret == 0 && strip_changed && done < dev->data->nb_rx_queues; done++) {
+		before[done] = queues[done] != NULL ? queues[done]->strip : MX_STRIP_AS_PORT;
+		if (queues[done] != NULL)
+			ret = set_strip(port, queues[done], MX_STRIP_AS_PORT);
+	}
+	if (ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0)
+		ret = mx_steer_update(port);
+	/* ethdev takes the port's setting back only after this call, and the queues need it now. */
+	if (ret < 0 && strip_changed)
+		dev->data->dev_conf.rxmode.offloads ^= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	while (ret < 0 && done-- > 0)
+		if (queues[done] != NULL)
+			force_strip(port, queues[done], before[done]);
+	pthread_mutex_unlock(&port->adapter->lock);
+	return ret;
 }

@@ -71,7 +71,7 @@ read_counters(struct mx_port *port)
 {
 	struct reading reading = {
 		.found = (port->family->missed != NULL) | RTE_BIT64(LAST),
-		.values = {mx_stats_missed(port), [LAST] = port->dropped_at_stop},
+		.values = {mx_stats_missed(port), [LAST] = mx_rx_dropped_at_stop(port)},
 	};
 
 	mx_netdev_counters(port->ifindex, pick, &reading);

@@ -42,14 +42,18 @@ mx_mbufs_are_plain(struct rte_mbuf *const *mbufs, size_t n)
 	       (flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) == 0;
 }
 
+/* in_ring says that the mbufs are in the queue's slots, where another process may have put them. */
 static __rte_always_inline void
-mx_free_sent(const struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n)
+mx_free_sent(struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n, const bool in_ring)
 {
 	/* Fast free promises one pool and a reference count of 1. */
-	if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n)))
+	if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n))) {
 		rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, n);
-	else
-		mx_free_any(mbufs, n);
+		return;
+	}
+	if (in_ring && unlikely(txq->senders != NULL))
+		mx_txq_return_buffers(txq, mbufs - txq->mbufs, n);
+	mx_free_any(mbufs, n);
 }
 
 /* Frees the packets before index done. */
@@ -61,7 +65,7 @@ mx_txq_free(struct mx_txq *txq, uint32_t done)
 		uint32_t n = RTE_MIN(done - txq->tail.packets, txq->size - slot);
 
 		txq->tail.packets += n;
-		mx_free_sent(txq, &txq->mbufs[slot], n);
+		mx_free_sent(txq, &txq->mbufs[slot], n, true);
 	}
 }
 
@@ -137,6 +141,26 @@ mx_txq_block(const struct mx_txq *txq, uint32_t index)
 	return &txq->segs[(index & (txq->blocks - 1)) * MX_SEGS_PER_BLOCK];
 }
 
+/* The first word of segment seg in the posted WQE at this block. */
+static inline uint32_t
+mx_txq_byte_count(const struct mx_txq *txq, uint32_t block, uint32_t seg)
+{
+	return rte_be_to_cpu_32(
+		mx_txq_block(txq, block + seg / MX_SEGS_PER_BLOCK)[seg % MX_SEGS_PER_BLOCK]
+			.byte_count);
+}
+
+/* Adds a packet, and the frames that it was counted as, to *lost. mss is 0 without TSO. */
+static inline void
+mx_tx_lose(struct mx_counters *lost, uint32_t header, uint32_t payload, uint16_t mss)
+{
+	const uint32_t frames = mss != 0 ? (payload + mss - 1) / mss : 1;
+
+	lost->errors++;
+	lost->packets += frames;
+	lost->bytes += payload + frames * header;
+}
+
 static __rte_always_inline uint32_t
 mx_blocks_for(uint32_t segs)
 {
@@ -151,12 +175,12 @@ mx_is_usual(const struct rte_mbuf *mbuf, uint64_t honoured, uint64_t flags, cons
 	       (mbuf->ol_flags & honoured) == flags;
 }
 
-/* Makes the key for a packet at addr current, if the queue knows it. */
+/* Makes the key for a packet's data current, if that is registered already. */
 static __rte_always_inline bool
-mx_txq_has_key(struct mx_txq *txq, uintptr_t addr)
+mx_txq_has_key(struct mx_txq *txq, uintptr_t addr, uint32_t length)
 {
 	return likely(addr - txq->keys.current.base < txq->keys.current.span) ||
-	       mx_keys_switch(&txq->keys, addr);
+	       mx_keys_switch(&txq->keys, addr, length);
 }
 
 /* Where the next MX_TX_BATCH packets can be stored in a row. */
@@ -186,7 +210,7 @@ mx_txq_copied(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 	if (n == 0)
 		return;
 	txq->stats.total.packets += n;
-	mx_free_sent(txq, pkts, n);
+	mx_free_sent(txq, pkts, n, false);
 }
 
 /*
@@ -209,7 +233,7 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
 		const uint32_t length = mbuf->data_len;
 
 		if (unlikely(!mx_is_usual(mbuf, honoured, pkts[0]->ol_flags & honoured, shortest) ||
-			     !mx_txq_has_key(txq, addr)))
+			     !mx_txq_has_key(txq, addr, length)))
 			break;
 		segs[i * stride] = mx_data_seg(addr, length, txq->keys.current.lkey);
 		slots[i] = mbuf;
@@ -224,7 +248,7 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
  * that in segments, -EINVAL if the packet cannot be sent, or -ENOSPC.
  */
 static __rte_always_inline int
-mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
+mx_txq_describe(struct mx_txq *txq, struct rte_mbuf *packet, uint32_t inline_limit,
 		struct mx_tx_plan *plan, struct mx_data_seg *wqe)
 {
 	const struct mx_data_seg *const end = wqe + txq->shape.max_segs;
@@ -232,7 +256,7 @@ mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inli
 	struct mx_data_seg *seg;
 	struct mx_key key = txq->keys.current;
 
-	if (mx_tx_plan(txq, packet, inline_limit, plan) < 0)
+	if (mx_tx_plan(txq, packet, inline_limit, plan) != MX_TX_FINE)
 		return -EINVAL;
 	skip = plan->copied;
 	seg = wqe + plan->header_segs;
@@ -262,6 +286,8 @@ mx_txq_describe(struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inli
 	}
 	if (missing != 0)
 		return -EINVAL;
+	if (unlikely(plan->sums_in_software))
+		mx_tx_sum(packet);
 	return mx_blocks_for(seg - wqe) <= mx_txq_free_blocks(txq) ? seg - wqe : -ENOSPC;
 }
 
@@ -273,7 +299,7 @@ mx_txq_keep(struct mx_txq *txq, struct rte_mbuf *packet, const struct mx_tx_plan
 	const uint32_t frames = plan->mss != 0 ? (payload + plan->mss - 1) / plan->mss : 1;
 
 	/* A chain has to be taken apart before it goes back to its pool. */
-	if (packet->next != NULL)
+	if (packet->next != NULL || packet->nb_segs != 1)
 		txq->fast_free = false;
 	txq->mbufs[txq->head.packets++ & (txq->size - 1)] = packet;
 	txq->stats.total.packets += frames;
@@ -310,10 +336,8 @@ mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batc
 		ret = post_one(txq, pkts[done]);
 		if (ret == -ENOSPC)
 			break;
-		if (ret < 0) {
-			txq->stats.total.errors++;
-			rte_pktmbuf_free(pkts[done]);
-		}
+		if (ret < 0)
+			mx_txq_drop(txq, pkts[done]);
 		done++;
 	}
 	return done;

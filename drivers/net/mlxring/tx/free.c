@@ -45,7 +45,8 @@ release(struct rte_mbuf *mbuf, const struct rte_mbuf *next)
 {
 	if (unlikely(rte_mbuf_refcnt_read(mbuf) != 1 || !RTE_MBUF_DIRECT(mbuf)))
 		return rte_pktmbuf_prefree_seg(mbuf) != NULL;
-	if (next != NULL) {
+	/* The last segment of a chain that was split can still have the old count. */
+	if (next != NULL || unlikely(mbuf->nb_segs != 1)) {
 		mbuf->next = NULL;
 		mbuf->nb_segs = 1;
 	}

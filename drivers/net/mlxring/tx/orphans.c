@@ -9,13 +9,22 @@
 
 #include "port/port.h"
 
+/* How long the adapter gets to read packets that it has not completed. */
+#define GRACE_US 1000
+
 static bool
-depends_on(struct rte_mbuf *packet, const struct rte_mempool *pool)
+depends_on(struct rte_mbuf *packet, struct rte_mempool *pool, bool own)
 {
-	for (struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next)
+	for (struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next) {
 		if (mbuf->pool == pool ||
 		    (RTE_MBUF_CLONED(mbuf) && rte_mbuf_from_indirect(mbuf)->pool == pool))
 			return true;
+		/* The shared info of another process's buffer can be private to that process. */
+		if (RTE_MBUF_HAS_EXTBUF(mbuf) &&
+		    (own || rte_mem_virt2memseg_list(mbuf->shinfo) != NULL) &&
+		    mx_is_pinned_in(mbuf, pool))
+			return true;
+	}
 	return false;
 }
 
@@ -28,49 +37,28 @@ replace(struct mx_txq *txq, struct rte_mbuf **slot, struct rte_mbuf *packet)
 	if (stand_in->nb_segs == 0)
 		*stand_in = (struct rte_mbuf){.refcnt = 1, .nb_segs = 1};
 	txq->fast_free = false;
+	if (txq->senders != NULL)
+		mx_txq_return_buffers(txq, slot - txq->mbufs, 1);
 	rte_mbuf_refcnt_update(stand_in, 1);
 	__atomic_store_n(slot, stand_in, __ATOMIC_RELEASE);
 	rte_pktmbuf_free(packet);
 }
 
-static void
-purge(struct mx_txq *txq, const struct rte_mempool *pool, bool *drained)
+void
+mx_txq_forget_pool(struct mx_txq *txq, struct rte_mempool *pool, bool *waited)
 {
 	const uint32_t head = __atomic_load_n(&txq->head.packets, __ATOMIC_ACQUIRE);
 
 	for (uint32_t i = txq->tail.packets; (int32_t)(head - i) > 0; i++) {
 		struct rte_mbuf **slot = &txq->mbufs[i & (txq->size - 1)], *packet = *slot;
 
-		if (!depends_on(packet, pool))
+		if (!depends_on(packet, pool, txq->senders == NULL))
 			continue;
 		/* The adapter may still be reading it, and a queue in use will free it itself. */
-		if (!*drained)
-			rte_delay_us_sleep(MX_TX_DRAIN_US);
-		*drained = true;
+		if (!*waited)
+			rte_delay_us_sleep(GRACE_US);
+		*waited = true;
 		if ((int32_t)(i - __atomic_load_n(&txq->tail.packets, __ATOMIC_ACQUIRE)) >= 0)
 			replace(txq, slot, packet);
 	}
-}
-
-void
-mx_tx_on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg)
-{
-	struct mx_adapter *adapter = arg;
-	const struct mx_port *port;
-	bool drained = false;
-
-	/* A burst can free a pool of strides, and must not wait for the lock. */
-	if (event != RTE_MEMPOOL_EVENT_DESTROY || mx_pool_sample(pool) == NULL ||
-	    rte_mempool_full(pool))
-		return;
-	pthread_mutex_lock(&adapter->lock);
-	LIST_FOREACH(port, &adapter->probed, link) {
-		for (uint16_t i = 0; port->data->dev_started && i < port->data->nb_tx_queues; i++) {
-			struct mx_txq *txq = port->data->tx_queues[i];
-
-			if (txq != NULL && txq->created)
-				purge(txq, pool, &drained);
-		}
-	}
-	pthread_mutex_unlock(&adapter->lock);
 }

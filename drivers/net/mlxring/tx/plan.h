@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-#include "txq.h"
+#include "tunnel.h"
 
 /* The largest MTU of any adapter, with an Ethernet header and two tags. */
 #define MX_MAX_FRAME 10000u
@@ -18,8 +18,6 @@
 
 #define MX_CHECKSUM_FLAGS \
 	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
-#define MX_TUNNEL_FLAGS \
-	(RTE_MBUF_F_TX_TUNNEL_MASK | RTE_MBUF_F_TX_OUTER_IPV4 | RTE_MBUF_F_TX_OUTER_IPV6)
 
 /* The values are mlx5's. */
 enum {
@@ -27,6 +25,21 @@ enum {
 	MX_CHECKSUM_INNER_L4 = 1 << 5,
 	MX_CHECKSUM_L3 = 1 << 6,
 	MX_CHECKSUM_L4 = 1 << 7,
+	MX_CHECKSUM_INNER = MX_CHECKSUM_INNER_L3 | MX_CHECKSUM_INNER_L4,
+};
+
+/* Why a packet cannot be sent. */
+enum mx_tx_refusal {
+	MX_TX_FINE,
+	MX_TX_TOO_SHORT,
+	MX_TX_TOO_LONG,
+	MX_TX_BAD_TSO,
+	MX_TX_BAD_LENGTHS,
+	MX_TX_BAD_CHAIN,
+	MX_TX_TOO_MANY_SEGMENTS,
+	MX_TX_SCTP,
+	MX_TX_NO_TUNNEL_TSO,
+	MX_TX_NO_KEY,
 };
 
 struct mx_tx_plan {
@@ -36,13 +49,14 @@ struct mx_tx_plan {
 	uint8_t header_segs;
 	uint8_t checksums;
 	bool tagged;
+	bool sums_in_software;
+	struct mx_tunnel_plan tunnel; /* for inner checksums */
 };
 
 /* Returns MX_CHECKSUM_* bits for honoured flags, or -ENOTSUP. */
 static __rte_always_inline int
-mx_tx_checksums(const struct mx_txq *txq, uint64_t flags)
+mx_tx_checksums(uint64_t flags)
 {
-	const uint64_t tunnel = flags & RTE_MBUF_F_TX_TUNNEL_MASK;
 	const bool l3 = (flags & RTE_MBUF_F_TX_IP_CKSUM) != 0;
 	const bool l4 = (flags & (RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)) != 0;
 	const int outer = (flags & RTE_MBUF_F_TX_OUTER_IP_CKSUM) != 0 ? MX_CHECKSUM_L3 : 0;
@@ -51,23 +65,14 @@ mx_tx_checksums(const struct mx_txq *txq, uint64_t flags)
 		return -ENOTSUP;
 	if (likely((flags & MX_TUNNEL_FLAGS) == 0) || !(l3 || l4))
 		return outer | (l3 ? MX_CHECKSUM_L3 : 0) | (l4 ? MX_CHECKSUM_L4 : 0);
-	/* The adapter finds the inner headers by itself, in these tunnels alone. */
-	if (!txq->tunnels || (tunnel != 0 && tunnel != RTE_MBUF_F_TX_TUNNEL_VXLAN &&
-			      tunnel != RTE_MBUF_F_TX_TUNNEL_GRE))
-		return -ENOTSUP;
-	/* ConnectX-3 Pro does so only below IPv4. */
-	if (txq->family == MLXRING_MLX4 && (flags & RTE_MBUF_F_TX_OUTER_IPV6) != 0)
-		return -ENOTSUP;
 	return outer | (l3 ? MX_CHECKSUM_INNER_L3 : 0) | (l4 ? MX_CHECKSUM_INNER_L4 : 0);
 }
 
 static __rte_always_inline int
 mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
 {
-	unsigned int header = packet->l2_len + packet->l3_len + packet->l4_len;
+	const unsigned int header = mx_tx_l3_offset(packet) + packet->l3_len + packet->l4_len;
 
-	if ((packet->ol_flags & MX_TUNNEL_FLAGS) != 0)
-		header += packet->outer_l2_len + packet->outer_l3_len;
 	if (header < MX_MIN_TSO_HEADER || header > MX_MAX_TSO_HEADER || header > packet->pkt_len ||
 	    packet->tso_segsz == 0 || header + packet->tso_segsz > MX_MAX_FRAME ||
 	    packet->pkt_len > txq->tso_bytes)
@@ -80,32 +85,49 @@ mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct m
 	return 0;
 }
 
-/*
- * A packet of up to inline_limit bytes is inlined whole. Returns 0, -EINVAL for a packet that
- * contradicts itself or is too long, or -ENOTSUP.
- */
-static __rte_always_inline int
+static __rte_always_inline enum mx_tx_refusal
+mx_tx_plan_tunnel(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
+{
+	plan->tunnel = mx_tunnel_plan(txq, packet);
+	if (plan->tunnel.way != MX_TUNNEL_SOFTWARE)
+		return MX_TX_FINE;
+	if ((packet->ol_flags & txq->honoured_flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
+		return MX_TX_NO_TUNNEL_TSO;
+	plan->checksums &= ~MX_CHECKSUM_INNER;
+	plan->sums_in_software = true;
+	return mx_tx_can_sum(packet) ? MX_TX_FINE : MX_TX_BAD_LENGTHS;
+}
+
+/* A packet of up to inline_limit bytes is inlined whole. */
+static __rte_always_inline enum mx_tx_refusal
 mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
 	   struct mx_tx_plan *plan)
 {
 	const uint64_t flags = packet->ol_flags & txq->honoured_flags;
 	const struct mx_wqe_shape *shape = &txq->shape;
-	const int checksums = flags != 0 ? mx_tx_checksums(txq, flags) : 0;
+	const int checksums = flags != 0 ? mx_tx_checksums(flags) : 0;
+	enum mx_tx_refusal refusal = MX_TX_FINE;
 
 	if (checksums < 0)
-		return checksums;
+		return MX_TX_SCTP;
 	*plan = (struct mx_tx_plan){
 		.copied = RTE_MIN(packet->pkt_len, shape->min_inline),
 		.header_segs = shape->header_segs,
 		.checksums = checksums,
 		.tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0,
 	};
-	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0 ? mx_tx_plan_tso(txq, packet, plan) < 0
-						 : packet->pkt_len > MX_MAX_FRAME)
-		return -EINVAL;
+	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0) {
+		if (mx_tx_plan_tso(txq, packet, plan) < 0)
+			return MX_TX_BAD_TSO;
+	} else if (packet->pkt_len > MX_MAX_FRAME) {
+		return MX_TX_TOO_LONG;
+	}
 	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
 		plan->copied = packet->pkt_len;
-	if (plan->tagged && !shape->inserts_vlan)
+	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0))
+		refusal = mx_tx_plan_tunnel(txq, packet, plan);
+	/* Linux and net_mlx5 disagree on whether header offsets count a tag that is inserted. */
+	if (plan->tagged && (!shape->inserts_vlan || plan->tunnel.way == MX_TUNNEL_OFFSETS))
 		plan->copied = RTE_MAX(plan->copied, RTE_ETHER_HDR_LEN);
 	if (plan->copied > 0) {
 		plan->inlined = plan->copied + (plan->tagged ? RTE_VLAN_HLEN : 0);
@@ -114,13 +136,15 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	/* An adapter that wants headers inlined fails the queue if it gets less than 18 bytes. */
 	if (packet->pkt_len < RTE_ETHER_HDR_LEN ||
 	    (shape->min_inline > 0 && plan->inlined < MX_L2_HEADERS))
-		return -EINVAL;
-	return 0;
+		return MX_TX_TOO_SHORT;
+	return refusal;
 }
 
 /* Writes the bytes that a plan inlines. */
 void mx_tx_inline(void *to, const struct rte_mbuf *packet, const struct mx_tx_plan *plan);
 
 uint16_t mx_tx_prepare(void *queue, struct rte_mbuf **pkts, uint16_t n);
+/* Counts and frees a packet that can never be sent, and logs why. */
+void mx_txq_drop(struct mx_txq *txq, struct rte_mbuf *packet) __rte_cold;
 
 #endif

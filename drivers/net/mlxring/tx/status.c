@@ -5,10 +5,14 @@
 #include <rte_cycles.h>
 
 #include "burst.h"
-#include "family.h"
+#include "port/port.h"
 
 /* An idle adapter answers within microseconds. */
 #define LONGEST_WAIT_MS 10
+/* A stop sleeps for as long as it has slept so far, between these bounds, up to the total. */
+#define DRAIN_SHORTEST_US 10u
+#define DRAIN_LONGEST_US 5000u
+#define DRAIN_TOTAL_US 500000u
 
 /* Frees at most that many of the completed packets. */
 static uint32_t
@@ -41,6 +45,8 @@ mx_tx_done_cleanup(void *queue, uint32_t most)
 	uint32_t freed;
 	uint64_t start;
 
+	if (txq == NULL)
+		return -EINVAL;
 	if (!mx_txq_is_open(txq))
 		return 0;
 	most = most != 0 ? most : UINT32_MAX;
@@ -57,17 +63,41 @@ mx_tx_done_cleanup(void *queue, uint32_t most)
 	return freed;
 }
 
-/* As in net_mlx5, offsets count from the oldest packet. */
+void
+mx_txq_drain(struct mx_port *port, struct mx_txq *txq, unsigned int *slept_us)
+{
+	while (txq != NULL && mx_txq_path(txq) >= MX_TX_PLAIN) {
+		const unsigned int pause_us =
+			RTE_MIN(RTE_MAX(*slept_us, DRAIN_SHORTEST_US), DRAIN_LONGEST_US);
+
+		reap(txq, UINT32_MAX);
+		if (txq->path == MX_TX_FAILED || txq->head.blocks == txq->tail.blocks)
+			return;
+		/* The last packets asked for no completion. */
+		if (txq->signalled.blocks != txq->head.blocks && mx_txq_free_blocks(txq) > 0 &&
+		    txq->cq_head - txq->cq_tail < txq->signal_mask)
+			port->family->tx_signal(txq);
+		if (*slept_us >= DRAIN_TOTAL_US)
+			return;
+		/* An adapter that has gone, or a queue that is in error, is not worth the wait. */
+		if (pause_us == DRAIN_LONGEST_US &&
+		    (mx_adapter_is_gone(port->adapter) || mx_txq_check(port, txq) < 0))
+			return;
+		rte_delay_us_sleep(pause_us);
+		*slept_us += pause_us;
+	}
+}
+
+/* Offset 0 is the place of the next packet, so the newest packet has the last one. */
 int
 mx_tx_descriptor_status(void *queue, uint16_t offset)
 {
 	struct mx_txq *txq = queue;
 
-	if (offset >= txq->size)
+	if (txq == NULL || offset >= txq->size)
 		return -EINVAL;
 	if (!mx_txq_is_open(txq))
 		return RTE_ETH_TX_DESC_UNAVAIL;
 	reap(txq, UINT32_MAX);
-	return offset < txq->head.packets - txq->tail.packets ? RTE_ETH_TX_DESC_FULL
-							      : RTE_ETH_TX_DESC_DONE;
+	return offset < mx_txq_free_descs(txq) ? RTE_ETH_TX_DESC_DONE : RTE_ETH_TX_DESC_FULL;
 }

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include <rte_cycles.h>
 #include <rte_malloc.h>
 
 #include "burst.h"
@@ -10,6 +9,55 @@
 #include "port/port.h"
 #include "registration/mr.h"
 #include "rx/strides.h"
+
+/* Frees a queue that ethdev no longer has, or else keeps it for a later try. */
+static int
+discard(struct mx_port *port, struct mx_txq *txq, bool abandon)
+{
+	const int ret = mx_txq_destroy(port, txq);
+
+	if (ret < 0 && !abandon) {
+		LIST_INSERT_HEAD(&port->queues.released_tx, txq, released);
+	} else {
+		rte_free(txq->senders);
+		rte_free(txq);
+	}
+	return ret;
+}
+
+int
+mx_txq_free_released(struct mx_port *port, bool abandon)
+{
+	struct mx_txq *txq, *next;
+	int result = 0;
+
+	for (txq = LIST_FIRST(&port->queues.released_tx); txq != NULL; txq = next) {
+		int ret;
+
+		next = LIST_NEXT(txq, released);
+		LIST_REMOVE(txq, released);
+		ret = discard(port, txq, abandon);
+		result = RTE_MIN(result, ret);
+	}
+	return result;
+}
+
+/* ethdev releases a queue before it asks for the new one. If that fails, the old one lives on. */
+static void
+install(struct mx_port *port, uint16_t index, struct mx_txq *txq)
+{
+	pthread_mutex_lock(&port->adapter->lock);
+	if (txq == NULL && port->data->dev_started) {
+		LIST_FOREACH(txq, &port->queues.released_tx, released)
+			if (txq->index == index)
+				break;
+		if (txq != NULL)
+			LIST_REMOVE(txq, released);
+	}
+	mx_txq_free_released(port, false);
+	port->data->tx_queues[index] = txq;
+	pthread_mutex_unlock(&port->adapter->lock);
+}
 
 int
 mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,
@@ -24,8 +72,10 @@ mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 
 	txq = mx_queue_alloc(port, port->family->txq_size,
 			     mbufs_size + cq_size * sizeof(*txq->signals), socket);
-	if (txq == NULL)
+	if (txq == NULL) {
+		install(port, index, NULL);
 		return -ENOMEM;
+	}
 	txq->mbufs = mx_queue_tail(txq, port->family->txq_size);
 	txq->signals = RTE_PTR_ADD(txq->mbufs, mbufs_size);
 	txq->cq.size = cq_size;
@@ -40,7 +90,7 @@ mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned i
 	txq->index = index;
 	txq->home.socket = socket;
 	snprintf(txq->home.owner, sizeof(txq->home.owner), "port %u txq %u", txq->port_id, index);
-	dev->data->tx_queues[index] = txq;
+	install(port, index, txq);
 	return 0;
 }
 
@@ -51,10 +101,12 @@ mx_txq_release(struct rte_eth_dev *dev, uint16_t index)
 	struct mx_txq *txq = dev->data->tx_queues[index];
 
 	pthread_mutex_lock(&port->adapter->lock);
-	mx_txq_destroy(port, txq);
 	dev->data->tx_queues[index] = NULL;
+	if (txq != NULL && dev->data->dev_started)
+		LIST_INSERT_HEAD(&port->queues.released_tx, txq, released);
+	else if (txq != NULL)
+		discard(port, txq, false);
 	pthread_mutex_unlock(&port->adapter->lock);
-	rte_free(txq);
 }
 
 static uint64_t
@@ -105,7 +157,7 @@ mx_txq_create(struct mx_port *port, struct mx_txq *txq)
 		(enabled & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0 && !mx_strides_anywhere();
 	txq->honoured_flags = flags_for(enabled);
 	txq->tso_bytes = port->limits.tso_bytes;
-	txq->tunnels = (port->limits.tx_offloads & RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM) != 0;
+	txq->tunnels = port->limits.tx_tunnels;
 	mx_keys_init(&txq->keys, port->adapter->mrs);
 	return 0;
 }
@@ -113,22 +165,34 @@ mx_txq_create(struct mx_port *port, struct mx_txq *txq)
 void
 mx_txq_run(struct mx_port *port, struct mx_txq *txq)
 {
+	txq->error_known = false;
 	__atomic_store_n(&txq->path,
 			 txq->honoured_flags != 0 || txq->needs_extras ? MX_TX_EXTRAS : MX_TX_PLAIN,
 			 __ATOMIC_RELEASE);
 	port->data->tx_queue_state[txq->index] = RTE_ETH_QUEUE_STATE_STARTED;
 }
 
-void
+int
 mx_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 {
+	int ret;
+
 	if (txq == NULL || !txq->created)
-		return;
-	txq->created = false;
-	txq->path = MX_TX_STOPPED;
-	port->data->tx_queue_state[txq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
-	if (port->family->txq_destroy(port, txq) == 0)
+		return 0;
+	if (txq->path != MX_TX_STOPPED) {
+		txq->path = MX_TX_STOPPED;
+		port->data->tx_queue_state[txq->index] = RTE_ETH_QUEUE_STATE_STOPPED;
+		txq->error_known = true;
+		mx_txq_find_end(port, txq);
+		mx_txq_write_off(port, txq);
+	}
+	ret = port->family->txq_destroy(port, txq);
+	/* A queue that lives on can still give up its packets, once it reads none of them. */
+	if (ret == 0 || (txq->tail.packets != txq->head.packets &&
+			 port->family->txq_set_ready(port, txq, false) == 0))
 		mx_txq_free(txq, txq->head.packets);
+	txq->created = txq->lingers = ret < 0;
+	return ret;
 }
 
 int
@@ -139,7 +203,9 @@ mx_txq_start(struct rte_eth_dev *dev, uint16_t index)
 	int ret;
 
 	pthread_mutex_lock(&port->adapter->lock);
-	ret = txq->created ? 0 : mx_txq_create(port, txq);
+	ret = txq->lingers ? mx_txq_destroy(port, txq) : 0;
+	if (ret == 0 && !txq->created)
+		ret = mx_txq_create(port, txq);
 	if (ret == 0)
 		mx_txq_run(port, txq);
 	pthread_mutex_unlock(&port->adapter->lock);
@@ -152,9 +218,12 @@ mx_txq_stop(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct mx_port *port = mx_port_of(dev);
 
-	rte_delay_us_sleep(MX_TX_DRAIN_US);
+	struct mx_txq *txq = dev->data->tx_queues[index];
+	int ret;
+
 	pthread_mutex_lock(&port->adapter->lock);
-	mx_txq_destroy(port, dev->data->tx_queues[index]);
+	mx_txq_drain(port, txq, &(unsigned int){0});
+	ret = mx_txq_destroy(port, txq);
 	pthread_mutex_unlock(&port->adapter->lock);
-	return 0;
+	return ret;
 }

@@ -5,6 +5,9 @@
 #ifndef MX_TXQ_H
 #define MX_TXQ_H
 
+#include <sys/queue.h>
+
+#include "adapter/caps.h"
 #include "queue/cq.h"
 #include "queue/data_seg.h"
 #include "queue/home.h"
@@ -22,9 +25,6 @@
 #define MX_TX_SIGNAL_PACKETS 32u
 /* Long WQEs fill the SQ with few packets, so one is also due, at most this often per lap. */
 #define MX_TX_SIGNALS_PER_LAP 4u
-
-/* The last packets were accepted without a completion to wait for. A stop lets them leave. */
-#define MX_TX_DRAIN_US 1000
 
 /* What a burst does with a queue. */
 enum mx_tx_path {
@@ -75,11 +75,20 @@ struct mx_txq {
 	struct mx_wqe_shape shape;
 	uint32_t tso_bytes;
 	struct mx_trouble trouble;
-	uint16_t failed_block;
-	bool tunnels;
+	struct mx_log_limit drop_log;
+	struct mx_tx_tunnels tunnels;
+	/* By slot, once a secondary has sent: who sent a packet with an external buffer */
+	uint32_t *senders;
+	uint32_t watched_cq_tail; /* these two serve mx_txq_watch() */
+	uint64_t watched_since;
+	uint32_t unsent_from; /* the first block that the device has not sent, if end_known */
+	bool end_known;
+	bool error_known; /* the present failure needs no further log line */
 	bool needs_extras; /* says the family */
 	bool deferred;
 	bool created; /* it has device objects */
+	bool lingers; /* it has stopped, but the adapter would not destroy those */
+	LIST_ENTRY(mx_txq) released;
 	enum mlxring_family family;
 	uint64_t offloads;
 	uint16_t port_id;
@@ -99,7 +108,10 @@ void mx_txq_release(struct rte_eth_dev *dev, uint16_t index);
 void mx_txq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *info);
 int mx_txq_create(struct mx_port *port, struct mx_txq *txq);
 void mx_txq_run(struct mx_port *port, struct mx_txq *txq);
-void mx_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+/* After a failure the queue is stopped all the same, and the call can be repeated. */
+int mx_txq_destroy(struct mx_port *port, struct mx_txq *txq);
+/* Frees the queues that ethdev has released. Those that linger stay, unless they are abandoned. */
+int mx_txq_free_released(struct mx_port *port, bool abandon);
 int mx_txq_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_txq_stop(struct rte_eth_dev *dev, uint16_t index);
 
@@ -119,12 +131,30 @@ mx_txq_is_open(struct mx_txq *txq)
 	return mx_txq_path(txq) >= MX_TX_PLAIN;
 }
 
+/* recovery.c */
+/* For a bad completion, or a device that has been asked. The first call for a failure counts. */
+void mx_txq_sent_up_to(struct mx_txq *txq, uint32_t block, uint32_t mask) __rte_cold;
+/* Halts a queue that has WQEs left, and finds out which of them it had sent. */
+void mx_txq_find_end(struct mx_port *port, struct mx_txq *txq);
+/* Then moves the others from the sent packets to the errors, and empties the SQ. */
+void mx_txq_write_off(const struct mx_port *port, struct mx_txq *txq);
+/* Asks the device whether the queue is in error. If so, its next burst restarts it. */
+int mx_txq_check(struct mx_port *port, struct mx_txq *txq);
+
+/* For a burst that sent nothing while a completion is due. Checks a queue that stays so. */
+void mx_txq_watch(struct mx_txq *txq) __rte_cold;
+
+/* senders.c. Takes the external buffers of other processes off n packets from this slot on. */
+void mx_txq_return_buffers(struct mx_txq *txq, uint32_t slot, uint32_t n);
+
 /* status.c */
+/* Before a stop: waits for the packets to leave. The queues of one stop share *slept_us. */
+void mx_txq_drain(struct mx_port *port, struct mx_txq *txq, unsigned int *slept_us);
 int mx_tx_done_cleanup(void *queue, uint32_t most);
 int mx_tx_descriptor_status(void *queue, uint16_t offset);
 
-/* orphans.c. A mempool callback; arg is the adapter. */
-void mx_tx_on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg);
+/* orphans.c. For a pool that is being freed. The queues of one such event share *waited. */
+void mx_txq_forget_pool(struct mx_txq *txq, struct rte_mempool *pool, bool *waited);
 
 /* Frees sent packets of any kind. */
 void mx_free_any(struct rte_mbuf **mbufs, uint32_t n);

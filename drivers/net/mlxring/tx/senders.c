@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * An external buffer's callback is an address in the process that sent it, yet another process can
+ * be the one to finish the packet: by stopping the port, or by sending on the same queue. So a
+ * secondary notes which packets with such buffers are its own, and buffers go back to their sender.
+ */
+
+#include <rte_malloc.h>
+
+#include "multiprocess/ipc.h"
+#include "senders.h"
+
+uint32_t mx_sender;
+eth_tx_burst_t mx_secondary_bursts[RTE_MAX_ETHPORTS];
+
+static bool
+has_callback(const struct rte_mbuf *mbuf)
+{
+	return RTE_MBUF_HAS_EXTBUF(mbuf) && !RTE_MBUF_HAS_PINNED_EXTBUF(mbuf);
+}
+
+uint16_t
+mx_secondary_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n)
+{
+	struct mx_txq *txq = queue;
+	const uint32_t first = txq->head.packets;
+
+	if (unlikely(txq->senders == NULL)) {
+		txq->senders = rte_calloc("mlxring_senders", txq->size, sizeof(*txq->senders), 0);
+		if (txq->senders == NULL) {
+			mx_report(&txq->drop_log,
+				  "%s cannot send from a secondary process, since EAL is out of "
+				  "memory; raise -m, --socket-mem or --socket-limit",
+				  txq->home.owner);
+			return 0;
+		}
+	}
+	n = mx_secondary_bursts[txq->port_id](queue, pkts, n);
+	for (uint32_t i = first, end = txq->head.packets, mask = txq->size - 1; i != end; i++) {
+		const struct rte_mbuf *mbuf = txq->mbufs[i & mask];
+
+		while (unlikely(mbuf->next != NULL) && !RTE_MBUF_HAS_EXTBUF(mbuf))
+			mbuf = mbuf->next;
+		if (RTE_MBUF_HAS_EXTBUF(mbuf))
+			txq->senders[i & mask] = mx_sender;
+	}
+	return n;
+}
+
+/* Leaves the buffer's reference to the caller. Its shared info may not even be mapped here. */
+static struct mx_buffer
+take_buffer(struct rte_mbuf *mbuf)
+{
+	const struct mx_buffer buffer = {mbuf->buf_addr, mbuf->shinfo};
+	struct rte_mbuf_ext_shared_info unowned = {.refcnt = 2};
+
+	mbuf->shinfo = &unowned;
+	rte_pktmbuf_detach(mbuf);
+	mbuf->shinfo = NULL;
+	return buffer;
+}
+
+static void
+send_back(struct mx_buffers *buffers)
+{
+	if (buffers->count > 0)
+		mx_ipc_return(buffers);
+	buffers->count = 0;
+}
+
+void
+mx_txq_return_buffers(struct mx_txq *txq, uint32_t slot, uint32_t n)
+{
+	struct mx_buffers buffers = {0};
+
+	for (; n > 0; n--, slot++) {
+		const uint32_t sender = txq->senders[slot];
+
+		txq->senders[slot] = 0;
+		for (struct rte_mbuf *mbuf = txq->mbufs[slot]; sender != mx_sender && mbuf != NULL;
+		     mbuf = mbuf->next) {
+			if (!has_callback(mbuf) || rte_mbuf_refcnt_read(mbuf) != 1)
+				continue;
+			if (buffers.sender != sender || buffers.count == RTE_DIM(buffers.at))
+				send_back(&buffers);
+			buffers.sender = sender;
+			buffers.at[buffers.count++] = take_buffer(mbuf);
+		}
+	}
+	send_back(&buffers);
+}
+
+void
+mx_buffers_release(const struct mx_buffers *buffers)
+{
+	for (const struct mx_buffer *at = buffers->at; at < buffers->at + buffers->count; at++)
+		if (rte_mbuf_ext_refcnt_update(at->info, -1) == 0)
+			at->info->free_cb(at->addr, at->info->fcb_opaque);
+}
