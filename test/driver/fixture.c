@@ -45,7 +45,14 @@ fixture_probe(unsigned int nic, const char *devargs, struct rte_mempool *pool)
 void
 fixture_run(const struct fixture *fixture)
 {
-	CHECK_EQ(port_configure(fixture->port, &fixture->config), 0);
+	const uint16_t room =
+		rte_pktmbuf_data_room_size(fixture->config.pool) - RTE_PKTMBUF_HEADROOM;
+	struct port_config config = fixture->config;
+
+	/* The interface keeps its own MTU, so frames that are too long for the mbufs can arrive. */
+	if (room == RTE_ETHER_MTU + RTE_ETHER_HDR_LEN)
+		config.mtu = RTE_ETHER_MTU - RTE_VLAN_HLEN;
+	CHECK_EQ(port_configure(fixture->port, &config), 0);
 	CHECK_EQ(port_start(fixture->port), 0);
 }
 

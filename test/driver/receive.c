@@ -39,10 +39,10 @@ CASE(receive_resumes_after_the_pool_ran_dry)
 CASE(an_oversize_frame_costs_only_itself)
 {
 	struct rte_mempool *pool = rte_pktmbuf_pool_create(
-		"short", 256, 0, 0, RTE_PKTMBUF_HEADROOM + RTE_ETHER_MAX_LEN, 0);
+		"short", 256, 0, 0, RTE_PKTMBUF_HEADROOM + RTE_ETHER_MAX_LEN - 4, 0);
 	struct fixture fixture = fixture_start(pool);
-	struct frame good = fixture_frame(&fixture, 0, 1518),
-		     bad = fixture_frame(&fixture, 1, 1519);
+	struct frame good = fixture_frame(&fixture, 0, 1514),
+		     bad = fixture_frame(&fixture, 1, 1515);
 	struct rte_mbuf *mbufs[3];
 
 	for (int i = 0; i < 1000; i++) {

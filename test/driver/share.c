@@ -295,9 +295,9 @@ CASE(an_oversize_frame_counts_for_its_member)
 {
 	struct frame frame;
 
-	pool = rte_pktmbuf_pool_create("short", POOL_SIZE, 0, 0, RTE_PKTMBUF_HEADROOM + 1518, 0);
+	pool = rte_pktmbuf_pool_create("short", POOL_SIZE, 0, 0, RTE_PKTMBUF_HEADROOM + 1514, 0);
 	start_members(2);
-	frame = fixture_frame(&members[1], 0, 1519);
+	frame = fixture_frame(&members[1], 0, 1515);
 	for (int i = 0; i < 200; i++) {
 		inject(&members[1], &frame);
 		pass_frames(1, 0, 1);

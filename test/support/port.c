@@ -65,6 +65,7 @@ int
 port_configure(uint16_t port, const struct port_config *config)
 {
 	struct rte_eth_conf conf = {
+		.rxmode.mtu = config->mtu,
 		.rxmode.offloads = config->rx_offloads,
 		.txmode.offloads = config->tx_offloads,
 	};

@@ -25,6 +25,7 @@ extern const uint8_t port_rss_key[PORT_RSS_KEY_LEN];
 struct port_config {
 	struct rte_mempool *pool;
 	uint16_t queues; /* each way */
+	uint16_t mtu; /* 0 for the default */
 	uint16_t rx_descriptors;
 	uint16_t tx_descriptors;
 	uint64_t rx_offloads;

@@ -342,15 +342,9 @@ mx_mr_table_destroy(struct mx_mr_table *table)
 	rte_mempool_event_callback_unregister(on_pool_event, table);
 	rte_mem_event_callback_unregister(CALLBACK_NAME, table);
 	for (int kind = 0; kind < MX_INDEX_KINDS; kind++) {
-		if (!LIST_EMPTY(&table->regions))
+		if (table->indexes[kind].ranges != NULL)
 			mx_ranges_cut(table, kind, (struct extent){0, UINTPTR_MAX}, false);
 		mx_index_close(&table->indexes[kind]);
-	}
-	mx_regions_sweep(table);
-	/* The kernel takes the rest with the context. */
-	for (struct mx_region *next; !LIST_EMPTY(&table->retired); table->retired.lh_first = next) {
-		next = LIST_NEXT(LIST_FIRST(&table->retired), link);
-		free(LIST_FIRST(&table->retired));
 	}
 	mx_index_close(&table->mappings);
 	pthread_mutex_destroy(&table->lock);

@@ -103,6 +103,27 @@ mx_range_drop(struct mx_mr_table *table, enum mx_index_kind kind, const struct m
 	put_region(table, region);
 }
 
+/*
+ * libibverbs' fork protection is corrupted by deregistering memory that has gone. So this is the
+ * last try for a retired region in it, which otherwise lasts until the adapter is closed.
+ */
+static void
+give_up_retired(struct mx_mr_table *table, struct extent gone)
+{
+	struct mx_region *region, *next;
+
+	for (region = LIST_FIRST(&table->retired); region != NULL; region = next) {
+		const struct extent whole = extent_of(region->mr->addr, region->mr->length);
+
+		next = LIST_NEXT(region, link);
+		if (whole.start < gone.end && gone.start < whole.end) {
+			ibv_dereg_mr(region->mr);
+			LIST_REMOVE(region, link);
+			free(region);
+		}
+	}
+}
+
 void
 mx_ranges_cut(struct mx_mr_table *table, enum mx_index_kind kind, struct extent gone,
 	      bool spare_held)
@@ -127,4 +148,5 @@ mx_ranges_cut(struct mx_mr_table *table, enum mx_index_kind kind, struct extent 
 		put_region(table, region);
 		range = mx_index_search(&table->indexes[kind], whole.start);
 	}
+	give_up_retired(table, gone);
 }

@@ -40,7 +40,7 @@ struct mx_mr_table {
 
 /* The caller of these holds the lock. */
 int mx_region_add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool);
-/* Tries to deregister the retired regions, oldest last, until one is refused. */
+/* Tries to deregister the retired regions, until one is refused. */
 void mx_regions_sweep(struct mx_mr_table *table);
 void mx_range_drop(struct mx_mr_table *table, enum mx_index_kind kind,
 		   const struct mx_range *range);
