@@ -18,8 +18,8 @@
 #include "cables.h"
 #include "launcher.h"
 #include "namespace.h"
+#include "preload/sysfs/sysfs.h"
 #include "setup/capture.h"
-#include "setup/sysfs.h"
 
 static char sysfs_root[PATH_MAX];
 

@@ -6,14 +6,12 @@ install_headers('include/mlxsim.h')
 
 # What the launcher shares with the library.
 mlxsim_setup = declare_dependency(include_directories: '.',
-        sources: files('fault/spec.c', 'setup/capture.c', 'setup/config.c', 'setup/route.c',
-                'setup/shared.c', 'setup/sysfs.c'))
+        sources: files('preload/sysfs/sysfs.c', 'setup/capture.c', 'setup/config.c',
+                'setup/fault_spec.c', 'setup/route.c', 'setup/shared.c'))
 
-mlxsim_sources = files('control.c', 'device.c', 'engine.c', 'fds.c', 'interpose.c', 'object.c',
-        'rules.c')
-foreach folder : ['uverbs', 'memory', 'queue', 'frame', 'wire', 'fault', 'record', 'mlx4', 'mlx5']
-    subdir(folder)
-endforeach
+mlxsim_sources = files('base/util.c')
+subdir('device')
+subdir('preload')
 
 mlxsim_library = shared_module('mlxsim',
         mlxsim_sources,

@@ -2,8 +2,8 @@
 
 /* The pcap file. The launcher begins and ends it, and every process appends whole records. */
 
-#ifndef MLXSIM_CAPTURE_H
-#define MLXSIM_CAPTURE_H
+#ifndef MLXSIM_SETUP_CAPTURE_H
+#define MLXSIM_SETUP_CAPTURE_H
 
 #include <stddef.h>
 #include <stdint.h>

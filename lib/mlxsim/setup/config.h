@@ -2,15 +2,15 @@
 
 /* What the launcher tells the library, and the names that both give to an adapter. */
 
-#ifndef MLXSIM_CONFIG_H
-#define MLXSIM_CONFIG_H
+#ifndef MLXSIM_SETUP_CONFIG_H
+#define MLXSIM_SETUP_CONFIG_H
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#include "base/util.h"
 
 #define MAX_NICS 8 /* one per PCI function */
 #define MAX_NIC_PORTS 2

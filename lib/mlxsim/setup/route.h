@@ -2,13 +2,12 @@
 
 /* Requests to the kernel's rtnetlink. */
 
-#ifndef MLXSIM_ROUTE_H
-#define MLXSIM_ROUTE_H
-
-#include <stddef.h>
-#include <stdint.h>
+#ifndef MLXSIM_SETUP_ROUTE_H
+#define MLXSIM_SETUP_ROUTE_H
 
 #include <linux/rtnetlink.h>
+#include <stddef.h>
+#include <stdint.h>
 
 struct route_message {
 	struct nlmsghdr header;

@@ -2,13 +2,13 @@
 
 /* What every process under one launcher sees of the adapters: a file that they all map. */
 
-#ifndef MLXSIM_SHARED_H
-#define MLXSIM_SHARED_H
+#ifndef MLXSIM_SETUP_SHARED_H
+#define MLXSIM_SETUP_SHARED_H
 
 #include <stdatomic.h>
 
 #include "config.h"
-#include "fault/spec.h"
+#include "fault_spec.h"
 
 enum cast {
 	UNICAST,

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the device asks of the front end that presents it to software. These calls are the device's
+ * only way up. The device holds the model's lock during each. */
+
+#ifndef MLXSIM_DEVICE_CORE_FRONT_END_H
+#define MLXSIM_DEVICE_CORE_FRONT_END_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct nic;
+struct object;
+struct registration;
+
+enum object_event {
+	RAISED_COMPLETION, /* An armed CQ has a new completion. */
+	RAISED_ERROR, /* A queue has gone to ERR without a CQE that says so. */
+	RAISED_LAST_WQE, /* A queue in ERR will take no more WQEs from its shared ring. */
+};
+
+/* What the host's Ethernet driver has made of a port. */
+struct port_state {
+	bool up;
+	bool link; /* Both ends of the cable are up. */
+	size_t mtu;
+};
+
+/* "end" is an index into the table of all ports. An int result is 0 or a negative errno. */
+struct front_end {
+	/* Returns where the device can read and write a registration's bytes, from an offset on. */
+	uint8_t *(*dma_address)(const struct registration *memory, uint64_t offset);
+	/* Passes an event on to the software that waits for it. */
+	void (*event)(struct object *object, enum object_event event);
+	/* The object is being destroyed, so the front end frees what it keeps for the object. */
+	void (*forget)(struct object *object);
+
+	/* Lets the front end notice changes of link, and adapters that have been removed. */
+	void (*poll)(void);
+	int (*remove_adapter)(struct nic *nic);
+
+	int (*set_plugged)(unsigned int end, bool plugged);
+	struct port_state (*read_port)(unsigned int end);
+	/* Reads the port's own MAC address. Returns false if the port has gone. */
+	bool (*read_address)(unsigned int end, uint8_t *mac);
+	/* Whether the host's Ethernet driver receives frames for this MAC address. */
+	bool (*has_address)(unsigned int end, const uint8_t *mac);
+};
+
+#endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The adapters, their users, and the lock that guards the whole model. */
+
+#ifndef MLXSIM_DEVICE_CORE_SIM_H
+#define MLXSIM_DEVICE_CORE_SIM_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "fault_state.h"
+#include "front_end.h"
+#include "mlxsim.h"
+#include "setup/config.h"
+
+#define COMPLETION_VECTORS 8
+
+struct nic;
+struct object;
+struct packet;
+
+/* What differs between the devices of the two families. */
+struct family {
+	/* Executes the send work that is due. */
+	void (*transmit)(struct nic *nic);
+	void (*receive)(struct nic *nic, const struct packet *packet);
+	/* Writes the completions that a pass has left outstanding. */
+	void (*complete)(struct nic *nic);
+	/* For faults. is_ready() and fail_queue() take only an object that is_queue() accepts. */
+	bool (*is_queue)(const struct object *object, enum side side);
+	bool (*is_ready)(const struct object *queue);
+	void (*fail_queue)(struct object *queue);
+};
+
+struct nic {
+	unsigned int index;
+	char name[16];
+	const struct nic_config *config;
+	const struct family *family;
+	struct mlxsim_counters counters;
+	LIST_HEAD(, object) objects; /* newest first */
+	bool removed; /* and this process has noticed */
+	bool hold_next; /* The next frame on a shared ring has its completion withheld... */
+	unsigned int hold_round; /* ...until this changes. */
+	struct fault_state faults;
+	unsigned int bond_turn; /* how many QPs an mlx4 bond has given a port */
+};
+
+/* One user of an adapter. It owns objects, and can name only its own. */
+struct context {
+	LIST_ENTRY(context) link;
+	struct nic *nic;
+	bool ready; /* The front end has set it up, and family_state with it. */
+	bool raw; /* It may send raw Ethernet frames, as its creator had CAP_NET_RAW. */
+	uint32_t next_handle;
+	void *family_state; /* mlx4: its struct uar; mlx5: the page that shows the clock */
+};
+
+struct sim {
+	struct config config;
+	const struct front_end *front_end;
+	bool trace;
+	struct nic nics[MAX_NICS];
+	LIST_HEAD(, context) contexts;
+};
+
+extern struct sim sim;
+
+static inline bool
+nic_has_port(const struct nic *nic, uint64_t port)
+{
+	return port >= 1 && port <= nic->config->port_count;
+}
+
+void sim_lock(void);
+void sim_unlock(void);
+/* Whether another thread waits for the lock. */
+bool sim_lock_is_wanted(void);
+/* Whether the calling thread holds the lock. */
+bool sim_lock_is_held(void);
+/* For the child of a fork(), which has none of the threads that were waiting. */
+void sim_forget_waiters(void);
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A pass of the device, and the thread that makes passes. In step mode there is no thread. */
+
+#ifndef MLXSIM_DEVICE_ENGINE_ENGINE_H
+#define MLXSIM_DEVICE_ENGINE_ENGINE_H
+
+#include <stdint.h>
+
+/* Lets every adapter send and receive what is due. Returns the number of frames moved. */
+unsigned int engine_pass(void);
+
+void engine_init(void);
+/* Both need the model's lock free. */
+int engine_start(void);
+void engine_stop(void);
+
+#endif

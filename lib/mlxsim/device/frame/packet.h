@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What an adapter's parser learns from a frame. */
+
+#ifndef MLXSIM_DEVICE_FRAME_PACKET_H
+#define MLXSIM_DEVICE_FRAME_PACKET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define TOEPLITZ_KEY_SIZE 40
+
+enum tunnel {
+	TUNNEL_NONE,
+	TUNNEL_VXLAN, /* on UDP port 4789 */
+	TUNNEL_GRE, /* version 0, around Ethernet (as in NVGRE), IPv4 or IPv6 */
+	TUNNEL_GENEVE, /* version 0 on UDP port 6081, around the same three */
+};
+
+/* A frame's outer headers, or those inside its tunnel. Pointers lead into the frame. */
+struct packet {
+	const uint8_t *data;
+	size_t length;
+	unsigned int port; /* at which it arrived, from 1 */
+	uint16_t vlan_type; /* of the first tag, or 0 */
+	uint16_t vlan_tci;
+	uint16_t ethertype; /* after the tags */
+	uint8_t ip_version; /* 0 without a whole IP header */
+	uint8_t ip_protocol;
+	bool ip_options;
+	bool fragment;
+	const uint8_t *l3; /* a whole IP header, or NULL */
+	const uint8_t *ip_payload; /* after options and extension headers; NULL if they are cut */
+	const uint8_t *addresses; /* source, then destination */
+	size_t address_size;
+	const uint8_t *l4; /* a whole TCP or UDP header, or NULL */
+	bool tcp_ack;
+	bool tcp_data;
+	bool l3_ok;
+	bool l4_ok;
+	enum tunnel tunnel;
+	const uint8_t *tunnel_header; /* a whole header with its options, or NULL */
+};
+
+static inline size_t
+bytes_left(const struct packet *packet, const uint8_t *from)
+{
+	return packet->data + packet->length - from;
+}
+
+/* The frame is at least an Ethernet header long. */
+void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
+/* Looks for Geneve in a parsed frame, which only some adapters do. */
+void packet_find_geneve(struct packet *packet);
+/* Parses data that starts with an IP header. */
+void packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype);
+
+/*
+ * Parses what a tunnel carries, and returns false if there is no tunnel. The result serves wherever
+ * a frame does. A tunnel may carry IP without Ethernet, and then data is the same as l3.
+ */
+bool packet_parse_inner(struct packet *inner, const struct packet *outer);
+
+/* RFC 1071. Correct data sums to 0xffff. */
+uint16_t ones_sum(uint32_t sum, const uint8_t *data, size_t length);
+
+/* The input is at most 4 bytes shorter than the key. */
+uint32_t toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length);
+
+/* Hashes the addresses of an IP frame, and its ports if they are asked for and present. */
+uint32_t packet_hash(const struct packet *packet, const uint8_t key[TOEPLITZ_KEY_SIZE], bool ports);
+
+#endif

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Arming a CQ, and the one event that follows. */
+
+#include "queues.h"
+
+/* The acquire pairs with the barrier between the record and the doorbell. */
+static uint32_t
+arm_record(const struct cq *cq)
+{
+	return __atomic_load_n((uint32_t *)(cq->record.addr + CQ_ARM_RECORD), __ATOMIC_ACQUIRE);
+}
+
+static uint32_t
+field_of(uint32_t word, uint32_t field)
+{
+	return get((const uint8_t *)&word, field);
+}
+
+static void
+fire(struct cq *cq)
+{
+	cq->arming.command = 0;
+	cq->arming.events++;
+	object_raise(&cq->base, RAISED_COMPLETION);
+}
+
+/* Whether entries at or after the index have been written, up to the given end. */
+static bool
+is_ahead(uint32_t end, uint32_t index)
+{
+	const uint32_t distance = (end - index) & CQ_RECORD_MASK;
+
+	return distance != 0 && distance <= CQ_RECORD_MASK / 2;
+}
+
+/*
+ * A request's sequence number is one more than the events that the program has read. ASSUMED: one
+ * that was written before the last event was read counts for nothing.
+ */
+static void
+arm(struct cq *cq, uint32_t record)
+{
+	const unsigned int command = field_of(record, ARM_COMMAND);
+	const unsigned int sequence = field_of(record, ARM_SEQUENCE);
+	const uint32_t index = field_of(record, ARM_INDEX);
+	struct arming *arming = &cq->arming;
+
+	arming->record = record;
+	if (arming->events > 0 && sequence == arming->events % ARM_SEQUENCES)
+		return;
+	if ((command != ARM_SOLICITED && command != ARM_NEXT) ||
+	    sequence != (arming->events + 1) % ARM_SEQUENCES || is_ahead(index, cq->producer)) {
+		rule_broken(RULE_BAD_DOORBELL, &cq->base,
+			    "armed with command %u, sequence number %u and index %u, after %u "
+			    "events and %u entries",
+			    command, sequence, index, arming->events,
+			    cq->producer & CQ_RECORD_MASK);
+		return;
+	}
+	if (arming->command != ARM_NEXT)
+		arming->command = command;
+	if (command == ARM_NEXT ? is_ahead(cq->producer, index)
+				: arming->has_error && is_ahead(arming->error_end, index))
+		fire(cq);
+}
+
+/* The doorbell is the record with the CQ's number in place of the index, and then the index. */
+static void
+check_doorbell(const struct cq *cq, const uint32_t doorbell[2], uint32_t record)
+{
+	uint32_t joined = doorbell[0];
+
+	set((uint8_t *)&joined, ARM_INDEX, field_of(doorbell[1], ARM_INDEX));
+	if (joined != record)
+		rule_broken(RULE_BAD_DOORBELL, &cq->base,
+			    "the doorbell says %#x, but the arm record %#x", be32toh(joined),
+			    be32toh(record));
+}
+
+void
+mlx4_arm_doorbell(struct cq *cq, const uint32_t doorbell[2])
+{
+	const bool named = doorbell != NULL;
+	uint32_t record;
+
+	if (named ? !window_reach(&cq->record, &cq->base) : window_is_stale(&cq->record))
+		return;
+	record = arm_record(cq);
+	/* With a device thread, the record may belong to the next doorbell already. */
+	if (named && sim.config.stepped)
+		check_doorbell(cq, doorbell, record);
+	if (named || record != cq->arming.record)
+		arm(cq, record);
+}
+
+void
+mlx4_arm_watch(struct cq *cq)
+{
+	if (!cq->has_listener || window_is_stale(&cq->record) ||
+	    arm_record(cq) == cq->arming.record)
+		return;
+	cq->arming.record = arm_record(cq);
+	rule_broken(RULE_MISSING_DOORBELL, &cq->base,
+		    "its arm record has changed, but no doorbell has followed");
+}
+
+/* No Ethernet frame is solicited, so only errors count as such. */
+void
+mlx4_arm_completion(struct cq *cq, bool error)
+{
+	if (error) {
+		cq->arming.has_error = true;
+		cq->arming.error_end = cq->producer;
+	}
+	if (cq->arming.command == ARM_NEXT || (cq->arming.command == ARM_SOLICITED && error))
+		fire(cq);
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Arming a CQ. */
+
+#include <string.h>
+
+#include "queues.h"
+
+/* No request looks like this, since it has reserved bits set. */
+#define ARM_TAKEN UINT32_MAX
+#define ARM_SEQUENCES 4
+
+static void
+fire(struct cq *cq)
+{
+	cq->armed = false;
+	cq->has_fired = true;
+	cq->fired_sequence = get(cq->request, ARM_SEQUENCE);
+	object_raise(&cq->base, RAISED_COMPLETION);
+}
+
+void
+arm_completed(struct cq *cq, bool failed)
+{
+	if (cq->armed && (failed || !get(cq->request, ARM_SOLICITED)))
+		fire(cq);
+}
+
+/*
+ * Doorbells overwrite each other in their page, and a request may equal what its record held
+ * before. So the model marks each request that it takes, which an adapter does not do.
+ */
+static uint32_t
+take_request(const struct cq *cq)
+{
+	if (window_is_stale(&cq->record))
+		return ARM_TAKEN;
+	return __atomic_exchange_n((uint32_t *)(cq->record.addr + RECORD_CQ_ARM), ARM_TAKEN,
+				   __ATOMIC_ACQUIRE);
+}
+
+void
+arm_init(struct cq *cq)
+{
+	take_request(cq);
+	memset(cq->request, 0xff, sizeof(cq->request));
+}
+
+/* ASSUMED: the first request may have any number. net_mlx5 keeps counting on a new CQ. */
+static void
+arm(struct cq *cq)
+{
+	const unsigned int sequence = get(cq->request, ARM_SEQUENCE);
+
+	/* The program has not yet read the event that answers this request. */
+	if (cq->has_fired && sequence == cq->fired_sequence)
+		return;
+	if (cq->has_fired && sequence != (cq->fired_sequence + 1) % ARM_SEQUENCES) {
+		rule_broken(RULE_BAD_DOORBELL, &cq->base,
+			    "armed with sequence number %u after an event for %u", sequence,
+			    cq->fired_sequence);
+		return;
+	}
+	cq->armed = true;
+	if (get(cq->request, ARM_CONSUMER) != (cq->producer & CQ_INDEX_MASK))
+		arm_completed(cq, false);
+}
+
+/* The device thread may have taken this doorbell's request already, and even a later one. */
+static bool
+lacks_request(const struct cq *cq, const uint8_t *doorbell)
+{
+	if (window_is_stale(&cq->record))
+		return false;
+	if (sim.config.stepped)
+		return memcmp(doorbell, cq->request, sizeof(cq->request)) != 0;
+	return !cq->armed && !cq->has_fired;
+}
+
+void
+arm_doorbell(struct cq *cq, const uint8_t *doorbell)
+{
+	const uint32_t request = take_request(cq);
+
+	if (request != ARM_TAKEN) {
+		memcpy(cq->request, &request, sizeof(request));
+		arm(cq);
+	} else if (doorbell != NULL && lacks_request(cq, doorbell)) {
+		rule_broken(RULE_BAD_DOORBELL, &cq->base, "armed without a request in its record");
+	}
+}

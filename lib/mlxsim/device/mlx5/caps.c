@@ -1,0 +1,217 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the adapter says about itself. A capability that is not set here is not modelled. */
+
+#include "caps.h"
+
+#include "clock.h"
+#include "mailbox.h"
+
+enum {
+	PAGE_GENERAL = 0,
+	PAGE_ETHERNET = 1,
+	PAGE_FLOW_TABLE = 7,
+};
+
+enum {
+	GENERAL_VHCA_ID = FIELD(0x30, 16),
+	GENERAL_LOG_MAX_CQ_SZ = FIELD(0xc8, 8),
+	GENERAL_LOG_MAX_CQ = FIELD(0xdb, 5),
+	GENERAL_LOG_MAX_MKEY = FIELD(0xea, 6),
+	GENERAL_LOG_MAX_MRW_SZ = FIELD(0x109, 7),
+	GENERAL_MAX_QP_CNT = FIELD(0x186, 10),
+	GENERAL_ETH_VIRT = FIELD(0x1a3, 1),
+	GENERAL_NIC_FLOW_TABLE = FIELD(0x1a6, 1),
+	GENERAL_PORT_TYPE = FIELD(0x1b6, 2),
+	GENERAL_NUM_PORTS = FIELD(0x1b8, 8),
+	GENERAL_CQE_VERSION = FIELD(0x1fc, 4),
+	GENERAL_STRIDING_RQ = FIELD(0x201, 1),
+	GENERAL_ETH_NET_OFFLOADS = FIELD(0x21c, 1),
+	GENERAL_CQ_OI = FIELD(0x220, 1),
+	GENERAL_LOG_PG_SZ = FIELD(0x258, 8),
+	GENERAL_BF = FIELD(0x260, 1),
+	GENERAL_LOG_BF_REG_SIZE = FIELD(0x26b, 5),
+	GENERAL_NUM_LAG_PORTS = FIELD(0x27c, 4),
+	GENERAL_MAX_WQE_SZ_SQ = FIELD(0x290, 16),
+	GENERAL_MAX_WQE_SZ_RQ = FIELD(0x2b0, 16),
+	GENERAL_LOG_MAX_TRANSPORT_DOMAIN = FIELD(0x323, 5),
+	GENERAL_LOG_MAX_PD = FIELD(0x32b, 5),
+	GENERAL_LOG_MAX_RQ = FIELD(0x363, 5),
+	GENERAL_LOG_MAX_SQ = FIELD(0x36b, 5),
+	GENERAL_LOG_MAX_TIR = FIELD(0x373, 5),
+	GENERAL_LOG_MAX_TIS = FIELD(0x37b, 5),
+	GENERAL_BASIC_CYCLIC_RCV_WQE = FIELD(0x380, 1),
+	GENERAL_MEM_RQ_RMP = FIELD(0x382, 1),
+	GENERAL_LOG_MAX_RMP = FIELD(0x383, 5),
+	GENERAL_LOG_MAX_RQT = FIELD(0x38b, 5),
+	GENERAL_LOG_MAX_RQT_SIZE = FIELD(0x393, 5),
+	GENERAL_EXT_STRIDE_NUM_RANGE = FIELD(0x3a0, 1),
+	GENERAL_LOG_MAX_STRIDE_SZ_RQ = FIELD(0x3a3, 5),
+	GENERAL_LOG_MIN_STRIDE_SZ_RQ = FIELD(0x3ab, 5),
+	GENERAL_LOG_MAX_STRIDE_SZ_SQ = FIELD(0x3b3, 5),
+	GENERAL_LOG_MIN_STRIDE_SZ_SQ = FIELD(0x3bb, 5),
+	GENERAL_LOG_MAX_WQ_SZ = FIELD(0x3db, 5),
+	GENERAL_LOG_MAX_UCTX = FIELD(0x463, 5),
+	GENERAL_LOG_MAX_UMEM = FIELD(0x46b, 5),
+	GENERAL_DEVICE_FREQUENCY_MHZ = FIELD(0x4c0, 32),
+	GENERAL_DEVICE_FREQUENCY_KHZ = FIELD(0x4e0, 32),
+	GENERAL_MINI_CQE_RESP_STRIDE_INDEX = FIELD(0x5bc, 1),
+	GENERAL_CQE_COMPRESSION = FIELD(0x5bf, 1),
+	GENERAL_CQE_COMPRESSION_MAX_NUM = FIELD(0x5d0, 16),
+	GENERAL_UCTX_CAP_RAW_TX = FIELD(0x6bf, 1),
+	PORT_TYPE_ETHERNET = 1,
+
+	ETHERNET_CSUM_CAP = FIELD(0x00, 1),
+	ETHERNET_VLAN_CAP = FIELD(0x01, 1),
+	ETHERNET_WQE_VLAN_INSERT = FIELD(0x07, 1),
+	ETHERNET_MAX_LSO_CAP = FIELD(0x0b, 5),
+	ETHERNET_WQE_INLINE_MODE = FIELD(0x12, 2),
+	ETHERNET_RSS_IND_TBL_CAP = FIELD(0x14, 4),
+	ETHERNET_SCATTER_FCS = FIELD(0x19, 1),
+	ETHERNET_ENHANCED_MULTI_PKT_SEND_WQE = FIELD(0x1a, 1),
+	ETHERNET_TUNNEL_STATELESS_GRE = FIELD(0x1e, 1),
+	ETHERNET_TUNNEL_STATELESS_VXLAN = FIELD(0x1f, 1),
+	ETHERNET_SWP = FIELD(0x20, 1),
+	ETHERNET_SWP_CSUM = FIELD(0x21, 1),
+	ETHERNET_SWP_LSO = FIELD(0x22, 1),
+	ETHERNET_TUNNEL_STATELESS_GENEVE_TX = FIELD(0x24, 1),
+	ETHERNET_TUNNEL_STATELESS_GENEVE_RX = FIELD(0x3f, 1),
+	INLINE_SEE_VPORT = 1,
+	INLINE_NOT_REQUIRED = 2,
+
+	FLOW_RX_FT_SUPPORT = FIELD(0x200, 1),
+	FLOW_RX_LOG_MAX_FT_SIZE = FIELD(0x222, 6),
+	FLOW_RX_LOG_MAX_FLOW = FIELD(0x2b8, 8),
+	FLOW_RX_DMAC_TO_IPV4_TTL = FIELD(0x300, 8),
+	FLOW_RX_SIP_TO_VXLAN_VNI = FIELD(0x30c, 14),
+	FLOW_RX_INNER_DMAC_TO_FIRST_VID = FIELD(0x320, 7),
+	FLOW_RX_INNER_SIP_TO_TCP_FLAGS = FIELD(0x32c, 11),
+
+	VPORT_MIN_WQE_INLINE_MODE = FIELD(0x05, 3),
+	VPORT_NODE_GUID = FIELD(0x1c0, 64),
+	VPORT_PERMANENT_ADDRESS = FIELD(0x7b0, 48),
+	QUERY_VPORT_OTHER = FIELD(0x40, 1),
+};
+
+static void
+fill_general(uint8_t *page, const struct nic *nic)
+{
+	set(page, GENERAL_VHCA_ID, nic->index);
+	set(page, GENERAL_LOG_MAX_CQ_SZ, LOG_MAX_CQ_SIZE);
+	set(page, GENERAL_LOG_MAX_CQ, LOG_MAX_CQ);
+	set(page, GENERAL_LOG_MAX_MKEY, __builtin_ctz(mr_class.limit));
+	set(page, GENERAL_LOG_MAX_MRW_SZ, 64);
+	set(page, GENERAL_MAX_QP_CNT, MAX_COUNTERS);
+	set(page, GENERAL_ETH_VIRT, 1);
+	set(page, GENERAL_NIC_FLOW_TABLE, 1);
+	set(page, GENERAL_PORT_TYPE, PORT_TYPE_ETHERNET);
+	set(page, GENERAL_NUM_PORTS, 1);
+	set(page, GENERAL_CQE_VERSION, 1);
+	set(page, GENERAL_STRIDING_RQ, 1);
+	set(page, GENERAL_ETH_NET_OFFLOADS, 1);
+	set(page, GENERAL_CQ_OI, 1);
+	set(page, GENERAL_LOG_PG_SZ, LOG_ADAPTER_PAGE);
+	set(page, GENERAL_BF, 1);
+	set(page, GENERAL_LOG_BF_REG_SIZE, LOG_BLUEFLAME_SIZE);
+	/* Linux reads this before it forms a bond, so it does not show that there is one. */
+	set(page, GENERAL_NUM_LAG_PORTS, nic_is_pf(nic->config) ? 2 : 0);
+	set(page, GENERAL_MAX_WQE_SZ_SQ, MAX_SEND_WQE_SIZE);
+	set(page, GENERAL_MAX_WQE_SZ_RQ, 1 << LOG_MAX_RQ_STRIDE);
+	set(page, GENERAL_LOG_MAX_TRANSPORT_DOMAIN, LOG_MAX_DOMAIN);
+	set(page, GENERAL_LOG_MAX_PD, __builtin_ctz(pd_class.limit));
+	set(page, GENERAL_LOG_MAX_RQ, LOG_MAX_RQ);
+	set(page, GENERAL_LOG_MAX_SQ, LOG_MAX_SQ);
+	set(page, GENERAL_LOG_MAX_TIR, LOG_MAX_TIR);
+	set(page, GENERAL_LOG_MAX_TIS, LOG_MAX_TIS);
+	set(page, GENERAL_BASIC_CYCLIC_RCV_WQE, can_share_rings(nic->config));
+	set(page, GENERAL_MEM_RQ_RMP, can_share_rings(nic->config));
+	set(page, GENERAL_LOG_MAX_RMP, LOG_MAX_RMP);
+	set(page, GENERAL_LOG_MAX_RQT, LOG_MAX_RQT);
+	set(page, GENERAL_LOG_MAX_RQT_SIZE, LOG_MAX_RQT_SIZE);
+	set(page, GENERAL_EXT_STRIDE_NUM_RANGE,
+	    log_min_stride_count(nic->config) < LOG_BASE_STRIDE_COUNT);
+	set(page, GENERAL_LOG_MAX_STRIDE_SZ_RQ, LOG_MAX_RQ_STRIDE);
+	set(page, GENERAL_LOG_MIN_STRIDE_SZ_RQ, LOG_MIN_RQ_STRIDE);
+	set(page, GENERAL_LOG_MAX_STRIDE_SZ_SQ, LOG_BLOCK_SIZE);
+	set(page, GENERAL_LOG_MIN_STRIDE_SZ_SQ, LOG_BLOCK_SIZE);
+	set(page, GENERAL_LOG_MAX_WQ_SZ, LOG_MAX_WQ_SIZE);
+	set(page, GENERAL_LOG_MAX_UCTX, 16);
+	set(page, GENERAL_LOG_MAX_UMEM, LOG_MAX_UMEM);
+	set(page, GENERAL_DEVICE_FREQUENCY_MHZ, CLOCK_KHZ / 1000);
+	set(page, GENERAL_DEVICE_FREQUENCY_KHZ, CLOCK_KHZ);
+	set(page, GENERAL_MINI_CQE_RESP_STRIDE_INDEX, nic->config->compression);
+	set(page, GENERAL_CQE_COMPRESSION, nic->config->compression);
+	set(page, GENERAL_CQE_COMPRESSION_MAX_NUM, nic->config->compression ? MAX_MINI_CQES : 0);
+	set(page, GENERAL_UCTX_CAP_RAW_TX, 1);
+}
+
+static void
+fill_ethernet(uint8_t *page, const struct nic_config *config)
+{
+	set(page, ETHERNET_CSUM_CAP, 1);
+	set(page, ETHERNET_VLAN_CAP, 1);
+	set(page, ETHERNET_WQE_VLAN_INSERT, can_insert_vlan(config));
+	set(page, ETHERNET_MAX_LSO_CAP, LOG_MAX_LSO);
+	set(page, ETHERNET_SCATTER_FCS, 1);
+	set(page, ETHERNET_TUNNEL_STATELESS_GRE, 1);
+	set(page, ETHERNET_TUNNEL_STATELESS_VXLAN, 1);
+	set(page, ETHERNET_SWP, config->swp);
+	set(page, ETHERNET_SWP_CSUM, config->swp);
+	set(page, ETHERNET_SWP_LSO, config->swp);
+	set(page, ETHERNET_TUNNEL_STATELESS_GENEVE_TX, config->geneve);
+	set(page, ETHERNET_TUNNEL_STATELESS_GENEVE_RX, config->geneve);
+	set(page, ETHERNET_WQE_INLINE_MODE,
+	    config->inline_l2 ? INLINE_SEE_VPORT : INLINE_NOT_REQUIRED);
+	set(page, ETHERNET_RSS_IND_TBL_CAP, LOG_MAX_RQT_SIZE);
+	set(page, ETHERNET_ENHANCED_MULTI_PKT_SEND_WQE, config->empw);
+}
+
+static void
+fill_flow_table(uint8_t *page)
+{
+	set(page, FLOW_RX_FT_SUPPORT, 1);
+	set(page, FLOW_RX_LOG_MAX_FT_SIZE, LOG_MAX_FLOW);
+	set(page, FLOW_RX_LOG_MAX_FLOW, LOG_MAX_FLOW);
+	set(page, FLOW_RX_DMAC_TO_IPV4_TTL, UINT64_MAX);
+	set(page, FLOW_RX_SIP_TO_VXLAN_VNI, UINT64_MAX);
+	set(page, FLOW_RX_INNER_DMAC_TO_FIRST_VID, UINT64_MAX);
+	set(page, FLOW_RX_INNER_SIP_TO_TCP_FLAGS, UINT64_MAX);
+}
+
+bool
+query_hca_cap(struct mailbox *mailbox)
+{
+	const struct nic *nic = mailbox->context->nic;
+	uint8_t *page = mailbox->out + HEADER_SIZE;
+
+	/* The low bit chooses between current and maximal values, which are the same here. */
+	switch (get(mailbox->in, IN_OP_MOD) >> 1) {
+	case PAGE_GENERAL:
+		fill_general(page, nic);
+		break;
+	case PAGE_ETHERNET:
+		fill_ethernet(page, nic->config);
+		break;
+	case PAGE_FLOW_TABLE:
+		fill_flow_table(page);
+		break;
+	default:
+		break; /* A page of zeros advertises nothing. */
+	}
+	return true;
+}
+
+bool
+query_vport_context(struct mailbox *mailbox)
+{
+	const struct nic *nic = mailbox->context->nic;
+	uint8_t *vport = mailbox->out + HEADER_SIZE;
+
+	if (get(mailbox->in, QUERY_VPORT_OTHER))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "querying another vport");
+	set(vport, VPORT_MIN_WQE_INLINE_MODE,
+	    nic->config->inline_l2 ? INLINE_MODE_L2 : INLINE_MODE_NONE);
+	set(vport, VPORT_NODE_GUID, nic_guid(nic->index));
+	port_mac((struct port_config){nic->index, 1}, field_at(vport, VPORT_PERMANENT_ADDRESS));
+	return true;
+}

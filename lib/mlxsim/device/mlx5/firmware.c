@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "firmware.h"
+
+#include <errno.h>
+
+#include "eswitch.h"
+#include "steering.h"
+
+/* Real syndromes identify a check in the firmware. This one spells "sim" and adds the status. */
+#define SYNDROME_BASE 0x73696d00
+
+#define NAMED(opcode) opcode, #opcode
+
+static const struct firmware_command commands[] = {
+	{NAMED(QUERY_HCA_CAP), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_hca_cap},
+	{NAMED(CREATE_CQ), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &cq_class, cq_create},
+	{NAMED(QUERY_CQ), FIRMWARE_QUERY, HEADER_SIZE, &cq_class, cq_query},
+	{NAMED(QUERY_NIC_VPORT_CONTEXT), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_vport_context},
+	{NAMED(QUERY_LAG), FIRMWARE_GENERAL, HEADER_SIZE, NULL, eswitch_query_lag},
+	{NAMED(ALLOC_Q_COUNTER), FIRMWARE_CREATE, HEADER_SIZE, &counter_class, NULL},
+	{NAMED(QUERY_Q_COUNTER), FIRMWARE_QUERY, COUNTER_MAILBOX_SIZE, &counter_class,
+	 counter_query},
+	{NAMED(NOP), FIRMWARE_GENERAL, HEADER_SIZE, NULL, NULL},
+	{NAMED(ALLOC_TRANSPORT_DOMAIN), FIRMWARE_CREATE, HEADER_SIZE, &domain_class, NULL},
+	{NAMED(CREATE_TIR), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &tir_class, tir_create},
+	{NAMED(MODIFY_TIR), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &tir_class, tir_modify},
+	{NAMED(CREATE_SQ), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &sq_class, sq_create},
+	{NAMED(MODIFY_SQ), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &sq_class, sq_modify},
+	{NAMED(QUERY_SQ), FIRMWARE_QUERY, HEADER_SIZE, &sq_class, queue_query},
+	{NAMED(CREATE_RQ), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &rq_class, rq_create},
+	{NAMED(MODIFY_RQ), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &rq_class, rq_modify},
+	{NAMED(QUERY_RQ), FIRMWARE_QUERY, HEADER_SIZE, &rq_class, queue_query},
+	{NAMED(CREATE_RMP), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &rmp_class, rmp_create},
+	{NAMED(QUERY_RMP), FIRMWARE_QUERY, HEADER_SIZE, &rmp_class, rmp_query},
+	{NAMED(CREATE_TIS), FIRMWARE_CREATE, TIS_MAILBOX_SIZE, &tis_class, tis_create},
+	{NAMED(QUERY_TIS), FIRMWARE_QUERY, HEADER_SIZE, &tis_class, tis_query},
+	{NAMED(CREATE_RQT), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_create},
+	{NAMED(MODIFY_RQT), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_modify},
+};
+
+const struct firmware_command *
+firmware_find(uint16_t opcode)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (commands[i].opcode == opcode)
+			return &commands[i];
+	return NULL;
+}
+
+struct object *
+firmware_subject(const struct firmware_command *command, const struct mailbox *mailbox)
+{
+	const uint32_t field = command->class == &counter_class ? QUERY_COUNTER_NUMBER : IN_NUMBER;
+
+	return object_by_number(mailbox->context, command->class, get(mailbox->in, field));
+}
+
+static void
+create(const struct firmware_command *command, struct mailbox *mailbox)
+{
+	mailbox->object = object_create(mailbox->context, command->class);
+	if (mailbox->object == NULL)
+		mailbox->status = STATUS_LIMIT;
+	else if (command->handler == NULL || command->handler(mailbox))
+		set(mailbox->out, OUT_NUMBER, mailbox->object->number);
+	else
+		object_destroy(mailbox->object);
+}
+
+static void
+run(const struct firmware_command *command, struct mailbox *mailbox)
+{
+	mailbox->name = command->name;
+	if (mailbox->in_length < command->in_length) {
+		mailbox_break(mailbox, RULE_BAD_COMMAND, "a mailbox of %zu bytes, not %zu",
+			      mailbox->in_length, command->in_length);
+		mailbox->status = STATUS_BAD_INPUT_LENGTH;
+		return;
+	}
+	if (command->kind == FIRMWARE_CREATE) {
+		create(command, mailbox);
+		return;
+	}
+	if (command->kind != FIRMWARE_GENERAL) {
+		mailbox->object = firmware_subject(command, mailbox);
+		if (mailbox->object == NULL) {
+			mailbox->status = STATUS_BAD_RESOURCE;
+			return;
+		}
+	}
+	if (command->handler != NULL)
+		command->handler(mailbox);
+}
+
+void
+firmware_execute(struct mailbox *mailbox)
+{
+	const uint16_t opcode = get(mailbox->in, IN_OPCODE);
+	const struct firmware_command *command = firmware_find(opcode);
+
+	if (command != NULL) {
+		run(command, mailbox);
+	} else {
+		refuse(EREMOTEIO, "firmware command %#x is not modelled", opcode);
+		mailbox->status = STATUS_BAD_OPCODE;
+	}
+	if (mailbox->status != STATUS_OK) {
+		set(mailbox->out, OUT_STATUS, mailbox->status);
+		set(mailbox->out, OUT_SYNDROME, SYNDROME_BASE | mailbox->status);
+	}
+}

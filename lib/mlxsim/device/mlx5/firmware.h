@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The firmware's command interface: a mailbox goes in, and its reply comes out. */
+
+#ifndef MLXSIM_DEVICE_MLX5_FIRMWARE_H
+#define MLXSIM_DEVICE_MLX5_FIRMWARE_H
+
+#include "mailbox.h"
+
+enum firmware_kind {
+	FIRMWARE_GENERAL,
+	FIRMWARE_CREATE,
+	FIRMWARE_MODIFY,
+	FIRMWARE_QUERY,
+};
+
+struct firmware_command {
+	uint16_t opcode;
+	const char *name;
+	enum firmware_kind kind;
+	size_t in_length;
+	struct object_class *class;
+	bool (*handler)(struct mailbox *mailbox);
+};
+
+/* Returns NULL for a command that is not modelled. */
+const struct firmware_command *firmware_find(uint16_t opcode);
+/* Returns the object that a modifying or querying mailbox names, or NULL if the context has none.
+ */
+struct object *firmware_subject(const struct firmware_command *command,
+				const struct mailbox *mailbox);
+/* Runs the command in mailbox->in, which has at least a header. Sets the status and the reply. */
+void firmware_execute(struct mailbox *mailbox);
+
+#endif

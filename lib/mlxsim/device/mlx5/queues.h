@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Completion, send and receive queues, and the doorbell pages. */
+
+#ifndef MLXSIM_DEVICE_MLX5_QUEUES_H
+#define MLXSIM_DEVICE_MLX5_QUEUES_H
+
+#include "caps.h"
+#include "device/fault/fault.h"
+#include "device/frame/packet.h"
+#include "device/queue/srq.h"
+#include "device/queue/suspicion.h"
+#include "mailbox.h"
+
+struct uar {
+	struct object base;
+	uint8_t *page;
+	unsigned int slot; /* the page's index among those of its context */
+	/* The queues whose doorbells are on this page, newest first. */
+	LIST_HEAD(, sq) sqs;
+	LIST_HEAD(, cq) cqs;
+};
+
+struct cq {
+	struct object base;
+	struct window ring;
+	struct window record;
+	unsigned int log_size;
+	unsigned int log_stride;
+	bool compresses;
+	bool minis_have_index; /* in place of the hash */
+	bool ignores_overrun;
+	bool dead; /* after an overrun, or the loss of its memory */
+	uint32_t producer;
+	struct uar *uar;
+	LIST_ENTRY(cq) on_uar;
+	/* Events. */
+	uint8_t request[sizeof(uint32_t)]; /* the last one to arm it */
+	bool armed;
+	bool has_fired;
+	unsigned int fired_sequence;
+
+	/* The block being gathered. */
+	const struct queue *source;
+	uint8_t title[CQE_SIZE];
+	uint8_t minis[MAX_MINI_CQES][MINI_SIZE];
+	unsigned int gathered;
+	uint16_t next_counter; /* the WQE counter or stride index that would continue it */
+	unsigned int wanted;
+	unsigned int blocks;
+};
+
+/* The descriptors of a queue. */
+struct wq {
+	struct window ring;
+	struct window record;
+	struct dma_agent agent;
+	unsigned int log_size;
+	unsigned int log_stride;
+	uint16_t consumer;
+};
+
+/* What an SQ and an RQ have in common. */
+struct queue {
+	struct object base;
+	struct wq wq; /* all zeros in an RQ that takes its WQEs from an RMP */
+	struct cq *cq;
+	enum side side;
+	enum queue_state state;
+	uint32_t user_index;
+	bool flushes; /* in the error state */
+	bool stuck; /* Its ring or record cannot be trusted, so not even a flush reads them. */
+	uint8_t context[QC_SIZE];
+};
+
+struct sq {
+	union {
+		struct object base;
+		struct queue queue;
+	};
+	struct uar *uar;
+	LIST_ENTRY(sq) on_uar;
+	bool needs_inline_l2;
+	uint16_t producer; /* the record as of the last doorbell */
+	uint16_t last_record;
+	unsigned int sent; /* frames of the present WQE */
+	struct suspicion unrung;
+};
+
+struct counter {
+	struct object base;
+	uint32_t out_of_buffer;
+};
+
+struct rmp {
+	struct object base;
+	struct srq srq;
+	struct dma_agent agent;
+	size_t header_size; /* of a WQE, before its buffers */
+	uint8_t context[QC_SIZE];
+};
+
+/* Of a striding RQ. */
+struct strides {
+	uint32_t count; /* in each WQE; 0 in any other RQ */
+	unsigned int log_size;
+	unsigned int shift; /* of a frame from the start of its first stride */
+	uint32_t used; /* of the present WQE */
+	uint8_t segment[SEGMENT_SIZE]; /* its buffer */
+};
+
+struct rq {
+	union {
+		struct object base;
+		struct queue queue;
+	};
+	struct counter *counter;
+	struct rmp *rmp;
+	struct strides strides;
+};
+
+/* What steering has found out about a frame. */
+struct verdict {
+	uint32_t flow_tag;
+	uint32_t hash;
+	const struct packet *inner; /* of a tunnel, if the TIR has tunnel offload */
+	bool hashed_ipv6;
+	bool hashed_udp;
+	bool hashed_destination_ip;
+	bool hashed_destination_port;
+};
+
+extern struct object_class uar_class, cq_class, sq_class, rq_class, rmp_class, counter_class;
+extern const struct srq_ops rq_shared_ops;
+
+static inline uint8_t *
+wq_entry(const struct wq *wq, uint32_t index)
+{
+	return wq->ring.addr + ((size_t)(index & ((1U << wq->log_size) - 1)) << wq->log_stride);
+}
+
+/* The files follow from the lowest up: each calls only those before it. */
+
+/* arm.c */
+void arm_init(struct cq *cq);
+/* A CQ doorbell was written to the CQ's page. doorbell is NULL if it names another CQ. */
+void arm_doorbell(struct cq *cq, const uint8_t *doorbell);
+/* The CQ has a new completion. Raises the CQ's event if the CQ is armed for it. */
+void arm_completed(struct cq *cq, bool failed);
+
+/* cqe.c */
+/* Adds a CQE, without its owner bit, to the queue's CQ. A frame's CQE may wait for cq_flush(). */
+void cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE]);
+/* Writes the CQEs that wait to be compressed. */
+void cq_flush(struct cq *cq);
+
+/* queue.c */
+/* Puts a queue in the error state without a CQE, and raises the event that says so. */
+void queue_fail(struct object *queue);
+/* If a rule is broken, these two put the queue in the error state and return false. */
+bool queue_reach(struct queue *queue);
+bool queue_check_producer(struct queue *queue, uint16_t producer);
+/* Fills in the fields that all of a queue's CQEs have. */
+void queue_begin_cqe(const struct queue *queue, uint8_t cqe[CQE_SIZE], unsigned int opcode,
+		     enum syndrome syndrome);
+bool rq_has_wqe(struct queue *queue);
+/* Counts a receive CQE, and passes it to the CQ. */
+void rq_complete(const struct queue *queue, const uint8_t cqe[CQE_SIZE]);
+
+/* wqe.c */
+/* Sends the frames of a WQE that has been copied out of the ring. */
+enum syndrome wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size);
+/* How many frames the WQE holds. A large send counts as one. */
+unsigned int wqe_count_frames(const uint8_t *wqe);
+
+/* send.c */
+/* A doorbell was written to the SQ's page. If it names another SQ, it may have overwritten ours. */
+void sq_doorbell(struct sq *sq, bool named);
+void sq_run(struct sq *sq);
+/* Reads the SQ's doorbell record without breaking a rule, even if the record is stale. */
+uint16_t sq_peek_record(const struct sq *sq);
+/* Reports WQEs that have had no doorbell. The program must not be in the middle of a post. */
+void sq_check_rung(struct sq *sq);
+/* How many frames have been posted and not yet sent. */
+unsigned int sq_waiting_frames(const struct sq *sq);
+
+/* stride.c */
+bool strides_create(struct mailbox *mailbox, struct strides *strides, const uint8_t *context);
+/* Returns false if there is no WQE. */
+bool strides_receive(struct rq *rq, struct srq_frame *frame);
+void strides_fail(struct rq *rq, enum syndrome syndrome);
+
+/* receive.c */
+void rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict);
+void rq_flush(struct rq *rq);
+
+/* uar.c: passes the doorbells that were written to a page on to the page's SQs and CQs. */
+void uar_collect(struct uar *uar);
+
+/* cq.c */
+bool cq_create(struct mailbox *mailbox);
+bool cq_query(struct mailbox *mailbox);
+
+/* wq.c */
+bool wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
+	       unsigned int log_min_stride, unsigned int log_max_stride, bool may_stride);
+/* Puts the device's and the program's positions in the WQ context of a reply. */
+void wq_report(uint8_t *context, uint16_t consumer, const struct window *record, unsigned int word);
+bool queue_create(struct mailbox *mailbox, enum side side);
+/* Gives a new queue a ring of its own. */
+bool queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride,
+		       unsigned int log_max_stride);
+/* Changes the queue's state. The caller applies the other changes that allowed_mask permits. */
+bool queue_modify(struct mailbox *mailbox, uint64_t allowed_mask);
+bool queue_query(struct mailbox *mailbox);
+unsigned int queue_regions(const struct object *object, struct mlxsim_region *regions);
+
+/* sq.c */
+bool sq_create(struct mailbox *mailbox);
+bool sq_modify(struct mailbox *mailbox);
+
+/* rmp.c */
+bool rmp_create(struct mailbox *mailbox);
+bool rmp_query(struct mailbox *mailbox);
+
+/* rq.c */
+bool rq_create(struct mailbox *mailbox);
+bool rq_modify(struct mailbox *mailbox);
+bool counter_query(struct mailbox *mailbox);
+
+#endif

@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Puts a frame into an RQ's own ring, its striding ring or its RMP, and describes the frame in a
+ * CQE. */
+
+#include <netinet/in.h>
+#include <string.h>
+
+#include "device/frame/offload.h"
+#include "queues.h"
+
+static unsigned int
+l4_type(const struct packet *packet)
+{
+	if (packet->l4 == NULL)
+		return 0;
+	if (packet->ip_protocol == IPPROTO_UDP)
+		return L4_UDP;
+	if (!packet->tcp_ack)
+		return L4_TCP;
+	return packet->tcp_data ? L4_TCP_ACK_DATA : L4_TCP_ACK;
+}
+
+/* Linux takes a tunnel's two OK bits to vouch for both layers (mlx5e_handle_csum() in en_rx.c). */
+static void
+describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct packet *inner)
+{
+	const struct packet *last = inner != NULL ? inner : outer;
+
+	if (inner != NULL) {
+		set(cqe, CQE_TUNNELLED, 1);
+		set(cqe, CQE_OUTER_IPV6, outer->ip_version == 6);
+	}
+	if (last->ip_version != 0)
+		set(cqe, CQE_L3_TYPE, last->ip_version == 4 ? L3_IPV4 : L3_IPV6);
+	set(cqe, CQE_L4_TYPE, l4_type(last));
+	set(cqe, CQE_IP_OPTIONS, last->ip_options);
+	set(cqe, CQE_FRAGMENT, last->fragment);
+	set(cqe, CQE_L2_OK, 1);
+	set(cqe, CQE_L3_OK, last->l3_ok && outer->l3_ok);
+	set(cqe, CQE_L4_OK, last->l4_ok && (outer->l4_ok || outer->tunnel == TUNNEL_GRE));
+}
+
+/* ASSUMED: the FCS is the one from the cable, which covers a tag that has since been stripped. */
+static void
+edit_frame(const struct queue *queue, struct srq_frame *frame, const struct packet *packet)
+{
+	static uint8_t copy[MAX_FRAME + ETH_FCS_LEN];
+	const bool strips = packet->vlan_type == ETH_P_8021Q && !get(queue->context, RQC_KEEP_VLAN);
+	const bool keeps_fcs = get(queue->context, RQC_SCATTER_FCS);
+
+	if (!strips && !keeps_fcs)
+		return;
+	frame->data = memcpy(copy, packet->data, packet->length);
+	if (keeps_fcs) {
+		offload_append_fcs(copy, packet->length);
+		frame->length += ETH_FCS_LEN;
+	}
+	if (strips) {
+		offload_strip_vlan(copy, copy, frame->length);
+		frame->length -= VLAN_TAG_SIZE;
+		set(frame->cqe, CQE_VLAN_STRIPPED, 1);
+		set(frame->cqe, CQE_VLAN_TCI, packet->vlan_tci);
+	}
+}
+
+/* Returns the bytes to scatter, which last until the next call, and their CQE. */
+static struct srq_frame
+prepare_frame(struct queue *queue, const struct packet *packet, const struct verdict *verdict)
+{
+	struct srq_frame frame = {&queue->base, packet->data, packet->length, {0}};
+	uint8_t *cqe = frame.cqe;
+
+	queue_begin_cqe(queue, cqe, CQE_RECEIVED, SYNDROME_NONE);
+	edit_frame(queue, &frame, packet);
+	set(cqe, CQE_LENGTH, frame.length);
+	set(cqe, CQE_FLOW_TAG, verdict->flow_tag);
+	set(cqe, CQE_HASH, verdict->hash);
+	if (verdict->hashed_destination_ip)
+		set(cqe, CQE_HASH_IP, verdict->hashed_ipv6 ? 2 : 1);
+	if (verdict->hashed_destination_port)
+		set(cqe, CQE_HASH_L4, verdict->hashed_udp ? 2 : 1);
+	describe_headers(cqe, packet, verdict->inner);
+	return frame;
+}
+
+/* Scatters a frame. Its CQE gets the WQE's name, or is replaced by one for the error. */
+static void
+fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, size_t length,
+     uint8_t cqe[CQE_SIZE])
+{
+	enum syndrome syndrome = SYNDROME_FLUSHED;
+
+	if (queue->state == STATE_READY)
+		syndrome = faults_syndrome(&queue->base, SIDE_RX);
+	if (syndrome == SYNDROME_NONE)
+		syndrome = scatter(wqe, data, length);
+	queue->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE;
+	if (syndrome != SYNDROME_NONE)
+		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, syndrome);
+	set(cqe, CQE_WQE_COUNTER, wqe->name);
+	/* A long frame is the sender's doing. net_mlx5 counts it and expects the queue to go on. */
+	if (syndrome != SYNDROME_NONE && syndrome != SYNDROME_LENGTH)
+		queue->state = STATE_ERROR;
+}
+
+static void
+scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t name)
+{
+	struct rq *rq = (struct rq *)frame->member;
+	const struct rmp *rmp = rq->rmp;
+	const struct receive_wqe wqe = {&rmp->agent, start, rmp->header_size, rmp->srq.log_stride,
+					name};
+
+	fill(&rq->queue, &wqe, frame->data, frame->length, frame->cqe);
+}
+
+static void
+complete_shared(const struct srq_frame *frame)
+{
+	rq_complete((const struct queue *)frame->member, frame->cqe);
+}
+
+const struct srq_ops rq_shared_ops = {scatter_shared, complete_shared};
+
+/* These three return false if there is no WQE. */
+static bool
+receive_shared(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+{
+	const struct srq_frame frame = prepare_frame(&rq->queue, packet, verdict);
+
+	return srq_receive(&rq->rmp->srq, &frame);
+}
+
+static bool
+receive_striding(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+{
+	struct srq_frame frame = prepare_frame(&rq->queue, packet, verdict);
+
+	return strides_receive(rq, &frame);
+}
+
+static bool
+receive_own(struct queue *queue, const struct packet *packet, const struct verdict *verdict)
+{
+	struct wq *wq = &queue->wq;
+	const struct receive_wqe wqe = {&wq->agent, wq_entry(wq, wq->consumer), 0, wq->log_stride,
+					wq->consumer};
+	struct srq_frame frame;
+
+	if (!rq_has_wqe(queue))
+		return false;
+	frame = prepare_frame(queue, packet, verdict);
+	fill(queue, &wqe, frame.data, frame.length, frame.cqe);
+	rq_complete(queue, frame.cqe);
+	wq->consumer++;
+	return true;
+}
+
+void
+rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+{
+	struct mlxsim_counters *counters = &rq->base.nic->counters;
+	bool taken;
+
+	if (rq->queue.state != STATE_READY) {
+		counters->rx_no_rule++;
+		return;
+	}
+	if (rq->rmp != NULL)
+		taken = receive_shared(rq, packet, verdict);
+	else if (rq->strides.count > 0)
+		taken = receive_striding(rq, packet, verdict);
+	else
+		taken = receive_own(&rq->queue, packet, verdict);
+	if (taken)
+		return;
+	counters->rx_no_buffer++;
+	if (rq->counter != NULL)
+		rq->counter->out_of_buffer++;
+}
+
+/* An RMP's WQEs belong to no member, so a member in error leaves them to the others. */
+void
+rq_flush(struct rq *rq)
+{
+	struct queue *queue = &rq->queue;
+	uint8_t cqe[CQE_SIZE];
+
+	while (queue->state == STATE_ERROR && queue->flushes && rq->rmp == NULL &&
+	       rq_has_wqe(queue)) {
+		if (rq->strides.count > 0) {
+			strides_fail(rq, SYNDROME_FLUSHED);
+			continue;
+		}
+		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, SYNDROME_FLUSHED);
+		rq_complete(queue, cqe);
+		queue->wq.consumer++;
+	}
+}

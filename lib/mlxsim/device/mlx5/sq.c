@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The firmware commands of send queues. */
+
+#include <string.h>
+
+#include "queues.h"
+
+/* Before a queue changes state or goes, its doorbells must be read for what they were. */
+static void
+settle(struct sq *sq)
+{
+	uar_collect(sq->uar);
+	sq_check_rung(sq);
+}
+
+static void
+sq_release(struct object *object)
+{
+	struct sq *sq = (struct sq *)object;
+
+	if (sq->uar == NULL)
+		return;
+	settle(sq);
+	LIST_REMOVE(sq, on_uar);
+	object->nic->faults.counters.tx_discarded += sq_waiting_frames(sq);
+}
+
+struct object_class sq_class = {
+	.name = "SQ",
+	.kind = KIND_FIRMWARE,
+	.size = sizeof(struct sq),
+	.first_number = 0x70000,
+	.limit = 1 << LOG_MAX_SQ,
+	.release = sq_release,
+	.regions = queue_regions,
+};
+
+bool
+sq_create(struct mailbox *mailbox)
+{
+	static const struct feature absent[] = {
+		{SQC_UMR, "UMR on a send queue"},
+		{SQC_RATE_LIMIT, "packet pacing"},
+		{0},
+	};
+	const struct nic_config *config = mailbox->context->nic->config;
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	struct sq *sq = (struct sq *)mailbox->object;
+
+	if (!mailbox_avoids(mailbox, context, absent))
+		return false;
+	if (get(context, SQC_MULTI_PACKET) && !config->empw)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "multi-packet send");
+	if (get(context, SQC_SOFTWARE_PARSER) && !config->swp)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "the software parser");
+	if (get(context, SQC_TIS_COUNT) != 1)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an SQ needs exactly one TIS");
+	if (get(context, SQC_INLINE_MODE) > INLINE_MODE_L2)
+		return mailbox_not_modelled(mailbox, "an inline mode above L2");
+	if (!mailbox_use(mailbox, &tis_class, get(context, SQC_TIS)) ||
+	    !queue_create(mailbox, SIDE_TX) ||
+	    !queue_create_ring(mailbox, LOG_BLOCK_SIZE, LOG_BLOCK_SIZE))
+		return false;
+	sq->queue.flushes = get(context, SQC_FLUSH_IN_ERROR);
+	sq->needs_inline_l2 = config->inline_l2 || get(context, SQC_INLINE_MODE) == INLINE_MODE_L2;
+	sq->uar = mailbox_use(mailbox, &uar_class, get(field_at(context, QC_WQ), WQ_UAR));
+	if (sq->uar == NULL)
+		return false;
+	LIST_INSERT_HEAD(&sq->uar->sqs, sq, on_uar);
+	return true;
+}
+
+bool
+sq_modify(struct mailbox *mailbox)
+{
+	struct sq *sq = (struct sq *)mailbox->object;
+	const struct window *record = &sq->queue.wq.record;
+	const bool was_reset = sq->queue.state == STATE_RESET;
+	unsigned int waiting;
+
+	settle(sq);
+	waiting = sq_waiting_frames(sq);
+	if (!queue_modify(mailbox, 0))
+		return false;
+	if (was_reset)
+		sq->last_record = sq_peek_record(sq);
+	if (sq->queue.state != STATE_RESET)
+		return true;
+	sq->base.nic->faults.counters.tx_discarded += waiting;
+	sq->producer = 0;
+	/*
+	 * An adapter reads the record only after a doorbell, so drivers leave the old count in it.
+	 * The model needs each post to change the record, since that is all it sees of a doorbell
+	 * which another SQ's has overwritten.
+	 */
+	if (!window_is_stale(record))
+		memset(record->addr + RECORD_SEND, 0, sizeof(uint32_t));
+	return true;
+}

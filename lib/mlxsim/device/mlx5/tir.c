@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* TIRs and their hash. */
+
+#include <netinet/in.h>
+#include <string.h>
+
+#include "device/frame/headers.h"
+#include "steering.h"
+
+struct selector {
+	bool ipv6;
+	bool udp;
+	unsigned int fields;
+};
+
+struct hash_settings {
+	struct selector outer;
+	struct selector inner;
+	uint8_t key[TOEPLITZ_KEY_SIZE];
+};
+
+struct tir {
+	struct object base;
+	struct object *domain;
+	struct rq *rq; /* of a direct TIR */
+	struct rqt *rqt;
+	bool tunnels;
+	struct hash_settings hash;
+};
+
+struct object_class tir_class = {
+	.name = "TIR",
+	.kind = KIND_FIRMWARE,
+	.size = sizeof(struct tir),
+	.first_number = 0xa0000,
+	.limit = 1 << LOG_MAX_TIR,
+};
+
+static bool
+check_offloads(struct mailbox *mailbox, const uint8_t *context)
+{
+	static const struct feature absent[] = {
+		{TIRC_LRO, "LRO"},
+		{0},
+	};
+
+	return mailbox_avoids(mailbox, context, absent);
+}
+
+static struct selector
+read_selector(const uint8_t *context, uint32_t which)
+{
+	const uint8_t *word = field_at(context, which);
+
+	if (get(context, TIRC_HASH_FUNCTION) == HASH_NONE)
+		return (struct selector){0};
+	return (struct selector){get(word, SELECT_IPV6), get(word, SELECT_UDP),
+				 get(word, SELECT_FIELDS)};
+}
+
+static bool
+read_hash(struct mailbox *mailbox, const uint8_t *context, struct hash_settings *hash)
+{
+	const unsigned int function = get(context, TIRC_HASH_FUNCTION);
+	const struct tir *tir = (const struct tir *)mailbox->object;
+	unsigned int fields;
+
+	hash->outer = read_selector(context, TIRC_OUTER_SELECTOR);
+	hash->inner = read_selector(context, TIRC_INNER_SELECTOR);
+	fields = hash->outer.fields | hash->inner.fields;
+	if (fields > HASH_ALL_FIELDS)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "hash fields %#x", fields);
+	if (hash->inner.fields != 0 && !tir->tunnels)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND,
+				     "a hash of inner headers needs tunneled_offload_en");
+	if (fields != 0 && (function != HASH_TOEPLITZ || get(context, TIRC_SYMMETRIC)))
+		return mailbox_not_modelled(mailbox, "a hash other than plain Toeplitz");
+	memcpy(hash->key, field_at(context, TIRC_KEY), sizeof(hash->key));
+	return true;
+}
+
+bool
+tir_create(struct mailbox *mailbox)
+{
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	const uint32_t domain = get(context, TIRC_DOMAIN);
+	struct tir *tir = (struct tir *)mailbox->object;
+
+	tir->tunnels = get(context, TIRC_TUNNELS);
+	if (!check_offloads(mailbox, context) || !read_hash(mailbox, context, &tir->hash))
+		return false;
+	/* net_mlx5 gives its drop queue domain 0, which it never allocated. */
+	if (domain != 0) {
+		tir->domain = mailbox_use(mailbox, &domain_class, domain);
+		if (tir->domain == NULL)
+			return false;
+	}
+	if (get(context, TIRC_INDIRECT))
+		tir->rqt = mailbox_use(mailbox, &rqt_class, get(context, TIRC_RQT));
+	else
+		tir->rq = mailbox_use(mailbox, &rq_class, get(context, TIRC_RQ));
+	return tir->rqt != NULL || tir->rq != NULL;
+}
+
+bool
+tir_modify(struct mailbox *mailbox)
+{
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	const uint64_t mask = get(mailbox->in, IN_MODIFY_MASK);
+	struct tir *tir = (struct tir *)mailbox->object;
+	struct hash_settings hash = tir->hash;
+
+	if (mask & ~(uint64_t)(MODIFY_TIR_LRO | MODIFY_TIR_RQT | MODIFY_TIR_HASH))
+		return mailbox_break(mailbox, RULE_UNADVERTISED,
+				     "changing more than table and hash");
+	if (!check_offloads(mailbox, context) ||
+	    ((mask & MODIFY_TIR_HASH) && !read_hash(mailbox, context, &hash)))
+		return false;
+	if (mask & MODIFY_TIR_RQT) {
+		struct rqt *rqt;
+
+		if (tir->rqt == NULL)
+			return mailbox_break(mailbox, RULE_BAD_COMMAND,
+					     "a direct TIR has no table");
+		rqt = mailbox_use(mailbox, &rqt_class, get(context, TIRC_RQT));
+		if (rqt == NULL)
+			return false;
+		tir->rqt = rqt;
+		object_drop_uses(&tir->base);
+		mailbox_depend(mailbox, &rqt->base);
+		if (tir->domain != NULL)
+			object_use(&tir->base, tir->domain);
+	}
+	tir->hash = hash;
+	return true;
+}
+
+/* ASSUMED: fields of a protocol that the frame does not carry stay out of the hash. */
+static void
+compute_hash(const struct selector *hash, const uint8_t *key, const struct packet *packet,
+	     struct verdict *verdict)
+{
+	const size_t size = packet->address_size;
+	const unsigned int fields = hash->fields;
+	uint8_t input[TOEPLITZ_KEY_SIZE];
+	uint8_t *end = input;
+
+	if (fields == 0 || packet->ip_version != (hash->ipv6 ? 6 : 4))
+		return;
+	if (fields & HASH_SOURCE_IP)
+		end = mempcpy(end, packet->addresses, size);
+	if (fields & HASH_DESTINATION_IP)
+		end = mempcpy(end, packet->addresses + size, size);
+	if (packet->l4 != NULL && packet->ip_protocol == (hash->udp ? IPPROTO_UDP : IPPROTO_TCP)) {
+		if (fields & HASH_SOURCE_PORT)
+			end = mempcpy(end, packet->l4, PORT_SIZE);
+		if (fields & HASH_DESTINATION_PORT)
+			end = mempcpy(end, packet->l4 + PORT_SIZE, PORT_SIZE);
+		verdict->hashed_destination_port = fields & HASH_DESTINATION_PORT;
+	}
+	verdict->hash = toeplitz(key, input, end - input);
+	verdict->hashed_ipv6 = hash->ipv6;
+	verdict->hashed_udp = hash->udp;
+	verdict->hashed_destination_ip = fields & HASH_DESTINATION_IP;
+}
+
+void
+tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_tag)
+{
+	struct verdict verdict = {.flow_tag = flow_tag};
+	struct rq *rq = tir->rq;
+	struct packet inner;
+
+	if (tir->tunnels && packet_parse_inner(&inner, packet))
+		verdict.inner = &inner;
+	/* ASSUMED: where both selectors are set, a tunnel is hashed by the inner one alone. */
+	if (verdict.inner != NULL && tir->hash.inner.fields != 0)
+		compute_hash(&tir->hash.inner, tir->hash.key, &inner, &verdict);
+	else
+		compute_hash(&tir->hash.outer, tir->hash.key, packet, &verdict);
+	if (tir->rqt != NULL)
+		rq = tir->rqt->entries[verdict.hash % tir->rqt->size];
+	rq_receive(rq, packet, &verdict);
+}

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the firmware commands of SQs, RQs and RMPs share: the ring, its doorbell record, and states.
+ */
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "queues.h"
+
+bool
+wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
+	  unsigned int log_min_stride, unsigned int log_max_stride, bool may_stride)
+{
+	static const struct feature absent[] = {
+		{WQ_SIGNATURE, "WQE signatures"},
+		{WQ_END_PADDING, "end padding"},
+		{0},
+	};
+	const unsigned int type = get(context, WQ_TYPE);
+
+	if (!mailbox_avoids(mailbox, context, absent))
+		return false;
+	if (type > WQ_TYPE_CYCLIC && type != WQ_TYPE_STRIDING)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a WQ of type %u", type);
+	if (type == WQ_TYPE_STRIDING && !may_stride)
+		return mailbox_not_modelled(mailbox, "striding outside an RQ");
+	if (get(context, WQ_PAGE_OFFSET) != 0)
+		return mailbox_not_modelled(mailbox, "a page offset");
+	wq->log_size = get(context, WQ_LOG_SIZE);
+	wq->log_stride = get(context, WQ_LOG_STRIDE);
+	if (wq->log_size > LOG_MAX_WQ_SIZE)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a size above log_max_wq_sz");
+	if (wq->log_stride < log_min_stride || wq->log_stride > log_max_stride)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "a stride of %u bytes",
+				     1U << wq->log_stride);
+	wq->ring.length = (size_t)1 << (wq->log_size + wq->log_stride);
+	wq->record.length = RECORD_SIZE;
+	wq->agent.queue = mailbox->object;
+	wq->agent.pd = mailbox_use(mailbox, &pd_class, get(context, WQ_PD));
+	return wq->agent.pd != NULL &&
+	       mailbox_window(mailbox, &wq->ring, "ring", get(context, WQ_RING_UMEM),
+			      get(context, WQ_RING_OFFSET), ADAPTER_PAGE) &&
+	       mailbox_window(mailbox, &wq->record, "doorbell record", get(context, WQ_RECORD_UMEM),
+			      get(context, WQ_RECORD_OFFSET), RECORD_SIZE);
+}
+
+void
+wq_report(uint8_t *context, uint16_t consumer, const struct window *record, unsigned int word)
+{
+	set(context, WQ_HW_COUNTER, consumer);
+	if (record->owner != NULL && !window_is_stale(record))
+		set(context, WQ_SW_COUNTER, (uint16_t)record_read(record, word));
+}
+
+bool
+queue_create(struct mailbox *mailbox, enum side side)
+{
+	static const struct feature absent[] = {
+		{QC_HAIRPIN, "a hairpin queue"},
+		{QC_TIMESTAMP_FORMAT, "a timestamp format other than free-running"},
+		{0},
+	};
+	const uint8_t *context = mailbox->in + CONTEXT_START;
+	struct queue *queue = (struct queue *)mailbox->object;
+
+	if (!mailbox_avoids(mailbox, context, absent))
+		return false;
+	if (get(context, QC_STATE) != STATE_RESET)
+		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "a new queue must be in RST");
+	memcpy(queue->context, context, QC_SIZE);
+	queue->side = side;
+	queue->user_index = get(context, QC_USER_INDEX);
+	queue->cq = mailbox_use(mailbox, &cq_class, get(context, QC_CQ));
+	return queue->cq != NULL;
+}
+
+bool
+queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride, unsigned int log_max_stride)
+{
+	const uint8_t *context = field_at(mailbox->in + CONTEXT_START, QC_WQ);
+	struct queue *queue = (struct queue *)mailbox->object;
+
+	if (get(context, WQ_TYPE) == WQ_TYPE_LINKED)
+		return mailbox_not_modelled(mailbox, "a linked list outside an RMP");
+	return wq_create(mailbox, &queue->wq, context, log_min_stride, log_max_stride,
+			 queue->side == SIDE_RX);
+}
+
+static const char *
+state_name(unsigned int state)
+{
+	switch (state) {
+	case STATE_RESET:
+		return "RST";
+	case STATE_READY:
+		return "RDY";
+	case STATE_ERROR:
+		return "ERR";
+	default:
+		return "an unknown state";
+	}
+}
+
+static bool
+is_legal(unsigned int from, unsigned int to)
+{
+	switch (to) {
+	case STATE_RESET:
+		return from != STATE_RESET;
+	case STATE_READY:
+		return from != STATE_ERROR;
+	case STATE_ERROR:
+		return from == STATE_READY;
+	default:
+		return false;
+	}
+}
+
+bool
+queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
+{
+	struct queue *queue = (struct queue *)mailbox->object;
+	const unsigned int from = get(mailbox->in, IN_PRESENT_STATE);
+	const unsigned int to = get(mailbox->in + CONTEXT_START, QC_STATE);
+	const uint64_t unknown = get(mailbox->in, IN_MODIFY_MASK) & ~allowed_mask;
+
+	if (unknown != 0)
+		return mailbox_break(mailbox, RULE_UNADVERTISED,
+				     "changing what mask %#" PRIx64 " selects", unknown);
+	/* Only a fault keeps a program from knowing the state. */
+	if (from != queue->state && (queue->base.struck || queue->cq->base.misleading)) {
+		refuse(EREMOTEIO, "%s: queue %#x is in %s", mailbox->name, queue->base.number,
+		       state_name(queue->state));
+		mailbox->status = STATUS_BAD_STATE;
+		return false;
+	}
+	if (from != queue->state)
+		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "queue %#x is in %s, not %s",
+				     queue->base.number, state_name(queue->state),
+				     state_name(from));
+	if (!is_legal(from, to))
+		return mailbox_break(mailbox, RULE_ILLEGAL_STATE,
+				     "queue %#x cannot go from %s to %s", queue->base.number,
+				     state_name(from), state_name(to));
+	queue->state = to;
+	/* A reset starts the ring afresh. The CQ is another object, and carries on. */
+	if (to == STATE_RESET) {
+		queue->wq.consumer = 0;
+		queue->stuck = false;
+		queue->base.struck = queue->base.drained = false;
+	}
+	return true;
+}
+
+bool
+queue_query(struct mailbox *mailbox)
+{
+	const struct queue *queue = (const struct queue *)mailbox->object;
+	const struct wq *wq = &queue->wq;
+	const unsigned int word = queue->side == SIDE_TX ? RECORD_SEND : RECORD_RECEIVE;
+	uint8_t *context = memcpy(mailbox->out + CONTEXT_START, queue->context, QC_SIZE);
+
+	set(context, QC_STATE, queue->state);
+	wq_report(field_at(context, QC_WQ), wq->consumer, &wq->record, word);
+	return true;
+}
+
+unsigned int
+queue_regions(const struct object *object, struct mlxsim_region *regions)
+{
+	const struct queue *queue = (const struct queue *)object;
+	const enum mlxsim_region_kind kind = queue->side == SIDE_TX ? MLXSIM_SQ : MLXSIM_RQ;
+	const struct wq *wq = &queue->wq;
+
+	if (wq->ring.owner == NULL)
+		return 0;
+	return ring_regions(regions, kind, &wq->ring, &wq->record);
+}

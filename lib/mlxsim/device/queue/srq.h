@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Shared receive rings of any family: which WQE a frame gets, and when it completes. */
+
+#ifndef MLXSIM_DEVICE_QUEUE_SRQ_H
+#define MLXSIM_DEVICE_QUEUE_SRQ_H
+
+#include "device/memory/dma.h"
+
+#define SRQ_LINK_SIZE 16 /* the header of a linked WQE */
+#define SRQ_CQE_SIZE 64
+
+/* A frame for one of the queues that share a ring. */
+struct srq_frame {
+	struct object *member;
+	const uint8_t *data;
+	size_t length;
+	uint8_t cqe[SRQ_CQE_SIZE]; /* Only the family reads and writes it. */
+};
+
+struct srq_ops {
+	/*
+	 * Scatters the frame and finishes its CQE. The name is what the CQE calls the WQE: its
+	 * index in a list, or its 16-bit count in a cyclic ring.
+	 */
+	void (*scatter)(struct srq_frame *frame, const uint8_t *wqe, uint16_t name);
+	/* Writes the CQE. The frame's data is gone by now. */
+	void (*complete)(const struct srq_frame *frame);
+};
+
+struct srq_claim;
+
+struct srq {
+	/* The family fills these in, and then calls srq_init(). */
+	const struct srq_ops *ops;
+	struct object *owner;
+	struct window ring;
+	struct window record; /* Its first big-endian word counts posts. */
+	unsigned int log_size;
+	unsigned int log_stride;
+	bool linked;
+
+	bool stuck; /* after a broken rule */
+	uint64_t taken;
+	uint16_t next; /* the link of the WQE taken last */
+	bool *busy; /* by index: taken, and not yet completed */
+	uint32_t random;
+	struct srq_claim *claims; /* of this pass */
+	unsigned int claim_count;
+	unsigned int claim_room;
+	struct srq_claim *withheld;
+	unsigned int withheld_count;
+};
+
+void srq_init(struct srq *srq);
+/* Every member has left by now. Harmless on a zeroed ring that srq_init() never saw. */
+void srq_release(struct srq *srq);
+/* Fills in two regions, and returns 2. */
+unsigned int srq_regions(const struct srq *srq, struct mlxsim_region *regions);
+
+/* Takes a WQE and keeps a copy of the frame. Returns false if the ring is empty or stuck. */
+bool srq_receive(struct srq *srq, const struct srq_frame *frame);
+/* Pairs the frames with the WQEs and completes them. Due at the end of every pass. */
+void srq_complete(struct srq *srq);
+/* Writes the withheld completions of a member that is being reset or destroyed. */
+void srq_leave(struct srq *srq, const struct object *member);
+
+#endif

@@ -1,0 +1,291 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "wire.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "device/fault/fault.h"
+#include "device/frame/packet.h"
+#include "peer.h"
+#include "setup/capture.h"
+#include "setup/shared.h"
+
+#define MAX_INJECTED 65536
+#define PEER_BURST 32
+
+/* Linux's Ethernet driver leaves room for one VLAN tag when it sets the port's MTU. */
+#define MTU_OVERHEAD (ETH_HLEN + VLAN_TAG_SIZE)
+
+/* The front end's answers about a port. Each is asked at most once a pass, when a frame needs it.
+ */
+struct port_cache {
+	bool known;
+	struct port_state state;
+	bool mac_known;
+	uint8_t mac[ETH_ALEN];
+	uint8_t last_group[ETH_ALEN]; /* that was looked up */
+	bool joined_last_group;
+};
+
+struct injected {
+	STAILQ_ENTRY(injected) link;
+	unsigned int end;
+	bool bad_fcs;
+	size_t length;
+	uint8_t data[];
+};
+
+static struct port_cache caches[MAX_PORTS];
+static STAILQ_HEAD(, injected) injected = STAILQ_HEAD_INITIALIZER(injected);
+static unsigned int injected_count;
+static unsigned int moved;
+static bool delivering_bad_fcs;
+
+static struct nic *
+nic_at(unsigned int end)
+{
+	return &sim.nics[sim.config.ports[end].nic];
+}
+
+static const struct port_state *
+state_at(unsigned int end)
+{
+	struct port_cache *cache = &caches[end];
+
+	if (cache->known)
+		return &cache->state;
+	cache->known = true;
+	cache->state = sim.front_end->read_port(end);
+	if (shared->ports[end].pulled)
+		cache->state.up = cache->state.link = false;
+	return &cache->state;
+}
+
+bool
+wire_has_link(const struct nic *nic, unsigned int port)
+{
+	memset(caches, 0, sizeof(caches));
+	if (nic_bonds_own_ports(nic->config))
+		return state_at(wire_end(nic, 1))->link || state_at(wire_end(nic, 2))->link;
+	return state_at(wire_end(nic, port))->link;
+}
+
+bool
+wire_is_for_netdev(const struct nic *nic, const struct packet *packet)
+{
+	const unsigned int end = wire_end(nic, packet->port);
+	struct port_cache *cache = &caches[end];
+
+	if (!cache->mac_known)
+		sim.front_end->read_address(end, cache->mac);
+	cache->mac_known = true;
+	return memcmp(packet->data, cache->mac, ETH_ALEN) == 0;
+}
+
+bool
+wire_is_for_netdev_group(const struct nic *nic, const struct packet *packet)
+{
+	const unsigned int end = wire_end(nic, packet->port);
+	struct port_cache *cache = &caches[end];
+
+	if (!(packet->data[0] & 1))
+		return false;
+	if (memcmp(packet->data, cache->last_group, ETH_ALEN) != 0) {
+		memcpy(cache->last_group, packet->data, ETH_ALEN);
+		cache->joined_last_group = sim.front_end->has_address(end, packet->data);
+	}
+	return cache->joined_last_group;
+}
+
+bool
+wire_fcs_is_bad(void)
+{
+	return delivering_bad_fcs;
+}
+
+static void
+count_frame(struct traffic *traffic, const uint8_t *frame, size_t length)
+{
+	enum cast cast = frame[0] & 1 ? MULTICAST : UNICAST;
+
+	if (memcmp(frame, "\xff\xff\xff\xff\xff\xff", ETH_ALEN) == 0)
+		cast = BROADCAST;
+	traffic->frames[cast]++;
+	traffic->bytes[cast] += length;
+}
+
+static void
+arrive(unsigned int end, const uint8_t *frame, size_t length)
+{
+	struct nic *nic = nic_at(end);
+	struct shared_port *port = &shared->ports[end];
+	const uint64_t overflows = nic->counters.rx_no_buffer;
+	const uint64_t unwanted = nic->counters.rx_no_rule;
+	struct packet packet;
+
+	if ((faults_are_set(nic) && faults_cut_frame(nic, sim.config.ports[end].number)) ||
+	    nic->faults.stall.active) {
+		nic->faults.counters.rx_lost++;
+		return;
+	}
+	if (length > state_at(end)->mtu + MTU_OVERHEAD) {
+		nic->counters.rx_over_mtu++;
+		port->over_mtu++;
+		return;
+	}
+	port->bad_fcs += delivering_bad_fcs;
+	if (delivering_bad_fcs && !nic->config->rx_all) {
+		nic->counters.rx_bad_fcs++;
+		return;
+	}
+	count_frame(&port->arrived, frame, length);
+	packet_parse(&packet, frame, length);
+	if (nic->config->geneve)
+		packet_find_geneve(&packet);
+	packet.port = sim.config.ports[end].number;
+	nic->family->receive(nic, &packet);
+	if (nic->counters.rx_no_buffer != overflows)
+		port->no_buffer++;
+	if (nic->counters.rx_no_rule == unwanted || (frame[0] & 1) ||
+	    wire_is_for_netdev(nic, &packet))
+		count_frame(&port->accepted, frame, length);
+}
+
+static void
+capture(const uint8_t *frame, size_t length)
+{
+	if (sim.config.pcap[0] != '\0')
+		capture_frame(sim.config.pcap, frame, length);
+}
+
+void
+wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length)
+{
+	const unsigned int end = wire_end(nic, port);
+
+	moved++;
+	if (port == WIRE_NO_PORT) {
+		nic->counters.tx_no_rule++;
+		return;
+	}
+	if (!state_at(end)->link || (faults_are_set(nic) && faults_cut_frame(nic, port))) {
+		nic->counters.tx_link_down++;
+		return;
+	}
+	nic->counters.tx_frames++;
+	nic->counters.tx_bytes += length;
+	count_frame(&shared->ports[end].sent, frame, length);
+	capture(frame, length);
+	if (sim.config.wire == WIRE_NETDEV)
+		peer_send(end, frame, length);
+	else
+		arrive(wire_far_end(end), frame, length);
+}
+
+int
+wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length, bool bad_fcs)
+{
+	struct injected *entry;
+
+	if (length < MIN_FRAME || length > MAX_FRAME)
+		return -EMSGSIZE;
+	if (injected_count == MAX_INJECTED)
+		return -ENOBUFS;
+	entry = malloc(sizeof(*entry) + length);
+	if (entry == NULL)
+		return -ENOMEM;
+	entry->end = wire_end(nic, port);
+	entry->bad_fcs = bad_fcs;
+	entry->length = length;
+	memcpy(entry->data, frame, length);
+	STAILQ_INSERT_TAIL(&injected, entry, link);
+	injected_count++;
+	return 0;
+}
+
+/* For a frame that no port has sent. */
+static void
+enter(unsigned int end, const uint8_t *frame, size_t length)
+{
+	moved++;
+	if (!state_at(end)->up) {
+		nic_at(end)->counters.rx_no_rule++;
+		return;
+	}
+	capture(frame, length);
+	arrive(end, frame, length);
+}
+
+static void
+deliver_from_peer(unsigned int end)
+{
+	const uint8_t *frame;
+	size_t length;
+
+	for (unsigned int i = 0; i < PEER_BURST && (frame = peer_receive(end, &length)) != NULL;
+	     i++)
+		enter(end, frame, length);
+}
+
+static void
+deliver_injected(void)
+{
+	struct injected *entry = STAILQ_FIRST(&injected);
+
+	STAILQ_INIT(&injected);
+	injected_count = 0;
+	while (entry != NULL) {
+		struct injected *next = STAILQ_NEXT(entry, link);
+
+		delivering_bad_fcs = entry->bad_fcs;
+		enter(entry->end, entry->data, entry->length);
+		delivering_bad_fcs = false;
+		free(entry);
+		entry = next;
+	}
+}
+
+void
+wire_begin_pass(void)
+{
+	moved = 0;
+	memset(caches, 0, sizeof(caches));
+	deliver_injected();
+	for (unsigned int i = 0; i < sim.config.port_count; i++)
+		deliver_from_peer(i);
+}
+
+unsigned int
+wire_frames_moved(void)
+{
+	return moved;
+}
+
+int
+wire_set_cable(const struct nic *nic, unsigned int port, bool plugged)
+{
+	const unsigned int ends[] = {wire_end(nic, port), wire_far_end(wire_end(nic, port))};
+
+	if (shared->removed[nic->index])
+		return -ENODEV;
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		int ret = 0;
+
+		if (!shared->removed[nic_at(ends[i])->index])
+			ret = sim.front_end->set_plugged(ends[i], plugged);
+		if (ret < 0)
+			return ret;
+		shared->ports[ends[i]].pulled = !plugged;
+	}
+	sim.front_end->poll();
+	return 0;
+}
+
+void
+wire_close(void)
+{
+	capture_close();
+	peer_disconnect_all();
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Verbs objects. As Linux's mlx5_ib does, the model builds each from the firmware objects that
+ * DevX also creates, so both ways in reach the same queues and meet the same rules.
+ */
+
+#ifndef MLXSIM_PRELOAD_MLX5_COMPOSITE_H
+#define MLXSIM_PRELOAD_MLX5_COMPOSITE_H
+
+#include <rdma/ib_user_ioctl_verbs.h>
+#include <rdma/mlx5-abi.h>
+
+#include "device/mlx5/steering.h"
+#include "preload/uverbs/uverbs.h"
+
+#define MAX_PARTS 5
+#define WQ_OFFLOADS (IB_UVERBS_WQ_FLAGS_CVLAN_STRIPPING | IB_UVERBS_WQ_FLAGS_SCATTER_FCS)
+
+/* Every verbs object begins with this. */
+struct composite {
+	struct object base;
+	struct object *parts[MAX_PARTS]; /* in the order of their creation */
+	unsigned int part_count;
+};
+
+/* The addresses of a ring and a record, and their size. */
+struct user_ring {
+	uint64_t ring;
+	uint64_t record;
+	unsigned int log_size;
+	unsigned int log_stride;
+	const struct mlx5_ib_create_wq *striding; /* or NULL */
+};
+
+/* For the class of any verbs object. */
+void composite_release(struct object *object);
+/* Ends a creating method: returns the new handle, or destroys the object if ret is an errno. */
+int composite_finish(struct composite *composite, const struct request *request, uint16_t handle_id,
+		     int ret);
+
+static inline struct object *
+last_part(const struct composite *composite)
+{
+	return composite->parts[composite->part_count - 1];
+}
+
+/*
+ * These add a part and return 0, or return a negative errno. The caller has filled in the mailbox,
+ * apart from the opcode and what concerns the ring. Without a ring, that is NULL.
+ */
+int add_part(struct composite *composite, enum opcode opcode, uint8_t *in, size_t length,
+	     const struct user_ring *ring);
+int add_rq(struct composite *composite, const struct object *pd, const struct composite *cq,
+	   uint32_t user_index, const struct user_ring *ring, uint32_t wq_flags);
+
+/* Fills in what an SQ's, RQ's or RMP's context says about its WQEs. */
+void describe_wq(uint8_t *context, const struct object *pd, unsigned int type,
+		 const struct user_ring *ring);
+/* Takes the ring's size from a count of WQEs, which must be a power of two within the limit. */
+int size_ring(struct user_ring *ring, uint32_t count);
+int change_queue_state(struct queue *queue, enum queue_state from, enum queue_state to);
+/* Also switches an RQ's VLAN stripping if the mask selects it. Linux changes no other flag. */
+int change_queue(struct queue *queue, enum queue_state from, enum queue_state to, uint32_t wq_flags,
+		 uint32_t wq_mask);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Which descriptors lead to one file. The program duplicates them without the model's knowledge. */
+
+#ifndef MLXSIM_PRELOAD_PROCESS_FDS_H
+#define MLXSIM_PRELOAD_PROCESS_FDS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct file_id {
+	dev_t device;
+	ino_t inode; /* 0 for a descriptor that is not open */
+};
+
+static inline bool
+file_id_equals(struct file_id a, struct file_id b)
+{
+	return a.device == b.device && a.inode == b.inode;
+}
+
+struct file_id file_id_of(int fd);
+/* Returns one of this process's descriptors for the file, other than the one given; or -1. */
+int file_find_fd(struct file_id file, int except);
+
+#endif

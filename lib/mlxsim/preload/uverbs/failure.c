@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "failure.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <rdma/mlx5_user_ioctl_cmds.h>
+#include <string.h>
+
+#include "device/engine/effects.h"
+#include "device/queue/completion.h"
+
+/* The start of an mlx5 mailbox that firmware returns, and two codes from Linux's mlx5/device.h. */
+enum {
+	MAILBOX_STATUS = BYTES(0, 1),
+	MAILBOX_SYNDROME = BYTES(4, 4),
+	STATUS_INTERNAL_ERROR = 0x01,
+	STATUS_NO_RESOURCES = 0x0f,
+	INJECTED_SYNDROME = 0x73696dfa,
+};
+
+struct description {
+	uint16_t object;
+	uint16_t method;
+	enum command_class class;
+	uint16_t mailbox; /* the attribute for firmware's answer, if the program gets that */
+};
+
+/* A method that is not here destroys if uverbs_destroy() handles it, and otherwise creates. */
+static const struct description descriptions[] = {
+	{UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT, COMMAND_QUERY, 0},
+	{UVERBS_OBJECT_DEVICE, MLX5_IB_METHOD_QUERY_PORT, COMMAND_QUERY, 0},
+	{UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_PORT, COMMAND_QUERY, 0},
+	{UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, COMMAND_DESTROY, 0},
+	{MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_DESTROY, COMMAND_DESTROY, 0},
+	{MLX5_IB_OBJECT_DEVX_UMEM, MLX5_IB_METHOD_DEVX_UMEM_REG, COMMAND_REGISTRATION, 0},
+	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_QUERY_EQN, COMMAND_QUERY, 0},
+	{MLX5_IB_OBJECT_DEVX, MLX5_IB_METHOD_DEVX_OTHER, COMMAND_QUERY,
+	 MLX5_IB_ATTR_DEVX_OTHER_CMD_OUT},
+	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_CREATE, COMMAND_CREATE,
+	 MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_OUT},
+	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_MODIFY, COMMAND_MODIFY,
+	 MLX5_IB_ATTR_DEVX_OBJ_MODIFY_CMD_OUT},
+	{MLX5_IB_OBJECT_DEVX_OBJ, MLX5_IB_METHOD_DEVX_OBJ_QUERY, COMMAND_QUERY,
+	 MLX5_IB_ATTR_DEVX_OBJ_QUERY_CMD_OUT},
+};
+
+static enum command_class
+class_of_write(uint32_t number)
+{
+	switch (number) {
+	case IB_USER_VERBS_CMD_REG_MR:
+		return COMMAND_REGISTRATION;
+	case IB_USER_VERBS_CMD_MODIFY_QP:
+	case EXTENDED(IB_USER_VERBS_EX_CMD_MODIFY_WQ):
+		return COMMAND_MODIFY;
+	case IB_USER_VERBS_CMD_QUERY_DEVICE:
+	case EXTENDED(IB_USER_VERBS_EX_CMD_QUERY_DEVICE):
+	case IB_USER_VERBS_CMD_QUERY_QP:
+		return COMMAND_QUERY;
+	default:
+		return COMMAND_CREATE;
+	}
+}
+
+static struct description
+describe(const struct request *request, const struct method *method)
+{
+	struct description description = {method->object, method->id, COMMAND_CREATE, 0};
+
+	for (size_t i = 0; i < ARRAY_SIZE(descriptions); i++)
+		if (descriptions[i].object == method->object &&
+		    descriptions[i].method == method->id)
+			return descriptions[i];
+	if (method->handler == uverbs_destroy)
+		description.class = COMMAND_DESTROY;
+	if (method->object == UVERBS_OBJECT_DEVICE && method->id == UVERBS_METHOD_INVOKE_WRITE)
+		description.class = class_of_write(attr_number(request, UVERBS_ATTR_WRITE_CMD));
+	return description;
+}
+
+static bool
+concerns(const struct fault_spec *spec, const struct description *command)
+{
+	return spec->kind == FAULT_COMMAND &&
+	       (spec->only == UNSET || spec->only == command->class) &&
+	       !(spec->spare_destroys && command->class == COMMAND_DESTROY) &&
+	       (spec->status == UNSET || command->mailbox != 0);
+}
+
+/* Linux hands DevX a failed mailbox with EREMOTEIO. Elsewhere cmd_status_to_err() translates. */
+static int
+fail(const struct fault *fault, const struct request *request, const struct description *command)
+{
+	const struct fault_spec *spec = &fault->spec;
+	const bool allocates = command->class <= COMMAND_CREATE;
+	int error = allocates ? ENOMEM : EIO;
+	uint8_t reply[8] = {0};
+
+	if (spec->error != UNSET) {
+		error = (int)spec->error;
+	} else if (command->mailbox != 0) {
+		set(reply, MAILBOX_STATUS, allocates ? STATUS_NO_RESOURCES : STATUS_INTERNAL_ERROR);
+		if (spec->status != UNSET)
+			set(reply, MAILBOX_STATUS, spec->status);
+		set(reply, MAILBOX_SYNDROME, INJECTED_SYNDROME);
+		attr_reply(request, command->mailbox, reply, sizeof(reply));
+		error = EREMOTEIO;
+	}
+	fault_report(fault, "at=%" PRIu64 " (%s; uverbs object %#x, method %#x): %s",
+		     fault->chances, command_class_name(command->class), command->object,
+		     command->method, strerror(error));
+	return -error;
+}
+
+int
+faults_run_command(struct request *request, const struct method *method)
+{
+	const struct description command = describe(request, method);
+	struct nic *nic = request->context->nic;
+	struct fault *fault, *struck = NULL;
+	int ret;
+
+	nic->faults.counters.commands++;
+	nic->faults.counters.registrations += command.class == COMMAND_REGISTRATION;
+	faults_trigger(nic, ON_COMMAND);
+	faults_apply(nic);
+	if (nic->removed)
+		return -EIO;
+	FAULT_FOREACH(fault, nic)
+		if (concerns(&fault->spec, &command) && fault_strikes(fault))
+			struck = fault;
+	if (struck != NULL) {
+		nic->faults.counters.failed_commands++;
+		nic->faults.destroy_failed |= command.class == COMMAND_DESTROY;
+		return fail(struck, request, &command);
+	}
+	ret = method->handler(request);
+	/* Software cleans a CQ once a queue is reset or gone, so no CQE of it may come later. */
+	if (command.class == COMMAND_MODIFY || command.class == COMMAND_DESTROY)
+		completions_release(nic);
+	return ret;
+}
