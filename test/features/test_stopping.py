@@ -143,8 +143,7 @@ def test_what_a_stop_could_not_destroy_goes_with_the_next_start_or_close(nic, de
         assert at > 4 and app.mbufs_in_use() == 0
         app.start()
         app.stop()
-        # A region of stride buffers that was refused until its memory went lasts to the close.
-        assert app.model_objects() == stopped or devargs == STRIDING
+        assert app.model_objects() == stopped
         app.start()
         app.fault(spec="command,only=destroy,errno=EBUSY,count=all")
         app.refusal("stop")

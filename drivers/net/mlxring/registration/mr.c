@@ -116,12 +116,16 @@ drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool, bool all)
 	}
 }
 
-void
+int
 mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool)
 {
+	int ret;
+
 	pthread_mutex_lock(&table->lock);
 	drop_pool(table, pool, true);
+	ret = mx_regions_sweep(table);
 	pthread_mutex_unlock(&table->lock);
+	return ret;
 }
 
 static void

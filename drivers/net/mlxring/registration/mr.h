@@ -26,7 +26,8 @@ const uint32_t *mx_mr_generation(struct mx_mr_table *table);
  */
 int mx_mr_hold_pool(struct mx_mr_table *table, struct rte_mempool *pool);
 void mx_mr_release_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
-void mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
+/* Fails while the adapter refuses to deregister some memory. */
+int mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
 
 /* Some bytes of a packet, and the buffer that holds them. */
 struct mx_packet_data {

@@ -66,21 +66,20 @@ remove_range(struct mx_mr_table *table, enum mx_index_kind kind, const struct mx
 	__atomic_add_fetch(table->generation, 1, __ATOMIC_RELEASE);
 }
 
-void
+int
 mx_regions_sweep(struct mx_mr_table *table)
 {
 	struct mx_region *region;
 
 	while ((region = LIST_FIRST(&table->retired)) != NULL) {
 		errno = ibv_dereg_mr(region->mr);
-		if (errno != 0) {
-			mx_verbs_failed(table->pd->context->device->name,
-					"deregister packet memory");
-			return;
-		}
+		if (errno != 0)
+			return mx_verbs_failed(table->pd->context->device->name,
+					       "deregister packet memory");
 		LIST_REMOVE(region, link);
 		free(region);
 	}
+	return 0;
 }
 
 /* Accounts for one removed range. */

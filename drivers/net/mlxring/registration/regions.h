@@ -41,7 +41,7 @@ struct mx_mr_table {
 /* The caller of these holds the lock. */
 int mx_region_add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool);
 /* Tries to deregister the retired regions, until one is refused. */
-void mx_regions_sweep(struct mx_mr_table *table);
+int mx_regions_sweep(struct mx_mr_table *table);
 void mx_range_drop(struct mx_mr_table *table, enum mx_index_kind kind,
 		   const struct mx_range *range);
 /* Takes the extent out of every range of one index. With spare_held, held regions are only marked.

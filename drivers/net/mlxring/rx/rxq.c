@@ -115,6 +115,10 @@ mx_rxq_close(struct mx_port *port, struct mx_rxq *rxq)
 	if (rxq->holds_pools && (ret == 0 || rxq->settings.ring != MX_RING_PRIVATE ||
 				 port->family->rxq_set_ready(port, rxq, false) == 0)) {
 		mx_rxq_empty(rxq);
+		/* Stride buffers that no mbuf holds stay for as long as their registration does. */
+		if (rxq->strides != NULL && rxq->strides->users == 1 &&
+		    mx_mr_drop_pool(port->adapter->mrs, rxq->strides->pool) < 0)
+			return -EBUSY;
 		release_pools(port, rxq, rxq->part_count);
 	}
 	mlxring_srq_close(rxq->list);
