@@ -131,8 +131,8 @@ map_heap(const struct places *places)
 static int
 create_heap(struct places *places, size_t size)
 {
-	/* The heap keeps a header before an allocation, and a trailer behind it. */
-	places->heap_size = size + 2 * SMALL_PAGE;
+	/* net_mlx5 allocates its record of a region, with a bit for each page, in the same heap. */
+	places->heap_size = size + 64 * SMALL_PAGE;
 	places->heap_file = memfd_create(HEAP_NAME, 0);
 	if (places->heap_file < 0 || ftruncate(places->heap_file, places->heap_size) != 0)
 		err(EXIT_FAILURE, "cannot create the small pages");

@@ -104,14 +104,14 @@ def test_instructions_of_an_empty_poll():
 def test_instructions_alone_equal_their_profiles(tmp_path):
     folder = tmp_path / "a 'b' $c"
     folder.mkdir()
-    counts = json.loads(bench("--instructions", "--json", "--profiles", folder, "pools",
+    counts = json.loads(bench("--instructions", "--json", "--profiles", folder, "pages",
                               env={"TMPDIR": str(folder)}).stdout)
-    assert list(counts) == ["pools"]
-    assert sorted(os.listdir(folder)) == ["pools.mlxring.tx", "pools.stock.tx"]
+    assert list(counts) == ["pages"]
+    assert sorted(os.listdir(folder)) == ["pages.mlxring.tx", "pages.stock.tx"]
     for side in "stock", "mlxring":
-        total = re.search(r"^totals: (\d+)", (folder / f"pools.{side}.tx").read_text(), re.M)[1]
+        total = re.search(r"^totals: (\d+)", (folder / f"pages.{side}.tx").read_text(), re.M)[1]
         each = pytest.approx(int(total) / 8192, abs=1e-3)
-        assert counts["pools"][side] == {"rx": 0, "tx": each, "total": each}
+        assert counts["pages"][side] == {"rx": 0, "tx": each, "total": each}
 
 
 @pytest.mark.skipif(not CAN_RUN_SECONDARY, reason="needs root and hugepages")

@@ -134,10 +134,10 @@ def command_for(case: Case, pairs: int) -> Iterator[list[str]]:
         return
     # EAL cannot find a mount whose path has a space, as one below TMPDIR might.
     with tempfile.TemporaryDirectory(prefix="mlxring-bench.", dir="/tmp") as mount:
+        memory = "--huge-dir", mount, "--iova-mode=va"
         # The address is above the memory that valgrind manages; see mmap64() in primary.c.
-        primary = worker("--huge-dir", mount, "--iova-mode=va", "--base-virtaddr=0x200000000000",
-                         *launch.NO_DEVICE)
-        secondary = worker("--huge-dir", mount, "--proc-type=secondary", "-a", "0000:5e:00.0")
+        primary = worker(*memory, "--base-virtaddr=0x200000000000", *launch.NO_DEVICE)
+        secondary = worker(*memory, "--proc-type=secondary", "-a", "0000:5e:00.0")
         yield [*launch.WITH_HUGETLBFS, mount, *model, *primary, *tool, *secondary]
 
 
