@@ -23,7 +23,7 @@ struct file_header {
 	uint32_t link_type;
 };
 
-struct record {
+struct pcap_entry {
 	uint32_t seconds, nanoseconds;
 	uint32_t stored, length;
 };
@@ -64,13 +64,13 @@ capture_finish(int fd)
 	off_t whole = sizeof(struct file_header);
 	FILE *file = fdopen(fd, "r");
 	int ret = shared->capture_error;
-	struct record record;
+	struct pcap_entry entry;
 
 	if (file == NULL)
 		return -errno;
-	while (fseeko(file, whole, SEEK_SET) == 0 && fread(&record, sizeof(record), 1, file) == 1 &&
-	       whole + (off_t)sizeof(record) + record.stored <= size)
-		whole += sizeof(record) + record.stored;
+	while (fseeko(file, whole, SEEK_SET) == 0 && fread(&entry, sizeof(entry), 1, file) == 1 &&
+	       whole + (off_t)sizeof(entry) + entry.stored <= size)
+		whole += sizeof(entry) + entry.stored;
 	if (whole < size && ftruncate(fd, whole) < 0 && ret == 0)
 		ret = -errno;
 	fclose(file);
@@ -80,19 +80,19 @@ capture_finish(int fd)
 void
 capture_frame(const char *path, const uint8_t *frame, size_t length)
 {
-	struct record record = {.stored = length, .length = length};
-	const struct iovec parts[] = {{&record, sizeof(record)}, {(void *)frame, length}};
+	struct pcap_entry entry = {.stored = length, .length = length};
+	const struct iovec parts[] = {{&entry, sizeof(entry)}, {(void *)frame, length}};
 	struct timespec now;
 	int ret;
 
 	if (shared->capture_error != 0)
 		return;
 	clock_gettime(CLOCK_REALTIME, &now);
-	record.seconds = now.tv_sec;
-	record.nanoseconds = now.tv_nsec;
+	entry.seconds = now.tv_sec;
+	entry.nanoseconds = now.tv_nsec;
 	if (appender < 0)
 		appender = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-	ret = check_write(appender < 0 ? -1 : writev(appender, parts, 2), sizeof(record) + length);
+	ret = check_write(appender < 0 ? -1 : writev(appender, parts, 2), sizeof(entry) + length);
 	if (ret < 0)
 		shared->capture_error = ret;
 }

@@ -161,7 +161,7 @@ name_rdma_device(struct config *config, unsigned int index)
 	struct nic_config *nic = &config->nics[index];
 	unsigned int members = 0;
 
-	nic->owner = index;
+	nic->rdma_owner = index;
 	if (!nic->bond || nic->model->family != FAMILY_MLX5) {
 		snprintf(nic->rdma_name, sizeof(nic->rdma_name), "%s_%u", nic->model->prefix,
 			 index);
@@ -169,8 +169,8 @@ name_rdma_device(struct config *config, unsigned int index)
 	}
 	for (unsigned int i = 0; i < index; i++)
 		if (config->nics[i].bond && config->nics[i].model->family == FAMILY_MLX5)
-			nic->owner = ++members % 2 != 0 ? i : index;
-	if (nic->owner == index)
+			nic->rdma_owner = ++members % 2 != 0 ? i : index;
+	if (nic->rdma_owner == index)
 		snprintf(nic->rdma_name, sizeof(nic->rdma_name), "mlx5_bond_%u",
 			 (uint8_t)(members / 2));
 }

@@ -76,7 +76,7 @@ struct nic_config {
 	unsigned int port_count;
 	bool vf;
 	bool bond; /* Its ports are in a Linux bond, which the adapter offloads. */
-	unsigned int owner; /* the adapter with its RDMA device: itself, or its bond's first */
+	unsigned int rdma_owner; /* the adapter with its RDMA device: itself, or its bond's first */
 	char rdma_name[16]; /* empty if another adapter is the owner */
 	/* mlx4 */
 	unsigned int cqe_size;

@@ -66,8 +66,8 @@ window_is_stale(const struct window *window)
 	const struct span span = {(uintptr_t)window->addr,
 				  (uintptr_t)window->addr + window->length};
 
-	for (unsigned int i = 0; i < window->owner->hole_count; i++)
-		if (spans_overlap(window->owner->holes[i], span))
+	for (unsigned int i = 0; i < window->registration->hole_count; i++)
+		if (spans_overlap(window->registration->holes[i], span))
 			return true;
 	return false;
 }
@@ -79,6 +79,7 @@ window_reach(const struct window *window, const struct object *queue)
 		return true;
 	rule_broken(RULE_STALE_REGISTRATION, queue,
 		    "the pages at %p were unmapped or replaced after %s %#x registered them",
-		    window->addr, window->owner->base.class->name, window->owner->base.number);
+		    window->addr, window->registration->base.class->name,
+		    window->registration->base.number);
 	return false;
 }

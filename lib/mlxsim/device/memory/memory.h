@@ -31,9 +31,9 @@ struct registration {
 	void *backing; /* Only the front end knows what this is. It may be NULL. */
 };
 
-/* A ring or a doorbell record, inside a registration. */
+/* A ring or a doorbell record ("dbrec"), inside a registration. */
 struct window {
-	struct registration *owner;
+	struct registration *registration;
 	uint8_t *addr;
 	size_t length;
 };
@@ -42,9 +42,9 @@ extern struct object_class pd_class, mr_class;
 
 /* The acquire orders the descriptors after the counter that covers them. */
 static inline uint32_t
-record_read(const struct window *record, unsigned int word)
+dbrec_read(const struct window *dbrec, unsigned int word)
 {
-	return be32toh(__atomic_load_n((uint32_t *)(record->addr + word), __ATOMIC_ACQUIRE));
+	return be32toh(__atomic_load_n((uint32_t *)(dbrec->addr + word), __ATOMIC_ACQUIRE));
 }
 
 static inline struct mlxsim_region
@@ -56,10 +56,10 @@ region_of(enum mlxsim_region_kind kind, const struct window *window)
 /* Fills in the regions of a ring and of its doorbell record, and returns 2. */
 static inline unsigned int
 ring_regions(struct mlxsim_region *regions, enum mlxsim_region_kind kind, const struct window *ring,
-	     const struct window *record)
+	     const struct window *dbrec)
 {
 	regions[0] = region_of(kind, ring);
-	regions[1] = region_of(MLXSIM_DOORBELL_RECORD, record);
+	regions[1] = region_of(MLXSIM_DOORBELL_RECORD, dbrec);
 	return 2;
 }
 

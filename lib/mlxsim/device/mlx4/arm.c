@@ -8,7 +8,7 @@
 static uint32_t
 arm_record(const struct cq *cq)
 {
-	return __atomic_load_n((uint32_t *)(cq->record.addr + CQ_ARM_RECORD), __ATOMIC_ACQUIRE);
+	return __atomic_load_n((uint32_t *)(cq->dbrec.addr + CQ_ARM_RECORD), __ATOMIC_ACQUIRE);
 }
 
 static uint32_t
@@ -39,14 +39,14 @@ is_ahead(uint32_t end, uint32_t index)
  * that was written before the last event was read counts for nothing.
  */
 static void
-arm(struct cq *cq, uint32_t record)
+arm(struct cq *cq, uint32_t dbrec)
 {
-	const unsigned int command = field_of(record, ARM_COMMAND);
-	const unsigned int sequence = field_of(record, ARM_SEQUENCE);
-	const uint32_t index = field_of(record, ARM_INDEX);
+	const unsigned int command = field_of(dbrec, ARM_COMMAND);
+	const unsigned int sequence = field_of(dbrec, ARM_SEQUENCE);
+	const uint32_t index = field_of(dbrec, ARM_INDEX);
 	struct arming *arming = &cq->arming;
 
-	arming->record = record;
+	arming->dbrec = dbrec;
 	if (arming->events > 0 && sequence == arming->events % ARM_SEQUENCES)
 		return;
 	if ((command != ARM_SOLICITED && command != ARM_NEXT) ||
@@ -67,40 +67,39 @@ arm(struct cq *cq, uint32_t record)
 
 /* The doorbell is the record with the CQ's number in place of the index, and then the index. */
 static void
-check_doorbell(const struct cq *cq, const uint32_t doorbell[2], uint32_t record)
+check_doorbell(const struct cq *cq, const uint32_t doorbell[2], uint32_t dbrec)
 {
 	uint32_t joined = doorbell[0];
 
 	set((uint8_t *)&joined, ARM_INDEX, field_of(doorbell[1], ARM_INDEX));
-	if (joined != record)
+	if (joined != dbrec)
 		rule_broken(RULE_BAD_DOORBELL, &cq->base,
 			    "the doorbell says %#x, but the arm record %#x", be32toh(joined),
-			    be32toh(record));
+			    be32toh(dbrec));
 }
 
 void
 mlx4_arm_doorbell(struct cq *cq, const uint32_t doorbell[2])
 {
 	const bool named = doorbell != NULL;
-	uint32_t record;
+	uint32_t dbrec;
 
-	if (named ? !window_reach(&cq->record, &cq->base) : window_is_stale(&cq->record))
+	if (named ? !window_reach(&cq->dbrec, &cq->base) : window_is_stale(&cq->dbrec))
 		return;
-	record = arm_record(cq);
+	dbrec = arm_record(cq);
 	/* With a device thread, the record may belong to the next doorbell already. */
 	if (named && sim.config.stepped)
-		check_doorbell(cq, doorbell, record);
-	if (named || record != cq->arming.record)
-		arm(cq, record);
+		check_doorbell(cq, doorbell, dbrec);
+	if (named || dbrec != cq->arming.dbrec)
+		arm(cq, dbrec);
 }
 
 void
 mlx4_arm_watch(struct cq *cq)
 {
-	if (!cq->has_listener || window_is_stale(&cq->record) ||
-	    arm_record(cq) == cq->arming.record)
+	if (!cq->has_listener || window_is_stale(&cq->dbrec) || arm_record(cq) == cq->arming.dbrec)
 		return;
-	cq->arming.record = arm_record(cq);
+	cq->arming.dbrec = arm_record(cq);
 	rule_broken(RULE_MISSING_DOORBELL, &cq->base,
 		    "its arm record has changed, but no doorbell has followed");
 }

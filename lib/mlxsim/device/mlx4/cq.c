@@ -12,7 +12,7 @@ cq_regions(const struct object *object, struct mlxsim_region *regions)
 {
 	const struct cq *cq = (const struct cq *)object;
 
-	return ring_regions(regions, MLXSIM_CQ, &cq->ring, &cq->record);
+	return ring_regions(regions, MLXSIM_CQ, &cq->ring, &cq->dbrec);
 }
 
 static void
@@ -46,9 +46,9 @@ has_room(const struct cq *cq)
 {
 	uint32_t consumer;
 
-	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->record, &cq->base))
+	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->dbrec, &cq->base))
 		return false;
-	consumer = record_read(&cq->record, 0) & CQ_RECORD_MASK;
+	consumer = dbrec_read(&cq->dbrec, 0) & CQ_RECORD_MASK;
 	if (((cq->producer - consumer) & CQ_RECORD_MASK) < 1U << cq->log_size)
 		return true;
 	rule_broken(RULE_CQ_OVERRUN, &cq->base, "no room in %u entries: produced %u, consumed %u",

@@ -23,7 +23,7 @@ transmit(struct nic *nic)
 static void
 announce_last_wqe(struct qp *qp)
 {
-	if (qp->shared == NULL || qp->base.drained || adapter_state(qp) != QP_ERROR)
+	if (qp->shared_ring == NULL || qp->base.drained || adapter_state(qp) != QP_ERROR)
 		return;
 	qp->base.drained = true;
 	object_raise(&qp->base, RAISED_LAST_WQE);
@@ -57,8 +57,8 @@ is_queue(const struct object *object, enum side side)
 		return object->class == &mlx4_wq_class && side == SIDE_RX;
 	if (side == SIDE_TX)
 		return qp->state == QP_RTS;
-	return qp->shared != NULL || qp->rq.consumer > 0 ||
-	       (!window_is_stale(&qp->record) && record_read(&qp->record, 0) != 0);
+	return qp->shared_ring != NULL || qp->rq.consumer > 0 ||
+	       (!window_is_stale(&qp->dbrec) && dbrec_read(&qp->dbrec, 0) != 0);
 }
 
 static bool

@@ -12,8 +12,8 @@ qp_regions(const struct object *object, struct mlxsim_region *regions)
 
 	if (object->class == &mlx4_qp_class)
 		regions[count++] = region_of(MLXSIM_SQ, &qp->sq.window);
-	if (qp->shared == NULL)
-		count += ring_regions(regions + count, MLXSIM_RQ, &qp->rq.window, &qp->record);
+	if (qp->shared_ring == NULL)
+		count += ring_regions(regions + count, MLXSIM_RQ, &qp->rq.window, &qp->dbrec);
 	return count;
 }
 
@@ -68,8 +68,8 @@ mlx4_qp_enter(struct qp *qp, enum qp_state state)
 	qp->state = state;
 	if (state != QP_RESET)
 		return;
-	if (qp->shared != NULL)
-		srq_leave(&qp->shared->srq, &qp->base);
+	if (qp->shared_ring != NULL)
+		srq_leave(&qp->shared_ring->srq, &qp->base);
 	mlx4_sq_discard(qp);
 	qp->failed = qp->base.struck = qp->base.drained = false;
 	qp->producer = 0;

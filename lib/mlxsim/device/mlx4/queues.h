@@ -20,7 +20,7 @@ struct uar {
 };
 
 struct arming {
-	uint32_t record; /* as last read, big-endian */
+	uint32_t dbrec; /* as last read, big-endian */
 	unsigned int command; /* 0 while it is not armed */
 	uint32_t events;
 	bool has_error;
@@ -30,7 +30,7 @@ struct arming {
 struct cq {
 	struct object base;
 	struct window ring;
-	struct window record;
+	struct window dbrec;
 	unsigned int log_size;
 	bool dead; /* after an overrun, or the loss of its memory */
 	uint32_t producer;
@@ -66,8 +66,8 @@ struct qp {
 	struct suspicion suspicion; /* of a flaw ahead of the producer */
 	bool flaw_reported;
 	struct ring rq; /* Only its CQ is set where there is an SRQ. */
-	struct window record;
-	struct shared_ring *shared;
+	struct window dbrec;
+	struct shared_ring *shared_ring;
 	bool signals_all;
 	/* Of a WQ. The adapter learns of its state only while RSS QPs use it. */
 	unsigned int wq_state;

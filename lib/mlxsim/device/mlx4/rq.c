@@ -65,7 +65,7 @@ fill(struct qp *qp, const struct receive_wqe *wqe, const uint8_t *data, size_t l
 	qp->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE && data != NULL;
 	if (syndrome != SYNDROME_NONE)
 		mlx4_cqe_begin(cqe, qp, CQE_ERROR, syndrome);
-	set(cqe, CQE_WQE_INDEX, wqe->name);
+	set(cqe, CQE_WQE_INDEX, wqe->id);
 	/* A long frame is the sender's doing. Linux's Ethernet driver drops it and goes on. */
 	if (syndrome != SYNDROME_NONE && syndrome != SYNDROME_LENGTH)
 		qp->failed = true;
@@ -86,7 +86,7 @@ complete(const struct qp *qp, const uint8_t cqe[CQE_SIZE])
 }
 
 static bool
-get_stuck(struct qp *qp)
+mark_stuck(struct qp *qp)
 {
 	qp->rq.stuck = true;
 	qp->failed = true;
@@ -100,11 +100,11 @@ has_wqe(struct qp *qp)
 	uint16_t producer;
 
 	if (rq->stuck || !window_reach(&rq->window, &qp->base) ||
-	    !window_reach(&qp->record, &qp->base))
-		return get_stuck(qp);
-	producer = record_read(&qp->record, 0);
+	    !window_reach(&qp->dbrec, &qp->base))
+		return mark_stuck(qp);
+	producer = dbrec_read(&qp->dbrec, 0);
 	if (!producer_is_in_ring(&qp->base, producer, rq->consumer, rq->log_size))
-		return get_stuck(qp);
+		return mark_stuck(qp);
 	return producer != (uint16_t)rq->consumer;
 }
 
@@ -151,10 +151,10 @@ mlx4_rq_receive(struct qp *qp, const struct packet *packet, uint32_t hash)
 	describe_frame(frame.cqe, qp, packet, hash);
 	if (qp->keeps_fcs)
 		taken = consume_with_fcs(qp, packet, frame.cqe);
-	else if (qp->shared == NULL)
+	else if (qp->shared_ring == NULL)
 		taken = consume(qp, packet->data, packet->length, frame.cqe);
 	else
-		taken = !nic->config->vxlan && srq_receive(&qp->shared->srq, &frame);
+		taken = !nic->config->vxlan && srq_receive(&qp->shared_ring->srq, &frame);
 	nic->counters.rx_no_buffer += !taken;
 }
 
@@ -163,18 +163,18 @@ void
 mlx4_rq_flush(struct qp *qp)
 {
 	uint8_t cqe[CQE_SIZE] = {0};
-	bool more = qp->shared == NULL && adapter_state(qp) == QP_ERROR;
+	bool more = qp->shared_ring == NULL && adapter_state(qp) == QP_ERROR;
 
 	while (more)
 		more = consume(qp, NULL, 0, cqe);
 }
 
 static void
-scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t name)
+scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t wqe_id)
 {
 	struct qp *qp = (struct qp *)frame->member;
-	const struct receive_wqe wqe = {&qp->shared->agent, start, SRQ_LINK_SIZE,
-					qp->shared->srq.log_stride, name};
+	const struct receive_wqe wqe = {&qp->shared_ring->agent, start, SRQ_LINK_SIZE,
+					qp->shared_ring->srq.log_stride, wqe_id};
 
 	fill(qp, &wqe, frame->data, frame->length, frame->cqe);
 }

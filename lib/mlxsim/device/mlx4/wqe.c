@@ -147,9 +147,9 @@ send_segments(const struct qp *qp, struct sender *sender)
 		.mss = get(sender->wqe + SEGMENT_SIZE, LSO_MSS),
 		.checksums = sender->checksums,
 	};
-	const char *fault = wire_send_segments(&send, qp->base.nic, qp->port);
+	const char *wrong = wire_send_segments(&send, qp->base.nic, qp->port);
 
-	return fault == NULL || MALFORMED(sender, "LSO with %s", fault);
+	return wrong == NULL || MALFORMED(sender, "LSO with %s", wrong);
 }
 
 static void
@@ -183,7 +183,7 @@ mlx4_wqe_execute(struct qp *qp, const uint8_t *wqe)
 	const unsigned int completion = get(wqe, CTRL_COMPLETION);
 	struct sender sender = {
 		.agent = &qp->agent,
-		.name = qp->sq.consumer,
+		.wqe_id = qp->sq.consumer,
 		.wqe = wqe,
 		.size = get(wqe, CTRL_SEGMENTS) * SEGMENT_SIZE,
 		.at = SEGMENT_SIZE,

@@ -33,9 +33,9 @@ arm_completed(struct cq *cq, bool failed)
 static uint32_t
 take_request(const struct cq *cq)
 {
-	if (window_is_stale(&cq->record))
+	if (window_is_stale(&cq->dbrec))
 		return ARM_TAKEN;
-	return __atomic_exchange_n((uint32_t *)(cq->record.addr + RECORD_CQ_ARM), ARM_TAKEN,
+	return __atomic_exchange_n((uint32_t *)(cq->dbrec.addr + RECORD_CQ_ARM), ARM_TAKEN,
 				   __ATOMIC_ACQUIRE);
 }
 
@@ -70,7 +70,7 @@ arm(struct cq *cq)
 static bool
 lacks_request(const struct cq *cq, const uint8_t *doorbell)
 {
-	if (window_is_stale(&cq->record))
+	if (window_is_stale(&cq->dbrec))
 		return false;
 	if (sim.config.stepped)
 		return memcmp(doorbell, cq->request, sizeof(cq->request)) != 0;

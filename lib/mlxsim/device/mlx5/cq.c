@@ -10,7 +10,7 @@ cq_regions(const struct object *object, struct mlxsim_region *regions)
 {
 	const struct cq *cq = (const struct cq *)object;
 
-	return ring_regions(regions, MLXSIM_CQ, &cq->ring, &cq->record);
+	return ring_regions(regions, MLXSIM_CQ, &cq->ring, &cq->dbrec);
 }
 
 static void
@@ -59,7 +59,7 @@ check_features(struct mailbox *mailbox, const uint8_t *context)
 				     "padding or compressing CQEs of 128 bytes");
 	if (get(context, CQC_COLLAPSED) || get(context, CQC_PAGE_OFFSET))
 		return mailbox_not_modelled(mailbox, "a collapsed CQ or a page offset");
-	return mailbox_avoids(mailbox, context, absent);
+	return mailbox_lacks_features(mailbox, context, absent);
 }
 
 /* Since DPDK 25.07, net_mlx5 packs its Tx CQs, so those of less than a page share one. */
@@ -84,15 +84,15 @@ cq_create(struct mailbox *mailbox)
 	cq->ignores_overrun = get(context, CQC_IGNORE_OVERRUN);
 	cq->log_stride = LOG_CQE_SIZE + get(context, CQC_ENTRY_SIZE);
 	cq->ring.length = (size_t)1 << (cq->log_size + cq->log_stride);
-	cq->record.length = RECORD_SIZE;
+	cq->dbrec.length = RECORD_SIZE;
 	uar = mailbox_use(mailbox, &uar_class, get(context, CQC_UAR));
 	if (uar == NULL ||
 	    !mailbox_window(mailbox, &cq->ring, "ring", get(mailbox->in, CREATE_CQ_RING_UMEM),
 			    get(mailbox->in, CREATE_CQ_RING_OFFSET), ring_alignment(cq)) ||
-	    !mailbox_window(mailbox, &cq->record, "doorbell record", get(context, CQC_RECORD_UMEM),
+	    !mailbox_window(mailbox, &cq->dbrec, "doorbell record", get(context, CQC_RECORD_UMEM),
 			    get(context, CQC_RECORD_OFFSET), RECORD_SIZE))
 		return false;
-	if (!cq->ring.owner->writable)
+	if (!cq->ring.registration->writable)
 		return mailbox_break(mailbox, RULE_WRONG_KEY,
 				     "the ring's umem does not allow writing");
 	cq->uar = uar;

@@ -29,9 +29,9 @@ has_room(struct cq *cq, unsigned int count)
 	const uint32_t mask = cq->log_size < 16 ? 0xffff : CQ_INDEX_MASK;
 	uint32_t consumer;
 
-	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->record, &cq->base))
+	if (!window_reach(&cq->ring, &cq->base) || !window_reach(&cq->dbrec, &cq->base))
 		return false;
-	consumer = record_read(&cq->record, RECORD_CQ_CONSUMER);
+	consumer = dbrec_read(&cq->dbrec, RECORD_CQ_CONSUMER);
 	if (cq->ignores_overrun || ((cq->producer - consumer) & mask) + count <= 1U << cq->log_size)
 		return true;
 	rule_broken(RULE_CQ_OVERRUN, &cq->base,

@@ -59,12 +59,12 @@ flow_receive(struct nic *nic, const struct packet *packet)
 	const union match key = match_from_packet(packet);
 	const struct flow *best = NULL;
 	const struct flow *flow;
-	bool shared = false;
+	bool tied = false;
 
 	OBJECT_FOREACH(flow, nic, &flow_class) {
 		if ((best != NULL && precedes(best, flow)) || !matches(flow, &key))
 			continue;
-		shared = best != NULL && !precedes(flow, best);
+		tied = best != NULL && !precedes(flow, best);
 		best = flow;
 	}
 	if (best == NULL || best->tir == NULL) {
@@ -72,7 +72,7 @@ flow_receive(struct nic *nic, const struct packet *packet)
 		return;
 	}
 	tir_receive(best->tir, packet, best->tag);
-	if (!shared)
+	if (!tied)
 		return;
 	/* Linux merges equal rules into one entry, and each of its destinations gets a copy. */
 	OBJECT_FOREACH(flow, nic, &flow_class)

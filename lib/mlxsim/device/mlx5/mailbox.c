@@ -42,7 +42,7 @@ mailbox_not_modelled(struct mailbox *mailbox, const char *what)
 }
 
 bool
-mailbox_avoids(struct mailbox *mailbox, const uint8_t *base, const struct feature *features)
+mailbox_lacks_features(struct mailbox *mailbox, const uint8_t *base, const struct feature *features)
 {
 	for (; features->name != NULL; features++)
 		if (get(base, features->field) != 0)
@@ -85,24 +85,24 @@ mailbox_window(struct mailbox *mailbox, struct window *window, const char *what,
 
 	if (mailbox->composite != NULL) {
 		*window = mailbox->pins[umem];
-		object_use(mailbox->object, &window->owner->base);
+		object_use(mailbox->object, &window->registration->base);
 		return true;
 	}
-	window->owner = mailbox_use(mailbox, &umem_class, umem);
-	if (window->owner == NULL)
+	window->registration = mailbox_use(mailbox, &umem_class, umem);
+	if (window->registration == NULL)
 		return false;
-	size = window->owner->span.end - window->owner->span.start;
+	size = window->registration->span.end - window->registration->span.start;
 	if (offset > size || window->length > size - offset)
 		return mailbox_break(mailbox, RULE_DMA_OUT_OF_BOUNDS,
 				     "a %s of %zu bytes at offset %" PRIu64 " in a umem of %zu",
 				     what, window->length, offset, size);
-	window->addr = sim.front_end->dma_address(window->owner, offset);
+	window->addr = sim.front_end->dma_address(window->registration, offset);
 	if (((uintptr_t)window->addr | offset) % alignment != 0)
 		return mailbox_break(mailbox, RULE_MISALIGNED,
 				     "the %s at %p, umem offset %" PRIu64
 				     ", needs %zu-byte alignment",
 				     what, window->addr, offset, alignment);
-	page_size = ((const struct umem *)window->owner)->page_size;
+	page_size = ((const struct umem *)window->registration)->page_size;
 	if (alignment > RECORD_SIZE && offset % page_size >= ADAPTER_PAGE)
 		return mailbox_break(mailbox, RULE_MISALIGNED,
 				     "the %s at offset %" PRIu64

@@ -46,7 +46,8 @@ struct feature {
 bool mailbox_break(struct mailbox *mailbox, enum rule rule, const char *format, ...) PRINTF(3);
 /* For what a real adapter would or might accept. */
 bool mailbox_not_modelled(struct mailbox *mailbox, const char *what);
-bool mailbox_avoids(struct mailbox *mailbox, const uint8_t *base, const struct feature *features);
+bool mailbox_lacks_features(struct mailbox *mailbox, const uint8_t *base,
+			    const struct feature *features);
 /* Makes the mailbox's own object depend on another. */
 void mailbox_depend(struct mailbox *mailbox, struct object *object);
 /* Does that with one that the mailbox names, and returns it. */

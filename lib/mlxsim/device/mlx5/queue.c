@@ -14,7 +14,7 @@ queue_fail(struct object *queue)
 }
 
 static bool
-get_stuck(struct queue *queue)
+mark_stuck(struct queue *queue)
 {
 	if (queue->state != STATE_ERROR)
 		queue_fail(&queue->base);
@@ -28,9 +28,9 @@ queue_reach(struct queue *queue)
 	if (queue->stuck)
 		return false;
 	if (window_reach(&queue->wq.ring, &queue->base) &&
-	    window_reach(&queue->wq.record, &queue->base))
+	    window_reach(&queue->wq.dbrec, &queue->base))
 		return true;
-	return get_stuck(queue);
+	return mark_stuck(queue);
 }
 
 bool
@@ -39,7 +39,7 @@ queue_check_producer(struct queue *queue, uint16_t producer)
 	const struct wq *wq = &queue->wq;
 
 	return producer_is_in_ring(&queue->base, producer, wq->consumer, wq->log_size) ||
-	       get_stuck(queue);
+	       mark_stuck(queue);
 }
 
 void
@@ -61,7 +61,7 @@ rq_has_wqe(struct queue *queue)
 
 	if (!queue_reach(queue))
 		return false;
-	producer = record_read(&queue->wq.record, RECORD_RECEIVE);
+	producer = dbrec_read(&queue->wq.dbrec, RECORD_RECEIVE);
 	return queue_check_producer(queue, producer) && producer != queue->wq.consumer;
 }
 

@@ -24,7 +24,7 @@ struct uar {
 struct cq {
 	struct object base;
 	struct window ring;
-	struct window record;
+	struct window dbrec;
 	unsigned int log_size;
 	unsigned int log_stride;
 	bool compresses;
@@ -53,7 +53,7 @@ struct cq {
 /* The descriptors of a queue. */
 struct wq {
 	struct window ring;
-	struct window record;
+	struct window dbrec;
 	struct dma_agent agent;
 	unsigned int log_size;
 	unsigned int log_stride;
@@ -70,7 +70,7 @@ struct queue {
 	uint32_t user_index;
 	bool flushes; /* in the error state */
 	bool stuck; /* Its ring or record cannot be trusted, so not even a flush reads them. */
-	uint8_t context[QC_SIZE];
+	uint8_t settings[QC_SIZE]; /* the SQ, RQ or RMP context of the creating mailbox */
 };
 
 struct sq {
@@ -82,7 +82,7 @@ struct sq {
 	LIST_ENTRY(sq) on_uar;
 	bool needs_inline_l2;
 	uint16_t producer; /* the record as of the last doorbell */
-	uint16_t last_record;
+	uint16_t last_dbrec;
 	unsigned int sent; /* frames of the present WQE */
 	struct suspicion unrung;
 };
@@ -97,7 +97,7 @@ struct rmp {
 	struct srq srq;
 	struct dma_agent agent;
 	size_t header_size; /* of a WQE, before its buffers */
-	uint8_t context[QC_SIZE];
+	uint8_t settings[QC_SIZE]; /* the SQ, RQ or RMP context of the creating mailbox */
 };
 
 /* Of a striding RQ. */
@@ -120,7 +120,7 @@ struct rq {
 };
 
 /* What steering has found out about a frame. */
-struct verdict {
+struct steered {
 	uint32_t flow_tag;
 	uint32_t hash;
 	const struct packet *inner; /* of a tunnel, if the TIR has tunnel offload */
@@ -178,7 +178,7 @@ unsigned int wqe_count_frames(const uint8_t *wqe);
 void sq_doorbell(struct sq *sq, bool named);
 void sq_run(struct sq *sq);
 /* Reads the SQ's doorbell record without breaking a rule, even if the record is stale. */
-uint16_t sq_peek_record(const struct sq *sq);
+uint16_t sq_peek_dbrec(const struct sq *sq);
 /* Reports WQEs that have had no doorbell. The program must not be in the middle of a post. */
 void sq_check_rung(struct sq *sq);
 /* How many frames have been posted and not yet sent. */
@@ -191,7 +191,7 @@ bool strides_receive(struct rq *rq, struct srq_frame *frame);
 void strides_fail(struct rq *rq, enum syndrome syndrome);
 
 /* receive.c */
-void rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict);
+void rq_receive(struct rq *rq, const struct packet *packet, const struct steered *steered);
 void rq_flush(struct rq *rq);
 
 /* uar.c: passes the doorbells that were written to a page on to the page's SQs and CQs. */
@@ -205,7 +205,7 @@ bool cq_query(struct mailbox *mailbox);
 bool wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 	       unsigned int log_min_stride, unsigned int log_max_stride, bool may_stride);
 /* Puts the device's and the program's positions in the WQ context of a reply. */
-void wq_report(uint8_t *context, uint16_t consumer, const struct window *record, unsigned int word);
+void wq_report(uint8_t *context, uint16_t consumer, const struct window *dbrec, unsigned int word);
 bool queue_create(struct mailbox *mailbox, enum side side);
 /* Gives a new queue a ring of its own. */
 bool queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride,

@@ -46,8 +46,9 @@ static void
 edit_frame(const struct queue *queue, struct srq_frame *frame, const struct packet *packet)
 {
 	static uint8_t copy[MAX_FRAME + ETH_FCS_LEN];
-	const bool strips = packet->vlan_type == ETH_P_8021Q && !get(queue->context, RQC_KEEP_VLAN);
-	const bool keeps_fcs = get(queue->context, RQC_SCATTER_FCS);
+	const bool strips =
+		packet->vlan_type == ETH_P_8021Q && !get(queue->settings, RQC_KEEP_VLAN);
+	const bool keeps_fcs = get(queue->settings, RQC_SCATTER_FCS);
 
 	if (!strips && !keeps_fcs)
 		return;
@@ -66,7 +67,7 @@ edit_frame(const struct queue *queue, struct srq_frame *frame, const struct pack
 
 /* Returns the bytes to scatter, which last until the next call, and their CQE. */
 static struct srq_frame
-prepare_frame(struct queue *queue, const struct packet *packet, const struct verdict *verdict)
+prepare_frame(struct queue *queue, const struct packet *packet, const struct steered *steered)
 {
 	struct srq_frame frame = {&queue->base, packet->data, packet->length, {0}};
 	uint8_t *cqe = frame.cqe;
@@ -74,13 +75,13 @@ prepare_frame(struct queue *queue, const struct packet *packet, const struct ver
 	queue_begin_cqe(queue, cqe, CQE_RECEIVED, SYNDROME_NONE);
 	edit_frame(queue, &frame, packet);
 	set(cqe, CQE_LENGTH, frame.length);
-	set(cqe, CQE_FLOW_TAG, verdict->flow_tag);
-	set(cqe, CQE_HASH, verdict->hash);
-	if (verdict->hashed_destination_ip)
-		set(cqe, CQE_HASH_IP, verdict->hashed_ipv6 ? 2 : 1);
-	if (verdict->hashed_destination_port)
-		set(cqe, CQE_HASH_L4, verdict->hashed_udp ? 2 : 1);
-	describe_headers(cqe, packet, verdict->inner);
+	set(cqe, CQE_FLOW_TAG, steered->flow_tag);
+	set(cqe, CQE_HASH, steered->hash);
+	if (steered->hashed_destination_ip)
+		set(cqe, CQE_HASH_IP, steered->hashed_ipv6 ? 2 : 1);
+	if (steered->hashed_destination_port)
+		set(cqe, CQE_HASH_L4, steered->hashed_udp ? 2 : 1);
+	describe_headers(cqe, packet, steered->inner);
 	return frame;
 }
 
@@ -98,19 +99,19 @@ fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, si
 	queue->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE;
 	if (syndrome != SYNDROME_NONE)
 		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, syndrome);
-	set(cqe, CQE_WQE_COUNTER, wqe->name);
+	set(cqe, CQE_WQE_COUNTER, wqe->id);
 	/* A long frame is the sender's doing. net_mlx5 counts it and expects the queue to go on. */
 	if (syndrome != SYNDROME_NONE && syndrome != SYNDROME_LENGTH)
 		queue->state = STATE_ERROR;
 }
 
 static void
-scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t name)
+scatter_shared(struct srq_frame *frame, const uint8_t *start, uint16_t wqe_id)
 {
 	struct rq *rq = (struct rq *)frame->member;
 	const struct rmp *rmp = rq->rmp;
 	const struct receive_wqe wqe = {&rmp->agent, start, rmp->header_size, rmp->srq.log_stride,
-					name};
+					wqe_id};
 
 	fill(&rq->queue, &wqe, frame->data, frame->length, frame->cqe);
 }
@@ -125,23 +126,23 @@ const struct srq_ops rq_shared_ops = {scatter_shared, complete_shared};
 
 /* These three return false if there is no WQE. */
 static bool
-receive_shared(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+receive_shared(struct rq *rq, const struct packet *packet, const struct steered *steered)
 {
-	const struct srq_frame frame = prepare_frame(&rq->queue, packet, verdict);
+	const struct srq_frame frame = prepare_frame(&rq->queue, packet, steered);
 
 	return srq_receive(&rq->rmp->srq, &frame);
 }
 
 static bool
-receive_striding(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+receive_striding(struct rq *rq, const struct packet *packet, const struct steered *steered)
 {
-	struct srq_frame frame = prepare_frame(&rq->queue, packet, verdict);
+	struct srq_frame frame = prepare_frame(&rq->queue, packet, steered);
 
 	return strides_receive(rq, &frame);
 }
 
 static bool
-receive_own(struct queue *queue, const struct packet *packet, const struct verdict *verdict)
+receive_own(struct queue *queue, const struct packet *packet, const struct steered *steered)
 {
 	struct wq *wq = &queue->wq;
 	const struct receive_wqe wqe = {&wq->agent, wq_entry(wq, wq->consumer), 0, wq->log_stride,
@@ -150,7 +151,7 @@ receive_own(struct queue *queue, const struct packet *packet, const struct verdi
 
 	if (!rq_has_wqe(queue))
 		return false;
-	frame = prepare_frame(queue, packet, verdict);
+	frame = prepare_frame(queue, packet, steered);
 	fill(queue, &wqe, frame.data, frame.length, frame.cqe);
 	rq_complete(queue, frame.cqe);
 	wq->consumer++;
@@ -158,7 +159,7 @@ receive_own(struct queue *queue, const struct packet *packet, const struct verdi
 }
 
 void
-rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *verdict)
+rq_receive(struct rq *rq, const struct packet *packet, const struct steered *steered)
 {
 	struct mlxsim_counters *counters = &rq->base.nic->counters;
 	bool taken;
@@ -168,11 +169,11 @@ rq_receive(struct rq *rq, const struct packet *packet, const struct verdict *ver
 		return;
 	}
 	if (rq->rmp != NULL)
-		taken = receive_shared(rq, packet, verdict);
+		taken = receive_shared(rq, packet, steered);
 	else if (rq->strides.count > 0)
-		taken = receive_striding(rq, packet, verdict);
+		taken = receive_striding(rq, packet, steered);
 	else
-		taken = receive_own(&rq->queue, packet, verdict);
+		taken = receive_own(&rq->queue, packet, steered);
 	if (taken)
 		return;
 	counters->rx_no_buffer++;

@@ -46,14 +46,14 @@ rmp_create(struct mailbox *mailbox)
 	if (!wq_create(mailbox, &wq, wq_context, LOG_MIN_RQ_STRIDE + !bare, LOG_MAX_RQ_STRIDE,
 		       false))
 		return false;
-	memcpy(rmp->context, context, QC_SIZE);
+	memcpy(rmp->settings, context, QC_SIZE);
 	rmp->agent = wq.agent;
 	rmp->header_size = bare ? 0 : SRQ_LINK_SIZE;
 	rmp->srq = (struct srq){
 		.ops = &rq_shared_ops,
 		.owner = &rmp->base,
 		.ring = wq.ring,
-		.record = wq.record,
+		.dbrec = wq.dbrec,
 		.log_size = wq.log_size,
 		.log_stride = wq.log_stride,
 		.linked = linked,
@@ -67,9 +67,9 @@ rmp_query(struct mailbox *mailbox)
 {
 	const struct rmp *rmp = (const struct rmp *)mailbox->object;
 	const struct srq *srq = &rmp->srq;
-	uint8_t *context = memcpy(mailbox->out + CONTEXT_START, rmp->context, QC_SIZE);
+	uint8_t *context = memcpy(mailbox->out + CONTEXT_START, rmp->settings, QC_SIZE);
 
 	set(context, QC_STATE, srq->stuck ? STATE_ERROR : STATE_READY);
-	wq_report(field_at(context, QC_WQ), srq->taken, &srq->record, RECORD_RECEIVE);
+	wq_report(field_at(context, QC_WQ), srq->taken, &srq->dbrec, RECORD_RECEIVE);
 	return true;
 }

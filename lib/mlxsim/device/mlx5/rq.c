@@ -70,7 +70,7 @@ rq_create(struct mailbox *mailbox)
 	const uint32_t counter = get(context, RQC_COUNTER);
 	struct rq *rq = (struct rq *)mailbox->object;
 
-	if (!mailbox_avoids(mailbox, context, absent))
+	if (!mailbox_lacks_features(mailbox, context, absent))
 		return false;
 	if (get(context, RQC_MEMORY_TYPE) > MEMORY_RMP)
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an unknown memory type");
@@ -94,13 +94,13 @@ rq_create(struct mailbox *mailbox)
 static bool
 check_start(struct mailbox *mailbox, const struct rq *rq)
 {
-	const struct window *record = &rq->queue.wq.record;
+	const struct window *dbrec = &rq->queue.wq.dbrec;
 	uint16_t posted;
 
 	if (rq->rmp != NULL || rq->queue.state != STATE_RESET ||
-	    get(mailbox->in + CONTEXT_START, QC_STATE) != STATE_READY || window_is_stale(record))
+	    get(mailbox->in + CONTEXT_START, QC_STATE) != STATE_READY || window_is_stale(dbrec))
 		return true;
-	posted = record_read(record, RECORD_RECEIVE);
+	posted = dbrec_read(dbrec, RECORD_RECEIVE);
 	return posted == 0 ||
 	       mailbox_break(
 		       mailbox, RULE_EARLY_POST,
@@ -119,9 +119,9 @@ rq_modify(struct mailbox *mailbox)
 	    !queue_modify(mailbox, MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS))
 		return false;
 	if (mask & MODIFY_RQ_KEEP_VLAN)
-		set(rq->queue.context, RQC_KEEP_VLAN, get(context, RQC_KEEP_VLAN));
+		set(rq->queue.settings, RQC_KEEP_VLAN, get(context, RQC_KEEP_VLAN));
 	if (mask & MODIFY_RQ_SCATTER_FCS)
-		set(rq->queue.context, RQC_SCATTER_FCS, get(context, RQC_SCATTER_FCS));
+		set(rq->queue.settings, RQC_SCATTER_FCS, get(context, RQC_SCATTER_FCS));
 	if (rq->queue.state == STATE_RESET) {
 		rq->strides.used = 0;
 		leave_rmp(rq);

@@ -8,31 +8,31 @@
 
 /* An adapter would not read the record at this point, so a stale one breaks no rule. */
 uint16_t
-sq_peek_record(const struct sq *sq)
+sq_peek_dbrec(const struct sq *sq)
 {
-	const struct window *record = &sq->queue.wq.record;
+	const struct window *dbrec = &sq->queue.wq.dbrec;
 
-	return window_is_stale(record) ? sq->last_record : record_read(record, RECORD_SEND);
+	return window_is_stale(dbrec) ? sq->last_dbrec : dbrec_read(dbrec, RECORD_SEND);
 }
 
 /* Whether the record covers WQEs that no doorbell has announced. */
 static bool
 is_unrung(const struct sq *sq)
 {
-	const uint16_t record = sq_peek_record(sq);
-	const uint16_t ahead = record - sq->producer;
+	const uint16_t dbrec = sq_peek_dbrec(sq);
+	const uint16_t ahead = dbrec - sq->producer;
 
-	return sq->queue.state == STATE_READY && record != sq->last_record && ahead > 0 &&
+	return sq->queue.state == STATE_READY && dbrec != sq->last_dbrec && ahead > 0 &&
 	       ahead <= 1U << sq->queue.wq.log_size;
 }
 
 static void
 report_unrung(struct sq *sq)
 {
-	sq->last_record = sq_peek_record(sq);
+	sq->last_dbrec = sq_peek_dbrec(sq);
 	rule_broken(RULE_MISSING_DOORBELL, &sq->base,
 		    "the record went from %u to %u, but UAR %#x was not written", sq->producer,
-		    sq->last_record, sq->uar->base.number);
+		    sq->last_dbrec, sq->uar->base.number);
 }
 
 void
@@ -83,12 +83,12 @@ sq_doorbell(struct sq *sq, bool named)
 			rule_broken(RULE_ILLEGAL_STATE, &sq->base, "a doorbell while in RST");
 		return;
 	}
-	if ((!named && sq_peek_record(sq) == sq->last_record) || !queue_reach(queue))
+	if ((!named && sq_peek_dbrec(sq) == sq->last_dbrec) || !queue_reach(queue))
 		return;
-	sq->last_record = record_read(&queue->wq.record, RECORD_SEND);
+	sq->last_dbrec = dbrec_read(&queue->wq.dbrec, RECORD_SEND);
 	sq->unrung = (struct suspicion){0};
-	if (queue_check_producer(queue, sq->last_record))
-		sq->producer = sq->last_record;
+	if (queue_check_producer(queue, sq->last_dbrec))
+		sq->producer = sq->last_dbrec;
 }
 
 static void

@@ -48,7 +48,7 @@ sq_create(struct mailbox *mailbox)
 	const uint8_t *context = mailbox->in + CONTEXT_START;
 	struct sq *sq = (struct sq *)mailbox->object;
 
-	if (!mailbox_avoids(mailbox, context, absent))
+	if (!mailbox_lacks_features(mailbox, context, absent))
 		return false;
 	if (get(context, SQC_MULTI_PACKET) && !config->empw)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "multi-packet send");
@@ -75,7 +75,7 @@ bool
 sq_modify(struct mailbox *mailbox)
 {
 	struct sq *sq = (struct sq *)mailbox->object;
-	const struct window *record = &sq->queue.wq.record;
+	const struct window *dbrec = &sq->queue.wq.dbrec;
 	const bool was_reset = sq->queue.state == STATE_RESET;
 	unsigned int waiting;
 
@@ -84,7 +84,7 @@ sq_modify(struct mailbox *mailbox)
 	if (!queue_modify(mailbox, 0))
 		return false;
 	if (was_reset)
-		sq->last_record = sq_peek_record(sq);
+		sq->last_dbrec = sq_peek_dbrec(sq);
 	if (sq->queue.state != STATE_RESET)
 		return true;
 	sq->base.nic->faults.counters.tx_discarded += waiting;
@@ -94,7 +94,7 @@ sq_modify(struct mailbox *mailbox)
 	 * The model needs each post to change the record, since that is all it sees of a doorbell
 	 * which another SQ's has overwritten.
 	 */
-	if (!window_is_stale(record))
-		memset(record->addr + RECORD_SEND, 0, sizeof(uint32_t));
+	if (!window_is_stale(dbrec))
+		memset(dbrec->addr + RECORD_SEND, 0, sizeof(uint32_t));
 	return true;
 }

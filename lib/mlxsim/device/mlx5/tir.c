@@ -45,7 +45,7 @@ check_offloads(struct mailbox *mailbox, const uint8_t *context)
 		{0},
 	};
 
-	return mailbox_avoids(mailbox, context, absent);
+	return mailbox_lacks_features(mailbox, context, absent);
 }
 
 static struct selector
@@ -139,7 +139,7 @@ tir_modify(struct mailbox *mailbox)
 /* ASSUMED: fields of a protocol that the frame does not carry stay out of the hash. */
 static void
 compute_hash(const struct selector *hash, const uint8_t *key, const struct packet *packet,
-	     struct verdict *verdict)
+	     struct steered *steered)
 {
 	const size_t size = packet->address_size;
 	const unsigned int fields = hash->fields;
@@ -157,29 +157,29 @@ compute_hash(const struct selector *hash, const uint8_t *key, const struct packe
 			end = mempcpy(end, packet->l4, PORT_SIZE);
 		if (fields & HASH_DESTINATION_PORT)
 			end = mempcpy(end, packet->l4 + PORT_SIZE, PORT_SIZE);
-		verdict->hashed_destination_port = fields & HASH_DESTINATION_PORT;
+		steered->hashed_destination_port = fields & HASH_DESTINATION_PORT;
 	}
-	verdict->hash = toeplitz(key, input, end - input);
-	verdict->hashed_ipv6 = hash->ipv6;
-	verdict->hashed_udp = hash->udp;
-	verdict->hashed_destination_ip = fields & HASH_DESTINATION_IP;
+	steered->hash = toeplitz(key, input, end - input);
+	steered->hashed_ipv6 = hash->ipv6;
+	steered->hashed_udp = hash->udp;
+	steered->hashed_destination_ip = fields & HASH_DESTINATION_IP;
 }
 
 void
 tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_tag)
 {
-	struct verdict verdict = {.flow_tag = flow_tag};
+	struct steered steered = {.flow_tag = flow_tag};
 	struct rq *rq = tir->rq;
 	struct packet inner;
 
 	if (tir->tunnels && packet_parse_inner(&inner, packet))
-		verdict.inner = &inner;
+		steered.inner = &inner;
 	/* ASSUMED: where both selectors are set, a tunnel is hashed by the inner one alone. */
-	if (verdict.inner != NULL && tir->hash.inner.fields != 0)
-		compute_hash(&tir->hash.inner, tir->hash.key, &inner, &verdict);
+	if (steered.inner != NULL && tir->hash.inner.fields != 0)
+		compute_hash(&tir->hash.inner, tir->hash.key, &inner, &steered);
 	else
-		compute_hash(&tir->hash.outer, tir->hash.key, packet, &verdict);
+		compute_hash(&tir->hash.outer, tir->hash.key, packet, &steered);
 	if (tir->rqt != NULL)
-		rq = tir->rqt->entries[verdict.hash % tir->rqt->size];
-	rq_receive(rq, packet, &verdict);
+		rq = tir->rqt->entries[steered.hash % tir->rqt->size];
+	rq_receive(rq, packet, &steered);
 }

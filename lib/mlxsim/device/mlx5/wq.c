@@ -20,7 +20,7 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 	};
 	const unsigned int type = get(context, WQ_TYPE);
 
-	if (!mailbox_avoids(mailbox, context, absent))
+	if (!mailbox_lacks_features(mailbox, context, absent))
 		return false;
 	if (type > WQ_TYPE_CYCLIC && type != WQ_TYPE_STRIDING)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a WQ of type %u", type);
@@ -36,22 +36,22 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a stride of %u bytes",
 				     1U << wq->log_stride);
 	wq->ring.length = (size_t)1 << (wq->log_size + wq->log_stride);
-	wq->record.length = RECORD_SIZE;
+	wq->dbrec.length = RECORD_SIZE;
 	wq->agent.queue = mailbox->object;
 	wq->agent.pd = mailbox_use(mailbox, &pd_class, get(context, WQ_PD));
 	return wq->agent.pd != NULL &&
 	       mailbox_window(mailbox, &wq->ring, "ring", get(context, WQ_RING_UMEM),
 			      get(context, WQ_RING_OFFSET), ADAPTER_PAGE) &&
-	       mailbox_window(mailbox, &wq->record, "doorbell record", get(context, WQ_RECORD_UMEM),
+	       mailbox_window(mailbox, &wq->dbrec, "doorbell record", get(context, WQ_RECORD_UMEM),
 			      get(context, WQ_RECORD_OFFSET), RECORD_SIZE);
 }
 
 void
-wq_report(uint8_t *context, uint16_t consumer, const struct window *record, unsigned int word)
+wq_report(uint8_t *context, uint16_t consumer, const struct window *dbrec, unsigned int word)
 {
 	set(context, WQ_HW_COUNTER, consumer);
-	if (record->owner != NULL && !window_is_stale(record))
-		set(context, WQ_SW_COUNTER, (uint16_t)record_read(record, word));
+	if (dbrec->registration != NULL && !window_is_stale(dbrec))
+		set(context, WQ_SW_COUNTER, (uint16_t)dbrec_read(dbrec, word));
 }
 
 bool
@@ -65,11 +65,11 @@ queue_create(struct mailbox *mailbox, enum side side)
 	const uint8_t *context = mailbox->in + CONTEXT_START;
 	struct queue *queue = (struct queue *)mailbox->object;
 
-	if (!mailbox_avoids(mailbox, context, absent))
+	if (!mailbox_lacks_features(mailbox, context, absent))
 		return false;
 	if (get(context, QC_STATE) != STATE_RESET)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "a new queue must be in RST");
-	memcpy(queue->context, context, QC_SIZE);
+	memcpy(queue->settings, context, QC_SIZE);
 	queue->side = side;
 	queue->user_index = get(context, QC_USER_INDEX);
 	queue->cq = mailbox_use(mailbox, &cq_class, get(context, QC_CQ));
@@ -160,10 +160,10 @@ queue_query(struct mailbox *mailbox)
 	const struct queue *queue = (const struct queue *)mailbox->object;
 	const struct wq *wq = &queue->wq;
 	const unsigned int word = queue->side == SIDE_TX ? RECORD_SEND : RECORD_RECEIVE;
-	uint8_t *context = memcpy(mailbox->out + CONTEXT_START, queue->context, QC_SIZE);
+	uint8_t *context = memcpy(mailbox->out + CONTEXT_START, queue->settings, QC_SIZE);
 
 	set(context, QC_STATE, queue->state);
-	wq_report(field_at(context, QC_WQ), wq->consumer, &wq->record, word);
+	wq_report(field_at(context, QC_WQ), wq->consumer, &wq->dbrec, word);
 	return true;
 }
 
@@ -174,7 +174,7 @@ queue_regions(const struct object *object, struct mlxsim_region *regions)
 	const enum mlxsim_region_kind kind = queue->side == SIDE_TX ? MLXSIM_SQ : MLXSIM_RQ;
 	const struct wq *wq = &queue->wq;
 
-	if (wq->ring.owner == NULL)
+	if (wq->ring.registration == NULL)
 		return 0;
-	return ring_regions(regions, kind, &wq->ring, &wq->record);
+	return ring_regions(regions, kind, &wq->ring, &wq->dbrec);
 }

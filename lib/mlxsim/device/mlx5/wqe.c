@@ -146,7 +146,7 @@ check_software_parser(const struct sq *sq, struct sender *sender)
 		return true;
 	if (!sq->base.nic->config->swp)
 		return UNADVERTISED(sender, "the software parser");
-	if (!get(sq->queue.context, SQC_SOFTWARE_PARSER))
+	if (!get(sq->queue.settings, SQC_SOFTWARE_PARSER))
 		return sender_fail(sender, RULE_SWP_NOT_ALLOWED, SYNDROME_OPERATION,
 				   "software parser fields, in an SQ created without allow_swp");
 	if (flags & ~(PARSER_OUTER_IPV6 | PARSER_OUTER_UDP | PARSER_INNER_IPV6 | PARSER_INNER_UDP))
@@ -189,7 +189,7 @@ execute_lso(struct sq *sq, struct sender *sender)
 	struct nic *nic = sq->base.nic;
 	struct large_send send;
 	struct layers layers;
-	const char *fault;
+	const char *wrong;
 
 	if (get(sender->wqe, CTRL_OP_MOD) == OP_MOD_LEGACY_MPW)
 		return UNADVERTISED(sender, "legacy multi-packet send");
@@ -206,8 +206,8 @@ execute_lso(struct sq *sq, struct sender *sender)
 	if (send.header_size >= MIN_FRAME && !find_layers(sq, sender, send.header_size, &layers))
 		return false;
 	send.length = sender->length;
-	fault = wire_send_segments(&send, nic, eswitch_exit(&sq->base));
-	return fault == NULL || MALFORMED(sender, "LSO with %s", fault);
+	wrong = wire_send_segments(&send, nic, eswitch_exit(&sq->base));
+	return wrong == NULL || MALFORMED(sender, "LSO with %s", wrong);
 }
 
 /* A frame for each segment. */
@@ -235,7 +235,7 @@ wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size)
 	static uint8_t frame[MAX_LARGE_SEND];
 	struct sender sender = {
 		.agent = &sq->queue.wq.agent,
-		.name = sq->queue.wq.consumer,
+		.wqe_id = sq->queue.wq.consumer,
 		.wqe = wqe,
 		.size = size,
 		.room = MAX_FRAME,

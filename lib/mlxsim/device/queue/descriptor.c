@@ -25,7 +25,7 @@ scatter(const struct receive_wqe *wqe, const uint8_t *data, size_t length)
 			break;
 		if (room == 0) {
 			rule_broken(RULE_MALFORMED_WQE, wqe->agent->queue,
-				    "WQE %u: a segment of length 0, which means 2 GiB", wqe->name);
+				    "WQE %u: a segment of length 0, which means 2 GiB", wqe->id);
 			return SYNDROME_OPERATION;
 		}
 		if (!dma_write(wqe->agent, key, get(segment, DATA_ADDRESS), data, part))

@@ -25,7 +25,7 @@ struct receive_wqe {
 	const uint8_t *start;
 	size_t header_size;
 	unsigned int log_stride;
-	uint16_t name; /* what its CQE calls it */
+	uint16_t id; /* what its CQE calls it */
 };
 
 /* Writes a frame into the WQE's buffers. One that is too long for them breaks no rule. */

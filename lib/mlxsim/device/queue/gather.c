@@ -14,7 +14,7 @@ sender_fail(struct sender *sender, enum rule rule, enum syndrome syndrome, const
 	va_start(args, format);
 	vsnprintf(detail, sizeof(detail), format, args);
 	va_end(args);
-	rule_broken(rule, sender->agent->queue, "WQE %u: %s", sender->name, detail);
+	rule_broken(rule, sender->agent->queue, "WQE %u: %s", sender->wqe_id, detail);
 	sender->syndrome = syndrome;
 	return false;
 }

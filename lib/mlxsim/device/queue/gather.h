@@ -12,7 +12,7 @@
 
 struct sender {
 	const struct dma_agent *agent;
-	uint16_t name; /* what the WQE's CQE calls it */
+	uint16_t wqe_id; /* what the WQE's CQE calls it */
 	const uint8_t *wqe;
 	size_t size;
 	size_t at; /* the next segment */

@@ -14,7 +14,7 @@
 
 struct taken_wqe {
 	uint64_t turn; /* how many WQEs were taken before it */
-	uint16_t name;
+	uint16_t id;
 };
 
 /* A frame, and the WQE that it has a right to. */
@@ -35,15 +35,15 @@ size_of(const struct srq *srq)
 }
 
 static uint32_t
-index_of(const struct srq *srq, uint16_t name)
+index_of(const struct srq *srq, uint16_t wqe_id)
 {
-	return name & (size_of(srq) - 1);
+	return wqe_id & (size_of(srq) - 1);
 }
 
 static const uint8_t *
-entry(const struct srq *srq, uint16_t name)
+entry(const struct srq *srq, uint16_t wqe_id)
 {
-	return srq->ring.addr + ((size_t)index_of(srq, name) << srq->log_stride);
+	return srq->ring.addr + ((size_t)index_of(srq, wqe_id) << srq->log_stride);
 }
 
 void
@@ -64,7 +64,7 @@ srq_release(struct srq *srq)
 unsigned int
 srq_regions(const struct srq *srq, struct mlxsim_region *regions)
 {
-	return ring_regions(regions, MLXSIM_SRQ, &srq->ring, &srq->record);
+	return ring_regions(regions, MLXSIM_SRQ, &srq->ring, &srq->dbrec);
 }
 
 /* The turn of the oldest WQE that has not completed, or else of the next to be taken. */
@@ -80,7 +80,7 @@ oldest_turn(const struct srq *srq)
 }
 
 static uint32_t
-get_stuck(struct srq *srq)
+mark_stuck(struct srq *srq)
 {
 	srq->stuck = true;
 	return 0;
@@ -94,11 +94,11 @@ count_posted(struct srq *srq)
 	uint64_t oldest;
 
 	if (srq->stuck || !window_reach(&srq->ring, srq->owner) ||
-	    !window_reach(&srq->record, srq->owner))
-		return get_stuck(srq);
-	producer = record_read(&srq->record, 0);
+	    !window_reach(&srq->dbrec, srq->owner))
+		return mark_stuck(srq);
+	producer = dbrec_read(&srq->dbrec, 0);
 	if (!producer_is_in_ring(srq->owner, producer, srq->taken, srq->log_size))
-		return get_stuck(srq);
+		return mark_stuck(srq);
 	posted = producer - srq->taken;
 	oldest = oldest_turn(srq);
 	if (!srq->linked && srq->taken + posted - oldest > size_of(srq)) {
@@ -106,27 +106,27 @@ count_posted(struct srq *srq)
 			RULE_WQE_IN_USE, srq->owner,
 			"the record says %u, which posts the slot of WQE %u before it completes",
 			producer, (uint16_t)oldest);
-		return get_stuck(srq);
+		return mark_stuck(srq);
 	}
 	return posted;
 }
 
 /* A link is judged only when it is followed. Until then, the WQE that it names may complete. */
 static bool
-follow_link(struct srq *srq, uint16_t *name)
+follow_link(struct srq *srq, uint16_t *wqe_id)
 {
-	*name = srq->next;
-	if (*name >= size_of(srq)) {
-		rule_broken(RULE_BAD_LINK, srq->owner, "a link to WQE %u, in a ring of %u", *name,
+	*wqe_id = srq->next;
+	if (*wqe_id >= size_of(srq)) {
+		rule_broken(RULE_BAD_LINK, srq->owner, "a link to WQE %u, in a ring of %u", *wqe_id,
 			    size_of(srq));
-		return get_stuck(srq);
+		return mark_stuck(srq);
 	}
-	if (srq->busy[*name]) {
+	if (srq->busy[*wqe_id]) {
 		rule_broken(RULE_WQE_IN_USE, srq->owner,
-			    "a link to WQE %u, which has not completed", *name);
-		return get_stuck(srq);
+			    "a link to WQE %u, which has not completed", *wqe_id);
+		return mark_stuck(srq);
 	}
-	srq->next = get(entry(srq, *name), WQE_NEXT);
+	srq->next = get(entry(srq, *wqe_id), WQE_NEXT);
 	return true;
 }
 
@@ -134,10 +134,10 @@ bool
 srq_receive(struct srq *srq, const struct srq_frame *frame)
 {
 	struct nic *nic = srq->owner->nic;
-	uint16_t name = srq->taken;
+	uint16_t wqe_id = srq->taken;
 	struct srq_claim *claim;
 
-	if (count_posted(srq) == 0 || (srq->linked && !follow_link(srq, &name)))
+	if (count_posted(srq) == 0 || (srq->linked && !follow_link(srq, &wqe_id)))
 		return false;
 	if (srq->claim_count == srq->claim_room) {
 		srq->claim_room = 2 * srq->claim_room + 1;
@@ -146,13 +146,13 @@ srq_receive(struct srq *srq, const struct srq_frame *frame)
 	claim = &srq->claims[srq->claim_count++];
 	*claim = (struct srq_claim){
 		.frame = *frame,
-		.wqe = {srq->taken++, name},
+		.wqe = {srq->taken++, wqe_id},
 		.withhold = nic->hold_next,
 		.hold_round = nic->hold_round,
 	};
 	claim->reordered = !claim->withhold && faults_reorder(nic, &claim->due);
 	claim->frame.data = memcpy(must_realloc(NULL, frame->length), frame->data, frame->length);
-	srq->busy[index_of(srq, name)] = true;
+	srq->busy[index_of(srq, wqe_id)] = true;
 	nic->hold_next = false;
 	return true;
 }
@@ -202,7 +202,7 @@ complete(struct srq *srq, const struct srq_claim *claim)
 {
 	if (claim->overtakes || oldest_turn(srq) < claim->wqe.turn)
 		srq->owner->nic->counters.rx_reordered++;
-	srq->busy[index_of(srq, claim->wqe.name)] = false;
+	srq->busy[index_of(srq, claim->wqe.id)] = false;
 	srq->ops->complete(&claim->frame);
 }
 
@@ -251,7 +251,7 @@ srq_complete(struct srq *srq)
 	srq->claim_count = 0;
 	complete_withheld(srq, NULL);
 	for (struct srq_claim *claim = srq->claims; claim < srq->claims + count; claim++) {
-		srq->ops->scatter(&claim->frame, entry(srq, claim->wqe.name), claim->wqe.name);
+		srq->ops->scatter(&claim->frame, entry(srq, claim->wqe.id), claim->wqe.id);
 		free((void *)claim->frame.data);
 		claim->frame.data = NULL;
 		if (claim->withhold || claim->reordered)

@@ -23,7 +23,7 @@ struct srq_ops {
 	 * Scatters the frame and finishes its CQE. The name is what the CQE calls the WQE: its
 	 * index in a list, or its 16-bit count in a cyclic ring.
 	 */
-	void (*scatter)(struct srq_frame *frame, const uint8_t *wqe, uint16_t name);
+	void (*scatter)(struct srq_frame *frame, const uint8_t *wqe, uint16_t wqe_id);
 	/* Writes the CQE. The frame's data is gone by now. */
 	void (*complete)(const struct srq_frame *frame);
 };
@@ -35,7 +35,7 @@ struct srq {
 	const struct srq_ops *ops;
 	struct object *owner;
 	struct window ring;
-	struct window record; /* Its first big-endian word counts posts. */
+	struct window dbrec; /* Its first big-endian word counts posts. */
 	unsigned int log_size;
 	unsigned int log_stride;
 	bool linked;

@@ -71,10 +71,10 @@ const char *
 wire_send_segments(const struct large_send *send, struct nic *nic, unsigned int port)
 {
 	static uint8_t frame[MAX_FRAME];
-	const char *fault = check_large_send(send);
+	const char *wrong = check_large_send(send);
 	const size_t total = send->length - send->header_size;
 
-	for (size_t offset = 0; fault == NULL && offset < total; offset += send->mss) {
+	for (size_t offset = 0; wrong == NULL && offset < total; offset += send->mss) {
 		const size_t part = total - offset < send->mss ? total - offset : send->mss;
 		const size_t length = send->header_size + part;
 		struct layers layers;
@@ -86,5 +86,5 @@ wire_send_segments(const struct large_send *send, struct nic *nic, unsigned int 
 		offload_fill(&layers, send->checksums);
 		wire_send(nic, port, frame, length);
 	}
-	return fault;
+	return wrong;
 }

@@ -60,7 +60,7 @@ nic_at(const char *path)
 	sim_init();
 	index = path[prefix] - '0';
 	if (index >= sim.config.nic_count || path[prefix + 1] != '\0' ||
-	    sim.config.nics[index].owner != index)
+	    sim.config.nics[index].rdma_owner != index)
 		return NULL;
 	return &sim.nics[index];
 }

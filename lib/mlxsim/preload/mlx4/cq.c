@@ -23,13 +23,13 @@ pin(struct cq *cq, struct buffer provider_in)
 		return ret;
 	/* libmlx4 zeroes the ring, which reads as full. Linux's mlx4_init_user_cqes() does this. */
 	memset(cq->ring.addr, CQE_FILL, size);
-	return window_pin_record(&cq->record, &cq->base, in.db_addr, CQ_RECORD_SIZE);
+	return window_pin_dbrec(&cq->dbrec, &cq->base, in.db_addr, CQ_RECORD_SIZE);
 }
 
 int
 mlx4_cq_create(struct request *request)
 {
-	const struct command command = provider_parts(request);
+	const struct verbs_command command = provider_parts(request);
 	uint32_t entries = attr_number(request, UVERBS_ATTR_CREATE_CQ_CQE);
 	struct mlx4_ib_create_cq_resp reply = {0};
 	struct cq *cq;

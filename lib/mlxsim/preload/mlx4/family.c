@@ -57,7 +57,7 @@ close_uar(struct context *context)
 }
 
 static int
-get_context(struct command *command)
+get_context(struct verbs_command *command)
 {
 	const struct nic_config *config = command->context->nic->config;
 	const struct mlx4_ib_alloc_ucontext_resp reply = {
@@ -73,7 +73,7 @@ get_context(struct command *command)
 }
 
 static int
-query_device(struct command *command)
+query_device(struct verbs_command *command)
 {
 	const uint64_t inner = command->context->nic->config->vxlan ? MLX4_IB_RX_HASH_INNER : 0;
 	struct ib_uverbs_ex_query_device_resp *core = command->out.data;
@@ -106,7 +106,7 @@ query_device(struct command *command)
 }
 
 static int
-alloc_pd(struct command *command, uint32_t number)
+alloc_pd(struct verbs_command *command, uint32_t number)
 {
 	const struct mlx4_ib_alloc_pd_resp reply = {.pdn = number};
 

@@ -64,7 +64,7 @@ check_on_host(const struct nic *nic, const struct flowspec *spec)
 }
 
 int
-mlx4_flow_create(struct command *command)
+mlx4_flow_create(struct verbs_command *command)
 {
 	struct flowspec spec;
 	struct flow *flow;

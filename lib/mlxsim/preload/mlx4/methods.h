@@ -45,27 +45,27 @@ int mlx4_srq_create(struct request *request);
 /* rings.c, for both QPs and WQs */
 /* Sizes the receive ring, and rounds both arguments up to what the ring has. */
 int mlx4_qp_size_rq(struct qp *qp, uint32_t *wqes, uint32_t *segments);
-int mlx4_qp_pin(struct qp *qp, uint64_t buffer, uint64_t record);
+int mlx4_qp_pin(struct qp *qp, uint64_t buffer, uint64_t dbrec);
 
 /* wq.c */
 int mlx4_wq_create(struct request *request);
-int mlx4_wq_modify(struct command *command);
+int mlx4_wq_modify(struct verbs_command *command);
 /* An RSS QP starts to use the WQ on a port. */
 int mlx4_wq_attach(struct qp *wq, unsigned int port);
 void mlx4_wq_put(const struct object *wq);
 
 /* rss.c */
-int mlx4_table_create(struct command *command);
+int mlx4_table_create(struct verbs_command *command);
 int mlx4_rss_create(struct request *request);
 int mlx4_rss_modify(struct object *object, const struct ib_uverbs_modify_qp *in);
 void mlx4_rss_put(const struct object *object);
 
 /* qp.c */
 int mlx4_qp_create(struct request *request);
-int mlx4_qp_modify(struct command *command);
-int mlx4_qp_query(struct command *command);
+int mlx4_qp_modify(struct verbs_command *command);
+int mlx4_qp_query(struct verbs_command *command);
 
 /* flow.c */
-int mlx4_flow_create(struct command *command);
+int mlx4_flow_create(struct verbs_command *command);
 
 #endif

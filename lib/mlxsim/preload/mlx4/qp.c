@@ -20,15 +20,16 @@ find_parts(const struct request *request, struct qp *qp)
 	qp->agent = (struct dma_agent){&qp->base, pd};
 	qp->sq.cq = attr_object(request, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, UVERBS_OBJECT_CQ);
 	qp->rq.cq = attr_object(request, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, UVERBS_OBJECT_CQ);
-	qp->shared = attr_object(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, UVERBS_OBJECT_SRQ);
+	qp->shared_ring = attr_object(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, UVERBS_OBJECT_SRQ);
 	if (pd == NULL || qp->sq.cq == NULL || qp->rq.cq == NULL ||
-	    (qp->shared == NULL && attr_find(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE) != NULL))
+	    (qp->shared_ring == NULL &&
+	     attr_find(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE) != NULL))
 		return refuse(EINVAL, "a QP with an unknown PD, CQ or SRQ");
 	object_use(&qp->base, pd);
 	object_use(&qp->base, &qp->sq.cq->base);
 	object_use(&qp->base, &qp->rq.cq->base);
-	if (qp->shared != NULL)
-		object_use(&qp->base, &qp->shared->base);
+	if (qp->shared_ring != NULL)
+		object_use(&qp->base, &qp->shared_ring->base);
 	return 0;
 }
 
@@ -93,7 +94,7 @@ mlx4_qp_create(struct request *request)
 }
 
 int
-mlx4_qp_modify(struct command *command)
+mlx4_qp_modify(struct verbs_command *command)
 {
 	struct ib_uverbs_modify_qp in;
 	struct qp_change change;
@@ -118,7 +119,7 @@ mlx4_qp_modify(struct command *command)
 		if (qp->state == QP_RESET || !object->nic->config->bond)
 			qp->port = mlx4_qp_choose_port(object->nic, change.port);
 		/* __mlx4_ib_modify_qp() assigns its tunnel bits to the word that names the SRQ. */
-		if (qp->shared != NULL && object->nic->config->vxlan)
+		if (qp->shared_ring != NULL && object->nic->config->vxlan)
 			rule_broken(RULE_SRQ_ERASED, object,
 				    "in VXLAN offload mode Linux erases a raw QP's SRQ, so it "
 				    "receives nothing; look for IBV_RX_HASH_INNER first");
@@ -128,7 +129,7 @@ mlx4_qp_modify(struct command *command)
 }
 
 int
-mlx4_qp_query(struct command *command)
+mlx4_qp_query(struct verbs_command *command)
 {
 	struct ib_uverbs_query_qp_resp reply = {0};
 	struct ib_uverbs_query_qp in;
@@ -141,7 +142,7 @@ mlx4_qp_query(struct command *command)
 	reply.qp_state = reply.cur_qp_state = adapter_state(qp);
 	reply.port_num = qp->port;
 	reply.sq_sig_all = qp->signals_all;
-	if (qp->shared == NULL) {
+	if (qp->shared_ring == NULL) {
 		reply.max_recv_wr = 1U << qp->rq.log_size;
 		reply.max_recv_sge = (1U << qp->rq.log_stride) / SEGMENT_SIZE;
 	}

@@ -54,7 +54,7 @@ fill_table(struct table *table, const struct wq_list *list)
 }
 
 int
-mlx4_table_create(struct command *command)
+mlx4_table_create(struct verbs_command *command)
 {
 	struct ib_uverbs_ex_create_rwq_ind_table_resp reply = {.response_length = sizeof(reply)};
 	struct table *table;

@@ -141,7 +141,7 @@ tell_adapter(struct qp *wq, unsigned int wq_state)
 }
 
 int
-mlx4_wq_modify(struct command *command)
+mlx4_wq_modify(struct verbs_command *command)
 {
 	struct ib_uverbs_ex_modify_wq in;
 	struct qp *wq = wq_read_command(command, &in);

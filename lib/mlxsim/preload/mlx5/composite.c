@@ -41,7 +41,7 @@ pin(struct composite *composite, struct window pins[PIN_COUNT], const struct use
 
 	if (ret < 0)
 		return ret;
-	return window_pin_record(&pins[PIN_RECORD], &composite->base, ring->record, RECORD_SIZE);
+	return window_pin_dbrec(&pins[PIN_RECORD], &composite->base, ring->dbrec, RECORD_SIZE);
 }
 
 /* Issues a creating or modifying command, as the kernel. Returns 0 or a negative errno. */

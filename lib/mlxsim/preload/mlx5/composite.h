@@ -27,7 +27,7 @@ struct composite {
 /* The addresses of a ring and a record, and their size. */
 struct user_ring {
 	uint64_t ring;
-	uint64_t record;
+	uint64_t dbrec;
 	unsigned int log_size;
 	unsigned int log_stride;
 	const struct mlx5_ib_create_wq *striding; /* or NULL */

@@ -47,13 +47,13 @@ clock_close(struct context *context)
 }
 
 static uint32_t
-reply_length(const struct command *command, size_t full)
+reply_length(const struct verbs_command *command, size_t full)
 {
 	return command->provider_out.length < full ? command->provider_out.length : full;
 }
 
 static void
-describe_context(const struct command *command)
+describe_context(const struct verbs_command *command)
 {
 	const bool inline_l2 = command->context->nic->config->inline_l2;
 	const struct mlx5_ib_alloc_ucontext_resp reply = {
@@ -79,7 +79,7 @@ describe_context(const struct command *command)
 }
 
 int
-caps_get_context(struct command *command)
+caps_get_context(struct verbs_command *command)
 {
 	struct mlx5_ib_alloc_ucontext_req_v2 in;
 
@@ -99,7 +99,7 @@ caps_query_context(struct request *request)
 		return refuse(EINVAL, "QUERY_CONTEXT before GET_CONTEXT");
 	reply_core_support(request, UVERBS_ATTR_QUERY_CONTEXT_NUM_COMP_VECTORS,
 			   UVERBS_ATTR_QUERY_CONTEXT_CORE_SUPPORT);
-	describe_context(&(struct command){
+	describe_context(&(struct verbs_command){
 		.context = request->context,
 		.provider_out = attr_output(request, MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX),
 	});
@@ -107,7 +107,7 @@ caps_query_context(struct request *request)
 }
 
 int
-caps_query_device(struct command *command)
+caps_query_device(struct verbs_command *command)
 {
 	const struct nic_config *config = command->context->nic->config;
 	struct ib_uverbs_ex_query_device_resp *core = command->out.data;

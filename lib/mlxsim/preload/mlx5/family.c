@@ -49,7 +49,7 @@ static const struct write_command commands[] = {
 };
 
 static int
-alloc_pd(struct command *command, uint32_t number)
+alloc_pd(struct verbs_command *command, uint32_t number)
 {
 	const struct mlx5_ib_alloc_pd_resp reply = {.pdn = number};
 

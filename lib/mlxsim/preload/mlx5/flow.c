@@ -245,7 +245,7 @@ match_from_spec(const struct flowspec *spec, bool is_mask)
 
 /* Verbs rules go in the same table as those of matchers, and default rules after them all. */
 int
-verbs_create_flow(struct command *command)
+verbs_create_flow(struct verbs_command *command)
 {
 	struct flowspec spec;
 	struct flow wanted = {0}, *flow;

@@ -9,9 +9,9 @@
 #include "preload/uverbs/uverbs.h"
 
 /* context.c */
-int caps_get_context(struct command *command);
+int caps_get_context(struct verbs_command *command);
 int caps_query_context(struct request *request);
-int caps_query_device(struct command *command);
+int caps_query_device(struct verbs_command *command);
 /* The method behind mlx5dv_query_port(). */
 int eswitch_query_port(struct request *request);
 /* Unmaps the clock page that caps_get_context() gave the context. */
@@ -42,19 +42,19 @@ int verbs_create_cq(struct request *request);
 int verbs_destroy_cq(struct request *request);
 int verbs_create_srq(struct request *request);
 int verbs_create_wq(struct request *request);
-int verbs_modify_wq(struct command *command);
-int verbs_create_table(struct command *command);
+int verbs_modify_wq(struct verbs_command *command);
+int verbs_create_table(struct verbs_command *command);
 
 /* verbs_qp.c */
 int verbs_create_qp(struct request *request);
-int verbs_modify_qp(struct command *command);
-int verbs_query_qp(struct command *command);
+int verbs_modify_qp(struct verbs_command *command);
+int verbs_query_qp(struct verbs_command *command);
 /* Returns NULL for a QP that cannot receive. */
 struct object *qp_tir(const struct object *qp);
 
 /* flow.c */
 int matcher_create(struct request *request);
 int flow_create(struct request *request);
-int verbs_create_flow(struct command *command);
+int verbs_create_flow(struct verbs_command *command);
 
 #endif

@@ -305,7 +305,7 @@ has_failed(const struct queue *queue)
 }
 
 int
-verbs_modify_qp(struct command *command)
+verbs_modify_qp(struct verbs_command *command)
 {
 	struct ib_uverbs_modify_qp in;
 	struct qp_change change;
@@ -326,7 +326,7 @@ verbs_modify_qp(struct command *command)
 
 /* Linux derives the state from those of the SQ and the RQ (sqrq_state_to_qp_state() in qp.c). */
 int
-verbs_query_qp(struct command *command)
+verbs_query_qp(struct verbs_command *command)
 {
 	struct ib_uverbs_query_qp_resp reply = {.port_num = 1};
 	struct ib_uverbs_query_qp in;

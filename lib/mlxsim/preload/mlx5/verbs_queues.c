@@ -76,7 +76,7 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 int
 verbs_create_cq(struct request *request)
 {
-	const struct command provider = provider_parts(request);
+	const struct verbs_command provider = provider_parts(request);
 	struct composite *cq = object_create(request->context, &verbs_cq_class);
 	struct mlx5_ib_create_cq asked;
 	int ret;
@@ -231,7 +231,7 @@ firmware_state(uint32_t state)
 }
 
 int
-verbs_modify_wq(struct command *command)
+verbs_modify_wq(struct verbs_command *command)
 {
 	struct ib_uverbs_ex_modify_wq in;
 	struct verbs_wq *wq = wq_read_command(command, &in);
@@ -278,7 +278,7 @@ add_rqt(struct composite *table, const struct wq_list *list)
 }
 
 int
-verbs_create_table(struct command *command)
+verbs_create_table(struct verbs_command *command)
 {
 	struct ib_uverbs_ex_create_rwq_ind_table_resp reply = {.response_length = sizeof(reply)};
 	struct composite *table;

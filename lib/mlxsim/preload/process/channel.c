@@ -25,14 +25,14 @@
 #define NAME_PREFIX "mlxsim-channel-"
 
 /* All sources on one channel share a descriptor, so that they do not use up the program's. */
-struct hold {
-	LIST_ENTRY(hold) link;
+struct reference {
+	LIST_ENTRY(reference) link;
 	struct file_id file;
 	int fd;
 	unsigned int users;
 };
 
-static LIST_HEAD(, hold) holds;
+static LIST_HEAD(, reference) references;
 
 /* The name is abstract, and the socket's inode makes it unique. */
 static int
@@ -67,22 +67,22 @@ channel_open(unsigned int kind)
 }
 
 /* Returns NULL and sets errno on failure. */
-static struct hold *
-hold_of(int fd)
+static struct reference *
+reference_to(int fd)
 {
 	const struct file_id file = file_id_of(fd);
-	struct hold *hold;
+	struct reference *reference;
 
-	LIST_FOREACH(hold, &holds, link)
-		if (file_id_equals(hold->file, file))
-			return hold;
+	LIST_FOREACH(reference, &references, link)
+		if (file_id_equals(reference->file, file))
+			return reference;
 	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0)
 		return NULL;
-	hold = must_realloc(NULL, sizeof(*hold));
-	*hold = (struct hold){.file = file, .fd = fd};
-	LIST_INSERT_HEAD(&holds, hold, link);
-	return hold;
+	reference = must_realloc(NULL, sizeof(*reference));
+	*reference = (struct reference){.file = file, .fd = fd};
+	LIST_INSERT_HEAD(&references, reference, link);
+	return reference;
 }
 
 int
@@ -94,36 +94,38 @@ channel_attach(struct channel *channel, int fd)
 	if (getsockname(fd, (struct sockaddr *)&address, &size) < 0 ||
 	    strncmp(address.sun_path + 1, NAME_PREFIX, strlen(NAME_PREFIX)) != 0)
 		return refuse(EBADF, "descriptor %d is no event channel", fd);
-	channel->hold = hold_of(fd);
-	if (channel->hold == NULL)
+	channel->reference = reference_to(fd);
+	if (channel->reference == NULL)
 		return refuse(errno, "cannot hold an event channel");
-	channel->hold->users++;
+	channel->reference->users++;
 	return (int)strtol(address.sun_path + 1 + strlen(NAME_PREFIX), NULL, 10);
 }
 
 void
 channel_detach(struct channel *channel)
 {
-	struct hold *hold = channel->hold;
+	struct reference *reference = channel->reference;
 
-	channel->hold = NULL;
-	if (hold == NULL || --hold->users > 0)
+	channel->reference = NULL;
+	if (reference == NULL || --reference->users > 0)
 		return;
-	LIST_REMOVE(hold, link);
-	close(hold->fd);
-	free(hold);
+	LIST_REMOVE(reference, link);
+	close(reference->fd);
+	free(reference);
 }
 
 bool
 channel_is_read(const struct channel *channel)
 {
-	return channel->hold != NULL && file_find_fd(channel->hold->file, channel->hold->fd) >= 0;
+	return channel->reference != NULL &&
+	       file_find_fd(channel->reference->file, channel->reference->fd) >= 0;
 }
 
 bool
 channel_post(const struct channel *channel, const void *event, size_t size)
 {
-	return channel->hold != NULL && send(channel->hold->fd, event, size, MSG_DONTWAIT) >= 0;
+	return channel->reference != NULL &&
+	       send(channel->reference->fd, event, size, MSG_DONTWAIT) >= 0;
 }
 
 unsigned int
@@ -135,8 +137,9 @@ channel_retract(const struct channel *channel, const void *event, size_t size)
 	} *kept = NULL, next;
 	unsigned int kept_count = 0, count = 0;
 
-	while (channel->hold != NULL && (next.size = recv(channel->hold->fd, next.data,
-							  sizeof(next.data), MSG_DONTWAIT)) >= 0) {
+	while (channel->reference != NULL &&
+	       (next.size = recv(channel->reference->fd, next.data, sizeof(next.data),
+				 MSG_DONTWAIT)) >= 0) {
 		if ((size_t)next.size == size && memcmp(next.data, event, size) == 0) {
 			count++;
 			continue;

@@ -22,7 +22,7 @@ enum {
  * stays valid after the program has closed its descriptor. A zeroed struct is detached.
  */
 struct channel {
-	struct hold *hold;
+	struct reference *reference;
 };
 
 /* Returns a descriptor for the program, each read of which gives one event; or a negative errno. */

@@ -178,38 +178,38 @@ pin(struct registration **result, struct object *queue, struct span span)
 int
 window_pin_ring(struct window *window, struct object *queue, uint64_t addr, size_t length)
 {
-	struct registration *owner = NULL;
+	struct registration *pinned = NULL;
 	int ret = check_alignment(queue, "ring", addr, RING_ALIGNMENT);
 
 	if (ret == 0)
-		ret = pin(&owner, queue, (struct span){addr, addr + length});
-	if (owner == NULL)
+		ret = pin(&pinned, queue, (struct span){addr, addr + length});
+	if (pinned == NULL)
 		return ret;
-	object_use(queue, &owner->base);
-	*window = (struct window){owner, (uint8_t *)(uintptr_t)addr, length};
+	object_use(queue, &pinned->base);
+	*window = (struct window){pinned, (uint8_t *)(uintptr_t)addr, length};
 	return 0;
 }
 
 /* As in Linux, a context pins a page of records once, and finds it again by its address. */
 int
-window_pin_record(struct window *window, struct object *queue, uint64_t addr, size_t length)
+window_pin_dbrec(struct window *window, struct object *queue, uint64_t addr, size_t length)
 {
 	const struct span page = whole_pages((struct span){addr, addr + length});
-	struct registration *owner;
+	struct registration *pinned;
 	int ret = check_alignment(queue, "doorbell record", addr, length);
 
 	if (ret < 0)
 		return ret;
-	OBJECT_FOREACH(owner, queue->nic, &pin_class)
-		if (owner->base.context == queue->context && owner->span.start == page.start &&
-		    owner->span.end == page.end)
+	OBJECT_FOREACH(pinned, queue->nic, &pin_class)
+		if (pinned->base.context == queue->context && pinned->span.start == page.start &&
+		    pinned->span.end == page.end)
 			break;
-	if (owner == NULL)
-		ret = pin(&owner, queue, page);
-	if (owner == NULL)
+	if (pinned == NULL)
+		ret = pin(&pinned, queue, page);
+	if (pinned == NULL)
 		return ret;
-	object_use(queue, &owner->base);
-	*window = (struct window){owner, (uint8_t *)(uintptr_t)addr, length};
+	object_use(queue, &pinned->base);
+	*window = (struct window){pinned, (uint8_t *)(uintptr_t)addr, length};
 	return 0;
 }
 

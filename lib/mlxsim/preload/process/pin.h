@@ -24,7 +24,7 @@ void memory_unpin(struct object *object);
  * start on a page of the adapter, and a doorbell record on a multiple of its length.
  */
 int window_pin_ring(struct window *window, struct object *queue, uint64_t addr, size_t length);
-int window_pin_record(struct window *window, struct object *queue, uint64_t addr, size_t length);
+int window_pin_dbrec(struct window *window, struct object *queue, uint64_t addr, size_t length);
 
 uint8_t *memory_dma_address(const struct registration *memory, uint64_t offset);
 /* Notes that the process has lost the pages that were at these addresses. */

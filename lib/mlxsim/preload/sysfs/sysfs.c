@@ -141,7 +141,7 @@ add_subfunction(struct tree *tree, const char *device, const struct nic_config *
 	enter(tree, "%s", device);
 	link_to(tree, "driver", driver);
 	link_to(tree, "subsystem", "bus/auxiliary");
-	put(tree, "sfnum", "%u\n", nic->owner);
+	put(tree, "sfnum", "%u\n", nic->rdma_owner);
 	put(tree, "uevent", "DRIVER=mlx5_core.sf\nMODALIAS=auxiliary:mlx5_core.sf\n");
 	/* Unlike Linux's. Without RDMA netlink, libibverbs chooses libmlx5 by a PCI alias alone. */
 	put_modalias(tree, nic);
@@ -178,11 +178,11 @@ add_netdev(struct tree *tree, const char *device, struct port_config port,
 	 */
 	if (nic->model->family == FAMILY_MLX5 && nic_is_pf(nic)) {
 		put(tree, "phys_port_name", "p%u\n", port.nic);
-		put(tree, "phys_switch_id", "%016" PRIx64 "\n", htobe64(nic_guid(nic->owner)));
+		put(tree, "phys_switch_id", "%016" PRIx64 "\n", htobe64(nic_guid(nic->rdma_owner)));
 	}
 	if (nic->bond)
-		join_bond(tree, folder, name, nic->owner,
-			  port.nic == nic->owner && port.number == 1);
+		join_bond(tree, folder, name, nic->rdma_owner,
+			  port.nic == nic->rdma_owner && port.number == 1);
 	enter(tree, "class/net");
 	link_to(tree, name, folder);
 }
@@ -232,7 +232,7 @@ add_adapter(struct tree *tree, unsigned int index, const struct nic_config *nic)
 	}
 	for (unsigned int port = 1; port <= nic->port_count; port++)
 		add_netdev(tree, device, (struct port_config){index, port}, nic);
-	if (nic->owner == index)
+	if (nic->rdma_owner == index)
 		add_rdma_device(tree, device, index, nic);
 }
 
@@ -301,7 +301,7 @@ sysfs_remove_adapter(const struct config *config, unsigned int index)
 	char name[NETDEV_NAME_SIZE];
 
 	remove_below("class/infiniband_verbs/uverbs%u", index);
-	if (nic->owner == index)
+	if (nic->rdma_owner == index)
 		remove_below("class/infiniband/%s", nic->rdma_name);
 	remove_below("bus/auxiliary/devices/" NIC_SF_FORMAT, index);
 	for (unsigned int port = 1; port <= nic->port_count; port++) {

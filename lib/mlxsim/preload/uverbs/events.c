@@ -72,7 +72,7 @@ channel_of(const struct object *queue)
 {
 	const struct channel *own = &queue->listeners->async;
 
-	return own->hold != NULL ? own : &node_of(queue->context)->events[0];
+	return own->reference != NULL ? own : &node_of(queue->context)->events[0];
 }
 
 void

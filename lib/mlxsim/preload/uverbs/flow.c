@@ -83,7 +83,7 @@ read_specs(struct flowspec *spec, uint8_t *at, size_t left, unsigned int count)
 }
 
 int
-flowspec_read(const struct command *command, struct flowspec *spec)
+flowspec_read(const struct verbs_command *command, struct flowspec *spec)
 {
 	struct ib_uverbs_create_flow in;
 
@@ -108,7 +108,7 @@ flowspec_read(const struct command *command, struct flowspec *spec)
 }
 
 void
-flowspec_reply(const struct command *command, const struct object *flow)
+flowspec_reply(const struct verbs_command *command, const struct object *flow)
 {
 	const struct ib_uverbs_create_flow_resp reply = {.flow_handle = flow->handle};
 

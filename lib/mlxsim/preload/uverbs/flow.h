@@ -16,7 +16,7 @@ enum {
 };
 
 /* Decodes a CREATE_FLOW. A spec of another kind gets EINVAL. Returns 0 or a negative errno. */
-int flowspec_read(const struct command *command, struct flowspec *spec);
-void flowspec_reply(const struct command *command, const struct object *flow);
+int flowspec_read(const struct verbs_command *command, struct flowspec *spec);
+void flowspec_reply(const struct verbs_command *command, const struct object *flow);
 
 #endif

@@ -7,7 +7,7 @@
 #include "device/core/rules.h"
 
 int
-notifier_create_channel(struct command *command)
+notifier_create_channel(struct verbs_command *command)
 {
 	const int fd = channel_open(CHANNEL_COMPLETION);
 	const struct ib_uverbs_create_comp_channel_resp reply = {.fd = fd};

@@ -16,7 +16,7 @@ struct notifier {
 };
 
 /* The handler of CREATE_COMP_CHANNEL. */
-int notifier_create_channel(struct command *command);
+int notifier_create_channel(struct verbs_command *command);
 /* Reads a CQ_CREATE, which need not name a channel. events_unbind() undoes this. */
 int notifier_open(struct notifier *notifier, const struct request *request);
 void notifier_fire(struct notifier *notifier);

@@ -132,10 +132,10 @@ attr_object(const struct request *request, uint16_t id, uint16_t uverbs_type)
 	return attr != NULL ? object_by_handle(request->context, uverbs_type, attr->data) : NULL;
 }
 
-struct command
+struct verbs_command
 provider_parts(const struct request *request)
 {
-	return (struct command){
+	return (struct verbs_command){
 		.context = request->context,
 		.provider_in = attr_input(request, UVERBS_ATTR_UHW_IN),
 		.provider_out = attr_output(request, UVERBS_ATTR_UHW_OUT),

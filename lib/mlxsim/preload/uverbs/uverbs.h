@@ -32,7 +32,7 @@ struct method {
 };
 
 /* A write command, however it arrived. Each direction has a core part and a provider part. */
-struct command {
+struct verbs_command {
 	struct context *context;
 	struct buffer in;
 	struct buffer out;
@@ -43,7 +43,7 @@ struct command {
 /* Tables of these end with a NULL handler. */
 struct write_command {
 	uint32_t number;
-	int (*handler)(struct command *command);
+	int (*handler)(struct verbs_command *command);
 };
 
 /* What differs between the two kernel drivers, mlx4_ib and mlx5_ib. */
@@ -52,9 +52,9 @@ struct ib_family {
 	const struct write_command *commands; /* These add to the commands of verbs.c. */
 
 	/* Each finishes a common command, whose core reply is filled in already. */
-	int (*get_context)(struct command *command);
-	int (*query_device)(struct command *command);
-	int (*alloc_pd)(struct command *command, uint32_t number);
+	int (*get_context)(struct verbs_command *command);
+	int (*query_device)(struct verbs_command *command);
+	int (*alloc_pd)(struct verbs_command *command, uint32_t number);
 	/* Undoes get_context(), once the context has no objects left. */
 	void (*put_context)(struct context *context);
 	/* Frees what the kernel driver keeps for an object that is being destroyed. */
@@ -102,7 +102,7 @@ void attr_reply_handle(const struct request *request, uint16_t id, uint64_t hand
 void *object_by_handle(const struct context *context, uint16_t uverbs_type, uint64_t handle);
 void *attr_object(const struct request *request, uint16_t id, uint16_t uverbs_type);
 /* The provider's input and output of a method. */
-struct command provider_parts(const struct request *request);
+struct verbs_command provider_parts(const struct request *request);
 
 /* The RDMA core's part of the reply to GET_CONTEXT and QUERY_CONTEXT. */
 void reply_core_support(const struct request *request, uint16_t vectors_id, uint16_t support_id);

@@ -32,7 +32,7 @@ enum {
 };
 
 static int
-query_device(struct command *command)
+query_device(struct verbs_command *command)
 {
 	const struct nic *nic = command->context->nic;
 	const uint16_t *firmware = nic->config->model->firmware;
@@ -63,7 +63,7 @@ query_device(struct command *command)
 }
 
 static int
-alloc_pd(struct command *command)
+alloc_pd(struct verbs_command *command)
 {
 	/* Not sooner: a program that only asks or watches must not count the cable's frames too. */
 	const int ret = sim.config.wire == WIRE_NETDEV ? peer_connect(command->context->nic) : 0;
@@ -81,7 +81,7 @@ alloc_pd(struct command *command)
 }
 
 static int
-reg_mr(struct command *command)
+reg_mr(struct verbs_command *command)
 {
 	struct ib_uverbs_reg_mr_resp reply;
 	struct ib_uverbs_reg_mr in;
@@ -110,7 +110,7 @@ reg_mr(struct command *command)
 }
 
 static int
-run_family_command(struct command *command, uint32_t number)
+run_family_command(struct verbs_command *command, uint32_t number)
 {
 	const struct write_command *entry = ib_of(command->context)->commands;
 
@@ -121,7 +121,7 @@ run_family_command(struct command *command, uint32_t number)
 }
 
 static int
-run_command(struct command *command, uint32_t number)
+run_command(struct verbs_command *command, uint32_t number)
 {
 	if (number == IB_USER_VERBS_CMD_QUERY_DEVICE ||
 	    number == EXTENDED(IB_USER_VERBS_EX_CMD_QUERY_DEVICE))
@@ -141,7 +141,7 @@ run_command(struct command *command, uint32_t number)
 static int
 invoke_write(struct request *request)
 {
-	struct command command = provider_parts(request);
+	struct verbs_command command = provider_parts(request);
 
 	command.in = attr_input(request, UVERBS_ATTR_CORE_IN);
 	command.out = attr_output(request, UVERBS_ATTR_CORE_OUT);
@@ -161,7 +161,7 @@ reply_core_support(const struct request *request, uint16_t vectors_id, uint16_t 
 static int
 get_context(struct request *request)
 {
-	struct command command = provider_parts(request);
+	struct verbs_command command = provider_parts(request);
 	struct context *context = request->context;
 	int ret;
 

@@ -8,7 +8,7 @@
 #include "device/core/rules.h"
 
 void *
-wq_read_command(const struct command *command, struct ib_uverbs_ex_modify_wq *in)
+wq_read_command(const struct verbs_command *command, struct ib_uverbs_ex_modify_wq *in)
 {
 	struct object *wq;
 
@@ -34,7 +34,7 @@ wq_read_change(const struct ib_uverbs_ex_modify_wq *in, enum wq_state last,
 }
 
 int
-wq_list_read(const struct command *command, unsigned int log_max_size, struct wq_list *list)
+wq_list_read(const struct verbs_command *command, unsigned int log_max_size, struct wq_list *list)
 {
 	struct ib_uverbs_ex_create_rwq_ind_table in;
 

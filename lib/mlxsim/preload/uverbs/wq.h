@@ -33,12 +33,13 @@ struct wq_list {
 };
 
 /* Decodes a MODIFY_WQ, and returns its WQ. NULL stands for EINVAL. */
-void *wq_read_command(const struct command *command, struct ib_uverbs_ex_modify_wq *in);
+void *wq_read_command(const struct verbs_command *command, struct ib_uverbs_ex_modify_wq *in);
 /* last is the state that was last set. This and the next return 0 or a negative errno. */
 int wq_read_change(const struct ib_uverbs_ex_modify_wq *in, enum wq_state last,
 		   struct wq_change *change);
 /* Decodes a CREATE_RWQ_IND_TBL. */
-int wq_list_read(const struct command *command, unsigned int log_max_size, struct wq_list *list);
+int wq_list_read(const struct verbs_command *command, unsigned int log_max_size,
+		 struct wq_list *list);
 /* NULL stands for EINVAL. */
 void *wq_list_entry(const struct wq_list *list, unsigned int index);
 
