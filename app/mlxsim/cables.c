@@ -83,8 +83,9 @@ await_carrier(int fd, struct port_config port)
 }
 
 /*
- * The peer must finish its frames and check those that it gets. Without checksum offload it has no
- * segmentation either. The kernel behind simN sees the frames too, and must not answer them.
+ * For --wire netdev. peerN must compute and verify checksums in software, which also turns off its
+ * segmentation offload. The kernel's stack behind simN sees the frames too, and must not answer
+ * them.
  */
 static int
 prepare_for_frames(int fd, struct end ends[2])

@@ -7,7 +7,7 @@
 
 #include "setup/config.h"
 
-/* Creates them in the present namespace. Returns 0 or a negative errno. */
+/* Creates the veths in the present namespace. Returns 0 or a negative errno. */
 int cables_create(const struct config *config);
 
 #endif

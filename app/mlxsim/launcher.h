@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the launcher's files share. It passes its settings to the model in the environment. */
+/*
+ * What the launcher's files share. The launcher passes its settings to the model in the
+ * environment.
+ */
 
 #ifndef MLXSIM_LAUNCHER_H
 #define MLXSIM_LAUNCHER_H

@@ -43,7 +43,10 @@ preload_library(void)
 			die(EXIT_SETUP,
 			    "LD_PRELOAD cannot name %s; use a path without space or colon",
 			    library);
-		/* Last, because a sanitizer's run-time library insists on being first. */
+		/*
+		 * The model goes last in the list, because a sanitizer's run-time library insists
+		 * on being first.
+		 */
 		export_joined("LD_PRELOAD", getenv("LD_PRELOAD"), ":", library);
 		return;
 	}
@@ -205,7 +208,10 @@ supervise(pid_t child, const sigset_t *signals)
 int
 main(int argc, char **argv)
 {
-	/* With SIGPIPE, so that a closed stderr cannot end the launcher before it tidies up. */
+	/*
+	 * SIGPIPE is in the list so that a closed stderr cannot end the launcher before it tidies
+	 * up.
+	 */
 	static const int handled[] = {SIGCHLD, SIGPIPE, SIGHUP,	 SIGINT,
 				      SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 	struct config config = {0};

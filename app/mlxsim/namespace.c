@@ -35,7 +35,7 @@ map_to_itself(const char *path, unsigned int id)
 	return write_file(path, line);
 }
 
-/* Lets what a DPDK application needs on a real adapter survive exec. */
+/* Lets the capabilities that DPDK needs on a real adapter survive exec(). */
 static int
 pass_on_capabilities(void)
 {
@@ -65,7 +65,7 @@ namespace_enter(void)
 		return 0;
 	if (errno != EPERM || unshare(CLONE_NEWUSER | CLONE_NEWNET) < 0)
 		return -errno;
-	/* The user keeps their number: as root, EAL would look for its files in /var/run. */
+	/* Keep the user's id: as root, EAL would look for its files in /var/run. */
 	ret = write_file("/proc/self/setgroups", "deny");
 	if (ret == 0)
 		ret = map_to_itself("/proc/self/uid_map", user);

@@ -154,7 +154,7 @@ apply_option(struct config *config, int option, const char *value, const char *w
 	}
 }
 
-/* Last, as a fault names an adapter. */
+/* Faults are checked after all other options, because a fault names an adapter. */
 static void
 export_faults(const struct config *config)
 {
@@ -212,7 +212,8 @@ parse_options(struct config *config, int argc, char **argv)
 	apply_option(config, 'o', "in-order", NULL);
 	for (int at = 1; (option = getopt_long(argc, argv, "+:h", options, NULL)) != -1;
 	     at = optind) {
-		if (strchr("nwcofe", option) != NULL) /* not the names of files */
+		/* Options that take a list, not a file's name. */
+		if (strchr("nwcofe", option) != NULL)
 			tidy_list(optarg);
 		apply_option(config, option, optarg, argv[at]);
 	}

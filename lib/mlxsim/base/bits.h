@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-/* A field may be wider than 64 bits, but then only field_at() and field_bytes() apply. */
+/* A field may be wider than 64 bits. Such a field works only with field_at() and field_bytes(). */
 #define FIELD(offset, width) ((offset) << 16 | (width))
 #define BYTES(offset, count) FIELD((offset)*8, (count)*8)
 

@@ -38,12 +38,14 @@ struct mlxsim_counters {
 };
 
 /*
- * Totals for one adapter since the process started. With those above, they account for every frame:
- *   offered = rx_frames + rx_no_buffer + rx_no_rule + rx_over_mtu + rx_bad_fcs + rx_failed +
- * rx_lost posted  = tx_frames + tx_link_down + tx_no_rule + tx_failed + tx_discarded
+ * Totals for one adapter since the process started. Together with struct mlxsim_counters, they
+ * account for every frame:
+ *   offered = rx_frames + rx_no_buffer + rx_no_rule + rx_over_mtu + rx_bad_fcs
+ *             + rx_failed + rx_lost
+ *   posted  = tx_frames + tx_link_down + tx_no_rule + tx_failed + tx_discarded
  */
 struct mlxsim_fault_counters {
-	uint64_t commands; /* failed or not, and whether or not a fault is set */
+	uint64_t commands; /* all uverbs calls, failed or not, whether or not a fault is set */
 	uint64_t registrations; /* the commands that register memory */
 	uint64_t injected; /* the sum of the next nine */
 	uint64_t failed_commands;
@@ -56,9 +58,11 @@ struct mlxsim_fault_counters {
 	uint64_t link_flaps;
 	uint64_t removals;
 	uint64_t rx_failed; /* dropped: the frame took a WQE, and got an error completion */
-	uint64_t rx_lost; /* dropped: the adapter was stalled, or losing its link, or going */
+	/* dropped: the adapter was stalled, or about to lose its link or be removed. */
+	uint64_t rx_lost;
 	uint64_t tx_failed; /* dropped: the frame's WQE failed, or was flushed */
-	uint64_t tx_discarded; /* dropped: the frame was waiting when its queue was reset or went */
+	/* dropped: the frame was unsent when its queue was reset or destroyed. */
+	uint64_t tx_discarded;
 };
 
 enum mlxsim_region_kind {
@@ -94,12 +98,12 @@ struct mlxsim_control {
 	unsigned int (*objects)(void);
 	/*
 	 * With true, the next frame that takes a WQE of a shared ring is written, but its
-	 * completion is withheld while later ones go on. With false, all that are withheld are
-	 * written at the next pass. Resetting or destroying a queue writes its own at once.
-	 * Returns 0, or -ENODEV past the last adapter.
+	 * completion is withheld while later completions go on. With false, the next pass writes
+	 * every withheld completion. Resetting or destroying a queue writes that queue's withheld
+	 * completions at once. Returns 0, or -ENODEV past the last adapter.
 	 */
 	int (*hold)(unsigned int nic, bool hold);
-	/* inject() is this with port 1. Returns -ENODEV for a port that the adapter lacks. */
+	/* Like inject(), which uses port 1. Returns -ENODEV for a port that the adapter lacks. */
 	int (*inject_port)(unsigned int nic, unsigned int port, const void *frame, size_t length);
 	/*
 	 * These two act for every process under this mlxsim, and need CAP_NET_ADMIN. They return 0
@@ -108,8 +112,8 @@ struct mlxsim_control {
 	int (*set_cable)(unsigned int nic, unsigned int port, bool plugged);
 	int (*remove_adapter)(unsigned int nic);
 	/*
-	 * Adds a fault for this process, in the words of --fault; its chances count from now.
-	 * Returns 0, or -EINVAL after printing what is wrong.
+	 * Adds a fault for this process, in the syntax of --fault. The fault counts its chances
+	 * from now. Returns 0, or -EINVAL after printing what is wrong.
 	 */
 	int (*fault)(const char *spec);
 	/* Removes every fault, and ends stalls, delays and flaps. Queues in error stay so. */

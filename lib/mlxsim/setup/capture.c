@@ -30,7 +30,7 @@ struct pcap_entry {
 
 static int appender = -1;
 
-/* A short write sets no errno, but on a file it has one cause. */
+/* A short write sets no errno, but on a regular file it means that the disk is full. */
 static int
 check_write(ssize_t written, size_t length)
 {

@@ -17,7 +17,7 @@
 
 /* ASSUMED: what a ConnectX-3's firmware reports, and Linux keeps as eth_mtu_cap. */
 #define MLX4_MAX_MTU 9900
-#define LARGEST_MTU 16000 /* Its frames fit the model's cable. */
+#define LARGEST_MTU 16000 /* Frames of this MTU still fit in MAX_FRAME. */
 
 static const struct nic_model models[] = {
 	{"cx3", FAMILY_MLX4, 3, "mlx4", 4, 0x1003, 0x1004, {2, 42, 5000}, "MLXSIM_CX3", false},
@@ -154,7 +154,9 @@ parse_nic(struct nic_config *nic, const char *text)
 	return error != NULL ? error : check_nic(nic);
 }
 
-/* Bonded mlx5 functions pair up in order. Linux leaves each pair one RDMA device, on its first. */
+/*
+ * Bonded mlx5 functions pair up in order. As in Linux, only the first of a pair has an RDMA device.
+ */
 static void
 name_rdma_device(struct config *config, unsigned int index)
 {

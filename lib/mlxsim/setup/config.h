@@ -25,14 +25,16 @@
 #define NIC_NODE_PREFIX "/dev/infiniband/uverbs"
 
 /*
- * libibverbs wants a character device with the number that sysfs gives. The stand-in always exists.
- * Linux keeps the major number for local use, so it leads to no real adapter. The minor is the
- * index.
+ * libibverbs wants a character device with the number that sysfs gives, so the model reports the
+ * stand-in's status under that number. Linux reserves this major number for local use, so it leads
+ * to no real adapter. The minor number is the adapter's index.
  */
 #define NODE_STAND_IN "/dev/null"
 #define NODE_MAJOR 60
 
-/* Each holds the argument of the option of that name. Spaces separate adapters and faults. */
+/*
+ * Each variable holds the argument of the option of that name. Spaces separate adapters and faults.
+ */
 #define ENV_NICS "MLXSIM_NICS"
 #define ENV_WIRE "MLXSIM_WIRE"
 #define ENV_COMPRESS "MLXSIM_COMPRESS"
@@ -48,7 +50,9 @@
 /* The launcher's folder, with the sysfs tree and the shared state. */
 #define ENV_ROOT "MLXSIM_ROOT"
 
-/* An abstract socket, hence private to the network namespace, that hears of broken rules. */
+/*
+ * The launcher hears of broken rules on this socket. It is abstract, so private to the namespace.
+ */
 #define VERDICT_SOCKET "\0mlxsim"
 
 enum family_id {
@@ -66,7 +70,7 @@ struct nic_model {
 	uint16_t vf_pci_device;
 	uint16_t firmware[3];
 	const char *board_id;
-	bool vxlan; /* Its firmware has VXLAN offload. */
+	bool vxlan; /* This adapter's firmware has VXLAN offload. */
 };
 
 struct nic_config {
@@ -75,15 +79,16 @@ struct nic_config {
 	unsigned int first_port; /* in the table of all ports */
 	unsigned int port_count;
 	bool vf;
-	bool bond; /* Its ports are in a Linux bond, which the adapter offloads. */
-	unsigned int rdma_owner; /* the adapter with its RDMA device: itself, or its bond's first */
+	bool bond; /* The ports are in a Linux bond, which the adapter offloads. */
+	/* The adapter that has the RDMA device: this one, or the first of its bond. */
+	unsigned int rdma_owner;
 	char rdma_name[16]; /* empty if another adapter is the owner */
 	/* mlx4 */
 	unsigned int cqe_size;
 	bool trap_doorbells;
 	bool vxlan; /* Linux is in VXLAN offload mode. */
-	bool sriov; /* It is a physical function that has virtual ones. */
-	bool rx_all; /* Its ports pass on frames with a wrong FCS. */
+	bool sriov; /* This is a physical function with virtual functions. */
+	bool rx_all; /* The ports pass on frames with a wrong FCS. */
 	bool keep_fcs;
 	bool udp_rss;
 	unsigned int max_mtu; /* 0 on mlx5, where the model has no limit */
@@ -94,7 +99,7 @@ struct nic_config {
 	bool sf;
 	bool switchdev;
 	bool no_clock; /* Linux hides the clock's page. */
-	bool old_umem; /* Linux has pages of 64 KiB, and gives no umem smaller ones. */
+	bool old_umem; /* Linux has pages of 64 KiB, and gives a umem no smaller pages. */
 	bool swp; /* the software parser */
 	bool geneve;
 };
@@ -105,7 +110,7 @@ nic_is_pf(const struct nic_config *nic)
 	return !nic->vf && !nic->sf;
 }
 
-/* An mlx4 adapter bonds its own ports, and then shows verbs only one. */
+/* An mlx4 adapter bonds its own two ports, and then has only one verbs port. */
 static inline bool
 nic_bonds_own_ports(const struct nic_config *nic)
 {
@@ -157,7 +162,7 @@ struct config {
 	char record[PATH_MAX]; /* empty without --record */
 };
 
-/* Letter case does not count. */
+/* Compares a word of this length with a name, ignoring case. */
 bool word_is(const char *word, size_t length, const char *name);
 
 /* These return NULL, or what is wrong with the text. */

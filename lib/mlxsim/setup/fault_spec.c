@@ -22,13 +22,13 @@
 #define AT(member) offsetof(struct fault_spec, member)
 #define MAX_NUMBER INT64_MAX
 
-/* Tables of these end with a NULL name. */
+/* A word that a key accepts as its value. A table of words ends with a NULL name. */
 struct word {
 	const char *name;
 	uint64_t value;
 };
 
-/* It takes one of its words, or a number if max is not 0. With neither, it takes no value. */
+/* A key takes one of its words, or a number if max is not 0. A key with neither takes no value. */
 struct key {
 	const char *name;
 	unsigned int kinds;
@@ -37,7 +37,7 @@ struct key {
 	const struct word *words;
 };
 
-/* The kinds, classes and parts are in the order of their values. */
+/* kinds[], classes[] and parts[] are in the order of their enums, which index them. */
 static const struct word kinds[] = {
 	{"command", FAULT_COMMAND},
 	{"rx-error", FAULT_RX_ERROR},
@@ -122,7 +122,7 @@ static char complaint[256];
 
 static const char *complain(const char *format, ...) PRINTF(1);
 
-/* Adds to the complaint, and returns all of it. */
+/* Appends to the error message, and returns the whole message. */
 static const char *
 complain(const char *format, ...)
 {

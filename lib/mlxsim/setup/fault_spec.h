@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The text that describes a fault, for the launcher and the library. */
+/* Parses the argument of --fault, for both the launcher and the library. */
 
 #ifndef MLXSIM_SETUP_FAULT_SPEC_H
 #define MLXSIM_SETUP_FAULT_SPEC_H

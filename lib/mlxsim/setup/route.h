@@ -17,7 +17,7 @@ struct route_message {
 void route_begin(struct route_message *message, uint16_t type, uint16_t flags);
 void *route_append(struct route_message *message, const void *data, size_t length);
 void route_add(struct route_message *message, uint16_t type, const void *data, size_t length);
-/* What is added between these two is nested in the attribute. */
+/* Attributes that are added between these two calls are nested in the opened attribute. */
 struct rtattr *route_open(struct route_message *message, uint16_t type);
 void route_close(struct route_message *message, struct rtattr *attribute);
 /* Returns the kernel's answer: 0 or a negative errno. */

@@ -46,13 +46,15 @@ struct shared {
 	atomic_bool removed[MAX_NICS];
 	atomic_int capture_error;
 	atomic_int record_error;
-	struct fault_tally faults[MAX_FAULTS]; /* of the command line */
+	struct fault_tally faults[MAX_FAULTS]; /* one for each --fault */
 };
 
 /* Private to the process until shared_map() has succeeded. */
 extern struct shared *shared;
 
-/* Maps the file in the launcher's folder, which may be made first. Returns 0 or a negative errno.
+/*
+ * Maps the file in the launcher's folder, after making it if "create". Returns 0 or a negative
+ * errno.
  */
 int shared_map(const char *root, bool create);
 

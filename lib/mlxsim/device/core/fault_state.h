@@ -9,7 +9,10 @@
 #include "setup/config.h"
 #include "setup/fault_spec.h"
 
-/* It passes with whichever comes first: the pass, the time, or the clearing of all faults. */
+/*
+ * A deadline passes at the given pass, at the given time or when faults are cleared, whichever is
+ * first.
+ */
 struct deadline {
 	uint64_t pass;
 	uint64_t ns;

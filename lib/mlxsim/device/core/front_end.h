@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the device asks of the front end that presents it to software. These calls are the device's
- * only way up. The device holds the model's lock during each. */
+/*
+ * What the device asks of the front end that presents it to software. These calls are the device's
+ * only way up. The device holds the model's lock during each.
+ */
 
 #ifndef MLXSIM_DEVICE_CORE_FRONT_END_H
 #define MLXSIM_DEVICE_CORE_FRONT_END_H

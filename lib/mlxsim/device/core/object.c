@@ -108,7 +108,9 @@ objects_reap(struct context *context)
 		}
 		object_destroy(object);
 		count++;
-		/* Others may have gone with it, or lost their last user. */
+		/*
+		 * Start again: the destruction may have freed other objects, or left them unused.
+		 */
 		object = LIST_FIRST(&context->nic->objects);
 	}
 	return count;

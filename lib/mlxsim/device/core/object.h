@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Everything that a context can create: its names, what it depends on, and its end. */
+/* The objects that a context creates: their numbers, their dependencies and their destruction. */
 
 #ifndef MLXSIM_DEVICE_CORE_OBJECT_H
 #define MLXSIM_DEVICE_CORE_OBJECT_H
@@ -33,15 +33,19 @@ struct object_class {
 	const char *name;
 	enum object_kind kind;
 	size_t size; /* of the struct that begins with a struct object */
-	/* Ranges of numbers differ between classes, so that a mixed-up number finds nothing. */
+	/* Each class has its own range of numbers, so a number of the wrong class finds nothing. */
 	uint32_t first_number;
 	uint32_t limit;
-	bool implicit; /* The program has no name for one, so it goes with its last user. */
-	/* Optional. Called before the object lets go of what it uses. */
+	/* The program has no handle for such an object, so it is destroyed with its last user. */
+	bool implicit;
+	/* Optional. Called during destruction, while the objects that this one uses still exist. */
 	void (*release)(struct object *object);
 	/* Optional. Returns how many regions it filled in. */
 	unsigned int (*regions)(const struct object *object, struct mlxsim_region *regions);
-	/* Shared by all adapters, so that one adapter's key is wrong on another. */
+	/*
+	 * How many numbers the class has given out. All adapters share the count, so that one
+	 * adapter's key is wrong on another.
+	 */
 	uint32_t issued;
 };
 
@@ -50,18 +54,20 @@ struct object {
 	const struct object_class *class;
 	struct nic *nic;
 	struct context *context;
-	uint32_t handle; /* its name in the kernel */
-	uint32_t number; /* its name in the adapter */
+	uint32_t handle; /* how the program names the object to the kernel */
+	uint32_t number; /* how mailboxes, WQEs and CQEs name the object */
 	unsigned int users;
 	struct object **used;
 	unsigned int used_count;
-	struct object
-		*composite; /* the verbs object that this firmware object is a part of, or NULL */
-	struct listeners
-		*listeners; /* Only the front end knows what this holds: who gets the events. */
-	bool drained; /* a member of a shared ring in ERR, whose last WQE has been announced */
-	bool struck; /* a queue that a fault has put in ERR, which the program may not know yet */
-	unsigned int misleading; /* of a CQ: a bit for each side that had a corrupt completion */
+	/* The verbs object that this firmware object is a part of, or NULL. */
+	struct object *composite;
+	/* Who gets the object's events. Only the front end looks inside. */
+	struct listeners *listeners;
+	/* This queue of a shared ring is in ERR, and its last-WQE event has been raised. */
+	bool drained;
+	bool struck; /* A fault has put this queue in ERR, which the program may not know yet. */
+	/* For a CQ: bit n is set once a fault has corrupted a completion of enum side n. */
+	unsigned int misleading;
 };
 
 #define OBJECT_FOREACH(object, nic, wanted)                                                 \
@@ -78,12 +84,12 @@ object_next(struct object *object, const struct object_class *class)
 
 /* Returns a zeroed object, or NULL at the class's limit. */
 void *object_create(struct context *context, struct object_class *class);
-/* From now on it breaks a rule to destroy the second before the first. */
+/* Records a dependency: from now on, destroying "used" before "user" breaks a rule. */
 void object_use(struct object *user, struct object *used);
 void object_drop_uses(struct object *user);
-/* Returns 0, or -EBUSY. */
+/* Returns 0, or -EBUSY while another object uses this one. */
 int object_destroy(struct object *object);
-/* Destroys what a closing context has left, and returns how much that was. */
+/* Destroys the objects that a closing context has left, and returns their number. */
 unsigned int objects_reap(struct context *context);
 
 void *object_by_number(const struct context *context, const struct object_class *class,

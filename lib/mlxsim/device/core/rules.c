@@ -47,7 +47,7 @@ tell_launcher(const char *name)
 
 	if (fd < 0)
 		return;
-	/* A full queue is as good as success: the launcher needs only one message. */
+	/* If the socket's queue is full, nothing is lost: the launcher needs only one message. */
 	sendto(fd, name, strlen(name), MSG_DONTWAIT, (const struct sockaddr *)&address,
 	       sizeof(address));
 	close(fd);
@@ -80,7 +80,7 @@ is_misled(const struct nic *nic, enum side side)
 	return false;
 }
 
-/* Whether the best of programs could break the rule, after what a fault has done. */
+/* Whether a fault has done something after which even a correct program could break the rule. */
 static bool
 is_suspended(enum rule rule, const struct nic *nic)
 {
@@ -107,7 +107,7 @@ rule_broken(enum rule rule, const struct object *object, const char *format, ...
 	char subject[64];
 	va_list args;
 
-	/* A program cannot know the moment at which its adapter goes. */
+	/* A program cannot know when its adapter is removed, so it breaks no rule after that. */
 	if (object->nic->removed || is_suspended(rule, object->nic))
 		return;
 	snprintf(subject, sizeof(subject), "%s %s %#x", object->nic->name, object->class->name,

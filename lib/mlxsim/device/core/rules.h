@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Reports: broken device rules, always, and refused requests, when asked for. */
+/*
+ * Reports on stderr: each device rule that a program breaks and, with MLXSIM_TRACE, each refusal.
+ */
 
 #ifndef MLXSIM_DEVICE_CORE_RULES_H
 #define MLXSIM_DEVICE_CORE_RULES_H

@@ -42,19 +42,20 @@ struct nic {
 	const struct family *family;
 	struct mlxsim_counters counters;
 	LIST_HEAD(, object) objects; /* newest first */
-	bool removed; /* and this process has noticed */
-	bool hold_next; /* The next frame on a shared ring has its completion withheld... */
-	unsigned int hold_round; /* ...until this changes. */
+	bool removed; /* The adapter has been removed, and this process has noticed. */
+	bool hold_next; /* Withhold the completion of the next frame on a shared ring. */
+	/* A change of this number releases the completions that hold_next withheld. */
+	unsigned int hold_round;
 	struct fault_state faults;
-	unsigned int bond_turn; /* how many QPs an mlx4 bond has given a port */
+	unsigned int bond_turn; /* counts the QPs of an mlx4 bond, which get its ports in turn */
 };
 
-/* One user of an adapter. It owns objects, and can name only its own. */
+/* One user of an adapter. A context owns objects, and can refer only to its own. */
 struct context {
 	LIST_ENTRY(context) link;
 	struct nic *nic;
-	bool ready; /* The front end has set it up, and family_state with it. */
-	bool raw; /* It may send raw Ethernet frames, as its creator had CAP_NET_RAW. */
+	bool ready; /* The front end has finished setting up the context and its family_state. */
+	bool raw; /* The context may send raw frames, as its creator had CAP_NET_RAW. */
 	uint32_t next_handle;
 	void *family_state; /* mlx4: its struct uar; mlx5: the page that shows the clock */
 };

@@ -7,7 +7,7 @@
 #include "device/queue/completion.h"
 #include "device/wire/wire.h"
 
-/* These return false if the fault has to wait. */
+/* Each effect below returns false if it cannot happen yet, so that the fault stays pending. */
 static bool
 fail_queue(struct nic *nic, struct fault *fault, enum side side)
 {

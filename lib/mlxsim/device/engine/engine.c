@@ -74,9 +74,10 @@ engine_init(void)
 }
 
 /*
- * The core that polls is often not the one that opened the device, so the thread may use all that
- * the process began with, and the scheduler finds it the idle one. Where none is idle, a short
- * slice lets it preempt a polling loop on waking (Linux 6.12; older kernels ignore the request).
+ * The program often polls on another core than the one that opened the device. So the device thread
+ * may use every core that the process began with, and the scheduler finds an idle one. If no core
+ * is idle, a short time slice lets the thread preempt a polling loop when it wakes (Linux 6.12;
+ * older kernels ignore the request).
  */
 static void
 place_thread(void)
@@ -101,7 +102,10 @@ work(void)
 {
 	unsigned int moved;
 
-	/* A mutex is not fair, and this thread would take it straight back. */
+	/*
+	 * A mutex is not fair: without this wait, the device thread would starve the program's
+	 * calls.
+	 */
 	while (sim_lock_is_wanted())
 		sleep_ns(MIN_SLEEP_NS);
 	sim_lock();
@@ -135,7 +139,8 @@ sleep_for_work(void)
 
 /*
  * Spinning pays only while the application runs at the same time. On a shared core or under
- * valgrind it just delays the next frame, so it shrinks as it fails, and is retried now and then.
+ * valgrind, spinning just delays the next frame. So each spin that finds no work shortens the next
+ * one, and a full spin is tried again now and then.
  */
 static void *
 run(void *unused)
@@ -164,7 +169,9 @@ engine_start(void)
 	if (sim.config.stepped)
 		return 0;
 	stopping = false;
-	/* The application's signals are not for a thread that it does not know of. */
+	/*
+	 * The application does not know of this thread, so the thread must get none of its signals.
+	 */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	ret = pthread_create(&thread, NULL, run, NULL);

@@ -11,7 +11,7 @@
 unsigned int engine_pass(void);
 
 void engine_init(void);
-/* Both need the model's lock free. */
+/* The caller of these two must not hold the model's lock. */
 int engine_start(void);
 void engine_stop(void);
 

@@ -14,8 +14,9 @@
 #define MAX_REPORTS_PER_KIND 10
 
 static uint64_t seed;
-static bool seed_is_known; /* to the user */
-static uint64_t streams; /* Each fault draws from its own, so that it repeats whatever others do. */
+static bool seed_is_known; /* The user gave the seed, or has been shown it. */
+/* Seeds each new fault's own random generator, so that a fault repeats whatever the others do. */
+static uint64_t streams;
 static uint64_t passes;
 static unsigned int clearings;
 
@@ -76,7 +77,7 @@ faults_init(void)
 	return error;
 }
 
-/* So that a program may set any number of faults, one after another. */
+/* Drops the faults that can strike no more, so that a program may add faults without end. */
 static void
 drop_spent(struct nic *nic)
 {
@@ -177,7 +178,7 @@ faults_count_pass(void)
 	passes++;
 }
 
-/* Its place among the adapter's queues of that side, from the oldest. */
+/* The queue's index among the adapter's queues of that side, counted from the oldest. */
 static unsigned int
 place_of(const struct object *queue, enum side side)
 {

@@ -15,15 +15,16 @@ struct fault {
 	uint64_t chances;
 	uint64_t strikes;
 	uint64_t random;
-	bool pending; /* It has struck, and takes effect between passes. */
-	struct fault_tally *tally; /* of one from the command line */
+	bool pending; /* The fault has struck, and takes effect between passes. */
+	/* Totals for the launcher's report; NULL unless set by --fault. */
+	struct fault_tally *tally;
 };
 
 #define FAULT_FOREACH(fault, nic)                                                            \
 	for ((fault) = (nic)->faults.set; (fault) < (nic)->faults.set + (nic)->faults.count; \
 	     (fault)++)
 
-/* The data path asks nothing else while no fault is set. */
+/* While no fault is set, this test is all that faults cost the data path. */
 static inline bool
 faults_are_set(const struct nic *nic)
 {
@@ -42,14 +43,17 @@ bool fault_strikes(struct fault *fault);
 /* Counts a strike that has had its effect, and reports the first few. */
 void fault_report(const struct fault *fault, const char *format, ...) PRINTF(2);
 uint64_t fault_random(struct fault *fault);
-/* When the effect of a strike ends. */
+/* Returns when the effect of a strike that happens now will end. */
 struct deadline fault_deadline(const struct fault *fault);
 bool deadline_has_passed(const struct deadline *deadline);
 void faults_count_pass(void);
 
-/* Gives a chance to the faults that wait for this. */
+/* Gives one chance to each fault that waits for this trigger. */
 void faults_trigger(struct nic *nic, enum trigger trigger);
-/* A frame arrives or leaves. Returns whether the port is about to lose its link or its adapter. */
+/*
+ * Gives faults their chance at a frame that arrives or leaves. Returns whether the frame is lost,
+ * because the port is about to lose its link or the adapter is about to be removed.
+ */
 bool faults_cut_frame(struct nic *nic, unsigned int port);
 /* Whether the fault's queue= key, if it has one, names this queue. */
 bool fault_aims_at(const struct fault *fault, const struct object *queue, enum side side);

@@ -49,7 +49,7 @@ struct flowspec {
 	bool has_eth;
 	bool has_ipv4;
 	uint8_t l4_protocol; /* IPPROTO_TCP, IPPROTO_UDP or 0 */
-	uint8_t unmasked_mac[6]; /* the destination as it was given, which Linux looks at */
+	uint8_t unmasked_mac[6]; /* the destination before masking, which Linux checks in places */
 	struct flowspec_fields value; /* zero outside the mask */
 	struct flowspec_fields mask;
 };

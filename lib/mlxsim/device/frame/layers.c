@@ -6,7 +6,10 @@
 
 #include "headers.h"
 
-/* Parses the IP header at an offset. Where the adapter sees one by itself, the two must agree. */
+/*
+ * Parses the IP header at a WQE's offset. If the adapter has found an IP header by itself, the
+ * offset must point to that one.
+ */
 static bool
 follow_l3(struct packet *layer, const struct layer_offsets *offsets, const uint8_t *frame,
 	  size_t length)
@@ -20,7 +23,10 @@ follow_l3(struct packet *layer, const struct layer_offsets *offsets, const uint8
 	return layer->ip_payload != NULL && (seen == NULL || seen == layer->l3);
 }
 
-/* Without an offset, the L4 header stays found only if the adapter reaches it by itself. */
+/*
+ * Checks a WQE's L4 offset. Without one, the L4 header counts only if the adapter reached it
+ * unaided.
+ */
 static bool
 follow_l4(struct packet *layer, const struct layer_offsets *offsets, const uint8_t *frame,
 	  bool reached)

@@ -7,7 +7,9 @@
 
 #include "packet.h"
 
-/* Where a WQE says that the headers of one layer start, in bytes. An offset of 0 says nothing. */
+/*
+ * Where a WQE says that the headers of one layer start, in bytes. An offset of 0 means "not given".
+ */
 struct layer_offsets {
 	size_t l3;
 	size_t l4;

@@ -38,7 +38,8 @@ fill_l4(const struct packet *packet)
 	sum = ones_sum(packet->ip_protocol + total - header, packet->addresses,
 		       2 * packet->address_size);
 	sum = ~ones_sum(sum, packet->l4, total - header);
-	header_set(packet->l4, field, sum == 0 && !tcp ? 0xffff : sum); /* To UDP, 0 means none. */
+	/* In UDP, 0 means "no checksum". */
+	header_set(packet->l4, field, sum == 0 && !tcp ? 0xffff : sum);
 }
 
 void

@@ -20,7 +20,9 @@ enum {
  * skipped, as is the L4 header of a fragment. The frame is at least an Ethernet header long.
  */
 void offload_checksums(uint8_t *frame, size_t length, unsigned int which);
-/* The same, for headers that were found in a frame that the caller may write. */
+/*
+ * Like offload_checksums(), for headers that have been found already. Their frame must be writable.
+ */
 void offload_fill(const struct layers *layers, unsigned int which);
 
 /* The frame grows by VLAN_TAG_SIZE. The tag has its EtherType in the upper half. */
@@ -31,7 +33,7 @@ void offload_strip_vlan(uint8_t *to, const uint8_t *frame, size_t length);
 /* Writes ETH_FCS_LEN bytes after the frame. */
 void offload_append_fcs(uint8_t *frame, size_t length);
 
-/* The parser's pointers are const, but here they lead into a frame that the caller may write. */
+/* Writes a field of a parsed header. The parser's pointers are const, but the frame is writable. */
 static inline void
 header_set(const uint8_t *header, uint32_t field, uint64_t value)
 {

@@ -40,7 +40,8 @@ parse_l4(struct packet *packet, const uint8_t *l4, size_t claimed, size_t presen
 	if (claimed > present || claimed < (tcp ? TCP_SIZE : UDP_SIZE))
 		return;
 	if (!tcp && get(l4, UDP_CHECKSUM) == 0) {
-		packet->l4_ok = packet->ip_version == 4; /* Only IPv4 lets UDP go without one. */
+		/* Only IPv4 allows UDP without a checksum. */
+		packet->l4_ok = packet->ip_version == 4;
 		return;
 	}
 	pseudo = ones_sum(packet->ip_protocol + claimed, packet->addresses,

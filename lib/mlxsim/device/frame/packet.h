@@ -22,7 +22,7 @@ enum tunnel {
 struct packet {
 	const uint8_t *data;
 	size_t length;
-	unsigned int port; /* at which it arrived, from 1 */
+	unsigned int port; /* where the frame arrived, from 1 */
 	uint16_t vlan_type; /* of the first tag, or 0 */
 	uint16_t vlan_tci;
 	uint16_t ethertype; /* after the tags */
@@ -57,15 +57,15 @@ void packet_find_geneve(struct packet *packet);
 void packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype);
 
 /*
- * Parses what a tunnel carries, and returns false if there is no tunnel. The result serves wherever
- * a frame does. A tunnel may carry IP without Ethernet, and then data is the same as l3.
+ * Parses what a tunnel carries, and returns false if there is no tunnel. The result can be used
+ * like any parsed frame. If the tunnel carries IP without Ethernet, inner->data equals inner->l3.
  */
 bool packet_parse_inner(struct packet *inner, const struct packet *outer);
 
 /* RFC 1071. Correct data sums to 0xffff. */
 uint16_t ones_sum(uint32_t sum, const uint8_t *data, size_t length);
 
-/* The input is at most 4 bytes shorter than the key. */
+/* The input must be at least 4 bytes shorter than the key. */
 uint32_t toeplitz(const uint8_t key[TOEPLITZ_KEY_SIZE], const uint8_t *input, size_t length);
 
 /* Hashes the addresses of an IP frame, and its ports if they are asked for and present. */

@@ -7,13 +7,13 @@
 
 #include "memory.h"
 
-/* A queue's view of the MRs. */
+/* Who makes a DMA. The queue may use only the MRs of this PD. */
 struct dma_agent {
 	const struct object *queue;
 	const struct object *pd;
 };
 
-/* These return false, and report, when the access breaks a rule. */
+/* If the access breaks a rule, these two report that and return false. */
 bool dma_read(const struct dma_agent *agent, uint32_t key, uint64_t iova, void *to, size_t length);
 bool dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void *from,
 	       size_t length);

@@ -27,7 +27,7 @@ struct object_class mr_class = {
 	.regions = memory_regions,
 };
 
-/* The adapter's keys are an index and, below it, a byte that varies. */
+/* A key is the MR's number, followed by a byte that differs between MRs. */
 uint32_t
 mr_key(const struct registration *mr)
 {

@@ -28,7 +28,7 @@ struct registration {
 	const struct object *pd;
 	struct span *holes; /* parts whose pages were unmapped or replaced */
 	unsigned int hole_count;
-	void *backing; /* Only the front end knows what this is. It may be NULL. */
+	void *backing; /* The front end's own record of the pages, or NULL. */
 };
 
 /* A ring or a doorbell record ("dbrec"), inside a registration. */
@@ -40,7 +40,10 @@ struct window {
 
 extern struct object_class pd_class, mr_class;
 
-/* The acquire orders the descriptors after the counter that covers them. */
+/*
+ * Reads a doorbell record. The acquire orders later reads of WQEs after the counter that covers
+ * them.
+ */
 static inline uint32_t
 dbrec_read(const struct window *dbrec, unsigned int word)
 {

@@ -35,8 +35,8 @@ is_ahead(uint32_t end, uint32_t index)
 }
 
 /*
- * A request's sequence number is one more than the events that the program has read. ASSUMED: one
- * that was written before the last event was read counts for nothing.
+ * A request's sequence number is one more than the number of events that the program has read.
+ * ASSUMED: the adapter ignores a request that was written before the last event was read.
  */
 static void
 arm(struct cq *cq, uint32_t dbrec)
@@ -65,7 +65,10 @@ arm(struct cq *cq, uint32_t dbrec)
 		fire(cq);
 }
 
-/* The doorbell is the record with the CQ's number in place of the index, and then the index. */
+/*
+ * The doorbell's first word is the arm record with the CQ's number in place of the index. Its
+ * second word is the index.
+ */
 static void
 check_doorbell(const struct cq *cq, const uint32_t doorbell[2], uint32_t dbrec)
 {
@@ -104,7 +107,9 @@ mlx4_arm_watch(struct cq *cq)
 		    "its arm record has changed, but no doorbell has followed");
 }
 
-/* No Ethernet frame is solicited, so only errors count as such. */
+/*
+ * No Ethernet frame is solicited, so only an error fires a CQ that is armed for solicited events.
+ */
 void
 mlx4_arm_completion(struct cq *cq, bool error)
 {

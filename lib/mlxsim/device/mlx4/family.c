@@ -47,7 +47,10 @@ complete(struct nic *nic)
 		announce_last_wqe(qp);
 }
 
-/* Every QP has both rings, so its use decides: whether it has been given buffers, or can send. */
+/*
+ * Every QP has both rings. It counts as a Tx queue once it is in RTS, and as an Rx queue once it
+ * has been given buffers.
+ */
 static bool
 is_queue(const struct object *object, enum side side)
 {

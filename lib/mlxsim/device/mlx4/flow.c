@@ -32,7 +32,8 @@ has_only_eth(const struct flowspec *spec)
 
 /*
  * ASSUMED: no rule of the program matches a frame that the adapter sees as a tunnel. That is why
- * Linux's mlx4_ib_tunnel_steer_add() adds one, for the MAC of each rule that has only that spec.
+ * Linux's mlx4_ib_tunnel_steer_add() adds a twin for tunnels to each rule that has only an Ethernet
+ * spec. The twin matches the destination MAC.
  */
 static bool
 tunnel_twin_matches(const struct flowspec *spec, const struct packet *packet)
@@ -40,7 +41,7 @@ tunnel_twin_matches(const struct flowspec *spec, const struct packet *packet)
 	return has_only_eth(spec) && memcmp(spec->unmasked_mac, packet->data, ETH_ALEN) == 0;
 }
 
-/* ASSUMED: a default rule's specs and priority count for nothing. */
+/* ASSUMED: the adapter ignores a default rule's specs and priority. */
 static bool
 applies(const struct flowspec *spec, const struct packet *packet)
 {
@@ -56,7 +57,7 @@ applies(const struct flowspec *spec, const struct packet *packet)
 	return spec->type == FLOWSPEC_ALL_DEFAULT || multicast;
 }
 
-/* The lowest wins. */
+/* Of the rules that apply to a frame, the one with the lowest rank wins. */
 static unsigned int
 rank(const struct flowspec *spec, const struct packet *packet)
 {
@@ -73,7 +74,10 @@ rank(const struct flowspec *spec, const struct packet *packet)
 	return spec->priority;
 }
 
-/* Linux's Ethernet driver has normal rules for these. They yield to ours, but not to a default. */
+/*
+ * Whether a rule of Linux's Ethernet driver matches the frame. Such a rule loses to the program's
+ * normal rules, but wins over its default rules.
+ */
 static bool
 netdev_takes(const struct nic *nic, const struct packet *packet)
 {
@@ -92,7 +96,10 @@ has_newer_twin(const struct flow *flow)
 	return other != flow;
 }
 
-/* ASSUMED: the oldest of the best rules wins, and rules equal to it give each QP a copy. */
+/*
+ * ASSUMED: the oldest rule of the best rank wins. Each QP with an equal rule gets a copy of the
+ * frame.
+ */
 void
 mlx4_flow_receive(struct nic *nic, const struct packet *packet)
 {

@@ -7,7 +7,7 @@
 
 #include "device/queue/descriptor.h"
 
-/* ASSUMED: Linux reads these from firmware. */
+/* ASSUMED: these values. Linux reads the real limits from firmware. */
 enum {
 	LOG_MAX_WQES = 14,
 	MAX_QP_WR = (1 << LOG_MAX_WQES) - 33, /* Linux keeps back the largest headroom. */
@@ -25,7 +25,8 @@ enum {
 enum {
 	QP_NUMBERS = 1 << 18,
 	FIRST_QP = 0x200,
-	QP_VLAN_BITS = 0xc0, /* BlueFlame would put these in CTRL_INSERT_VLAN. */
+	/* No QP's number has these bits: in a BlueFlame WQE they would land in CTRL_INSERT_VLAN. */
+	QP_VLAN_BITS = 0xc0,
 	FIRST_RSS_QP = 0x18000,
 	FIRST_WQ = 0x20000,
 	MAX_QPS = 1 << 16,
@@ -61,7 +62,7 @@ enum {
 	ARM_NEXT = 2,
 };
 
-/* A 64-byte entry holds this in its second half. */
+/* The CQE. A CQ entry of 64 bytes holds the CQE in its second half. */
 enum {
 	CQE_SIZE = 32,
 	CQE_FILL = 0xcc,
@@ -101,7 +102,7 @@ enum {
 	CTRL_BLUEFLAME_INDEX = FIELD(8, 16),
 	CTRL_LONG_HEADER = FIELD(25, 1), /* The LSO segment has more than 64 bytes. */
 	CTRL_OPCODE = FIELD(27, 5),
-	CTRL_BLUEFLAME_WORD = 4, /* It begins with the QP's number, as a doorbell does. */
+	CTRL_BLUEFLAME_WORD = 4, /* This word begins with the QP's number, as a doorbell does. */
 	CTRL_INSERT_VLAN = FIELD(48, 2),
 	CTRL_SEGMENTS = FIELD(58, 6),
 	CTRL_MAC_START = BYTES(8, 2),
@@ -118,7 +119,7 @@ enum {
 	COMPLETE_ALWAYS = 3,
 };
 
-/* It follows the control segment. Unlike inline data, its headers run on across blocks. */
+/* The LSO segment follows the control segment. Unlike inline data, its headers may cross blocks. */
 enum {
 	LSO_MSS = BYTES(0, 2),
 	LSO_HEADER_SIZE = BYTES(2, 2),

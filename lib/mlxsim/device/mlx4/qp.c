@@ -36,7 +36,7 @@ struct object_class mlx4_qp_class = {
 	.regions = qp_regions,
 };
 
-/* The number that a WQ is born with is outside every range, and mlx4_wq_create() replaces it. */
+/* A new WQ's number lies outside every range, until the kernel gives the WQ one from a range. */
 struct object_class mlx4_wq_class = {
 	.name = "WQ",
 	.kind = KIND_WQ,

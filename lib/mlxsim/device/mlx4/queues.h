@@ -13,7 +13,7 @@
 #include "device/queue/suspicion.h"
 #include "layout.h"
 
-/* A context's doorbell pages. Its family_state points to this. */
+/* A context's doorbell pages. The context's family_state points to this struct. */
 struct uar {
 	uint8_t *pages;
 	LIST_HEAD(, qp) qps; /* newest first; WQs, which never send, are left out */
@@ -21,7 +21,7 @@ struct uar {
 
 struct arming {
 	uint32_t dbrec; /* as last read, big-endian */
-	unsigned int command; /* 0 while it is not armed */
+	unsigned int command; /* 0 while the CQ is not armed */
 	uint32_t events;
 	bool has_error;
 	uint32_t error_end; /* the index after the last error CQE */
@@ -44,7 +44,7 @@ struct ring {
 	unsigned int log_size;
 	unsigned int log_stride;
 	uint32_t consumer;
-	bool stuck; /* Its memory cannot be trusted, so not even a flush reads it. */
+	bool stuck; /* The ring's memory cannot be trusted, so not even a flush reads the ring. */
 };
 
 struct shared_ring {
@@ -65,11 +65,11 @@ struct qp {
 	uint32_t producer; /* the end of the valid send WQEs, as of the last doorbell */
 	struct suspicion suspicion; /* of a flaw ahead of the producer */
 	bool flaw_reported;
-	struct ring rq; /* Only its CQ is set where there is an SRQ. */
+	struct ring rq; /* With an SRQ, only rq.cq is set. */
 	struct window dbrec;
 	struct shared_ring *shared_ring;
 	bool signals_all;
-	/* Of a WQ. The adapter learns of its state only while RSS QPs use it. */
+	/* For a WQ. Linux tells the adapter of a WQ's state only while RSS QPs use the WQ. */
 	unsigned int wq_state;
 	unsigned int rss_users;
 	bool keeps_fcs;
@@ -120,7 +120,7 @@ is_offloaded_tunnel(const struct nic *nic, const struct packet *packet)
 	return packet->tunnel == TUNNEL_VXLAN && nic->config->vxlan;
 }
 
-/* The files follow from the lowest up: each calls only those before it. */
+/* The files below are listed from the lowest up: none calls a later one. */
 
 /* arm.c */
 /* A CQ doorbell was written to the CQ's UAR. doorbell is NULL if it names another CQ. */
@@ -140,7 +140,9 @@ void mlx4_cqe_begin(uint8_t cqe[CQE_SIZE], const struct qp *qp, unsigned int opc
 enum syndrome mlx4_wqe_execute(struct qp *qp, const uint8_t *wqe);
 
 /* sq.c */
-/* A doorbell was written to the QP's UAR. If it names another QP, it may have overwritten ours. */
+/*
+ * A doorbell was written to the QP's UAR. One that names another QP may have overwritten this QP's.
+ */
 void mlx4_sq_doorbell(struct qp *qp, bool named);
 void mlx4_sq_check_blueflame(const struct qp *qp, const uint8_t *copy);
 /* Reports a missing doorbell or a stale WQE. at_rest says that no post can be under way. */
@@ -157,7 +159,8 @@ void mlx4_rq_flush(struct qp *qp);
 /* uar.c */
 /* Passes the doorbells that were written to a context's pages on to its QPs and CQs. */
 void mlx4_uar_collect(struct context *context);
-/* For use after exactly one store. No doorbell can have been lost, so only the named queue is rung.
+/*
+ * For use after exactly one store. No doorbell can have been lost, so only the named queue is rung.
  */
 void mlx4_uar_collect_one(struct context *context);
 

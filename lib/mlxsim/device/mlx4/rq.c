@@ -24,7 +24,7 @@ describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *packet)
 	set(cqe, CQE_UDP, packet->l4 != NULL && packet->ip_protocol == IPPROTO_UDP);
 	set(cqe, CQE_L3_OK, packet->l3_ok);
 	set(cqe, CQE_L4_OK, packet->l4_ok);
-	/* This is the verdict that Linux's Ethernet driver reads. */
+	/* Linux's Ethernet driver takes this value to mean that the checksum is good. */
 	if (packet->l4_ok)
 		set(cqe, CQE_CHECKSUM, UINT16_MAX);
 }
@@ -39,7 +39,10 @@ describe_frame(uint8_t cqe[CQE_SIZE], const struct qp *qp, const struct packet *
 	set(cqe, CQE_LENGTH, packet->length + (qp->keeps_fcs ? ETH_FCS_LEN : 0));
 	set(cqe, CQE_HASH, hash);
 	set(cqe, CQE_BAD_FCS, wire_fcs_is_bad());
-	/* A VF has no tunnel mode, and was seen to set this for plain frames (DPDK 78214fb882). */
+	/*
+	 * A VF has no tunnel mode, yet sets this bit for plain frames (reported in DPDK commit
+	 * 78214fb882).
+	 */
 	set(cqe, CQE_TUNNEL, qp->base.nic->config->vf);
 	if (is_offloaded_tunnel(qp->base.nic, packet) && packet_parse_inner(&inner, packet)) {
 		set(cqe, CQE_TUNNEL, 1);
@@ -51,7 +54,7 @@ describe_frame(uint8_t cqe[CQE_SIZE], const struct qp *qp, const struct packet *
 	describe_headers(cqe, packet);
 }
 
-/* Scatters a frame. Its CQE gets the WQE's name, or is replaced by one for the error. */
+/* Scatters a frame. The CQE gets the WQE's index, and becomes an error CQE if scattering fails. */
 static void
 fill(struct qp *qp, const struct receive_wqe *wqe, const uint8_t *data, size_t length,
      uint8_t cqe[CQE_SIZE])
@@ -66,7 +69,10 @@ fill(struct qp *qp, const struct receive_wqe *wqe, const uint8_t *data, size_t l
 	if (syndrome != SYNDROME_NONE)
 		mlx4_cqe_begin(cqe, qp, CQE_ERROR, syndrome);
 	set(cqe, CQE_WQE_INDEX, wqe->id);
-	/* A long frame is the sender's doing. Linux's Ethernet driver drops it and goes on. */
+	/*
+	 * A frame that is too long is no error of the QP: Linux's Ethernet driver drops it and goes
+	 * on.
+	 */
 	if (syndrome != SYNDROME_NONE && syndrome != SYNDROME_LENGTH)
 		qp->failed = true;
 }

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Send queues. They have no producer index: a WQE is valid when its owner bit fits the pass. */
+/*
+ * Send queues. They have no producer index: a WQE is valid when its owner bit fits the ring's lap.
+ */
 
 #include <string.h>
 
 #include "queues.h"
 
-/* Looking takes cache lines from the producer, so the device thread does it seldom. */
+/* Looking ahead takes cache lines from the sending thread, so the device thread does it seldom. */
 #define PASSES_PER_LOOK 64
 
 enum flaw {
@@ -46,7 +48,10 @@ reach(struct qp *qp)
 	return !qp->sq.stuck;
 }
 
-/* libmlx4, net_mlx4 and Linux all keep the prefetcher's reach, and one WQE more, free. */
+/*
+ * Moves the producer past every valid WQE, and checks the headroom. libmlx4, net_mlx4 and Linux all
+ * leave free what the adapter may prefetch, and one WQE more.
+ */
 static void
 announce(struct qp *qp)
 {
@@ -70,7 +75,10 @@ is_live(const struct qp *qp)
 	return (qp->state == QP_RTS || qp->state == QP_ERROR) && !qp->sq.stuck;
 }
 
-/* An adapter would not read the ring of a QP that is not named, so a stale one breaks no rule. */
+/*
+ * An adapter reads only the ring of the QP that a doorbell names, so another QP's stale ring breaks
+ * no rule.
+ */
 void
 mlx4_sq_doorbell(struct qp *qp, bool named)
 {
@@ -99,7 +107,7 @@ fetch(const struct ring *sq, uint32_t index, uint8_t wqe[MAX_SEND_WQE_SIZE])
 	return at;
 }
 
-/* An adapter may use either the copy or the ring. */
+/* An adapter may send from the BlueFlame copy or from the ring, so the two must be equal. */
 void
 mlx4_sq_check_blueflame(const struct qp *qp, const uint8_t *copy)
 {
@@ -146,7 +154,10 @@ look_ahead(const struct qp *qp, size_t *distance)
 	return FLAW_NONE;
 }
 
-/* The producer is at rest when it calls step() or a verb. Otherwise a flaw must last. */
+/*
+ * The program is at rest while it calls step() or a verb. At other times, a flaw counts only if it
+ * lasts.
+ */
 void
 mlx4_sq_watch(struct qp *qp, bool at_rest)
 {

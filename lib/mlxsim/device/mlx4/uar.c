@@ -7,7 +7,10 @@
 
 #include "queues.h"
 
-/* Returns the QP that the doorbell names, or NULL. Unless it is alone, it counts for all. */
+/*
+ * Returns the QP that the doorbell names, or NULL. Unless the doorbell is known to be alone, it may
+ * have overwritten others, so it rings every QP of the context.
+ */
 static struct qp *
 ring(struct context *context, uint32_t doorbell, bool alone)
 {
@@ -39,7 +42,7 @@ take(uint8_t *at)
 	return __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE);
 }
 
-/* The WQE is in the ring as well, so the copy need only serve as a doorbell. */
+/* The WQE is in the ring as well, so the model uses the BlueFlame copy only as a doorbell. */
 static void
 collect_blueflame(struct context *context, uint8_t *half)
 {
@@ -58,7 +61,10 @@ collect_blueflame(struct context *context, uint8_t *half)
 	mlx4_sq_check_blueflame(qp, copy);
 }
 
-/* Unless it is alone, a doorbell counts for every CQ of the context whose arm record is new. */
+/*
+ * Unless the doorbell is known to be alone, it may have overwritten others. So it counts for every
+ * CQ of the context whose arm record has changed.
+ */
 static void
 ring_cqs(struct context *context, const uint32_t doorbell[2], bool alone)
 {

@@ -51,7 +51,10 @@ check_flags(struct sender *sender)
 	return true;
 }
 
-/* The embedded switch decides by this copy whether a frame is for another function. */
+/*
+ * Whether the control segment has a copy of the destination MAC. The embedded switch decides by
+ * that copy whether a frame is for another function.
+ */
 static bool
 carries_destination(const struct sender *sender)
 {
@@ -70,7 +73,10 @@ checksums_of(const uint8_t *wqe)
 	       get(wqe, CTRL_INNER_L4_CHECKSUM) * OFFLOAD_INNER_L4;
 }
 
-/* The limits are those that Linux's Ethernet driver observes. */
+/*
+ * Checks the offloads of a tunnelled frame against the limits that Linux's Ethernet driver
+ * observes.
+ */
 static bool
 check_tunnel(const struct qp *qp, struct sender *sender)
 {

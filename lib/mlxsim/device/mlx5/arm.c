@@ -6,7 +6,9 @@
 
 #include "queues.h"
 
-/* No request looks like this, since it has reserved bits set. */
+/*
+ * The model writes this over a request that it has taken. No real request has these reserved bits.
+ */
 #define ARM_TAKEN UINT32_MAX
 #define ARM_SEQUENCES 4
 
@@ -27,8 +29,9 @@ arm_completed(struct cq *cq, bool failed)
 }
 
 /*
- * Doorbells overwrite each other in their page, and a request may equal what its record held
- * before. So the model marks each request that it takes, which an adapter does not do.
+ * Doorbells overwrite each other in their page, and a new request may equal the last one in the
+ * doorbell record. To tell when a request is new, the model marks each one that it takes. An
+ * adapter does not do that.
  */
 static uint32_t
 take_request(const struct cq *cq)
@@ -46,7 +49,9 @@ arm_init(struct cq *cq)
 	memset(cq->request, 0xff, sizeof(cq->request));
 }
 
-/* ASSUMED: the first request may have any number. net_mlx5 keeps counting on a new CQ. */
+/*
+ * ASSUMED: a CQ's first request may have any sequence number. net_mlx5 keeps counting on a new CQ.
+ */
 static void
 arm(struct cq *cq)
 {
@@ -66,7 +71,10 @@ arm(struct cq *cq)
 		arm_completed(cq, false);
 }
 
-/* The device thread may have taken this doorbell's request already, and even a later one. */
+/*
+ * Whether a doorbell came without its request in the doorbell record. The device thread may have
+ * taken that request already, and even a later one, so only step mode can compare them.
+ */
 static bool
 lacks_request(const struct cq *cq, const uint8_t *doorbell)
 {

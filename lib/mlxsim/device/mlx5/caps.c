@@ -113,7 +113,10 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_PG_SZ, LOG_ADAPTER_PAGE);
 	set(page, GENERAL_BF, 1);
 	set(page, GENERAL_LOG_BF_REG_SIZE, LOG_BLUEFLAME_SIZE);
-	/* Linux reads this before it forms a bond, so it does not show that there is one. */
+	/*
+	 * This says that the function could be bonded, not that it is: Linux reads it before
+	 * bonding.
+	 */
 	set(page, GENERAL_NUM_LAG_PORTS, nic_is_pf(nic->config) ? 2 : 0);
 	set(page, GENERAL_MAX_WQE_SZ_SQ, MAX_SEND_WQE_SIZE);
 	set(page, GENERAL_MAX_WQE_SZ_RQ, 1 << LOG_MAX_RQ_STRIDE);

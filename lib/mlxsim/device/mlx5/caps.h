@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The limits of a ConnectX-5 or ConnectX-4 Lx. The capability pages advertise them; the commands
- * enforce them. */
+/*
+ * The limits of a ConnectX-5 or ConnectX-4 Lx. The capability pages advertise them; the commands
+ * enforce them.
+ */
 
 #ifndef MLXSIM_DEVICE_MLX5_CAPS_H
 #define MLXSIM_DEVICE_MLX5_CAPS_H
@@ -34,7 +36,7 @@ enum {
 	LOG_BASE_STRIDE_COUNT = 9,
 	LOG_MAX_STRIDE_COUNT = 16,
 	LOG_MIN_STRIDING_BUFFER = 14, /* what net_mlx5 assumes where firmware does not say */
-	MAX_SRQ_SEGMENTS = 31, /* The header takes the place of one. */
+	MAX_SRQ_SEGMENTS = 31, /* The WQE's header takes the place of one segment. */
 	LOG_MAX_LSO = 18, /* of the payload */
 	MAX_MINI_CQES = 64,
 	LOG_ADAPTER_PAGE = 12,

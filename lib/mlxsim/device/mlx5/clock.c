@@ -8,7 +8,7 @@
 
 #define NS_PER_MS 1000000
 
-/* No two readings are equal. */
+/* Each reading is greater than the last. */
 static uint64_t
 read_ticks(void)
 {

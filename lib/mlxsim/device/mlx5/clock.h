@@ -7,10 +7,12 @@
 
 #define CLOCK_KHZ 156250
 
-/* Reads the clock into the context's page too, so that no CQE is ahead of what the program reads.
+/*
+ * Returns the time, and writes it to the context's clock page, so that no CQE's timestamp is ahead
+ * of the time that the program reads.
  */
 uint64_t clock_stamp(const struct context *context);
-/* The pages are plain memory, so each pass has to bring them up to date. */
+/* Updates every context's clock page. The pages are plain memory, so each pass has to call this. */
 void clock_advance(const struct nic *nic);
 
 #endif

@@ -62,7 +62,10 @@ check_features(struct mailbox *mailbox, const uint8_t *context)
 	return mailbox_lacks_features(mailbox, context, absent);
 }
 
-/* Since DPDK 25.07, net_mlx5 packs its Tx CQs, so those of less than a page share one. */
+/*
+ * Since DPDK 25.07, net_mlx5 packs its Tx CQs, so CQs that are smaller than a page may share a
+ * page.
+ */
 static size_t
 ring_alignment(const struct cq *cq)
 {

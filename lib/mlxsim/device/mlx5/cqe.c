@@ -10,7 +10,10 @@
 
 #define MINIS_PER_SLOT (CQE_SIZE / MINI_SIZE)
 
-/* Block lengths for --compress mixed: both sides of every boundary between mini CQE arrays. */
+/*
+ * Block lengths for --compress mixed. They lie on both sides of the multiples of 8, where a block
+ * needs another array of mini CQEs.
+ */
 static const uint8_t mixed_lengths[] = {2,  1,	7, 8,  1, 1,  9, 3,  64, 1,
 					16, 17, 4, 15, 1, 33, 5, 63, 6};
 
@@ -25,7 +28,10 @@ slot(const struct cq *cq, uint32_t index)
 static bool
 has_room(struct cq *cq, unsigned int count)
 {
-	/* The record has 24 bits, but net_mlx5 fills in only 16 of them for a send queue's CQ. */
+	/*
+	 * The doorbell record has 24 bits, but net_mlx5 fills in only 16 of them for a send queue's
+	 * CQ.
+	 */
 	const uint32_t mask = cq->log_size < 16 ? 0xffff : CQ_INDEX_MASK;
 	uint32_t consumer;
 
@@ -53,7 +59,10 @@ write_to(struct cq *cq, uint32_t index)
 	return (struct cq_write){&cq->base, &cq->ring, slot(cq, index), CQE_SIZE, NULL, false};
 }
 
-/* A block takes a slot for each frame. Its arrays go in the slots 1, 8, 16... after the title. */
+/*
+ * A block takes one slot for each frame. Its arrays of mini CQEs go 1, 8, 16... slots after the
+ * title.
+ */
 static void
 write_minis(struct cq *cq, unsigned int count, bool failed)
 {
@@ -118,7 +127,7 @@ cq_flush(struct cq *cq)
 		set(cq->title, CQE_FORMAT, FORMAT_COMPRESSED);
 		set(cq->title, CQE_LENGTH, count);
 	}
-	/* The frames of a block have only their title's time. */
+	/* All frames of a block share the title's timestamp. */
 	if (!failed)
 		set(cq->title, CQE_TIMESTAMP, clock_stamp(cq->base.context));
 	set(cq->title, CQE_OWNER, cq->producer >> cq->log_size);
@@ -153,8 +162,9 @@ next_block_length(struct cq *cq, const uint8_t *cqe)
 }
 
 /*
- * Whether the title and a mini CQE would tell software all that this CQE does, but for a hash that
- * the format has no room for. The title names a striding RQ's WQE, so a block ends with that.
+ * Whether this CQE can join the block: the title and a mini CQE must say all that the CQE says,
+ * except for a hash that the format has no room for. The title names a striding RQ's WQE, so a
+ * block ends where that WQE does.
  */
 static bool
 continues_block(const struct cq *cq, const uint8_t *cqe)

@@ -19,7 +19,8 @@ transmit(struct nic *nic)
 		sq_run(sq);
 }
 
-/* ASSUMED: an RQ on an RMP announces its last WQE as a QP on an SRQ does, however it came to ERR.
+/*
+ * ASSUMED: an RQ on an RMP announces its last WQE as a QP on an SRQ does, however it came to ERR.
  */
 static void
 announce_last_wqe(struct rq *rq)

@@ -7,7 +7,10 @@
 #include "eswitch.h"
 #include "steering.h"
 
-/* Real syndromes identify a check in the firmware. This one spells "sim" and adds the status. */
+/*
+ * A real syndrome identifies a check in the firmware. The model's is "sim" in ASCII, and the
+ * status.
+ */
 #define SYNDROME_BASE 0x73696d00
 
 #define NAMED(opcode) opcode, #opcode

@@ -25,7 +25,8 @@ struct firmware_command {
 
 /* Returns NULL for a command that is not modelled. */
 const struct firmware_command *firmware_find(uint16_t opcode);
-/* Returns the object that a modifying or querying mailbox names, or NULL if the context has none.
+/*
+ * Returns the object that a modifying or querying mailbox names, or NULL if the context has none.
  */
 struct object *firmware_subject(const struct firmware_command *command,
 				const struct mailbox *mailbox);

@@ -241,7 +241,7 @@ enum {
 	SECTION_SIZE = 64,
 };
 
-/* Also the bits of a matcher's criteria. */
+/* A section's number is also its bit in a matcher's criteria. */
 enum section {
 	SECTION_OUTER,
 	SECTION_MISC,
@@ -258,7 +258,9 @@ enum {
 	RECORD_SEND = 4,
 };
 
-/* A CQ's doorbell, whose first word is also in its record, and the event that answers it. */
+/*
+ * A CQ's doorbell, and the event that answers it. The doorbell record has a copy of the first word.
+ */
 enum {
 	ARM_SEQUENCE = FIELD(2, 2),
 	ARM_SOLICITED = FIELD(7, 1),
@@ -350,7 +352,7 @@ enum {
 	CQE_VLAN_TCI = BYTES(30, 2),
 	CQE_USER_INDEX = BYTES(33, 3),
 	CQE_LENGTH = BYTES(44, 4), /* In a title, the number of mini CQEs. */
-	/* A striding RQ divides that word. */
+	/* For a striding RQ, the word of CQE_LENGTH holds these three fields. */
 	CQE_FILLER = FIELD(0x160, 1),
 	CQE_STRIDES = FIELD(0x161, 15),
 	CQE_FRAME_LENGTH = BYTES(46, 2),
@@ -360,7 +362,7 @@ enum {
 	CQE_QUEUE = BYTES(57, 3),
 	CQE_FLOW_TAG = BYTES(57, 3), /* in place of the queue, for a received frame */
 	CQE_WQE_COUNTER = BYTES(60, 2),
-	CQE_STRIDE_INDEX = BYTES(60, 2), /* in its place */
+	CQE_STRIDE_INDEX = BYTES(60, 2), /* in place of the WQE counter, for a striding RQ */
 	CQE_OPCODE = FIELD(0x1f8, 4),
 	CQE_FORMAT = FIELD(0x1fc, 2),
 	CQE_OWNER = FIELD(0x1ff, 1),

@@ -50,7 +50,9 @@ mailbox_lacks_features(struct mailbox *mailbox, const uint8_t *base, const struc
 	return true;
 }
 
-/* A part goes with its verbs object, so whatever else needs the part needs that as well. */
+/*
+ * A part is destroyed with its verbs object, so a user of the part depends on the verbs object too.
+ */
 void
 mailbox_depend(struct mailbox *mailbox, struct object *object)
 {

@@ -11,7 +11,7 @@
 #include "device/memory/dma.h"
 #include "layout.h"
 
-/* In a command that the kernel issues, these stand where DevX has the numbers of umems. */
+/* A command from the kernel has these indexes into "pins" where a DevX command has umem numbers. */
 enum pin {
 	PIN_RING,
 	PIN_RECORD,
@@ -31,7 +31,7 @@ struct mailbox {
 	uint8_t *out; /* zeroed, and large enough for any reply */
 	struct object *object; /* what the command created, or is about */
 	enum status status;
-	/* Only when the kernel creates a part of a verbs object. */
+	/* These two are set only when the kernel creates a part of a verbs object. */
 	const struct object *composite;
 	const struct window *pins;
 };
@@ -42,18 +42,21 @@ struct feature {
 	const char *name; /* NULL ends a table */
 };
 
-/* Handlers and their helpers return false once they have set a status. */
+/*
+ * A handler or helper that fails sets the status and returns false. This one reports a broken rule.
+ */
 bool mailbox_break(struct mailbox *mailbox, enum rule rule, const char *format, ...) PRINTF(3);
-/* For what a real adapter would or might accept. */
+/* Fails a command that a real adapter might accept. No rule is broken. */
 bool mailbox_not_modelled(struct mailbox *mailbox, const char *what);
 bool mailbox_lacks_features(struct mailbox *mailbox, const uint8_t *base,
 			    const struct feature *features);
-/* Makes the mailbox's own object depend on another. */
+/* Makes mailbox->object depend on another object. */
 void mailbox_depend(struct mailbox *mailbox, struct object *object);
-/* Does that with one that the mailbox names, and returns it. */
-void *mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number);
-/* Finds a doorbell record, or a ring: that is aligned to ADAPTER_PAGE. The caller sets the length.
+/*
+ * Finds an object by its number, and makes mailbox->object depend on it. Returns NULL on failure.
  */
+void *mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number);
+/* Finds a ring or a doorbell record in a umem, and checks it. The caller has set window->length. */
 bool mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,
 		    uint64_t offset, size_t alignment);
 

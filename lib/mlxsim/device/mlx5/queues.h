@@ -35,17 +35,17 @@ struct cq {
 	struct uar *uar;
 	LIST_ENTRY(cq) on_uar;
 	/* Events. */
-	uint8_t request[sizeof(uint32_t)]; /* the last one to arm it */
+	uint8_t request[sizeof(uint32_t)]; /* the request that armed the CQ last */
 	bool armed;
 	bool has_fired;
 	unsigned int fired_sequence;
 
-	/* The block being gathered. */
+	/* The compressed block that is being gathered. */
 	const struct queue *source;
 	uint8_t title[CQE_SIZE];
 	uint8_t minis[MAX_MINI_CQES][MINI_SIZE];
 	unsigned int gathered;
-	uint16_t next_counter; /* the WQE counter or stride index that would continue it */
+	uint16_t next_counter; /* the WQE counter or stride index that would continue the block */
 	unsigned int wanted;
 	unsigned int blocks;
 };
@@ -68,8 +68,9 @@ struct queue {
 	enum side side;
 	enum queue_state state;
 	uint32_t user_index;
-	bool flushes; /* in the error state */
-	bool stuck; /* Its ring or record cannot be trusted, so not even a flush reads them. */
+	bool flushes; /* In the error state, the queue completes its WQEs as flushed. */
+	/* The ring or its doorbell record cannot be trusted, so not even a flush reads them. */
+	bool stuck;
 	uint8_t settings[QC_SIZE]; /* the SQ, RQ or RMP context of the creating mailbox */
 };
 
@@ -100,13 +101,13 @@ struct rmp {
 	uint8_t settings[QC_SIZE]; /* the SQ, RQ or RMP context of the creating mailbox */
 };
 
-/* Of a striding RQ. */
+/* The state of a striding RQ. */
 struct strides {
 	uint32_t count; /* in each WQE; 0 in any other RQ */
 	unsigned int log_size;
 	unsigned int shift; /* of a frame from the start of its first stride */
 	uint32_t used; /* of the present WQE */
-	uint8_t segment[SEGMENT_SIZE]; /* its buffer */
+	uint8_t segment[SEGMENT_SIZE]; /* the present WQE's buffer */
 };
 
 struct rq {
@@ -139,7 +140,7 @@ wq_entry(const struct wq *wq, uint32_t index)
 	return wq->ring.addr + ((size_t)(index & ((1U << wq->log_size) - 1)) << wq->log_stride);
 }
 
-/* The files follow from the lowest up: each calls only those before it. */
+/* The files below are listed from the lowest up: none calls a later one. */
 
 /* arm.c */
 void arm_init(struct cq *cq);
@@ -174,7 +175,10 @@ enum syndrome wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size);
 unsigned int wqe_count_frames(const uint8_t *wqe);
 
 /* send.c */
-/* A doorbell was written to the SQ's page. If it names another SQ, it may have overwritten ours. */
+/*
+ * A doorbell was written to the SQ's page. One that names another SQ may have overwritten this
+ * SQ's.
+ */
 void sq_doorbell(struct sq *sq, bool named);
 void sq_run(struct sq *sq);
 /* Reads the SQ's doorbell record without breaking a rule, even if the record is stale. */

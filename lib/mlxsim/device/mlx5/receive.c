@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Puts a frame into an RQ's own ring, its striding ring or its RMP, and describes the frame in a
- * CQE. */
+/*
+ * Puts a frame into an RQ's own ring, its striding ring or its RMP, and describes the frame in a
+ * CQE.
+ */
 
 #include <netinet/in.h>
 #include <string.h>
@@ -21,7 +23,9 @@ l4_type(const struct packet *packet)
 	return packet->tcp_data ? L4_TCP_ACK_DATA : L4_TCP_ACK;
 }
 
-/* Linux takes a tunnel's two OK bits to vouch for both layers (mlx5e_handle_csum() in en_rx.c). */
+/*
+ * In a tunnel, Linux takes L3_OK and L4_OK to cover both layers (mlx5e_handle_csum() in en_rx.c).
+ */
 static void
 describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct packet *inner)
 {
@@ -85,7 +89,7 @@ prepare_frame(struct queue *queue, const struct packet *packet, const struct ste
 	return frame;
 }
 
-/* Scatters a frame. Its CQE gets the WQE's name, or is replaced by one for the error. */
+/* Scatters a frame. The CQE gets the WQE's index, and becomes an error CQE if scattering fails. */
 static void
 fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, size_t length,
      uint8_t cqe[CQE_SIZE])
@@ -100,7 +104,10 @@ fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, si
 	if (syndrome != SYNDROME_NONE)
 		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, syndrome);
 	set(cqe, CQE_WQE_COUNTER, wqe->id);
-	/* A long frame is the sender's doing. net_mlx5 counts it and expects the queue to go on. */
+	/*
+	 * A frame that is too long is no error of the queue: net_mlx5 counts it and expects the
+	 * queue to go on.
+	 */
 	if (syndrome != SYNDROME_NONE && syndrome != SYNDROME_LENGTH)
 		queue->state = STATE_ERROR;
 }

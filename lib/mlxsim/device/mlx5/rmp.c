@@ -42,7 +42,7 @@ rmp_create(struct mailbox *mailbox)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "a new RMP must be in RDY");
 	if (bare && !can_share_rings(mailbox->context->nic->config))
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "an RMP's WQEs without a header");
-	/* A header leaves no room for a buffer in the smallest stride. */
+	/* With a header, the smallest WQE would have no room for a buffer. */
 	if (!wq_create(mailbox, &wq, wq_context, LOG_MIN_RQ_STRIDE + !bare, LOG_MAX_RQ_STRIDE,
 		       false))
 		return false;

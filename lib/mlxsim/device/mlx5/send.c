@@ -6,7 +6,7 @@
 
 #include "queues.h"
 
-/* An adapter would not read the record at this point, so a stale one breaks no rule. */
+/* An adapter would not read the doorbell record here, so a stale record breaks no rule. */
 uint16_t
 sq_peek_dbrec(const struct sq *sq)
 {

@@ -6,7 +6,10 @@
 
 #include "queues.h"
 
-/* Before a queue changes state or goes, its doorbells must be read for what they were. */
+/*
+ * Call this before an SQ changes state or is destroyed: earlier doorbells must be judged by the old
+ * state.
+ */
 static void
 settle(struct sq *sq)
 {
@@ -90,9 +93,9 @@ sq_modify(struct mailbox *mailbox)
 	sq->base.nic->faults.counters.tx_discarded += waiting;
 	sq->producer = 0;
 	/*
-	 * An adapter reads the record only after a doorbell, so drivers leave the old count in it.
-	 * The model needs each post to change the record, since that is all it sees of a doorbell
-	 * which another SQ's has overwritten.
+	 * An adapter reads the doorbell record only after a doorbell, so drivers leave the old
+	 * count in it. The model clears the record, because it needs each post to change it: when
+	 * another SQ's doorbell overwrites this SQ's, the change is the only sign of the post.
 	 */
 	if (!window_is_stale(dbrec))
 		memset(dbrec->addr + RECORD_SEND, 0, sizeof(uint32_t));

@@ -21,7 +21,7 @@ struct flow {
 	struct object base;
 	union match mask;
 	union match value;
-	unsigned int priority; /* Each has a table of its own. */
+	unsigned int priority; /* Each priority has a table of its own. */
 	unsigned int group; /* The table is searched group by group. */
 	struct tir *tir; /* NULL to drop */
 	uint32_t tag;
@@ -37,7 +37,7 @@ void tir_receive(const struct tir *tir, const struct packet *packet, uint32_t fl
 
 /* Whether two rules have the same priority and mask. */
 bool flows_share_mask(const struct flow *a, const struct flow *b);
-/* Whether they have the same value too, and so are one entry of the table. */
+/* Whether two rules also have the same value, and so are one entry of the table. */
 bool flows_share_entry(const struct flow *a, const struct flow *b);
 void flow_receive(struct nic *nic, const struct packet *packet);
 

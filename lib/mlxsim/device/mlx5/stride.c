@@ -25,7 +25,7 @@ strides_create(struct mailbox *mailbox, struct strides *strides, const uint8_t *
 	return true;
 }
 
-/* Ends a CQE with the strides that it uses up, and delivers it. */
+/* Adds the strides that a CQE uses up to the CQE, and delivers it. */
 static void
 consume(struct rq *rq, uint8_t cqe[CQE_SIZE], uint32_t count)
 {
@@ -66,7 +66,7 @@ write_filler(struct rq *rq, const struct srq_frame *frame)
 	consume(rq, cqe, rq->strides.count - rq->strides.used);
 }
 
-/* A WQE is read once, for its first frame. Later changes to it go unseen. */
+/* The device reads a WQE once, for its first frame, and does not see later changes to the WQE. */
 static bool
 fetch(struct rq *rq)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the firmware commands of SQs, RQs and RMPs share: the ring, its doorbell record, and states.
+/*
+ * What the firmware commands of SQs, RQs and RMPs share: the ring, its doorbell record, and states.
  */
 
 #include <errno.h>
@@ -129,7 +130,7 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	if (unknown != 0)
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
 				     "changing what mask %#" PRIx64 " selects", unknown);
-	/* Only a fault keeps a program from knowing the state. */
+	/* After a fault, the program cannot know the state, so a wrong one breaks no rule. */
 	if (from != queue->state && (queue->base.struck || queue->cq->base.misleading)) {
 		refuse(EREMOTEIO, "%s: queue %#x is in %s", mailbox->name, queue->base.number,
 		       state_name(queue->state));
@@ -145,7 +146,7 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 				     "queue %#x cannot go from %s to %s", queue->base.number,
 				     state_name(from), state_name(to));
 	queue->state = to;
-	/* A reset starts the ring afresh. The CQ is another object, and carries on. */
+	/* A reset restarts the ring at WQE 0. The CQ is another object, and keeps its index. */
 	if (to == STATE_RESET) {
 		queue->wq.consumer = 0;
 		queue->stuck = false;

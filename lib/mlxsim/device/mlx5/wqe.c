@@ -8,7 +8,9 @@
 #include "eswitch.h"
 #include "queues.h"
 
-/* The header, unless a tag has its place, and then every segment. */
+/*
+ * Gathers the inline header, unless a VLAN tag to insert takes its place, and then every segment.
+ */
 static bool
 gather(struct sq *sq, struct sender *sender)
 {
@@ -44,8 +46,10 @@ read_parser(const struct sq *sq, const uint8_t *wqe)
 
 	return (struct parser){
 		.knows_geneve = config->geneve,
-		/* From ConnectX-5 on, offsets only add to what the adapter finds
-		   (txq_mbuf_to_swp()). */
+		/*
+		 * From ConnectX-5 on, offsets only add to what the adapter finds
+		 * (txq_mbuf_to_swp()).
+		 */
 		.offsets_replace = config->model->generation < 5,
 		.outer = {get(wqe, ETH_OUTER_L3_OFFSET) * PARSER_OFFSET_UNIT,
 			  get(wqe, ETH_OUTER_L4_OFFSET) * PARSER_OFFSET_UNIT,
@@ -56,7 +60,7 @@ read_parser(const struct sq *sq, const uint8_t *wqe)
 	};
 }
 
-/* Makes offsets that count an inserted tag suit the frame before its insertion. */
+/* Converts offsets that count an inserted VLAN tag into offsets in the frame without the tag. */
 static void
 discount_tag(struct parser *parser)
 {
@@ -210,7 +214,7 @@ execute_lso(struct sq *sq, struct sender *sender)
 	return wrong == NULL || MALFORMED(sender, "LSO with %s", wrong);
 }
 
-/* A frame for each segment. */
+/* In an enhanced multi-packet WQE, each segment is one frame. */
 static bool
 execute_empw(struct sq *sq, struct sender *sender)
 {

@@ -59,7 +59,10 @@ has_part(const struct cqe_map *map, enum cqe_part part)
 	       map->mini_fields[part] != 0;
 }
 
-/* Bounds checks fail near the right value and near the ends of the range more than elsewhere. */
+/*
+ * Picks a wrong value, mostly near the right one or the ends of the range, where bounds checks
+ * fail.
+ */
 static uint64_t
 wild_value(struct fault *fault, uint64_t right, uint64_t mask)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The way of a CQE to memory, on which a fault can delay or corrupt it. */
+/* Writing a CQE to memory. A fault can delay or corrupt the write. */
 
 #ifndef MLXSIM_DEVICE_QUEUE_COMPLETION_H
 #define MLXSIM_DEVICE_QUEUE_COMPLETION_H
@@ -24,13 +24,15 @@ struct cq_write {
 	bool failed;
 };
 
-/* Where a finished CQE, or a block, has each part. A part that it lacks is left out. */
+/*
+ * Where the parts of a finished CQE or compressed block lie. A part that is absent has the field 0.
+ */
 struct cqe_map {
 	enum side side;
 	uint8_t *cqe;
 	size_t size;
 	uint32_t fields[PART_ANY];
-	/* Of a block. A part that the mini CQEs have too may be corrupted there. */
+	/* For a compressed block. A fault may corrupt a part in the title or in a mini CQE. */
 	uint8_t *minis;
 	size_t mini_size;
 	unsigned int mini_count;
@@ -42,10 +44,12 @@ void completion_expose(struct object *cq, const struct cqe_map *map);
 void completion_delay(const struct cq_write *write, const uint8_t *bytes);
 /* Makes the delayed writes, in order. */
 void completions_release(struct nic *nic);
-/* Drops those of a CQ that goes. */
+/* Drops the delayed writes of a CQ that is being destroyed. */
 void completions_forget(const struct object *cq);
 
-/* The last byte has a CQE's owner bit, which publishes the frames and all that came before it. */
+/*
+ * The last byte holds the owner bit. Its release store publishes the frame and the rest of the CQE.
+ */
 static inline void
 completion_store(const struct cq_write *write, const uint8_t *bytes)
 {

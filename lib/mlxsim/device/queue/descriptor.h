@@ -25,13 +25,18 @@ struct receive_wqe {
 	const uint8_t *start;
 	size_t header_size;
 	unsigned int log_stride;
-	uint16_t id; /* what its CQE calls it */
+	uint16_t id; /* the index by which its CQE reports the WQE */
 };
 
-/* Writes a frame into the WQE's buffers. One that is too long for them breaks no rule. */
+/*
+ * Writes a frame into the WQE's buffers. A frame that is too long gets a syndrome but breaks no
+ * rule.
+ */
 enum syndrome scatter(const struct receive_wqe *wqe, const uint8_t *data, size_t length);
 
-/* Whether a doorbell record posts no more than its ring holds. If not, a rule is broken. */
+/*
+ * Whether a doorbell record posts no more WQEs than the ring holds. If not, reports a broken rule.
+ */
 bool producer_is_in_ring(const struct object *queue, uint16_t producer, uint16_t consumer,
 			 unsigned int log_size);
 

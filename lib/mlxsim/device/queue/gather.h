@@ -12,7 +12,7 @@
 
 struct sender {
 	const struct dma_agent *agent;
-	uint16_t wqe_id; /* what the WQE's CQE calls it */
+	uint16_t wqe_id; /* the index by which its CQE reports the WQE */
 	const uint8_t *wqe;
 	size_t size;
 	size_t at; /* the next segment */
@@ -31,7 +31,7 @@ whole_segments(size_t size)
 	return (size + SEGMENT_SIZE - 1) / SEGMENT_SIZE * SEGMENT_SIZE;
 }
 
-/* These return false once they have set the syndrome. */
+/* On failure, the functions and macros below set the sender's syndrome and return false. */
 bool sender_fail(struct sender *sender, enum rule rule, enum syndrome syndrome, const char *format,
 		 ...) PRINTF(4);
 #define MALFORMED(sender, ...) \

@@ -17,13 +17,13 @@ struct taken_wqe {
 	uint16_t id;
 };
 
-/* A frame, and the WQE that it has a right to. */
+/* A received frame and the WQE that is reserved for it, until the frame completes. */
 struct srq_claim {
 	struct srq_frame frame;
 	struct taken_wqe wqe;
 	bool withhold;
 	unsigned int hold_round;
-	bool reordered; /* A fault withholds it, and not hold(). */
+	bool reordered; /* A reorder fault withholds the completion, until "due". */
 	struct deadline due;
 	bool overtakes; /* A later frame of the pass has an older WQE. */
 };
@@ -111,7 +111,10 @@ count_posted(struct srq *srq)
 	return posted;
 }
 
-/* A link is judged only when it is followed. Until then, the WQE that it names may complete. */
+/*
+ * A link is checked only when the device follows it, since the WQE that it names may complete
+ * before.
+ */
 static bool
 follow_link(struct srq *srq, uint16_t *wqe_id)
 {
@@ -157,7 +160,9 @@ srq_receive(struct srq *srq, const struct srq_frame *frame)
 	return true;
 }
 
-/* Marsaglia's xorshift. Each ring has its own, so that a run repeats whatever other rings do. */
+/*
+ * Marsaglia's xorshift. Each ring has its own state, so its order repeats whatever other rings do.
+ */
 static uint32_t
 next_random(struct srq *srq)
 {
@@ -176,7 +181,9 @@ swap_wqes(struct srq_claim *a, struct srq_claim *b)
 	b->wqe = wqe;
 }
 
-/* The frames keep their places and the WQEs move, so each member's frames stay in order. */
+/*
+ * Applies --srq-order. WQEs are shuffled and frames are not, so each member's frames stay in order.
+ */
 static void
 pair(struct srq *srq)
 {
@@ -214,7 +221,7 @@ is_due(const struct srq *srq, const struct srq_claim *claim)
 	return claim->hold_round != srq->owner->nic->hold_round;
 }
 
-/* Writes the withheld completions that are due, and all those of a member that leaves. */
+/* Writes the withheld completions of the leaving member or, if that is NULL, those that are due. */
 static void
 complete_withheld(struct srq *srq, const struct object *leaving)
 {
@@ -244,7 +251,10 @@ srq_complete(struct srq *srq)
 {
 	const unsigned int count = srq->claim_count;
 
-	/* Posting over a withheld WQE is wrong even if no frame comes to find it. */
+	/*
+	 * Posting over a withheld WQE breaks a rule even if no frame arrives, so check on every
+	 * pass.
+	 */
 	if (srq->withheld_count > 0)
 		count_posted(srq);
 	pair(srq);

@@ -15,13 +15,13 @@ struct srq_frame {
 	struct object *member;
 	const uint8_t *data;
 	size_t length;
-	uint8_t cqe[SRQ_CQE_SIZE]; /* Only the family reads and writes it. */
+	uint8_t cqe[SRQ_CQE_SIZE]; /* Only the family's code reads and writes these bytes. */
 };
 
 struct srq_ops {
 	/*
-	 * Scatters the frame and finishes its CQE. The name is what the CQE calls the WQE: its
-	 * index in a list, or its 16-bit count in a cyclic ring.
+	 * Scatters the frame and finishes its CQE. The CQE reports the WQE as wqe_id: its index in
+	 * a linked list, or its 16-bit count in a cyclic ring.
 	 */
 	void (*scatter)(struct srq_frame *frame, const uint8_t *wqe, uint16_t wqe_id);
 	/* Writes the CQE. The frame's data is gone by now. */
@@ -35,12 +35,12 @@ struct srq {
 	const struct srq_ops *ops;
 	struct object *owner;
 	struct window ring;
-	struct window dbrec; /* Its first big-endian word counts posts. */
+	struct window dbrec; /* The first word, big-endian, counts the posted WQEs. */
 	unsigned int log_size;
 	unsigned int log_stride;
 	bool linked;
 
-	bool stuck; /* after a broken rule */
+	bool stuck; /* A rule was broken, so the ring takes no more frames. */
 	uint64_t taken;
 	uint16_t next; /* the link of the WQE taken last */
 	bool *busy; /* by index: taken, and not yet completed */
@@ -53,14 +53,14 @@ struct srq {
 };
 
 void srq_init(struct srq *srq);
-/* Every member has left by now. Harmless on a zeroed ring that srq_init() never saw. */
+/* Frees a ring that every member has left. Harmless on a zeroed ring that srq_init() never saw. */
 void srq_release(struct srq *srq);
 /* Fills in two regions, and returns 2. */
 unsigned int srq_regions(const struct srq *srq, struct mlxsim_region *regions);
 
 /* Takes a WQE and keeps a copy of the frame. Returns false if the ring is empty or stuck. */
 bool srq_receive(struct srq *srq, const struct srq_frame *frame);
-/* Pairs the frames with the WQEs and completes them. Due at the end of every pass. */
+/* Pairs the frames with their WQEs and completes them. Call this at the end of every pass. */
 void srq_complete(struct srq *srq);
 /* Writes the withheld completions of a member that is being reset or destroyed. */
 void srq_leave(struct srq *srq, const struct object *member);

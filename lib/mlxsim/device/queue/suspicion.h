@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A flaw that the device thread sees may be a post that another thread has yet to finish. */
+/*
+ * What looks like a mistake to the device thread may be a post that another thread has not
+ * finished. So the mistake is reported only if it lasts.
+ */
 
 #ifndef MLXSIM_DEVICE_QUEUE_SUSPICION_H
 #define MLXSIM_DEVICE_QUEUE_SUSPICION_H
@@ -9,11 +12,14 @@
 
 #include "base/util.h"
 
-/* A thread can lose its core in the middle of a post. Passes count too, for a debugger's sake. */
+/*
+ * A thread can lose its core in the middle of a post, so wait long. Passes must go by as well as
+ * time, or a stop in a debugger would end the wait.
+ */
 #define PATIENCE_NS UINT64_C(2000000000)
 #define PATIENCE_PASSES 500
 
-/* Zeroed, it suspects nothing. Its owner counts the passes. */
+/* A zeroed struct suspects nothing. The queue that holds the struct counts the passes. */
 struct suspicion {
 	uint64_t since;
 	unsigned int passes;

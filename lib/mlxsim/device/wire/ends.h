@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A port has a number from 1 in its adapter. As the end of a cable, it has an index in the table of
- * all ports. */
+/*
+ * A port has a number from 1 in its adapter. As the end of a cable, it has an index in the table of
+ * all ports.
+ */
 
 #ifndef MLXSIM_DEVICE_WIRE_ENDS_H
 #define MLXSIM_DEVICE_WIRE_ENDS_H

@@ -67,7 +67,7 @@ peer_connect(const struct nic *nic)
 void
 peer_send(unsigned int end, const uint8_t *frame, size_t length)
 {
-	/* The first send after the netdev was down only collects that error. */
+	/* After the netdev was down, the first send() only returns that old error. */
 	if (send(peers[end].fd, frame, length, 0) < 0 && errno == ENETDOWN)
 		send(peers[end].fd, frame, length, 0);
 }
@@ -130,7 +130,7 @@ peer_receive(unsigned int end, size_t *length)
 		frame = restore_tag(frame, &about);
 		*length += VLAN_TAG_SIZE;
 	}
-	/* As the sender's adapter would. */
+	/* Pad a short frame, as the sender's adapter would. */
 	if (*length < ETH_ZLEN) {
 		memset(frame + *length, 0, ETH_ZLEN - *length);
 		*length = ETH_ZLEN;

@@ -46,7 +46,7 @@ fit_ip(const struct packet *packet, unsigned int index)
 	}
 }
 
-/* As Linux's own segmentation, for which an adapter stands in. */
+/* Adjusts one segment's headers as Linux's software segmentation would. */
 static void
 fit_headers(const struct layers *layers, unsigned int index, size_t offset, bool is_final)
 {

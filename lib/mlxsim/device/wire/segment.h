@@ -11,14 +11,14 @@
 /* Headers and payload together. ASSUMED: no family advertises more than 256 KiB of payload. */
 #define MAX_LARGE_SEND ((1 << 18) + 1024)
 
-/* TCP data behind one copy of the headers, whose length fields count for nothing. */
+/* TCP data after one copy of the headers. The length fields in those headers are ignored. */
 struct large_send {
 	const uint8_t *data;
 	size_t length;
 	size_t header_size; /* up to the end of the TCP header, which may be in a tunnel */
 	size_t mss;
 	unsigned int checksums; /* to fill in each segment */
-	struct parser parser; /* Its offsets, if any, suit the headers. */
+	struct parser parser; /* The caller has checked its offsets against the headers. */
 };
 
 /* Puts the segments on the wire and returns NULL, or sends nothing and returns what is wrong. */

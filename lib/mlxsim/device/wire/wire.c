@@ -18,14 +18,15 @@
 /* Linux's Ethernet driver leaves room for one VLAN tag when it sets the port's MTU. */
 #define MTU_OVERHEAD (ETH_HLEN + VLAN_TAG_SIZE)
 
-/* The front end's answers about a port. Each is asked at most once a pass, when a frame needs it.
+/*
+ * The front end's answers about a port. Each is asked at most once a pass, when a frame needs it.
  */
 struct port_cache {
 	bool known;
 	struct port_state state;
 	bool mac_known;
 	uint8_t mac[ETH_ALEN];
-	uint8_t last_group[ETH_ALEN]; /* that was looked up */
+	uint8_t last_group[ETH_ALEN]; /* the multicast address that was looked up last */
 	bool joined_last_group;
 };
 
@@ -205,7 +206,7 @@ wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length
 	return 0;
 }
 
-/* For a frame that no port has sent. */
+/* Receives a frame from outside the model: an injected one, or one from the kernel. */
 static void
 enter(unsigned int end, const uint8_t *frame, size_t length)
 {

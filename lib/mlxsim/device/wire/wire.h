@@ -18,15 +18,15 @@ void wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t 
 int wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length, bool bad_fcs);
 /* Delivers the frames that have been injected, and those from the kernel. */
 void wire_begin_pass(void);
-/* Since the pass began. */
+/* How many frames have moved since the pass began. */
 unsigned int wire_frames_moved(void);
-/* For a verbs port. That of an mlx4 bond has a link while either member has. */
+/* Whether a verbs port has a link. An mlx4 bond's port has one while either member has. */
 bool wire_has_link(const struct nic *nic, unsigned int port);
 /* Whether a frame of this pass is addressed to the netdev of the port at which it arrived. */
 bool wire_is_for_netdev(const struct nic *nic, const struct packet *packet);
-/* The same for the multicast groups that the netdev has joined. */
+/* Whether such a frame is for a multicast group that the netdev has joined. */
 bool wire_is_for_netdev_group(const struct nic *nic, const struct packet *packet);
-/* Of the frame that is being received. */
+/* Whether the frame that is being received has a wrong FCS. */
 bool wire_fcs_is_bad(void);
 /* Returns 0 or a negative errno. */
 int wire_set_cable(const struct nic *nic, unsigned int port, bool plugged);

@@ -1,8 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The libc functions that the model takes over. Calls that are not its business pass through. */
+/*
+ * The libc functions that the model takes over. Calls that do not concern an adapter go on to libc.
+ */
 
-/* Both spellings of each function are defined here, so the headers must not rename or wrap one. */
+/*
+ * This file defines both open() and open64(), and so on, so the headers must not rename or wrap
+ * them.
+ */
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 
@@ -30,7 +35,7 @@
 
 #pragma GCC visibility push(default)
 
-/* The definition that this file hides. */
+/* libc's definition of a function that this file takes over. */
 #define NEXT(name)                                      \
 	({                                              \
 		static void *_Atomic next;              \
@@ -52,7 +57,8 @@ static struct nic *
 nic_at(const char *path)
 {
 	const size_t prefix = strlen(NIC_NODE_PREFIX);
-	const char *volatile maybe_null = path; /* libc declares it non-null, yet answers EFAULT. */
+	/* Libc declares the path non-null, yet answers NULL with EFAULT. */
+	const char *volatile maybe_null = path;
 	unsigned int index;
 
 	if (maybe_null == NULL || strncmp(path, NIC_NODE_PREFIX, prefix) != 0)
@@ -126,7 +132,7 @@ close(int fd)
 	return nic_behind(fd) != NULL ? to_errno(context_close(fd)) : NEXT(close)(fd);
 }
 
-/* Gives the stand-in's status the adapter's device number. Returns ret. */
+/* Makes the stat() result of NODE_STAND_IN show the adapter's device number. Returns ret. */
 static int
 as_node(int ret, const struct nic *nic, dev_t *number)
 {
@@ -201,8 +207,9 @@ ioctl(int fd, unsigned long request, ...)
 }
 
 /*
- * A kernel that answers on NETLINK_RDMA would keep libibverbs and DPDK from looking in sysfs, and
- * one that answers ethtool on generic netlink would keep it from the ioctl.
+ * Two kinds of netlink socket are refused. With NETLINK_RDMA, libibverbs and DPDK would not look in
+ * the model's sysfs tree. With generic netlink, the ethtool program would not use the ioctl that
+ * the model answers.
  */
 int
 socket(int domain, int type, int protocol)
@@ -215,7 +222,10 @@ socket(int domain, int type, int protocol)
 	return NEXT(socket)(domain, type, protocol);
 }
 
-/* The device must stand still from before pages go until it knows that they have gone. */
+/*
+ * Holds the model's lock across an unmapping, so that the device cannot touch pages that have gone
+ * before it has been told.
+ */
 static bool
 begin_unmap(bool loses_pages)
 {

@@ -35,7 +35,10 @@ static const struct {
 
 static unsigned int reaped;
 
-/* Taken before the lock. It orders the device thread's start and end, which need the lock free. */
+/*
+ * Orders the start and the end of the device thread, during which the model's lock must be free.
+ * Take this mutex before the model's lock.
+ */
 static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
 
 /* With no context left, the model holds none of the process's descriptors. */
@@ -61,7 +64,7 @@ after_fork(void)
 	pthread_mutex_unlock(&lifecycle);
 }
 
-/* The device stays with the parent. The child may open one of its own. */
+/* The parent keeps its contexts and objects. The child starts with none, and may open its own. */
 static void
 after_fork_in_child(void)
 {
@@ -93,7 +96,10 @@ init_once(void)
 		error = ENV_ROOT " is missing from the environment";
 	if (error == NULL) {
 		sysfs_attach(root);
-		/* This fails for a program of another user, which then has the state to itself. */
+		/*
+		 * The mapping fails for a program of another user, which then keeps a private copy
+		 * of the state.
+		 */
 		shared_map(root, false);
 		error = faults_init();
 	}
@@ -174,7 +180,7 @@ context_close(int fd)
 	if (context != NULL && node_of(context)->fd == fd)
 		node_of(context)->fd = file_find_fd(node_of(context)->file, fd);
 	if (context != NULL && node_of(context)->fd >= 0)
-		context = NULL; /* A duplicate keeps it open. */
+		context = NULL; /* A duplicate of the descriptor keeps the node open. */
 	if (context != NULL) {
 		reaped += objects_reap(context);
 		if (context->ready)

@@ -21,7 +21,10 @@ pin(struct cq *cq, struct buffer provider_in)
 	ret = window_pin_ring(&cq->ring, &cq->base, in.buf_addr, size);
 	if (ret < 0)
 		return ret;
-	/* libmlx4 zeroes the ring, which reads as full. Linux's mlx4_init_user_cqes() does this. */
+	/*
+	 * libmlx4 zeroes the ring, so every entry would look valid. Linux's mlx4_init_user_cqes()
+	 * fills it.
+	 */
 	memset(cq->ring.addr, CQE_FILL, size);
 	return window_pin_dbrec(&cq->dbrec, &cq->base, in.db_addr, CQ_RECORD_SIZE);
 }
@@ -67,7 +70,7 @@ mlx4_cq_destroy(struct request *request)
 
 	if (cq == NULL)
 		return refuse(ENOENT, "destroying an unknown CQ");
-	/* A doorbell that names the CQ must be read while there is one. */
+	/* Read the doorbells now: later, one that names this CQ would break a rule. */
 	mlx4_uar_collect(request->context);
 	return notifier_destroy_cq(&listeners_of(&cq->base)->notifier, request, &cq->base);
 }

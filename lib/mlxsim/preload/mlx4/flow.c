@@ -15,7 +15,9 @@
 #define IS_PARTIAL(mask) \
 	(!bytes_are_all(&(mask), sizeof(mask), 0) && !bytes_are_all(&(mask), sizeof(mask), 0xff))
 
-/* Linux's parse_flow_attr() passes on only these two, and refuses none of the others. */
+/*
+ * Linux's parse_flow_attr() passes on only the destination and the VLAN id, and ignores the rest.
+ */
 static void
 keep_destination_and_vlan(struct flowspec_eth *eth)
 {
@@ -33,7 +35,10 @@ check_spec(const struct flowspec *spec)
 		return refuse(EINVAL, "a flow rule at priority %u", spec->priority);
 	if (mask->ipv4.proto || mask->ipv4.tos || mask->ipv4.ttl || mask->ipv4.flags)
 		return refuse(EINVAL, "an IPv4 spec with more than addresses");
-	/* ASSUMED: firmware refuses these. net_mlx4 does so itself, and never sends them. */
+	/*
+	 * ASSUMED: firmware refuses partial masks. net_mlx4 refuses them itself, and so never sends
+	 * one.
+	 */
 	if (IS_PARTIAL(mask->eth.dst_mac) || IS_PARTIAL(mask->ipv4.src_ip) ||
 	    IS_PARTIAL(mask->ipv4.dst_ip) || IS_PARTIAL(mask->ports.src_port) ||
 	    IS_PARTIAL(mask->ports.dst_port) ||

@@ -11,8 +11,7 @@
 /* What mlx4_ib keeps for a context. */
 struct mlx4_context {
 	struct uar uar; /* first, as the context's family_state points to it */
-	uint8_t *trapped; /* the program's mapping of the doorbell page, if stores to it are trapped
-			   */
+	uint8_t *trapped; /* with trap-doorbells, the program's mapping of the doorbell page */
 	/* The open range of WQ numbers. Those from range_next on are still free. */
 	uint32_t range_start;
 	uint32_t range_next;

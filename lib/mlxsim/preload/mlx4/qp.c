@@ -109,7 +109,10 @@ mlx4_qp_modify(struct verbs_command *command)
 	if (object->class == &mlx4_rss_class)
 		return mlx4_rss_modify(object, &in);
 	qp = (struct qp *)object;
-	/* Only a fault keeps a program from knowing the state. Linux goes by what it last set. */
+	/*
+	 * After a fault, the program cannot know the adapter's state, so judge by the state that
+	 * Linux set.
+	 */
 	ret = qp_read_change(&in, object, object->struck ? qp->state : adapter_state(qp), &change);
 	if (ret < 0)
 		return ret;

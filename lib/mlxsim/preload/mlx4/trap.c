@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Sees every store to a UAR, for the sub-option trap-doorbells. The program's mapping is
- * inaccessible. A store faults, runs once more as a single step with the page open, and is read.
+ * Lets the model see every store to a UAR, for the sub-option trap-doorbells. The program's mapping
+ * is inaccessible, so a store faults. The handler opens the page and single-steps the store. Then
+ * the model reads the doorbell and closes the page.
  */
 
 #include <signal.h>
@@ -27,7 +28,9 @@ set_single_step(ucontext_t *registers, bool on)
 #endif
 
 static struct sigaction outer_fault, outer_step;
-/* The context whose page is open. The model's lock is held for that long. */
+/*
+ * The context whose page is open for a single step. The model's lock is held until the page closes.
+ */
 static __thread struct context *opened __attribute__((tls_model("initial-exec")));
 
 static uint8_t *
@@ -38,7 +41,7 @@ trapped_page(const struct context *context)
 	return context->nic->family == &mlx4_family && context->ready ? own->trapped : NULL;
 }
 
-/* A signal that is not the model's goes to whoever had it before. */
+/* A signal that the model did not cause goes to the handler that was installed before. */
 static void
 pass_on(int number, const struct sigaction *outer)
 {

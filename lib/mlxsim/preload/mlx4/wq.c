@@ -38,7 +38,7 @@ range_is_free(const struct nic *nic, uint32_t start, uint32_t size)
 	return true;
 }
 
-/* Lowest first, as Linux's bitmap would. A range is aligned to its size. */
+/* Opens the lowest free range, as Linux's bitmap would. A range is aligned to its size. */
 static int
 open_range(struct context *context, uint32_t size)
 {
@@ -122,7 +122,9 @@ mlx4_wq_create(struct request *request)
 	return 0;
 }
 
-/* As _mlx4_ib_modify_wq(), which takes the way to RTR to start from RESET. */
+/*
+ * Like Linux's _mlx4_ib_modify_wq(), which assumes that a WQ on its way to RTR starts from RESET.
+ */
 static int
 tell_adapter(struct qp *wq, unsigned int wq_state)
 {

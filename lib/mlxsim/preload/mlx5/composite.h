@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Verbs objects. As Linux's mlx5_ib does, the model builds each from the firmware objects that
- * DevX also creates, so both ways in reach the same queues and meet the same rules.
+ * Verbs objects. Like Linux's mlx5_ib, the model builds each one from the firmware objects that
+ * DevX also creates. So verbs and DevX reach the same queues and meet the same rules.
  */
 
 #ifndef MLXSIM_PRELOAD_MLX5_COMPOSITE_H
@@ -24,7 +24,7 @@ struct composite {
 	unsigned int part_count;
 };
 
-/* The addresses of a ring and a record, and their size. */
+/* The program's addresses of a ring and of its doorbell record, and the ring's size. */
 struct user_ring {
 	uint64_t ring;
 	uint64_t dbrec;
@@ -33,7 +33,7 @@ struct user_ring {
 	const struct mlx5_ib_create_wq *striding; /* or NULL */
 };
 
-/* For the class of any verbs object. */
+/* The release() of every class of verbs object. */
 void composite_release(struct object *object);
 /* Ends a creating method: returns the new handle, or destroys the object if ret is an errno. */
 int composite_finish(struct composite *composite, const struct request *request, uint16_t handle_id,
@@ -46,8 +46,8 @@ last_part(const struct composite *composite)
 }
 
 /*
- * These add a part and return 0, or return a negative errno. The caller has filled in the mailbox,
- * apart from the opcode and what concerns the ring. Without a ring, that is NULL.
+ * Both add a firmware object as a part, and return 0 or a negative errno. For add_part(), the
+ * caller has filled in the mailbox except for its opcode. "ring" is NULL for a part without a ring.
  */
 int add_part(struct composite *composite, enum opcode opcode, uint8_t *in, size_t length,
 	     const struct user_ring *ring);
@@ -60,7 +60,10 @@ void describe_wq(uint8_t *context, const struct object *pd, unsigned int type,
 /* Takes the ring's size from a count of WQEs, which must be a power of two within the limit. */
 int size_ring(struct user_ring *ring, uint32_t count);
 int change_queue_state(struct queue *queue, enum queue_state from, enum queue_state to);
-/* Also switches an RQ's VLAN stripping if the mask selects it. Linux changes no other flag. */
+/*
+ * Like change_queue_state(), and switches an RQ's VLAN stripping if wq_mask selects that. Linux
+ * changes no other flag.
+ */
 int change_queue(struct queue *queue, enum queue_state from, enum queue_state to, uint32_t wq_flags,
 		 uint32_t wq_mask);
 

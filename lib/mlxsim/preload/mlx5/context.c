@@ -18,7 +18,8 @@
 
 #define VPORT_UPLINK 0xffff
 
-/* The bit with which a new context offers its clock page. Linux clears it with pages above 4 KiB.
+/*
+ * The bit with which a new context offers its clock page. Linux clears it with pages above 4 KiB.
  */
 static uint32_t
 clock_offer(const struct nic *nic)

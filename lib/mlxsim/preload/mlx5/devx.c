@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* DevX, which passes a program's mailboxes on to the firmware after the checks of Linux's devx.c.
+/*
+ * DevX, which passes a program's mailboxes on to the firmware after the checks of Linux's devx.c.
  */
 
 #include <errno.h>
@@ -32,7 +33,8 @@ check_mailbox(struct mailbox *mailbox, enum firmware_kind kind, uint64_t handle)
 		return refuse(EINVAL, "%s through the wrong DevX call", command->name);
 	if (!node_of(mailbox->context)->devx && command->opcode != QUERY_HCA_CAP)
 		return refuse(EINVAL, "%s on a context opened without DevX", command->name);
-	/* A mailbox may name only the object whose handle comes with it, or a part of that object.
+	/*
+	 * A mailbox may name only the object whose handle comes with it, or a part of that object.
 	 */
 	if ((kind == FIRMWARE_MODIFY || kind == FIRMWARE_QUERY) &&
 	    mailbox->in_length >= command->in_length && !names_handle(command, mailbox, handle)) {

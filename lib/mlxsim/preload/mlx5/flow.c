@@ -21,7 +21,7 @@
 #define LEFTOVERS_PRIORITY (MULTICAST_PRIORITY + 1)
 #define IPV4_MULTICAST_CLASS 0xe
 #define MAX_FLOW_TAG 0xffffff
-/* A table has this many groups for whole masks. Later ones hold one entry each. */
+/* The first groups of a table hold all rules of one mask each. Later groups hold only one entry. */
 #define LARGE_GROUPS 6
 
 struct matcher {
@@ -107,7 +107,7 @@ first_free_group(const struct nic *nic, unsigned int priority)
 	return group;
 }
 
-/* Finds a rule its place. Equal rules share an entry, so they must agree on its actions. */
+/* Chooses a rule's group. Equal rules share an entry, so they must agree on action and tag. */
 static int
 place(const struct nic *nic, struct flow *wanted, bool has_tag)
 {
@@ -164,7 +164,7 @@ find_destination(const struct request *request, struct object **tir)
 			      "rules with a QP, an action or a counter are not modelled");
 	if (directed && (*tir == NULL || (*tir)->class != &tir_class))
 		return refuse(EINVAL, "a rule's destination is not a TIR");
-	/* A default miss leads to the kernel's own queues, which to the process is a drop. */
+	/* A default miss leads to the kernel's own queues, which the program sees as a drop. */
 	if (directed ? flags != 0
 		     : flags != MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DROP &&
 			       flags != MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DEFAULT_MISS)
@@ -243,7 +243,9 @@ match_from_spec(const struct flowspec *spec, bool is_mask)
 	return match;
 }
 
-/* Verbs rules go in the same table as those of matchers, and default rules after them all. */
+/*
+ * Verbs rules go in the same tables as the rules of matchers. Default rules come after all others.
+ */
 int
 verbs_create_flow(struct verbs_command *command)
 {
@@ -261,7 +263,8 @@ verbs_create_flow(struct verbs_command *command)
 		return refuse(EINVAL, "a rule for a QP without a receive queue of its own");
 	if (spec.type != FLOWSPEC_NORMAL)
 		spec = (struct flowspec){.qp = spec.qp,
-					 .type = spec.type}; /* Linux ignores specs. */
+					 /* Linux ignores a default rule's specs. */
+					 .type = spec.type};
 	wanted.mask = match_from_spec(&spec, true);
 	wanted.value = match_from_spec(&spec, false);
 	wanted.priority = is_multicast(&wanted) ? MULTICAST_PRIORITY : spec.priority;

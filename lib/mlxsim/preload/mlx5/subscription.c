@@ -18,7 +18,7 @@ enum {
 	CHANNEL_WITHOUT_DATA,
 };
 
-/* To one type of event. */
+/* A channel's subscription to one type of event of one object. */
 struct subscription {
 	struct subscription *next;
 	struct channel channel;
@@ -43,7 +43,9 @@ subscription_create_channel(struct request *request)
 	return 0;
 }
 
-/* For firmware without event_cap, Linux takes these for an object of any kind. */
+/*
+ * The events that Linux allows when firmware lacks event_cap. The kind of object does not matter.
+ */
 static bool
 is_legacy_event(uint16_t type, const struct object *object)
 {
@@ -110,8 +112,8 @@ subscription_create(struct request *request)
 }
 
 /*
- * An event without data is its subscription, so it waits at most once. The model knows it only by
- * its cookie, and takes any that waits with that cookie for a repeat.
+ * In Linux, a subscription without data has at most one event waiting. The model can tell such
+ * events apart only by cookie, so it treats a waiting event with the same cookie as this one.
  */
 static void
 post_cookie(struct subscription *subscription)
@@ -151,7 +153,7 @@ subscriptions_notify(struct object *object, unsigned int type)
 	}
 }
 
-/* Unread events stay, with or without data: devx_cleanup_subscription() leaves them queued. */
+/* Unread events stay in their channels, as Linux's devx_cleanup_subscription() leaves them. */
 void
 subscriptions_end(struct object *object)
 {

@@ -64,8 +64,8 @@ uar_alloc(struct request *request)
 }
 
 /*
- * libmlx5 frees its UARs just before it closes a context, whatever is left in it. That is legal,
- * so a page in use stays, to be reaped with its users.
+ * libmlx5 frees its UARs just before it closes a context, even if queues still use them. That is
+ * legal, so a UAR in use stays until the context closes.
  */
 int
 uar_destroy(struct request *request)

@@ -17,9 +17,10 @@
 #define LARGE_CPU_PAGE 65536
 
 /*
- * The largest that Linux can choose, which it does if the pages are contiguous on the bus, as in a
- * hugepage or behind an IOMMU (devx_umem_find_best_pgsize()). 0 if there is none.
- * Before commit 4fbc3a52cd4d, Linux dropped every size below the processor's page.
+ * Returns the largest page size that Linux can choose for a umem, or 0 if there is none. Linux does
+ * choose that size if the pages are contiguous on the bus, as in a hugepage or behind an IOMMU
+ * (devx_umem_find_best_pgsize()). Before commit 4fbc3a52cd4d, Linux dropped every size below the
+ * processor's page.
  */
 static uint64_t
 choose_page_size(const struct request *request, uint64_t addr, uint64_t length)

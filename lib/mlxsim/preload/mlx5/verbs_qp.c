@@ -53,7 +53,10 @@ qp_tir(const struct object *qp)
 	return ((const struct qp *)qp)->tir;
 }
 
-/* Linux has one transport domain for each context. No frame here depends on which it is. */
+/*
+ * Linux has one transport domain for each context. One for each QP is simpler, and changes no
+ * frame.
+ */
 static int
 add_tis(struct qp *qp)
 {
@@ -194,7 +197,10 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 	selector = field_at(context, inner ? TIRC_INNER_SELECTOR : TIRC_OUTER_SELECTOR);
 	set(selector, SELECT_IPV6, (fields & HASH_IPV6) != 0);
 	set(selector, SELECT_UDP, (fields & HASH_UDP) != 0);
-	/* Each protocol has two bits, source and then destination, as each layer has in a TIR. */
+	/*
+	 * Verbs has a source bit and then a destination bit for each protocol, as a TIR has for
+	 * each layer.
+	 */
 	set(selector, SELECT_FIELDS,
 	    ((fields & HASH_IPV4) / MLX5_RX_HASH_SRC_IPV4 |
 	     (fields & HASH_IPV6) / MLX5_RX_HASH_SRC_IPV6) *
@@ -267,7 +273,10 @@ verbs_create_qp(struct request *request)
 	return composite_finish(&qp->composite, request, UVERBS_ATTR_CREATE_QP_HANDLE, ret);
 }
 
-/* Unlike a QP, an SQ or RQ cannot stay in RST or ERR by command, nor go straight between them. */
+/*
+ * Brings an SQ or RQ to a state. Firmware refuses RST to RST, ERR to ERR and RST to ERR, which a QP
+ * allows.
+ */
 static int
 drive(struct queue *queue, enum queue_state to)
 {

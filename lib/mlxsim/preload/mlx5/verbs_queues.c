@@ -13,7 +13,7 @@
 
 struct verbs_wq {
 	struct composite composite;
-	uint32_t state; /* as last set; an error in the data path leaves it behind */
+	uint32_t state; /* as MODIFY_WQ last set it; an error in the data path does not change it */
 };
 
 #define VERBS_CLASS(title, type, structure, log_limit)                                      \
@@ -108,11 +108,14 @@ verbs_destroy_cq(struct request *request)
 	if (cq == NULL)
 		return refuse(EINVAL, "CQ_DESTROY of an unknown CQ");
 	part = (struct cq *)last_part(cq);
-	uar_collect(part->uar); /* A last request may yet add an event to those counted. */
+	/* An arm request that is still unread may add an event to the count. */
+	uar_collect(part->uar);
 	return notifier_destroy_cq(&listeners_of(&part->base)->notifier, request, &cq->base);
 }
 
-/* Linux makes an SRQ a linked RMP (create_srq_split() in srq_cmd.c), and sizes it by itself. */
+/*
+ * Linux makes an SRQ a linked RMP (create_srq_split() in srq_cmd.c), and computes the size itself.
+ */
 static int
 add_rmp(struct composite *srq, const struct request *request, uint32_t segments)
 {

@@ -23,7 +23,7 @@
 /* Fastest first. */
 static const struct {
 	unsigned int speed;
-	unsigned int generations; /* a bit for each that has it */
+	unsigned int generations; /* bit n is set if ConnectX-n has this speed */
 	uint64_t modes;
 } speeds[] = {
 	{100000, 1 << 5, MODE(100000baseKR4_Full) | MODE(100000baseCR4_Full)},
@@ -163,7 +163,7 @@ get_driver_info(const struct question *question, struct ethtool_drvinfo *reply)
 	return 0;
 }
 
-/* The reply has a length for each set that exists, and a veth has statistics too. */
+/* The kernel answers for the veth, and the model replaces the length of the set of statistics. */
 static int
 get_set_lengths(const struct question *question, struct ethtool_sset_info *reply)
 {

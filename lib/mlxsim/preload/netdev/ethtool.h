@@ -7,7 +7,10 @@
 
 #include <net/if.h>
 
-/* Leaves to the kernel what is not the model's. Returns what it would, or a negative errno. */
+/*
+ * Answers for a simN, and passes other requests to the kernel. Returns 0 or more, or a negative
+ * errno.
+ */
 int ethtool_ioctl(int fd, struct ifreq *request);
 /* In Mb/s: the best that both ends of the cable can do. */
 unsigned int ethtool_speed(unsigned int end);

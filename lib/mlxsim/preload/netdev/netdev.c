@@ -77,7 +77,7 @@ begin_request(struct route_message *message, uint16_t type, unsigned int end, un
 	return link.ifi_index;
 }
 
-/* A veth's carrier cannot be set, but a dormant interface is not running either. */
+/* A veth's carrier cannot be set. Making the veth dormant takes IFF_RUNNING away just as well. */
 int
 netdev_set_plugged(unsigned int end, bool plugged)
 {
@@ -93,7 +93,9 @@ netdev_set_plugged(unsigned int end, bool plugged)
 	return route_send(&message);
 }
 
-/* A veth goes with its other half. Where that has a use, this one stays, down and renamed. */
+/*
+ * Deleting a veth deletes its peer too. If the peer is still needed, simN stays, down and renamed.
+ */
 int
 netdev_remove(unsigned int end)
 {
@@ -113,7 +115,7 @@ netdev_remove(unsigned int end)
 	return route_send(&message);
 }
 
-/* IFF_RUNNING follows a moment late, so the flag that causes it is read where that is possible. */
+/* IFF_RUNNING changes a moment late, so read the far end's IFF_UP where that end is visible. */
 static bool
 far_end_is_up(unsigned int end)
 {

@@ -15,7 +15,7 @@ bool netdev_ask(unsigned int end, const char *prefix, unsigned long question,
 		struct ifreq *request);
 /* Returns 0 for an interface that has gone. */
 unsigned int netdev_flags(unsigned int end, const char *prefix);
-/* Gives up the descriptor through which they are asked. */
+/* Closes the socket that netdev_ask() uses. */
 void netdev_close(void);
 
 /* Returns the end whose simN has this name, or -1. */

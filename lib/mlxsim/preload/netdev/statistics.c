@@ -46,7 +46,7 @@ put_vport(struct listing *listing, const char *side, const struct traffic *traff
 	}
 }
 
-/* The physical port counts each frame's FCS. */
+/* The physical port's byte counters include each frame's FCS. */
 static void
 put_physical(struct listing *listing, const char *side, const struct traffic *traffic,
 	     const char *cast_suffix)
@@ -89,7 +89,7 @@ statistics_read(unsigned int end, char *names, __u64 *values)
 	const struct shared_port *port = &shared->ports[end];
 	struct listing listing = {names, values, 0};
 
-	/* These count for the netdev's own rings, which hold no frame of the model. */
+	/* These two count frames on the netdev's own rings, which the model does not have. */
 	put(&listing, 0, "rx_packets");
 	put(&listing, 0, "tx_packets");
 	if (mlx5) {

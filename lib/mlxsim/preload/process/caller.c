@@ -17,8 +17,9 @@ caller_set_initial_namespace(uint64_t id)
 }
 
 /*
- * Linux asks about the initial user namespace. The launcher's takes its place here, so that users
- * other than root can run the model. Capabilities in a namespace below that one count for nothing.
+ * Linux checks capabilities in the initial user namespace. The launcher's namespace takes that role
+ * here, so that users other than root can run the model. Capabilities in a namespace below the
+ * launcher's do not count.
  */
 bool
 caller_is_capable(unsigned int capability)

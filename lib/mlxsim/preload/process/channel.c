@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A channel is a datagram socket that is connected to itself and has its kind in its name. So the
- * model keeps nothing for one that no source uses, and need not see the program close it.
+ * A channel is a datagram socket that is connected to itself, and whose name says its kind. So the
+ * model keeps no state for a channel until a source attaches, and need not see the program close
+ * it.
  */
 
 #include "channel.h"
@@ -24,7 +25,9 @@
 
 #define NAME_PREFIX "mlxsim-channel-"
 
-/* All sources on one channel share a descriptor, so that they do not use up the program's. */
+/*
+ * All sources on one channel share one descriptor, since each counts against the program's limit.
+ */
 struct reference {
 	LIST_ENTRY(reference) link;
 	struct file_id file;

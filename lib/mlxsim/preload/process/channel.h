@@ -30,9 +30,11 @@ int channel_open(unsigned int kind);
 /* Returns the kind with which the program's descriptor was opened, or a negative errno. */
 int channel_attach(struct channel *channel, int fd);
 void channel_detach(struct channel *channel);
-/* Whether it is attached, and the program still has a descriptor for it. */
+/* Whether the channel is attached, and the program still has a descriptor for it. */
 bool channel_is_read(const struct channel *channel);
-/* Returns false if it is detached, or if the program has left hundreds of events unread. */
+/*
+ * Returns false if the channel is detached, or if the program has left hundreds of events unread.
+ */
 bool channel_post(const struct channel *channel, const void *event, size_t size);
 /* Takes back the unread events that equal this one, and returns their number. */
 unsigned int channel_retract(const struct channel *channel, const void *event, size_t size);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The heap and its buffers are memfds, known by their names. That holds through dup(), fork() and
- * descriptor passing, and needs no state.
+ * The heap and its buffers are memfds, which the model recognises by name. A name survives dup(),
+ * fork() and descriptor passing, so the model keeps no state for them.
  */
 
 #include "dmabuf.h"
@@ -111,7 +111,7 @@ dma_heap_alloc(struct dma_heap_allocation_data *request)
 	if (size == 0 || request->fd != 0 || (request->fd_flags & ~DMA_HEAP_VALID_FD_FLAGS) ||
 	    request->heap_flags != 0)
 		return refuse(EINVAL, "a dma-buf of 0 bytes, with a descriptor or unknown flags");
-	/* A memfd gets its pages when they are touched, but a heap's buffer at once. */
+	/* A heap allocates at once and a memfd only when touched, so check the size here. */
 	if (size / page > (uint64_t)sysconf(_SC_PHYS_PAGES))
 		return refuse(ENOMEM, "a dma-buf of %" PRIu64 " bytes", size);
 	fd = create_file(BUFFER_NAME, size, request->fd_flags);
@@ -133,7 +133,10 @@ dmabuf_sync(const struct dma_buf_sync *request)
 	return 0;
 }
 
-/* A device can write to a buffer whose descriptor cannot. Only a memfd can be opened again. */
+/*
+ * A device may write to a dma-buf even if the program's descriptor is read-only. So reopen the
+ * buffer for writing, which only a memfd allows.
+ */
 static void *
 map_whole(int fd, size_t size)
 {
@@ -145,7 +148,8 @@ map_whole(int fd, size_t size)
 	base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, own, 0);
 	close(own);
 	if (base != MAP_FAILED)
-		madvise(base, size, MADV_DONTFORK); /* A child has no adapter. */
+		/* The child of a fork() has no use for the view. */
+		madvise(base, size, MADV_DONTFORK);
 	return base;
 }
 

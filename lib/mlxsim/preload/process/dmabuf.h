@@ -14,7 +14,7 @@
 
 struct dmabuf_view;
 
-/* These need no lock. Those that return int return a descriptor, 0, or a negative errno. */
+/* The heap's functions need no lock. An int result is a descriptor, 0, or a negative errno. */
 int dma_heap_open(int flags);
 bool is_model_dma_heap(int fd);
 int dma_heap_alloc(struct dma_heap_allocation_data *request);
@@ -23,14 +23,17 @@ int dmabuf_sync(const struct dma_buf_sync *request);
 bool is_dmabuf_mapping(const struct mapping *mapping);
 
 /*
- * Maps a dma-buf for the device, with the checks of Linux's ib_umem_dmabuf_get(). The pages stay
- * whatever the program then closes or unmaps. *addr is where the device finds that offset.
+ * Maps a dma-buf for the device, with the checks of Linux's ib_umem_dmabuf_get(). The view lasts
+ * whatever the program closes or unmaps later. *addr gets the address of "offset" in the view.
  */
 int dmabuf_attach(int fd, uint64_t offset, uint64_t length, struct dmabuf_view **view,
 		  uintptr_t *addr);
 void dmabuf_detach(struct dmabuf_view *view);
 
-/* For an address in a view, where the program has that byte mapped, or NULL. Any other stays. */
+/*
+ * Translates an address in a view to the program's mapping of that byte, or to NULL if the program
+ * has none. Returns any other address unchanged.
+ */
 void *dmabuf_program_address(void *addr);
 
 #endif

@@ -12,7 +12,7 @@ file_id_of(int fd)
 {
 	struct stat status;
 
-	/* Unlike fstat(), this one is not interposed. */
+	/* The model interposes fstat(), but not fstatat(). */
 	if (fd < 0 || fstatat(fd, "", &status, AT_EMPTY_PATH) < 0)
 		return (struct file_id){0};
 	return (struct file_id){status.st_dev, status.st_ino};

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Which descriptors lead to one file. The program duplicates them without the model's knowledge. */
+/*
+ * Finds the descriptors that lead to one file. The model does not see the program duplicate them.
+ */
 
 #ifndef MLXSIM_PRELOAD_PROCESS_FDS_H
 #define MLXSIM_PRELOAD_PROCESS_FDS_H
@@ -20,7 +22,7 @@ file_id_equals(struct file_id a, struct file_id b)
 }
 
 struct file_id file_id_of(int fd);
-/* Returns one of this process's descriptors for the file, other than the one given; or -1. */
+/* Returns a descriptor of this process for the file, other than "except". Returns -1 if none. */
 int file_find_fd(struct file_id file, int except);
 
 #endif

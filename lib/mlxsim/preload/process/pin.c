@@ -75,7 +75,10 @@ check_lock_limit(struct span pages)
 	return 0;
 }
 
-/* A heap maps its buffers by page frame, and Linux pins no such mapping. */
+/*
+ * Every page must be accessible. A dma-buf's mapping is refused too: a heap maps its buffers by
+ * page frame, and Linux cannot pin such a mapping.
+ */
 static int
 check_mapped(struct span pages, bool writable)
 {
@@ -174,7 +177,10 @@ pin(struct registration **result, struct object *queue, struct span span)
 			       IB_UVERBS_ACCESS_LOCAL_WRITE, result);
 }
 
-/* Linux gives the adapter a list of pages and no offset, and does not check that none is needed. */
+/*
+ * Linux gives the adapter a ring's pages without an offset, and does not check the alignment
+ * itself.
+ */
 int
 window_pin_ring(struct window *window, struct object *queue, uint64_t addr, size_t length)
 {
@@ -190,7 +196,10 @@ window_pin_ring(struct window *window, struct object *queue, uint64_t addr, size
 	return 0;
 }
 
-/* As in Linux, a context pins a page of records once, and finds it again by its address. */
+/*
+ * As in Linux, a context pins each page of doorbell records once, and finds the page by its
+ * address.
+ */
 int
 window_pin_dbrec(struct window *window, struct object *queue, uint64_t addr, size_t length)
 {
@@ -242,7 +251,10 @@ add_hole(struct registration *registration, struct span hole)
 	registration->holes[registration->hole_count++] = hole;
 }
 
-/* The rest of a registration stays good: net_mlx5 goes on using it after EAL frees a part. */
+/*
+ * Only the unmapped pages go stale, since net_mlx5 goes on using an MR after EAL frees a part of
+ * it.
+ */
 void
 memory_unmapped(const void *addr, size_t length)
 {

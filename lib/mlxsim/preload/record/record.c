@@ -23,8 +23,8 @@ struct line {
 	FILE *text;
 	const char *separator;
 	const struct request *request;
-	const struct call *call; /* NULL if it has no name */
-	const struct shape *shape; /* of the command in it, if that has one */
+	const struct call *call; /* NULL for a call that the tables do not know */
+	const struct shape *shape; /* of the command inside the call, or NULL */
 };
 
 static void
@@ -44,7 +44,7 @@ put_number(struct line *line, const char *name, uint64_t value)
 	fprintf(line->text, "%" PRIu64, value);
 }
 
-/* Prints and erases them, unless all are zero. */
+/* Prints the bytes and erases them, unless all are zero. */
 static void
 take_bytes(struct line *line, const char *name, uint8_t *bytes, size_t length)
 {
@@ -108,7 +108,7 @@ take_field(struct line *line, const char *name, uint8_t *base, const struct memb
 static void take_members(struct line *line, const char *prefix, struct buffer bytes,
 			 const struct member *member);
 
-/* Each is a header, a value and a mask. One without a name ends the decoding. */
+/* Each flow spec is a header, a value and a mask. A spec of an unknown type ends the decoding. */
 static void
 take_specs(struct line *line, struct buffer specs) /* NOLINT(misc-no-recursion) */
 {
@@ -159,7 +159,10 @@ take_members(struct line *line, const char *prefix, /* NOLINT(misc-no-recursion)
 	}
 }
 
-/* With whole, the words that still have bits set follow, by their offset in bits. */
+/*
+ * Prints a struct's named fields. With "whole", also prints its other non-zero words, by bit
+ * offset.
+ */
 static void
 put_struct(struct line *line, const char *prefix, struct buffer bytes, const struct member *members,
 	   bool whole)
@@ -326,7 +329,7 @@ recorded_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header)
 		put_names(&line);
 	else
 		fputs("\"call\":\"MALFORMED\"", line.text);
-	/* First, because a reply may take the place of an input. */
+	/* Print the inputs before the call, because a reply may overwrite an input. */
 	fputs(",\"in\":{", line.text);
 	for (unsigned int i = 0; i < count; i++)
 		put_input(&line, &header->attrs[i]);

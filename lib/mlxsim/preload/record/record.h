@@ -7,7 +7,7 @@
 
 #include "preload/uverbs/uverbs.h"
 
-/* uverbs_ioctl(), and its line if there is a file. */
+/* Calls uverbs_ioctl(). With --record, also appends a line about the call to the file. */
 int recorded_ioctl(struct context *context, struct ib_uverbs_ioctl_hdr *header);
 
 #endif

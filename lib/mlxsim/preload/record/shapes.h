@@ -20,7 +20,7 @@ struct member {
 	const char *name;
 	uint32_t field;
 	enum encoding encoding;
-	const struct member *members; /* Optional. They count from the field's offset. */
+	const struct member *members; /* Optional. Their offsets count from this field's. */
 };
 
 #define MEMBER(label, place, how, inner)                                                 \
@@ -56,8 +56,9 @@ struct attribute {
 	const char *name;
 	uint16_t id;
 	enum role role;
-	const struct member *members; /* Without them it is a number, or bytes. */
-	const struct member *mlx4_members; /* if that family's differ */
+	/* If NULL, the attribute is printed as a number or as bytes. */
+	const struct member *members;
+	const struct member *mlx4_members; /* replaces "members" on mlx4, unless NULL */
 };
 
 struct call {

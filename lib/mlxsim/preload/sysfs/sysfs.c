@@ -17,7 +17,7 @@
 
 #define SUBSYSTEM 0x0007
 
-/* A cursor in the tree. It keeps the first error, so that callers check once. */
+/* The folder that is being filled. The struct keeps the first error, so that callers check once. */
 struct tree {
 	int root;
 	char folder[128];
@@ -69,7 +69,7 @@ put(struct tree *tree, const char *name, const char *format, ...)
 	close(fd);
 }
 
-/* The target is given from the root. */
+/* Makes a relative link. The target is a path from the root of the tree. */
 static void
 link_to(struct tree *tree, const char *name, const char *target)
 {
@@ -116,7 +116,7 @@ add_pci_function(struct tree *tree, const char *pci, const struct nic_config *ni
 		put(tree, "resource", "0x0 0x0 0x0\n");
 }
 
-/* The virtual function is as if passed to a guest, so no scan of the PCI bus finds it. */
+/* The virtual function appears as if passed to a guest, so no scan of the PCI bus finds it. */
 static void
 add_virtual_function(struct tree *tree, const char *pci, unsigned int index,
 		     const struct nic_config *nic)
@@ -143,7 +143,10 @@ add_subfunction(struct tree *tree, const char *device, const struct nic_config *
 	link_to(tree, "subsystem", "bus/auxiliary");
 	put(tree, "sfnum", "%u\n", nic->rdma_owner);
 	put(tree, "uevent", "DRIVER=mlx5_core.sf\nMODALIAS=auxiliary:mlx5_core.sf\n");
-	/* Unlike Linux's. Without RDMA netlink, libibverbs chooses libmlx5 by a PCI alias alone. */
+	/*
+	 * Linux has no PCI alias here. But without RDMA netlink, libibverbs chooses libmlx5 only by
+	 * one.
+	 */
 	put_modalias(tree, nic);
 	enter(tree, "bus/auxiliary/devices");
 	link_to(tree, strrchr(device, '/') + 1, device);
@@ -174,7 +177,9 @@ add_netdev(struct tree *tree, const char *device, struct port_config port,
 	enter(tree, "%s", folder);
 	put(tree, "dev_port", "%u\n", port.number - 1);
 	link_to(tree, "device", device);
-	/* mlx5e_devlink_port_register() gives a physical function both, in switchdev mode or not.
+	/*
+	 * mlx5e_devlink_port_register() gives a physical function these two files, in switchdev
+	 * mode or not.
 	 */
 	if (nic->model->family == FAMILY_MLX5 && nic_is_pf(nic)) {
 		put(tree, "phys_port_name", "p%u\n", port.nic);

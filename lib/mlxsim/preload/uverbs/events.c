@@ -125,7 +125,9 @@ note_link(unsigned int end, unsigned int flags)
 		     port.number);
 }
 
-/* The kernel's announcements, unlike polling, also show a link that has come back already. */
+/*
+ * Listens to rtnetlink. Polling would miss a link that goes down and comes back between two polls.
+ */
 static int
 start_monitor(void)
 {
@@ -184,7 +186,7 @@ events_open(struct context *context)
 			return refuse(EMFILE, "a context has at most %u event descriptors",
 				      MAX_ASYNC_CHANNELS);
 	channel_detach(channel);
-	/* Changes from before this moment are not for the new descriptor. */
+	/* The new descriptor must not get earlier changes of link, so read those now. */
 	if (monitor < 0)
 		ret = start_monitor();
 	else
@@ -208,14 +210,16 @@ events_close(struct context *context)
 		channel_detach(&node_of(context)->events[i]);
 }
 
-/* Linux destroys every object itself. The program keeps its descriptors and its mappings. */
+/*
+ * On removal, Linux destroys every object itself. The program keeps its descriptors and mappings.
+ */
 static void
 disassociate(struct nic *nic)
 {
 	struct context *context;
 
 	nic->removed = true;
-	completions_release(nic); /* Their frames have been counted as received. */
+	completions_release(nic); /* The frames of delayed CQEs already count as received. */
 	LIST_FOREACH(context, &sim.contexts, link)
 		if (context->nic == nic)
 			objects_reap(context);

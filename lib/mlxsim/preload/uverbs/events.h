@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Asynchronous verbs events: a link that changes, a queue that fails, and an adapter that goes. */
+/* Asynchronous verbs events: a link changes, a queue fails, or an adapter is removed. */
 
 #ifndef MLXSIM_PRELOAD_UVERBS_EVENTS_H
 #define MLXSIM_PRELOAD_UVERBS_EVENTS_H
@@ -34,21 +34,24 @@ struct listeners {
 /* Returns the object's listeners. The first call allocates them, and events_unbind() frees them. */
 struct listeners *listeners_of(struct object *object);
 
-/* All need the model's lock. Returns the program's descriptor, or a negative errno. */
+/*
+ * Every function here needs the model's lock. This one returns the program's descriptor for a new
+ * event channel, or a negative errno.
+ */
 int events_open(struct context *context);
 void events_close(struct context *context);
-/* Reads where a new QP's or WQ's events go, and under which name. Returns 0 or -errno. */
+/* Reads a new QP's or WQ's event channel and user handle. Returns 0 or a negative errno. */
 int events_bind(struct object *queue, const struct request *request, uint16_t handle_id,
 		uint16_t fd_id);
-/* For any object that is about to go. */
+/* Drops the unread events and the listeners of any object that is being destroyed. */
 void events_unbind(struct object *object);
-/* Tells the owner of a verbs QP or WQ. */
+/* Posts an event about a verbs QP or WQ. */
 void events_post(struct object *queue, enum async_event type);
 /* Drops an object's unread events. Returns how many were read, for which libibverbs awaits acks. */
 uint32_t events_retract(struct object *object);
 /* Notices the adapters that any process has removed. */
 void events_check_removals(void);
-/* That, and reports the changes of link since the last call. */
+/* Notices removed adapters, and reports the changes of link since the last call. */
 void events_poll(void);
 /* Stops listening for changes of link. */
 void events_stop(void);

@@ -10,7 +10,7 @@
 #include "device/engine/effects.h"
 #include "device/queue/completion.h"
 
-/* The start of an mlx5 mailbox that firmware returns, and two codes from Linux's mlx5/device.h. */
+/* The first fields of an mlx5 reply mailbox, and two status codes from Linux's mlx5/device.h. */
 enum {
 	MAILBOX_STATUS = BYTES(0, 1),
 	MAILBOX_SYNDROME = BYTES(4, 4),
@@ -23,10 +23,13 @@ struct description {
 	uint16_t object;
 	uint16_t method;
 	enum command_class class;
-	uint16_t mailbox; /* the attribute for firmware's answer, if the program gets that */
+	uint16_t mailbox; /* the attribute that returns firmware's reply to the program, or 0 */
 };
 
-/* A method that is not here destroys if uverbs_destroy() handles it, and otherwise creates. */
+/*
+ * The class of each method. One that is not listed counts as a destroy if uverbs_destroy() is its
+ * handler, and otherwise as a create.
+ */
 static const struct description descriptions[] = {
 	{UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT, COMMAND_QUERY, 0},
 	{UVERBS_OBJECT_DEVICE, MLX5_IB_METHOD_QUERY_PORT, COMMAND_QUERY, 0},
@@ -88,7 +91,10 @@ concerns(const struct fault_spec *spec, const struct description *command)
 	       (spec->status == UNSET || command->mailbox != 0);
 }
 
-/* Linux hands DevX a failed mailbox with EREMOTEIO. Elsewhere cmd_status_to_err() translates. */
+/*
+ * Linux gives a DevX caller the failed mailbox and EREMOTEIO. For other callers, its
+ * cmd_status_to_err() turns the status into an errno.
+ */
 static int
 fail(const struct fault *fault, const struct request *request, const struct description *command)
 {
@@ -136,7 +142,10 @@ faults_run_command(struct request *request, const struct method *method)
 		return fail(struck, request, &command);
 	}
 	ret = method->handler(request);
-	/* Software cleans a CQ once a queue is reset or gone, so no CQE of it may come later. */
+	/*
+	 * Software cleans a CQ once a queue is reset or destroyed, so no delayed CQE of that queue
+	 * may arrive later.
+	 */
 	if (command.class == COMMAND_MODIFY || command.class == COMMAND_DESTROY)
 		completions_release(nic);
 	return ret;

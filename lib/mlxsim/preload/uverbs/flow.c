@@ -22,7 +22,9 @@ SAME_PLACE(eth, ib_uverbs_flow_eth_filter, vlan_tag);
 SAME_PLACE(ipv4, ib_uverbs_flow_ipv4_filter, flags);
 SAME_PLACE(ports, ib_uverbs_flow_tcp_udp_filter, src_port);
 
-/* A spec's body is a value and then a mask. Their size varies with the version of the library. */
+/*
+ * A spec's body is a value and then a mask of the same size, which varies with libibverbs' version.
+ */
 static int
 read_halves(struct buffer body, void *value, void *mask, size_t size)
 {

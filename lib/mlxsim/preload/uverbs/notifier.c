@@ -41,7 +41,7 @@ notifier_fire(struct notifier *notifier)
 		channel_post(&notifier->channel, &notifier->event, sizeof(notifier->event));
 }
 
-/* As in Linux, unread events go with the CQ. */
+/* As in Linux, destroying a CQ drops its unread events. */
 int
 notifier_destroy_cq(struct notifier *notifier, struct request *request, struct object *cq)
 {

@@ -8,7 +8,7 @@
 #include "preload/process/channel.h"
 #include "uverbs.h"
 
-/* What Linux's RDMA core keeps for the events of a verbs CQ. Zeroed, it has no channel. */
+/* What Linux's RDMA core keeps for the events of a verbs CQ. A zeroed struct has no channel. */
 struct notifier {
 	struct channel channel;
 	struct ib_uverbs_comp_event_desc event;

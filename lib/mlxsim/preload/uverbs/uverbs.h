@@ -16,7 +16,7 @@
 
 struct buffer {
 	void *data;
-	size_t length; /* 0 when it is absent */
+	size_t length; /* 0 if the buffer is absent */
 };
 
 struct request {
@@ -24,14 +24,14 @@ struct request {
 	struct ib_uverbs_ioctl_hdr *header;
 };
 
-/* Tables of these end with a NULL handler. */
+/* A table of these ends with a NULL handler. */
 struct method {
 	uint16_t object;
 	uint16_t id;
 	int (*handler)(struct request *request);
 };
 
-/* A write command, however it arrived. Each direction has a core part and a provider part. */
+/* A verbs command. Its input and its output each have a core part and a provider part. */
 struct verbs_command {
 	struct context *context;
 	struct buffer in;
@@ -40,7 +40,7 @@ struct verbs_command {
 	struct buffer provider_out;
 };
 
-/* Tables of these end with a NULL handler. */
+/* A table of these ends with a NULL handler. */
 struct write_command {
 	uint32_t number;
 	int (*handler)(struct verbs_command *command);
@@ -85,7 +85,10 @@ uverbs_is_well_formed(const struct ib_uverbs_ioctl_hdr *header)
 	return header->length == sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]);
 }
 
-/* Either side may be of an older, shorter version: these copy what fits and zero the rest. */
+/*
+ * The program's struct or ours may be the shorter version, so these copy what fits and zero the
+ * rest.
+ */
 void buffer_read(struct buffer buffer, void *to, size_t length);
 void buffer_write(struct buffer buffer, const void *from, size_t length);
 uint64_t buffer_number(struct buffer buffer);
@@ -96,7 +99,7 @@ struct buffer attr_output(const struct request *request, uint16_t id);
 /* An absent attribute reads as 0. */
 uint64_t attr_number(const struct request *request, uint16_t id);
 void attr_reply(const struct request *request, uint16_t id, const void *from, size_t length);
-/* Returns a new handle or descriptor. */
+/* Gives the program a new handle or descriptor. */
 void attr_reply_handle(const struct request *request, uint16_t id, uint64_t handle);
 /* Both return NULL unless the context has such an object. */
 void *object_by_handle(const struct context *context, uint16_t uverbs_type, uint64_t handle);
@@ -107,7 +110,9 @@ struct verbs_command provider_parts(const struct request *request);
 /* The RDMA core's part of the reply to GET_CONTEXT and QUERY_CONTEXT. */
 void reply_core_support(const struct request *request, uint16_t vectors_id, uint16_t support_id);
 
-/* The handler of every method that takes an object to destroy, and at most returns its events. */
+/*
+ * The handler of each method that only destroys an object, and perhaps returns its count of events.
+ */
 int uverbs_destroy(struct request *request);
 
 #endif

@@ -53,7 +53,8 @@ query_device(struct verbs_command *command)
 	int ret;
 
 	if (out.length < sizeof(reply.base))
-		return -ENOSPC; /* libibverbs provokes this to learn that ioctl carries commands. */
+		/* Libibverbs provokes this error to learn that ioctl() carries commands. */
+		return -ENOSPC;
 	if (out.length < sizeof(reply))
 		reply.response_length = out.length;
 	command->out = (struct buffer){&reply, sizeof(reply)};
@@ -65,7 +66,10 @@ query_device(struct verbs_command *command)
 static int
 alloc_pd(struct verbs_command *command)
 {
-	/* Not sooner: a program that only asks or watches must not count the cable's frames too. */
+	/*
+	 * The cable is connected only with the first PD. Otherwise a program that only queries the
+	 * adapter would count the cable's frames a second time.
+	 */
 	const int ret = sim.config.wire == WIRE_NETDEV ? peer_connect(command->context->nic) : 0;
 	struct ib_uverbs_alloc_pd_resp reply;
 	const struct object *pd;
@@ -212,7 +216,10 @@ alloc_async_event(struct request *request)
 	return 0;
 }
 
-/* In each such method the handle has the lowest id, and the counts of events, if any, the next. */
+/*
+ * In each destroying method, the handle is the attribute with the lowest id. The count of events,
+ * if the method returns one, has the next id.
+ */
 int
 uverbs_destroy(struct request *request)
 {

@@ -32,15 +32,17 @@ struct wq_list {
 	unsigned int size;
 };
 
-/* Decodes a MODIFY_WQ, and returns its WQ. NULL stands for EINVAL. */
+/* Decodes a MODIFY_WQ. Returns its WQ, or NULL if the command must fail with EINVAL. */
 void *wq_read_command(const struct verbs_command *command, struct ib_uverbs_ex_modify_wq *in);
-/* last is the state that was last set. This and the next return 0 or a negative errno. */
+/*
+ * Decodes a change of state; "last" is the state that was set last. Returns 0 or a negative errno.
+ */
 int wq_read_change(const struct ib_uverbs_ex_modify_wq *in, enum wq_state last,
 		   struct wq_change *change);
-/* Decodes a CREATE_RWQ_IND_TBL. */
+/* Decodes a CREATE_RWQ_IND_TBL. Returns 0 or a negative errno. */
 int wq_list_read(const struct verbs_command *command, unsigned int log_max_size,
 		 struct wq_list *list);
-/* NULL stands for EINVAL. */
+/* Returns the WQ of an entry, or NULL if the command must fail with EINVAL. */
 void *wq_list_entry(const struct wq_list *list, unsigned int index);
 
 #endif
