@@ -17,7 +17,7 @@ enum flowspec_type {
 	FLOWSPEC_SNIFFER,
 };
 
-/* The fields are in network byte order. */
+/* The fields of these structs are in network byte order. */
 struct flowspec_eth {
 	uint8_t dst_mac[6];
 	uint8_t src_mac[6];
@@ -25,20 +25,24 @@ struct flowspec_eth {
 	uint16_t vlan_tag;
 };
 
+struct flowspec_ipv4 {
+	uint32_t src_ip;
+	uint32_t dst_ip;
+	uint8_t proto;
+	uint8_t tos;
+	uint8_t ttl;
+	uint8_t flags;
+};
+
+struct flowspec_ports {
+	uint16_t dst_port;
+	uint16_t src_port;
+};
+
 struct flowspec_fields {
 	struct flowspec_eth eth;
-	struct {
-		uint32_t src_ip;
-		uint32_t dst_ip;
-		uint8_t proto;
-		uint8_t tos;
-		uint8_t ttl;
-		uint8_t flags;
-	} ipv4;
-	struct {
-		uint16_t dst_port;
-		uint16_t src_port;
-	} ports;
+	struct flowspec_ipv4 ipv4;
+	struct flowspec_ports ports;
 };
 
 struct flowspec {

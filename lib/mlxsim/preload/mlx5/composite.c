@@ -75,7 +75,7 @@ add_part(struct composite *composite, enum opcode opcode, uint8_t *in, size_t le
 	set(in, IN_OPCODE, opcode);
 	if (ret == 0)
 		ret = kernel_command(&mailbox);
-	if (ret < 0)
+	if (ret != 0)
 		return ret;
 	composite->parts[composite->part_count++] = mailbox.object;
 	mailbox.object->composite = &composite->base;

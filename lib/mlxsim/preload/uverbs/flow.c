@@ -12,15 +12,15 @@
 #include "preload/process/caller.h"
 
 /* A spec is copied whole, so the device's fields must lie as those of the uverbs ABI do. */
-#define SAME_PLACE(part, type, field)                                           \
-	static_assert(offsetof(struct flowspec_fields, part.field) -            \
-				      offsetof(struct flowspec_fields, part) == \
-			      offsetof(struct type, field),                     \
-		      #field)
-
-SAME_PLACE(eth, ib_uverbs_flow_eth_filter, vlan_tag);
-SAME_PLACE(ipv4, ib_uverbs_flow_ipv4_filter, flags);
-SAME_PLACE(ports, ib_uverbs_flow_tcp_udp_filter, src_port);
+static_assert(offsetof(struct flowspec_eth, vlan_tag) ==
+		      offsetof(struct ib_uverbs_flow_eth_filter, vlan_tag),
+	      "Ethernet");
+static_assert(offsetof(struct flowspec_ipv4, flags) ==
+		      offsetof(struct ib_uverbs_flow_ipv4_filter, flags),
+	      "IPv4");
+static_assert(offsetof(struct flowspec_ports, src_port) ==
+		      offsetof(struct ib_uverbs_flow_tcp_udp_filter, src_port),
+	      "ports");
 
 /*
  * A spec's body is a value and then a mask of the same size, which varies with libibverbs' version.
