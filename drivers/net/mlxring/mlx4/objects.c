@@ -62,6 +62,9 @@ mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state state)
 {
 	struct ibv_qp_attr step = {.qp_state = IBV_QPS_RESET, .port_num = port->number};
 
+	/* An attempt that failed may have got this far, and Linux refuses to repeat the step. */
+	if (qp->state == IBV_QPS_INIT)
+		step.qp_state = IBV_QPS_INIT;
 	errno = 0;
 	while (errno == 0 && step.qp_state++ != state)
 		errno = ibv_modify_qp(qp, &step,

@@ -156,6 +156,9 @@ set_member_ready(struct mx_port *port, struct mx4_rxq_objects *objects, bool rea
 {
 	if (!ready) {
 		drain_member(port, objects);
+		/* A drained QP receives nothing more, so its reset gets a second try. */
+		if (objects->qp->state == IBV_QPS_ERR && mx4_qp_reset(port, objects->qp) == 0)
+			return 0;
 		return mx4_qp_reset(port, objects->qp);
 	}
 	objects->took_last_wqe = false;

@@ -146,6 +146,7 @@ mx_queues_close(struct rte_eth_dev *dev)
 	mx_rxq_abandon_released(port);
 	keep_first(&ret, mx_txq_free_released(port, true));
 	keep_first(&ret, mx_share_sweep(port));
+	mx_share_forget_port(port);
 	pthread_mutex_unlock(&port->adapter->lock);
 	return ret;
 }

@@ -51,10 +51,17 @@ int
 mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size)
 {
 	const struct mx_key mapping = {.base = (uintptr_t)addr, .size = size};
+	struct mx_region *region;
 	int ret;
 
 	pthread_mutex_lock(&table->lock);
 	ret = mx_index_insert(&table->mappings, mapping, (void *)user);
+	/* A pool that outlasted an unmapping must not lose its key now when its receivers stop. */
+	LIST_FOREACH(region, &table->regions, link)
+		if (ret == 0 && region->unmapped &&
+		    (uintptr_t)region->mr->addr < mapping.base + size &&
+		    mapping.base < (uintptr_t)region->mr->addr + region->mr->length)
+			region->unmapped = false;
 	pthread_mutex_unlock(&table->lock);
 	if (ret == -ENOSPC)
 		MX_LOG(ERR, "%s: %u pieces of memory are mapped already; map fewer, larger ones",

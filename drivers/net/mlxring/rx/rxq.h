@@ -238,6 +238,7 @@ int mx_share_join(struct mx_port *port, struct mx_rxq *member);
 int mx_share_leave(struct mx_port *port, struct mx_rxq *member);
 /* Destroys the adapter's groups that have no member left. */
 int mx_share_sweep(struct mx_port *port);
+void mx_share_forget_port(struct mx_port *port);
 /* The frames that were waiting for the port's queues when they stopped. Takes the lock itself. */
 uint64_t mx_rx_dropped_at_stop(struct mx_port *port);
 /* For a burst: where the frames of a member that has stopped are counted. */

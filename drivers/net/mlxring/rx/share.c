@@ -12,6 +12,8 @@
 #include "port/port.h"
 #include "rxq.h"
 
+#define CLOSED_PORT UINT16_MAX
+
 /* A queue outside any share group that has to use a shared ring is a group of one. */
 static bool
 are_peers(const struct mx_rxq *a, const struct mx_rxq *b)
@@ -107,6 +109,31 @@ mx_share_remove(struct mx_rxq *member)
 	LIST_REMOVE(member, link);
 }
 
+/* The next port with this id must not inherit the count of the frames that this one has left. */
+void
+mx_share_forget_port(struct mx_port *port)
+{
+	struct mx_rxq *group;
+
+	LIST_FOREACH(group, &port->adapter->groups, link) {
+		struct mx_members *members = group->members;
+
+		for (size_t i = 0; i < RTE_DIM(members->leavers); i++)
+			if (members->leavers[i].port_id == port->data->port_id)
+				members->leavers[i].port_id = CLOSED_PORT;
+		members->by_port[port->data->port_id].dropped = 0;
+	}
+}
+
+static uint64_t *
+count_of(struct mx_members *members, const struct mx_leaver *leaver)
+{
+	static uint64_t nobodys;
+	const uint16_t port_id = __atomic_load_n(&leaver->port_id, __ATOMIC_RELAXED);
+
+	return port_id != CLOSED_PORT ? &members->by_port[port_id].dropped : &nobodys;
+}
+
 uint64_t *
 mx_leaver_count(struct mx_rxq *group, rte_be32_t tag)
 {
@@ -115,7 +142,7 @@ mx_leaver_count(struct mx_rxq *group, rte_be32_t tag)
 
 	for (uint8_t i = next - 1; i != next; i--)
 		if (members->leavers[i].tag == tag)
-			return &members->by_port[members->leavers[i].port_id].dropped;
+			return count_of(members, &members->leavers[i]);
 	return &group->stats.total.errors;
 }
 
@@ -144,7 +171,7 @@ settle_drops(struct mx_adapter *adapter, struct mx_rxq *group)
 		struct mx_leaver *leaver = &members->leavers[i];
 
 		if (leaver->tag != MX_NO_TAG)
-			members->by_port[leaver->port_id].dropped +=
+			*count_of(members, leaver) +=
 				adapter->family->rx_waiting(group, leaver->tag).frames;
 	}
 	LIST_FOREACH(port, &adapter->probed, link) {

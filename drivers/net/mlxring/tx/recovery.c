@@ -38,7 +38,8 @@ mx_txq_find_end(struct mx_port *port, struct mx_txq *txq)
 	if (txq->head.blocks == txq->tail.blocks)
 		return;
 	port->family->tx_poll(txq);
-	if (!txq->end_known && !mx_adapter_is_gone(port->adapter))
+	/* One refused command must not turn the packets that have left into lost ones. */
+	for (int i = 0; i < 2 && !txq->end_known && !mx_adapter_is_gone(port->adapter); i++)
 		port->family->txq_halt(port, txq);
 	/* Without the device's word, every packet since the last good completion counts as lost. */
 	index = port->family->tx_poll(txq);
