@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Received packets that the walk holds on to, even past their port's close, or forwards. */
+
+#include <string.h>
+
+#include "walk.h"
+
+static struct order kept[8];
+static unsigned int count;
+
+void
+keep_or_free(struct rte_mbuf *mbuf, const struct arrival *arrival, struct ring *ring)
+{
+	const struct rxq *rxq = &arrival->port->rxqs[arrival->queue];
+
+	if (count == RTE_DIM(kept) || !one_in(6) || !pool_can_spare(rxq->setup.pool) ||
+	    !pool_can_spare(POOL_SMALL)) {
+		rte_pktmbuf_free(mbuf);
+		return;
+	}
+	kept[count] = (struct order){.packet = arrival->packet, .ready = mbuf};
+	if (arrival->stripped)
+		kept[count].packet.vlan = NO_VLAN;
+	count++;
+	ring->has_lent = true;
+}
+
+bool
+kept_take(struct order *order)
+{
+	uint8_t expected[PACKET_MAX_LEN], copy[PACKET_MAX_LEN];
+	const void *bytes;
+	unsigned int length;
+
+	if (count == 0)
+		return false;
+	*order = kept[--count];
+	length = packet_frame(&order->packet, 0, expected);
+	bytes = rte_pktmbuf_read(order->ready, 0, length, copy);
+	EXPECT(bytes != NULL && memcmp(bytes, expected, length) == 0,
+	       "%s has changed since it was received", packet_text(&order->packet));
+	return true;
+}
+
+void
+kept_free_all(void)
+{
+	struct order order;
+
+	while (kept_take(&order))
+		rte_pktmbuf_free(order.ready);
+}
