@@ -64,7 +64,7 @@ def rewrite(page: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("page", nargs="?", type=Path, help="default: the checkout's own",
-                        default=Path(__file__).resolve().parent.parent / "doc/features.md")
+                        default=Path(__file__).resolve().parent.parent / "doc/guide/features.md")
     try:
         rewrite(parser.parse_args().page)
     except (OSError, ValueError, configparser.Error) as error:

@@ -18,7 +18,7 @@ if not cc.has_header_symbol('infiniband/mlx5dv.h', 'MLX5DV_UMEM_MASK_DMABUF', de
             + 'Install one, or set PKG_CONFIG_PATH to use one.')
 endif
 
-# doc/versions.md says what ran on each.
+# doc/guide/versions.md says what ran on each.
 tested_releases = ['22.11', '24.11', '26.07']
 dpdk_release = '.'.join(dpdk.version().split('.')[0], dpdk.version().split('.')[1])
 release_remedy = 'Set PKG_CONFIG_PATH to use one of @0@.'.format(', '.join(tested_releases))

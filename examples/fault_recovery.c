@@ -2,7 +2,7 @@
 
 /*
  * A verbs receiver that recovers from error completions, and checks against the model that it can
- * account for every frame. Run it under mlxsim --step; see doc/faults.md.
+ * account for every frame. Run it under mlxsim --step; see doc/model/faults.md.
  */
 
 #include <err.h>

@@ -7,7 +7,7 @@ import shlex
 from harness import ROOT
 
 ALL = ["README.md", "CONTRIBUTING.md",
-       *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("doc/*.md"))]
+       *sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("doc/**/*.md"))]
 
 
 def text(page):

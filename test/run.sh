@@ -3,8 +3,8 @@
 # Usage: test/run.sh [--long] [PYTEST_ARGUMENT]...
 #        test/run.sh --hardware IFACE_A IFACE_B [OPTION]...
 # Sets up and builds, then runs every test. Paths in the arguments count from the checkout's top.
-# With --long the stress tests and fuzzers take their large sizes; see doc/testing.md.
-# With --hardware it tests two cabled ports instead; see doc/first-adapter.md.
+# With --long the stress tests and fuzzers take their large sizes; see doc/internals/testing.md.
+# With --hardware it tests two cabled ports instead; see doc/guide/first-adapter.md.
 
 set -euo pipefail
 # shellcheck source=config/common.sh

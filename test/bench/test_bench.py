@@ -13,7 +13,7 @@ import harness
 
 COLUMNS = {"rx", "tx", "total"}
 MBUF_F_EXTERNAL = 1 << 61
-MANUAL = harness.ROOT / "doc/performance-figures.md"
+MANUAL = harness.ROOT / "doc/guide/performance-figures.md"
 PART = re.compile(r"<!-- mlxring-bench: (\w+) -->\n(.*?)<!-- mlxring-bench: end -->", re.DOTALL)
 SECONDARY = ["secondary-pages", "secondary-pools", "secondary-few-pools"]
 CAN_RUN_SECONDARY = os.geteuid() == 0 and harness.have_hugepages()

@@ -8,7 +8,7 @@ import pytest
 import harness
 from testpmd import Testpmd
 
-MANUAL = (harness.ROOT / "doc/memory.md").read_text()
+MANUAL = (harness.ROOT / "doc/guide/memory.md").read_text()
 ROWS = re.findall(r"^\| (mlx[45][^|]*) \| (\d+) \| \d+ KiB \| (\d+) \|", MANUAL, re.MULTILINE)
 assert ROWS
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""doc/hardware.md against the sources and the tests that it names."""
+"""doc/internals/hardware.md against the sources and the tests that it names."""
 
 import collections
 import re
@@ -7,7 +7,7 @@ import re
 from harness import ROOT
 from test_evidence_commands import CONFIGURATIONS
 
-PAGE = (ROOT / "doc/hardware.md").read_text()
+PAGE = (ROOT / "doc/internals/hardware.md").read_text()
 DRIVER = ROOT / "drivers/net/mlxring"
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The feature lists in doc/features/ agree with the manual's tables, and with what ports offer."""
+"""The lists in doc/guide/features/ agree with the manual's tables and with what ports offer."""
 
 import configparser
 import errno
@@ -13,7 +13,7 @@ from puppet import MAC, Puppet, Refused, mbuf
 from steering import (DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, item, mark, rss, to_queue,
                       udp_to)
 
-DOC = harness.ROOT / "doc"
+DOC = harness.ROOT / "doc/guide"
 SCRIPT = harness.ROOT / "config/feature-table.py"
 # Each list's driver, with adapters and devargs. The later ones only add flags to the first.
 COLUMNS = {"mlxring_mlx5": (OURS, [("cx5", "")]),

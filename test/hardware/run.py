@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Runs traffic and feature tests on two ConnectX ports that are cabled to each other, with
-net_mlxring and with DPDK's stock driver, and writes a report. See doc/first-adapter.md."""
+net_mlxring and with DPDK's stock driver, and writes a report. See doc/guide/first-adapter.md."""
 
 import argparse
 import functools

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""doc/install.md, followed by a user without root from a fresh clone.
+"""doc/guide/install.md, followed by a user without root from a fresh clone.
 
 It is one file so that one worker runs it, and the clone is compiled once.
 """
@@ -283,7 +283,7 @@ def test_pmdinfo_shows_the_devargs_of_the_manual(package):
     (params,) = [driver["params"] for driver in drivers if driver["name"] == "net_mlxring"]
     keys = re.findall(r"(\w+)=<\S+>", params)
     assert {"pci", "srq", "alloc_db", "txq_inline_mpw"} < set(keys)
-    manual = "".join(page.read_text() for page in harness.ROOT.glob("doc/*.md"))
+    manual = "".join(page.read_text() for page in harness.ROOT.glob("doc/**/*.md"))
     assert [key for key in keys if f"`{key}" not in manual] == []
     with Testpmd(package, ["--no-pci", *harness.LOAD_MLXRING]) as pmd:
         for key in keys:

@@ -49,7 +49,7 @@ def on_the_model(page):
 
 
 @pytest.mark.parametrize("page, ports", [
-    ("README.md", 1), ("doc/driver.md", 2), ("doc/migrating.md", 1)])
+    ("README.md", 1), ("doc/guide/driver.md", 2), ("doc/guide/migrating.md", 1)])
 def test_testpmd_forwards(page, ports):
     with on_the_model(page) as pmd:
         assert len(re.findall(r"net_mlxring\d +net_mlxring ",
@@ -65,6 +65,6 @@ def test_testpmd_forwards(page, ports):
 
 
 def test_two_ports_share_a_ring():
-    with on_the_model("doc/shared-rx.md") as pmd:
+    with on_the_model("doc/guide/shared-rx.md") as pmd:
         # Each has a CQ and an SQ for sending. Unshared, they would have 8 rings.
         assert "mlxring_rings: 6\n" in pmd.command("show port xstats 1")

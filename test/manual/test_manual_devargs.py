@@ -11,10 +11,10 @@ import pages
 from harness import MLXRING
 from puppet import MAC, Puppet, Refused
 
-KEYS = {pages.spans(row["Key"])[0]: row for row in pages.rows("doc/devargs.md", "Key")}
+KEYS = {pages.spans(row["Key"])[0]: row for row in pages.rows("doc/guide/devargs.md", "Key")}
 DEFAULTS = {key: row["Default"].strip("`") for key, row in KEYS.items()
             if row["Default"].startswith("`")}
-POLICIES = [pages.spans(row["Policy"])[0] for row in pages.rows("doc/memory.md", "Policy")]
+POLICIES = [pages.spans(row["Policy"])[0] for row in pages.rows("doc/guide/memory.md", "Policy")]
 STRIDING = "mprq_en=1,rxqs_min_mprq=1"
 
 
@@ -61,7 +61,7 @@ def test_the_page_has_the_parsers_keys(app):
 
 
 def test_the_stock_drivers_keys_fare_as_the_page_says(app):
-    for row in pages.rows("doc/migrating.md", "Key"):
+    for row in pages.rows("doc/guide/migrating.md", "Key"):
         for key in pages.spans(row["Key"]):
             assert is_known(app, key) == {"Kept": True, "Different": True,
                                           "Refused": False}[row["Here"]], key

@@ -36,7 +36,7 @@ def test_every_page_is_in_the_readmes_tables():
 def test_pages_that_the_sources_name_exist():
     named = {page for folder in ("app", "config", "drivers", "examples", "lib", "test")
              for file in (ROOT / folder).rglob("*") if file.suffix in (".c", ".h", ".py", ".sh")
-             for page in re.findall(r"\bdoc/[\w-]+\.md", file.read_text())}
+             for page in re.findall(r"\bdoc/[\w/-]+\.md", file.read_text())}
     assert named and named <= set(pages.ALL)
 
 
@@ -45,6 +45,7 @@ def test_the_index_has_exactly_the_public_functions():
     for header in ROOT.glob("lib/mlxring/mlxring*.h"):
         code = re.sub(r"/\*.*?\*/|^typedef[^;]*;", "", header.read_text(), flags=re.S | re.M)
         declared |= set(re.findall(r"\b(mlxring_\w+)\(", code))
-        assert f"## `{header.name}`" in pages.text("doc/api.md")
-    assert declared == {name.removesuffix("()") for row in pages.rows("doc/api.md", "Function")
+        assert f"## `{header.name}`" in pages.text("doc/guide/api.md")
+    assert declared == {name.removesuffix("()")
+                        for row in pages.rows("doc/guide/api.md", "Function")
                         for name in pages.spans(row["Function"])}

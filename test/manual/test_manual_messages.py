@@ -17,7 +17,7 @@ import pages
 from harness import MLXRING, ROOT
 from puppet import Puppet
 
-MESSAGES = [message for row in pages.rows("doc/troubleshooting.md", "Message")
+MESSAGES = [message for row in pages.rows("doc/guide/troubleshooting.md", "Message")
             for message in pages.spans(row["Message"])]
 
 

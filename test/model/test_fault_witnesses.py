@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Outside software meets injected faults, and the examples of doc/faults.md run."""
+"""Outside software meets injected faults, and the examples of doc/model/faults.md run."""
 
 import re
 
@@ -78,7 +78,7 @@ def test_net_mlx5_recovers(vector, errors):
 
 
 def test_the_examples_in_the_manual(tmp_path):
-    manual = (harness.ROOT / "doc/faults.md").read_text()
+    manual = (harness.ROOT / "doc/model/faults.md").read_text()
     (tmp_path / "build").symlink_to(harness.BUILD)
     traffic, commands = (harness.run(["sh", "-c", block], cwd=tmp_path).stdout
                          for block in re.findall(r"```sh\n(.*?)```", manual, re.S))

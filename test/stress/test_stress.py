@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The C cases in this folder, under sanitizers. doc/testing.md describes the scenarios."""
+"""The C cases in this folder, under sanitizers. doc/internals/testing.md has the scenarios."""
 
 import pytest
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A seeded random walk over the ethdev API, with traffic in flight. doc/testing.md says what it
- * checks, and test_walk.py how it is run. The case's argument is the adapter's model.
+ * A seeded random walk over the ethdev API, with traffic in flight. doc/internals/testing.md says
+ * what it checks, and test_walk.py how it is run. The case's argument is the adapter's model.
  */
 
 #include <stdlib.h>

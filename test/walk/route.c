@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A naive classifier: the ports and queues that doc/steering.md gives a frame to. */
+/* A naive classifier: the ports and queues that doc/guide/steering.md gives a frame to. */
 
 #include "walk.h"
 

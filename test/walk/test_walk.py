@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The random walk over the ethdev API. doc/testing.md describes it."""
+"""The random walk over the ethdev API. doc/internals/testing.md describes it."""
 
 import collections
 import os

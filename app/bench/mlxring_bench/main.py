@@ -32,7 +32,8 @@ With no case named, runs every case and measures the footprint.
   --list          list the cases
   --mbufs         count the mbufs that private and shared Rx rings hold instead
   --no-count      leave out the instruction counts, and so valgrind
-  --page FILE     also rewrite the figures and chart of a page like doc/performance-figures.md
+  --page FILE     also rewrite the figures and chart of a page like
+                  doc/guide/performance-figures.md
   --pairs N       time N pairs of blocks ({DEFAULT_PAIRS})
   --profiles DIR  keep callgrind's profiles in DIR, for callgrind_annotate
   --scale N       send from N times as many pools or pages in the key look-up cases (1)

@@ -17,7 +17,7 @@ from .text import figure
 
 MARK = "<!-- mlxring-bench: "
 PARTS = "costs", "device", "footprint", "mbufs", "alloc", "machine"
-HINT = "see doc/performance-figures.md"
+HINT = "see doc/guide/performance-figures.md"
 
 
 def compose(path: Path, part: Callable[[str], str]) -> str:

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The /mlxring/ telemetry commands. Their keys are a public interface: see doc/inspect.md. */
+/* The /mlxring/ telemetry commands. Their keys are a public interface: see doc/guide/inspect.md. */
 
 #include <inttypes.h>
 #include <stdarg.h>
