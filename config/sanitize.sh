@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
 # Usage: config/sanitize.sh [asan] [tsan]
-# Builds what test/stress and test/fuzz run, with clang's sanitizers, into build/asan and
+# Builds what test/stress runs, with clang's sanitizers, into build/asan and
 # build/tsan. Run config/setup.sh first: the model and the driver headers come from its build.
 
 set -euo pipefail
@@ -43,8 +43,9 @@ for name in "$@"; do
 	case $name in
 	asan)
 		build_with asan address,undefined 1 "$coverage" \
-			drivers/net/mlxring/librte_net_mlxring.so test/fuzz/{completions,devargs,flow} \
-			test/{driver/driver,memory/memory,puppet/puppet,stress/stress,unit/unit}
+			drivers/net/mlxring/librte_net_mlxring.so test/stress/fuzz/{completions,devargs,flow} \
+			test/driver/{datapath/datapath,memory/memory} \
+			test/{library/heap/heap,stress/stress,support/puppet/puppet}
 		;;
 	tsan) build_with tsan thread 0 "" test/stress/threads ;;
 	*) die "unknown build '$name'; give asan, tsan or nothing" ;;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Settings shared by every suite. The helpers are the other modules in this folder."""
+"""Settings shared by every suite. The helpers are in the package support."""
 
 import fcntl
 import os
@@ -7,10 +7,9 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("c_cases", "forwarder", "harness", "kernel_view", "program",
-                               "puppet", "stock_testpmd", "testpmd", "traffic_runner")
+pytest.register_assert_rewrite("support", "driver.memory.forwarder", "model.stock_testpmd")
 
-import harness  # noqa: E402  (must follow the registration above)
+from support import harness  # noqa: E402  (must follow the registration above)
 
 
 def pytest_configure():

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-executable('driver', files('fixture.c', 'control.c', 'memory.c', 'mlx5_cqes.c', 'receive.c', 'send.c',
-                'share.c'),
-        c_args: '-DALLOW_EXPERIMENTAL_API', dependencies: [test_cases, threads])
+subdir('datapath')
+subdir('info')
+subdir('memory')
+subdir('probe')

@@ -7,10 +7,10 @@ import time
 
 import pytest
 
-import harness
-import interfaces
-from ports import PEER, udp
-from puppet import MAC, Puppet
+from hardware import interfaces
+from support import harness
+from support.ports import PEER, udp
+from support.puppet import MAC, Puppet
 
 PATIENCE = 20  # seconds
 SHORTEST = 60

@@ -5,13 +5,13 @@ import json
 
 import pytest
 
-import harness
-from cable import wait_for
-from kernel_view import needs_admin
-from ports import udp
-from puppet import Puppet
-from steering import GROUP, OTHER, RSS_ALL, Frame, deliver, queues_of
-from test_secondary import processes  # noqa: F401  (a fixture)
+from hardware.cable import wait_for
+from support import harness
+from support.kernel_view import needs_admin
+from support.ports import udp
+from support.puppet import Puppet
+from support.steering import GROUP, OTHER, RSS_ALL, Frame, deliver, queues_of
+from driver.features.test_secondary import processes  # noqa: F401  (a fixture)
 
 only_ours, mlx5 = pytest.mark.only_ours, pytest.mark.family("mlx5")
 FRAMES = [udp(64, seed) for seed in range(40)]

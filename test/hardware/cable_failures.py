@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from cable import wait_for
-from cable_device import FRAMES, STRIDING, mlx5
-from ports import udp
-from puppet import Puppet
+from hardware.cable import wait_for
+from hardware.cable_device import FRAMES, STRIDING, mlx5
+from support.ports import udp
+from support.puppet import Puppet
 
 pytestmark = pytest.mark.only_ours
 provokes = pytest.mark.option("provoke")

@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Those tests of test/features that hold on a cable, with a Cable in place of their Puppet."""
+"""The feature tests that hold on a cable, with a Cable in place of their Puppet."""
 
 import sys
 
 import pytest
 
-import test_filters as filters
-import test_flow as flow
-import test_queues as queues
-import test_rss as rss
-import test_rx_offloads as rx
-import test_scatter as scatter
-import test_tx_offloads as tx
+from driver.features import test_filters as filters
+from driver.features import test_flow as flow
+from driver.features import test_queues as queues
+from driver.features import test_rss as rss
+from driver.features import test_rx_offloads as rx
+from driver.features import test_scatter as scatter
+from driver.features import test_tx_offloads as tx
 
 only_ours, quick = pytest.mark.only_ours, pytest.mark.quick
 mlx4, mlx5 = pytest.mark.family("mlx4"), pytest.mark.family("mlx5")

@@ -5,10 +5,9 @@ import json
 
 import pytest
 
-import harness
-import interfaces
-import traffic_runner
-from ports import udp
+from hardware import interfaces
+from support import harness, traffic_runner
+from support.ports import udp
 
 only_ours, quick = pytest.mark.only_ours, pytest.mark.quick
 RANDOM = {"rx_burst": "random", "tx_burst": "random"}

@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-import harness
+from support import harness
 
 SYSFS = Path(os.environ.get("SYSFS_PATH", "/sys"))  # as in libibverbs
 MTU = 9000

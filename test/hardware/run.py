@@ -12,12 +12,12 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).resolve().parent
-sys.path[1:1] = [str(HERE.parent), str(HERE.parent / "features")]
-pytest.register_assert_rewrite("cable")
+sys.path[0] = str(HERE.parent)
+pytest.register_assert_rewrite("hardware.cable")
 
-import harness  # noqa: E402  (these need the path above)
-import interfaces  # noqa: E402
-from hardware_report import Report  # noqa: E402
+from hardware import interfaces  # noqa: E402  (these need the path above)
+from hardware.report import Report  # noqa: E402
+from support import harness  # noqa: E402
 
 SUITES = ["cable_traffic.py", "cable_features.py", "cable_device.py", "cable_failures.py"]
 FIRST_TEST = "frames_cross_the_cable"
@@ -121,7 +121,7 @@ class Plugin:
 
     @pytest.fixture
     def cable(self, driver):
-        from cable import Cable
+        from hardware.cable import Cable
         return functools.partial(Cable, self.interfaces, driver)
 
 

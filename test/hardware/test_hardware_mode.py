@@ -8,8 +8,7 @@ import sys
 
 import pytest
 
-import harness
-import traffic_runner
+from support import harness, traffic_runner
 
 RUN = [sys.executable, harness.ROOT / "test/hardware/run.py"]
 # Adapter 0 has the address that the tests give to the port under test, which would hide a fault.

@@ -3,8 +3,8 @@
 
 import re
 
-import harness
-from devx_script import EXIT_RULE_BROKEN, Outcome
+from model.devx_script import EXIT_RULE_BROKEN, Outcome
+from support import harness
 
 RESET, INIT, RTR, RTS, ERR = 0, 1, 2, 3, 6
 WQ_RESET, WQ_READY, WQ_ERR = 0, 1, 2
@@ -44,7 +44,7 @@ def rss(fields=0):
 
 
 def command(script):
-    return [harness.built("test/model/cx3"), *script.split()]
+    return [harness.built("test/model/programs/cx3"), *script.split()]
 
 
 def after(line):

@@ -5,7 +5,7 @@ import json
 import re
 import types
 
-import harness
+from support import harness
 
 RST, RDY, ERR = 0, 1, 3
 SENT, RECEIVED, SEND_ERROR, RECEIVE_ERROR = 0x0, 0x2, 0xd, 0xe
@@ -73,7 +73,7 @@ def payload(length):
 
 
 def command(script):
-    return [harness.built("test/model/devx"), *script.split()]
+    return [harness.built("test/model/programs/devx"), *script.split()]
 
 
 class Outcome:

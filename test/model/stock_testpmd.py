@@ -3,8 +3,8 @@
 
 import time
 
-import harness
-from testpmd import Testpmd
+from support import harness
+from support.testpmd import Testpmd
 
 LENGTH = 100
 

@@ -5,10 +5,10 @@ import errno
 
 import pytest
 
-import cx3_script as c
-import devx_script as d
-import test_mlx5_shared as shared
-from test_mlx5_striding import BUFFER, striding
+from model import cx3_script as c
+from model import devx_script as d
+from model import test_mlx5_shared as shared
+from model.test_mlx5_striding import BUFFER, striding
 
 FRAME = d.payload(60)
 COMPRESSING = f"patch rx_cq {d.CQ_COMPRESSION} 1 {d.START}"

@@ -7,10 +7,10 @@ reports, so a wrong count makes a script hang.
 
 import pytest
 
-import cx3_script as c
-import devx_script as d
-import test_mlx5_shared as shared
-import test_mlx5_verbs as verbs
+from model import cx3_script as c
+from model import devx_script as d
+from model import test_mlx5_shared as shared
+from model import test_mlx5_verbs as verbs
 
 OMIT_DATA = 1
 CATASTROPHIC, LAST_WQE = 0x05, 0x13

@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-import cx3_script as c
-import devx_script as d
-import harness
+from model import cx3_script as c
+from model import devx_script as d
+from support import harness
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-import cx3_script as c
-import devx_script as d
-import harness
-import test_mlx5_verbs as verbs
-from puppet import MAC, Puppet
+from model import cx3_script as c
+from model import devx_script as d
+from model import test_mlx5_verbs as verbs
+from support import harness
+from support.puppet import MAC, Puppet
 
 SYNDROMES = [("length", d.LENGTH), ("operation", d.OPERATION), ("protection", d.PROTECTION),
              ("flushed", d.FLUSHED)]

@@ -10,10 +10,10 @@ from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
 
-import cx3_script as c
-import test_mlx4_steering as s
-from cx3_script import FINISH, MAC, POST, START, WHOLE, WQS, run
-from test_mlx5_steering import VECTORS
+from model import cx3_script as c
+from model import test_mlx4_steering as s
+from model.cx3_script import FINISH, MAC, POST, START, WHOLE, WQS, run
+from model.test_mlx5_steering import VECTORS
 
 # As net_mlx4's mlx4_prm.h and mlx4dv.h have them.
 L3, L4 = 1 << 4, 1 << 5

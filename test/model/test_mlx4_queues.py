@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-import cx3_script as c
-from cx3_script import FINISH, OPEN, POST, SEND, SHARED, START, WQS, frame, run, up
-from harness import without
+from model import cx3_script as c
+from model.cx3_script import FINISH, OPEN, POST, SEND, SHARED, START, WQS, frame, run, up
+from support.harness import without
 
 
 def echo(frames, queue="q0"):

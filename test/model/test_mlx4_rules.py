@@ -9,9 +9,9 @@ import subprocess
 
 import pytest
 
-import cx3_script as c
-import harness
-from cx3_script import FINISH, OPEN, POST, SEND, SHARED, START, WQS, WRITE, frame, run, up
+from model import cx3_script as c
+from model.cx3_script import FINISH, OPEN, POST, SEND, SHARED, START, WQS, WRITE, frame, run, up
+from support import harness
 
 TRAPPING = "cx3,trap-doorbells"
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="doorbells trap on x86-64")

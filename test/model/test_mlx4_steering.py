@@ -5,10 +5,10 @@ import errno
 
 import pytest
 
-import cx3_script as c
-from cx3_script import FINISH, MAC, OPEN, OTHER_MAC, POST, START, WHOLE, WQS, run, up
-from test_mlx5_steering import ICMP, TCP, UDP, V6, VECTORS, flip
-from test_mlx5_steering import frame as ip_frame
+from model import cx3_script as c
+from model.cx3_script import FINISH, MAC, OPEN, OTHER_MAC, POST, START, WHOLE, WQS, run, up
+from model.test_mlx5_steering import ICMP, TCP, UDP, V6, VECTORS, flip
+from model.test_mlx5_steering import frame as ip_frame
 
 # Of enum ibv_rx_hash_fields, ibv_flow_attr_type and ibv_flow_spec_type.
 HASH_IPV4, HASH_IPV6, HASH_TCP, HASH_UDP, HASH_INNER = 0x03, 0x0c, 0x30, 0xc0, 1 << 31

@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-import harness
-from stock_testpmd import LENGTH, circulate, stock
+from model.stock_testpmd import LENGTH, circulate, stock
+from support import harness
 
 
 @pytest.mark.parametrize("nic, part, ports, inner", [
@@ -73,7 +73,7 @@ def test_raw_ethernet_bw(nic, size, options, inlined):
     count, mac = 2000, harness.mac_address(0)
     line = (f"raw_ethernet_bw --client --bidirectional --CPU-freq --source_mac {mac} "
             f"--dest_mac {mac} --size {size} --iters {count} --rx-depth {count} {options}")
-    preload = {"LD_PRELOAD": str(harness.built("test/model/libcounters_at_exit.so"))}
+    preload = {"LD_PRELOAD": str(harness.built("test/model/programs/libcounters_at_exit.so"))}
     lines = harness.run_on_model(line.split(), nics=[nic], env=preload).stdout.splitlines()
     counters = json.loads(lines[-1])
     assert any(each.split()[:2] == [str(size), str(count)] for each in lines)

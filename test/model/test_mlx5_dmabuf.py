@@ -6,9 +6,9 @@ import os
 
 import pytest
 
-import devx_script as d
-import harness
-from devx_script import ECHO, FINISH, POST, SEND, run
+from model import devx_script as d
+from model.devx_script import ECHO, FINISH, POST, SEND, run
+from support import harness
 
 PAGE = 4096
 RINGS = 25 * PAGE

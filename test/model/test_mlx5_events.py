@@ -5,10 +5,10 @@ import errno
 
 import pytest
 
-import devx_script as d
-import harness
-from devx_script import START, run
-from puppet import MAC, Puppet
+from model import devx_script as d
+from model.devx_script import START, run
+from support import harness
+from support.puppet import MAC, Puppet
 
 OMIT_DATA = 1
 LISTEN = f"{START} post rq0 16 1024 0 channel {OMIT_DATA} subscribe rx_cq 0 subscribe tx_cq 0"

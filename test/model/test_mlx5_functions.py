@@ -6,9 +6,9 @@ import re
 
 import pytest
 
-import harness
-from devx_script import ECHO, START, payload, run
-from stock_testpmd import circulate, stock
+from model.devx_script import ECHO, START, payload, run
+from model.stock_testpmd import circulate, stock
+from support import harness
 
 UPLINK, NO_VPORT = 0xffff, -1
 

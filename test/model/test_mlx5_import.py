@@ -5,7 +5,7 @@ import errno
 
 import pytest
 
-import devx_script as d
+from model import devx_script as d
 
 DEVICE_FATAL, WQ_FATAL = 8, 19
 CLOSE = "destroy context"

@@ -10,8 +10,8 @@ from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Dot1AD, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
 
-import devx_script as d
-from devx_script import CREATE, FINISH, POST, START, run
+from model import devx_script as d
+from model.devx_script import CREATE, FINISH, POST, START, run
 
 ETHER = Ether(dst="02:00:00:00:00:10", src="02:00:00:00:00:20")
 DATA = bytes(range(250))

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-import devx_script as d
-import harness
-from devx_script import ECHO, FINISH, POST, SEND, START, payload, run
+from model import devx_script as d
+from model.devx_script import ECHO, FINISH, POST, SEND, START, payload, run
+from support import harness
 
 COMPRESSING = f"patch rx_cq {d.CQ_COMPRESSION} 1 {START}"
 

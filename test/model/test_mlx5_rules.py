@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-import devx_script as d
-import harness
-from devx_script import CREATE, ECHO, FINISH, POST, READY, SEND, START, run
+from model import devx_script as d
+from model.devx_script import CREATE, ECHO, FINISH, POST, READY, SEND, START, run
+from support import harness
 
 BAD_PARAMETER, BAD_RESOURCE, BAD_STATE = 3, 5, 9
 SEND_SPACE = 0x8000

@@ -5,8 +5,8 @@ import errno
 
 import pytest
 
-import devx_script as d
-from devx_script import CREATE, MACS, READY, RULES, run
+from model import devx_script as d
+from model.devx_script import CREATE, MACS, READY, RULES, run
 
 KINDS = ["cyclic", "list"]
 SIZE = 128

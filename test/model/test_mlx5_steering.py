@@ -11,8 +11,8 @@ from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
 
-import devx_script as d
-from devx_script import FINISH, READY, START, run
+from model import devx_script as d
+from model.devx_script import FINISH, READY, START, run
 
 ICMP, TCP, UDP = 1, 6, 17
 L2_OK, L3_OK, L4_OK = 1, 2, 4

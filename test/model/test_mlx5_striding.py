@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-import devx_script as d
-import harness
-from devx_script import CREATE, FINISH, START, payload, run
-from puppet import MAC, Puppet
+from model import devx_script as d
+from model.devx_script import CREATE, FINISH, START, payload, run
+from support import harness
+from support.puppet import MAC, Puppet
 
 FILLER = 1 << 31
 STRIDE_COUNT, TWO_BYTE_SHIFT, STRIDE_BYTES = "0x3b4 4", "0x3b8 1", "0x3bd 3"

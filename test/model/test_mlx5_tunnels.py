@@ -5,11 +5,12 @@ import pytest
 from scapy.layers.inet import TCP, UDP
 from scapy.layers.vxlan import VXLAN
 
-import devx_script as d
-import harness
-from devx_script import FINISH, POST, START, run
-from puppet import Puppet
-from tunnels import BAD, CHECKSUMS, ETHER, GTP, IP_IN_IP, MSS, OTHER_VXLAN, Frame, geneve, udp
+from model import devx_script as d
+from model.devx_script import FINISH, POST, START, run
+from support import harness
+from support.puppet import Puppet
+from support.tunnels import (BAD, CHECKSUMS, ETHER, GTP, IP_IN_IP, MSS, OTHER_VXLAN, Frame, geneve,
+                             udp)
 
 TUNNEL_TSO = {"UDP_TNL_TSO", "IP_TNL_TSO", "GENEVE_TNL_TSO"}
 INNER_L3, INNER_L4, L3 = 0x10, 0x20, 0x40

@@ -5,7 +5,7 @@ import errno
 
 import pytest
 
-from devx_script import ECHO, START, payload, run
+from model.devx_script import ECHO, START, payload, run
 
 EVERY_SIZE = 2 ** 64 - 4096
 LOCAL_WRITE, REMOTE_ATOMIC, HUGETLB, RELAXED_ORDERING = 1, 1 << 3, 1 << 7, 1 << 20

@@ -7,8 +7,8 @@ import zlib
 
 import pytest
 
-import harness
-from devx_script import MACS, RULES, run
+from model.devx_script import MACS, RULES, run
+from support import harness
 
 RESET, INIT, RTR, RTS, SQE, ERROR = 0, 1, 2, 3, 5, 6
 WQ_READY, WQ_ERROR = 1, 2

@@ -3,8 +3,8 @@
 
 import pytest
 
-import harness
-from stock_testpmd import circulate, stock
+from model.stock_testpmd import circulate, stock
+from support import harness
 
 
 # net_mlx5 22.11 asks for compression without reading the capability. With dv_flow_en=0 it

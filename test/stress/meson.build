@@ -18,7 +18,7 @@ inside_driver = declare_dependency(
         dependencies: [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, threads])
 
 stress_rig = declare_dependency(
-        link_with: static_library('stress_rig', files('../driver/fixture.c', 'ledger.c', 'rig.c'),
+        link_with: static_library('stress_rig', files('ledger.c', 'rig.c'),
                 include_directories: '../../lib/mlxring', dependencies: test_support,
                 build_by_default: false),
         dependencies: [inside_driver, test_cases])
@@ -27,3 +27,6 @@ executable('stress',
         files('calls.c', 'errors.c', 'poisoning.c', 'sending.c', 'shortage.c', 'wrap.c'),
         dependencies: stress_rig, build_by_default: false)
 executable('threads', files('threads.c'), dependencies: stress_rig, build_by_default: false)
+
+subdir('fuzz')
+subdir('walk')

@@ -9,7 +9,7 @@
 #ifndef STRESS_RIG_H
 #define STRESS_RIG_H
 
-#include "driver/fixture.h"
+#include "support/fixture.h"
 
 #define RIG_MAX_BURST 128u
 #define RIG_MAX_LENGTH (RTE_ETHER_MTU + RTE_ETHER_HDR_LEN)

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-import harness
+from support import harness
 
 LONG = os.environ.get("MLXRING_LONG") == "1"
 # The share of its full size that the long form runs.

@@ -6,11 +6,10 @@ import tempfile
 
 import pytest
 
-import c_cases
-import harness
-import sanitized
-from kernel_view import needs_admin
-from sanitized import size
+from stress import sanitized
+from stress.sanitized import size
+from support import c_cases, harness
+from support.kernel_view import needs_admin
 
 families = pytest.mark.parametrize("nic", ["cx5", "cx3"])
 
@@ -31,15 +30,14 @@ def borrow(monkeypatch):
     monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
 
     def module(folder, name):
-        monkeypatch.syspath_prepend(harness.ROOT / "test" / folder)
-        return importlib.import_module(name)
+        return importlib.import_module(f"driver.{folder}.{name}")
     return module
 
 
-@pytest.mark.parametrize("name", c_cases.names("unit/first_fit.c"))
+@pytest.mark.parametrize("name", c_cases.names("library/heap/first_fit.c"))
 def test_s1_first_fit(name):
     for run in range(round(size(1, 67))):
-        c_cases.run("unit/unit", name, str(int(sanitized.SEED) + run),
+        c_cases.run("library/heap/heap", name, str(int(sanitized.SEED) + run),
                     eal=harness.eal_args(huge=False))
 
 
@@ -47,7 +45,7 @@ def test_s1_first_fit(name):
     "bad_requests_are_refused", "only_a_live_handle_frees",
     pytest.param("usual_segment_costs_one_hugepage", marks=pytest.mark.hugepages)])
 def test_s1_edges(name):
-    c_cases.run("unit/unit", name)
+    c_cases.run("library/heap/heap", name)
 
 
 def test_free_chunks_and_slack_are_poisoned():
@@ -58,7 +56,7 @@ def test_free_chunks_and_slack_are_poisoned():
     ("one_member", "cx3", "srq=list", "reversed"), ("two_members", "cx5", "srq=list", "in-order"),
     ("eight_members", "cx5", "srq=cyclic", "random")])
 def test_s5_members(name, nic, ring, order, borrow):
-    borrow("driver", "test_driver_cases").run(name, ring, nics=[nic], srq_order=order)
+    borrow("datapath", "test_datapath").run(name, ring, nics=[nic], srq_order=order)
 
 
 @pytest.mark.parametrize("name", [
@@ -67,14 +65,14 @@ def test_s5_members(name, nic, ring, order, borrow):
 @pytest.mark.parametrize("nic, ring",
                          [("cx5", "srq=cyclic"), ("cx5", "srq=list"), ("cx3", "srq=list")])
 def test_s5_awkward_members(name, nic, ring, borrow):
-    borrow("driver", "test_driver_cases").run(name, ring, nics=[nic], compress="off")
+    borrow("datapath", "test_datapath").run(name, ring, nics=[nic], compress="off")
 
 
 @pytest.mark.parametrize("name", [
     "a_block_may_wrap_around_the_ring", "a_block_of_errors_is_dropped"])
 @pytest.mark.parametrize("devargs", ["rx_vec_en=0", "rx_vec_en=1"])
 def test_s7_compressed_blocks(name, devargs, borrow):
-    borrow("driver", "test_driver_cases").run(name, devargs, compress="off")
+    borrow("datapath", "test_datapath").run(name, devargs, compress="off")
 
 
 @sanitized.long_only
@@ -95,8 +93,8 @@ def test_s7_strides(name, arguments, borrow):
 
 @families
 def test_s8_chains_leave_from_every_slot(nic, borrow):
-    borrow("driver", "test_driver_cases").run("chains_of_every_length_leave_from_every_slot",
-                                              nics=[nic])
+    borrow("datapath", "test_datapath").run("chains_of_every_length_leave_from_every_slot",
+                                            nics=[nic])
 
 
 @pytest.mark.hugepages
@@ -114,7 +112,7 @@ def test_s11_secondary(name, arguments, borrow):
 
 
 @families
-@pytest.mark.parametrize("name", c_cases.names("memory/external.c"))
+@pytest.mark.parametrize("name", c_cases.names("driver/memory/external.c"))
 def test_s12_memory_mapped_again(name, nic, borrow):
     for _ in range(round(size(1, 56))):
         borrow("memory", "test_memory_cases").test_external_memory(name, nic)

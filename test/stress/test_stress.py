@@ -3,10 +3,9 @@
 
 import pytest
 
-import harness
-import private_hugetlbfs
-from kernel_view import needs_admin
-from sanitized import LONG, long_only, run_case, size
+from stress.sanitized import LONG, long_only, run_case, size
+from support import harness, private_hugetlbfs
+from support.kernel_view import needs_admin
 
 # Ways to receive and to send: an adapter, and the case's argument.
 PLAIN = [("cx5", ""), ("cx3", "")]

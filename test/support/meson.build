@@ -8,7 +8,11 @@ test_support = declare_dependency(link_with: test_support_lib, include_directori
 
 executable('selftest', files('selftest.c'), dependencies: test_support)
 
-# Supplies main().
+# Supplies main(), and the fixture of a started port.
 test_cases = declare_dependency(
-        link_with: static_library('test_cases', files('cases.c'), dependencies: dpdk),
+        link_with: static_library('test_cases', files('cases.c', 'fixture.c'),
+                dependencies: test_support),
         dependencies: test_support)
+
+subdir('puppet')
+subdir('traffic')

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""net_mlxring, as a DPDK application meets it on the model."""

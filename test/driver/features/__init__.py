@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Each ethdev feature, on this driver and on the stock ones."""

@@ -1,0 +1,206 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The lists in doc/guide/features/ agree with the manual's tables and with what ports offer."""
+
+import configparser
+import errno
+import shutil
+
+import pytest
+
+from support import harness
+from support.ports import OURS, STOCK, udp
+from support.puppet import MAC, Puppet, Refused, mbuf
+from support.steering import (DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, item, mark, rss,
+                              to_queue, udp_to)
+
+DOC = harness.ROOT / "doc/guide"
+SCRIPT = harness.ROOT / "config/feature-table.py"
+# Each list's driver, with adapters and devargs. The later ones only add flags to the first.
+COLUMNS = {"mlxring_mlx5": (OURS, [("cx5", "")]),
+           "net_mlx5": (STOCK, [("cx5", "rx_vec_en=0")]),  # Its vector path stops no queue.
+           "mlxring_mlx4": (OURS, [("cx3pro", ""), ("cx3", "srq=list")]),
+           "net_mlx4": (STOCK, [("cx3pro", "")])}
+QUEUES = 2
+LSC_FLAG, RMV_FLAG = 1 << 1, 1 << 3  # RTE_ETH_DEV_INTR_*
+
+# The offloads and capabilities of rte_eth_dev_info_get() that make up a feature.
+FLAGS = {
+    "Fast mbuf free": "tx.MBUF_FAST_FREE",
+    "Runtime Rx queue setup": "RUNTIME_RX_QUEUE_SETUP",
+    "Runtime Tx queue setup": "RUNTIME_TX_QUEUE_SETUP",
+    "Shared Rx queue": "RXQ_SHARE",
+    "Buffer split on Rx": "rx.BUFFER_SPLIT",
+    "Scattered Rx": "rx.SCATTER",
+    "TSO": "tx.TCP_TSO",
+    "RSS hash": "rx.RSS_HASH",
+    "VLAN filter": "rx.VLAN_FILTER",
+    "CRC offload": "rx.KEEP_CRC",
+    "VLAN offload": "rx.VLAN_STRIP tx.VLAN_INSERT",
+    "L3 checksum offload": "rx.IPV4_CKSUM tx.IPV4_CKSUM",
+    "L4 checksum offload": "rx.TCP_CKSUM rx.UDP_CKSUM tx.TCP_CKSUM tx.UDP_CKSUM",
+    "Timestamp offload": "rx.TIMESTAMP",
+    "Inner L3 checksum": "tx.OUTER_IPV4_CKSUM tx.IPV4_CKSUM",
+    "Inner L4 checksum": "tx.OUTER_IPV4_CKSUM tx.TCP_CKSUM tx.UDP_CKSUM",
+    "Multi-segment Tx": "tx.MULTI_SEGS",
+    "VXLAN and GRE TSO": "tx.VXLAN_TNL_TSO tx.GRE_TNL_TSO",
+    "Geneve TSO": "tx.GENEVE_TNL_TSO",
+    "TSO in any UDP or IP tunnel": "tx.UDP_TNL_TSO tx.IP_TNL_TSO",
+    "Rules kept over a restart": "FLOW_RULE_KEEP",
+}
+
+# A port does not tell these, and the model has no LRO. All but LRO have tests of their own.
+UNTOLD = {"LRO", "SR-IOV", "Multiprocess aware", "Striding RQ", "Recovery of a queue in error"}
+
+
+def takes(op, **request):
+    """A check that the port accepts a call."""
+    return lambda app: app.call(op, **request) is not None
+
+
+def takes_rule(pattern, *actions):
+    return takes("flow_validate", pattern=pattern, actions=list(actions or [to_queue(1)]))
+
+
+def restarts_a_queue(app):
+    return app.rx_stop(queue=1) == app.rx_start(queue=1) == 0
+
+
+def updates_the_rss_table(app):
+    size = app.info()["reta_size"]
+    return size > 0 and app.set_reta(table=[0] * size) == 0
+
+
+def reports_packet_types(app):
+    app.inject([udp()])
+    (packet,) = [packet for queue in range(QUEUES) for packet in app.receive(queue=queue)]
+    return "L4_UDP" in packet.type
+
+
+def counts_missed_frames(app):
+    app.inject([udp()] * 100)
+    return app.stats()["imissed"] > 0
+
+
+def prepare_refuses_an_unknown_offload(app):
+    try:
+        app.send([mbuf(udp(), flags=["IPV4", "SCTP_CKSUM"])], prepare=True)
+    except Refused:
+        return True
+    return False
+
+
+OWN_IPV4 = [item("ETH", dst=MAC), item("IPV4")]
+IN_VXLAN = [*OWN_IPV4, item("UDP"), item("VXLAN", vni=5)]
+# The other features, by what a started port answers. ENOTSUP means no.
+CALLS = {
+    "Speed capabilities": lambda app: app.info()["speed_capa"] != 0,
+    "Link status": lambda app: app.link()["up"],
+    "Link status event": lambda app: app.info()["dev_flags"] & LSC_FLAG,
+    "Removal event": lambda app: app.info()["dev_flags"] & RMV_FLAG,
+    "Rx interrupt": takes("rx_arm"),
+    "Free Tx mbuf on demand": takes("tx_cleanup"),
+    "Queue start/stop": restarts_a_queue,
+    "Burst mode info": lambda app: app.rx_info()["mode"] and app.tx_info()["mode"],
+    "Power mgmt address monitor": takes("monitor"),
+    "MTU update": takes("set_mtu", mtu=1400),
+    "Promiscuous mode": takes("promiscuous"),
+    "Allmulticast mode": takes("all_multicast"),
+    "Unicast MAC filter": takes("add_mac", mac=OTHER),
+    "Multicast MAC filter": takes("set_multicast", macs=[GROUP]),
+    "RSS key update": takes("set_rss", key=MICROSOFT_KEY, types=RSS_ALL),
+    "RSS reta update": updates_the_rss_table,
+    "Inner RSS": takes_rule(IN_VXLAN, rss(range(QUEUES), level=2, types=RSS_ALL)),
+    "Flow control": takes("flow_ctrl"),
+    "Packet type parsing": reports_packet_types,
+    "Rx descriptor status": takes("rx_status"),
+    "Tx descriptor status": takes("tx_status"),
+    "Basic stats": takes("stats"),
+    "Extended stats": lambda app: "rx_phy_packets" in app.xstats(),
+    "Stats per queue": lambda app: "rx_q1_packets" in app.xstats(),
+    "FW version": takes("firmware"),
+    "Tx preparation": prepare_refuses_an_unknown_offload,
+    "Rx queue count": takes("rx_count"),
+    "Count of missed frames": counts_missed_frames,
+    "rte_flow isolation": lambda app: app.stop() == app.flow_isolate() == 0,
+    "eth": takes_rule(OWN_IPV4[:1]),
+    "gre": takes_rule([*OWN_IPV4, item("GRE")]),
+    "ipv4": takes_rule(OWN_IPV4),
+    "ipv6": takes_rule([OWN_IPV4[0], item("IPV6")]),
+    "tcp": takes_rule([*OWN_IPV4, item("TCP", dport=1)]),
+    "udp": takes_rule(udp_to(1)),
+    "vlan": takes_rule([OWN_IPV4[0], item("VLAN", tci=(7, 0xfff))]),
+    "vxlan": takes_rule(IN_VXLAN),
+    "drop": takes_rule(udp_to(1), DROP),
+    "flag": takes_rule(udp_to(1), FLAG, to_queue(1)),
+    "mark": takes_rule(udp_to(1), mark(1), to_queue(1)),
+    "queue": takes_rule(udp_to(1), to_queue(1)),
+    "rss": takes_rule(udp_to(1), rss(range(QUEUES))),
+}
+
+
+def listed(name):
+    parser = configparser.ConfigParser()
+    parser.optionxform = str
+    parser.read_string((DOC / f"features/{name}.ini").read_text())
+    return {feature for section in parser.values() for feature in section}
+
+
+def answer(check, app):
+    try:
+        return check(app)
+    except Refused as error:
+        assert error.errno == errno.ENOTSUP
+        return False
+
+
+def answered(driver, nic, devargs):
+    with Puppet(driver, nic, devargs=devargs) as app:
+        app.run(rx_queues=QUEUES, rss_types=RSS_ALL, rx_interrupts=True, rx={"descs": 64})
+        # Isolation stops the port, so it goes last.
+        order = sorted(CALLS, key="rte_flow isolation".__eq__)
+        return {name for name in order if answer(CALLS[name], app)}
+
+
+def advertised(driver, nic, devargs):
+    with Puppet(driver, nic, devargs=devargs) as app:
+        info = app.info()
+    return {*info["capabilities"],
+            *(f"{side}.{flag}" for side in ("rx", "tx") for flag in info[f"{side}_offloads"])}
+
+
+def test_each_row_has_a_check():
+    assert listed("default") == {*FLAGS, *CALLS, *UNTOLD}
+
+
+@pytest.mark.parametrize("column", COLUMNS)
+def test_the_list_has_exactly_what_ports_offer(column):
+    driver, setups = COLUMNS[column]
+    flags = {flag for setup in setups for flag in advertised(driver, *setup)}
+    flagged = {name for name, needed in FLAGS.items() if flags >= set(needed.split())}
+    assert flagged | answered(driver, *setups[0]) == listed(column) - UNTOLD
+    if driver is OURS:
+        assert flags == {flag for name in flagged for flag in FLAGS[name].split()}
+
+
+@pytest.fixture
+def page(tmp_path):
+    shutil.copytree(DOC / "features", tmp_path / "features")
+    return tmp_path / shutil.copy(DOC / "features.md", tmp_path)
+
+
+def test_the_page_is_made_from_the_lists(page):
+    current = page.read_text()
+    page.write_text(current.replace("| ✓ |", "| |"))
+    harness.run([SCRIPT, page])
+    assert "| ✓ |" in current and page.read_text() == current, f"run {SCRIPT}"
+
+
+@pytest.mark.parametrize("line, message", [("jmup = Y", "default.ini has no 'jmup'"),
+                                           ("mark = yes", "'mark' is 'yes'; give Y or P"),
+                                           ("drop = Y", "'drop' in section")])
+def test_a_wrong_line_is_named_and_the_page_kept(page, line, message):
+    with open(page.parent / "features/net_mlx4.ini", "a") as file:
+        print(line, file=file)
+    result = harness.run([SCRIPT, page], check=False)
+    assert result.returncode == 1 and "net_mlx4.ini" in result.stderr and message in result.stderr
+    assert page.read_text() == (DOC / "features.md").read_text()

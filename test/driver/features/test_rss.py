@@ -1,0 +1,216 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The hash and the table that spread a port's frames."""
+
+import dataclasses
+import errno
+import socket
+
+import pytest
+from scapy.layers.inet6 import IPv6ExtHdrFragment
+from scapy.layers.l2 import GRE
+from scapy.layers.vxlan import VXLAN
+
+from support import harness
+from support.ports import OURS, STOCK, ether, on, ours_on
+from support.puppet import Puppet
+from support.steering import (DEFAULT_KEY, MICROSOFT_KEY, RSS_ALL, RSS_IP, RSS_IPV4, RSS_UDP, Frame,
+                              deliver, item, mixture, rss, to_queue)
+
+
+def check_spread(app, queues, table, types, key=DEFAULT_KEY, swapped=False):
+    frames = mixture()
+    for frame, (queue, packet) in zip(frames, deliver(app, frames, queues)):
+        expected = frame.hash(types, key)
+        assert queue == table[(expected or 0) % len(table)]
+        if expected is not None:
+            assert "RSS_HASH" in packet.flags
+            assert (socket.ntohl(packet.hash) if swapped else packet.hash) == expected
+
+
+@pytest.mark.parametrize("frame, by_address, by_port", [
+    (Frame(src="66.9.149.187", dst="161.142.100.80", sport=2794, dport=1766),
+     0x323e8fc2, 0x51ccc178),
+    (Frame(src="3ffe:2501:200:1fff::7", dst="3ffe:2501:200:3::1", sport=2794, dport=1766),
+     0x2cc18cd5, 0x40207d3d)])
+def test_the_reference_hash_gives_microsofts_vectors(frame, by_address, by_port):
+    assert frame.hash(RSS_IP, MICROSOFT_KEY) == by_address
+    assert frame.hash(RSS_ALL, MICROSOFT_KEY) == by_port
+
+
+@on("cx5", "cx3")
+@pytest.mark.parametrize("queues", [3, 4])
+def test_any_number_of_queues(driver, nic, queues):
+    """ConnectX-3 reaches a power of two of them. net_mlx4 leaves the hash big-endian."""
+    table = {"cx5": [index % queues for index in range(512)], "cx3": range(queues & 6)}[nic]
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=queues, rss_types=RSS_ALL)
+        check_spread(app, queues, table, RSS_ALL, swapped=(driver, nic) == (STOCK, "cx3"))
+
+
+@on("cx5")
+def test_the_hash_changes_and_survives_a_restart(driver, nic):
+    """net_mlx5 applies it only at the next start."""
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=4, rss_types=RSS_IPV4)
+        for types, key in [(RSS_ALL, MICROSOFT_KEY), (RSS_UDP, None), (RSS_IP, DEFAULT_KEY)]:
+            app.set_rss(types=types, key=key)
+            key = key or MICROSOFT_KEY
+            assert app.get_rss() == {"types": types, "key": key.hex()}
+            if driver is OURS:
+                check_spread(app, 4, range(4), types, key)
+            app.stop()
+            app.start()
+            check_spread(app, 4, range(4), types, key)
+        assert app.refusal("set_rss", types=RSS_ALL, key=bytes(39)) == errno.EINVAL
+
+
+@ours_on("cx5")
+def test_the_hash_flag_follows_the_types(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rss_types=RSS_ALL)
+        for types in (RSS_UDP, 0, RSS_IPV4):
+            app.set_rss(types=types)
+            frames = mixture(1)
+            assert ["RSS_HASH" in packet.flags for _, packet in deliver(app, frames)] == [
+                frame.hash(types) is not None for frame in frames]
+
+
+def fragments_of(frame):
+    """The first and a later fragment, each with what looks like the frame's ports."""
+    whole = frame.ip()
+    for offset in (0, 100):
+        head = whole.copy()
+        head.remove_payload()
+        if frame.version == 4:
+            head.flags, head.frag = "MF", offset
+        else:
+            head.nh = 44
+            head /= IPv6ExtHdrFragment(nh=frame.protocol, m=1, offset=offset)
+        yield ether() / head / bytes(whole.payload)
+
+
+def check_fragments(app, queues, types):
+    """A fragment is hashed like a packet without ports, so all of a datagram share a queue."""
+    cases = [(dataclasses.replace(frame, l4=None).hash(types), fragment)
+             for frame in mixture(2) if frame.src and frame.l4 for fragment in fragments_of(frame)]
+    arrivals = deliver(app, [fragment for _, fragment in cases], 4)
+    assert [(queue, packet.hash if "RSS_HASH" in packet.flags else None)
+            for queue, packet in arrivals] == [
+        (queues[(hashed or 0) % len(queues)], hashed) for hashed, _ in cases]
+
+
+@ours_on("cx5", "cx3")
+@pytest.mark.parametrize("types", [RSS_UDP, RSS_ALL & ~RSS_IP, RSS_ALL])
+def test_fragments_are_hashed_only_by_the_ip_types(driver, nic, types):
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=4, rss_types=types)
+        check_fragments(app, range(4), app.get_rss()["types"])
+
+
+@pytest.mark.parametrize("types", [RSS_ALL & ~RSS_IP, RSS_ALL])
+@pytest.mark.parametrize("patterns", [
+    [[item("ETH")]],
+    [[item(ip), item(l4)] for ip in ("IPV4", "IPV6") for l4 in ("TCP", "UDP")]])
+def test_a_rule_keeps_its_fragments_and_hashes_them_alike(types, patterns):
+    with Puppet(OURS, "cx5") as app:
+        app.run(rx_queues=4)
+        for pattern in patterns:
+            app.flow_create(pattern=pattern, actions=[rss([2, 3], types=types)])
+        check_fragments(app, [2, 3], types)
+
+
+@on("cx5")
+def test_the_table_changes_live_and_survives_a_restart(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=4, rss_types=RSS_ALL)
+        assert app.get_reta() == [0, 1, 2, 3]
+        for table in ([3, 3, 0, 1], [index * index % 7 % 4 for index in range(128)]):
+            app.set_reta(table=table)
+            assert app.get_reta() == table
+            check_spread(app, 4, table, RSS_ALL)
+        app.set_reta(table=[None, 3] * 64)
+        table[1::2] = [3] * 64
+        app.stop()
+        app.start()
+        assert app.get_reta() == table
+        check_spread(app, 4, table, RSS_ALL)
+
+
+@ours_on("cx5")
+def test_a_bad_table_changes_nothing_and_configuring_resets_it(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=2, rss_types=RSS_ALL)
+        app.set_reta(table=[1, 0])
+        for table in ([0] * 3, [0] * 1024, [0, 2]):
+            assert app.refusal("set_reta", table=table) == errno.EINVAL
+        check_spread(app, 2, [1, 0], RSS_ALL)
+        app.stop()
+        app.run(rx_queues=2, rss_types=RSS_ALL)
+        check_spread(app, 2, [0, 1], RSS_ALL)
+
+
+@on("cx3")
+def test_connectx3_has_a_fixed_hash_and_table(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=2, rss_types=RSS_ALL)
+        assert app.refusal("set_rss", types=RSS_IP) == errno.ENOTSUP
+        assert app.refusal("set_reta", table=[1, 0]) == errno.ENOTSUP
+
+
+def test_a_started_member_of_a_group_keeps_its_types():
+    with Puppet(OURS, "cx5", devices=harness.mlxring_members(2)) as app:
+        for port in (0, 1):
+            app.run(port=port, rss_types=RSS_IP, rx={"share_group": 1})
+        assert app.refusal("set_rss", types=RSS_ALL) == errno.EBUSY
+        app.set_rss(types=RSS_IP, key=MICROSOFT_KEY)
+        check_spread(app, 1, [0], RSS_IP, MICROSOFT_KEY)
+        for port in (0, 1):
+            app.stop(port=port)
+            app.set_rss(port=port, types=RSS_ALL)
+        for port in (0, 1):
+            app.start(port=port)
+        check_spread(app, 1, [0], RSS_ALL, MICROSOFT_KEY)
+
+
+def in_vxlan(frame, vni=7):
+    outer = Frame(dport=4789).ip()
+    outer["UDP"].remove_payload()
+    return ether() / outer / VXLAN(flags=8, vni=vni) / bytes(frame)
+
+
+def in_gre(frame):
+    outer = Frame(l4=None).ip()
+    outer.remove_payload()
+    outer.proto = 47
+    return ether() / outer / GRE() / frame.ip()
+
+
+@on("cx5")
+@pytest.mark.parametrize("wrap, tunnel", [
+    (in_vxlan, [item("UDP"), item("VXLAN", vni=7)]), (in_gre, [item("GRE")])], ids=["vxlan", "gre"])
+def test_level_2_hashes_the_inner_headers(driver, nic, wrap, tunnel):
+    frames = mixture()[1:]
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=5)
+        app.flow_create(pattern=[item("ETH"), item("IPV4"), *tunnel],
+                        actions=[rss([1, 2, 3, 4], level=2, types=RSS_ALL)])
+        arrivals = deliver(app, [*map(wrap, frames), in_vxlan(Frame(), vni=8), Frame()], 5)
+        assert [(queue, packet.hash) for queue, packet in arrivals[:-2]] == [
+            (1 + frame.hash(RSS_ALL) % 4, frame.hash(RSS_ALL)) for frame in frames]
+        if driver is OURS:
+            assert [queue for queue, _ in arrivals[-2:]] == [0, 0]
+
+
+@on("cx5")
+def test_a_tunnel_rule_reports_inner_types_and_checksums(driver, nic):
+    inner = bytes(Frame(l4="tcp"))
+    good, bad = in_vxlan(inner), in_vxlan(inner[:-1] + b"\1")
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=2, rx_offloads=["IPV4_CKSUM", "UDP_CKSUM", "TCP_CKSUM"])
+        app.flow_create(pattern=[item("ETH"), item("IPV4"), item("UDP"), item("VXLAN")],
+                        actions=[to_queue(1)])
+        arrivals = deliver(app, [good, bad], 2)
+        assert [queue for queue, _ in arrivals] == [1, 1]
+        assert ["L4_CKSUM_GOOD" in packet.flags for _, packet in arrivals] == [True, False]
+        for _, packet in arrivals:
+            assert packet.type >= {"INNER_L3_IPV4_EXT_UNKNOWN", "INNER_L4_TCP"}

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""EAL's memory options, the allocation policies, and memory that runs out."""

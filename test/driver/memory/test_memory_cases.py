@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The C cases in this folder, on the stepped model."""
+
+import re
+
+import pytest
+
+from driver.memory.forwarder import check_fallbacks, families
+from support import c_cases, harness
+
+EXIT_RULE_BROKEN = 70
+NEEDED = r"cannot reserve \d+ KiB of ring memory on socket 0 .*"
+
+hugepages = pytest.mark.hugepages
+
+
+def run(name, nic, memory=None, devargs=""):
+    """Returns what the driver and the library logged."""
+    log = c_cases.run("driver/memory/memory", name, devargs, eal=harness.eal_args(memory=memory),
+                      nics=[nic], step=True)
+    return [line for line in log.splitlines() if line.startswith(("net_mlxring:", "mlxring:"))]
+
+
+@families
+@pytest.mark.parametrize("name", c_cases.names("driver/memory/external.c"))
+def test_external_memory(name, nic):
+    assert not [line for line in run(name, nic) if "heap" not in name or harness.have_hugepages()]
+
+
+@families
+def test_an_external_heap_needs_a_mapping_where_eal_has_no_events(nic):
+    log = run("an_external_heap_is_added_again_at_one_address", nic,
+              ["--no-huge", "--no-shconf", "-m", "64"])
+    assert "which an external heap needs too" in log[0]
+
+
+@hugepages
+@families
+@pytest.mark.parametrize("options", ["", "--single-file-segments", "--match-allocations"])
+def test_the_model_catches_a_key_that_outlives_its_eal_pages(nic, options):
+    name = "a_key_outlives_its_eal_pages"
+    eal = harness.eal_args(memory=["--in-memory", *options.split()])
+    result = harness.run_on_model([harness.built("test/driver/memory/memory"), *eal, "--no-pci",
+                                   "--", name], check=False, nics=[nic], step=True)
+    assert f"{name} passed" in result.stdout
+    assert re.findall(r"rule broken: ([a-z-]+)", result.stderr) == ["stale-registration"]
+    assert result.returncode == EXIT_RULE_BROKEN
+
+
+@families
+@pytest.mark.parametrize("options, option", [
+    pytest.param("--in-memory --socket-limit=16", "--socket-limit", marks=hugepages),
+    ("--no-huge --no-shconf -m 32", "-m")], ids=["socket-limit", "no-huge"])
+def test_a_start_beyond_the_memory_limit(nic, options, option):
+    log = run("a_start_beyond_the_memory_limit", nic, options.split())
+    assert re.search(rf"{NEEDED}raise (.* )?{option}\b", log[0])
+
+
+@families
+def test_a_start_with_a_full_memzone_table(nic):
+    log = run("a_start_with_a_full_memzone_table", nic)
+    assert re.search(f"{NEEDED}memzone table is full: free some", log[0])
+
+
+@families
+@pytest.mark.parametrize("policy, first", [
+    pytest.param("prefer_huge", "huge", marks=hugepages),
+    pytest.param("all", "huge", marks=hugepages), ("prefer_contig", "contig")])
+def test_a_fallback_lasts_only_while_memzones_lack(nic, policy, first):
+    log = run("a_fallback_lasts_only_while_memzones_lack", nic, devargs=f"alloc={policy}")
+    check_fallbacks(log, ["cq", "sq", "rq", "doorbell"], first, "anon")
+
+
+@hugepages
+@families
+def test_queues_on_a_socket_without_memory(nic):
+    log = run("queues_on_a_socket_without_memory", nic)
+    assert len(log) == 2
+    for line in log:
+        assert re.search(r"\d+ bytes .* on socket [1-9]\d*\b.*--socket-mem", line)

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The allocators for verbs programs, and the examples that use the library."""

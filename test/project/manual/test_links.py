@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Everything in the manual can be found, and everything that it names exists."""
+
+import re
+
+import pytest
+
+from support import pages
+from support.harness import ROOT
+
+
+def links(markdown):
+    return [link for link in re.findall(r"\]\(([^)\s]+)\)", markdown) if "://" not in link]
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-")
+            for title in re.findall(r"^#+ (.*)", pages.prose(page), re.M)}
+
+
+@pytest.mark.parametrize("page", pages.ALL)
+def test_links_resolve(page):
+    for link in links(pages.prose(page)):
+        name, _, anchor = link.partition("#")
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+def test_every_page_is_in_the_readmes_tables():
+    listed = [link for row in pages.rows("README.md", "Page") for link in links(row["Page"])]
+    assert sorted(listed) == pages.ALL[1:]
+
+
+def test_pages_that_the_sources_name_exist():
+    named = {page for folder in ("app", "config", "drivers", "examples", "lib", "test")
+             for file in (ROOT / folder).rglob("*") if file.suffix in (".c", ".h", ".py", ".sh")
+             for page in re.findall(r"\bdoc/[\w/-]+\.md", file.read_text())}
+    assert named and named <= set(pages.ALL)
+
+
+def test_the_index_has_exactly_the_public_functions():
+    declared = set()
+    for header in ROOT.glob("lib/mlxring/mlxring*.h"):
+        code = re.sub(r"/\*.*?\*/|^typedef[^;]*;", "", header.read_text(), flags=re.S | re.M)
+        declared |= set(re.findall(r"\b(mlxring_\w+)\(", code))
+        assert f"## `{header.name}`" in pages.text("doc/guide/api.md")
+    assert declared == {name.removesuffix("()")
+                        for row in pages.rows("doc/guide/api.md", "Function")
+                        for name in pages.spans(row["Function"])}

@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Frames, flow rules and an RSS hash, for the tests of steering."""
+
+import dataclasses
+import ipaddress
+import struct
+
+from scapy.layers.inet import IP, TCP, UDP
+from scapy.layers.inet6 import IPv6
+from scapy.layers.l2 import Dot1Q
+
+from support.ports import ether
+from support.puppet import MAC
+
+OTHER = "02:00:00:00:00:42"
+BROADCAST = "ff:ff:ff:ff:ff:ff"
+GROUP = "01:00:5e:00:00:07"
+
+# RTE_ETH_RSS_*
+RSS_IPV4, RSS_IPV6 = 1 << 2, 1 << 8
+RSS_L4 = {(4, "tcp"): 1 << 4, (4, "udp"): 1 << 5, (6, "tcp"): 1 << 10, (6, "udp"): 1 << 11}
+RSS_IP = RSS_IPV4 | RSS_IPV6
+RSS_UDP = RSS_L4[4, "udp"] | RSS_L4[6, "udp"]
+RSS_ALL = RSS_IP | sum(RSS_L4.values())
+
+DEFAULT_KEY = bytes.fromhex("2cc681d15bdbf4f7fca28319db1a3e946b9e38d92c9c03d1"
+                            "ad9944a7d9563d59063c25f3fc1fdc2a")
+MICROSOFT_KEY = bytes.fromhex("6d5a56da255b0ec24167253d43a38fb0d0ca2bcbae7b30b4"
+                              "77cb2da38030f20c6a42b73bbeac01fa")
+
+
+def toeplitz(key, data):
+    result, bits = 0, int.from_bytes(key, "big")
+    for index in range(len(data) * 8):
+        if data[index // 8] >> (7 - index % 8) & 1:
+            result ^= bits >> (len(key) * 8 - 32 - index) & 0xffffffff
+    return result
+
+
+@dataclasses.dataclass(frozen=True)
+class Frame:
+    """l4 is "tcp", "udp" or None. Without src, it is no IP frame."""
+
+    mac: str = MAC
+    vlan: int = None
+    src: str = "10.0.0.1"
+    dst: str = "10.0.0.2"
+    l4: str = "udp"
+    sport: int = 1000
+    dport: int = 9
+    tos: int = 0
+    ttl: int = 64
+
+    @property
+    def version(self):
+        return self.src and ipaddress.ip_address(self.src).version
+
+    @property
+    def protocol(self):
+        return {"tcp": 6, "udp": 17, None: 253}[self.l4]
+
+    def ip(self):
+        if self.version == 4:
+            layers = IP(src=self.src, dst=self.dst, proto=self.protocol, tos=self.tos, ttl=self.ttl)
+        else:
+            layers = IPv6(src=self.src, dst=self.dst, nh=self.protocol, tc=self.tos, hlim=self.ttl)
+        if self.l4:
+            layers /= {"tcp": TCP, "udp": UDP}[self.l4](sport=self.sport, dport=self.dport)
+        return layers / bytes(32)
+
+    def __bytes__(self):
+        layers = ether(self.mac)
+        if self.vlan is not None:
+            layers /= Dot1Q(vlan=self.vlan)
+        if not self.src:
+            layers.lastlayer().type = 0x88b5
+        return bytes(layers / (self.ip() if self.src else bytes(50)))
+
+    def hash(self, types, key=DEFAULT_KEY):
+        """None if the types do not cover the frame."""
+        if not self.src:
+            return None
+        data = ipaddress.ip_address(self.src).packed + ipaddress.ip_address(self.dst).packed
+        if types & RSS_L4.get((self.version, self.l4), 0):
+            return toeplitz(key, data + struct.pack(">HH", self.sport, self.dport))
+        return toeplitz(key, data) if types & {4: RSS_IPV4, 6: RSS_IPV6}[self.version] else None
+
+
+def mixture(count=5):
+    """Frames of every class that RSS tells apart."""
+    return [Frame(src=None)] + [
+        Frame(src=f"{prefix}{index + 3}", dst=f"{prefix}2", l4=l4, sport=1000 + 77 * index)
+        for prefix in ("10.0.0.", "fd00::") for l4 in ("tcp", "udp", None)
+        for index in range(count)]
+
+
+def deliver(app, frames, queues=1, port=0):
+    """For each frame, its queue and packet, or None. No frame may arrive twice."""
+    data = [bytes(frame) for frame in frames]
+    assert len(set(data)) == len(data)
+    app.inject(data)
+    arrivals = [(queue, packet) for queue in range(queues)
+                for packet in app.receive(port=port, queue=queue)]
+    found = {packet.data: (queue, packet) for queue, packet in arrivals}
+    assert len(found) == len(arrivals) and set(found) <= set(data)
+    return [found.get(frame) for frame in data]
+
+
+def queues_of(app, frames, queues=1, port=0):
+    return [arrival and arrival[0] for arrival in deliver(app, frames, queues, port)]
+
+
+# The size of each struct rte_flow_item_*, and its fields' offsets and sizes.
+ITEMS = {
+    "ETH": (20, {"dst": (0, 6), "src": (6, 6), "ether_type": (12, 2), "has_vlan": (14, 1)}),
+    "VLAN": (8, {"tci": (0, 2), "inner_type": (2, 2)}),
+    "IPV4": (20, {"tos": (1, 1), "id": (4, 2), "ttl": (8, 1), "proto": (9, 1), "src": (12, 4),
+                  "dst": (16, 4)}),
+    "IPV6": (44, {"vtc_flow": (0, 4), "proto": (6, 1), "ttl": (7, 1), "src": (8, 16),
+                  "dst": (24, 16)}),
+    "TCP": (20, {"sport": (0, 2), "dport": (2, 2), "flags": (13, 1)}),
+    "UDP": (8, {"sport": (0, 2), "dport": (2, 2)}),
+    "VXLAN": (8, {"vni": (4, 3)}),
+    "GRE": (4, {"protocol": (2, 2)}),
+}
+
+
+def number(value):
+    """Of a number, a MAC address or an IP address."""
+    if isinstance(value, int):
+        return value
+    if value.count(":") == 5 and "::" not in value:
+        return int(value.replace(":", ""), 16)
+    return int(ipaddress.ip_address(value))
+
+
+def item(kind, **fields):
+    """Each field is a value, or a value and a mask."""
+    if not fields:
+        return {"type": kind}
+    size, layout = ITEMS[kind]
+    spec, mask = bytearray(size), bytearray(size)
+    for name, given in fields.items():
+        offset, length = layout[name]
+        value, bits = given if isinstance(given, tuple) else (given, 256 ** length - 1)
+        spec[offset:offset + length] = number(value).to_bytes(length, "big")
+        mask[offset:offset + length] = number(bits).to_bytes(length, "big")
+    return {"type": kind, "spec": spec, "mask": mask}
+
+
+def to_queue(index):
+    return {"type": "QUEUE", "index": index}
+
+
+def rss(queues, **conf):
+    return {"type": "RSS", "queues": list(queues), **conf}
+
+
+def mark(value):
+    return {"type": "MARK", "id": value}
+
+
+DROP, FLAG = {"type": "DROP"}, {"type": "FLAG"}
+
+
+def udp_to(dport):
+    """A pattern that both families take."""
+    return [item("ETH", dst=MAC), item("IPV4"), item("UDP", dport=dport)]

@@ -1,8 +1,0 @@
-# SPDX-License-Identifier: BSD-3-Clause
-
-import harness
-
-
-def test_frame_and_leak_checks_notice_faults():
-    result = harness.run([harness.built("test/support/selftest"), *harness.eal_args(), "--no-pci"])
-    assert "all checks held" in result.stdout

@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Programs that others wrote run unchanged on net_mlxring."""
+
+import os
+import re
+import shlex
+import shutil
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from support import harness
+from system.peers.hosts import TCP_BYTES, check_tcp, two_hosts
+from system.peers.sandbox import PATIENCE, Background, every_family, inside, wait_until
+
+PEERS = harness.BUILD / "peers"
+
+
+@pytest.fixture(scope="module")
+def peers():
+    if not shutil.which("apt-get"):
+        pytest.skip("the programs come from Debian's archive, and this system has no apt")
+    harness.run([harness.ROOT / "config/fetch-peers.sh"], timeout=5 * harness.TIMEOUT)
+
+
+def example(name, *arguments):
+    return Background([PEERS / "usr/bin" / name, *harness.eal_args(),
+                       *harness.MLXRING.probe_args(2), "--", "-p", "3", *arguments])
+
+
+def l2fwd():
+    with two_hosts() as (client, server), \
+            example("l2fwd", "-P", "-q", "2", "--no-mac-updating") as program:
+        program.wait_for("entering main loop")
+        check_tcp(client, server)
+        assert program.stop() == 0
+
+
+@every_family
+def test_l2fwd_forwards(peers, nic):
+    inside(l2fwd, nics=[nic] * 2, wire="netdev")
+
+
+def l3fwd():
+    """Its built-in routes send 198.18.N.0/24 to port N. It answers no ARP."""
+    with two_hosts("198.18.0.2", "198.18.1.2") as hosts:
+        for nic, host in enumerate(hosts):
+            host.shell(f"ip neighbour add 198.18.{nic}.1 lladdr {harness.mac_address(nic)} "
+                       f"dev {host.netdev}")
+            host.shell(f"ip route add default via 198.18.{nic}.1")
+        next_hops = [f"--eth-dest={nic},{host.mac}" for nic, host in enumerate(hosts)]
+        with example("l3fwd", "--config=(0,0,0),(0,1,0),(1,0,0),(1,1,0)", *next_hops) as program:
+            program.wait_for("entering main loop")
+            check_tcp(*hosts)
+            assert program.stop() == 0
+
+
+@every_family
+def test_l3fwd_routes(peers, nic):
+    inside(l3fwd, nics=[nic] * 2, wire="netdev")
+
+
+class OpenVswitch:
+    """Runs Open vSwitch's programs with every file of theirs in one folder."""
+
+    def __init__(self, folder):
+        self.database = Path(folder) / "conf.db"
+        self.socket = Path(folder) / "db.sock"
+        self.control = Path(folder) / "switch.ctl"
+        self.env = {f"OVS_{kind}DIR": folder for kind in ("RUN", "LOG", "DB", "SYSCONF")}
+        self.env["LD_LIBRARY_PATH"] = f"{PEERS}/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
+
+    def run(self, line):
+        program, *words = shlex.split(line)
+        return harness.run([PEERS / "usr/bin" / program, *words], env=self.env,
+                           timeout=PATIENCE).stdout
+
+    def start_database(self):
+        self.run(f"ovsdb-tool create {self.database} "
+                 f"{PEERS}/usr/share/openvswitch/vswitch.ovsschema")
+        return Background([PEERS / "usr/sbin/ovsdb-server", self.database,
+                           f"--remote=punix:{self.socket}", "-vsyslog:off"], self.env)
+
+    def start_switch(self):
+        wait_until(self.socket.exists, "the database")
+        # It chooses its cores itself.
+        eal = re.sub(r"--lcores \S+ ", "",
+                     " ".join([*harness.eal_args(), *harness.MLXRING.load_args]))
+        self.run("ovs-vsctl --retry --no-wait init -- set Open_vSwitch . "
+                 "other_config:dpdk-init=true other_config:per-port-memory=true "
+                 f"""'other_config:dpdk-extra="{eal}"'""")
+        return Background([PEERS / "usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk",
+                           f"unix:{self.socket}", f"--unixctl={self.control}", "-vsyslog:off"],
+                          self.env)
+
+
+def switch(folder):
+    ovs = OpenVswitch(folder)
+    with two_hosts() as (client, server), ovs.start_database(), ovs.start_switch() as daemon:
+        ovs.run("ovs-vsctl add-br br0 -- set bridge br0 datapath_type=netdev")
+        for nic in 0, 1:
+            ovs.run(f"ovs-vsctl add-port br0 port{nic} -- set interface port{nic} type=dpdk "
+                    f"options:n_rxq=2 'options:dpdk-devargs=\"{harness.MLXRING.device(nic)}\"'")
+            assert ovs.run(f"ovs-vsctl get interface port{nic} error link_state") == "[]\nup\n"
+        check_tcp(client, server)
+        learned = ovs.run(f"ovs-appctl -t {ovs.control} fdb/show br0")
+        assert re.search(rf"2 +0 +{server.mac}", learned)
+        sent = re.search(r"tx pkts=\d+, bytes=(\d+)", ovs.run("ovs-ofctl dump-ports br0 port1"))
+        assert int(sent[1]) > TCP_BYTES
+        ovs.run("ovs-vsctl del-br br0")
+        assert daemon.output.count("has been removed") == 2
+        ovs.run(f"ovs-appctl -t {ovs.control} exit")
+        assert daemon.process.wait(PATIENCE) == 0
+
+
+@every_family
+@pytest.mark.skipif(not os.access("/dev/net/tun", os.R_OK | os.W_OK),
+                    reason="Open vSwitch needs /dev/net/tun")
+def test_open_vswitch_switches(peers, nic, tmp_path):
+    inside(switch, str(tmp_path), nics=[nic] * 2, wire="netdev")
+
+
+@every_family
+def test_dpdks_own_pmd_test_gets_its_burst_back(nic):
+    """Its default mode waits for five seconds' worth of line rate, which the model cannot carry."""
+    command = ["dpdk-test", *harness.eal_args(2), *harness.MLXRING.probe_args()]
+    script = r'printf "set_rxtx_sc poll_after_xmit\npmd_perf_autotest\nquit\n" | "$@"'
+    output = harness.run_on_model(["sh", "-c", script, "sh", *command], nics=[nic]).stdout
+    assert "Test OK" in output and "expect 2048\n0 packets lost" in output

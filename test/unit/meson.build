@@ -1,5 +1,0 @@
-# SPDX-License-Identifier: BSD-3-Clause
-
-executable('unit',
-        files('first_fit.c', 'heap.c', 'maps.c', 'pages.c', 'policies.c', 'rings.c', 'srq.c'),
-        dependencies: [test_cases, mlxring, threads])
