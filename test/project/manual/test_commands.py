@@ -64,6 +64,6 @@ def test_testpmd_forwards(page, ports):
 
 
 def test_two_ports_share_a_ring():
-    with on_the_model("doc/guide/shared-rx.md") as pmd:
+    with on_the_model("doc/guide/queues.md") as pmd:
         # Each has a CQ and an SQ for sending. Unshared, they would have 8 rings.
         assert "mlxring_rings: 6\n" in pmd.command("show port xstats 1")

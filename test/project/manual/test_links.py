@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Everything in the manual can be found, and everything that it names exists."""
 
+import os
 import re
 
 import pytest
@@ -28,9 +29,9 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors(target), link
 
 
-def test_every_page_is_in_the_readmes_tables():
-    listed = [link for row in pages.rows("README.md", "Page") for link in links(row["Page"])]
-    assert sorted(listed) == pages.ALL[1:]
+def test_every_page_is_in_the_index():
+    listed = [os.path.normpath(f"doc/{link}") for link in links(pages.text("doc/README.md"))]
+    assert sorted(["README.md", "doc/README.md", *listed]) == sorted(pages.ALL)
 
 
 def test_pages_that_the_sources_name_exist():
@@ -40,12 +41,11 @@ def test_pages_that_the_sources_name_exist():
     assert named and named <= set(pages.ALL)
 
 
-def test_the_index_has_exactly_the_public_functions():
+def test_the_library_page_has_exactly_the_public_functions():
     declared = set()
     for header in ROOT.glob("lib/mlxring/mlxring*.h"):
         code = re.sub(r"/\*.*?\*/|^typedef[^;]*;", "", header.read_text(), flags=re.S | re.M)
-        declared |= set(re.findall(r"\b(mlxring_\w+)\(", code))
-        assert f"## `{header.name}`" in pages.text("doc/guide/api.md")
-    assert declared == {name.removesuffix("()")
-                        for row in pages.rows("doc/guide/api.md", "Function")
-                        for name in pages.spans(row["Function"])}
+        declared |= {(header.name, name) for name in re.findall(r"\b(mlxring_\w+)\(", code)}
+    assert declared == {(row["Header"].strip("`"), name)
+                        for row in pages.rows("doc/guide/library.md", "Header")
+                        for name in pages.spans(row["Functions"])}
