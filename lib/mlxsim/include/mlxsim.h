@@ -43,6 +43,9 @@ struct mlxsim_counters {
  *   offered = rx_frames + rx_no_buffer + rx_no_rule + rx_over_mtu + rx_bad_fcs
  *             + rx_failed + rx_lost
  *   posted  = tx_frames + tx_link_down + tx_no_rule + tx_failed + tx_discarded
+ * The sums hold once no completion or send is waiting. A frame that several rules deliver counts
+ * once for each. A large send counts as one in tx_failed and tx_discarded, and as its segments
+ * otherwise. rx_frames includes frames whose completions the program then threw away.
  */
 struct mlxsim_fault_counters {
 	uint64_t commands; /* all uverbs calls, failed or not, whether or not a fault is set */
@@ -86,9 +89,15 @@ struct mlxsim_region {
 struct mlxsim_control {
 	/* Whether the device works only inside step(). */
 	bool (*is_stepped)(void);
-	/* Does all the work that is due, on every adapter. Returns the number of frames moved. */
+	/*
+	 * Does all the work that is due, on every adapter. Returns the number of frames moved. Do
+	 * not call it while another thread is posting sends.
+	 */
 	unsigned int (*step)(void);
-	/* Queues a frame, without FCS, as if from the cable. Returns 0 or a negative errno. */
+	/*
+	 * Queues a frame of 14 to 16,384 bytes, without FCS, as if from the cable. Returns 0 or a
+	 * negative errno.
+	 */
 	int (*inject)(unsigned int nic, const void *frame, size_t length);
 	/* Returns 0, or -ENODEV past the last adapter. */
 	int (*counters)(unsigned int nic, struct mlxsim_counters *counters);
@@ -99,8 +108,9 @@ struct mlxsim_control {
 	/*
 	 * With true, the next frame that takes a WQE of a shared ring is written, but its
 	 * completion is withheld while later completions go on. With false, the next pass writes
-	 * every withheld completion. Resetting or destroying a queue writes that queue's withheld
-	 * completions at once. Returns 0, or -ENODEV past the last adapter.
+	 * every withheld completion. Each call with true withholds one more. Resetting or
+	 * destroying a queue writes that queue's withheld completions at once. Returns 0, or
+	 * -ENODEV past the last adapter.
 	 */
 	int (*hold)(unsigned int nic, bool hold);
 	/* Like inject(), which uses port 1. Returns -ENODEV for a port that the adapter lacks. */

@@ -3,6 +3,15 @@
 /*
  * What the device asks of the front end that presents it to software. These calls are the device's
  * only way up. The device holds the model's lock during each.
+ *
+ * The device includes no uverbs header. On the way down, an mlx5 object is made by a mailbox that
+ * goes to firmware_execute(); preload/ fills in only PDs, registrations, doorbell pages and rules
+ * itself. The mlx4 device has no firmware interface, so preload/mlx4/ fills in all of its objects.
+ * The launcher links only setup/ and preload/sysfs/.
+ *
+ * A new firmware command is a row in device/mlx5/firmware.c and a handler. A new family needs a
+ * struct family in device/, a struct ib_family in preload/, and a row each in
+ * preload/entry/lifecycle.c and setup/config.c.
  */
 
 #ifndef MLXSIM_DEVICE_CORE_FRONT_END_H

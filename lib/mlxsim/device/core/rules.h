@@ -2,6 +2,18 @@
 
 /*
  * Reports on stderr: each device rule that a program breaks and, with MLXSIM_TRACE, each refusal.
+ *
+ * The manual's page "mlxsim" says what breaks each rule. In the data path, the effects are these:
+ * - dma-out-of-bounds, wrong-key and stale-registration give a local protection error. If a ring or
+ *   a doorbell record is stale, the queue stops instead.
+ * - unadvertised-capability, swp-not-allowed and bad-swp-offset give a local QP operation error,
+ *   and malformed-wqe gives that or a length error.
+ * - doorbell-beyond-ring stops the queue, cq-overrun the CQ, and bad-link and wqe-in-use the shared
+ *   ring.
+ * - After missing-doorbell, nothing is sent.
+ *
+ * After an error CQE the queue is in ERR. A reset sets the queue's WQE counter to 0, while its CQ
+ * goes on.
  */
 
 #ifndef MLXSIM_DEVICE_CORE_RULES_H

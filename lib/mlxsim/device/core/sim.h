@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The adapters, their users, and the lock that guards the whole model. */
+/*
+ * The adapters, their users, and the lock that guards the whole model.
+ *
+ * The lock is held during a pass, a uverbs call, a control call, an unmapping, a trapped doorbell
+ * and fork(). Only preload/entry/, the device thread and mlx4's doorbell trap take it. The state
+ * that processes share (setup/shared.h) is atomic, so ethtool calls need no lock. A program writes
+ * rings and doorbells without one, as it would on an adapter.
+ */
 
 #ifndef MLXSIM_DEVICE_CORE_SIM_H
 #define MLXSIM_DEVICE_CORE_SIM_H

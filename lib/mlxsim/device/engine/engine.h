@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A pass of the device, and the thread that makes passes. In step mode there is no thread. */
+/*
+ * A pass of the device, and the thread that makes passes. In step mode there is no thread.
+ *
+ * The thread spins for 100 us after work, and then sleeps for up to about 1 ms at a time. A
+ * secondary DPDK process opens no adapter: it rings the primary's doorbell pages, and the primary's
+ * thread does the work.
+ */
 
 #ifndef MLXSIM_DEVICE_ENGINE_ENGINE_H
 #define MLXSIM_DEVICE_ENGINE_ENGINE_H

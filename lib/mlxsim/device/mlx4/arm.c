@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Arming a CQ, and the one event that follows. */
+/*
+ * Arming a CQ, and the one event that follows.
+ *
+ * The event comes at once if the CQ has entries from the given index on, and otherwise with the
+ * next entry. An index beyond the last CQE is a bad doorbell.
+ */
 
 #include "queues.h"
 

@@ -1,6 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Device-managed flow steering. */
+/*
+ * Device-managed flow steering.
+ *
+ * A normal rule matches the destination MAC and VLAN id, IPv4 addresses, and TCP or UDP ports, each
+ * whole or not at all. The lowest priority number wins; then come MC_DEFAULT and ALL_DEFAULT. There
+ * are no actions: a rule drops by leading to a QP in RESET. A rule may match a VLAN id and no MAC,
+ * for which the model demands neither firmware 2.42.5016 nor STEER_FORCE_VLAN.
+ *
+ * Default rules get no broadcasts, and no frames for the netdev's own MAC or for a group that the
+ * netdev has joined. Linux's Ethernet driver has normal rules for those, and they count as
+ * rx_no_rule.
+ *
+ * In VXLAN offload mode, a tunnel matches only default rules and rules with nothing but an Ethernet
+ * spec. Of the latter, only the whole destination MAC and the low 8 bits of the priority count.
+ *
+ * With SR-IOV, a rule with nothing but a multicast MAC comes after all other normal rules. Linux's
+ * Ethernet driver then gets its own multicast back from the adapter. The model returns none to a
+ * program, whose rules do not allow loopback as that driver's do. But a program's receive queue
+ * also lacks the source check that stops the echo, so an adapter may differ.
+ */
 
 #include <string.h>
 

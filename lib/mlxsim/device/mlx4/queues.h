@@ -1,6 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The objects of the mlx4 family. Linux builds them all; a program only supplies their memory. */
+/*
+ * The objects of the mlx4 family. Linux builds them all; a program only supplies their memory.
+ *
+ * - A raw-packet QP goes through RESET, INIT, RTR and RTS. It receives from RTR on, and takes
+ *   doorbells from RTS on. In ERR it flushes its own rings, and never an SRQ.
+ * - An SRQ serves plain QPs, not WQs. Its doorbell record, like an RQ's, needs 4-byte alignment.
+ * - A WQ's one flag is IBV_WQ_FLAGS_SCATTER_FCS. The adapter sees a WQ's change of state only while
+ *   an RSS QP uses the WQ, so a reset at any other time keeps the old WQE counter. A WQ that is
+ *   reset and made ready again restarts at WQE 0; meanwhile its share of the frames counts as
+ *   rx_no_rule.
+ * - The WQs of an indirection table have consecutive numbers, aligned to its size, so none can
+ *   repeat. Tables may overlap.
+ * - An RSS QP stops at RTR, and hashes with Toeplitz. Its hash fields come in pairs of source and
+ *   destination, and ports need addresses.
+ */
 
 #ifndef MLXSIM_DEVICE_MLX4_QUEUES_H
 #define MLXSIM_DEVICE_MLX4_QUEUES_H

@@ -1,6 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Receiving, on a QP's own ring or on an SRQ. */
+/*
+ * Receiving, on a QP's own ring or on an SRQ.
+ *
+ * The CQE gives the IP version, options, fragmentation, TCP or UDP, and a verdict on each checksum.
+ * VLAN tags stay in the frame. A WQ can keep the FCS, which then counts in the length; a plain QP,
+ * and so an SRQ, cannot. With the sub-option rx-all, a frame with a wrong FCS arrives with the
+ * CQE's bad-FCS bit.
+ *
+ * In VXLAN offload mode, a frame for UDP port 4789 is a tunnel. The CQE's status then describes the
+ * inner headers, and the bits beside the QP number the outer ones. IBV_RX_HASH_INNER hashes the
+ * inner headers where there are any, with their ports, although Linux's name for that mode ends in
+ * IPONLY. Linux sets the VXLAN port only once a VXLAN interface exists.
+ */
 
 #include <netinet/in.h>
 #include <string.h>

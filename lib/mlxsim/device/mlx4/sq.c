@@ -2,6 +2,10 @@
 
 /*
  * Send queues. They have no producer index: a WQE is valid when its owner bit fits the ring's lap.
+ *
+ * A doorbell releases every valid WQE. The model checks the ring beyond those WQEs at each step(),
+ * and before a QP changes state or is destroyed. The device thread reports what has stayed wrong
+ * for 2 s.
  */
 
 #include <string.h>

@@ -1,6 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Turns a send WQE into frames. */
+/*
+ * Turns a send WQE into frames.
+ *
+ * The control segment's flags ask for the outer checksums, and bits 28 and 27 of the owner word for
+ * those inside VXLAN or GRE. The LSO opcode cuts TCP data to the MSS, and gives each segment its
+ * lengths, IPv4 ids and sequence number. CWR stays on the first segment, and FIN and PSH on the
+ * last. LSO headers run on across blocks and around the end of the ring, and need stamping
+ * afterwards.
+ *
+ * These are malformed: LSO with an MSS of 0, no payload, or headers that do not end with a TCP
+ * header; an LSO segment of over 64 bytes without bit 6 of the owner word; and inner checksums
+ * without a tunnel. net_mlx4 22.11 writes only the size byte of a control segment's second word, so
+ * old bytes beside it can ask for VLAN insertion.
+ *
+ * With SR-IOV, Linux copies the destination MAC to the control segment, so that frames reach the
+ * VFs. A send without that copy is malformed. It fails on a VF, but reaches the cable from a
+ * physical function.
+ */
 
 #include <string.h>
 

@@ -1,6 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Arming a CQ. */
+/*
+ * Arming a CQ.
+ *
+ * A program writes its request to the second word of the doorbell record, and then to offset 0x20
+ * of the CQ's UAR page. It gets one event: at once if its consumer index is behind, and otherwise
+ * at the next completion. A request for solicited completions waits for the next error.
+ *
+ * A request that repeats the last event's sequence number does nothing. One with no doorbell at all
+ * gives no event, and is not reported.
+ */
 
 #include <string.h>
 

@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Writing CQEs, singly or in compressed blocks. */
+/*
+ * Writing CQEs, singly or in compressed blocks.
+ *
+ * A block holds up to 64 frames of one RQ and one pass that take consecutive WQEs, and whose CQEs
+ * differ only in hash and length. So a change of flow tag, stripped tag, packet type or checksum
+ * verdict starts a new block. A mini CQE carries the length word, and either the hash or the stride
+ * index. A striding RQ's block may contain a filler.
+ */
 
 #include <string.h>
 

@@ -3,6 +3,18 @@
 /*
  * Puts a frame into an RQ's own ring, its striding ring or its RMP, and describes the frame in a
  * CQE.
+ *
+ * - With vsd = 0 in CREATE_RQ, or in MODIFY_RQ with mask 2, a leading 0x8100 tag moves to the CQE.
+ * - With scatter_fcs in CREATE_RQ, or in MODIFY_RQ with mask 4, the FCS follows the frame and
+ *   counts in its length.
+ * - With the TIR's tunneled_offload_en, the CQE of a tunnel that the adapter finds by itself has
+ *   the tunnel bit, the outer IP version and the inner types. Without that offload, an inner field
+ *   selector is a bad command.
+ * - A WQE has up to 32 segments, each with its own length and key. Key 0x100 ends a short list.
+ * - A frame for an RQ that is not ready is dropped, and counts as rx_no_rule.
+ *
+ * ASSUMED: a fragment has no L4 type. A ConnectX-8 differs: it gives a first fragment one (DPDK
+ * commit ed9935258f).
  */
 
 #include <netinet/in.h>

@@ -1,6 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The firmware commands of send queues. */
+/*
+ * The firmware commands of send queues.
+ *
+ * An SQ in ERR sends nothing more. MODIFY_SQ takes a ready SQ there at once, also during a stall,
+ * as Linux does for a raw-packet QP. QUERY_SQ then gives hw_counter: the next 64-byte block that
+ * the adapter would run, counted from the last reset, modulo 65,536.
+ * - Without flush_in_error_en, hw_counter stays at the first WQE that was not sent, or behind a WQE
+ *   that failed. A failed WQE's frames count in tx_failed, and the waiting ones in tx_discarded at
+ *   the reset or destroy.
+ * - With flush_in_error_en, hw_counter moves past each flushed WQE, and so no longer tells what was
+ *   sent. The frames count in tx_failed. A flush waits for the next pass and for the end of a
+ *   stall. It gives a CQE for every WQE but those that ask for one only on the first error.
+ *
+ * ASSUMED: all of this about hw_counter. mlx5_ifc.h and mlx5_prm.h give only its name and its 32
+ * bits, and Linux, net_mlx5 and rdma-core never read it. An adapter may count WQEs that it has
+ * fetched but not yet sent, and may finish a frame that is under way when the SQ goes to ERR.
+ */
 
 #include <string.h>
 

@@ -1,6 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The cyclic striding RQ: a WQE has one buffer, of which each frame takes a run of strides. */
+/*
+ * The cyclic striding RQ: a WQE has one buffer, of which each frame takes a run of strides.
+ *
+ * A WQE has 32 bytes: a header, and a buffer of at least 16 KiB, whose length must be that of its
+ * strides. A frame takes the next whole strides, starting 2 bytes in with two_byte_shift_en. Its
+ * CQE has the WQE's number, the first stride's index, and the count of strides above the length.
+ *
+ * If a frame does not fit the rest of the WQE, a filler CQE first uses that rest up. A frame that
+ * does not fit a whole WQE gets a length error, and the queue goes on.
+ */
 
 #include <string.h>
 

@@ -1,6 +1,31 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Turns a send WQE into frames. */
+/*
+ * Turns a send WQE into frames.
+ *
+ * Four flags in the Ethernet segment ask for the outer and inner L3 and L4 checksums. TSO needs the
+ * LSO opcode, an MSS and all headers inline. It sets each segment's lengths, IPv4 ids, sequence
+ * number and TCP flags, also around a tunnel, and fills in only the flagged checksums. A SEND may
+ * have a C-tag or S-tag to insert in place of the inline header, unless the adapter needs that
+ * header.
+ *
+ * These are malformed: an MSS of 0; an inline header that does not end where the TCP header does;
+ * no TCP data; a tag in an LSO or enhanced MPW WQE, or together with an inline header; and unknown
+ * checksum flags. Trailers and legacy MPW are unadvertised capabilities.
+ *
+ * The adapter finds the inner headers of VXLAN on port 4789 and of GRE by itself. A ConnectX-5 also
+ * finds those of Geneve on port 6081, behind up to 56 bytes of options. In any other tunnel the
+ * inner checksums stay as they were and TSO is malformed, unless the WQE uses the software parser.
+ *
+ * The software parser needs allow_swp, which Linux sets for a raw-packet QP. It takes the places of
+ * the outer and inner L3 and L4 headers from four offsets, in units of 2 bytes, which count a VLAN
+ * tag in the frame. swp_flags says which headers are IPv6 and which are UDP. Where an offset is 0,
+ * a ConnectX-5 uses the header if it can reach it by itself; a ConnectX-4 Lx finds nothing by
+ * itself once any offset is set. An L3 offset may not be missing before a later one. TSO sets the
+ * outer UDP length only if that header has been found.
+ *
+ * In an enhanced MPW, the flags and offsets serve every frame.
+ */
 
 #include "device/queue/gather.h"
 #include "device/wire/segment.h"

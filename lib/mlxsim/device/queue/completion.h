@@ -1,6 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Writing a CQE to memory. A fault can delay or corrupt the write. */
+/*
+ * Writing a CQE to memory. A fault can delay or corrupt the write.
+ *
+ * A delay holds back CQEs and their events, but not the data. A removal writes the waiting CQEs,
+ * and so does any command that modifies or destroys. A frame with a corrupt CQE counts as received.
+ *
+ * The title of a block of errors has the error opcode. A fault's key "compressed" stays in force
+ * until clear_faults(), or until a receive fault without that key strikes.
+ */
 
 #ifndef MLXSIM_DEVICE_QUEUE_COMPLETION_H
 #define MLXSIM_DEVICE_QUEUE_COMPLETION_H

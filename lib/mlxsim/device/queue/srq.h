@@ -1,6 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Shared receive rings of any family: which WQE a frame gets, and when it completes. */
+/*
+ * Shared receive rings of any family: which WQE a frame gets, and when it completes.
+ *
+ * A WQE of a linked ring has a 16-byte header, with the next index in bytes 2 and 3, and then data
+ * segments. A cyclic RMP's WQE has the header only without basic_cyclic_rcv_wqe. The doorbell
+ * record counts posts modulo 2^16, and a list starts at WQE 0. The model reads a link when it takes
+ * the WQE.
+ *
+ * A frame takes the next WQE on arrival, or is dropped and counted in its RQ's counter set. At the
+ * end of the pass, --srq-order decides which frame gets which of those WQEs; "random" has a fixed
+ * seed.
+ *
+ * An RMP is created ready. Its RQs come and go in any order, each with its own CQ, user index and
+ * counter set. An RQ in error flushes only the WQEs that its frames had already taken.
+ */
 
 #ifndef MLXSIM_DEVICE_QUEUE_SRQ_H
 #define MLXSIM_DEVICE_QUEUE_SRQ_H

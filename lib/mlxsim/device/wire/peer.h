@@ -1,6 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* With --wire netdev: a packet socket on simN, whose veth carries frames to and from peerN. */
+/*
+ * With --wire netdev: a packet socket on simN, whose veth carries frames to and from peerN.
+ *
+ * - peerN's checksum and segmentation offloads are off, so the kernel finishes every frame that it
+ *   sends and checks every frame that it gets.
+ * - VLAN tags cross intact. Frames from the kernel are padded to 60 bytes.
+ * - A process joins the cable when it makes its first protection domain. If two processes are on
+ *   one cable, each gets, counts and captures every frame from the kernel.
+ * - The kernel behind simN sees those frames too, even if a rule takes them. ARP and IPv6 are off
+ *   there, so it stays silent.
+ */
 
 #ifndef MLXSIM_DEVICE_WIRE_PEER_H
 #define MLXSIM_DEVICE_WIRE_PEER_H

@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Creating flow rules, with the checks of Linux's mlx4_ib and of a VF's host. */
+/*
+ * Creating flow rules, with the checks of Linux's mlx4_ib and of a VF's host.
+ *
+ * The host gives EINVAL for a VF's rule that has no spec, as a default rule usually has none. It
+ * does the same if the destination is neither a group address nor a unicast address of the VF's
+ * netdevs; "bridge fdb add MAC dev simN self" adds one. net_mlx4's promiscuous rule passes, since
+ * it is a default rule whose spec has the destination ff:00:00:00:00:00 and no mask.
+ */
 
 #include <errno.h>
 #include <netinet/in.h>

@@ -3,6 +3,16 @@
 /*
  * Verbs objects. Like Linux's mlx5_ib, the model builds each one from the firmware objects that
  * DevX also creates. So verbs and DevX reach the same queues and meet the same rules.
+ *
+ * Reports name the part, and objects() of mlxsim.h counts the parts and pinned buffers too.
+ * - A CQ has entries of 64 or 128 bytes, and may have timestamps and a completion channel.
+ * - An SRQ is a linked RMP of up to 32,767 WQEs. A DevX RQ can name the SRQ's number as its RMP. A
+ *   raw-packet QP on an SRQ can only send, and a rule for it gets EINVAL.
+ * - A WQ is an RQ, and may have the FCS, strides, and VLAN stripping, which can change. An
+ *   indirection table is an RQT.
+ * - A raw-packet QP is a TIS and an SQ, and an RQ and a TIR. It may have the FCS, VLAN stripping
+ *   and tunnel offload.
+ * - An RSS QP is a TIR with a Toeplitz hash, and may have tunnel offload and the inner hash.
  */
 
 #ifndef MLXSIM_PRELOAD_MLX5_COMPOSITE_H

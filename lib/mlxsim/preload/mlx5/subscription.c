@@ -1,6 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* DevX event channels, and subscriptions to the events of objects, as in Linux's devx.c. */
+/*
+ * DevX event channels, and subscriptions to the events of objects, as in Linux's devx.c.
+ *
+ * A channel takes subscriptions for any number of objects, with at most 16 event types in one call.
+ * Only a CQ's completion and the events of a queue in ERR occur. An event is its cookie and a
+ * 64-byte EQE, or with OMIT_EV_DATA the cookie alone. A subscription lasts through resets, and ends
+ * with its object.
+ *
+ * The model's firmware lacks event_cap, so a type outside Linux's fixed list gets EINVAL. Firmware
+ * with event_cap chooses the types itself. Linux's qpc.c allows SRQ_LAST_WQE for an RQ.
+ */
 
 #include <errno.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The memory in which DevX objects have their rings, as Linux's devx.c registers it. */
+/*
+ * The memory in which DevX objects have their rings, as Linux's devx.c registers it.
+ *
+ * A umem gets the largest page size in its pgsz_bitmap, halved until its address and length are
+ * multiples of that size. mlx5dv_devx_umem_reg() allows every size.
+ */
 
 #include <errno.h>
 #include <rdma/ib_user_ioctl_verbs.h>

@@ -1,5 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/*
+ * The counters that "ethtool -S" shows.
+ *
+ * - The "phy" counters, which a VF lacks, count the frames on the cable. A frame over the MTU
+ *   counts only in rx_oversize_pkts_phy, or on mlx4 in rx_length_errors.
+ * - mlx5's "vport" counters leave out the FCS, and unicast frames that neither a rule nor the
+ *   netdev wants.
+ * - A frame that meets a program's empty ring counts in the RQ's counter set on mlx5, which ethtool
+ *   does not show. On mlx4 it counts in the port's rx_dropped.
+ */
+
 #include "statistics.h"
 
 #include <inttypes.h>

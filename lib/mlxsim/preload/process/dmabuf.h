@@ -1,6 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A dma-buf heap for kernels that have none, and the device's view of any dma-buf. */
+/*
+ * A dma-buf heap for kernels that have none, and the device's view of any dma-buf.
+ *
+ * The heap answers open(), DMA_HEAP_IOCTL_ALLOC and DMA_BUF_IOCTL_SYNC. Its buffers show in
+ * /proc/PID/maps as /memfd:mlxsim-dmabuf.
+ *
+ * mlx5dv_devx_umem_reg_ex() with MLX5DV_UMEM_MASK_DMABUF registers a buffer, and takes the address
+ * as an offset. Such a umem never goes stale, and does not count against RLIMIT_MEMLOCK. A closed
+ * descriptor gets EBADF. One that is no dma-buf gets EINVAL, as does a range that is empty or
+ * beyond the buffer's end. An MR or an ordinary umem on a mapping of a dma-buf gets EFAULT.
+ */
 
 #ifndef MLXSIM_PRELOAD_PROCESS_DMABUF_H
 #define MLXSIM_PRELOAD_PROCESS_DMABUF_H

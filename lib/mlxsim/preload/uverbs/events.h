@@ -1,6 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Asynchronous verbs events: a link changes, a queue fails, or an adapter is removed. */
+/*
+ * Asynchronous verbs events: a link changes, a queue fails, or an adapter is removed.
+ *
+ * Each change of a netdev's IFF_RUNNING posts IBV_EVENT_PORT_ACTIVE or IBV_EVENT_PORT_ERR to every
+ * context. A pulled cable makes simN dormant, so IFF_LOWER_UP stays, and peerN notices nothing.
+ *
+ * After a removal even destroys fail with EIO, which libibverbs reports as success if
+ * RDMAV_ALLOW_DISASSOC_DESTROY is set. Doorbell pages stay mapped and do nothing. Except with
+ * --wire loop, a netdev stays behind as goneN, down, to keep the other half of its veth.
+ */
 
 #ifndef MLXSIM_PRELOAD_UVERBS_EVENTS_H
 #define MLXSIM_PRELOAD_UVERBS_EVENTS_H

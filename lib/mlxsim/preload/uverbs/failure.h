@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Faults that make a uverbs call fail. */
+/*
+ * Faults that make a uverbs call fail.
+ *
+ * Only calls that the model implements are chances. A registration is an MR or a umem. A fault with
+ * the key "errno" leaves a mailbox untouched.
+ */
 
 #ifndef MLXSIM_PRELOAD_UVERBS_FAILURE_H
 #define MLXSIM_PRELOAD_UVERBS_FAILURE_H

@@ -1,6 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The kernel's uverbs interface: ioctl methods, and the write commands that they can carry. */
+/*
+ * The kernel's uverbs interface: ioctl methods, and the write commands that they can carry.
+ *
+ * The kernel's checks give the kernel's errors, and break no rule:
+ * - EPERM for a flow rule or a raw-packet QP without CAP_NET_RAW.
+ * - ENOMEM for registering past RLIMIT_MEMLOCK without CAP_IPC_LOCK, or EPERM if that limit is 0.
+ * - EFAULT for registering memory that is not mapped, or not writable when that is asked for.
+ * - EINVAL for a umem with an access flag that is only for MRs, or with no suitable page size; for
+ *   a DevX command about an object with a vhca_tunnel_id; and for an mlx5 rule whose value has bits
+ *   outside its mask.
+ * - ENOMEM for a flow rule at a priority above 15 on mlx5, and EINVAL for one above 4,095 on mlx4.
+ */
 
 #ifndef MLXSIM_PRELOAD_UVERBS_UVERBS_H
 #define MLXSIM_PRELOAD_UVERBS_UVERBS_H
