@@ -61,27 +61,40 @@ def bold_if(missed: bool, text: str) -> str:
 
 
 def cost_cells(cost: Cost, timed: bool) -> list[str]:
-    ratio = bold_if(cost.met is False, figure(cost.ratio["total"], 2))
-    if timed and cost.met is not None:
+    if cost.met is None:
+        return ["-", "-"]
+    ratio = bold_if(not cost.met, figure(cost.ratio["total"], 2))
+    if timed:
         ratio += " ({:.2f}-{:.2f})".format(*cost.quartiles)
     return [" / ".join(figure(side["total"], 0) for side in reversed(cost.sides)), ratio]
 
 
 def costs_table(results: list[Result]) -> str:
-    return table("| Case | Target | Instructions | Ratio | Ticks, same core | Ratio "
-                 "| Ticks, other core | Ratio |", "|---|--:|--:|--:|--:|--:|--:|--:|",
-                 ([f"`{result.case.name}`", f"{result.case.target:.2f}",
-                   *cost_cells(result.instructions, timed=False),
+    return table("| Case | Instructions | Ratio | Ticks, same core | Ratio "
+                 "| Ticks, other core | Ratio |", "|---|--:|--:|--:|--:|--:|--:|",
+                 ([f"`{result.case.name}`", *cost_cells(result.instructions, timed=False),
                    *(cell for ticks in result.ticks for cell in cost_cells(ticks, timed=True))]
                   for result in results))
 
 
-def device_row(result: Result) -> list[str]:
-    stock, ours = result.sides
-    warning = f"; **not comparable: the sides differ in {result.difference}**"
-    return [f"`{result.case.name}`", result.case.summary + (warning if result.difference else ""),
-            *(f"{bold_if(result.exceeds(key), figure(ours[key], decimals))} / "
-              + figure(stock[key], decimals) for key, decimals in zip(DEVICE_WORK, [2, 1, 1, 3]))]
+def device_cell(result: Result, key: str, decimals: int) -> str:
+    stock, ours = (figure(side[key], decimals) for side in result.sides)
+    if ours == stock and not result.exceeds(key):
+        return ours
+    return f"{bold_if(result.exceeds(key), ours)} / {stock}"
+
+
+def device_table(results: list[Result]) -> str:
+    """Cases with the same figures share a row."""
+    rows: dict[tuple[str, ...], list[str]] = {}
+    for result in results:
+        cells = (device_cell(result, *column) for column in zip(DEVICE_WORK, [2, 1, 1, 3]))
+        warning = f" (**not comparable: the sides differ in {result.difference}**)"
+        rows.setdefault(tuple(cells), []).append(
+            f"`{result.case.name}`" + (warning if result.difference else ""))
+    return table("| Cases | DMA reads | Bytes read | Bytes written | Doorbells |",
+                 "|---|--:|--:|--:|--:|",
+                 ([", ".join(names), *cells] for cells, names in rows.items()))
 
 
 def machine_table(result: Result, load: float) -> str:
@@ -106,9 +119,7 @@ def update(path: Path, results: list[Result], groups: dict[str, footprint.Group]
 
     parts: dict[str, Callable[[], str]] = {
         "costs": lambda: costs_table(results),
-        "device": lambda: table(
-            "| Case | What it is | DMA reads | Bytes read | Bytes written | Doorbells |",
-            "|---|---|--:|--:|--:|--:|", map(device_row, results)),
+        "device": lambda: device_table(results),
         "footprint": lambda: verbatim(
             footprint.as_text(groups or footprint.measure(results[0].pairs))),
         "mbufs": lambda: verbatim(rings.count_mbufs()[1]),

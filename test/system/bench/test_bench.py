@@ -176,11 +176,27 @@ def test_only_the_generated_parts_of_the_page_change(page, cases):
     assert PART.sub(r"\1", page.read_text()) == PART.sub(r"\1", MANUAL.read_text())
     new = parts(page)
     assert set(new) == {"costs", "device", "footprint", "mbufs", "alloc", "machine"}
-    for table in "costs", "device":
-        assert re.findall(r"^\| `([\w-]+)` ", new[table], re.MULTILINE) == list(cases)
+    assert re.findall(r"^\| `([\w-]+)` ", new["costs"], re.MULTILINE) == list(cases)
+    assert sorted(re.findall(r"`([\w-]+)`", new["device"])) == sorted(cases)
     assert "| Timed pairs of blocks | 1 |" in new["machine"]
     # These counts do not vary, so the manual must have them.
     assert "mlx5-cyclic" in new["mbufs"] and new["mbufs"] == parts(MANUAL)["mbufs"]
+
+
+def test_a_row_of_device_work_holds_for_each_of_its_cases(page, cases):
+    rows = [line.strip("| ").split(" | ") for line in parts(page)["device"].splitlines()
+            if line.startswith("| `")]
+    assert len({tuple(cells) for _, *cells in rows}) == len(rows) < len(cases)
+    precision = {"dma_reads": 0.01, "dma_read_bytes": 0.1, "dma_write_bytes": 0.1,
+                 "doorbells": 0.001}
+    for names, *cells in rows:
+        for name in re.findall(r"`([\w-]+)`", names):
+            for key, cell in zip(precision, cells, strict=True):
+                # A single figure stands for both drivers.
+                shown = [float(word.strip("*")) for word in cell.split(" / ")]
+                assert [shown[-1], shown[0]] == pytest.approx(
+                    [side[key] for side in sides(cases[name])], abs=0.6 * precision[key]), name
+            assert any("**" in cell for cell in cells) != cases[name]["meets_device_target"], name
 
 
 def test_the_chart_has_a_row_for_each_case(page, cases):
