@@ -38,16 +38,28 @@ def read_column(path: Path, rows: Features) -> Features:
     return column
 
 
+def table_row(cells: list[str]) -> str:
+    return "|" + "".join(f" {cell} |" if cell else " |" for cell in cells) + "\n"
+
+
 def tables(folder: Path) -> str:
+    """The features that every driver has share a table's last row."""
     rows = read(folder / "default.ini")
     columns = [read_column(folder / f"{name}.ini", rows) for name in COLUMNS]
+    everywhere = [MARKS["Y"]] * len(COLUMNS)
     text = "\n"
     for section, links in rows.items():
-        text += f"| {' | '.join([section, *COLUMNS.values()])} |\n|---|{'---|' * len(COLUMNS)}\n"
+        text += table_row([section, *COLUMNS.values()]) + f"|---|{'---|' * len(COLUMNS)}\n"
+        common = []
         for name, link in links.items():
             marks = [MARKS[column.get(section, {}).get(name, "")] for column in columns]
-            cells = [f"[{name}]({link})" if link else name, *marks]
-            text += "|" + "".join(f" {cell} |" if cell else " |" for cell in cells) + "\n"
+            title = f"[{name}]({link})" if link else name
+            if marks == everywhere:
+                common.append(title)
+            else:
+                text += table_row([title, *marks])
+        if common:
+            text += table_row([", ".join(common), *everywhere])
         text += "\n"
     return text
 
