@@ -126,7 +126,10 @@ struct mlxsim_control {
 	 * from now. Returns 0, or -EINVAL after printing what is wrong.
 	 */
 	int (*fault)(const char *spec);
-	/* Removes every fault, and ends stalls, delays and flaps. Queues in error stay so. */
+	/*
+	 * Removes every fault, and ends stalls, delays and flaps. Completions that a fault has
+	 * withheld come at the next pass. Queues in error stay so.
+	 */
 	void (*clear_faults)(void);
 	/* Returns 0, or -ENODEV past the last adapter. */
 	int (*fault_counters)(unsigned int nic, struct mlxsim_fault_counters *counters);
