@@ -7,9 +7,13 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("support", "driver.memory.forwarder", "model.stock_testpmd")
+pytest.register_assert_rewrite("support", "driver", "model", "stress", "system")
 
-from support import harness  # noqa: E402  (must follow the registration above)
+from support import harness, secondary  # noqa: E402  (must follow the registration above)
+
+# Workers take whole files, in order. These go first, so that no worker is left alone with one.
+LONGEST_FILES = ("test_install.py", "test_stress.py", "test_arm64.py", "test_byte_exact.py",
+                 "test_hardware_mode.py", "test_walk.py", "test_bench.py", "test_fuzz.py")
 
 
 def pytest_configure():
@@ -24,8 +28,9 @@ def pytest_report_header():
 
 
 def pytest_collection_modifyitems(items):
-    if not os.environ.get("MLXRING_LONG"):
+    if not harness.LONG:
         items[:] = [item for item in items if not item.get_closest_marker("long")]
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 
 def pytest_runtest_setup(item):
@@ -34,9 +39,19 @@ def pytest_runtest_setup(item):
                     "run test/run.sh as root")
 
 
+@pytest.fixture
+def processes():
+    with secondary.runtime_folder() as folder:
+        yield secondary.Processes(folder)
+
+
 @pytest.fixture(autouse=True)
 def share_the_machine(request):
-    """Keeps parallel workers away from a test that is marked alone."""
+    """Keeps parallel workers away from a test that is marked alone.
+
+    Every test holds a lock on one file: shared, or exclusive if it is marked. A second file lets
+    only one test at a time wait for that lock, so that new tests cannot starve a marked one.
+    """
     with open(__file__) as turnstile, open(harness.__file__) as machine:
         fcntl.flock(turnstile, fcntl.LOCK_EX)
         alone = request.node.get_closest_marker("alone")

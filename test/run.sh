@@ -12,7 +12,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../config/common.sh"
 # shellcheck source=config/hugepages.sh
 source "$root/config/hugepages.sh"
 
-# HUGEPAGES_NEEDED in harness.py is the same number.
+# HUGEPAGES_NEEDED in support/harness.py is the same number.
 readonly hugepages=256
 
 if [[ ${1:-} == --long ]]; then
@@ -24,16 +24,21 @@ options=()
 [[ $(configured tests) != false ]] || options=(-Dtests=true)
 "$root/config/setup.sh" "${options[@]}"
 [[ ${1:-} == --hardware ]] || "$root/config/sanitize.sh"
-# The whole suite runs on two workers, if there are hugepages for both or for neither.
-workers=(-n 2 --dist loadfile)
-if (($# > 0)) || ! borrow_hugepages $((2 * hugepages)); then
-	if borrow_hugepages "$hugepages"; then
-		workers=()
-	else
-		say "cannot get $hugepages hugepages; using --no-huge, and skipping tests that need them"
+
+# EAL sleeps for 0.1 s in each start, so it takes three workers to keep two cores busy.
+# A run with arguments has one. Each worker needs hugepages of its own, if there are any at all.
+most=$(($# == 0 ? 3 : 1))
+for ((count = most; count > 0; count--)); do
+	if borrow_hugepages $((count * hugepages)); then
+		break
 	fi
+done
+if ((count == 0)); then
+	say "cannot get $hugepages hugepages; using --no-huge, and skipping tests that need them"
+	count=$most
 fi
-(($# == 0)) || workers=()
+workers=()
+((count == 1)) || workers=(-n "$count" --dist loadfile)
 
 # Debian's pytest belongs to Debian's Python, which need not be the first on PATH.
 python=/usr/bin/python3

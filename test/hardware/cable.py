@@ -9,7 +9,7 @@ import pytest
 
 from hardware import interfaces
 from support import harness
-from support.ports import PEER, udp
+from support.frames import PEER, udp
 from support.puppet import MAC, Puppet
 
 PATIENCE = 20  # seconds

@@ -7,15 +7,13 @@ import pytest
 
 from hardware.cable import wait_for
 from support import harness
+from support.frames import udp
 from support.kernel_view import needs_admin
-from support.ports import udp
 from support.puppet import Puppet
 from support.steering import GROUP, OTHER, RSS_ALL, Frame, deliver, queues_of
-from driver.features.test_secondary import processes  # noqa: F401  (a fixture)
 
 only_ours, mlx5 = pytest.mark.only_ours, pytest.mark.family("mlx5")
 FRAMES = [udp(64, seed) for seed in range(40)]
-STRIDING = "mprq_en=1,rxqs_min_mprq=1"
 
 
 def test_a_second_address(cable):

@@ -7,7 +7,7 @@ import pytest
 
 from hardware.cable import wait_for
 from hardware.cable_device import FRAMES, STRIDING, mlx5
-from support.ports import udp
+from support.frames import udp
 from support.puppet import Puppet
 
 pytestmark = pytest.mark.only_ours

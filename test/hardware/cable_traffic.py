@@ -7,7 +7,7 @@ import pytest
 
 from hardware import interfaces
 from support import harness, traffic_runner
-from support.ports import udp
+from support.frames import udp
 
 only_ours, quick = pytest.mark.only_ours, pytest.mark.quick
 RANDOM = {"rx_burst": "random", "tx_burst": "random"}

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support import harness, traffic_runner
+from support import harness, logs, traffic_runner
 
 RUN = [sys.executable, harness.ROOT / "test/hardware/run.py"]
 # Adapter 0 has the address that the tests give to the port under test, which would hide a fault.
@@ -57,7 +57,7 @@ def test_a_quick_run(tmp_path, nics, names, words):
 
 @pytest.mark.parametrize("nic, least", [("cx5", 52), ("cx3", 38)])
 def test_every_test_with_few_frames(tmp_path, nic, least):
-    options = [] if os.environ.get("MLXRING_LONG") else ["--frames=1000", "--no-stock"]
+    options = [] if harness.LONG else ["--frames=1000", "--no-stock"]
     result, report = run(tmp_path, FIRST, SECOND, *options, nics=[nic] * 4)
     print(report)
     assert result.returncode == 0 and "FAILED" not in report
@@ -76,8 +76,8 @@ def test_each_provocation_breaks_one_rule(tmp_path, nic, tests):
     result, report = run(tmp_path, FIRST, SECOND, "--provoke", "--no-stock", "-k", "a_wrong",
                          "-k", "an_error", nics=[nic] * 4)
     assert "PASSED." in report and all(results(report)[test][0] == "passed" for test in tests)
-    assert result.returncode == 70
-    assert re.findall(r"rule broken: ([\w-]+)", report) == ["wrong-key"] * len(tests)
+    assert result.returncode == harness.EXIT_RULE_BROKEN
+    assert logs.broken_rules(report) == ["wrong-key"] * len(tests)
 
 
 @pytest.mark.parametrize("nic, kernel_driver", [("cx5", "mlx5_core"), ("cx3", "mlx4_core")])

@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Runs scripts for the cx3 program. Its verbs are explained in cx3*.c."""
 
+import platform
 import re
 
-from model.devx_script import EXIT_RULE_BROKEN, Outcome
+import pytest
+
+from model.devx_script import Outcome
 from support import harness
+from support.harness import EXIT_RULE_BROKEN
 
 RESET, INIT, RTR, RTS, ERR = 0, 1, 2, 3, 6
 WQ_RESET, WQ_READY, WQ_ERR = 0, 1, 2
@@ -69,3 +73,7 @@ def run(script, breaks=None, refused=(), nic="cx3", prefix=(), **model):
     assert outcome.values("refused", "verb", "errno") == list(refused)
     assert result.returncode == (EXIT_RULE_BROKEN if breaks else 0)
     return outcome
+
+
+TRAPPING = "cx3,trap-doorbells"
+x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="doorbells trap on x86-64")

@@ -2,15 +2,14 @@
 """Runs scripts for the devx program. Its verbs are explained in devx*.c."""
 
 import json
-import re
 import types
 
-from support import harness
+from support import harness, logs
+from support.harness import EXIT_RULE_BROKEN
 
 RST, RDY, ERR = 0, 1, 3
 SENT, RECEIVED, SEND_ERROR, RECEIVE_ERROR = 0x0, 0x2, 0xd, 0xe
 LENGTH, OPERATION, PROTECTION, FLUSHED = 1, 2, 4, 5
-EXIT_RULE_BROKEN = 70
 
 CREATE = "open create 1"
 READY = f"{CREATE} state sq0 0 1 state sq1 0 1 state rq0 0 1 state rq1 0 1"
@@ -79,7 +78,7 @@ def command(script):
 class Outcome:
     def __init__(self, result):
         self.stderr = result.stderr
-        self.rules = re.findall(r"^mlxsim: rule broken: ([a-z-]+): \S", result.stderr, re.M)
+        self.rules = logs.broken_rules(result.stderr)
         self.events = [types.SimpleNamespace(**json.loads(line))
                        for line in result.stdout.splitlines()]
 
@@ -105,3 +104,12 @@ def run(script, breaks=None, nic="cx5", prefix=(), env=None, step=True, **model)
     assert set(outcome.rules) == ({breaks} if breaks else set())
     assert result.returncode == (EXIT_RULE_BROKEN if breaks else 0)
     return outcome
+
+
+STRIDE_COUNT, TWO_BYTE_SHIFT, STRIDE_BYTES = "0x3b4 4", "0x3b8 1", "0x3bd 3"
+BUFFER = 16384
+
+
+def striding(log_count=4, log_bytes=10):
+    return (f"patch rq0 0x280 4 3 patch rq0 {STRIDE_COUNT} {(log_count - 9) % 16} "
+            f"patch rq0 {STRIDE_BYTES} {log_bytes - 6}")

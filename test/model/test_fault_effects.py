@@ -7,20 +7,12 @@ import pytest
 
 from model import cx3_script as c
 from model import devx_script as d
-from model import test_mlx5_shared as shared
-from model.test_mlx5_striding import BUFFER, striding
+from model import mlx5_shared as shared
+from model.devx_script import BUFFER, striding
+from model.faults import TOTALS, assert_accounted
 
 FRAME = d.payload(60)
 COMPRESSING = f"patch rx_cq {d.CQ_COMPRESSION} 1 {d.START}"
-TOTALS = "counters faults"
-
-
-def assert_accounted(outcome, offered=None, posted=None):
-    plain, faults = outcome.one("counters"), outcome.one("faults")
-    assert offered in (None, plain.rx_frames + plain.rx_no_buffer + plain.rx_no_rule +
-                       faults.rx_failed + faults.rx_lost)
-    assert posted in (None, plain.tx_frames + plain.tx_link_down + faults.tx_failed +
-                      faults.tx_discarded)
 
 
 def test_a_receive_error_flushes_the_rq_until_it_is_reset():

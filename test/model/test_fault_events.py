@@ -9,25 +9,16 @@ import pytest
 
 from model import cx3_script as c
 from model import devx_script as d
-from model import test_mlx5_shared as shared
-from model import test_mlx5_verbs as verbs
+from model import mlx5_shared as shared
+from model import mlx5_verbs as verbs
+from model.faults import CATASTROPHIC, LAST_WQE, devx_events, listen
 
 OMIT_DATA = 1
-CATASTROPHIC, LAST_WQE = 0x05, 0x13
 QP_FATAL, QP_LAST_WQE_REACHED, WQ_FATAL = 1, 16, 19
-QUEUES = ["rq0", "rq1", "sq0", "sq1"]
 
 
 def fail(side, place=0):
     return f"fault {side}-queue-error,queue={place} step"
-
-
-def listen(flags=0, types=CATASTROPHIC):
-    return f"channel {flags} " + " ".join(f"subscribe {queue} {types}" for queue in QUEUES)
-
-
-def devx_events(script):
-    return [line.split() for line in d.run(script).values("events", "parts")]
 
 
 def async_events(outcome):

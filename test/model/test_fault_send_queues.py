@@ -4,8 +4,7 @@
 import pytest
 
 from model import devx_script as d
-from model.test_fault_effects import TOTALS, assert_accounted
-from model.test_fault_events import devx_events, listen
+from model.faults import TOTALS, assert_accounted, devx_events, listen
 
 NO_FLUSH = f"patch sq0 {d.SQ_FLUSH_IN_ERROR} 0"
 # Each has three frames in three blocks.

@@ -7,7 +7,7 @@ import pytest
 
 from model import cx3_script as c
 from model import devx_script as d
-from model import test_mlx5_verbs as verbs
+from model import mlx5_verbs as verbs
 from support import harness
 from support.puppet import MAC, Puppet
 

@@ -86,7 +86,7 @@ def test_the_status_is_the_commands(command, status):
     assert launch("--", *command).returncode == status
 
 
-@pytest.mark.parametrize("own, status", [(0, d.EXIT_RULE_BROKEN), (7, 7)])
+@pytest.mark.parametrize("own, status", [(0, harness.EXIT_RULE_BROKEN), (7, 7)])
 def test_a_rule_broken_in_any_process_fails_the_run(own, status):
     result = launch("--", "sh", "-c", f'"$@" >/dev/null 2>&1; exit {own}', "sh",
                     *d.command(f"{d.START} destroy tis"))
@@ -117,7 +117,7 @@ def test_the_tree_is_removed_although_nobody_reads_stderr(tmp_path):
                              *d.command(f"{d.START} destroy tis")])
     with harness.spawn(line, {"TMPDIR": str(tmp_path)}, stderr=writer) as run:
         os.close(writer)
-        assert run.wait(harness.TIMEOUT) == d.EXIT_RULE_BROKEN
+        assert run.wait(harness.TIMEOUT) == harness.EXIT_RULE_BROKEN
     assert not list(tmp_path.iterdir())
 
 

@@ -4,8 +4,7 @@
 import pytest
 
 from model import cx3_script as c
-from model.cx3_script import MAC, SEND, WHOLE, frame, run, up
-from model.test_mlx4_rules import TRAPPING, x86_only
+from model.cx3_script import MAC, SEND, TRAPPING, WHOLE, frame, run, up, x86_only
 
 START = f"open mlx4_0 channel cqs qp q0 {up('q0')} flow f0 q0 {MAC} {WHOLE} post q0 16 1024"
 ARRIVE = f"inject {frame()} step"

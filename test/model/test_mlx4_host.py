@@ -9,11 +9,10 @@ import pytest
 
 from model import cx3_script as c
 from model.cx3_script import FINISH, MAC, OPEN, OTHER_MAC, POST, START, WHOLE, WQS, WRITE, run, up
+from model.mlx4_frames import (ALL_DEFAULT, HASH_IPV4, HASH_TCP, HASH_UDP, IPV4, IS_UDP, MC_DEFAULT,
+                               MULTICAST, NETDEV_MAC, NONE, OK, SPEC_IPV4, TUNNEL, TUNNELS,
+                               WQ_SCATTER_FCS, frame, queues_of, tagged)
 from model.stock_testpmd import circulate, stock
-from model.test_mlx4_offloads import TUNNEL, TUNNELS, WQ_SCATTER_FCS
-from model.test_mlx4_steering import (ALL_DEFAULT, HASH_IPV4, HASH_TCP, HASH_UDP, IPV4, IS_UDP,
-                                      MC_DEFAULT, MULTICAST, NETDEV_MAC, NONE, OK, SPEC_IPV4, frame,
-                                      queues_of, tagged)
 from support import harness
 
 BAD_FCS = 1 << 4

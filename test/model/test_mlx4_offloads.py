@@ -6,29 +6,22 @@ import zlib
 
 import pytest
 from scapy.layers.inet import IP, TCP, UDP, IPOption_NOP
-from scapy.layers.inet6 import IPv6
-from scapy.layers.l2 import GRE, Dot1Q, Ether
-from scapy.layers.vxlan import VXLAN
+from scapy.layers.l2 import Dot1Q
 
 from model import cx3_script as c
-from model import test_mlx4_steering as s
+from model import mlx4_frames as s
 from model.cx3_script import FINISH, MAC, POST, START, WHOLE, WQS, run
-from model.test_mlx5_steering import VECTORS
+from model.mlx4_frames import (ETHER, IN_VXLAN, OUTER_IPV4, OUTER_L3_OK, OUTER_L4_OK,
+                               QP_SCATTER_FCS, SEND_IP_CSUM, TUNNEL, TUNNELS, V4, V6,
+                               WQ_SCATTER_FCS, WQ_STRIP_VLAN)
+from support.steering import MICROSOFT_VECTORS
 
 # As net_mlx4's mlx4_prm.h and mlx4dv.h have them.
 L3, L4 = 1 << 4, 1 << 5
 LONG_HEADER, INNER = 1 << 6, 3 << 27
-OUTER_IPV4, OUTER_L4_OK, TUNNEL, OUTER_L3_OK = 1 << 25, 1 << 26, 1 << 27, 1 << 31
-# Of enum ibv_send_flags, ibv_wq_flags and ibv_qp_create_flags.
-SEND_IP_CSUM, WQ_STRIP_VLAN, WQ_SCATTER_FCS, QP_SCATTER_FCS = 1 << 4, 1 << 0, 1 << 1, 1 << 8
 
-ETHER = Ether(dst=bytes.fromhex(MAC).hex(":"), src="02:00:00:00:00:01")
-V4, V6 = IP(src="10.0.0.1", dst="10.0.0.2", id=0xfffe), IPv6(src="fd00::1", dst="fd00::2")
-IN_VXLAN = UDP(sport=50000, dport=4789, chksum=0) / VXLAN(flags=8, vni=7) / ETHER
 PLAIN = {"IPv4": ETHER / V4, "IPv6": ETHER / V6, "VLAN": ETHER / Dot1Q(vlan=5) / V4,
          "options": ETHER / IP(src="10.0.0.1", dst="10.0.0.2", options=[IPOption_NOP()] * 8)}
-TUNNELS = {"VXLAN": ETHER / V4 / IN_VXLAN / V4, "VXLAN-IPv6": ETHER / V4 / IN_VXLAN / V6,
-           "GRE": ETHER / V4 / GRE() / V4, "NVGRE": ETHER / V4 / GRE(key_present=1) / ETHER / V6}
 HEADERS = {**PLAIN, **TUNNELS}
 DATA = bytes(i * 7 % 251 for i in range(1001))
 
@@ -177,7 +170,7 @@ def test_the_hash_of_a_tunnel(inner):
     def ip(vector):
         return IP(src=vector[0][0], dst=vector[0][1])
 
-    outside, inside = VECTORS[:2]
+    outside, inside = MICROSOFT_VECTORS[:2]
     carried = ip(inside) / TCP(sport=inside[1][0], dport=inside[1][1])
     frames = ETHER / ip(outside) / IN_VXLAN / carried, ETHER / carried
     script = " ".join(f"inject {bytes(each).hex()} step peek rx {i}"

@@ -2,7 +2,6 @@
 """Each device rule, broken on an mlx4 adapter through libmlx4."""
 
 import errno
-import platform
 import select
 import signal
 import subprocess
@@ -10,11 +9,9 @@ import subprocess
 import pytest
 
 from model import cx3_script as c
-from model.cx3_script import FINISH, OPEN, POST, SEND, SHARED, START, WQS, WRITE, frame, run, up
+from model.cx3_script import (FINISH, OPEN, POST, SEND, SHARED, START, TRAPPING, WQS, WRITE, frame,
+                              run, up, x86_only)
 from support import harness
-
-TRAPPING = "cx3,trap-doorbells"
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="doorbells trap on x86-64")
 
 BAD_BUFFERS = [
     ("set key_delta 1", "wrong-key"),

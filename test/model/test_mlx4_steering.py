@@ -2,40 +2,21 @@
 """Flow rules, RSS and the CQE's status on an mlx4 adapter."""
 
 import errno
+from socket import IPPROTO_ICMP as ICMP
+from socket import IPPROTO_TCP as TCP
+from socket import IPPROTO_UDP as UDP
 
 import pytest
 
 from model import cx3_script as c
 from model.cx3_script import FINISH, MAC, OPEN, OTHER_MAC, POST, START, WHOLE, WQS, run, up
-from model.test_mlx5_steering import ICMP, TCP, UDP, V6, VECTORS, flip
-from model.test_mlx5_steering import frame as ip_frame
-
-# Of enum ibv_rx_hash_fields, ibv_flow_attr_type and ibv_flow_spec_type.
-HASH_IPV4, HASH_IPV6, HASH_TCP, HASH_UDP, HASH_INNER = 0x03, 0x0c, 0x30, 0xc0, 1 << 31
-ALL_DEFAULT, MC_DEFAULT = 1, 2
-SPEC_IPV4, SPEC_IPV6, SPEC_IPV4_EXT, SPEC_TCP, SPEC_UDP = 0x30, 0x31, 0x32, 0x40, 0x41
-# As net_mlx4's mlx4_prm.h and mlx4dv.h have them.
-L4_OK, IPV6_FRAGMENT, L3_OK = 1 << 2, 1 << 12, 1 << 28
-IPV4, IPV4_FRAGMENT, IPV6, IPV4_OPTIONS, IS_TCP, IS_UDP = (1 << bit for bit in range(22, 28))
-OK = L3_OK | L4_OK
-
-MULTICAST, NETDEV_MAC, NONE = "01005e000063", "020000005e00", "000000000000"
-THREE = OPEN + "".join(f" qp q{i} {up(f'q{i}', c.RTR)} post q{i} 16 1024" for i in range(3))
-
-
-def frame(*args, dmac=MAC, **fields):
-    return ip_frame(*args, dmac=dmac, **fields)
-
-
-def tagged(vlan):
-    return frame(tag=b"\x81\x00" + vlan.to_bytes(2, "big"))
-
-
-def queues_of(rules, *frames, **options):
-    """For each frame, the QPs that got it."""
-    sends = " ".join(f"inject {each.hex()} {FINISH}" for each in frames)
-    got = run(f"{THREE} {rules} {sends}", **options).values("rx", "data", "queue")
-    return [" ".join(sorted(queue for data, queue in got if data == each.hex())) for each in frames]
+from model.mlx4_frames import (ALL_DEFAULT, HASH_INNER, HASH_IPV4, HASH_IPV6, HASH_TCP, HASH_UDP,
+                               IPV4, IPV4_FRAGMENT, IPV4_OPTIONS, IPV6, IPV6_FRAGMENT, IS_TCP,
+                               IS_UDP, L3_OK, L4_OK, MC_DEFAULT, MULTICAST, NETDEV_MAC, NONE, OK,
+                               SPEC_IPV4, SPEC_IPV4_EXT, SPEC_IPV6, SPEC_TCP, SPEC_UDP, frame,
+                               queues_of, tagged)
+from support.frames import V6_PAIR, flip
+from support.steering import MICROSOFT_VECTORS
 
 
 @pytest.mark.parametrize("data, status", [
@@ -48,9 +29,9 @@ def queues_of(rules, *frames, **options):
     (frame(fragment=True), IPV4 | IPV4_FRAGMENT | L3_OK),
     (flip(frame(), 22), IPV4 | IS_UDP | L4_OK),
     (flip(frame(), -1), IPV4 | IS_UDP | L3_OK),
-    (frame(V6), IPV6 | IS_UDP | OK),
-    (frame(V6, TCP), IPV6 | IS_TCP | OK),
-    (frame(V6, fragment=True), IPV6 | IPV6_FRAGMENT | L3_OK),
+    (frame(V6_PAIR), IPV6 | IS_UDP | OK),
+    (frame(V6_PAIR, TCP), IPV6 | IS_TCP | OK),
+    (frame(V6_PAIR, fragment=True), IPV6 | IPV6_FRAGMENT | L3_OK),
 ], ids=lambda value: hex(value) if isinstance(value, int) else "")
 def test_the_cqe_describes_the_frame(data, status):
     outcome = run(f"{START} {POST} inject {data.hex()} {FINISH} peek rx 0")
@@ -58,12 +39,12 @@ def test_the_cqe_describes_the_frame(data, status):
 
 
 @pytest.mark.parametrize("protocol, other", [(TCP, UDP), (UDP, TCP)])
-@pytest.mark.parametrize("addresses, ports, l3_hash, l4_hash", VECTORS)
+@pytest.mark.parametrize("addresses, ports, l3_hash, l4_hash", MICROSOFT_VECTORS)
 def test_the_toeplitz_hash_picks_the_wq(addresses, ports, l3_hash, l4_hash, protocol, other):
     ipv6 = ":" in addresses[0]
     fields = (HASH_IPV6 if ipv6 else HASH_IPV4) | (HASH_TCP if protocol == TCP else HASH_UDP)
     frames = [frame(addresses, protocol, ports), frame(addresses, other, ports),
-              frame(addresses, protocol, ports, fragment=True), frame() if ipv6 else frame(V6)]
+              frame(addresses, protocol, ports, fragment=True), frame() if ipv6 else frame(V6_PAIR)]
     script = " ".join(f"inject {each.hex()} step peek rx {i}" for i, each in enumerate(frames))
     outcome = run(f"{WQS} {c.rss(fields)} post w0 4 1024 post w1 4 1024 {script}")
     assert outcome.values("cqe", "hash", "queue") == [
@@ -114,7 +95,7 @@ def test_rules_match_addresses_and_ports():
              f"set l4_spec {SPEC_UDP} flow f1 q1 {MAC} {WHOLE} "
              f"set l4_spec {SPEC_TCP} flow f2 q2 {MAC} {WHOLE}")
     assert queues_of(rules, frame(), frame(protocol=TCP), frame(ports=(2000, 1000)),
-                     frame(fragment=True), frame(("10.0.0.2", "10.0.0.1")), frame(V6)) == [
+                     frame(fragment=True), frame(("10.0.0.2", "10.0.0.1")), frame(V6_PAIR)) == [
         "q1", "q2", "q0", "q0", "", ""]
 
 
@@ -139,7 +120,7 @@ def rss_rule(slot, first, log_size, mac):
 def vector_frames(mac):
     """Frames for the published IPv4 vectors, and their hashes."""
     return [(frame(addresses, UDP, ports, dmac=mac).hex(), l4_hash)
-            for addresses, ports, _, l4_hash in VECTORS if ":" not in addresses[0]]
+            for addresses, ports, _, l4_hash in MICROSOFT_VECTORS if ":" not in addresses[0]]
 
 
 def inject_all(frames):

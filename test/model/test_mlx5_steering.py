@@ -2,55 +2,26 @@
 """The parser, the rules and the hash."""
 
 import errno
-import ipaddress
-import struct
+from socket import IPPROTO_ICMP as ICMP
+from socket import IPPROTO_TCP as TCP
+from socket import IPPROTO_UDP as UDP
 
 import pytest
-from scapy.layers.inet import IP, TCP as TCP_, UDP as UDP_
+from scapy.layers.inet import IP
+from scapy.layers.inet import TCP as TCP_
+from scapy.layers.inet import UDP as UDP_
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
 
 from model import devx_script as d
 from model.devx_script import FINISH, READY, START, run
+from support.frames import V4_PAIR, V6_PAIR, flip, ip_frame, with_tag
+from support.steering import MICROSOFT_VECTORS
 
-ICMP, TCP, UDP = 1, 6, 17
 L2_OK, L3_OK, L4_OK = 1, 2, 4
 ALL_OK = L2_OK | L3_OK | L4_OK
-V4, V6 = ("10.0.0.1", "10.0.0.2"), ("fd00::1", "fd00::2")
 BOTH_POSTED = "post rq0 16 1024 0 post rq1 16 1024 0"
-
-
-def checksum(data):
-    total = sum(struct.unpack(f"!{(len(data) + 1) // 2}H", data + bytes(len(data) % 2)))
-    return struct.pack("!H", 0xffff - total % 0xffff)
-
-
-def frame(addresses=V4, protocol=UDP, ports=(1000, 2000), data=b"odd", flags=0, fragment=False,
-          options=False, tag=b"", dmac="020000005e00", smac="020000000001"):
-    source, destination = (ipaddress.ip_address(address) for address in addresses)
-    pair = source.packed + destination.packed
-    if protocol == TCP:
-        l4, at = struct.pack("!HH8xBB6x", *ports, 5 << 4, flags) + data, 16
-    else:
-        l4, at = struct.pack("!HHH2x", *ports, 8 + len(data)) + data, 6
-    l4 = l4[:at] + checksum(pair + struct.pack("!HH", protocol, len(l4)) + l4) + l4[at + 2:]
-    if source.version == 4:
-        extra = bytes([1] * 4 * options)
-        ip = struct.pack("!BxH2xHBB2x", 0x45 + options, 20 + len(extra) + len(l4),
-                         0x2000 * fragment, 64, protocol) + pair + extra
-        l3 = b"\x08\x00" + ip[:10] + checksum(ip) + ip[12:]
-    else:
-        extra = struct.pack("!B7x", protocol) if fragment or options else b""
-        first = 44 if fragment else 60 if options else protocol
-        l3 = b"\x86\xdd" + struct.pack("!IHBB", 6 << 28, len(extra + l4), first, 64) + pair + extra
-    return bytes.fromhex(dmac + smac) + tag + l3 + l4
-
-
-def flip(data, offset):
-    changed = bytearray(data)
-    changed[offset] ^= 1
-    return bytes(changed)
 
 
 def receive(setup, *frames):
@@ -64,27 +35,28 @@ def types(l3=0, l4=0, fragment=0, options=0):
 
 PARSED = {
     "not IP": (bytes.fromhex(d.payload(60)), types(), L2_OK),
-    "IPv4 UDP": (frame(), types(2, 2), ALL_OK),
-    "padded": (frame() + b"\xff" * 15, types(2, 2), ALL_OK),
-    "VLAN": (frame(tag=b"\x81\x00\x00\x05"), types(2, 2), ALL_OK),
-    "TCP": (frame(protocol=TCP), types(2, 1), ALL_OK),
-    "TCP ACK": (frame(protocol=TCP, flags=0x10, data=b""), types(2, 3), ALL_OK),
-    "TCP ACK and data": (frame(protocol=TCP, flags=0x10), types(2, 4), ALL_OK),
-    "ICMP": (frame(protocol=ICMP), types(2), L2_OK | L3_OK),
-    "IPv4 options": (frame(options=True), types(2, 2, options=1), ALL_OK),
-    "IPv4 fragment": (frame(fragment=True), types(2, fragment=1), L2_OK | L3_OK),
-    "bad IPv4 sum": (flip(frame(), 22), types(2, 2), L2_OK | L4_OK),
-    "bad UDP sum": (flip(frame(), -1), types(2, 2), L2_OK | L3_OK),
-    "no UDP sum": (frame()[:40] + bytes(5), types(2, 2), ALL_OK),
-    "cut in the data": (frame()[:-1], types(2, 2), L2_OK),
-    "cut in UDP": (frame()[:41], types(2), L2_OK),
-    "cut in IPv4": (frame()[:33], types(), L2_OK),
-    "IPv6 UDP": (frame(V6), types(1, 2), ALL_OK),
-    "IPv6 TCP": (frame(V6, TCP), types(1, 1), ALL_OK),
-    "IPv6 options": (frame(V6, options=True), types(1, 2, options=1), ALL_OK),
-    "IPv6 fragment": (frame(V6, fragment=True), types(1, fragment=1, options=1), L2_OK | L3_OK),
-    "bad IPv6 TCP sum": (flip(frame(V6, TCP), -1), types(1, 1), L2_OK | L3_OK),
-    "no IPv6 UDP sum": (frame(V6)[:60] + bytes(5), types(1, 2), L2_OK | L3_OK),
+    "IPv4 UDP": (ip_frame(), types(2, 2), ALL_OK),
+    "padded": (ip_frame() + b"\xff" * 15, types(2, 2), ALL_OK),
+    "VLAN": (ip_frame(vlan=5), types(2, 2), ALL_OK),
+    "TCP": (ip_frame(protocol=TCP), types(2, 1), ALL_OK),
+    "TCP ACK": (ip_frame(protocol=TCP, flags=0x10, data=b""), types(2, 3), ALL_OK),
+    "TCP ACK and data": (ip_frame(protocol=TCP, flags=0x10), types(2, 4), ALL_OK),
+    "ICMP": (ip_frame(protocol=ICMP), types(2), L2_OK | L3_OK),
+    "IPv4 options": (ip_frame(options=True), types(2, 2, options=1), ALL_OK),
+    "IPv4 fragment": (ip_frame(fragment=True), types(2, fragment=1), L2_OK | L3_OK),
+    "bad IPv4 sum": (flip(ip_frame(), 22), types(2, 2), L2_OK | L4_OK),
+    "bad UDP sum": (flip(ip_frame(), -1), types(2, 2), L2_OK | L3_OK),
+    "no UDP sum": (ip_frame()[:40] + bytes(5), types(2, 2), ALL_OK),
+    "cut in the data": (ip_frame()[:-1], types(2, 2), L2_OK),
+    "cut in UDP": (ip_frame()[:41], types(2), L2_OK),
+    "cut in IPv4": (ip_frame()[:33], types(), L2_OK),
+    "IPv6 UDP": (ip_frame(V6_PAIR), types(1, 2), ALL_OK),
+    "IPv6 TCP": (ip_frame(V6_PAIR, TCP), types(1, 1), ALL_OK),
+    "IPv6 options": (ip_frame(V6_PAIR, options=True), types(1, 2, options=1), ALL_OK),
+    "IPv6 fragment": (ip_frame(V6_PAIR, fragment=True), types(1, fragment=1, options=1),
+                      L2_OK | L3_OK),
+    "bad IPv6 TCP sum": (flip(ip_frame(V6_PAIR, TCP), -1), types(1, 1), L2_OK | L3_OK),
+    "no IPv6 UDP sum": (ip_frame(V6_PAIR)[:60] + bytes(5), types(1, 2), L2_OK | L3_OK),
 }
 
 
@@ -95,29 +67,15 @@ def test_the_cqe_describes_the_frame(name):
     assert (cqe.data, cqe.types, cqe.ok, cqe.hash_type) == (data.hex(), expected_types, ok, 0)
 
 
-# Microsoft's RSS verification suite, as DPDK's test_thash.c has it: the hash of the addresses,
-# then that with the ports.
-VECTORS = [
-    (("66.9.149.187", "161.142.100.80"), (2794, 1766), 0x323e8fc2, 0x51ccc178),
-    (("199.92.111.2", "65.69.140.83"), (14230, 4739), 0xd718262a, 0xc626b0ea),
-    (("24.19.198.95", "12.22.207.184"), (12898, 38024), 0xd2d0a5de, 0x5c2b394a),
-    (("38.27.205.30", "209.142.163.6"), (48228, 2217), 0x82989176, 0xafc7327f),
-    (("153.39.163.191", "202.188.127.2"), (44251, 1303), 0x5d1809c5, 0x10e828a2),
-    (("3ffe:2501:200:1fff::7", "3ffe:2501:200:3::1"), (2794, 1766), 0x2cc18cd5, 0x40207d3d),
-    (("3ffe:501:8::260:97ff:fe40:efab", "ff02::1"), (14230, 4739), 0x0f0c461c, 0xdde51bbf),
-    (("3ffe:1900:4545:3:200:f8ff:fe21:67cf", "fe80::200:f8ff:fe21:67cf"), (44251, 38024),
-     0x4b61e985, 0x02d1feef),
-]
-
-
 @pytest.mark.parametrize("protocol, other", [(TCP, UDP), (UDP, TCP)])
-@pytest.mark.parametrize("addresses, ports, l3_hash, l4_hash", VECTORS)
+@pytest.mark.parametrize("addresses, ports, l3_hash, l4_hash", MICROSOFT_VECTORS)
 def test_the_toeplitz_hash_picks_the_queue(addresses, ports, l3_hash, l4_hash, protocol, other):
     ipv6 = ":" in addresses[0]
     outcome = receive(f"patch rss {d.TIR_HASH_IPV6} {ipv6:d} "
                       f"patch rss {d.TIR_HASH_UDP} {protocol == UDP:d} {READY} rule 0 00 00 rss 0",
-                      frame(addresses, protocol, ports), frame(addresses, other, ports),
-                      frame(addresses, protocol, ports, fragment=True), frame(V4 if ipv6 else V6))
+                      ip_frame(addresses, protocol, ports), ip_frame(addresses, other, ports),
+                      ip_frame(addresses, protocol, ports, fragment=True),
+                      ip_frame(V4_PAIR if ipv6 else V6_PAIR))
     l3_type, l4_type = (2 if ipv6 else 1) << 2, (1 if protocol == TCP else 2) << 6
     assert outcome.values("rx_cq", "hash", "hash_type", "queue") == [
         (l4_hash, l3_type | l4_type, f"rq{l4_hash % 2}"),
@@ -125,8 +83,8 @@ def test_the_toeplitz_hash_picks_the_queue(addresses, ports, l3_hash, l4_hash, p
 
 
 def test_the_table_and_the_hash_can_change():
-    addresses, ports, l3_hash, l4_hash = VECTORS[4]
-    once = f"inject 1 {frame(addresses, TCP, ports).hex()} {FINISH}"
+    addresses, ports, l3_hash, l4_hash = MICROSOFT_VECTORS[4]
+    once = f"inject 1 {ip_frame(addresses, TCP, ports).hex()} {FINISH}"
     outcome = run(f"{READY} rule 0 00 00 rss 0 {BOTH_POSTED} {once} "
                   f"patch rss {d.TIR_HASH_FIELDS} 3 modify rss 6 {once} "
                   f"patch rqt 0x1d0 16 1 modify rqt 1 destroy rq1 {once}")
@@ -142,19 +100,19 @@ def match(*fields):
 
 
 @pytest.mark.parametrize("field, hit, miss", [
-    ((0x00, 48, 0x020000000002), frame(smac="020000000002"), frame()),
-    ((0x30, 16, 0x86dd), frame(V6, tag=b"\x81\x00\x00\x05"), frame()),
-    ((0x40, 16, 0x0233), frame(dmac="023300001234"), frame()),
-    ((0x74, 12, 5), frame(tag=b"\x81\x00\xe0\x05"), frame(tag=b"\x81\x00\x00\x06")),
-    ((0x80, 8, TCP), frame(V6, TCP, options=True), frame()),
-    ((0x90, 1, 1), frame(tag=b"\x81\x00\x00\x00"), frame(tag=b"\x88\xa8\x00\x00")),
-    ((0x91, 1, 1), frame(tag=b"\x88\xa8\x00\x00"), frame()),
-    ((0x92, 1, 1), frame(fragment=True), frame()),
-    ((0x93, 4, 6), frame(V6), frame()),
-    ((0xa0, 16, 1000), frame(protocol=TCP), frame()),
-    ((0xf0, 16, 2000), frame(), frame(ports=(2000, 1000))),
-    ((0x160, 32, 0x0a000001), frame(), frame(V4[::-1])),
-    ((0x180, 128, 0xfd << 120 | 2), frame(V6), frame(V6[::-1])),
+    ((0x00, 48, 0x020000000002), ip_frame(smac="020000000002"), ip_frame()),
+    ((0x30, 16, 0x86dd), ip_frame(V6_PAIR, vlan=5), ip_frame()),
+    ((0x40, 16, 0x0233), ip_frame(dmac="023300001234"), ip_frame()),
+    ((0x74, 12, 5), ip_frame(vlan=0xe005), ip_frame(vlan=6)),
+    ((0x80, 8, TCP), ip_frame(V6_PAIR, TCP, options=True), ip_frame()),
+    ((0x90, 1, 1), ip_frame(vlan=0), with_tag(ip_frame(), 0, 0x88a8)),
+    ((0x91, 1, 1), with_tag(ip_frame(), 0, 0x88a8), ip_frame()),
+    ((0x92, 1, 1), ip_frame(fragment=True), ip_frame()),
+    ((0x93, 4, 6), ip_frame(V6_PAIR), ip_frame()),
+    ((0xa0, 16, 1000), ip_frame(protocol=TCP), ip_frame()),
+    ((0xf0, 16, 2000), ip_frame(), ip_frame(ports=(2000, 1000))),
+    ((0x160, 32, 0x0a000001), ip_frame(), ip_frame(V4_PAIR[::-1])),
+    ((0x180, 128, 0xfd << 120 | 2), ip_frame(V6_PAIR), ip_frame(V6_PAIR[::-1])),
 ], ids="smac ethertype dmac vid protocol cvlan svlan frag version sport dport sip dip".split())
 def test_a_rule_matches_on(field, hit, miss):
     outcome = receive(f"{READY} rule 0 {match(field)} direct 7", miss, hit)
@@ -197,10 +155,10 @@ def test_a_table_is_searched_by_mask_and_a_new_mask_takes_the_first_gap():
     ipv6, ipv4, udp, ttl = (match(field) for field in [
         (0x93, 4, 6), (0x93, 4, 4), (0x80, 8, UDP), (0xd8, 8, 64)])
     joined = f"{READY} rule 0 {ipv6} direct 1 rule 0 {udp} direct 2 rule 0 {ipv4} direct 3"
-    assert receive(joined, frame()).one("rx_cq").tag == 3
+    assert receive(joined, ip_frame()).one("rx_cq").tag == 3
     gap = f"{READY} rule 0 {ipv6} direct 1 rule 0 {udp} direct 2 {{}} rule 0 {ttl} direct 3"
-    assert receive(gap.format(""), frame()).one("rx_cq").tag == 2
-    assert receive(gap.format("destroy flow"), frame()).one("rx_cq").tag == 3
+    assert receive(gap.format(""), ip_frame()).one("rx_cq").tag == 2
+    assert receive(gap.format("destroy flow"), ip_frame()).one("rx_cq").tag == 3
 
 
 @pytest.mark.parametrize("second", ["rss 1", "drop 0"])
@@ -216,25 +174,25 @@ def test_the_criteria_must_cover_the_mask():
 def test_the_lowest_priority_number_wins():
     rules = (f"rule 5 {match((0x93, 4, 4))} direct 2 rule 15 00 00 direct 3 "
              f"rule 4 {match((0x80, 8, TCP))} direct 1 rule 0 {match((0x92, 1, 1))} drop 0")
-    outcome = receive(f"{READY} {rules}", frame(protocol=TCP), frame(), frame(V6),
-                      frame(fragment=True))
+    outcome = receive(f"{READY} {rules}", ip_frame(protocol=TCP), ip_frame(), ip_frame(V6_PAIR),
+                      ip_frame(fragment=True))
     assert outcome.values("rx_cq", "tag") == [1, 2, 3]
 
 
 def test_multicast_rules_come_last():
     rules = f"rule 0 {match((0x40, 48, 2**48 - 1))} direct 1 rule 15 {match((0x93, 4, 4))} direct 2"
-    outcome = receive(f"{READY} {rules}", frame(dmac="ff" * 6), frame(V6, dmac="ff" * 6))
+    outcome = receive(f"{READY} {rules}", ip_frame(dmac="ff" * 6), ip_frame(V6_PAIR, dmac="ff" * 6))
     assert outcome.values("rx_cq", "tag") == [2, 1]
 
 
 def test_equal_rules_give_each_tir_one_copy():
-    outcome = receive(f"{START} rule 0 00 00 direct 0 rule 0 00 00 rss 0", frame())
+    outcome = receive(f"{START} rule 0 00 00 direct 0 rule 0 00 00 rss 0", ip_frame())
     assert sorted(outcome.values("rx_cq", "hash_type")) == [0, 1 << 2]
 
 
 def test_a_frame_needs_a_rule_and_a_ready_queue():
     for change in "destroy flow", "state rq0 1 0":
-        outcome = receive(f"{START} {change}", frame())
+        outcome = receive(f"{START} {change}", ip_frame())
         assert (outcome.all("rx_cq"), outcome.one("counters").rx_no_rule) == ([], 1)
 
 

@@ -6,18 +6,11 @@ import random
 import pytest
 
 from model import devx_script as d
-from model.devx_script import CREATE, FINISH, START, payload, run
+from model.devx_script import BUFFER, CREATE, FINISH, START, TWO_BYTE_SHIFT, payload, run, striding
 from support import harness
 from support.puppet import MAC, Puppet
 
 FILLER = 1 << 31
-STRIDE_COUNT, TWO_BYTE_SHIFT, STRIDE_BYTES = "0x3b4 4", "0x3b8 1", "0x3bd 3"
-BUFFER = 16384
-
-
-def striding(log_count=4, log_bytes=10):
-    return (f"patch rq0 0x280 4 3 patch rq0 {STRIDE_COUNT} {(log_count - 9) % 16} "
-            f"patch rq0 {STRIDE_BYTES} {log_bytes - 6}")
 
 
 def inject(length, count=1):

@@ -2,35 +2,26 @@
 """Verbs queues on mlx5, with libmlx5's own post and poll code as the witness."""
 
 import errno
+import ipaddress
 import re
 import zlib
 
 import pytest
 
 from model.devx_script import MACS, RULES, run
+from model.mlx5_verbs import (ALL_DEFAULT, ERROR, INIT, MC_DEFAULT, NORMAL, POLL, QP, RESET, RTR,
+                              RTS, SQE, loop, up)
 from support import harness
+from support.frames import ip_frame
 
-RESET, INIT, RTR, RTS, SQE, ERROR = 0, 1, 2, 3, 5, 6
 WQ_READY, WQ_ERROR = 1, 2
-NORMAL, ALL_DEFAULT, MC_DEFAULT = 0, 1, 2
 PROTECTION, FLUSHED = 4, 5
 CQ, SQ, RQ, RECORD, SRQ = 0, 1, 2, 3, 6
 HASH_IPV4, HASH_IPV6, HASH_TCP, HASH_UDP = 0x03, 0x0c, 0x30, 0xc0
 HASH_INNER = 1 << 31
 SCATTER_FCS, STRIP_VLAN = 1 << 8, 1 << 9
 FRAMES = 70000
-POLL = "step ibv_poll"
-QP = "ibv_qp 32 32 2 200"
 RSS = f"open ibv_cq 1 64 ibv_wq 1 1 ibv_rss 1 1 {HASH_IPV4}"
-
-
-def up(qp):
-    return " ".join(f"ibv_state {qp} {state}" for state in (INIT, RTR, RTS))
-
-
-def loop(cqe_size=64):
-    """A CQ, a QP and a rule for all frames: objects 0 to 2."""
-    return f"open ibv_cq 100 {cqe_size} {QP} {up(1)} ibv_flow 1 {NORMAL} 0 0 0 0"
 
 
 def shared(cqe_size=64):
@@ -54,9 +45,9 @@ def assert_circulated(outcome, frames):
 
 
 def udp(mac=MACS["rq0"], source=0x0a000001, address=0x0a000002, ports=(1, 2), protocol=17):
-    return (f"{mac}020000000001 0800 45000028 00000000 40{protocol:02x}0000 {source:08x}"
-            f"{address:08x} {ports[0]:04x}{ports[1]:04x} 00140000 00000000 50000000 00000000"
-            ).replace(" ", "")
+    """A frame of 54 bytes, in hex. The IP addresses are numbers."""
+    addresses = [str(ipaddress.IPv4Address(number)) for number in (source, address)]
+    return ip_frame(addresses, protocol, ports, bytes(12 * (protocol == 17)), dmac=mac).hex()
 
 
 @pytest.mark.parametrize("nic, cqe_size, step", [

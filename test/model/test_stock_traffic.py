@@ -3,7 +3,7 @@
 
 import pytest
 
-from support.harness import STOCK, dpdk_release
+from support.harness import STOCK, dpdk_release, families
 from support.testpmd import Testpmd
 from support.traffic_runner import check_rss, check_variety, run_traffic
 
@@ -23,7 +23,7 @@ def test_without_devargs(step):
 
 @pytest.mark.parametrize("compress", ["off", "mixed", "full"])
 @pytest.mark.parametrize("devargs, mode", [("rx_vec_en=1", "Vector"), ("rx_vec_en=0", "Scalar")])
-def test_rx(devargs, mode, compress):
+def test_net_mlx5_receives_every_byte(devargs, mode, compress):
     report = run_traffic(STOCK, devargs=devargs, compress=compress, rss=True, count=70000,
                          rx_burst="random", tx_burst="random")
     check_variety(report)
@@ -39,7 +39,7 @@ def test_compression_turned_off_by_the_driver():
 
 @pytest.mark.parametrize("inline", [False, True], ids=["pointers", "inlined"])
 @pytest.mark.parametrize("empw", [False, True], ids=["send", "empw"])
-def test_tx(empw, inline):
+def test_net_mlx5_sends_every_byte(empw, inline):
     devargs = f"txq_mpw_en={empw:d}" + (",txqs_min_inline=0" if inline else "")
     min_length = MIN_INLINE_LENGTH if inline else 14
     report = run_traffic(STOCK, devargs=devargs, min_length=min_length, count=70000,
@@ -117,7 +117,7 @@ def run_mlx4(*others, nic="cx3", **options):
 
 @pytest.mark.parametrize("nic", ["cx3", "cx3,cqe32", "cx3,vf", "cx3pro"])
 @pytest.mark.parametrize("step", [True, False], ids=["stepped", "threaded"])
-def test_mlx4(nic, step):
+def test_net_mlx4_moves_every_byte(nic, step):
     report = run_mlx4(nic=nic, step=step, rss=True, count=70000, rx_burst="random",
                       tx_burst="random")
     check_variety(report, MLX4_MIN_LENGTH)
@@ -145,7 +145,7 @@ def test_mlx4_pair_of_adapters_with_restarts():
     assert [adapter["rx_frames"] for adapter in report["adapters"]] == [9000, 9000]
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_testpmd_forwards(nic):
     with Testpmd(STOCK.probe_args(), nics=[nic]) as pmd:
         pmd.command("start tx_first")

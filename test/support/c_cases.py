@@ -14,10 +14,15 @@ def names(*sources):
     return found
 
 
-def run(program, name, argument="", eal=None, **model):
-    """Runs one case, on the model if any of its keywords is given, and returns stderr."""
-    command = [harness.built(f"test/{program}"), *(eal or harness.eal_args()),
-               *harness.MLXRING.load_args, "--", name, argument]
-    result = harness.run_on_model(command, **model) if model else harness.run(command)
+def command(program, name, argument="", eal=None, build=harness.PLAIN):
+    """The command line of one case. The program's path counts from test/."""
+    return [build.file(f"test/{program}"), *(eal or harness.eal_args()), *build.eal_options,
+            *harness.MLXRING.load_args, "--", name, argument]
+
+
+def run(program, name, argument="", eal=None, build=harness.PLAIN, env=None, **model):
+    """Runs one case, and returns stderr. With keywords of harness.on_model(), it runs there."""
+    line = command(program, name, argument, eal, build)
+    result = harness.run(harness.on_model(line, **model) if model else line, env=env, build=build)
     assert f"{name} passed" in result.stdout
     return result.stderr

@@ -15,7 +15,6 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("MLXRING_BUILD", ROOT / "build")).resolve()
-DRIVER_DIR = BUILD / "drivers/net/mlxring"
 DRIVER_LIBRARY = "librte_net_mlxring.so"
 
 HUGEPAGE_SIZE = 2 << 20
@@ -23,14 +22,35 @@ HUGEPAGES_NEEDED = 256  # test/run.sh reserves this many
 
 # Only a hung program should ever meet this limit, however busy the machine is.
 TIMEOUT = 120
+# mlxsim exits with this status if the program has broken a rule of the device.
+EXIT_RULE_BROKEN = 70
+
+LONG = os.environ.get("MLXRING_LONG") == "1"  # test/run.sh --long
+# The share of its large size that a test runs with --long.
+LONG_SHARE = float(os.environ.get("MLXRING_LONG_PERCENT", "100")) / 100
+
+families = pytest.mark.parametrize("nic", ["cx5", "cx3"])
 
 
-def built(path):
-    """Returns the absolute path of a file in the build tree."""
-    full = BUILD / path
-    if not full.exists():
-        pytest.fail(f"{full} has not been built; run config/setup.sh", pytrace=False)
-    return full
+@dataclasses.dataclass(frozen=True)
+class Build:
+    """A build of the driver and the test programs. The model always comes from PLAIN."""
+
+    folder: Path
+    script: str  # that makes the build
+    eal_options: tuple = ()  # that its programs need
+    env: dict = dataclasses.field(default_factory=dict)
+
+    def file(self, path):
+        """Returns the absolute path of a file in this build."""
+        full = self.folder / path
+        if not full.exists():
+            pytest.fail(f"{full} has not been built; run {self.script}", pytrace=False)
+        return full
+
+
+PLAIN = Build(BUILD, "config/setup.sh")
+built = PLAIN.file
 
 
 def pci_address(nic):
@@ -43,7 +63,7 @@ def mac_address(nic):
 
 @functools.cache
 def have_hugepages():
-    """Parallel workers get the answer from their parent, since each sees the other's pages gone."""
+    """A parallel worker takes its parent's answer, since another worker may hold pages by now."""
     if "MLXRING_HAVE_HUGEPAGES" in os.environ:
         return os.environ["MLXRING_HAVE_HUGEPAGES"] == "1"
     free = Path("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages")
@@ -127,11 +147,11 @@ def mlxring_ports(nic=0, devargs=""):
                                    f"port={port}", devargs])) for port in (1, 2)]
 
 
-def environment(extra=None):
-    """The environment in which EAL finds the driver by its bare name."""
-    env = {**os.environ, **(extra or {})}
+def environment(extra=None, build=PLAIN):
+    """The environment in which EAL finds the build's driver by its bare name."""
+    env = {**os.environ, **build.env, **(extra or {})}
     env["LD_LIBRARY_PATH"] = os.pathsep.join(
-        filter(None, [str(DRIVER_DIR), env.get("LD_LIBRARY_PATH")]))
+        filter(None, [str(build.folder / "drivers/net/mlxring"), env.get("LD_LIBRARY_PATH")]))
     return env
 
 
@@ -167,11 +187,12 @@ def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_o
     return [*line, "--", *command]
 
 
-def spawn(command, env=None, **popen_args):
+def spawn(command, env=None, build=PLAIN, **popen_args):
     """Starts command in a process group of its own, for kill()."""
     command = [str(word) for word in command]
     print("$", shlex.join(command))
-    return subprocess.Popen(command, env=environment(env), start_new_session=True, **popen_args)
+    return subprocess.Popen(command, env=environment(env, build), start_new_session=True,
+                            **popen_args)
 
 
 def kill(process):
@@ -189,9 +210,9 @@ def wait_for(condition, what, seconds=TIMEOUT, pause=0.001):
     return value
 
 
-def run(command, check=True, timeout=TIMEOUT, env=None, cwd=None):
+def run(command, check=True, timeout=TIMEOUT, env=None, cwd=None, build=PLAIN):
     """Runs command and returns its CompletedProcess. pytest shows the output if the test fails."""
-    with spawn(command, env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+    with spawn(command, env, build, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
                stderr=subprocess.PIPE, text=True, errors="replace") as process:
         try:
             stdout, stderr = process.communicate(timeout=timeout)
@@ -209,6 +230,6 @@ def run(command, check=True, timeout=TIMEOUT, env=None, cwd=None):
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
-def run_on_model(command, check=True, timeout=TIMEOUT, env=None, **model):
+def run_on_model(command, check=True, timeout=TIMEOUT, env=None, build=PLAIN, **model):
     """run() under mlxsim. The remaining keywords are those of on_model()."""
-    return run(on_model(command, **model), check=check, timeout=timeout, env=env)
+    return run(on_model(command, **model), check=check, timeout=timeout, env=env, build=build)

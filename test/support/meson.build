@@ -8,11 +8,14 @@ test_support = declare_dependency(link_with: test_support_lib, include_directori
 
 executable('selftest', files('selftest.c'), dependencies: test_support)
 
+few_plugins = declare_dependency(link_whole: static_library('few_plugins', files('plugins.c')),
+        dependencies: dl)
+
 # Supplies main(), and the fixture of a started port.
 test_cases = declare_dependency(
         link_with: static_library('test_cases', files('cases.c', 'fixture.c'),
                 dependencies: test_support),
-        dependencies: test_support)
+        dependencies: [few_plugins, test_support])
 
 subdir('puppet')
 subdir('traffic')

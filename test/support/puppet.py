@@ -66,22 +66,24 @@ class Puppet(Program):
 
     Any COMMAND of the program is a method that takes the request's keys; port and queue default
     to 0. devices replaces the list of devices to probe, and eal all of EAL's options. The model
-    is stepped unless step=False; other keywords are those of harness.on_model(). Leaving checks
-    that the program exits with status 0, and so that it broke no rule of the device.
+    is stepped unless step=False. build is a harness.Build; other keywords are those of
+    harness.on_model(). Leaving the with block checks that the program exits with status 0, and so
+    that it broke no rule of the device.
     """
 
-    def __init__(self, driver, *nics, devargs="", devices=None, eal=None, step=True, **model):
-        command = [harness.built("test/support/puppet/puppet"),
-                   *(eal or [*harness.eal_args(), *driver.load_args])]
+    def __init__(self, driver, *nics, devargs="", devices=None, eal=None, step=True,
+                 build=harness.PLAIN, **model):
+        command = [build.file("test/support/puppet/puppet"),
+                   *(eal or [*harness.eal_args(), *driver.load_args]), *build.eal_options]
         self.command = harness.on_model(command, nics=nics, step=step, **model) if nics else command
         self.devices = devices if devices is not None else [
             driver.device(nic, devargs) for nic in range(len(nics))]
-        self._log = None
+        self._build, self._log = build, None
 
     def _spawn(self):
         self._log = tempfile.TemporaryFile()
-        return harness.spawn(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                             stderr=self._log)
+        return harness.spawn(self.command, build=self._build, stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE, stderr=self._log)
 
     def _begin(self):
         if self.devices:

@@ -5,16 +5,13 @@ import dataclasses
 import ipaddress
 import struct
 
-from scapy.layers.inet import IP, TCP, UDP
-from scapy.layers.inet6 import IPv6
-from scapy.layers.l2 import Dot1Q
-
-from support.ports import ether
+from support.frames import ether, ip_packet, with_tag
 from support.puppet import MAC
 
 OTHER = "02:00:00:00:00:42"
 BROADCAST = "ff:ff:ff:ff:ff:ff"
 GROUP = "01:00:5e:00:00:07"
+LOCAL_ETHER_TYPE = b"\x88\xb5"  # reserved for experiments
 
 # RTE_ETH_RSS_*
 RSS_IPV4, RSS_IPV6 = 1 << 2, 1 << 8
@@ -60,21 +57,15 @@ class Frame:
         return {"tcp": 6, "udp": 17, None: 253}[self.l4]
 
     def ip(self):
-        if self.version == 4:
-            layers = IP(src=self.src, dst=self.dst, proto=self.protocol, tos=self.tos, ttl=self.ttl)
-        else:
-            layers = IPv6(src=self.src, dst=self.dst, nh=self.protocol, tc=self.tos, hlim=self.ttl)
-        if self.l4:
-            layers /= {"tcp": TCP, "udp": UDP}[self.l4](sport=self.sport, dport=self.dport)
-        return layers / bytes(32)
+        return ip_packet((self.src, self.dst), self.protocol, (self.sport, self.dport), bytes(32),
+                         flags="S", tos=self.tos, ttl=self.ttl)
 
     def __bytes__(self):
-        layers = ether(self.mac)
-        if self.vlan is not None:
-            layers /= Dot1Q(vlan=self.vlan)
-        if not self.src:
-            layers.lastlayer().type = 0x88b5
-        return bytes(layers / (self.ip() if self.src else bytes(50)))
+        if self.src:
+            frame = bytes(ether(self.mac) / self.ip())
+        else:
+            frame = bytes(ether(self.mac))[:12] + LOCAL_ETHER_TYPE + bytes(50)
+        return frame if self.vlan is None else with_tag(frame, self.vlan)
 
     def hash(self, types, key=DEFAULT_KEY):
         """None if the types do not cover the frame."""
@@ -166,3 +157,18 @@ DROP, FLAG = {"type": "DROP"}, {"type": "FLAG"}
 def udp_to(dport):
     """A pattern that both families take."""
     return [item("ETH", dst=MAC), item("IPV4"), item("UDP", dport=dport)]
+
+
+# Microsoft's RSS verification suite, as DPDK's test_thash.c has it: the hash of the addresses,
+# then that with the ports.
+MICROSOFT_VECTORS = [
+    (("66.9.149.187", "161.142.100.80"), (2794, 1766), 0x323e8fc2, 0x51ccc178),
+    (("199.92.111.2", "65.69.140.83"), (14230, 4739), 0xd718262a, 0xc626b0ea),
+    (("24.19.198.95", "12.22.207.184"), (12898, 38024), 0xd2d0a5de, 0x5c2b394a),
+    (("38.27.205.30", "209.142.163.6"), (48228, 2217), 0x82989176, 0xafc7327f),
+    (("153.39.163.191", "202.188.127.2"), (44251, 1303), 0x5d1809c5, 0x10e828a2),
+    (("3ffe:2501:200:1fff::7", "3ffe:2501:200:3::1"), (2794, 1766), 0x2cc18cd5, 0x40207d3d),
+    (("3ffe:501:8::260:97ff:fe40:efab", "ff02::1"), (14230, 4739), 0x0f0c461c, 0xdde51bbf),
+    (("3ffe:1900:4545:3:200:f8ff:fe21:67cf", "fe80::200:f8ff:fe21:67cf"), (44251, 38024),
+     0x4b61e985, 0x02d1feef),
+]

@@ -4,94 +4,10 @@
 import pytest
 
 from driver.commands import comparison
+from driver.commands.configurations import CONFIGURATIONS
 from driver.commands.differences import LISTED
 from support import harness, recordings
-from support.puppet import MAC, Puppet
-
-RSS_TYPES = 0xd34  # IPv4 and IPv6, each also with TCP and UDP
-CHECKSUMS = ["IPV4_CKSUM", "UDP_CKSUM", "TCP_CKSUM"]
-
-
-def plain(app):
-    app.run()
-    app.stats()
-
-
-def promiscuous(app):
-    app.run()
-    app.promiscuous()
-
-
-def rss(app):
-    app.run(rx_queues=4, tx_queues=2, rss_types=RSS_TYPES)
-
-
-def new_key(app):
-    rss(app)
-    app.set_rss(types=RSS_TYPES, key=bytes(range(40)))
-
-
-def new_table(app):
-    rss(app)
-    app.set_reta(table=[3, 2, 1, 0] * (app.info()["reta_size"] // 4))
-
-
-def mlx4_offloads(app):
-    app.run(rx_offloads=[*CHECKSUMS, "KEEP_CRC"], tx_offloads=[*CHECKSUMS, "TCP_TSO"])
-
-
-def mlx5_offloads(app):
-    app.run(rx_offloads=[*CHECKSUMS, "KEEP_CRC", "VLAN_STRIP"],
-            tx_offloads=[*CHECKSUMS, "TCP_TSO", "VLAN_INSERT"])
-    app.strip_on_queue(on=0)
-
-
-def timestamps(app):
-    app.run(rx_offloads=["TIMESTAMP"])
-
-
-def scatter(app):
-    app.run(mtu=8000, rx_offloads=["SCATTER"], tx_offloads=["MULTI_SEGS"])
-
-
-def shared_queue(app):
-    app.run(rx={"share_group": 1})
-
-
-def queue_restart(app):
-    app.run()
-    for step in (app.rx_stop, app.rx_start, app.tx_stop, app.tx_start):
-        step()
-
-
-def interrupts(app):
-    app.run(rx_interrupts=1)
-
-
-def flow_rule(app):
-    app.run(rx_queues=2, rss_types=RSS_TYPES)
-    app.flow_create(actions=[{"type": "QUEUE", "index": 1}], pattern=[
-        {"type": "ETH", "spec": bytes.fromhex(MAC.replace(":", "")).ljust(20, b"\0"),
-         "mask": (b"\xff" * 6).ljust(20, b"\0")},
-        {"type": "IPV4"},
-        {"type": "UDP", "spec": bytes([0, 0, 0, 53, 0, 0, 0, 0]),
-         "mask": bytes([0, 0, 255, 255, 0, 0, 0, 0])}])
-
-
-def inlining(app):
-    app.run(tx_queues=8)
-
-
-COMMON = [plain, promiscuous, rss, scatter, interrupts, flow_rule]
-# The adapter, devargs and steps. net_mlx4 lacks what only mlx5 has here.
-CONFIGURATIONS = {
-    "mlx5": [*(("cx5", "", steps) for steps in [
-        *COMMON, new_key, new_table, mlx5_offloads, timestamps, shared_queue, inlining]),
-        ("cx5", "rx_vec_en=0", queue_restart),  # net_mlx5 cannot stop a vector queue
-        ("cx5", "rxq_cqe_comp_en=0,txq_mpw_en=0", plain), ("cx5,inline-l2", "", plain),
-        ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain)],
-    "mlx4": [*(("cx3", "", steps) for steps in [*COMMON, mlx4_offloads]), ("cx3pro", "", rss)],
-}
+from support.puppet import Puppet
 
 
 def commands_of(driver, nic, devargs, steps, file):

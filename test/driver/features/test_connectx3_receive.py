@@ -4,7 +4,8 @@
 import pytest
 from scapy.layers.inet import IP, TCP
 
-from support.ports import OURS, V4, ether, on, udp
+from support.frames import V4, ether, udp
+from support.ports import OURS, on
 from support.puppet import MAC, Puppet
 
 RSS_TCP4 = 1 << 4

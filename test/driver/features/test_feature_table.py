@@ -8,7 +8,8 @@ import shutil
 import pytest
 
 from support import harness
-from support.ports import OURS, STOCK, udp
+from support.frames import udp
+from support.ports import OURS, STOCK
 from support.puppet import MAC, Puppet, Refused, mbuf
 from support.steering import (DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, item, mark, rss,
                               to_queue, udp_to)

@@ -7,7 +7,8 @@ import time
 import pytest
 
 from support import harness
-from support.ports import OURS, on, ours_on, with_tag
+from support.frames import with_tag
+from support.ports import OURS, on, ours_on
 from support.puppet import MAC, Puppet
 from support.steering import BROADCAST, GROUP, OTHER, RSS_ALL, Frame, deliver, mixture, queues_of
 from support.testpmd import Testpmd

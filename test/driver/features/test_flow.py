@@ -5,7 +5,8 @@ import errno
 
 import pytest
 
-from support.ports import OURS, PEER, on, ours_on
+from support.frames import PEER
+from support.ports import OURS, on, ours_on
 from support.puppet import MAC, Puppet
 from support.steering import (BROADCAST, DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, RSS_IP,
                               RSS_UDP, Frame, deliver, item, mark, mixture, queues_of, rss,

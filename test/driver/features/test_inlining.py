@@ -6,7 +6,8 @@ import random
 import pytest
 
 from support import harness
-from support.ports import OURS, on, ours_on, udp, with_tag
+from support.frames import udp, with_tag
+from support.ports import OURS, on, ours_on
 from support.puppet import Puppet, mbuf
 
 ALWAYS = "txqs_min_inline=0"

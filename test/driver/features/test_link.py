@@ -7,7 +7,8 @@ import json
 import pytest
 
 from support import harness
-from support.ports import OURS, on, ours_on, udp
+from support.frames import udp
+from support.ports import OURS, on, ours_on
 from support.puppet import Puppet
 
 LSC, RMV = 1 << 1, 1 << 3  # RTE_ETH_DEV_INTR_*

@@ -6,10 +6,9 @@ import errno
 import pytest
 
 from support import harness
-from support.ports import OURS, ours_on, udp, with_tag
+from support.frames import udp, with_tag
+from support.ports import OURS, STRIDING, ours_on
 from support.puppet import Puppet
-
-STRIDING = "mprq_en=1,rxqs_min_mprq=1"
 
 
 @ours_on("cx5", "cx3")

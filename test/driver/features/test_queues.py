@@ -6,7 +6,8 @@ import random
 
 import pytest
 
-from support.ports import OURS, RX_PATHS, STOCK, on, ours_on, udp
+from support.frames import udp
+from support.ports import OURS, RX_PATHS, STOCK, on, ours_on
 from support.puppet import Puppet
 
 RSS_UDP = 1 << 5

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """A queue that the adapter puts in error returns to service by itself."""
 
-import re
 import time
 
 import pytest
 
-from support import harness
-from support.ports import OURS, RX_PATHS, ours_on, udp
+from support import harness, logs
+from support.frames import udp
+from support.ports import OURS, RX_PATHS, ours_on
 from support.puppet import Puppet, mbuf
 
 FRAMES = [udp(64, seed) for seed in range(20)]
@@ -17,10 +17,6 @@ STRIDING = ("cx5", "mprq_en=1,rxqs_min_mprq=1", {"descs": 1024})
 def poll(app, **request):
     """What arrives in as many polls as a recovery takes."""
     return [frame for _ in range(3) for frame in app.frames(**request)]
-
-
-def complaints(app):
-    return re.findall(r"net_mlxring: (.*)", app.log)
 
 
 def check_all_back(app):
@@ -41,7 +37,7 @@ def test_rx_errors_cost_one_frame_each_and_one_line_in_all(nic, devargs, queue):
             app.inject(FRAMES)
             assert poll(app) == FRAMES
         assert app.stats()["ierrors"] == app.fault_counters()["rx_failed"] == len(FRAMES)
-        line, = complaints(app)
+        line, = logs.messages(app.log)
         assert line.endswith("rxq 0 stopped on a buffer outside registered memory (syndrome 0x4); "
                              "restarting it")
         check_all_back(app)
@@ -120,7 +116,7 @@ def test_a_member_that_fails_silently_restarts_unpolled(nic, devargs):
             app.inject([other, *FRAMES])
             assert app.frames() == [udp(), other, *FRAMES]
         assert app.fault_counters()["injected"] == 3
-        assert complaints(app) == ["port 0 rxq 0 stopped on an error event; restarting it"]
+        assert logs.messages(app.log) == ["port 0 rxq 0 stopped on an error event; restarting it"]
 
 
 @pytest.mark.parametrize("devargs, fault, lost", [
@@ -138,7 +134,7 @@ def test_a_shared_ring_passes_over_a_false_block(devargs, fault, lost):
             # A ring that had lost a WQE would not hold these.
             app.inject(frames * 3)
             assert poll(app, port=1) == frames * 3
-        assert app.stats()["ierrors"] <= 10 * lost and len(complaints(app)) <= 1
+        assert app.stats()["ierrors"] <= 10 * lost and len(logs.messages(app.log)) <= 1
         app.stop(port=1)
         app.stop()
         assert app.mbufs_in_use() == 0
@@ -163,7 +159,7 @@ def test_tx_errors_count_exactly_the_packets_that_were_lost(nic, devargs):
             assert app.frames() == FRAMES
             offered, delivered = offered + len(packets), delivered + len(frames) + len(packets)
             assert app.stats()["oerrors"] == offered - delivered
-        assert len(complaints(app)) == 1
+        assert len(logs.messages(app.log)) == 1
         check_all_back(app)
 
 
@@ -189,7 +185,7 @@ def test_a_refused_reset_is_tried_again_less_and_less_often(driver, nic):
         app.send(FRAMES)
         app.fault(spec="command,only=modify,count=all")
         assert [app.send(FRAMES) for _ in range(200)] == [0] * 200
-        assert 1 < len(complaints(app)) < 50
+        assert 1 < len(logs.messages(app.log)) < 50
         app.clear_faults()
         harness.wait_for(lambda: app.send(FRAMES), "the queue to take frames")
         assert app.frames() == FRAMES
@@ -206,7 +202,7 @@ def test_a_queue_in_error_stops_and_starts_unpolled(driver, nic):
         for action in "rx_stop", "tx_stop", "rx_start", "tx_start":
             app.call(action)
         app.send(FRAMES)
-        assert app.frames() == FRAMES and complaints(app) == []
+        assert app.frames() == FRAMES and logs.messages(app.log) == []
 
 
 @pytest.mark.parametrize("devargs, queue", [("", {}), STRIDING[1:]])

@@ -11,7 +11,8 @@ from scapy.layers.l2 import GRE
 from scapy.layers.vxlan import VXLAN
 
 from support import harness
-from support.ports import OURS, STOCK, ether, on, ours_on
+from support.frames import ether
+from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import Puppet
 from support.steering import (DEFAULT_KEY, MICROSOFT_KEY, RSS_ALL, RSS_IP, RSS_IPV4, RSS_UDP, Frame,
                               deliver, item, mixture, rss, to_queue)

@@ -9,10 +9,10 @@ from scapy.layers.inet import ICMP, IP, TCP, UDP
 from scapy.layers.inet6 import IPv6, IPv6ExtHdrFragment
 from scapy.layers.l2 import ARP, Dot1Q
 
-from support.ports import OURS, RX_PATHS, V4, V6, ether, on, ours_on, payload, udp, vxlan
+from support.frames import V4, V6, ether, payload, udp, vxlan, with_tag
+from support.ports import IP_CHECKSUMS, OURS, RX_PATHS, on, ours_on
 from support.puppet import Puppet, mbuf
 
-CHECKSUMS = ["IPV4_CKSUM", "UDP_CKSUM", "TCP_CKSUM"]
 GOOD = {"IP_CKSUM_GOOD", "L4_CKSUM_GOOD"}
 STRIPPED = {"VLAN", "VLAN_STRIPPED"}
 STRIP_OFFLOAD = 1  # RTE_ETH_VLAN_STRIP_OFFLOAD
@@ -26,8 +26,7 @@ def through(app, frames):
 
 
 def tagged(tci, seed=0):
-    return bytes(ether() / Dot1Q(prio=tci >> 13, vlan=tci & 0xfff) / IP(**V4) / UDP()
-                 / payload(40, seed))
+    return with_tag(udp(82, seed), tci)
 
 
 def check_checksums(app):
@@ -50,14 +49,14 @@ def check_checksums(app):
 @on("cx5", "cx4lx", "cx3")
 def test_checksums(driver, nic):
     with Puppet(driver, nic, compress="full") as app:
-        app.run(rx_offloads=CHECKSUMS)
+        app.run(rx_offloads=IP_CHECKSUMS)
         check_checksums(app)
 
 
 @pytest.mark.parametrize("nic, devargs, queue", RX_PATHS)
 def test_checksums_on_every_path_and_only_when_asked_for(nic, devargs, queue):
     with Puppet(OURS, nic, devargs=devargs, compress="full") as app:
-        app.run(rx={**queue, "offloads": CHECKSUMS})
+        app.run(rx={**queue, "offloads": IP_CHECKSUMS})
         check_checksums(app)
         app.stop()
         app.run(rx=queue)
@@ -68,7 +67,7 @@ def test_checksums_on_every_path_and_only_when_asked_for(nic, devargs, queue):
 def test_inner_checksums_and_types(driver, nic):
     """mlx5 looks inside only what a flow rule has matched as a tunnel; see test_rss.py."""
     with Puppet(driver, nic) as app:
-        app.run(rx_offloads=CHECKSUMS)
+        app.run(rx_offloads=IP_CHECKSUMS)
         good, bad, v6 = through(app, [vxlan(IP(**V4) / TCP()), vxlan(IP(**V4) / TCP(chksum=1)),
                                       vxlan(IPv6(**V6) / UDP())])
         assert good.flags == GOOD and bad.flags == {"IP_CKSUM_GOOD"}

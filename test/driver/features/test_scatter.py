@@ -6,7 +6,8 @@ import random
 
 import pytest
 
-from support.ports import OURS, RX_PATHS, on, ours_on, udp
+from support.frames import udp
+from support.ports import OURS, RX_PATHS, on, ours_on
 from support.puppet import Puppet, mbuf
 
 ROOM, HEADROOM = 2048, 128

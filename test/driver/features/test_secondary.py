@@ -1,98 +1,22 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Secondary processes. Ours run outside the model, so they can open no verbs device."""
 
-import concurrent.futures
-import contextlib
 import errno
-import os
 import re
-import signal
-import tempfile
-from pathlib import Path
 
 import pytest
 from scapy.utils import rdpcap
 
-from support import harness, private_hugetlbfs
+from driver.features import secondary_scenarios as scenarios
+from driver.features.secondary_scenarios import FRAMES, assert_loops, holdings
+from support import harness
+from support.frames import udp
+from support.harness import families
 from support.kernel_view import needs_admin
-from support.ports import OURS, STOCK, on, ours_on, udp
-from support.puppet import Puppet
+from support.ports import OURS, on, ours_on
 from support.testpmd import Testpmd
 
 pytestmark = [pytest.mark.hugepages, needs_admin]
-
-FRAMES = [udp(64 + 50 * seed, seed) for seed in range(20)]
-
-
-class Processes:
-    """A primary with a hugetlbfs and a runtime folder of its own, which secondaries join."""
-
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        self.environment = ["env", f"RUNTIME_DIRECTORY={folder}"]
-        self.mounting = [*self.environment, *private_hugetlbfs.wrapper([self.folder / "pages"])]
-        self.driver = self.nic = self.pid = None
-
-    def joining(self):
-        return [*self.environment, "nsenter", "--mount", f"--target={self.pid}"]
-
-    @contextlib.contextmanager
-    def primary(self, driver, nic, **keywords):
-        app = Puppet(driver, nic, eal=[*harness.eal_args(memory=[]), *driver.load_args], **keywords)
-        app.command = [*self.mounting, *app.command]
-        with app:
-            app.port_count()  # Once it answers, EAL is ready.
-            self.driver, self.nic, self.pid = driver, nic, app.process.pid
-            yield app
-
-    @contextlib.contextmanager
-    def testpmd(self, nic):
-        with Testpmd(OURS.probe_args(), memory=[], wrapper=self.mounting, nics=[nic]) as pmd:
-            self.pid = pmd.process.pid
-            yield pmd
-
-    def secondary(self):
-        eal = harness.eal_args(memory=["--proc-type=secondary"])
-        if self.driver is STOCK:
-            app = Puppet(STOCK, self.nic, devices=[], eal=[*eal, *STOCK.probe_args()])
-        else:
-            app = Puppet(OURS, devices=[], eal=[*eal, *OURS.load_args])
-        app.command = [*self.joining(), *app.command]
-        return app
-
-
-@pytest.fixture
-def processes():
-    # pytest's own folders can be too long for a socket's address.
-    with tempfile.TemporaryDirectory(prefix="mlxring.", dir="/tmp") as folder:
-        yield Processes(folder)
-
-
-@contextlib.contextmanager
-def killed(app):
-    """Runs a Puppet that the test ends with die()."""
-    with pytest.raises(ChildProcessError), app as running:
-        yield running
-        raise ChildProcessError
-
-
-def die(app):
-    harness.kill(app.process)
-    assert app.process.wait() == -signal.SIGKILL
-
-
-def assert_loops(primary, app, port=0, **request):
-    assert app.send(FRAMES, port=port, **request) == len(FRAMES)
-    primary.step()
-    assert app.frames(port=port) == FRAMES
-
-
-def holdings(app):
-    """How many descriptors and mappings of the model's device a process has."""
-    proc = Path(f"/proc/{app.process.pid}")
-    descriptors = [os.readlink(path) for path in (proc / "fd").iterdir()]
-    return tuple(sum("memfd:" in name and "mlxring_keys" not in name for name in names)
-                 for names in (descriptors, (proc / "maps").read_text().splitlines()))
 
 
 def test_a_striding_queue_copies_while_a_secondary_is_attached(processes):
@@ -128,16 +52,7 @@ def test_the_primary_restarts_a_secondarys_failed_queues(processes, driver, nic)
 
 @on("cx5", "cx3")
 def test_a_secondary_moves_packets(processes, driver, nic):
-    with processes.primary(driver, nic) as primary:
-        primary.run()
-        with processes.secondary() as app:
-            for _ in range(15):  # more than a lap of the rings
-                assert_loops(primary, app)
-            assert app.stats()["ipackets"] == primary.stats()["opackets"] == 15 * len(FRAMES)
-            assert app.stats()["ibytes"] == 15 * sum(map(len, FRAMES))
-            if driver is STOCK:
-                return
-        assert_loops(primary, primary)
+    scenarios.a_secondary_moves_packets(processes, driver, nic)
 
 
 @ours_on("cx5", "cx3")
@@ -171,23 +86,7 @@ def test_queries_agree_and_changes_are_refused(processes, driver, nic):
 
 @ours_on("cx5", "cx3")
 def test_a_secondary_follows_the_life_of_a_port(processes, driver, nic):
-    with processes.primary(driver, nic, devices=[]) as primary, processes.secondary() as app:
-        primary.make_pool()
-        assert app.port_count() == 0
-        for prober in (primary, app):
-            prober.probe(device=driver.device())
-            assert app.port_count() == 1
-            assert app.frames() == [] and app.send(FRAMES) == 0
-            for queues in (1, 2):
-                primary.run(tx_queues=queues, rx={"descs": 64 * queues})
-                assert_loops(primary, app, queue=queues - 1)
-                assert holdings(app) == (1, 1)
-                primary.stop()
-                assert app.frames() == [] and app.send(FRAMES) == 0
-                assert primary.mbufs_in_use() == 0
-            primary.remove()
-            assert app.port_count() == primary.model_objects() == 0
-            assert holdings(app) == (0, 0)
+    scenarios.a_secondary_follows_the_life_of_a_port(processes, driver, nic)
 
 
 @ours_on("cx5", "cx3")
@@ -290,52 +189,18 @@ def test_a_policy_from_the_environment_counts_for_secondaries(processes, variabl
 
 
 def test_statistics_can_be_read_while_the_primary_reconfigures(processes):
-    with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
-        def churn():
-            for lap in range(30):
-                primary.run(rx_queues=1 + lap % 4, rx={"share_group": lap % 2})
-                primary.stop()
-
-        with concurrent.futures.ThreadPoolExecutor() as pool:
-            churning = pool.submit(churn)
-            while not churning.done():
-                assert app.stats()["ipackets"] == 0
-            churning.result()
-        assert "does not answer" not in primary.log
+    scenarios.statistics_can_be_read_while_the_primary_reconfigures(processes)
 
 
 def test_the_primary_outlives_a_killed_secondary(processes):
-    with processes.primary(OURS, "cx5") as primary:
-        primary.run()
-        with killed(processes.secondary()) as app:
-            assert_loops(primary, app)
-            die(app)
-        assert_loops(primary, primary)
-        primary.stop()
-        primary.start()
-        assert "does not answer" not in primary.log
-        with processes.secondary() as app:
-            assert_loops(primary, app)
+    scenarios.the_primary_outlives_a_killed_secondary(processes)
 
 
 def test_a_secondary_outlives_a_killed_primary(processes):
-    with killed(processes.primary(OURS, "cx5")) as primary:
-        primary.make_pool(pool="unregistered", size=63)
-        primary.run()
-        with processes.secondary() as app:
-            assert_loops(primary, app)
-            die(primary)
-            with pytest.raises(OSError) as caught:
-                while app.stats():  # mlxsim has ended, and its child is about to.
-                    pass
-            assert caught.value.errno in (errno.ENOTCONN, errno.ETIMEDOUT)
-            assert app.refusal("stats") == errno.ENOTCONN
-            assert app.send(FRAMES, pool="unregistered") == len(FRAMES)
-            assert app.frames() == []
-            assert app.log.count("the primary process is gone") == 1
+    scenarios.a_secondary_outlives_a_killed_primary(processes)
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_proc_info_leaves_traffic_alone(processes, nic):
     with processes.testpmd(nic) as pmd:
         pmd.command("start tx_first")
@@ -353,7 +218,7 @@ def test_proc_info_leaves_traffic_alone(processes, nic):
         assert stats["rx_missed"] == stats["rx_errors"] == stats["tx_errors"] == 0
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_testpmd_forwards_as_a_secondary(processes, nic):
     with processes.testpmd(nic) as primary:
         with Testpmd(OURS.load_args, memory=["--proc-type=secondary"],
@@ -368,7 +233,7 @@ def test_testpmd_forwards_as_a_secondary(processes, nic):
         primary.wait_for_packets(0, stats["rx_packets"] + 1000)
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_dumpcap_captures(processes, nic, tmp_path):
     """It takes no -d, and needs the mempool driver that Debian's testpmd links."""
     capture = tmp_path / "capture.pcapng"

@@ -6,11 +6,12 @@ import signal
 
 import pytest
 
+from driver.features.secondary_scenarios import FRAMES, assert_loops
 from support import harness
+from support.frames import udp
 from support.kernel_view import needs_admin
-from support.ports import OURS, ours_on, udp
-from driver.features.test_secondary import (  # noqa: F401
-    FRAMES, assert_loops, die, killed, processes)
+from support.ports import OURS, ours_on
+from support.secondary import die, killed
 
 pytestmark = [pytest.mark.hugepages, needs_admin]
 

@@ -3,11 +3,12 @@
 
 import pytest
 
-from support.ports import OURS, STOCK, on, ours_on, udp
+from support.frames import udp
+from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import Puppet
+from support.steering import BROADCAST
 
 RSS_UDP4 = 1 << 5
-BROADCAST = "ff:ff:ff:ff:ff:ff"
 
 
 def counted(stats):

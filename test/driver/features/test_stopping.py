@@ -5,13 +5,13 @@ import errno
 
 import pytest
 
-from driver.features.test_tx_offloads import CHECKSUMS, large_send
 from support import harness
-from support.ports import OURS, RX_PATHS, ours_on, udp, with_tag
+from support.frames import udp, with_tag
+from support.offloads import CHECKSUMS, large_send
+from support.ports import OURS, RX_PATHS, STRIDING, ours_on
 from support.puppet import Puppet, Refused, mbuf
 
 FRAMES = [udp(64 + seed, seed) for seed in range(100)]
-STRIDING = "mprq_en=1,rxqs_min_mprq=1"
 OTHER_MEMBER = "02:00:00:ff:5e:01"
 
 

@@ -1,51 +1,20 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The striding RQ (mprq_en), beside net_mlx5's where that has the feature."""
 
-import contextlib
-import random
 import zlib
 
 import pytest
 from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.l2 import Dot1Q
 
+from driver.features import striding_scenarios as scenarios
+from driver.features.striding_scenarios import (HEADROOM, SMALL, echo, frames_of, held, hold,
+                                                striding)
 from support import harness
-from support.ports import OURS, STOCK, V4, ether, on, payload, udp
+from support.frames import V4, ether, payload, udp
+from support.ports import OURS, STOCK, STRIDING, on
 from support.puppet import Puppet
 from support.steering import RSS_UDP, mark, to_queue, udp_to
-
-STRIDING = "mprq_en=1,rxqs_min_mprq=1"
-# 8 strides of 2 KiB: a ring of 16 descriptors has 2 WQEs, and 8 buffers.
-SMALL = "mprq_log_stride_num=3"
-HEADROOM = 128
-HEADER = bytes(ether())
-
-
-def frames_of(lengths, rng=random.Random(1)):
-    return [HEADER + rng.randbytes(length - len(HEADER)) for length in lengths]
-
-
-@contextlib.contextmanager
-def striding(devargs="", driver=OURS, nic="cx5", compress="mixed", descs=256, **conf):
-    devargs = ",".join(filter(None, [STRIDING, devargs, "rx_vec_en=0" * (driver is STOCK)]))
-    with Puppet(driver, nic, devargs=devargs, compress=compress) as app:
-        app.run(rx={"descs": descs}, **conf)
-        assert app.rx_info()["mode"] == ("Multi-Packet RQ" if driver is STOCK else "Striding RQ")
-        yield app
-
-
-def echo(app, frames):
-    app.inject(frames)
-    assert app.frames(burst=7) == frames
-
-
-def hold(app, frames):
-    app.inject(frames)
-    app.hold()
-
-
-def held(app, key="data"):
-    return [bytes.fromhex(each[key]) if key == "data" else each[key] for each in app.held()]
 
 
 @pytest.mark.parametrize("driver, nic, compress", [
@@ -54,18 +23,7 @@ def held(app, key="data"):
     ids=lambda value: getattr(value, "name", value))
 @pytest.mark.parametrize("offloads", [[], ["SCATTER"]])
 def test_lengths_around_a_stride_for_many_laps(driver, nic, compress, offloads):
-    edges = [strides * 256 - room + step
-             for strides in (1, 2, 5) for room in (0, HEADROOM) for step in (-1, 0, 1)]
-    rng = random.Random(2)
-    with striding("mprq_log_stride_size=8", driver, nic, compress, 1024 if nic == "cx4lx" else 256,
-                  rx_offloads=offloads) as app:
-        total = 0
-        for _ in range(40):
-            frames = frames_of(rng.choices([60, *edges], k=25))
-            echo(app, frames)
-            total += sum(map(len, frames))
-        stats = app.stats()
-        assert (stats["ipackets"], stats["ibytes"], stats["ierrors"]) == (1000, total, 0)
+    scenarios.lengths_around_a_stride_for_many_laps(driver, nic, compress, offloads)
 
 
 @on("cx5")
@@ -132,28 +90,7 @@ def test_restarts_anywhere_in_the_ring(driver, nic):
 
 @pytest.mark.parametrize("huge", [pytest.param(True, marks=pytest.mark.hugepages), False])
 def test_mbufs_outlive_their_queue_and_port(huge):
-    def life():
-        app.probe(device=OURS.device(0, f"{STRIDING},{SMALL}"))
-        app.run(rx={"descs": 32})
-        frames = []
-        for restart in [(app.rx_stop, app.rx_start), (app.stop, app.start), (app.stop, app.remove)]:
-            frames += frames_of([900] * 11)
-            hold(app, frames[-11:])
-            for step in restart:
-                step()
-        assert app.model_objects() == 0
-        assert held(app) == frames and all(held(app, "external"))
-        holding = app.heap_in_use()
-        app.release()
-        assert app.mbufs_in_use() == 0
-        return holding, app.heap_in_use()
-
-    with Puppet(OURS, "cx5", devices=[],
-                eal=[*harness.eal_args(huge=huge), *OURS.load_args]) as app:
-        app.make_pool()
-        holding, after = life()
-        assert holding - after > 2 * 16 * 8 * 2048  # two queues' buffers
-        assert life()[1] == after
+    scenarios.mbufs_outlive_their_queue_and_port(huge)
 
 
 @pytest.mark.parametrize("driver, nic", [(OURS, "cx5"), (OURS, "cx3"), (STOCK, "cx5")],
@@ -244,31 +181,7 @@ def test_a_dry_pool_only_delays_frames():
 
 
 def test_impossible_completions_deliver_nothing():
-    """Each case rewrites the second CQE by offset, and gives the frames that arrive and count."""
-    count, syndrome, op_own = 44, 55, 63
-    goes_on, restarts = ([0, 2], 1), ([0], 2)
-    cases = [({count: "00010801"}, goes_on),  # longer than its stride
-             ({count: "00010000"}, goes_on),
-             ({op_own: "e0", syndrome: "01"}, goes_on),  # a length error
-             ({count: "00000100"}, restarts),  # no strides
-             ({count: "00400100"}, restarts),  # more than are left
-             ({count: "bfff0000"}, restarts),  # the same for a filler
-             ({op_own: "e0", syndrome: "04"}, ([0], 2)),  # a protection error, and the next frame
-             ({op_own: "2c", count: "7fffffff"}, restarts)]  # a block longer than the CQ
-    frames = frames_of([256] * 3)
-    with striding(compress="off") as app:
-        for patches, (arriving, errors) in cases:
-            app.inject(frames)
-            for offset, text in patches.items():
-                app.patch_cq(offset=64 + offset, bytes=text)
-            assert app.frames() + app.frames() == [frames[index] for index in arriving]
-            assert app.stats()["ierrors"] == errors
-            app.inject(frames)
-            assert app.frames() == frames
-            app.stop()
-            app.reset_stats()
-            app.start()
-        echo(app, frames)
+    scenarios.impossible_completions_deliver_nothing()
 
 
 @pytest.mark.parametrize("nic, devargs, conf, words", [

@@ -8,6 +8,7 @@ from scapy.layers.inet import TCP, UDP
 from scapy.layers.l2 import GRE
 from scapy.layers.vxlan import VXLAN
 
+from support.harness import families
 from support.ports import OURS
 from support.puppet import Puppet, mbuf
 from support.tunnels import BAD, CHECKSUMS, ETHER, GTP, IP_IN_IP, OTHER_VXLAN, Frame, geneve, udp
@@ -72,7 +73,7 @@ def test_tso_in_a_tunnel_that_the_adapter_lacks_is_refused_with_the_reason(nic):
         assert app.log.count("since the adapter has no TSO for its tunnel") == 1
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_prepare_sums_what_a_long_l2_len_asks_for(nic):
     frame = Frame(GTP)
     packet = mbuf(frame.build(BAD), flags=["IPV4", "IP_CKSUM", "TCP_CKSUM"],

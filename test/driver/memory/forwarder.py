@@ -10,9 +10,7 @@ import socket
 import struct
 import types
 
-import pytest
-
-from support import harness, kernel_view
+from support import harness, kernel_view, logs
 from support.testpmd import Testpmd
 
 # The cable has no flow control. With more descriptors than frames, no delay can lose one.
@@ -21,8 +19,6 @@ PCAP_PORT, PORT = 0, 1
 PCAP_HEADER, PCAP_RECORD = struct.Struct("IHHiIII"), struct.Struct("IIII")
 RING_KINDS = ("cq", "sq", "rq", "srq", "db")
 SEGMENT_PREFIX = "mlxring_seg_"
-
-families = pytest.mark.parametrize("nic", ["cx5", "cx3"])
 
 
 def make_frames():
@@ -143,8 +139,7 @@ class Forwarder:
 
     def log(self):
         """What the driver and the library have said."""
-        return [line for line in self.pmd.output.splitlines()
-                if line.startswith(("net_mlxring:", "mlxring:"))]
+        return logs.messages(self.pmd.output, logs.DRIVER, logs.LIBRARY)
 
 
 @contextlib.contextmanager

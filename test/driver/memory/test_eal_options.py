@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from driver.memory.forwarder import HUGE_ZONE, SMALL_ZONE, families, forwarder, memory_of
+from driver.memory.forwarder import HUGE_ZONE, SMALL_ZONE, forwarder, memory_of
 from support import harness, kernel_view, private_hugetlbfs, traffic_runner
+from support.harness import families
 from support.kernel_view import PAGE, needs_admin
 
 PREFIX = "matrix"

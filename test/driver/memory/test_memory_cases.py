@@ -5,26 +5,19 @@ import re
 
 import pytest
 
-from driver.memory.forwarder import check_fallbacks, families
-from support import c_cases, harness
-
-EXIT_RULE_BROKEN = 70
-NEEDED = r"cannot reserve \d+ KiB of ring memory on socket 0 .*"
+from driver.memory import cases
+from driver.memory.cases import PROGRAM, run
+from driver.memory.forwarder import check_fallbacks
+from support import c_cases, harness, logs
+from support.harness import EXIT_RULE_BROKEN, families
 
 hugepages = pytest.mark.hugepages
-
-
-def run(name, nic, memory=None, devargs=""):
-    """Returns what the driver and the library logged."""
-    log = c_cases.run("driver/memory/memory", name, devargs, eal=harness.eal_args(memory=memory),
-                      nics=[nic], step=True)
-    return [line for line in log.splitlines() if line.startswith(("net_mlxring:", "mlxring:"))]
 
 
 @families
 @pytest.mark.parametrize("name", c_cases.names("driver/memory/external.c"))
 def test_external_memory(name, nic):
-    assert not [line for line in run(name, nic) if "heap" not in name or harness.have_hugepages()]
+    cases.external_memory(name, nic)
 
 
 @families
@@ -40,10 +33,10 @@ def test_an_external_heap_needs_a_mapping_where_eal_has_no_events(nic):
 def test_the_model_catches_a_key_that_outlives_its_eal_pages(nic, options):
     name = "a_key_outlives_its_eal_pages"
     eal = harness.eal_args(memory=["--in-memory", *options.split()])
-    result = harness.run_on_model([harness.built("test/driver/memory/memory"), *eal, "--no-pci",
-                                   "--", name], check=False, nics=[nic], step=True)
+    result = harness.run_on_model(c_cases.command(PROGRAM, name, eal=eal), check=False, nics=[nic],
+                                  step=True)
     assert f"{name} passed" in result.stdout
-    assert re.findall(r"rule broken: ([a-z-]+)", result.stderr) == ["stale-registration"]
+    assert logs.broken_rules(result.stderr) == ["stale-registration"]
     assert result.returncode == EXIT_RULE_BROKEN
 
 
@@ -52,14 +45,12 @@ def test_the_model_catches_a_key_that_outlives_its_eal_pages(nic, options):
     pytest.param("--in-memory --socket-limit=16", "--socket-limit", marks=hugepages),
     ("--no-huge --no-shconf -m 32", "-m")], ids=["socket-limit", "no-huge"])
 def test_a_start_beyond_the_memory_limit(nic, options, option):
-    log = run("a_start_beyond_the_memory_limit", nic, options.split())
-    assert re.search(rf"{NEEDED}raise (.* )?{option}\b", log[0])
+    cases.a_start_beyond_the_memory_limit(nic, options, option)
 
 
 @families
 def test_a_start_with_a_full_memzone_table(nic):
-    log = run("a_start_with_a_full_memzone_table", nic)
-    assert re.search(f"{NEEDED}memzone table is full: free some", log[0])
+    cases.a_start_with_a_full_memzone_table(nic)
 
 
 @families

@@ -4,8 +4,9 @@
 import pytest
 
 from driver.memory.forwarder import (ANONYMOUS, DMABUF, HUGE_ZONE, PORT, SMALL_ZONE,
-                                     check_fallbacks, families, forwarder, memory_of)
+                                     check_fallbacks, forwarder, memory_of)
 from support import kernel_view
+from support.harness import families
 
 HUGE, NO_HUGE = ["--in-memory"], ["--no-huge", "--no-shconf", "-m", "64"]
 PHYSICAL = [*HUGE, "--iova-mode=pa"]
@@ -50,13 +51,13 @@ def alloc_types(policy, kinds=VARIABLES):
 
 @hugepages
 @each_policy
-def test_by_devarg(tmp_path, nic, policy):
+def test_a_devarg_chooses_the_memory_of_every_ring(tmp_path, nic, policy):
     assert not run(tmp_path, nic, HUGE, ON_HUGEPAGES[policy], devargs=f"alloc={policy}")
 
 
 @hugepages
 @each_policy
-def test_by_variable(tmp_path, nic, policy):
+def test_variables_choose_the_memory_of_every_ring(tmp_path, nic, policy):
     # No variable covers doorbell records.
     assert not run(tmp_path, nic, HUGE, ON_HUGEPAGES[policy], {"db": SEGMENT},
                    env=alloc_types(policy.upper()))

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import harness
+from support import harness, logs
 from support.harness import without
 from support.testpmd import Testpmd
 
@@ -25,7 +25,7 @@ def refusal(*devargs, prefix=(), load=harness.MLXRING.load_args, **model):
                "--total-num-mbufs=2048", "--no-lsc-interrupt"]
     result = harness.run_on_model(command, check=False, **model)
     assert "rule broken" not in result.stderr and result.returncode in (0, 1)
-    (line,) = [line for line in result.stderr.splitlines() if line.startswith("net_mlxring:")]
+    (line,) = logs.messages(result.stderr)
     return line
 
 

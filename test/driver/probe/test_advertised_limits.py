@@ -8,7 +8,7 @@ import errno
 
 import pytest
 
-from support.harness import MLXRING
+from support.harness import MLXRING, families
 from support.puppet import MAC, Puppet, mbuf
 
 RSS_IPV4 = 1 << 2
@@ -32,7 +32,7 @@ def check_loop(app, data=frame(), **request):
     assert app.frames() == [data]
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_queues(nic):
     with Puppet(MLXRING, nic) as app:
         rx, tx = (app.info()[f"max_{side}_queues"] for side in ("rx", "tx"))

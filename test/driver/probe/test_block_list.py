@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """EAL's block list shares the adapters out between the stock driver and this one."""
 
-import pytest
-
 from support import harness
-from support.ports import OURS, udp
+from support.frames import udp
+from support.harness import families
+from support.ports import OURS
 from support.puppet import Puppet
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_a_blocked_adapter_is_left_to_the_vdev(nic):
     """Under the model, EAL's PCI bus holds only the model's adapters."""
     eal = [*harness.eal_args(), *harness.LOAD_MLXRING, "-b", harness.pci_address(1)]

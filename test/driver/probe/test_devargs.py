@@ -7,7 +7,7 @@ import errno
 import pytest
 
 from support import harness
-from support.harness import MLXRING
+from support.harness import MLXRING, families
 from support.puppet import Puppet
 from support.testpmd import Testpmd
 
@@ -107,7 +107,7 @@ def test_a_variable_that_the_adapter_cannot_follow_fails_the_probe():
         assert "cannot keep rings in a dma-buf" in app.log
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_loopback_mode_is_refused(nic):
     with Testpmd(MLXRING.probe_args(), nics=[nic]) as pmd:
         pmd.command("port stop all")

@@ -6,8 +6,8 @@ import json
 
 import pytest
 
-from support import harness
-from support.harness import MLXRING
+from support import harness, logs
+from support.harness import MLXRING, families
 from support.puppet import Puppet
 
 FRAME = bytes.fromhex(harness.mac_address(0).replace(":", "")) * 2 + b"\x88\xb5" + bytes(50)
@@ -30,7 +30,7 @@ def unprobed(nics, prefix=()):
 def refusal(app, devargs=""):
     start = len(app.log)
     app.refusal("probe", device=f"net_mlxring0,{devargs}")
-    (line,) = [line for line in app.log[start:].splitlines() if line.startswith("net_mlxring:")]
+    (line,) = logs.messages(app.log[start:])
     return line
 
 
@@ -85,7 +85,7 @@ def test_a_member_of_a_software_bond_is_served(nics, members, ports):
         assert_forwards(app, "iface=sim0")
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_a_user_namespace_is_served_if_the_kernel_honours_it(nic):
     """The model honours the one that it starts in."""
     app = unprobed([nic])

@@ -5,12 +5,10 @@ import re
 
 import pytest
 
-from support import c_cases, harness
-from support.harness import MLXRING, without
+from support import c_cases, harness, logs
+from support.harness import MLXRING, families, without
 from support.testpmd import Testpmd
 from support.traffic_runner import check_rss, run_traffic
-
-families = pytest.mark.parametrize("nic", ["cx5", "cx3"])
 
 # The driver's whole log, by case.
 LOGS = {
@@ -21,17 +19,11 @@ LOGS = {
 }
 
 
-def driver_lines(log):
-    return re.findall(r"net_mlxring: (.*)", log)
-
-
 @families
 @pytest.mark.parametrize("name", c_cases.names("driver/probe/pools.c", "driver/probe/lifetimes.c"))
-def test_case(name, nic):
-    lines = driver_lines(c_cases.run("driver/probe/pitfalls", name, nics=[nic, nic], step=True))
-    assert len(lines) == len(LOGS.get(name, []))
-    for line, fragment in zip(lines, LOGS.get(name, [])):
-        assert fragment in line
+def test_a_wrong_pool_or_lifetime_is_handled_and_logged(name, nic):
+    log = c_cases.run("driver/probe/pitfalls", name, nics=[nic, nic], step=True)
+    logs.assert_messages(log, LOGS.get(name, []))
 
 
 def refusal(nic, options, prefix=()):
@@ -40,7 +32,7 @@ def refusal(nic, options, prefix=()):
         [*prefix, "dpdk-testpmd", *harness.eal_args(2), *MLXRING.probe_args(), "--", "-i",
          "--total-num-mbufs=4096", *options.split()], check=False, nics=[nic])
     assert "rule broken" not in result.stderr
-    line, = [line for line in driver_lines(result.stderr) if "RSS reaches" not in line]
+    line, = [line for line in logs.messages(result.stderr) if "RSS reaches" not in line]
     return line, result.stdout + result.stderr
 
 
@@ -54,7 +46,7 @@ def forwards(nic, options, length=64):
         stats = pmd.port_stats(0)
     assert stats["rx_bytes"] == length * stats["rx_packets"]
     assert stats["rx_errors"] == stats["tx_errors"] == 0
-    assert all("RSS reaches" in line for line in driver_lines(pmd.output))
+    assert all("RSS reaches" in line for line in logs.messages(pmd.output))
 
 
 @families

@@ -13,6 +13,7 @@ from support.traffic_runner import check_rss, check_variety, run_devices, total
 # Over three laps of a 16-bit counter.
 LONG_RUN = 210000
 
+MEMBERS = [1, 2, 8]
 ORDERS = ["in-order", "reversed", "random"]
 
 
@@ -97,11 +98,11 @@ def setups(**wanted):
         if all(getattr(setup, name) == value for name, value in wanted.items())], ids=str)
 
 
-def long_run(setup, members=1, **options):
-    report = setup.run(members=members, count=LONG_RUN // members, rx_burst="random",
+def long_run(setup, members=1, frames=LONG_RUN, **options):
+    report = setup.run(members=members, count=frames // members, rx_burst="random",
                        tx_burst="random", **options)
     check_variety(report)
-    assert report["received"] >= LONG_RUN
+    assert report["received"] >= frames
     return report
 
 
@@ -120,10 +121,14 @@ def test_compression(setup, compress):
 
 @setups(shared=True)
 @pytest.mark.parametrize("order", ORDERS)
-@pytest.mark.parametrize("members", [1, 2, 8])
+@pytest.mark.parametrize("members", MEMBERS)
 def test_shared_ring(setup, members, order):
-    report = long_run(setup, members, srq_order=order)
-    assert [port["ipackets"] for port in report["ports"]] == [LONG_RUN // members] * members
+    # On each set-up, every number of members and every order crosses the counter's wrap once. The
+    # scalar and the vector set-up pair them differently. The other pairs do so only with --long.
+    wraps = (MEMBERS.index(members) + setup.vector + 1) % 3 == ORDERS.index(order)
+    frames = LONG_RUN if wraps or harness.LONG else 16000
+    report = long_run(setup, members, frames, srq_order=order)
+    assert [port["ipackets"] for port in report["ports"]] == [frames // members] * members
     assert (report["through_other_member"] > 0) == (members > 1)
     assert (report["adapters"][0]["rx_reordered"] > 0) == (order != "in-order")
     assert [ring["kind"] for ring in report["rings"]].count("srq") == 1

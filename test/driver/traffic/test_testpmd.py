@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support import harness
+from support.harness import families
 from support.testpmd import Testpmd
 
 FIRST_BURST = 32
@@ -36,7 +37,7 @@ def vdev_args(devices):
     return [*harness.MLXRING.load_args, *(f"--vdev={device}" for device in devices)]
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 @pytest.mark.parametrize("length", [64, 1514])
 def test_io_forwarding(length, nic):
     with Testpmd(harness.MLXRING.probe_args(), [f"--txpkts={length}"], nics=[nic]) as pmd:
@@ -83,7 +84,7 @@ def test_shared_rx_queue_on_both_ports_of_an_adapter():
         check([pmd.port_stats(port) for port in range(2)], 64)
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_forwards_again_with_other_rings(nic):
     with Testpmd(harness.MLXRING.probe_args(), nics=[nic]) as pmd:
         check(forward(pmd, 1, 5000), 64)

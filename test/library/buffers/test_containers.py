@@ -21,7 +21,7 @@ def run(name, argument=""):
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if not name.startswith("random_")])
-def test_case(name):
+def test_tables_and_slot_pages_keep_their_contract(name):
     log = run(name)
     if name in MESSAGES:
         assert MESSAGES[name] in log
@@ -29,5 +29,5 @@ def test_case(name):
 
 @pytest.mark.parametrize("seed", ["1", "2"])
 @pytest.mark.parametrize("name", [name for name in CASES if name.startswith("random_")])
-def test_property(name, seed):
+def test_random_operations_keep_the_contract(name, seed):
     run(name, seed)

@@ -5,30 +5,30 @@ import errno
 
 import pytest
 
-from support import c_cases, harness
+from support import c_cases, harness, logs
 
+PROGRAM = "library/heap/heap"
+CASES = c_cases.names("library/heap/policies.c", "library/heap/pages.c")
 SMALL, HUGE = "4096", str(harness.HUGEPAGE_SIZE)
 CHOICES = "eal, huge, contig, anon, prefer_huge, prefer_contig, all or dmabuf"
 
 
 def report(argument="", huge=False, **variables):
     """Returns the words that follow each kind's name, and the library's log."""
-    command = [harness.built("test/library/heap/heap"), *harness.eal_args(huge=huge), "--no-pci",
-               "--", "report", argument]
-    lines = harness.run(command, env=variables).stderr.splitlines()
-    got = {words[1]: words[2:] for words in map(str.split, lines) if words[:1] == ["got"]}
-    return got, [line for line in lines if line.startswith("mlxring:")]
+    command = c_cases.command(PROGRAM, "report", argument, harness.eal_args(huge=huge))
+    log = harness.run(command, env=variables).stderr
+    lines = map(str.split, log.splitlines())
+    got = {words[1]: words[2:] for words in lines if words[:1] == ["got"]}
+    return got, logs.messages(log, logs.LIBRARY)
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in c_cases.names("library/heap/policies.c",
-                                            "library/heap/pages.c") if name != "report"])
-def test_case(name):
-    c_cases.run("library/heap/heap", name)
+@pytest.mark.parametrize("name", [name for name in CASES if name != "report"])
+def test_policies_and_pages_keep_their_contract(name):
+    c_cases.run(PROGRAM, name)
 
 
 def test_fork_protection_on_pages_that_stay_mapped():
-    c_cases.run("library/heap/heap", "fork_protection_is_paired", eal=harness.eal_args(huge=False))
+    c_cases.run(PROGRAM, "fork_protection_is_paired", eal=harness.eal_args(huge=False))
 
 
 @pytest.mark.hugepages
@@ -37,7 +37,7 @@ def test_fork_protection_on_pages_that_stay_mapped():
     ("Contig", ["contig", HUGE, "inside"]), ("anon", ["anon", SMALL, "outside"]),
     ("PREFER_huge", ["huge", HUGE, "inside"]), ("prefer_contig", ["contig", HUGE, "inside"]),
     ("all", ["huge", HUGE, "inside"])])
-def test_first_choice(policy, expected):
+def test_each_policy_gets_its_first_choice_of_memory(policy, expected):
     got, log = report(huge=True, MLX_CQ_ALLOC_TYPE=policy)
     assert got["cq"][:3] == expected and got["sq"][0] == "eal" and not log
 
@@ -63,8 +63,7 @@ def test_a_strict_policy_fails(policy, argument, error, remedy):
 
 
 def test_contig_does_not_retry_what_smaller_blocks_cannot_mend():
-    command = [harness.built("test/library/heap/heap"), *harness.eal_args(huge=False), "--no-pci",
-               "--", "report", "no-memzones"]
+    command = c_cases.command(PROGRAM, "report", "no-memzones", harness.eal_args(huge=False))
     # EAL complains once per attempt: for the last filler, and for each of the six kinds.
     log = harness.run(command, env={"MLX_CQ_ALLOC_TYPE": "contig"}).stderr
     assert log.count("exceeds RTE_MAX_MEMZONE") == 7

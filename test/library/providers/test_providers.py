@@ -22,7 +22,7 @@ def compare(name, nic, argument=""):
 
 @pytest.mark.parametrize("name", c_cases.names("library/providers/mlx4.c",
                                                "library/providers/mlx5.c"))
-def test_rings(name):
+def test_rings_equal_the_providers(name):
     requests = compare(name, "cx3" if name.startswith("mlx4") else "cx5")
     assert requests >= (1 if name in SINGLE_REQUESTS else GRID_POINTS)
 
@@ -45,12 +45,12 @@ def system_v_hugepages():
 
 @pytest.mark.hugepages
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_random_placement(system_v_hugepages, seed):
+def test_random_rings_lie_where_libmlx5_puts_them(system_v_hugepages, seed):
     assert compare("random_placement", "cx5", str(seed)) == 2000
 
 
 @pytest.mark.hugepages
 @pytest.mark.parametrize("name, rings", [("small_rings_share_a_chunk", 8),
                                          ("default_segment_is_a_chunk_short", 64)])
-def test_deliberate_placement(system_v_hugepages, name, rings):
+def test_placement_differs_from_libmlx5_only_on_purpose(system_v_hugepages, name, rings):
     assert compare(name, "cx5") == rings

@@ -7,10 +7,10 @@ import re
 import pytest
 
 from support import c_cases, harness
+from support.harness import families
 
 every_attachment = pytest.mark.parametrize(
     "nic, mode", [("cx3", "context"), ("cx5", "context"), ("cx5", "domain")])
-both_families = pytest.mark.parametrize("nic", ["cx3", "cx5"])
 both_page_sizes = pytest.mark.parametrize(
     "huge", [pytest.param(True, marks=pytest.mark.hugepages), False], ids=["huge", "no-huge"])
 
@@ -66,7 +66,7 @@ def test_queue_fails_cleanly_without_memory(nic, mode):
     assert "raise -m" in run("queue_fails_cleanly_without_memory", nic, mode, huge=False)
 
 
-@both_families
+@families
 @pytest.mark.parametrize("name", ["doorbell_page_outlives_its_queue",
                                   "detaching_restores_the_provider"])
 def test_context(name, nic):

@@ -4,7 +4,7 @@
 import collections
 import re
 
-from driver.commands.test_against_stock import CONFIGURATIONS
+from driver.commands.configurations import CONFIGURATIONS
 from support.harness import ROOT
 
 PAGE = (ROOT / "doc/internals/hardware.md").read_text()

@@ -8,13 +8,13 @@ import pytest
 
 from support import harness, pages
 from support.harness import MLXRING
+from support.ports import STRIDING
 from support.puppet import MAC, Puppet, Refused
 
 KEYS = {pages.spans(row["Key"])[0]: row for row in pages.rows("doc/guide/devargs.md", "Key")}
 DEFAULTS = {key: row["Default"].strip("`") for key, row in KEYS.items()
             if row["Default"].startswith("`")}
 POLICIES = [pages.spans(row["Policy"])[0] for row in pages.rows("doc/guide/memory.md", "Policy")]
-STRIDING = "mprq_en=1,rxqs_min_mprq=1"
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def values_of(cell):
 
 
 @pytest.mark.parametrize("key", KEYS)
-def test_values(app, key):
+def test_the_listed_values_are_taken(app, key):
     good, bad = values_of(KEYS[key]["Values"])
     assert good
     for value in good + bad:
@@ -156,7 +156,7 @@ OTHER_VALUES = {"cyclic": "list", "eal": "prefer_huge"}
 
 
 @pytest.mark.parametrize("key", DEFAULTS)
-def test_defaults(app, key):
+def test_the_listed_defaults_hold(app, key):
     """Leaving the key out has the effect of the page's default, and not that of the next value."""
     if key == "rx_vec_en" and not harness.have_avx2():
         pytest.skip("without AVX2 both values give the scalar path")

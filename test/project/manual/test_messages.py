@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from support import harness, pages
-from support.harness import MLXRING, ROOT
+from support.harness import MLXRING, ROOT, without
 from support.puppet import Puppet
 
 MESSAGES = [message for row in pages.rows("doc/guide/troubleshooting.md", "Message")
@@ -57,11 +57,6 @@ def by_a_failed_send():
         for _ in range(3):
             app.send([bytes(64)] * 32)
         return app.log
-
-
-def without(capability):
-    return ["setpriv", *(f"--{kind}=-{capability}"
-                         for kind in ("bounding-set", "inh-caps", "ambient-caps"))]
 
 
 # By the words that each message starts with.

@@ -5,15 +5,14 @@ import collections
 import os
 import random
 import shlex
-import tempfile
 
 import pytest
 
 from support import c_cases, harness, private_hugetlbfs
+from support.harness import LONG, LONG_SHARE, families
 from support.kernel_view import needs_admin
+from support.secondary import runtime_folder
 
-LONG = os.environ.get("MLXRING_LONG") == "1"
-LONG_SHARE = float(os.environ.get("MLXRING_LONG_PERCENT", "100")) / 100
 STEPS = 10000
 
 EVERYWHERE = {
@@ -36,14 +35,11 @@ ADAPTERS = {
 
 def walk(nic, seed):
     """Returns how often the walk has met each kind of event."""
-    program = harness.built("test/stress/walk/walk")
-
     def command(memory, case, argument):
-        return [str(program), *harness.eal_args(memory=memory), *harness.MLXRING.load_args, "--",
-                case, str(argument)]
+        eal = harness.eal_args(memory=memory)
+        return list(map(str, c_cases.command("stress/walk/walk", case, argument, eal)))
 
-    # pytest's own folders can be too long for a socket's address.
-    with tempfile.TemporaryDirectory(prefix="mlxring.", dir="/tmp") as folder:
+    with runtime_folder() as folder:
         capture = f"{folder}/cable.pcap"
         secondary = command(["--proc-type=secondary", "--log-level=notice"], "serve", seed)
         env = {"RUNTIME_DIRECTORY": folder, "MLXRING_CAPTURE": capture, "MLXRING_SEED": str(seed),
@@ -76,7 +72,7 @@ def test_every_packet_is_delivered_or_counted_on_a_random_walk(nic):
     assert not (EVERYWHERE | events) - set(met)
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 @pytest.mark.parametrize("name", c_cases.names("stress/walk/shortened.c"))
 def test_what_the_walk_has_found(name, nic):
     c_cases.run("stress/walk/shortened", name, "srq=list", nics=[nic], step=True)

@@ -6,4 +6,4 @@ executable('puppet',
                 'steering.c', 'xstats.c'),
         c_args: ['-DALLOW_EXPERIMENTAL_API', '-fno-strict-aliasing'],
         include_directories: include_directories('../../../drivers/net/mlxring', '../../../lib/mlxring'),
-        dependencies: [test_support, dpdk_sdk, ibverbs, jansson, threads])
+        dependencies: [few_plugins, test_support, dpdk_sdk, ibverbs, jansson, threads])

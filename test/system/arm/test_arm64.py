@@ -12,13 +12,14 @@ from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Dot1Q
 
 from support import c_cases, harness
-from support.ports import OURS, V4, V6, ether, udp, vxlan
+from support.frames import V4, V6, ether, udp, vxlan
+from support.harness import families
+from support.ports import IP_CHECKSUMS, OURS
 from support.puppet import Puppet
 from support.traffic_runner import check_rss, run_devices
 from system.arm import emulator
 
 NEON, SCALAR = "Vector Neon", "Scalar"
-CHECKSUMS = ["IPV4_CKSUM", "UDP_CKSUM", "TCP_CKSUM"]
 RSS_IP_AND_PORTS = 0xd34  # IPv4 and IPv6: plain, TCP and UDP
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64" or not shutil.which("apt-get"),
@@ -33,7 +34,7 @@ def aarch64():
         yield
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 @pytest.mark.parametrize("devargs, width, mode", [
     ("", 128, NEON), ("", 64, SCALAR), ("rx_vec_en=0", 128, SCALAR)])
 def test_the_path_is_chosen_at_run_time(nic, devargs, width, mode):
@@ -100,7 +101,7 @@ def comparable(packet):
     ("cx3", "srq=list", None), ("cx3", "srq=list", ["SCATTER"])],
     ids=lambda value: "+".join(["checksums", *value]) if isinstance(value, list) else None)
 def test_neon_and_scalar_return_the_same_packets(frames, nic, devargs, offloads):
-    names = [] if offloads is None else CHECKSUMS + offloads
+    names = [] if offloads is None else IP_CHECKSUMS + offloads
     hashes, scatters = (nic, devargs) != ("cx3", "srq=list"), "SCATTER" in names
     devices = [OURS.device(side, f"rx_vec_en={side},{devargs}".rstrip(",")) for side in (0, 1)]
     with Puppet(OURS, nic, nic, devices=devices) as app:

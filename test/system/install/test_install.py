@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from support import harness
+from support.harness import families
 from system.install import far_end
 from system.install.sites import Clone, Site, Testpmd, throwaway_system
 
@@ -144,7 +145,7 @@ def test_the_installed_quick_start(site):
     check_quick_start(site.run(site.prefix / "share/mlxring/examples/quickstart.sh"))
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_testpmd_forwards(developer, nic):
     driver = forward(developer, *harness.LOAD_MLXRING, nic=nic)
     assert driver == str(developer.lib / harness.DRIVER_LIBRARY)

@@ -21,7 +21,6 @@ PATIENCE = harness.TIMEOUT / 2
 TIED = ["setpriv", "--pdeathsig", "KILL"]
 DRIVERS = {driver.name: driver for driver in (harness.MLXRING, harness.STOCK)}
 
-every_family = pytest.mark.parametrize("nic", ["cx5", "cx3"])
 every_driver = pytest.mark.parametrize("driver", DRIVERS)
 
 

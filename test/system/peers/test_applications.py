@@ -3,25 +3,14 @@
 
 import os
 import re
-import shlex
-import shutil
-import sysconfig
-from pathlib import Path
 
 import pytest
 
 from support import harness
+from support.harness import families
 from system.peers.hosts import TCP_BYTES, check_tcp, two_hosts
-from system.peers.sandbox import PATIENCE, Background, every_family, inside, wait_until
-
-PEERS = harness.BUILD / "peers"
-
-
-@pytest.fixture(scope="module")
-def peers():
-    if not shutil.which("apt-get"):
-        pytest.skip("the programs come from Debian's archive, and this system has no apt")
-    harness.run([harness.ROOT / "config/fetch-peers.sh"], timeout=5 * harness.TIMEOUT)
+from system.peers.programs import PEERS, OpenVswitch
+from system.peers.sandbox import PATIENCE, Background, inside
 
 
 def example(name, *arguments):
@@ -37,7 +26,7 @@ def l2fwd():
         assert program.stop() == 0
 
 
-@every_family
+@families
 def test_l2fwd_forwards(peers, nic):
     inside(l2fwd, nics=[nic] * 2, wire="netdev")
 
@@ -56,43 +45,9 @@ def l3fwd():
             assert program.stop() == 0
 
 
-@every_family
+@families
 def test_l3fwd_routes(peers, nic):
     inside(l3fwd, nics=[nic] * 2, wire="netdev")
-
-
-class OpenVswitch:
-    """Runs Open vSwitch's programs with every file of theirs in one folder."""
-
-    def __init__(self, folder):
-        self.database = Path(folder) / "conf.db"
-        self.socket = Path(folder) / "db.sock"
-        self.control = Path(folder) / "switch.ctl"
-        self.env = {f"OVS_{kind}DIR": folder for kind in ("RUN", "LOG", "DB", "SYSCONF")}
-        self.env["LD_LIBRARY_PATH"] = f"{PEERS}/usr/lib/{sysconfig.get_config_var('MULTIARCH')}"
-
-    def run(self, line):
-        program, *words = shlex.split(line)
-        return harness.run([PEERS / "usr/bin" / program, *words], env=self.env,
-                           timeout=PATIENCE).stdout
-
-    def start_database(self):
-        self.run(f"ovsdb-tool create {self.database} "
-                 f"{PEERS}/usr/share/openvswitch/vswitch.ovsschema")
-        return Background([PEERS / "usr/sbin/ovsdb-server", self.database,
-                           f"--remote=punix:{self.socket}", "-vsyslog:off"], self.env)
-
-    def start_switch(self):
-        wait_until(self.socket.exists, "the database")
-        # It chooses its cores itself.
-        eal = re.sub(r"--lcores \S+ ", "",
-                     " ".join([*harness.eal_args(), *harness.MLXRING.load_args]))
-        self.run("ovs-vsctl --retry --no-wait init -- set Open_vSwitch . "
-                 "other_config:dpdk-init=true other_config:per-port-memory=true "
-                 f"""'other_config:dpdk-extra="{eal}"'""")
-        return Background([PEERS / "usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk",
-                           f"unix:{self.socket}", f"--unixctl={self.control}", "-vsyslog:off"],
-                          self.env)
 
 
 def switch(folder):
@@ -114,14 +69,14 @@ def switch(folder):
         assert daemon.process.wait(PATIENCE) == 0
 
 
-@every_family
+@families
 @pytest.mark.skipif(not os.access("/dev/net/tun", os.R_OK | os.W_OK),
                     reason="Open vSwitch needs /dev/net/tun")
 def test_open_vswitch_switches(peers, nic, tmp_path):
     inside(switch, str(tmp_path), nics=[nic] * 2, wire="netdev")
 
 
-@every_family
+@families
 def test_dpdks_own_pmd_test_gets_its_burst_back(nic):
     """Its default mode waits for five seconds' worth of line rate, which the model cannot carry."""
     command = ["dpdk-test", *harness.eal_args(2), *harness.MLXRING.probe_args()]

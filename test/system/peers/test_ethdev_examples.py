@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support import harness
-from system.peers.sandbox import PATIENCE, Background, every_family, inside
+from support.harness import families
+from system.peers.sandbox import PATIENCE, Background, inside
 
 ETHER_TYPE = 0x88b5  # for local experiments
 SENDER = bytes.fromhex("020000000099")
@@ -65,7 +66,7 @@ def forward():
         assert counts(1, bodies(1), bodies(0)) in app.output
 
 
-@every_family
+@families
 def test_forwarder(nic):
     inside(forward, nics=[nic, nic], wire="netdev")
 

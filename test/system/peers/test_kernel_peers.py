@@ -9,9 +9,10 @@ import socket
 import pytest
 
 from support import harness
+from support.harness import families
 from system.peers.hosts import TCP_BYTES, Host, check_tcp, two_hosts
-from system.peers.sandbox import (DRIVERS, PATIENCE, Background, Testpmd, every_driver,
-                                  every_family, inside, shell, wait_until)
+from system.peers.sandbox import (DRIVERS, PATIENCE, Background, Testpmd, every_driver, inside,
+                                  shell, wait_until)
 
 
 def ping(driver):
@@ -26,7 +27,7 @@ def ping(driver):
         assert host.checksum_errors() == 0
 
 
-@every_family
+@families
 @every_driver
 def test_the_kernel_pings_icmpecho_and_tcpdump_reads_the_capture(driver, nic, tmp_path):
     inside(ping, driver, nics=[nic], wire="netdev", pcap=tmp_path / "pcap")
@@ -69,7 +70,7 @@ def tagged_frames():
         assert bytes.fromhex(seen()) == b"".join(frames)
 
 
-@every_family
+@families
 def test_vlan_tags_cross_the_cables_intact(nic):
     inside(tagged_frames, nics=[nic] * 2, wire="netdev")
 
@@ -96,7 +97,7 @@ def forward(driver):
         assert pmd.port_stats(1)["tx_bytes"] > TCP_BYTES
 
 
-@every_family
+@families
 @every_driver
 def test_tcp_crosses_testpmd(driver, nic):
     inside(forward, driver, nics=[nic] * 2, wire="netdev")

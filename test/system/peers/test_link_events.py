@@ -11,6 +11,7 @@ import stat
 import pytest
 
 from support import harness
+from support.harness import families
 from system.peers.sandbox import Background, Testpmd, control, inside, shell, wait_until
 
 ASYNC_FD_OFFSET = 268  # in struct ibv_context
@@ -114,6 +115,6 @@ def stock_callbacks():
         pmd.wait_for("Now total ports is 0")
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx3"])
+@families
 def test_the_stock_drivers_call_back(nic):
     inside(stock_callbacks, nics=[nic])

@@ -15,8 +15,8 @@ import pytest
 
 from support import harness
 from system.peers.hosts import TCP_BYTES, Host, check_tcp
+from system.peers.programs import PEERS, OpenVswitch
 from system.peers.sandbox import Background, inside, shell, wait_until
-from system.peers.test_applications import PEERS, OpenVswitch, peers  # noqa: F401
 
 NEAR, FAR = "172.16.0.1", "172.16.0.2"
 

@@ -6,8 +6,9 @@ import os
 import pytest
 
 from support import harness, private_hugetlbfs
+from support.harness import families
 from system.peers.hosts import TCP_BYTES, check_tcp, two_hosts
-from system.peers.sandbox import Testpmd, every_family, inside
+from system.peers.sandbox import Testpmd, inside
 
 
 def forward_in_a_secondary(folder):
@@ -23,7 +24,7 @@ def forward_in_a_secondary(folder):
         assert primary.port_stats(1)["tx_bytes"] > TCP_BYTES
 
 
-@every_family
+@families
 @pytest.mark.hugepages
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can mount a hugetlbfs")
 def test_tcp_crosses_a_secondary(nic, tmp_path):
