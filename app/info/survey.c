@@ -15,10 +15,11 @@
 #include <rte_log.h>
 #include <rte_string_fns.h>
 
-#include "adapter/checks.h"
-#include "adapter/privilege.h"
-#include "family.h"
+#include "base/privilege.h"
+#include "ethdev/queues.h"
 #include "info.h"
+#include "probe/checks.h"
+#include "probe/discover.h"
 
 #define HUGEPAGE_POOLS "/sys/kernel/mm/hugepages/hugepages-*/free_hugepages"
 
@@ -156,7 +157,8 @@ survey_adapter(struct survey *survey, const struct ibv_device *device)
 	problems = json_array();
 	ports = json_array();
 	if (!passes(mx_check_function(SUBJECT, &location), "function", problems) ||
-	    !passes(mx_adapter_get(&location, &defaults, &adapter), "open", problems))
+	    !passes(mx_adapter_get(&location, &defaults, mx_queues_on_pool_event, &adapter), "open",
+		    problems))
 		adapter = NULL;
 	count = count_ports(survey, device, adapter);
 	for (unsigned int port = 1; port <= count; port++)

@@ -67,6 +67,8 @@ rig_probe(void)
 			.nic = rig.nic,
 			.config = {.pool = rig.rx_pool,
 				   .queues = 1,
+				   /* Its mbufs must hold a tagged frame of that MTU. */
+				   .mtu = rig.scatters ? 0 : RTE_ETHER_MTU - RTE_VLAN_HLEN,
 				   .rx_descriptors = rig.scatters || strides ? 4 * DESCS : DESCS,
 				   .tx_descriptors = DESCS,
 				   .rx_offloads = rig.scatters ? RTE_ETH_RX_OFFLOAD_SCATTER : 0,

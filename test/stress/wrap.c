@@ -58,17 +58,17 @@ static void
 cross(uint32_t wrap)
 {
 	const struct rte_eth_dev_data *data = rte_eth_devices[rig.ports[0].port].data;
-	struct mx_rxq *rxq = mx_rxq_ring(data->rx_queues[0]);
+	struct mx_rx_ring *ring = ((struct mx_rxq *)data->rx_queues[0])->ring;
 	struct mx_txq *txq = data->tx_queues[0];
 
-	rxq->head += wrap - LEAD;
-	rxq->origin += wrap - LEAD;
-	divert(&relays[0], &rxq->cq, &rxq->tail, wrap - LEAD);
+	ring->head += wrap - LEAD;
+	ring->origin += wrap - LEAD;
+	divert(&relays[0], &ring->cq, &ring->tail, wrap - LEAD);
 	txq->head = txq->tail = txq->signalled = (struct mx_tx_mark){wrap - LEAD, wrap - SQ_LEAD};
 	txq->cq_head += wrap - 2 * txq->cq.size;
 	divert(&relays[1], &txq->cq, &txq->cq_tail, wrap - 2 * txq->cq.size);
 	rig.before_step = relay_records;
-	while ((int32_t)(txq->tail.blocks - wrap) < LEAD || (int32_t)(rxq->tail - wrap) < 1 << 16)
+	while ((int32_t)(txq->tail.blocks - wrap) < LEAD || (int32_t)(ring->tail - wrap) < 1 << 16)
 		exchange();
 	CHECK((int32_t)(txq->cq_tail - wrap) > 0);
 	rig_balance();

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-sources = files('devargs.c', 'log.c', 'probe.c')
-foreach folder : ['adapter', 'port', 'registration', 'queue', 'rx', 'tx', 'steering', 'stats',
-        'multiprocess', 'mlx4', 'mlx5']
+sources = []
+# From the lowest layer up; see doc/internals/design.md.
+foreach folder : ['base', 'memory', 'device', 'queue', 'rx', 'tx', 'steering', 'flow', 'mlx4', 'mlx5',
+        'ethdev', 'probe']
     subdir(folder)
 endforeach
 # These are compiled once for each instruction set.

@@ -5,13 +5,13 @@ import os
 
 import pytest
 
-from project.structure import layering
+from project.structure import parts
 from project.structure.build_record import Build
-from project.structure.layering import DRIVER
+from project.structure.parts import DRIVER
 from support import harness
 
-CHECKS = [layering.wrong_includes, layering.wrong_links, layering.wrong_symbols,
-          layering.wrong_burst_calls]
+CHECKS = [parts.wrong_includes, parts.wrong_links, parts.wrong_symbols,
+          parts.wrong_burst_calls]
 
 
 @pytest.fixture(scope="module")
@@ -28,13 +28,13 @@ def test_the_checks_see_all_of_this_build(ours):
     sources = {str(path.relative_to(harness.ROOT)) for folder in ("lib", "drivers", "examples")
                for path in (harness.ROOT / folder).rglob("*.c")}
     assert sources - {unit.source for unit in ours.units} == set()
-    assert {layering.part_of_unit(ours, unit) for unit in ours.units} == {
-        *layering.MAY_USE, "tests"}
-    assert {part for _, part in layering.checked_binaries(ours)} == {
+    assert {parts.part_of_unit(ours, unit) for unit in ours.units} == {
+        *parts.MAY_USE, "tests"}
+    assert {part for _, part in parts.checked_binaries(ours)} == {
         "model", "library", "verbs adapters", "driver", "programs"}
     assert all("librte_eal" in binary.needed()
-               for binary, part in layering.checked_binaries(ours) if part == "library")
-    bursts = layering.burst_units(ours)
+               for binary, part in parts.checked_binaries(ours) if part == "library")
+    bursts = parts.burst_units(ours)
     assert {unit.source.removeprefix(DRIVER)[:len("mlx4/rx")] for unit in bursts} == {
         "mlx4/rx", "mlx4/tx", "mlx5/rx", "mlx5/tx"}
     assert all(unit.described() - unit.called() for unit in bursts), "build with -Ddebug=true"
@@ -55,10 +55,6 @@ BAD_INCLUDES = [
     (DRIVER, "app/bench/own.h"),
     (DRIVER, "examples/own.h"),
     (DRIVER, "lib/mlxsim/include/own.h"),
-    (DRIVER, DRIVER + "mlx4/own.h"),
-    (DRIVER + "queue/", DRIVER + "mlx5/own.h"),
-    (DRIVER + "mlx4/", DRIVER + "mlx5/own.h"),
-    (DRIVER + "mlx5/", DRIVER + "mlx4/own.h"),
     (DRIVER + "mlx5/", "lib/mlxsim/own.h"),
     ("lib/mlxring/", DRIVER + "own.h"),
     ("lib/mlxring/", "lib/mlxsim/include/own.h"),
@@ -141,7 +137,7 @@ def bad(tmp_path_factory):
 
 
 def test_each_wrong_include_is_found(bad):
-    found = layering.wrong_includes(bad)
+    found = parts.wrong_includes(bad)
     assert {source for source, _ in found} == {include_source(*entry) for entry in BAD_INCLUDES}
     for folder, header in BAD_INCLUDES:
         assert any(source == include_source(folder, header) and name.endswith(header)
@@ -153,14 +149,14 @@ def by_file(pairs):
 
 
 def test_each_wrong_link_is_found(bad):
-    assert by_file(layering.wrong_links(bad)) == {
+    assert by_file(parts.wrong_links(bad)) == {
         ("libmlxsim.so", "librte_eal"),
         ("libmlxring.so", "librte_ethdev"),
         ("libmlxring.so", "libibverbs")}
 
 
 def test_each_wrong_symbol_is_found(bad):
-    assert by_file(layering.wrong_symbols(bad)) == {
+    assert by_file(parts.wrong_symbols(bad)) == {
         ("libmlxsim.so", "rte_exit"),
         ("libmlxsim.so", "in_mlxring"),
         ("libmlxring.so", "rte_eth_dev_start"),
@@ -170,5 +166,5 @@ def test_each_wrong_symbol_is_found(bad):
 
 
 def test_each_wrong_call_in_a_burst_is_found(bad):
-    assert layering.wrong_burst_calls(bad) == {
+    assert parts.wrong_burst_calls(bad) == {
         (DRIVER + source, function) for source, _, _, function in BAD_BURSTS}

@@ -10,11 +10,11 @@
 
 #include <rte_cycles.h>
 
+#include "base/vector.h"
+#include "ethdev/ethdev.h"
 #include "input.h"
 #include "mlx4/desc.h"
 #include "mlx5/desc.h"
-#include "port/port.h"
-#include "queue/vector.h"
 #include "rx/strides.h"
 #include "support/leak.h"
 #include "support/port.h"
@@ -85,17 +85,18 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
 static void
 complete(struct run *run, const struct mx_cq *cq, uint32_t index, bool is_rx, uint8_t variant)
 {
-	const struct mx_rxq *ring = mx_rxq_ring(run->rxq);
-	const bool strides = mx_rxq_is_striding(ring);
-	const rte_be32_t tag = ring->members != NULL ? ring->members->by_port[run->port].tag : 0;
+	const struct mx_rx_ring *ring = run->rxq->ring;
+	const bool strides = mx_rx_is_striding(&ring->settings);
+	const rte_be32_t member_id =
+		ring->group != NULL ? ring->group->shares[run->port].member_id : 0;
 	const rte_be16_t wqe = rte_cpu_to_be_16(index % (strides ? 16 : ring->settings.size));
 	const rte_be32_t length = rte_cpu_to_be_32(strides << 16 | (60 + variant % 8 * 200));
 	const bool owner = (index & cq->size) != 0, failed = variant >= 0xf0;
 	uint8_t *entry = mx_cq_entry(cq, index);
 
-	if (run->family->id == MLXRING_MLX4) {
+	if (run->family->device->id == MLXRING_MLX4) {
 		*(struct mlx4_cqe *)entry =
-			(struct mlx4_cqe){.vlan_my_qpn = tag,
+			(struct mlx4_cqe){.vlan_my_qpn = member_id,
 					  .byte_cnt = length,
 					  .wqe_index = wqe,
 					  .owner_sr_opcode = (owner ? MLX4_CQE_OWNER_MASK : 0) |
@@ -108,7 +109,7 @@ complete(struct run *run, const struct mx_cq *cq, uint32_t index, bool is_rx, ui
 		const uint8_t bad = is_rx ? MLX5_CQE_RESP_ERR : MLX5_CQE_REQ_ERR;
 
 		*(struct mx5_cqe *)entry = (struct mx5_cqe){
-			.user_index = tag,
+			.user_index = member_id,
 			.wqe_counter = wqe,
 			.syndrome = variant % 8,
 			.byte_count =
@@ -121,8 +122,8 @@ complete(struct run *run, const struct mx_cq *cq, uint32_t index, bool is_rx, ui
 static void
 write_completions(struct run *run, const struct mx_cq *cq, uint32_t *written, bool is_rx)
 {
-	const size_t size =
-		run->family->id == MLXRING_MLX4 ? sizeof(struct mlx4_cqe) : sizeof(struct mx5_cqe);
+	const size_t size = run->family->device->id == MLXRING_MLX4 ? sizeof(struct mlx4_cqe)
+								    : sizeof(struct mx5_cqe);
 	const uint8_t variant = input_byte(&run->input);
 
 	for (unsigned int n = 1 + input_byte(&run->input) % 32; n > 1; n--)
@@ -146,8 +147,8 @@ receive(struct run *run, bool keep)
 {
 	const uint16_t wanted = input_byte(&run->input) % MAX_BURST;
 	struct rte_mbuf *pkts[MAX_BURST];
-	const uint16_t n = (run->vectors ? run->family->rx_vector
-					 : run->family->rx_scalar)(run->rxq, pkts, wanted);
+	const uint16_t n = (run->vectors ? run->family->rx->vector
+					 : run->family->rx->scalar)(run->rxq, pkts, wanted);
 
 	RTE_VERIFY(n <= wanted);
 	for (uint16_t i = 0; i < n; i++) {
@@ -178,7 +179,8 @@ transmit(struct run *run)
 		rte_pktmbuf_append(last, 60);
 		rte_pktmbuf_chain(pkts[0], last);
 	}
-	sent = (run->vectors ? run->family->tx_vector : run->family->tx_scalar)(run->txq, pkts, n);
+	sent = (run->vectors ? run->family->tx->vector : run->family->tx->scalar)(run->txq, pkts,
+										  n);
 	RTE_VERIFY(sent <= n);
 	rte_pktmbuf_free_bulk(&pkts[sent], n - sent);
 }
@@ -197,14 +199,14 @@ ask_status(struct run *run)
 static void
 act(struct run *run)
 {
-	const struct mx_rxq *ring = mx_rxq_ring(run->rxq);
+	const struct mx_rx_ring *ring = run->rxq->ring;
 	const uint8_t action = input_byte(&run->input) % 12;
 
 	if (action < 3) {
 		write_completions(run, &ring->cq, &run->rx_written, true);
 	} else if (action < 6) {
 		receive(run, action == 5);
-	} else if (action == 6 && run->family->id == MLXRING_MLX5) {
+	} else if (action == 6 && run->family->device->id == MLXRING_MLX5) {
 		write_minis(run, &ring->cq);
 	} else if (action == 7) {
 		transmit(run);
@@ -244,7 +246,7 @@ start(struct run *run)
 
 	run->port = ports[kind];
 	run->pool = config.pool;
-	run->family = mx_port_of(dev)->family;
+	run->family = &mx_families[mx_port_of(dev)->family];
 	run->vectors = (mode & 8) != 0 && mx_vector_usable();
 	RTE_VERIFY(rte_eth_dev_info_get(run->port, &info) == 0);
 	config.rx_offloads = offloads & info.rx_offload_capa;

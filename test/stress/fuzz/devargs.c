@@ -8,7 +8,7 @@
 
 #include <rte_log.h>
 
-#include "devargs.h"
+#include "base/devargs.h"
 #include "input.h"
 
 static unsigned int messages;

@@ -8,10 +8,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "family.h"
+#include "ethdev/families.h"
+#include "flow/parse.h"
 #include "input.h"
-#include "rx/rxq.h"
-#include "steering/rules.h"
 
 #define MAX_ENTRIES 10
 #define ITEM(name, item)                                                       \
@@ -123,8 +122,11 @@ check_rule(const struct mx_flow_scope *scope, const struct mx_rule *rule, const 
 
 	for (size_t i = 0; i < sizeof(rule->match.value); i++)
 		RTE_VERIFY((value[i] & ~mask[i]) == 0);
-	RTE_VERIFY(rule->priority < scope->family->priorities && rule->tag <= MX_FLOW_TAG_FLAG);
-	RTE_VERIFY(rule->tag == 0 || scope->family->tags);
+	RTE_VERIFY(rule->priority < scope->family->priorities);
+	RTE_VERIFY(rule->action_count <= (scope->family->marks ? MX_MAX_ACTIONS : 0));
+	for (uint32_t i = 0; i < rule->action_count; i++)
+		RTE_VERIFY(rule->actions[i].type == MX_ACTION_MARK &&
+			   rule->actions[i].value <= MX_FLOW_TAG_FLAG);
 	RTE_VERIFY((rss->types & ~scope->limits->rss_types) == 0);
 	RTE_VERIFY(rss->table_size <= scope->limits->rss_table);
 	RTE_VERIFY(rss->table_size == 0 || rte_is_power_of_2(rss->table_size));
@@ -143,8 +145,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct mx_limits limits = {.rss_table = (mode & 2) != 0 ? 128 : MX_MAX_RSS_TABLE,
 					 .rss_types = MX_RSS_TYPES,
 					 .tunnels = (mode & 4) == 0};
-	const struct mx_flow_scope scope = {((mode & 1) != 0 ? &mx4_family : &mx5_family)->steering,
-					    &limits, 8 - mode / 8 % 9};
+	const struct mx_flow_scope scope = {
+		mx_families[(mode & 1) != 0 ? MLXRING_MLX4 : MLXRING_MLX5].steering, &limits,
+		8 - mode / 8 % 9};
 	const unsigned int item_count = input_byte(&input) % MAX_ENTRIES;
 	const unsigned int action_count = input_byte(&input) % 4;
 	struct rte_flow_item *items = block((item_count + 1) * sizeof(*items));

@@ -26,7 +26,7 @@ def fuzz(name, folder, runs, options=(), nics=None):
 
 
 def test_any_devargs_are_taken_or_refused(tmp_path):
-    usage = (harness.ROOT / "drivers/net/mlxring/devargs.h").read_text()
+    usage = (harness.ROOT / "drivers/net/mlxring/base/devargs.h").read_text()
     words = [*re.findall(r"\w+=(?=<)", usage), ",", "0", "1", "list", "cyclic", "prefer_huge",
              "65536", "0000:5e:00.0", "02:00:00:00:00:01"]
     (tmp_path / "words").write_text("".join(f'"{word}"\n' for word in words))

@@ -5,18 +5,20 @@
  * commands reach into its structs.
  */
 
+#include "ethdev/ethdev.h"
 #include "mlx5/rx.h"
-#include "port/port.h"
 #include "puppet.h"
 #include "rx/strides.h"
 
 /* A key's last byte is a tag that the adapter compares, so the result names no other region. */
 #define SPOIL RTE_BE32(0x55)
 
-static struct mx_rxq *
-rxq_of(uint16_t port, uint16_t queue)
+static struct mx_rx_ring *
+ring_of(uint16_t port, uint16_t queue)
 {
-	return rte_eth_devices[port].data->rx_queues[queue];
+	const struct mx_rxq *rxq = rte_eth_devices[port].data->rx_queues[queue];
+
+	return rxq->ring;
 }
 
 /*
@@ -25,23 +27,23 @@ rxq_of(uint16_t port, uint16_t queue)
  */
 COMMAND(spoil_rx_key)
 {
-	struct mx_rxq *rxq = rxq_of(port, queue);
-	const bool striding = mx_rxq_is_striding(rxq);
-	const uint32_t wqes = rxq->settings.size >> rxq->settings.log_strides;
-	const uint32_t next = striding ? rxq->strides->wqe : rxq->head - rxq->origin;
+	struct mx_rx_ring *ring = ring_of(port, queue);
+	const bool striding = mx_rx_is_striding(&ring->settings);
+	const uint32_t wqes = ring->settings.size >> ring->settings.log_strides;
+	const uint32_t next = striding ? ring->strides->wqe : ring->head - ring->origin;
 
 	/* A striding WQE has a header before its data segment. */
-	rxq->wqes[((next - 1) & (wqes - 1)) * rxq->wqe_segs + striding].lkey ^= SPOIL;
+	ring->wqes[((next - 1) & (wqes - 1)) * ring->wqe_segs + striding].lkey ^= SPOIL;
 	return json_integer(0);
 }
 
 /* A plain ring keeps its keys through a recovery, too. */
 COMMAND(mend_rx_keys)
 {
-	struct mx_rxq *rxq = rxq_of(port, queue);
+	struct mx_rx_ring *ring = ring_of(port, queue);
 
-	for (uint32_t i = 0; !mx_rxq_is_striding(rxq) && i < rxq->settings.size; i++)
-		rxq->wqes[i * rxq->wqe_segs].lkey = rxq->keys.current.lkey;
+	for (uint32_t i = 0; !mx_rx_is_striding(&ring->settings) && i < ring->settings.size; i++)
+		ring->wqes[i * ring->wqe_segs].lkey = ring->keys.current.lkey;
 	return json_integer(0);
 }
 
@@ -60,28 +62,28 @@ COMMAND(spoil_tx_key)
  */
 COMMAND(error_strides)
 {
-	const struct mx_rxq *rxq = rxq_of(port, queue);
+	const struct mx_rx_ring *ring = ring_of(port, queue);
 	struct rte_mbuf *mbuf;
 
-	while (rxq->path != MX_RX_FAILED && rte_eth_rx_burst(port, queue, &mbuf, 1) > 0)
+	while (ring->path != MX_RX_FAILED && rte_eth_rx_burst(port, queue, &mbuf, 1) > 0)
 		rte_pktmbuf_free(mbuf);
-	if (rxq->path != MX_RX_FAILED)
+	if (ring->path != MX_RX_FAILED)
 		return json_null();
 	return json_pack("[ii]",
-			 rte_be_to_cpu_32(mx5_cqe_at(&rxq->cq, rxq->tail)->byte_count) >> 16 &
+			 rte_be_to_cpu_32(mx5_cqe_at(&ring->cq, ring->tail)->byte_count) >> 16 &
 				 0x3fff,
-			 (1u << rxq->settings.log_strides) - rxq->strides->used);
+			 (1u << ring->settings.log_strides) - ring->strides->used);
 }
 
 /* Whether a compressed block waits in an mlx5 queue's CQ. */
 COMMAND(block_waits)
 {
-	const struct mx_rxq *rxq = rxq_of(port, queue);
+	const struct mx_rx_ring *ring = ring_of(port, queue);
 
-	for (uint32_t index = rxq->tail; index != rxq->head; index++) {
-		const uint8_t op_own = mx5_cqe_op_own(mx5_cqe_at(&rxq->cq, index));
+	for (uint32_t index = ring->tail; index != ring->head; index++) {
+		const uint8_t op_own = mx5_cqe_op_own(mx5_cqe_at(&ring->cq, index));
 
-		if (!mx5_cqe_is_ready(&rxq->cq, index, op_own))
+		if (!mx5_cqe_is_ready(&ring->cq, index, op_own))
 			break;
 		if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED)
 			return json_true();
@@ -92,10 +94,10 @@ COMMAND(block_waits)
 /* Leaves a private queue as an impossible completion does. */
 COMMAND(lose_track)
 {
-	struct mx_rxq *rxq = rxq_of(port, queue);
+	struct mx_rx_ring *ring = ring_of(port, queue);
 
-	rxq->lost_track = true;
-	rxq->path = MX_RX_FAILED;
+	ring->lost_track = true;
+	ring->path = MX_RX_FAILED;
 	return json_integer(0);
 }
 

@@ -5,15 +5,14 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "adapter/privilege.h"
-#include "log.h"
+#include "base/privilege.h"
 #include "mlx4.h"
 
 void
-mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home)
+mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_placement *placement)
 {
 	mx4_adapter_of(port)->next_kind = kind;
-	mx4_adapter_of(port)->next_home = home;
+	mx4_adapter_of(port)->next_placement = placement;
 }
 
 /* The provider names only a size. It asks for the ring, and then maybe for a page of records. */
@@ -25,7 +24,7 @@ provide(size_t size, void *arg)
 	struct mlxring_buf buf;
 	/* The kernel gives the device a list of pages, and no offset into the first. */
 	int ret = mlxring_alloc_kind(adapter->base.heap, kind, size, getpagesize(),
-				     adapter->next_home->socket, &buf);
+				     adapter->next_placement->socket, &buf);
 
 	adapter->next_kind = MLXRING_DOORBELL;
 	if (ret < 0) {
@@ -34,7 +33,7 @@ provide(size_t size, void *arg)
 		return NULL;
 	}
 	mlxring_set_owner(adapter->base.heap, &buf,
-			  kind == MLXRING_DOORBELL ? "all queues" : adapter->next_home->owner);
+			  kind == MLXRING_DOORBELL ? "all queues" : adapter->next_placement->owner);
 	return buf.addr;
 }
 

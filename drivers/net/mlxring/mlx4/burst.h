@@ -4,7 +4,7 @@
 #define MX4_BURST_H
 
 #include "desc.h"
-#include "rx/rxq.h"
+#include "rx/ring.h"
 #include "tx/txq.h"
 
 struct mx4_txq {
@@ -20,7 +20,7 @@ uint16_t mx4_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 /* How many of the n completions at a ring's tail are ready, up to the first of an echo. */
-uint32_t mx4_before_echo(struct mx_rxq *rxq, uint32_t n);
+uint32_t mx4_before_echo(struct mx_rx_ring *ring, uint32_t n);
 void mx4_tx_signal(struct mx_txq *txq);
 
 /* Makes the blocks from first to end, of one lap or two, invalid for the device's prefetch. */

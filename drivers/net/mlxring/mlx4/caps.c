@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "log.h"
+#include "base/sysfs.h"
 #include "mlx4.h"
 
 #define CONNECTX3_VF 0x1004

@@ -21,32 +21,32 @@
 #define MX4_L2_TUNNEL_IPV4 (1u << 25)
 #define MX4_L2_TUNNEL (1u << 27)
 
-/* A packet's class is its status from bit 22 up, with three more bits moved into the gaps. */
+/* A packet's header code is its status from bit 22 up, with three more bits moved into the gaps. */
 enum {
-	MX4_CLASS_IPV4 = MX4_STATUS_IPV4 >> 22,
-	MX4_CLASS_IPV4_FRAGMENT = MX4_STATUS_IPV4F >> 22,
-	MX4_CLASS_IPV6 = MX4_STATUS_IPV6 >> 22,
-	MX4_CLASS_TCP = MX4_STATUS_TCP >> 22,
-	MX4_CLASS_UDP = MX4_STATUS_UDP >> 22,
-	MX4_CLASS_IPV6_FRAGMENT = MX4_STATUS_IPV6F >> 6,
-	MX4_CLASS_TUNNEL = MX4_L2_TUNNEL >> 24,
-	MX4_CLASS_OUTER_IPV4 = MX4_L2_TUNNEL_IPV4 >> 18,
+	MX4_CODE_IPV4 = MX4_STATUS_IPV4 >> 22,
+	MX4_CODE_IPV4_FRAGMENT = MX4_STATUS_IPV4F >> 22,
+	MX4_CODE_IPV6 = MX4_STATUS_IPV6 >> 22,
+	MX4_CODE_TCP = MX4_STATUS_TCP >> 22,
+	MX4_CODE_UDP = MX4_STATUS_UDP >> 22,
+	MX4_CODE_IPV6_FRAGMENT = MX4_STATUS_IPV6F >> 6,
+	MX4_CODE_TUNNEL = MX4_L2_TUNNEL >> 24,
+	MX4_CODE_OUTER_IPV4 = MX4_L2_TUNNEL_IPV4 >> 18,
 };
 
 static __rte_always_inline unsigned int
-mx4_cqe_class(const void *entry)
+mx4_cqe_code(const void *entry)
 {
 	const struct mlx4_cqe *cqe = entry;
 	const uint32_t bits = rte_be_to_cpu_32(cqe->status) &
 			      (MX4_STATUS_IPV4 | MX4_STATUS_IPV4F | MX4_STATUS_IPV6 |
 			       MX4_STATUS_TCP | MX4_STATUS_UDP | MX4_STATUS_IPV6F);
 	/* One multiplication moves bits 22 to 27, and bit 12, to their places in the top byte. */
-	unsigned int class = bits * (1u << 2 | 1u << 18) >> 24;
+	unsigned int code = bits * (1u << 2 | 1u << 18) >> 24;
 
 	if (unlikely((cqe->vlan_my_qpn & RTE_BE32(MX4_L2_TUNNEL)) != 0))
-		class |= MX4_CLASS_TUNNEL |
-			 (rte_be_to_cpu_32(cqe->vlan_my_qpn) >> 18 & MX4_CLASS_OUTER_IPV4);
-	return class;
+		code |= MX4_CODE_TUNNEL |
+			(rte_be_to_cpu_32(cqe->vlan_my_qpn) >> 18 & MX4_CODE_OUTER_IPV4);
+	return code;
 }
 
 /* The adapter passes such frames on while the interface has ethtool's rx-all. */

@@ -10,9 +10,8 @@
 #include "rx/burst.h"
 
 static bool
-has_address(uint16_t port_id, const struct rte_ether_addr *address)
+has_address(const struct rte_ether_addr *own, const struct rte_ether_addr *address)
 {
-	const struct rte_ether_addr *own = rte_eth_devices[port_id].data->mac_addrs;
 
 	for (unsigned int i = 0; i < MX_MAX_MAC_ADDRS; i++)
 		if (rte_is_same_ether_addr(&own[i], address))
@@ -21,34 +20,34 @@ has_address(uint16_t port_id, const struct rte_ether_addr *address)
 }
 
 static bool
-is_echo(struct mx_rxq *rxq, uint32_t index)
+is_echo(struct mx_rx_ring *ring, uint32_t index)
 {
-	const struct mlx4_cqe *cqe = mx4_cqe_at(&rxq->cq, index);
-	const bool shared = rxq->settings.ring != MX_RING_PRIVATE;
+	const struct mlx4_cqe *cqe = mx4_cqe_at(&ring->cq, index);
+	const bool shared = ring->settings.kind != MX_RING_PRIVATE;
 	const uint32_t slot = shared ? rte_be_to_cpu_16(cqe->wqe_index) : index;
-	const struct rte_mbuf *mbuf = rxq->mbufs[slot & (rxq->settings.size - 1)];
+	const struct rte_mbuf *mbuf = ring->mbufs[slot & (ring->settings.size - 1)];
 	const struct rte_ether_hdr *header;
-	const struct mx_member *member;
+	const struct mx_share *share;
 
 	if (mbuf == NULL)
 		return false;
-	header = RTE_PTR_ADD(mbuf->buf_addr, rxq->parts[0].offset);
+	header = RTE_PTR_ADD(mbuf->buf_addr, ring->settings.parts[0].offset);
 	if (!rte_is_multicast_ether_addr(&header->dst_addr))
 		return false;
 	if (!shared)
-		return has_address(rxq->port_id, &header->src_addr);
-	member = mx_member_find(rxq->members, cqe->vlan_my_qpn & RTE_BE32(0xffffff));
-	return member != NULL && has_address(member - rxq->members->by_port, &header->src_addr);
+		return has_address(ring->addresses, &header->src_addr);
+	share = mx_share_find(ring->group, cqe->vlan_my_qpn & RTE_BE32(0xffffff));
+	return share != NULL && has_address(share->addresses, &header->src_addr);
 }
 
 uint32_t
-mx4_before_echo(struct mx_rxq *rxq, uint32_t n)
+mx4_before_echo(struct mx_rx_ring *ring, uint32_t n)
 {
 	uint32_t count = 0;
 	uint8_t status;
 
-	while (count < n && mx4_cqe_poll(&rxq->cq, rxq->tail + count, &status) &&
-	       !mx4_cqe_is_error(status) && !is_echo(rxq, rxq->tail + count))
+	while (count < n && mx4_cqe_poll(&ring->cq, ring->tail + count, &status) &&
+	       !mx4_cqe_is_error(status) && !is_echo(ring, ring->tail + count))
 		count++;
 	return count;
 }

@@ -7,9 +7,9 @@
 #include "mlx4.h"
 
 void
-mx4_rxq_disarm(struct mx_rxq *rxq)
+mx4_rx_disarm(struct mx_rx_ring *ring)
 {
-	struct mx4_rxq_objects *objects = (struct mx4_rxq_objects *)rxq;
+	struct mx4_rx_objects *objects = (struct mx4_rx_objects *)ring;
 	struct ibv_cq *cq;
 	void *context;
 
@@ -18,11 +18,11 @@ mx4_rxq_disarm(struct mx_rxq *rxq)
 }
 
 void
-mx4_rxq_arm(struct mx_port *port __rte_unused, struct mx_rxq *rxq)
+mx4_rx_arm(struct mx_port *port __rte_unused, struct mx_rx_ring *ring)
 {
 	struct mlx4dv_cq cq = {.comp_mask = MLX4DV_CQ_MASK_UAR};
-	struct mlx4dv_obj query = {.cq = {((struct mx4_rxq_objects *)rxq)->cq, &cq}};
-	const uint32_t index = rxq->tail & MX_CQ_INDEX_MASK;
+	struct mlx4dv_obj query = {.cq = {((struct mx4_rx_objects *)ring)->cq, &cq}};
+	const uint32_t index = ring->tail & MX_CQ_INDEX_MASK;
 	uint32_t request;
 
 	/* libmlx4 counts the events that were read. */

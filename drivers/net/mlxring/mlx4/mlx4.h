@@ -6,8 +6,11 @@
 #define MX4_MLX4_H
 
 #include "burst.h"
-#include "port/port.h"
+#include "family.h"
+#include "rx/ops.h"
+#include "rx/rxq.h"
 #include "steering.h"
+#include "tx/ops.h"
 
 struct mx4_adapter {
 	struct mx_adapter base;
@@ -16,24 +19,23 @@ struct mx4_adapter {
 	bool vxlan_mode;
 	/* The ring that the provider will ask for next, under the adapter's lock. */
 	enum mlxring_kind next_kind;
-	const struct mx_home *next_home;
+	const struct mx_placement *next_placement;
 	int refusal; /* why the last one was not provided */
 };
 
-struct mx4_port {
-	struct mx_port base;
-	struct mx4_steering steering;
-};
-
-/* A private queue has a CQ and a WQ, a group a CQ and an SRQ, and a member a QP. */
-struct mx4_rxq_objects {
-	struct mx_rxq queue;
+/* A private ring has a CQ and a WQ, and a shared one a CQ and an SRQ. */
+struct mx4_rx_objects {
+	struct mx_rx_ring queue;
 	struct ibv_cq *cq;
 	struct ibv_wq *wq;
 	struct ibv_srq *srq;
-	struct ibv_qp *qp;
 	struct ibv_comp_channel *channel;
-	_Atomic bool took_last_wqe; /* a member's QP is in error, and has said so; its context */
+};
+
+struct mx4_member {
+	struct mx_member base;
+	struct ibv_qp *qp;
+	_Atomic bool took_last_wqe; /* the QP's context, which its last-WQE event sets */
 };
 
 struct mx4_txq_objects {
@@ -55,11 +57,12 @@ int mx4_port_init(struct mx_port *port);
 /* allocator.c */
 int mx4_install_allocator(struct mx4_adapter *adapter);
 /* Call just before creating an object with a ring. */
-void mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_home *home);
+void mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind,
+		     const struct mx_placement *placement);
 int mx4_create_failed(struct mx_port *port, const char *what);
 
 /* objects.c */
-int mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home,
+int mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_placement *placement,
 		  struct ibv_comp_channel *channel, struct ibv_cq **cq, struct mx_cq *view);
 /* Creates a raw QP from attr's other fields, and takes it to a state. */
 int mx4_qp_create(struct mx_port *port, struct ibv_qp_init_attr_ex *attr, enum ibv_qp_state state,
@@ -72,20 +75,15 @@ int mx4_unexpected(const struct mx_port *port, const char *ring);
 /* Puts a QP in error, which flushes its WQEs. */
 int mx4_qp_flush(struct mx_port *port, struct ibv_qp *qp);
 
-/* Destroys a verbs object, if there is one. After a refusal the object is kept, for another try. */
-#define MX4_DESTROY(port, destroy, object)                                   \
-	((object) != NULL && (errno = destroy(object)) != 0                  \
-		 ? mx_verbs_failed((port)->adapter->name, "destroy a queue") \
-		 : ((object) = NULL, 0))
-
 /* rq.c, sq.c */
-int mx4_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
-int mx4_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
-int mx4_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
-struct mx_waiting mx4_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag);
-int mx4_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
-int mx4_member_destroy(struct mx_port *port, struct mx_rxq *member);
-int mx4_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
+int mx4_rx_create(struct mx_port *port, struct mx_rx_ring *ring, bool strip);
+int mx4_rx_destroy(struct mx_port *port, struct mx_rx_ring *ring);
+int mx4_rx_set_ready(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
+		     bool ready);
+struct mx_waiting mx4_rx_waiting(const struct mx_rx_ring *ring, rte_be32_t member_id);
+int mx4_member_create(struct mx_port *port, struct mx_member *member, bool strip, uint32_t *id);
+int mx4_member_destroy(struct mx_port *port, struct mx_member *member);
+int mx4_member_is_in_error(struct mx_port *port, struct mx_member *member);
 int mx4_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx4_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq);
@@ -93,10 +91,10 @@ void mx4_txq_halt(struct mx_port *port, struct mx_txq *txq);
 uint32_t mx4_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost);
 
 /* interrupts.c */
-void mx4_rxq_disarm(struct mx_rxq *rxq);
-void mx4_rxq_arm(struct mx_port *port, struct mx_rxq *rxq);
+void mx4_rx_disarm(struct mx_rx_ring *ring);
+void mx4_rx_arm(struct mx_port *port, struct mx_rx_ring *ring);
 
 /* ptype.c */
-struct mx_headers mx4_headers(unsigned int class);
+struct mx_headers mx4_headers(unsigned int code);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <errno.h>
 
-#include "log.h"
 #include "mlx4.h"
 
 /* The provider only zeroes a CQ, and relies on its creation to give the entries to the device. */
@@ -20,13 +19,13 @@ is_empty(const struct mx_cq *cq)
 }
 
 int
-mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_home *home,
+mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_placement *placement,
 	      struct ibv_comp_channel *channel, struct ibv_cq **cq, struct mx_cq *view)
 {
 	struct mlx4dv_cq out = {0};
 	struct mlx4dv_obj query = {.cq.out = &out};
 
-	mx4_expect_ring(port, MLXRING_CQ, home);
+	mx4_expect_ring(port, MLXRING_CQ, placement);
 	/* The provider adds one entry before it rounds up. */
 	*cq = ibv_create_cq(port->adapter->context, slots - 1, NULL, channel, 0);
 	if (*cq == NULL)

@@ -4,7 +4,6 @@
 
 #include <rte_cycles.h>
 
-#include "log.h"
 #include "mlx4.h"
 #include "send.h"
 
@@ -28,7 +27,7 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects,
 	int ret;
 
 	attr.cap.max_send_wr = geometry->capacity;
-	mx4_expect_ring(port, MLXRING_SQ, &txq->base.home);
+	mx4_expect_ring(port, MLXRING_SQ, &txq->base.placement);
 	ret = mx4_qp_create(port, &attr, IBV_QPS_RTS, &objects->qp);
 	if (ret < 0)
 		return ret;
@@ -67,7 +66,8 @@ mx4_txq_create(struct mx_port *port, struct mx_txq *txq)
 
 	/* After an error every WQE gets a completion, whether it asked for one or not. */
 	if (ret == 0)
-		ret = mx4_cq_create(port, geometry.count, &txq->home, NULL, &objects->cq, &txq->cq);
+		ret = mx4_cq_create(port, geometry.count, &txq->placement, NULL, &objects->cq,
+				    &txq->cq);
 	if (ret < 0)
 		return ret;
 	ret = create_qp(port, objects, &geometry);
@@ -99,9 +99,9 @@ mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx4_txq_objects *objects = (struct mx4_txq_objects *)txq;
 
-	const int ret = MX4_DESTROY(port, ibv_destroy_qp, objects->qp);
+	const int ret = MX_DESTROY(port, ibv_destroy_qp, objects->qp, "a queue");
 
-	return ret < 0 ? ret : MX4_DESTROY(port, ibv_destroy_cq, objects->cq);
+	return ret < 0 ? ret : MX_DESTROY(port, ibv_destroy_cq, objects->cq, "a queue");
 }
 
 /* Every WQE that is flushed gets a completion, so the first of them marks the end. */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "log.h"
 #include "mlx4.h"
 
 /* That of the filters, as with net_mlx4. */
@@ -56,9 +55,9 @@ mx4_rss_types(uint64_t fields)
 }
 
 static void
-rss_adjust(const struct mx_port *port, struct mx_rss *rss)
+rss_adjust(const struct mx_steering *steering, struct mx_rss *rss)
 {
-	uint16_t queues = port->data->nb_rx_queues;
+	uint16_t queues = steering->port->data->nb_rx_queues;
 
 	/* One set of fields serves all frames, so each protocol goes with each IP version. */
 	rss->types = mx4_rss_types(hash_fields(rss));
@@ -66,7 +65,7 @@ rss_adjust(const struct mx_port *port, struct mx_rss *rss)
 	rss->table_size = rss->types != 0 && queues > 0 ? rte_align32prevpow2(queues) : 1;
 	if (rss->types != 0 && rss->table_size < queues)
 		MX_LOG(WARNING, "%s: RSS reaches only %u of %u Rx queues; use a power of two",
-		       port->data->name, rss->table_size, queues);
+		       steering->port->data->name, rss->table_size, queues);
 }
 
 static const char *
@@ -87,8 +86,14 @@ rss_refusal(const struct mx_match *match, const struct mx_rss *rss)
 	return NULL;
 }
 
+static const struct mx_rxq *
+queue_of(const struct mx_steering *steering, uint16_t index)
+{
+	return steering->queues[index];
+}
+
 static int
-spread(struct mx_port *port, const struct mx_rss *rss, struct mx4_sink *sink)
+spread(struct mx_steering *steering, const struct mx_rss *rss, struct mx4_sink *sink)
 {
 	struct ibv_wq *wqs[MX_MAX_RSS_TABLE];
 	struct ibv_rwq_ind_table_init_attr table = {
@@ -103,90 +108,93 @@ spread(struct mx_port *port, const struct mx_rss *rss, struct mx4_sink *sink)
 	};
 
 	for (uint32_t i = 0; i < rss->table_size; i++)
-		wqs[i] = ((struct mx4_rxq_objects *)mx_port_rxq(port, rss->table[i]))->wq;
-	sink->table = ibv_create_rwq_ind_table(port->adapter->context, &table);
+		wqs[i] = ((struct mx4_rx_objects *)queue_of(steering, rss->table[i])->ring)->wq;
+	sink->table = ibv_create_rwq_ind_table(steering->port->adapter->context, &table);
 	if (sink->table == NULL)
-		return mx_verbs_failed(port->adapter->name, "create a WQ table");
+		return mx_verbs_failed(steering->port->adapter->name, "create a WQ table");
 	attr.rwq_ind_tbl = sink->table;
-	return mx4_qp_create(port, &attr, IBV_QPS_RTR, &sink->qp);
+	return mx4_qp_create(steering->port, &attr, IBV_QPS_RTR, &sink->qp);
 }
 
 /* There is no drop action. As in net_mlx4, a QP that stays in reset serves as one. */
 static int
-discard(struct mx_port *port, struct mx4_sink *sink)
+discard(struct mx_steering *steering, struct mx4_sink *sink)
 {
-	const struct mx_home *home = &mx_port_rxq(port, 0)->home;
+	const struct mx_placement *placement = &queue_of(steering, 0)->placement;
 	struct ibv_qp_init_attr attr = {.qp_type = IBV_QPT_RAW_PACKET};
 	struct mx_cq view;
-	const int ret = mx4_cq_create(port, 2, home, NULL, &attr.recv_cq, &view);
+	const int ret = mx4_cq_create(steering->port, 2, placement, NULL, &attr.recv_cq, &view);
 
 	if (ret < 0)
 		return ret;
 	sink->cq = attr.send_cq = attr.recv_cq;
-	mx4_expect_ring(port, MLXRING_SQ, home);
-	sink->qp = ibv_create_qp(port->adapter->pd, &attr);
-	return sink->qp == NULL ? mx4_create_failed(port, "a QP that drops") : 0;
+	mx4_expect_ring(steering->port, MLXRING_SQ, placement);
+	sink->qp = ibv_create_qp(steering->port->adapter->pd, &attr);
+	return sink->qp == NULL ? mx4_create_failed(steering->port, "a QP that drops") : 0;
 }
 
 static int
-sink_destroy(struct mx_port *port, struct mx4_sink *sink)
+sink_destroy(struct mx_steering *steering, struct mx4_sink *sink)
 {
-	int ret = MX_DESTROY(port, ibv_destroy_qp, sink->qp, "a QP that rules lead to");
+	int ret = MX_DESTROY(steering->port, ibv_destroy_qp, sink->qp, "a QP that rules lead to");
 
 	if (ret == 0)
-		ret = MX_DESTROY(port, ibv_destroy_rwq_ind_table, sink->table, "a WQ table");
+		ret = MX_DESTROY(steering->port, ibv_destroy_rwq_ind_table, sink->table,
+				 "a WQ table");
 	return ret < 0 ? ret
-		       : MX_DESTROY(port, ibv_destroy_cq, sink->cq, "the CQ of a QP that drops");
+		       : MX_DESTROY(steering->port, ibv_destroy_cq, sink->cq,
+				    "the CQ of a QP that drops");
 }
 
 static int
-target_create(struct mx_port *port, struct mx_target *target)
+target_create(struct mx_steering *steering, struct mx_target *target)
 {
-	struct mx4_steering *steering = &((struct mx4_port *)port)->steering;
+	struct mx4_target *own = (struct mx4_target *)target;
 	struct mx4_sink *sink = &((struct mx4_target *)target)->sink;
 	struct mx_rss one = {.table_size = 1};
 	int ret;
 
 	if (target->rss.table_size == 0)
-		return discard(port, sink);
-	if (port->limits.always_shares)
+		return discard(steering, sink);
+	if (steering->port->limits.always_shares)
 		return 0;
-	ret = spread(port, &target->rss, sink);
-	if (ret < 0 || target != mx_own_target(port))
+	ret = spread(steering, &target->rss, sink);
+	if (ret < 0 || target != steering->own)
 		return ret;
-	steering->keepers = calloc(port->data->nb_rx_queues, sizeof(*steering->keepers));
-	if (steering->keepers == NULL)
+	own->keepers = calloc(steering->port->data->nb_rx_queues, sizeof(*own->keepers));
+	if (own->keepers == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
-	steering->keeper_count = port->data->nb_rx_queues;
-	for (uint16_t i = target->rss.table_size; ret == 0 && i < port->data->nb_rx_queues; i++) {
+	own->keeper_count = steering->port->data->nb_rx_queues;
+	for (uint16_t i = target->rss.table_size;
+	     ret == 0 && i < steering->port->data->nb_rx_queues; i++) {
 		one.table[0] = i;
-		ret = spread(port, &one, &steering->keepers[i]);
+		ret = spread(steering, &one, &own->keepers[i]);
 	}
 	return ret;
 }
 
 static void
-free_keepers(struct mx_port *port)
+free_keepers(struct mx_target *target)
 {
-	struct mx4_steering *steering = &((struct mx4_port *)port)->steering;
+	struct mx4_target *own = (struct mx4_target *)target;
 
-	free(steering->keepers);
-	steering->keepers = NULL;
-	steering->keeper_count = 0;
+	free(own->keepers);
+	own->keepers = NULL;
+	own->keeper_count = 0;
 }
 
 static int
-target_destroy(struct mx_port *port, struct mx_target *target)
+target_destroy(struct mx_steering *steering, struct mx_target *target)
 {
-	struct mx4_steering *steering = &((struct mx4_port *)port)->steering;
-	int ret = sink_destroy(port, &((struct mx4_target *)target)->sink);
+	struct mx4_target *own = (struct mx4_target *)target;
+	int ret = sink_destroy(steering, &((struct mx4_target *)target)->sink);
 
-	if (target != mx_own_target(port))
+	if (target != steering->own)
 		return ret;
-	for (uint16_t i = 0; ret == 0 && i < steering->keeper_count; i++)
-		ret = sink_destroy(port, &steering->keepers[i]);
+	for (uint16_t i = 0; ret == 0 && i < own->keeper_count; i++)
+		ret = sink_destroy(steering, &own->keepers[i]);
 	if (ret == 0)
-		free_keepers(port);
+		free_keepers(target);
 	return ret;
 }
 
@@ -214,7 +222,7 @@ match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
 {
 	const struct mx_match *match = &rule->match;
 	const struct mx_layers *value = &match->value.outer;
-	struct mx_fields rest = match->mask;
+	struct mx_match_fields rest = match->mask;
 	struct mx_layers *mask = &rest.outer;
 
 	if (!has_specs(match)) {
@@ -252,19 +260,19 @@ match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
  * a rule for a whole VLAN names a group address there, as net_mlx4's does.
  */
 static struct rte_ether_addr
-spec_address(const struct mx_port *port, const struct mx_match *match)
+spec_address(const struct mx_steering *steering, const struct mx_match *match)
 {
-	if (mx4_adapter_of(port)->vf && rte_is_zero_ether_addr(&match->mask.outer.dst_mac) &&
-	    has_specs(match))
+	if (mx4_adapter_of(steering->port)->vf &&
+	    rte_is_zero_ether_addr(&match->mask.outer.dst_mac) && has_specs(match))
 		return (struct rte_ether_addr){{0xff}};
 	return match->value.outer.dst_mac;
 }
 
 /* Default rules come last, and Linux gives an Ethernet-only rule for a group its own priority. */
 static enum mx_rank
-rank(const struct mx_port *port, const struct mx_match *match)
+rank(const struct mx_steering *steering, const struct mx_match *match)
 {
-	const struct rte_ether_addr addr = spec_address(port, match);
+	const struct rte_ether_addr addr = spec_address(steering, match);
 
 	if (!has_specs(match))
 		return MX_RANK_DEFAULT;
@@ -299,28 +307,28 @@ put_layers(const struct mx_layers *from, struct ibv_flow_eth_filter *eth,
 
 /* On a Linux host, mlx4_QP_FLOW_STEERING_ATTACH_wrapper() answers EINVAL to these rules of a VF. */
 static int
-creation_failed(struct mx_port *port, const struct mx_match *match)
+creation_failed(struct mx_steering *steering, const struct mx_match *match)
 {
 	const struct rte_ether_addr *addr = &match->value.outer.dst_mac;
-	const bool by_host = errno == EINVAL && mx4_adapter_of(port)->vf;
+	const bool by_host = errno == EINVAL && mx4_adapter_of(steering->port)->vf;
 
 	if (by_host && !has_specs(match))
 		return MX_FAIL(
 			ENOTSUP,
 			"%s: the host refuses this virtual function all frames and all "
 			"multicast; list the addresses and groups, or use the physical function",
-			port->data->name);
+			steering->port->data->name);
 	if (by_host && rte_is_valid_assigned_ether_addr(addr))
 		return MX_FAIL(EADDRNOTAVAIL,
 			       "%s: the host refuses this virtual function an address that it does "
 			       "not own; first give " RTE_ETHER_ADDR_PRT_FMT
 			       " to its interface, with bridge fdb add or ip link set",
-			       port->data->name, RTE_ETHER_ADDR_BYTES(addr));
-	return mx_verbs_failed(port->adapter->name, "create a steering rule");
+			       steering->port->data->name, RTE_ETHER_ADDR_BYTES(addr));
+	return mx_verbs_failed(steering->port->adapter->name, "create a steering rule");
 }
 
 static int
-flow_create(struct mx_port *port, struct rte_flow *base)
+flow_create(struct mx_steering *steering, struct rte_flow *base)
 {
 	const struct mx_layers *value = &base->rule.match.value.outer;
 	const struct mx_layers *mask = &base->rule.match.mask.outer;
@@ -329,7 +337,7 @@ flow_create(struct mx_port *port, struct rte_flow *base)
 	struct specs specs = {
 		.attr = {.size = sizeof(specs.attr),
 			 .priority = RTE_MIN(base->rule.priority, LAST_PRIORITY),
-			 .port = port->number},
+			 .port = steering->port->number},
 		.eth = {.type = IBV_FLOW_SPEC_ETH, .size = sizeof(specs.eth)},
 		.ipv4 = {.type = IBV_FLOW_SPEC_IPV4, .size = sizeof(specs.ipv4)},
 		.ports = {.type = value->protocol == IPPROTO_TCP ? IBV_FLOW_SPEC_TCP
@@ -342,7 +350,7 @@ flow_create(struct mx_port *port, struct rte_flow *base)
 	put_layers(value, &specs.eth.val, &specs.ipv4.val, &specs.ports.val);
 	put_layers(mask, &specs.eth.mask, &specs.ipv4.mask, &specs.ports.mask);
 	if (has_specs(&base->rule.match)) {
-		const struct rte_ether_addr addr = spec_address(port, &base->rule.match);
+		const struct rte_ether_addr addr = spec_address(steering, &base->rule.match);
 
 		memcpy(specs.eth.val.dst_mac, &addr, sizeof(addr));
 		specs.attr.type = IBV_FLOW_ATTR_NORMAL;
@@ -354,23 +362,22 @@ flow_create(struct mx_port *port, struct rte_flow *base)
 									 : IBV_FLOW_ATTR_MC_DEFAULT;
 	}
 	if (qp == NULL)
-		qp = ((struct mx4_rxq_objects *)mx_port_rxq(port, 0))->qp;
+		qp = ((struct mx4_member *)queue_of(steering, 0)->member)->qp;
 	flow->handle = ibv_create_flow(qp, &specs.attr);
-	return flow->handle == NULL ? creation_failed(port, &base->rule.match) : 0;
+	return flow->handle == NULL ? creation_failed(steering, &base->rule.match) : 0;
 }
 
 static int
-flow_withdraw(struct mx_port *port, struct rte_flow *base)
+flow_withdraw(struct mx_steering *steering, struct rte_flow *base)
 {
 	struct mx4_flow *flow = (struct mx4_flow *)base;
 
-	return MX_DESTROY(port, ibv_destroy_flow, flow->handle, "a steering rule");
+	return MX_DESTROY(steering->port, ibv_destroy_flow, flow->handle, "a steering rule");
 }
 
 const struct mx_steering_ops mx4_steering_ops = {
 	.flow_size = sizeof(struct mx4_flow),
 	.target_size = sizeof(struct mx4_target),
-	.own_target = offsetof(struct mx4_port, steering.own),
 	.priorities = LAST_PRIORITY,
 	.borrows = true,
 	.match_refusal = match_refusal,

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cmd.h"
-#include "log.h"
 
 static unsigned int
 offset_of(mx5_field_t field)

@@ -8,7 +8,7 @@
 #include <infiniband/mlx5dv.h>
 #include <rte_byteorder.h>
 
-#include "adapter/adapter.h"
+#include "device/adapter.h"
 #include "prm.h"
 
 struct mx5_object {

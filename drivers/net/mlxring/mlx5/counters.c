@@ -4,7 +4,6 @@
 
 #include <errno.h>
 
-#include "log.h"
 #include "mlx5.h"
 
 /* Firmware has few counter sets. A port works without one, so a refusal is no error. */

@@ -6,7 +6,6 @@
 
 #include <rte_io.h>
 
-#include "log.h"
 #include "mlx5.h"
 
 /* The word of the CQ's record after the consumer index */
@@ -30,25 +29,21 @@ subscribe(struct ibv_context *context, struct mlx5dv_devx_event_channel **channe
 	return mlx5dv_devx_subscribe_devx_event(*channel, object->handle, sizeof(event), &event, 0);
 }
 
-/* Firmware need not offer the event, and a queue works without it, so a refusal is no error. */
 void
 mx5_watch_queue(struct mx5_port *port, const struct mx5_object *queue)
 {
-	int error =
+	const int error =
 		subscribe(port->base.adapter->context, &port->errors, queue, EVENT_WQ_CATASTROPHIC);
 
 	if (error == 0)
-		error = -mx_events_watch_queues(&port->base, port->errors->fd);
-	if (error != 0 && !port->unwatched)
-		MX_LOG(WARNING,
-		       "%s: cannot watch its queues for errors: %s; if one falls silent, stop and "
-		       "start it",
-		       port->base.data->name, rte_strerror(error));
+		port->base.error_fd = port->errors->fd;
+	else if (!port->unwatched)
+		mx_warn_unwatched(&port->base, error);
 	port->unwatched |= error != 0;
 }
 
 int
-mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects)
+mx5_events_open(struct mx_port *port, struct mx5_rx_objects *objects)
 {
 	objects->events = 0;
 	errno = subscribe(port->adapter->context, &objects->channel, &objects->cq.object,
@@ -60,7 +55,7 @@ mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects)
 }
 
 void
-mx5_events_close(struct mx5_rxq_objects *objects)
+mx5_events_close(struct mx5_rx_objects *objects)
 {
 	if (objects->channel != NULL)
 		mlx5dv_devx_destroy_event_channel(objects->channel);
@@ -68,9 +63,9 @@ mx5_events_close(struct mx5_rxq_objects *objects)
 }
 
 void
-mx5_rxq_disarm(struct mx_rxq *rxq)
+mx5_rx_disarm(struct mx_rx_ring *ring)
 {
-	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
+	struct mx5_rx_objects *objects = (struct mx5_rx_objects *)ring;
 	struct mlx5dv_devx_async_event_hdr event;
 
 	while (mlx5dv_devx_get_event(objects->channel, &event, sizeof(event)) > 0)
@@ -78,13 +73,13 @@ mx5_rxq_disarm(struct mx_rxq *rxq)
 }
 
 void
-mx5_rxq_arm(struct mx_port *port, struct mx_rxq *rxq)
+mx5_rx_arm(struct mx_port *port, struct mx_rx_ring *ring)
 {
-	const struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
+	const struct mx5_rx_objects *objects = (struct mx5_rx_objects *)ring;
 	const uint32_t request =
-		(objects->events & 3) << 28 | MLX5_CQ_DB_REQ_NOT | (rxq->tail & MX_CQ_INDEX_MASK);
+		(objects->events & 3) << 28 | MLX5_CQ_DB_REQ_NOT | (ring->tail & MX_CQ_INDEX_MASK);
 
-	rxq->cq.record[ARM_RECORD] = rte_cpu_to_be_32(request);
+	ring->cq.record[ARM_RECORD] = rte_cpu_to_be_32(request);
 	rte_wmb(); /* The record comes before the doorbell, which may be write-combining. */
 	rte_write64_relaxed(rte_cpu_to_be_64((uint64_t)request << 32 | objects->cq.object.number),
 			    RTE_PTR_ADD(mx5_adapter_of(port)->uar->base_addr, MLX5_CQ_DOORBELL));

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The objects that last as long as an adapter or a port, and the family's table. */
+/* The objects that last as long as an adapter or a port, and the family's tables. */
 
 #include <errno.h>
 
-#include "log.h"
+#include "base/vector.h"
 #include "mlx5.h"
-#include "queue/vector.h"
 #include "send.h"
 
 static struct ibv_context *
@@ -43,6 +42,17 @@ check_eswitch(const struct mx_adapter *adapter)
 	return error != 0 ? mx_verbs_failed(adapter->name, "read the e-switch's mode") : 0;
 }
 
+static bool
+is_virtual_function(const struct mx_adapter *adapter)
+{
+	static const uint16_t ids[] = {0x1014, 0x1016, 0x1018, 0x101a, 0x101c, 0x101e, 0xa2d3};
+
+	for (size_t i = 0; i < RTE_DIM(ids); i++)
+		if (adapter->pci_device_id == ids[i])
+			return true;
+	return false;
+}
+
 static int
 adapter_init(struct mx_adapter *base)
 {
@@ -59,6 +69,7 @@ adapter_init(struct mx_adapter *base)
 	if (errno != 0)
 		return mx_verbs_failed(base->name, "read the protection domain's number");
 	adapter->pdn = pd.pdn;
+	base->filtered_vf = is_virtual_function(base);
 	/* A CQ must name an event queue even if it is never armed. */
 	errno = mlx5dv_devx_query_eqn(base->context, 0, &adapter->eqn);
 	if (errno != 0)
@@ -87,7 +98,7 @@ port_init(struct mx_port *base)
 	int ret;
 
 	base->limits.can_share = base->args.srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
-	base->limits.attaches = base->args.mprq_en;
+	base->limits.striding = base->args.mprq_en;
 	/* A multi-packet WQE has no place for each packet's inlined header. */
 	base->limits.multi_packet =
 		base->args.txq_mpw_en && caps->enhanced_mpw && caps->inline_size == 0;
@@ -119,15 +130,13 @@ port_fini(struct mx_port *base)
 	mx5_destroy(base->adapter, &port->transport_domain);
 }
 
-const struct mx_family mx5_family = {
+const struct mx_device_ops mx5_device_ops = {
 	.name = "mlx5",
 	.id = MLXRING_MLX5,
 	.needs_devx = true,
+	.relaxed_ordering = true,
 	.adapter_size = sizeof(struct mx5_adapter),
 	.port_size = sizeof(struct mx5_port),
-	.rxq_size = sizeof(struct mx5_rxq_objects),
-	.txq_size = sizeof(struct mx5_txq_objects),
-	.steering = &mx5_steering_ops,
 	.serves = mlx5dv_is_supported,
 	.open_context = open_context,
 	.adapter_init = adapter_init,
@@ -138,32 +147,41 @@ const struct mx_family mx5_family = {
 	.port_init = port_init,
 	.port_fini = port_fini,
 	.missed = mx5_missed,
+};
+
+const struct mx_rx_ops mx5_rx_ops = {
+	.ring_size = sizeof(struct mx5_rx_objects),
+	.member_size = sizeof(struct mx5_member),
 	.headers = mx5_headers,
-	.rx_scalar = mx5_rx_burst,
-	.rx_vector = MX_RX_VECTOR_FUNCTION(mx5_rx_burst),
-	.tx_scalar = mx5_tx_burst,
-	.tx_vector = MX_TX_VECTOR_FUNCTION(mx5_tx_burst),
-	.rx_waiting = mx5_rx_waiting,
-	.rx_produced = mx5_rx_produced,
-	.rx_discard = mx5_rx_discard,
+	.scalar = mx5_rx_burst,
+	.vector = MX_RX_VECTOR_FUNCTION(mx5_rx_burst),
+	.waiting = mx5_rx_waiting,
+	.produced = mx5_rx_produced,
+	.discard = mx5_rx_discard,
 	.cqe_status = offsetof(struct mx5_cqe, op_own),
-	.tx_signal_packets = 32,
-	.tx_poll = mx5_poll_cq,
-	.tx_complete = mx_txq_complete,
-	.tx_signal = mx5_tx_signal,
-	.tx_read_wqe = mx5_tx_read_wqe,
-	.rxq_create = mx5_rxq_create,
-	.rxq_destroy = mx5_rxq_destroy,
-	.rxq_set_ready = mx5_rxq_set_ready,
-	.rxq_strip_vlan = mx5_rxq_strip_vlan,
-	.rxq_disarm = mx5_rxq_disarm,
-	.rxq_arm = mx5_rxq_arm,
+	.create = mx5_rx_create,
+	.destroy = mx5_rx_destroy,
+	.set_ready = mx5_rx_set_ready,
+	.strip_vlan = mx5_rx_strip_vlan,
+	.disarm = mx5_rx_disarm,
+	.arm = mx5_rx_arm,
 	.member_create = mx5_member_create,
 	.member_destroy = mx5_member_destroy,
 	.member_is_in_error = mx5_member_is_in_error,
-	.txq_create = mx5_txq_create,
-	.txq_destroy = mx5_txq_destroy,
-	.txq_set_ready = mx5_txq_set_ready,
-	.txq_halt = mx5_txq_halt,
-	.txq_is_in_error = mx5_txq_is_in_error,
+};
+
+const struct mx_tx_ops mx5_tx_ops = {
+	.size = sizeof(struct mx5_txq_objects),
+	.scalar = mx5_tx_burst,
+	.vector = MX_TX_VECTOR_FUNCTION(mx5_tx_burst),
+	.signal_packets = 32,
+	.poll = mx5_poll_cq,
+	.complete = mx_txq_complete,
+	.signal = mx5_tx_signal,
+	.read_wqe = mx5_tx_read_wqe,
+	.create = mx5_txq_create,
+	.destroy = mx5_txq_destroy,
+	.set_ready = mx5_txq_set_ready,
+	.halt = mx5_txq_halt,
+	.is_in_error = mx5_txq_is_in_error,
 };

@@ -6,10 +6,12 @@
 #define MX5_MLX5_H
 
 #include "cmd.h"
-#include "port/port.h"
+#include "family.h"
 #include "rx.h"
-#include "steering.h"
+#include "rx/ops.h"
+#include "rx/rxq.h"
 #include "tx.h"
+#include "tx/ops.h"
 
 struct mx5_caps {
 	bool rmp;
@@ -40,7 +42,6 @@ struct mx5_port {
 	struct mx5_object counters; /* optional */
 	struct mlx5dv_devx_event_channel *errors; /* of its SQs and members */
 	bool unwatched; /* a subscription to that channel has failed, and been logged */
-	struct mx5_steering steering;
 };
 
 /* A device object and the memory it works in. */
@@ -49,14 +50,24 @@ struct mx5_ring {
 	struct mx5_object object;
 };
 
-struct mx5_rxq_objects {
-	struct mx5_rxq queue;
+/* An RQ, or in a shared ring the RMP. */
+struct mx5_rq {
+	struct mx5_ring ring; /* a member's has no memory */
+	bool strips_vlan; /* as the RQ was last told */
+};
+
+struct mx5_rx_objects {
+	struct mx5_rx_ring queue;
 	struct mx5_ring cq;
-	struct mx5_ring rq; /* a group's is its RMP, and a member's has no memory */
+	struct mx5_rq rq;
 	uint32_t last_user_index;
 	struct mlx5dv_devx_event_channel *channel;
 	uint32_t events; /* read so far */
-	bool strips_vlan; /* as the RQ was last told */
+};
+
+struct mx5_member {
+	struct mx_member base;
+	struct mx5_rq rq;
 };
 
 struct mx5_txq_objects {
@@ -77,6 +88,14 @@ mx5_adapter_of(const struct mx_port *port)
 	return (const struct mx5_adapter *)port->adapter;
 }
 
+/* The RQ of a member, or without one that of a private ring. */
+static inline struct mx5_rq *
+mx5_rq_of(struct mx_rx_ring *ring, struct mx_member *member)
+{
+	return member != NULL ? &((struct mx5_member *)member)->rq
+			      : &((struct mx5_rx_objects *)ring)->rq;
+}
+
 /* caps.c */
 int mx5_read_caps(struct mx5_adapter *adapter);
 
@@ -91,25 +110,27 @@ int mx5_deregister_segment(void *adapter, void *cookie);
 
 /* objects.c */
 int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
-		  const struct mx_home *home, struct mx5_ring *cq, struct mx_cq *view);
+		  const struct mx_placement *placement, struct mx5_ring *cq, struct mx_cq *view);
 /* Completes a command for an object with a work queue, and sends it. */
 int mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
-		  const struct mlxring_geometry *geometry, const struct mx_home *home,
+		  const struct mlxring_geometry *geometry, const struct mx_placement *placement,
 		  struct mx5_ring *wq);
 int mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring);
 int mx5_queue_destroy(const struct mx_adapter *adapter, struct mx5_ring *wq, struct mx5_ring *cq);
 
 /* rq.c, sq.c */
-int mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq);
-int mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq);
-int mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready);
-int mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip);
-struct mx_waiting mx5_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag);
-void mx5_rx_discard(struct mx_rxq *rxq, uint32_t n);
-int mx5_rx_produced(struct mx_port *port, struct mx_rxq *rxq);
-int mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag);
-int mx5_member_destroy(struct mx_port *port, struct mx_rxq *member);
-int mx5_member_is_in_error(struct mx_port *port, struct mx_rxq *member);
+int mx5_rx_create(struct mx_port *port, struct mx_rx_ring *ring, bool strip);
+int mx5_rx_destroy(struct mx_port *port, struct mx_rx_ring *ring);
+int mx5_rx_set_ready(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
+		     bool ready);
+int mx5_rx_strip_vlan(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
+		      bool strip);
+struct mx_waiting mx5_rx_waiting(const struct mx_rx_ring *ring, rte_be32_t member_id);
+void mx5_rx_discard(struct mx_rx_ring *ring, uint32_t n);
+int mx5_rx_produced(struct mx_port *port, struct mx_rx_ring *ring);
+int mx5_member_create(struct mx_port *port, struct mx_member *member, bool strip, uint32_t *id);
+int mx5_member_destroy(struct mx_port *port, struct mx_member *member);
+int mx5_member_is_in_error(struct mx_port *port, struct mx_member *member);
 int mx5_txq_create(struct mx_port *port, struct mx_txq *txq);
 int mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready);
 int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
@@ -118,13 +139,13 @@ void mx5_txq_halt(struct mx_port *port, struct mx_txq *txq);
 uint32_t mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost);
 
 /* events.c */
-int mx5_events_open(struct mx_port *port, struct mx5_rxq_objects *objects);
-void mx5_events_close(struct mx5_rxq_objects *objects);
+int mx5_events_open(struct mx_port *port, struct mx5_rx_objects *objects);
+void mx5_events_close(struct mx5_rx_objects *objects);
 void mx5_watch_queue(struct mx5_port *port, const struct mx5_object *queue);
-void mx5_rxq_disarm(struct mx_rxq *rxq);
-void mx5_rxq_arm(struct mx_port *port, struct mx_rxq *rxq);
+void mx5_rx_disarm(struct mx_rx_ring *ring);
+void mx5_rx_arm(struct mx_port *port, struct mx_rx_ring *ring);
 
 /* ptype.c */
-struct mx_headers mx5_headers(unsigned int class);
+struct mx_headers mx5_headers(unsigned int code);
 
 #endif

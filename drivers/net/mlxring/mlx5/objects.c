@@ -12,13 +12,13 @@ umem_id(const struct mlxring_buf *buf)
 
 static int
 create_memory(const struct mx_adapter *adapter, const struct mlxring_geometry *geometry,
-	      const struct mx_home *home, struct mlxring_ring *ring)
+	      const struct mx_placement *placement, struct mlxring_ring *ring)
 {
-	int ret = mlxring_ring_create(adapter->heap, geometry, home->socket, ring);
+	int ret = mlxring_ring_create(adapter->heap, geometry, placement->socket, ring);
 
 	if (ret == 0) {
-		mlxring_set_owner(adapter->heap, &ring->slots, home->owner);
-		mlxring_set_owner(adapter->heap, &ring->record, home->owner);
+		mlxring_set_owner(adapter->heap, &ring->slots, placement->owner);
+		mlxring_set_owner(adapter->heap, &ring->record, placement->owner);
 	}
 	return ret;
 }
@@ -36,7 +36,7 @@ create_object(const struct mx_adapter *adapter, const char *action, const rte_be
 
 int
 mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
-	      const struct mx_home *home, struct mx5_ring *cq, struct mx_cq *view)
+	      const struct mx_placement *placement, struct mx5_ring *cq, struct mx_cq *view)
 {
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	struct mlxring_geometry geometry;
@@ -45,7 +45,7 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
 	/* The geometry adds the spare entry that only a resizable CQ needs. */
 	ret = mlxring_cq_geometry(MLXRING_MLX5, slots - 1, sizeof(struct mx5_cqe), &geometry);
 	if (ret == 0)
-		ret = create_memory(&adapter->base, &geometry, home, &cq->memory);
+		ret = create_memory(&adapter->base, &geometry, placement, &cq->memory);
 	if (ret < 0)
 		return ret;
 	*view = (struct mx_cq){
@@ -70,10 +70,10 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
 
 int
 mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
-	      const struct mlxring_geometry *geometry, const struct mx_home *home,
+	      const struct mlxring_geometry *geometry, const struct mx_placement *placement,
 	      struct mx5_ring *wq)
 {
-	int ret = create_memory(&adapter->base, geometry, home, &wq->memory);
+	int ret = create_memory(&adapter->base, geometry, placement, &wq->memory);
 
 	if (ret < 0)
 		return ret;

@@ -5,7 +5,7 @@
 #include "mlx5.h"
 
 struct mx_headers
-mx5_headers(unsigned int class)
+mx5_headers(unsigned int code)
 {
 	static const uint8_t versions[4] = {
 		[MLX5_CQE_L3_HDR_TYPE_IPV4] = 4, [MLX5_CQE_L3_HDR_TYPE_IPV6] = 6};
@@ -15,12 +15,12 @@ mx5_headers(unsigned int class)
 		[MX5_L4_TCP_EMPTY_ACK] = IPPROTO_TCP,
 		[MX5_L4_TCP_ACK] = IPPROTO_TCP,
 	};
-	const uint8_t outer = (class & MX5_CLASS_OUTER_IPV6) != 0 ? 6 : 4;
+	const uint8_t outer = (code & MX5_CODE_OUTER_IPV6) != 0 ? 6 : 4;
 
 	return (struct mx_headers){
-		.ip_version = versions[MX5_CLASS_L3(class)],
-		.ip_protocol = protocols[MX5_CLASS_L4(class)],
-		.fragment = (class & MX5_CLASS_FRAGMENT) != 0,
-		.outer_version = (class & MX5_CLASS_TUNNEL) != 0 ? outer : 0,
+		.ip_version = versions[MX5_CODE_L3(code)],
+		.ip_protocol = protocols[MX5_CODE_L4(code)],
+		.fragment = (code & MX5_CODE_FRAGMENT) != 0,
+		.outer_version = (code & MX5_CODE_TUNNEL) != 0 ? outer : 0,
 	};
 }

@@ -6,77 +6,75 @@
 #include "rx/strides.h"
 
 static void
-start_rq_command(struct mx_port *port, struct mx5_rxq_objects *objects, const struct mx5_ring *cq,
-		 rte_be32_t *in)
+start_rq_command(struct mx_port *port, const struct mx5_rx_objects *objects,
+		 const struct mx5_rq *rq, rte_be32_t *in)
 {
-	const struct mx_rxq *rxq = &objects->queue.base;
-	const uint64_t offloads = rxq->settings.offloads;
+	const uint64_t offloads = objects->queue.base.settings.offloads;
 
-	objects->strips_vlan = mx_rxq_strips_vlan(port, rxq);
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_RQ);
-	mx5_set(in, MX5_QUEUE_CQN, cq->object.number);
+	mx5_set(in, MX5_QUEUE_CQN, objects->cq.object.number);
 	/* Timestamps come from the free-running clock, which is the one that can be read. */
 	mx5_set(in, MX5_QUEUE_TS_FORMAT,
 		mx5_adapter_of(port)->caps.rq_real_time &&
 			(offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0);
 	mx5_set(in, MX5_RQ_KEEP_FCS, (offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0);
-	mx5_set(in, MX5_RQ_KEEP_VLAN, !objects->strips_vlan);
+	mx5_set(in, MX5_RQ_KEEP_VLAN, !rq->strips_vlan);
 	mx5_set(in, MX5_RQ_COUNTER_SET, mx5_port(port)->counters.number);
 }
 
 /* Creates the RQ of a private queue, or the RMP of a group. */
 static int
-create_ring(struct mx_port *port, struct mx5_rxq_objects *objects)
+create_ring(struct mx_port *port, struct mx5_rx_objects *objects)
 {
-	struct mx_rxq *rxq = &objects->queue.base;
-	const struct mlxring_ring *memory = &objects->rq.memory;
-	const bool private = rxq->settings.ring == MX_RING_PRIVATE;
+	struct mx_rx_ring *ring = &objects->queue.base;
+	const struct mlxring_ring *memory = &objects->rq.ring.memory;
+	const bool private = ring->settings.kind == MX_RING_PRIVATE;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	struct mlxring_geometry geometry;
-	int ret = mx_rxq_geometry(rxq, &geometry);
+	int ret = mx_ring_geometry(ring, &geometry);
 
 	if (ret < 0)
 		return ret;
 	if (private) {
-		start_rq_command(port, objects, &objects->cq, in);
+		start_rq_command(port, objects, &objects->rq, in);
 		mx5_set(in, MX5_RQ_FLUSH_IN_ERROR, 1);
 	} else {
 		geometry.kind = MLXRING_SRQ;
 		mx5_set(in, MX5_OPCODE, MX5_CREATE_RMP);
 		mx5_set(in, MX5_QUEUE_STATE, MX5_STATE_READY);
 		/* ASSUMED: an Ethernet RQ works on a linked RMP, as an RDMA QP does. */
-		mx5_set(in, MX5_RMP_BARE_WQES, rxq->settings.ring == MX_RING_CYCLIC);
+		mx5_set(in, MX5_RMP_BARE_WQES, ring->settings.kind == MX_RING_CYCLIC);
 	}
-	if (mx_rxq_is_striding(rxq)) {
+	if (mx_rx_is_striding(&ring->settings)) {
 		mx5_set(in, MX5_WQ_TYPE, MX5_WQ_CYCLIC_STRIDING);
 		mx5_set(in, MX5_WQ_LOG_STRIDES,
-			(rxq->settings.log_strides - MX5_BASE_LOG_STRIDES) & 0xf);
+			(ring->settings.log_strides - MX5_BASE_LOG_STRIDES) & 0xf);
 		mx5_set(in, MX5_WQ_LOG_STRIDE_SIZE,
-			rxq->settings.log_stride_size - MX5_BASE_LOG_STRIDE_SIZE);
+			ring->settings.log_stride_size - MX5_BASE_LOG_STRIDE_SIZE);
 	}
 	ret = mx5_wq_create(mx5_adapter_of(port), private ? "create an RQ" : "create an RMP", in,
-			    &geometry, &rxq->home, &objects->rq);
+			    &geometry, &ring->placement, &objects->rq.ring);
 	if (ret < 0)
 		return ret;
-	ret = mx_rxq_adopt(rxq, &geometry, memory->slots.addr,
-			   (rte_be32_t *)memory->record.addr + MLX5_RCV_DBR);
+	ret = mx_ring_adopt(ring, &geometry, memory->slots.addr,
+			    (rte_be32_t *)memory->record.addr + MLX5_RCV_DBR);
 	if (ret < 0)
-		mx5_ring_destroy(port->adapter, &objects->rq);
+		mx5_ring_destroy(port->adapter, &objects->rq.ring);
 	return ret;
 }
 
 int
-mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq)
+mx5_rx_create(struct mx_port *port, struct mx_rx_ring *ring, bool strip)
 {
-	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
+	struct mx5_rx_objects *objects = (struct mx5_rx_objects *)ring;
 	int ret;
 
-	ret = mx5_cq_create(mx5_adapter_of(port), rxq->settings.size, rxq->settings.compress,
-			    &rxq->home, &objects->cq, &rxq->cq);
+	ret = mx5_cq_create(mx5_adapter_of(port), ring->settings.size, ring->settings.compress,
+			    &ring->placement, &objects->cq, &ring->cq);
 	if (ret < 0)
 		return ret;
-	objects->queue.block.left = 0;
-	if (rxq->settings.interrupts)
+	objects->rq.strips_vlan = strip;
+	if (ring->settings.interrupts)
 		ret = mx5_events_open(port, objects);
 	if (ret == 0)
 		ret = create_ring(port, objects);
@@ -88,122 +86,116 @@ mx5_rxq_create(struct mx_port *port, struct mx_rxq *rxq)
 }
 
 int
-mx5_rxq_destroy(struct mx_port *port, struct mx_rxq *rxq)
+mx5_rx_destroy(struct mx_port *port, struct mx_rx_ring *ring)
 {
-	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
+	struct mx5_rx_objects *objects = (struct mx5_rx_objects *)ring;
 
 	mx5_events_close(objects);
-	return mx5_queue_destroy(port->adapter, &objects->rq, &objects->cq);
+	return mx5_queue_destroy(port->adapter, &objects->rq.ring, &objects->cq);
 }
 
 static int
-make_ready(struct mx_port *port, struct mx5_rxq_objects *objects, uint32_t from, bool strip)
+make_ready(struct mx_port *port, struct mx5_rq *rq, uint32_t from, bool strip)
 {
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	int ret;
 
-	mx5_set_transition(in, MX5_MODIFY_RQ, &objects->rq.object, from, MX5_STATE_READY);
-	if (strip != objects->strips_vlan) {
+	mx5_set_transition(in, MX5_MODIFY_RQ, &rq->ring.object, from, MX5_STATE_READY);
+	if (strip != rq->strips_vlan) {
 		mx5_set(in, MX5_MODIFY_MASK, MX5_MODIFY_KEEP_VLAN);
 		mx5_set(in, MX5_RQ_KEEP_VLAN, !strip);
 	}
-	ret = mx5_modify(port->adapter, "make a queue ready", in, sizeof(in), &objects->rq.object);
+	ret = mx5_modify(port->adapter, "make a queue ready", in, sizeof(in), &rq->ring.object);
 	if (ret == 0)
-		objects->strips_vlan = strip;
+		rq->strips_vlan = strip;
 	return ret;
 }
 
 int
-mx5_rxq_strip_vlan(struct mx_port *port, struct mx_rxq *rxq, bool strip)
+mx5_rx_strip_vlan(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
+		  bool strip)
 {
-	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
+	struct mx5_rq *rq = mx5_rq_of(ring, member);
 
-	return strip == objects->strips_vlan ? 0
-					     : make_ready(port, objects, MX5_STATE_READY, strip);
+	return strip == rq->strips_vlan ? 0 : make_ready(port, rq, MX5_STATE_READY, strip);
 }
 
 int
-mx5_rxq_set_ready(struct mx_port *port, struct mx_rxq *rxq, bool ready)
+mx5_rx_set_ready(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
+		 bool ready)
 {
-	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)rxq;
-	int ret;
+	struct mx5_rq *rq = mx5_rq_of(ring, member);
 
-	if (!ready && objects->rq.object.handle == NULL)
+	if (ready)
+		return make_ready(port, rq, MX5_STATE_RESET, rq->strips_vlan);
+	if (rq->ring.object.handle == NULL)
 		return 0;
-	if (!ready)
-		return mx5_reset(port->adapter, MX5_QUERY_RQ, MX5_MODIFY_RQ, &objects->rq.object);
-	/* Shipping drivers change the stripping only of a queue that is ready. */
-	ret = make_ready(port, objects, MX5_STATE_RESET, objects->strips_vlan);
-	if (ret < 0)
-		return ret;
-	ret = mx5_rxq_strip_vlan(port, rxq, mx_rxq_strips_vlan(port, rxq));
-	if (ret < 0)
-		mx5_reset(port->adapter, MX5_QUERY_RQ, MX5_MODIFY_RQ, &objects->rq.object);
-	return ret;
+	return mx5_reset(port->adapter, MX5_QUERY_RQ, MX5_MODIFY_RQ, &rq->ring.object);
 }
 
 /* ASSUMED: the producer counter counts a compressed block's packets, as the consumer's does. */
 int
-mx5_rx_produced(struct mx_port *port, struct mx_rxq *rxq)
+mx5_rx_produced(struct mx_port *port, struct mx_rx_ring *ring)
 {
 	return mx5_read_field(port->adapter, MX5_QUERY_CQ,
-			      &((struct mx5_rxq_objects *)rxq)->cq.object, MX5_CQ_PRODUCER);
+			      &((struct mx5_rx_objects *)ring)->cq.object, MX5_CQ_PRODUCER);
 }
 
 /* Whether a completion, or each packet of the block that it heads, stands for such a frame. */
 static bool
-is_frame(const struct mx5_cqe *cqe, rte_be32_t tag)
+is_frame(const struct mx5_cqe *cqe, rte_be32_t member_id)
 {
 	return mx5_cqe_syndrome(cqe) != MX_SYNDROME_FLUSH &&
-	       (tag == MX_NO_TAG || (cqe->user_index & RTE_BE32(0xffffff)) == tag);
+	       (member_id == MX_NO_MEMBER || (cqe->user_index & RTE_BE32(0xffffff)) == member_id);
 }
 
 static bool
-is_filler(const struct mx_rxq *rxq, rte_be32_t byte_count)
+is_filler(const struct mx_rx_ring *ring, rte_be32_t byte_count)
 {
-	return mx_rxq_is_striding(rxq) && (byte_count & RTE_BE32(MX5_FILLER)) != 0;
+	return mx_rx_is_striding(&ring->settings) && (byte_count & RTE_BE32(MX5_FILLER)) != 0;
 }
 
 /* Adds n packets of a block, from entry next of the array minis on. */
 static void
-add_block(const struct mx_rxq *rxq, const struct mx5_mini_cqe *minis, uint32_t next, uint32_t n,
-	  bool wanted, struct mx_waiting *waiting)
+add_block(const struct mx_rx_ring *ring, const struct mx5_mini_cqe *minis, uint32_t next,
+	  uint32_t n, bool wanted, struct mx_waiting *waiting)
 {
 	for (; n > 0; n--, next++, waiting->completions++) {
 		if (next == MX5_MINI_CQES) {
-			minis = (const void *)mx5_cqe_at(&rxq->cq,
-							 rxq->tail + waiting->completions);
+			minis = (const void *)mx5_cqe_at(&ring->cq,
+							 ring->tail + waiting->completions);
 			next = 0;
 		}
-		waiting->frames += wanted && !is_filler(rxq, minis[next].byte_count);
+		waiting->frames += wanted && !is_filler(ring, minis[next].byte_count);
 	}
 }
 
 struct mx_waiting
-mx5_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag)
+mx5_rx_waiting(const struct mx_rx_ring *ring, rte_be32_t member_id)
 {
-	const struct mx5_block *block = &((const struct mx5_rxq *)rxq)->block;
-	const uint32_t most = mx_rxq_posted(rxq, rxq->settings.ring);
+	const struct mx5_block *block = &((const struct mx5_rx_ring *)ring)->block;
+	const uint32_t most = mx_ring_posted(ring, ring->settings.kind);
 	struct mx_waiting waiting = {0};
 
-	add_block(rxq, block->minis, block->next, RTE_MIN(block->left, most),
-		  is_frame(&block->title, tag), &waiting);
+	add_block(ring, block->minis, block->next, RTE_MIN(block->left, most),
+		  is_frame(&block->title, member_id), &waiting);
 	while (waiting.completions < most) {
-		const uint32_t index = rxq->tail + waiting.completions;
-		const struct mx5_cqe *cqe = mx5_cqe_at(&rxq->cq, index);
+		const uint32_t index = ring->tail + waiting.completions;
+		const struct mx5_cqe *cqe = mx5_cqe_at(&ring->cq, index);
 		const uint8_t op_own = mx5_cqe_op_own(cqe);
 
-		if (!mx5_cqe_is_ready(&rxq->cq, index, op_own))
+		if (!mx5_cqe_is_ready(&ring->cq, index, op_own))
 			break;
 		rte_io_rmb(); /* The other fields are valid only once op_own says so. */
 		if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED) {
 			const uint32_t packets = RTE_MAX(rte_be_to_cpu_32(cqe->byte_count), 1u);
 
-			add_block(rxq, (const void *)mx5_cqe_at(&rxq->cq, index + 1), 0,
-				  RTE_MIN(packets, most - waiting.completions), is_frame(cqe, tag),
-				  &waiting);
+			add_block(ring, (const void *)mx5_cqe_at(&ring->cq, index + 1), 0,
+				  RTE_MIN(packets, most - waiting.completions),
+				  is_frame(cqe, member_id), &waiting);
 		} else {
-			waiting.frames += is_frame(cqe, tag) && !is_filler(rxq, cqe->byte_count);
+			waiting.frames +=
+				is_frame(cqe, member_id) && !is_filler(ring, cqe->byte_count);
 			waiting.completions++;
 		}
 	}
@@ -211,45 +203,46 @@ mx5_rx_waiting(const struct mx_rxq *rxq, rte_be32_t tag)
 }
 
 void
-mx5_rx_discard(struct mx_rxq *rxq, uint32_t n)
+mx5_rx_discard(struct mx_rx_ring *ring, uint32_t n)
 {
-	mx5_clear_slots(rxq, n);
-	((struct mx5_rxq *)rxq)->block.left = 0;
+	mx5_clear_slots(ring, n);
+	((struct mx5_rx_ring *)ring)->block.left = 0;
 }
 
 int
-mx5_member_create(struct mx_port *port, struct mx_rxq *member, uint32_t *tag)
+mx5_member_create(struct mx_port *port, struct mx_member *member, bool strip, uint32_t *id)
 {
-	struct mx5_rxq_objects *group = (struct mx5_rxq_objects *)member->group;
-	struct mx5_rxq_objects *objects = (struct mx5_rxq_objects *)member;
+	struct mx5_rx_objects *shared = (struct mx5_rx_objects *)member->ring;
+	struct mx5_rq *rq = mx5_rq_of(member->ring, member);
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	int ret;
 
-	/* A new index at each start, so that a completion never outlives its member's stop. */
-	*tag = ++group->last_user_index & 0xffffff;
-	start_rq_command(port, objects, &group->cq, in);
+	/* A new id at each start, so that no completion from before a stop is delivered after it.
+	 */
+	*id = ++shared->last_user_index & 0xffffff;
+	rq->strips_vlan = strip;
+	start_rq_command(port, shared, rq, in);
 	mx5_set(in, MX5_RQ_MEMORY_TYPE, MX5_MEMORY_RMP);
-	mx5_set(in, MX5_RQ_RMPN, group->rq.object.number);
-	mx5_set(in, MX5_RQ_USER_INDEX, *tag);
-	ret = mx5_create(port->adapter, "create an RQ on an RMP", in, sizeof(in),
-			 &objects->rq.object);
+	mx5_set(in, MX5_RQ_RMPN, shared->rq.ring.object.number);
+	mx5_set(in, MX5_RQ_USER_INDEX, *id);
+	ret = mx5_create(port->adapter, "create an RQ on an RMP", in, sizeof(in), &rq->ring.object);
 	if (ret == 0)
-		mx5_watch_queue(mx5_port(port), &objects->rq.object);
+		mx5_watch_queue(mx5_port(port), &rq->ring.object);
 	return ret;
 }
 
 int
-mx5_member_is_in_error(struct mx_port *port, struct mx_rxq *member)
+mx5_member_is_in_error(struct mx_port *port, struct mx_member *member)
 {
-	const struct mx5_object *rq = &((struct mx5_rxq_objects *)member)->rq.object;
+	const struct mx5_object *rq = &((struct mx5_member *)member)->rq.ring.object;
 	const int state = mx5_read_field(port->adapter, MX5_QUERY_RQ, rq, MX5_QUEUE_STATE);
 
 	return state < 0 ? state : state == MX5_STATE_ERROR;
 }
 
 int
-mx5_member_destroy(struct mx_port *port, struct mx_rxq *member)
+mx5_member_destroy(struct mx_port *port, struct mx_member *member)
 {
 	/* ASSUMED: the device first completes every WQE that this RQ has taken from the RMP. */
-	return mx5_destroy(port->adapter, &((struct mx5_rxq_objects *)member)->rq.object);
+	return mx5_destroy(port->adapter, &((struct mx5_member *)member)->rq.ring.object);
 }

@@ -6,64 +6,64 @@
 #include <string.h>
 
 #include "desc.h"
-#include "rx/rxq.h"
+#include "rx/recovery.h"
 
 /* A compressed block that a burst may end in the middle of. */
 struct mx5_block {
 	uint32_t left; /* packets */
 	uint32_t next; /* in minis */
-	const struct mx_class_fields *class; /* NULL: the packets are bad */
+	const struct mx_type_fields *type; /* NULL: the packets are bad */
 	uint32_t wqe_index; /* of the next packet, in a shared ring */
 	/* Copies, so that each slot can go back to the device once its packet is taken. */
 	struct mx5_cqe title;
 	struct mx5_mini_cqe minis[MX5_MINI_CQES];
 };
 
-struct mx5_rxq {
-	struct mx_rxq base;
+struct mx5_rx_ring {
+	struct mx_rx_ring base;
 	struct mx5_block block;
 };
 
 static __rte_always_inline void
-mx5_block_load(struct mx5_rxq *rxq, uint32_t index)
+mx5_block_load(struct mx5_rx_ring *ring, uint32_t index)
 {
-	memcpy(rxq->block.minis, mx5_cqe_at(&rxq->base.cq, index), sizeof(rxq->block.minis));
-	rxq->block.next = 0;
+	memcpy(ring->block.minis, mx5_cqe_at(&ring->base.cq, index), sizeof(ring->block.minis));
+	ring->block.next = 0;
 }
 
 /* Starts on the block whose title is at the tail. One of over most packets cannot be true. */
 static __rte_always_inline bool
-mx5_block_open(struct mx5_rxq *rxq, const struct mx5_cqe *title, uint32_t most)
+mx5_block_open(struct mx5_rx_ring *ring, const struct mx5_cqe *title, uint32_t most)
 {
 	const uint32_t packets = rte_be_to_cpu_32(title->byte_count);
 
 	if (unlikely(packets - 1 >= most)) {
-		mx_rxq_lose_track(&rxq->base, "a compressed block of length", packets);
+		mx_ring_lose_track(&ring->base, "a compressed block of length", packets);
 		return false;
 	}
-	rxq->block.left = packets;
-	rxq->block.title = *title;
-	mx5_block_load(rxq, rxq->base.tail + 1);
+	ring->block.left = packets;
+	ring->block.title = *title;
+	mx5_block_load(ring, ring->base.tail + 1);
 	return true;
 }
 
 /* Consumes n packets of the block's present array. */
 static __rte_always_inline void
-mx5_block_advance(struct mx5_rxq *rxq, uint32_t n)
+mx5_block_advance(struct mx5_rx_ring *ring, uint32_t n)
 {
-	rxq->base.tail += n;
-	rxq->block.left -= n;
-	rxq->block.next += n;
-	if (rxq->block.next == MX5_MINI_CQES && rxq->block.left > 0)
-		mx5_block_load(rxq, rxq->base.tail);
+	ring->base.tail += n;
+	ring->block.left -= n;
+	ring->block.next += n;
+	if (ring->block.next == MX5_MINI_CQES && ring->block.left > 0)
+		mx5_block_load(ring, ring->base.tail);
 }
 
 /* The slots of a block would otherwise pass for CQEs on a later lap. */
 static __rte_always_inline void
-mx5_clear_slots(struct mx_rxq *rxq, uint32_t n)
+mx5_clear_slots(struct mx_rx_ring *ring, uint32_t n)
 {
-	const struct mx_cq cq = rxq->cq;
-	const uint32_t tail = rxq->tail;
+	const struct mx_cq cq = ring->cq;
+	const uint32_t tail = ring->tail;
 
 	for (uint32_t i = 0; i < n; i++)
 		mx5_cqe_at(&cq, tail + i)->op_own = MX5_CQE_EMPTY;
@@ -74,7 +74,7 @@ uint16_t mx5_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 
 /* rx_striding.c */
-uint16_t mx5_rx_striding(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n,
+uint16_t mx5_rx_striding(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n,
 			 enum mx_rx_path path);
 
 #endif

@@ -26,37 +26,37 @@ enum outcome {
 };
 
 static __rte_always_inline uint32_t
-strides_left(const struct mx_rxq *rxq)
+strides_left(const struct mx_rx_ring *ring)
 {
-	return (1u << rxq->settings.log_strides) - rxq->strides->used;
+	return (1u << ring->settings.log_strides) - ring->strides->used;
 }
 
 static __rte_noinline bool
-restock(struct mx_rxq *rxq)
+restock(struct mx_rx_ring *ring)
 {
-	struct mx_strides *strides = rxq->strides;
+	struct mx_strides *strides = ring->strides;
 
 	for (uint32_t n = MX_STRIDE_STASH; n > 0; n /= 2) {
-		if (rte_mempool_get_bulk(rxq->settings.pool, (void **)strides->stash, n) == 0) {
+		if (rte_mempool_get_bulk(ring->settings.pool, (void **)strides->stash, n) == 0) {
 			strides->stashed = n;
 			return true;
 		}
 	}
-	rxq->stats.total.no_mbuf++;
+	ring->counters.no_mbuf++;
 	return false;
 }
 
 /* Copies bytes into a new chain without headroom. NULL if the pool runs dry. */
 static struct rte_mbuf *
-copy_to_chain(struct mx_rxq *rxq, const char *data, uint32_t length, uint16_t *segments)
+copy_to_chain(struct mx_rx_ring *ring, const char *data, uint32_t length, uint16_t *segments)
 {
-	struct mx_strides *strides = rxq->strides;
+	struct mx_strides *strides = ring->strides;
 	struct rte_mbuf *first = NULL, **link = &first;
 
 	for (*segments = 0; length > 0; ++*segments) {
 		struct rte_mbuf *mbuf;
 
-		if (strides->stashed == 0 && !restock(rxq)) {
+		if (strides->stashed == 0 && !restock(ring)) {
 			rte_pktmbuf_free(first);
 			return NULL;
 		}
@@ -67,7 +67,7 @@ copy_to_chain(struct mx_rxq *rxq, const char *data, uint32_t length, uint16_t *s
 		length -= mbuf->data_len;
 		/* The CRC follows the data, where there is room. */
 		memcpy(mbuf->buf_addr, data,
-		       RTE_MIN(mbuf->data_len + rxq->extras.crc_size, mbuf->buf_len));
+		       RTE_MIN(mbuf->data_len + ring->extras.crc_size, mbuf->buf_len));
 		data += mbuf->data_len;
 		*link = mbuf;
 		link = &mbuf->next;
@@ -105,14 +105,14 @@ attach(struct rte_mbuf *mbuf, char *data, uint32_t span, const struct mx_stride_
 	mbuf->ol_flags |= RTE_MBUF_F_EXTERNAL;
 }
 
-static __rte_always_inline mx_fields_t
-fields_of(const struct mx_rxq *rxq, const struct mx5_cqe *cqe)
+static __rte_always_inline mx_template_t
+fields_of(const struct mx_rx_ring *ring, const struct mx5_cqe *cqe)
 {
-	return mx_fields_add(mx_fields(&rxq->rearm), &rxq->classes[mx5_cqe_class(cqe)]);
+	return mx_template_add(mx_template(&ring->rearm), &ring->types[mx5_cqe_code(cqe)]);
 }
 
 static __rte_always_inline void
-fill(struct rte_mbuf *mbuf, mx_fields_t fields, rte_be32_t hash, uint32_t length, mx_sum_t *sum)
+fill(struct rte_mbuf *mbuf, mx_template_t fields, rte_be32_t hash, uint32_t length, mx_sum_t *sum)
 {
 	const rte_be32_t byte_count = rte_cpu_to_be_32(length);
 
@@ -121,29 +121,30 @@ fill(struct rte_mbuf *mbuf, mx_fields_t fields, rte_be32_t hash, uint32_t length
 
 /* For a frame that reaches into the next one's headroom, has no spare buffer, or needs a chain. */
 static enum outcome
-place_awkwardly(struct mx_rxq *rxq, struct rte_mbuf *mbuf, uint32_t length, uint32_t span)
+place_awkwardly(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, uint32_t length, uint32_t span)
 {
-	struct mx_strides *strides = rxq->strides;
+	struct mx_strides *strides = ring->strides;
 	struct mx_stride_buffer *buffer = *mx_strides_present(strides);
-	char *data = buffer->data + (strides->used << rxq->settings.log_stride_size);
-	const bool scatter = (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
-	const bool fits = length <= rxq->parts[0].length;
+	char *data = buffer->data + (strides->used << ring->settings.log_stride_size);
+	const bool scatter = (ring->settings.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
+	const bool fits = length <= ring->settings.parts[0].length;
 	const bool attaches =
 		(scatter ? length > strides->copy_max && !prefers_copies(strides) : !fits) &&
 		span > RTE_PKTMBUF_HEADROOM && has_spare(strides);
-	const uint32_t room = attaches ? span - RTE_PKTMBUF_HEADROOM : rxq->parts[0].length;
+	const uint32_t room =
+		attaches ? span - RTE_PKTMBUF_HEADROOM : ring->settings.parts[0].length;
 	uint16_t more;
 
 	if (!scatter && !fits && !attaches) {
-		mx_report(&rxq->drop_log,
+		mx_report(&ring->drop_log,
 			  "%s dropped a frame of %u bytes, which fits no mbuf while the "
 			  "application holds every spare stride buffer; enable scatter",
-			  rxq->home.owner, length);
-		rxq->stats.total.errors++;
+			  ring->placement.owner, length);
+		ring->counters.errors++;
 		return SKIPPED;
 	}
 	if (scatter && mbuf->pkt_len > room) {
-		mbuf->next = copy_to_chain(rxq, data + room, mbuf->pkt_len - room, &more);
+		mbuf->next = copy_to_chain(ring, data + room, mbuf->pkt_len - room, &more);
 		if (mbuf->next == NULL)
 			return POSTPONED;
 		mbuf->nb_segs += more;
@@ -163,45 +164,45 @@ place_awkwardly(struct mx_rxq *rxq, struct rte_mbuf *mbuf, uint32_t length, uint
 
 /* For a filler or an error. ASSUMED, as by Linux: an error's byte count has its strides too. */
 static enum outcome
-skip(struct mx_rxq *rxq, const struct mx5_cqe *cqe, uint32_t word)
+skip(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, uint32_t word)
 {
 	const unsigned int opcode = MX5_CQE_OPCODE(cqe->op_own);
 
 	if (mx_syndrome_stops_rx(mx5_cqe_syndrome(cqe), false)) {
 		/* The recovery counts the frame. */
-		mx_rxq_fail(rxq, NULL, cqe->syndrome);
+		mx_ring_fail(ring, NULL, cqe->syndrome);
 		return POSTPONED;
 	}
-	if (STRIDES(word) - 1 >= strides_left(rxq)) {
-		mx_rxq_lose_track(rxq, "a completion with byte count", word);
+	if (STRIDES(word) - 1 >= strides_left(ring)) {
+		mx_ring_lose_track(ring, "a completion with byte count", word);
 		return POSTPONED;
 	}
-	rxq->stats.total.errors += opcode != MLX5_CQE_RESP_SEND || (word & MX5_FILLER) == 0;
+	ring->counters.errors += opcode != MLX5_CQE_RESP_SEND || (word & MX5_FILLER) == 0;
 	return SKIPPED;
 }
 
 /* Takes any completion. cqe may be a block's title. */
 static __rte_noinline enum outcome
-take_one(struct mx_rxq *rxq, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
+take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
 	 struct rte_mbuf **packet)
 {
-	struct mx_strides *strides = rxq->strides;
+	struct mx_strides *strides = ring->strides;
 	const uint32_t word = rte_be_to_cpu_32(own.byte_count), length = LENGTH(word);
-	const uint32_t span = RTE_MIN(STRIDES(word) << rxq->settings.log_stride_size, 0xffffu);
+	const uint32_t span = RTE_MIN(STRIDES(word) << ring->settings.log_stride_size, 0xffffu);
 	enum outcome outcome;
 	mx_sum_t unused = mx_sum(UINT16_MAX);
 
 	/* Whatever the device writes, a frame lies inside the rest of its buffer. */
 	if (MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND || (word & MX5_FILLER) != 0 ||
-	    STRIDES(word) > strides_left(rxq) || length < RTE_ETHER_HDR_LEN || length > span) {
-		outcome = skip(rxq, cqe, word);
+	    STRIDES(word) > strides_left(ring) || length < RTE_ETHER_HDR_LEN || length > span) {
+		outcome = skip(ring, cqe, word);
 	} else {
 		*packet = strides->stash[--strides->stashed];
-		fill(*packet, fields_of(rxq, cqe), own.hash, length, &unused);
-		mx_add_extras(rxq, *packet, cqe_extras(cqe), 0);
-		outcome = place_awkwardly(rxq, *packet, length, span);
+		fill(*packet, fields_of(ring, cqe), own.hash, length, &unused);
+		mx_add_extras(ring, *packet, cqe_extras(cqe), 0);
+		outcome = place_awkwardly(ring, *packet, length, span);
 		if (outcome == DELIVERED)
-			mx_count(rxq, &rxq->stats.total, 1, length, true);
+			mx_count(ring, &ring->counters, 1, length, true);
 		else
 			rte_mbuf_raw_free(*packet);
 	}
@@ -237,18 +238,18 @@ copy_lines(struct rte_mbuf *mbuf, const char *data, uint32_t length)
  * have mini CQEs and cqe is their title, or they have CQEs like the first. Returns how many.
  */
 static __rte_always_inline uint32_t
-take_run(struct mx_rxq *rxq, const struct mx5_cqe *cqe, const struct mx5_mini_cqe *minis,
+take_run(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, const struct mx5_mini_cqe *minis,
 	 struct rte_mbuf **pkts, uint32_t n, const bool compressed, const bool extras)
 {
-	struct mx_strides *strides = rxq->strides;
+	struct mx_strides *strides = ring->strides;
 	struct mx_stride_buffer *buffer = *mx_strides_present(strides);
 	struct rte_mbuf **stash = &strides->stash[strides->stashed];
-	const uint32_t log_size = rxq->settings.log_stride_size, short_max = strides->one_mbuf_max;
+	const uint32_t log_size = ring->settings.log_stride_size, short_max = strides->one_mbuf_max;
 	const uint32_t attach_above =
 		!prefers_copies(strides) && has_spare(strides) ? strides->copy_max : UINT16_MAX;
-	const uint32_t end = 1u << rxq->settings.log_strides;
+	const uint32_t end = 1u << ring->settings.log_strides;
 	const uint8_t op_own = cqe->op_own;
-	mx_fields_t fields = fields_of(rxq, cqe);
+	mx_template_t fields = fields_of(ring, cqe);
 	uint32_t used = strides->used;
 	mx_sum_t sum = mx_sum(UINT16_MAX);
 	size_t i = 0;
@@ -270,11 +271,11 @@ take_run(struct mx_rxq *rxq, const struct mx5_cqe *cqe, const struct mx5_mini_cq
 		pkts[i] = mbuf = *--stash;
 		if (!compressed) {
 			rte_prefetch0(cqe + MX_PREFETCH_CQES);
-			fields = fields_of(rxq, cqe);
+			fields = fields_of(ring, cqe);
 		}
 		fill(mbuf, fields, compressed ? minis[i].hash : cqe->hash, length, &sum);
 		if (extras)
-			mx_add_extras(rxq, mbuf, cqe_extras(cqe), 0);
+			mx_add_extras(ring, mbuf, cqe_extras(cqe), 0);
 		if (copies) {
 			rte_prefetch0(data + PREFETCH_FRAMES * span);
 			copy_lines(mbuf, data, length);
@@ -286,49 +287,49 @@ take_run(struct mx_rxq *rxq, const struct mx5_cqe *cqe, const struct mx5_mini_cq
 	} while (++i < n && (compressed || is_like(++cqe, op_own)));
 	strides->used = used;
 	strides->stashed -= i;
-	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
+	mx_count(ring, &ring->counters, i, mx_sum_bytes(sum), extras);
 	return i;
 }
 
 /* Returns the CQE at the tail, the title of the block there, or NULL. */
 static __rte_always_inline const struct mx5_cqe *
-peek(struct mx5_rxq *rxq)
+peek(struct mx5_rx_ring *ring)
 {
-	struct mx_rxq *base = &rxq->base;
+	struct mx_rx_ring *base = &ring->base;
 	const struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
 	uint8_t op_own;
 
-	if (rxq->block.left > 0)
-		return &rxq->block.title;
+	if (ring->block.left > 0)
+		return &ring->block.title;
 	op_own = mx5_cqe_op_own(cqe);
 	if (!mx5_cqe_is_ready(&base->cq, base->tail, op_own))
 		return NULL;
 	rte_io_rmb(); /* The other fields are valid only once op_own says so. */
 	if ((op_own & MX5_CQE_FORMAT_MASK) != MX5_CQE_COMPRESSED)
 		return cqe;
-	return mx5_block_open(rxq, cqe, base->cq.size) ? &rxq->block.title : NULL;
+	return mx5_block_open(ring, cqe, base->cq.size) ? &ring->block.title : NULL;
 }
 
 static __rte_always_inline void
-consume(struct mx5_rxq *rxq, uint32_t n)
+consume(struct mx5_rx_ring *ring, uint32_t n)
 {
-	if (rxq->block.left > 0) {
-		mx5_clear_slots(&rxq->base, n);
-		mx5_block_advance(rxq, n);
+	if (ring->block.left > 0) {
+		mx5_clear_slots(&ring->base, n);
+		mx5_block_advance(ring, n);
 	} else {
-		rxq->base.tail += n;
+		ring->base.tail += n;
 	}
-	if (strides_left(&rxq->base) == 0)
-		mx_strides_advance(&rxq->base);
+	if (strides_left(&ring->base) == 0)
+		mx_strides_advance(&ring->base);
 }
 
 /* Takes a run if it can. cqe is what peek() gave. */
 static __rte_always_inline uint32_t
-try_run(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, uint32_t n,
+try_run(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, uint32_t n,
 	const bool extras)
 {
-	struct mx_rxq *base = &rxq->base;
-	const struct mx5_block *block = &rxq->block;
+	struct mx_rx_ring *base = &ring->base;
+	const struct mx5_block *block = &ring->block;
 
 	if (unlikely(MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND))
 		return 0;
@@ -343,10 +344,10 @@ try_run(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, 
 }
 
 static __rte_always_inline uint16_t
-receive(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, uint32_t n,
+receive(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, uint32_t n,
 	const bool extras)
 {
-	struct mx_rxq *base = &rxq->base;
+	struct mx_rx_ring *base = &ring->base;
 	struct mx_strides *strides = base->strides;
 	const uint32_t first_wqe = strides->wqe;
 	const char *next = (*mx_strides_present(strides))->data +
@@ -357,13 +358,13 @@ receive(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, 
 	for (size_t i = 0; i < PREFETCH_FRAMES; i++)
 		rte_prefetch0(next + (i << base->settings.log_stride_size));
 	while (strides->stashed > 0 || restock(base)) {
-		uint32_t taken = try_run(rxq, cqe, &pkts[got], n - got, extras);
+		uint32_t taken = try_run(ring, cqe, &pkts[got], n - got, extras);
 
 		got += taken;
 		if (unlikely(taken == 0)) {
 			const struct mx5_mini_cqe own =
-				rxq->block.left > 0
-					? rxq->block.minis[rxq->block.next]
+				ring->block.left > 0
+					? ring->block.minis[ring->block.next]
 					: (struct mx5_mini_cqe){cqe->hash, cqe->byte_count};
 			const enum outcome outcome = take_one(base, cqe, own, &pkts[got]);
 
@@ -372,8 +373,8 @@ receive(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, 
 			got += outcome == DELIVERED;
 			taken = 1;
 		}
-		consume(rxq, taken);
-		if (got == n || (cqe = peek(rxq)) == NULL)
+		consume(ring, taken);
+		if (got == n || (cqe = peek(ring)) == NULL)
 			break;
 	}
 	base->head = base->tail + base->settings.size - strides->used;
@@ -385,13 +386,13 @@ receive(struct mx5_rxq *rxq, const struct mx5_cqe *cqe, struct rte_mbuf **pkts, 
 }
 
 uint16_t
-mx5_rx_striding(struct mx5_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_rx_path path)
+mx5_rx_striding(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n, enum mx_rx_path path)
 {
-	const struct mx5_cqe *cqe = n > 0 ? peek(rxq) : NULL;
+	const struct mx5_cqe *cqe = n > 0 ? peek(ring) : NULL;
 
 	if (cqe == NULL)
 		return 0;
 	if (path == MX_RX_STRIDING_EXTRAS)
-		return receive(rxq, cqe, pkts, n, true);
-	return receive(rxq, cqe, pkts, n, false);
+		return receive(ring, cqe, pkts, n, true);
+	return receive(ring, cqe, pkts, n, false);
 }

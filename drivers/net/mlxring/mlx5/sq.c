@@ -63,7 +63,7 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	mx5_set(in, MX5_SQ_TIS_COUNT, 1);
 	mx5_set(in, MX5_SQ_TIS, mx5_port(port)->tis.number);
 	mx5_set(in, MX5_WQ_UAR_PAGE, adapter->uar->page_id);
-	return mx5_wq_create(adapter, "create an SQ", in, &geometry, &txq->home, &objects->sq);
+	return mx5_wq_create(adapter, "create an SQ", in, &geometry, &txq->placement, &objects->sq);
 }
 
 int
@@ -123,8 +123,8 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 
 	plan_inlining(port, &objects->queue);
 	plan_ring(port, &objects->queue);
-	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, &txq->home, &objects->cq,
-			    &txq->cq);
+	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, &txq->placement,
+			    &objects->cq, &txq->cq);
 	if (ret < 0)
 		return ret;
 	ret = create_sq(port, objects);

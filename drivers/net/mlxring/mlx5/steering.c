@@ -4,9 +4,9 @@
 
 #include <netinet/in.h>
 
-#include "log.h"
 #include "mlx5.h"
 #include "prm_steering.h"
+#include "steering/ops.h"
 
 /*
  * Linux has 16 levels, and the lowest wins. Each priority takes three: for entries that name a
@@ -14,6 +14,12 @@
  */
 #define LEVELS_PER_PRIORITY 3
 #define PRIORITIES 4
+
+struct mx5_target {
+	struct mx_target base;
+	struct mx5_object rqt;
+	struct mx5_object tirs[MX_HASH_CLASSES]; /* each is made when a rule first needs it */
+};
 
 struct mx5_flow {
 	struct rte_flow base;
@@ -32,14 +38,14 @@ static_assert(offsetof(struct parameters, sections) ==
 
 /* Creates the RQT, or rewrites it. */
 static int
-write_table(struct mx_port *port, struct mx_target *target)
+write_table(struct mx_steering *steering, struct mx_target *target)
 {
 	struct mx5_object *rqt = &((struct mx5_target *)target)->rqt;
 	const struct mx_rss *rss = &target->rss;
 	/* The application may resize the port's table, so the RQT repeats it to the full length. */
 	const bool resizable =
-		target == mx_own_target(port) && port->data->dev_conf.rxmode.mq_mode != 0;
-	const uint32_t entries = resizable ? port->limits.rss_table : rss->table_size;
+		target == steering->own && steering->port->data->dev_conf.rxmode.mq_mode != 0;
+	const uint32_t entries = resizable ? steering->port->limits.rss_table : rss->table_size;
 	const size_t size = (MX5_CONTEXT_WORDS + entries) * sizeof(rte_be32_t);
 	rte_be32_t in[MX5_CONTEXT_WORDS + MX_MAX_RSS_TABLE] = {0};
 
@@ -48,18 +54,18 @@ write_table(struct mx_port *port, struct mx_target *target)
 	mx5_set(in, MX5_OPCODE, rqt->handle == NULL ? MX5_CREATE_RQT : MX5_MODIFY_RQT);
 	mx5_set(in, MX5_RQT_SIZE, entries);
 	for (uint32_t i = 0; i < entries; i++) {
-		const struct mx5_rxq_objects *rxq =
-			(void *)mx_port_rxq(port, rss->table[i % rss->table_size]);
+		const struct mx_rxq *rxq = steering->queues[rss->table[i % rss->table_size]];
 
-		in[MX5_CONTEXT_WORDS + i] = rte_cpu_to_be_32(rxq->rq.object.number);
+		in[MX5_CONTEXT_WORDS + i] =
+			rte_cpu_to_be_32(mx5_rq_of(rxq->ring, rxq->member)->ring.object.number);
 	}
 	if (rqt->handle == NULL) {
 		mx5_set(in, MX5_RQT_MAX_SIZE, entries);
-		return mx5_create(port->adapter, "create an RQ table", in, size, rqt);
+		return mx5_create(steering->port->adapter, "create an RQ table", in, size, rqt);
 	}
 	mx5_set(in, MX5_OBJECT_NUMBER, rqt->number);
 	mx5_set(in, MX5_MODIFY_RQT_ENTRIES, 1);
-	return mx5_modify(port->adapter, "change an RQ table", in, size, rqt);
+	return mx5_modify(steering->port->adapter, "change an RQ table", in, size, rqt);
 }
 
 /* A protocol that is not hashed by its ports falls back on its addresses. */
@@ -79,7 +85,7 @@ hash_fields(const struct mx_rss *rss, const struct mx_hash_class *class)
 
 /* Creates a TIR, or rewrites its hash. */
 static int
-write_tir(struct mx_port *port, struct mx5_target *target, unsigned int class)
+write_tir(struct mx_steering *steering, struct mx5_target *target, unsigned int class)
 {
 	const struct mx_rss *rss = &target->base.rss;
 	struct mx5_object *tir = &target->tirs[class];
@@ -93,42 +99,44 @@ write_tir(struct mx_port *port, struct mx5_target *target, unsigned int class)
 	if (tir->handle != NULL) {
 		mx5_set(in, MX5_OBJECT_NUMBER, tir->number);
 		mx5_set(in, MX5_MODIFY_TIR_HASH, 1);
-		return mx5_modify(port->adapter, "change a TIR's hash", in, sizeof(in), tir);
+		return mx5_modify(steering->port->adapter, "change a TIR's hash", in, sizeof(in),
+				  tir);
 	}
-	mx5_set(in, MX5_TRANSPORT_DOMAIN, mx5_port(port)->transport_domain.number);
+	mx5_set(in, MX5_TRANSPORT_DOMAIN, mx5_port(steering->port)->transport_domain.number);
 	mx5_set(in, MX5_TIR_INDIRECT, 1);
 	mx5_set(in, MX5_TIR_RQT, target->rqt.number);
 	mx5_set(in, MX5_TIR_TUNNELS, rss->tunnel);
-	return mx5_create(port->adapter, "create a TIR", in, sizeof(in), tir);
+	return mx5_create(steering->port->adapter, "create a TIR", in, sizeof(in), tir);
 }
 
 static int
-hash_update(struct mx_port *port, struct mx_target *base)
+hash_update(struct mx_steering *steering, struct mx_target *base)
 {
 	struct mx5_target *target = (struct mx5_target *)base;
 	int ret = 0;
 
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
 		if (target->tirs[i].handle != NULL)
-			ret = write_tir(port, target, i);
+			ret = write_tir(steering, target, i);
 	return ret;
 }
 
 static int
-target_destroy(struct mx_port *port, struct mx_target *base)
+target_destroy(struct mx_steering *steering, struct mx_target *base)
 {
 	struct mx5_target *target = (struct mx5_target *)base;
 	int ret = 0;
 
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
-		ret = mx5_destroy(port->adapter, &target->tirs[i]);
-	return ret < 0 ? ret : mx5_destroy(port->adapter, &target->rqt);
+		ret = mx5_destroy(steering->port->adapter, &target->tirs[i]);
+	return ret < 0 ? ret : mx5_destroy(steering->port->adapter, &target->rqt);
 }
 
 static int
-table_update(struct mx_port *port, struct mx_target *target)
+table_update(struct mx_steering *steering, struct mx_target *target)
 {
-	return ((struct mx5_target *)target)->rqt.handle != NULL ? write_table(port, target) : 0;
+	return ((struct mx5_target *)target)->rqt.handle != NULL ? write_table(steering, target)
+								 : 0;
 }
 
 static unsigned int
@@ -170,7 +178,7 @@ put_layers(rte_be32_t *to, const struct mx_layers *from, const struct mx_layers 
 }
 
 static struct parameters
-parameters_of(const struct mx_fields *from, const struct mx_match *match)
+parameters_of(const struct mx_match_fields *from, const struct mx_match *match)
 {
 	struct parameters to = {.size = sizeof(to.sections)};
 
@@ -201,8 +209,15 @@ level_of(const struct rte_flow *flow, const struct mx_match *part)
 	       (flow->rule.priority == MX_PRIORITY_PROMISCUOUS);
 }
 
+static struct mlx5dv_flow_action_attr
+translate(const struct mx_action *action)
+{
+	return (struct mlx5dv_flow_action_attr){.type = MLX5DV_FLOW_ACTION_TAG,
+						.tag_value = action->value};
+}
+
 static int
-create_entry(struct mx_port *port, struct mx5_flow *flow, const struct mx_match *part,
+create_entry(struct mx_steering *steering, struct mx5_flow *flow, const struct mx_match *part,
 	     unsigned int class)
 {
 	struct mx5_target *target = (struct mx5_target *)flow->base.target;
@@ -213,34 +228,36 @@ create_entry(struct mx_port *port, struct mx5_flow *flow, const struct mx_match 
 		.priority = level_of(&flow->base, part),
 		.match_mask = (struct mlx5dv_flow_match_parameters *)&mask,
 	};
-	struct mlx5dv_flow_action_attr actions[] = {
-		{.type = MLX5DV_FLOW_ACTION_DROP},
-		{.type = MLX5DV_FLOW_ACTION_TAG, .tag_value = flow->base.rule.tag},
-	};
+	const struct mx_rule *rule = &flow->base.rule;
+	struct mlx5dv_flow_action_attr actions[1 + MX_MAX_ACTIONS] = {
+		{.type = MLX5DV_FLOW_ACTION_DROP}};
 
 	if (flow->entries[class] != NULL)
 		return 0;
 	if (target->rqt.handle != NULL) {
 		const int ret =
-			target->tirs[class].handle == NULL ? write_tir(port, target, class) : 0;
+			target->tirs[class].handle == NULL ? write_tir(steering, target, class) : 0;
 
 		if (ret < 0)
 			return ret;
 		actions[0].type = MLX5DV_FLOW_ACTION_DEST_DEVX;
 		actions[0].obj = target->tirs[class].handle;
 	}
+	for (uint32_t i = 0; i < rule->action_count; i++)
+		actions[1 + i] = translate(&rule->actions[i]);
 	for (unsigned int i = 0; i < MX5_MATCH_SECTIONS; i++)
 		if (!mx_is_filled(mask.sections[i], sizeof(mask.sections[i]), 0))
 			attr.match_criteria_enable |= RTE_BIT32(i);
 	if (flow->matchers[class] == NULL)
-		flow->matchers[class] = mlx5dv_create_flow_matcher(port->adapter->context, &attr);
+		flow->matchers[class] =
+			mlx5dv_create_flow_matcher(steering->port->adapter->context, &attr);
 	if (flow->matchers[class] == NULL)
-		return mx_verbs_failed(port->adapter->name, "create a flow matcher");
+		return mx_verbs_failed(steering->port->adapter->name, "create a flow matcher");
 	flow->entries[class] = mlx5dv_create_flow(flow->matchers[class],
 						  (struct mlx5dv_flow_match_parameters *)&value,
-						  flow->base.rule.tag != 0 ? 2 : 1, actions);
+						  1 + rule->action_count, actions);
 	if (flow->entries[class] == NULL)
-		return mx_verbs_failed(port->adapter->name, "create a steering rule");
+		return mx_verbs_failed(steering->port->adapter->name, "create a steering rule");
 	return 0;
 }
 
@@ -281,7 +298,7 @@ split(const struct rte_flow *flow, struct mx_match parts[MX_HASH_CLASSES])
 }
 
 static int
-flow_create(struct mx_port *port, struct rte_flow *flow)
+flow_create(struct mx_steering *steering, struct rte_flow *flow)
 {
 	struct mx_match parts[MX_HASH_CLASSES];
 	const unsigned int classes = split(flow, parts);
@@ -293,36 +310,37 @@ flow_create(struct mx_port *port, struct rte_flow *flow)
 	 */
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
 		if ((classes & RTE_BIT32(i)) != 0)
-			ret = create_entry(port, (struct mx5_flow *)flow, &parts[i], i);
+			ret = create_entry(steering, (struct mx5_flow *)flow, &parts[i], i);
 	return ret;
 }
 
 static int
-flow_withdraw(struct mx_port *port, struct rte_flow *base)
+flow_withdraw(struct mx_steering *steering, struct rte_flow *base)
 {
 	struct mx5_flow *flow = (struct mx5_flow *)base;
 	int ret = 0;
 
 	for (unsigned int i = MX_HASH_CLASSES; ret == 0 && i-- > 0;)
-		ret = MX_DESTROY(port, ibv_destroy_flow, flow->entries[i], "a steering rule");
+		ret = MX_DESTROY(steering->port, ibv_destroy_flow, flow->entries[i],
+				 "a steering rule");
 	return ret;
 }
 
 static int
-flow_destroy(struct mx_port *port, struct rte_flow *base)
+flow_destroy(struct mx_steering *steering, struct rte_flow *base)
 {
 	struct mx5_flow *flow = (struct mx5_flow *)base;
 	int ret = 0;
 
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
-		ret = MX_DESTROY(port, mlx5dv_destroy_flow_matcher, flow->matchers[i],
+		ret = MX_DESTROY(steering->port, mlx5dv_destroy_flow_matcher, flow->matchers[i],
 				 "a flow matcher");
 	return ret;
 }
 
 /* Linux's raw_fs_is_multicast(), which tests the mask as if it were an address. */
 static enum mx_rank
-rank(const struct mx_port *port __rte_unused, const struct mx_match *match)
+rank(const struct mx_steering *steering __rte_unused, const struct mx_match *match)
 {
 	if (rte_is_multicast_ether_addr(&match->value.outer.dst_mac) ||
 	    (match->value.outer.dst_ip[MX_IPV4_AT] >> 4 == 0xe &&
@@ -334,9 +352,8 @@ rank(const struct mx_port *port __rte_unused, const struct mx_match *match)
 const struct mx_steering_ops mx5_steering_ops = {
 	.flow_size = sizeof(struct mx5_flow),
 	.target_size = sizeof(struct mx5_target),
-	.own_target = offsetof(struct mx5_port, steering.own),
 	.priorities = PRIORITIES,
-	.tags = true,
+	.marks = true,
 	.tunnels = true,
 	.untagged = true,
 	.rank = rank,

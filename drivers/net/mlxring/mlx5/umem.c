@@ -4,7 +4,6 @@
 
 #include <errno.h>
 
-#include "log.h"
 #include "mlx5.h"
 
 /*

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
-        'dispatch.c',
-        'limits.c',
-        'queues.c',
-        'recovery.c',
+        'placement.c',
+        'retry.c',
 )

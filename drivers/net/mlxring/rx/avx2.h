@@ -11,7 +11,7 @@
 
 #define MX_ISA_NAME(name) name##_avx2
 
-typedef __m256i mx_fields_t;
+typedef __m256i mx_template_t;
 typedef struct {
 	__m256i bytes;
 	__m256i longest;
@@ -25,21 +25,21 @@ mx_sum(uint16_t longest)
 		_mm256_blend_epi32(_mm256_set1_epi32(-1), _mm256_set1_epi32(longest), 3 << 5)};
 }
 
-static __rte_always_inline mx_fields_t
-mx_fields(const struct mx_rearm *rearm)
+static __rte_always_inline mx_template_t
+mx_template(const struct mx_rearm *rearm)
 {
 	return _mm256_zextsi128_si256(_mm_loadu_si128((const __m128i *)rearm));
 }
 
-static __rte_always_inline mx_fields_t
-mx_fields_add(mx_fields_t fields, const struct mx_class_fields *class)
+static __rte_always_inline mx_template_t
+mx_template_add(mx_template_t fields, const struct mx_type_fields *type)
 {
-	return _mm256_or_si256(fields, _mm256_load_si256((const __m256i *)class));
+	return _mm256_or_si256(fields, _mm256_load_si256((const __m256i *)type));
 }
 
 /* The upper lane of words starts with the big-endian hash and byte count. */
 static __rte_always_inline void
-mx_store(struct rte_mbuf *mbuf, mx_fields_t fields, __m256i words, mx_sum_t *sum)
+mx_store(struct rte_mbuf *mbuf, mx_template_t fields, __m256i words, mx_sum_t *sum)
 {
 	const __m256i shuffle =
 		_mm256_setr_m128i(_mm_set1_epi8(-1), _mm_setr_epi8(-1, -1, -1, -1, 7, 6, 5, 4, 7, 6,
@@ -53,7 +53,7 @@ mx_store(struct rte_mbuf *mbuf, mx_fields_t fields, __m256i words, mx_sum_t *sum
 }
 
 static __rte_always_inline void
-mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
+mx_fill(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *hash,
 	const rte_be32_t *byte_count, mx_sum_t *sum)
 {
 	__m256i count_in_word_5 = _mm256_loadu_si256((const __m256i *)(byte_count - 5));
@@ -63,7 +63,8 @@ mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
 }
 
 static __rte_always_inline void
-mx_fill_from_pair(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *pair, mx_sum_t *sum)
+mx_fill_from_pair(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *pair,
+		  mx_sum_t *sum)
 {
 	mx_store(mbuf, fields, _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)pair)),
 		 sum);

@@ -18,6 +18,8 @@
 
 #include <rte_mbuf_dyn.h>
 
+#include "recovery.h"
+
 #define MX_PREFETCH_CQES 4
 
 /* What a completion says beyond length, type and hash. */
@@ -35,8 +37,8 @@ struct mx_cqe_format {
 	size_t hash;
 	size_t byte_count;
 	size_t wqe_index;
-	size_t tag; /* a word whose low 24 bits name the receiving member */
-	unsigned int (*class)(const void *cqe);
+	size_t member_id; /* a word whose low 24 bits name the receiving member */
+	unsigned int (*code)(const void *cqe);
 	struct mx_cqe_extras (*extras)(const void *cqe);
 	/* Optional. A run ends before such a completion, which the family then drops. */
 	bool (*is_damaged)(const void *cqe);
@@ -65,28 +67,28 @@ mx_cqe_wqe_index(const uint8_t *cqe, const struct mx_cqe_format *format)
 }
 
 static __rte_always_inline rte_be32_t
-mx_cqe_tag(const uint8_t *cqe, const struct mx_cqe_format *format)
+mx_cqe_member(const uint8_t *cqe, const struct mx_cqe_format *format)
 {
-	return *(const rte_be32_t *)&cqe[format->tag] & RTE_BE32(0xffffff);
+	return *(const rte_be32_t *)&cqe[format->member_id] & RTE_BE32(0xffffff);
 }
 
 static __rte_always_inline bool
-mx_member_has(const struct mx_member *member, rte_be32_t tag)
+mx_share_has(const struct mx_share *share, rte_be32_t member_id)
 {
-	return __atomic_load_n(&member->tag, __ATOMIC_ACQUIRE) == tag;
+	return __atomic_load_n(&share->member_id, __ATOMIC_ACQUIRE) == member_id;
 }
 
 /* Returns NULL if the member has stopped. */
-static __rte_always_inline struct mx_member *
-mx_member_find(struct mx_members *members, rte_be32_t tag)
+static __rte_always_inline struct mx_share *
+mx_share_find(struct mx_group *group, rte_be32_t member_id)
 {
-	struct mx_member **hint = &members->hints[rte_be_to_cpu_32(tag) & UINT8_MAX];
+	struct mx_share **hint = &group->hints[rte_be_to_cpu_32(member_id) & UINT8_MAX];
 
-	if (likely(mx_member_has(*hint, tag)))
+	if (likely(mx_share_has(*hint, member_id)))
 		return *hint;
-	for (size_t i = 0; i < RTE_DIM(members->by_port); i++) {
-		if (mx_member_has(&members->by_port[i], tag)) {
-			*hint = &members->by_port[i];
+	for (size_t i = 0; i < RTE_DIM(group->shares); i++) {
+		if (mx_share_has(&group->shares[i], member_id)) {
+			*hint = &group->shares[i];
 			return *hint;
 		}
 	}
@@ -95,24 +97,25 @@ mx_member_find(struct mx_members *members, rte_be32_t tag)
 
 /* Takes the mbuf that a completion in a shared ring names. NULL if that WQE is not posted. */
 static __rte_always_inline struct rte_mbuf *
-mx_claim(struct mx_rxq *rxq, uint32_t index, const enum mx_ring ring)
+mx_claim(struct mx_rx_ring *ring, uint32_t index, const enum mx_ring_kind kind)
 {
 	struct rte_mbuf *mbuf;
 
-	if (ring == MX_RING_CYCLIC)
-		index &= rxq->settings.size - 1;
-	else if (mlxring_srq_release(rxq->list, index) < 0)
+	if (kind == MX_RING_CYCLIC)
+		index &= ring->settings.size - 1;
+	else if (mlxring_srq_release(ring->list, index) < 0)
 		return NULL;
-	mbuf = rxq->mbufs[index];
-	rxq->mbufs[index] = NULL;
+	mbuf = ring->mbufs[index];
+	ring->mbufs[index] = NULL;
 	return mbuf;
 }
 
 /* Completes a filled mbuf on the MX_RX_EXTRAS path. index names its WQE. */
 static __rte_always_inline void
-mx_add_extras(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_cqe_extras cqe, uint32_t index)
+mx_add_extras(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_cqe_extras cqe,
+	      uint32_t index)
 {
-	const struct mx_rx_extras *wanted = &rxq->extras;
+	const struct mx_rx_extras *wanted = &ring->extras;
 	uint64_t flags = mbuf->ol_flags | (cqe.checksum_flags & wanted->checksum_flags);
 
 	if (cqe.vlan_stripped) {
@@ -137,72 +140,73 @@ mx_add_extras(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_cqe_extras cq
 		mbuf->pkt_len -= RTE_MIN(mbuf->pkt_len, wanted->crc_size);
 		mbuf->data_len = mbuf->pkt_len;
 	}
-	if (rxq->settings.segments > 1)
-		mx_rxq_take_chain(rxq, index & (rxq->settings.size - 1), mbuf);
+	if (ring->settings.segments > 1)
+		mx_ring_take_chain(ring, index & (ring->settings.size - 1), mbuf);
 }
 
 static __rte_always_inline void
-mx_count(const struct mx_rxq *rxq, struct mx_counters *counters, uint32_t packets, uint32_t bytes,
-	 const bool extras)
+mx_count(const struct mx_rx_ring *ring, struct mx_counters *counters, uint32_t packets,
+	 uint32_t bytes, const bool extras)
 {
 	counters->packets += packets;
-	counters->bytes += bytes - (extras ? packets * rxq->extras.crc_size : 0);
+	counters->bytes += bytes - (extras ? packets * ring->extras.crc_size : 0);
 }
 
 /* Counts a completion that delivers nothing. mbuf and member are NULL where there is none. */
 static __rte_cold __rte_noinline void
-mx_discard(struct mx_rxq *rxq, struct rte_mbuf *mbuf, struct mx_member *member, rte_be32_t tag,
-	   unsigned int frames)
+mx_discard(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_share *share,
+	   rte_be32_t member_id, unsigned int frames)
 {
 	if (mbuf != NULL)
-		rte_mempool_put(rxq->settings.pool, mbuf);
+		rte_mempool_put(ring->settings.pool, mbuf);
 	else
-		rxq->refused++;
-	if (rxq->settings.ring == MX_RING_PRIVATE)
-		rxq->stats.total.errors += frames;
+		ring->refused++;
+	if (ring->settings.kind == MX_RING_PRIVATE)
+		ring->counters.errors += frames;
 	else
-		*(member != NULL ? &member->counters.errors : mx_leaver_count(rxq, tag)) += frames;
+		*(share != NULL ? &share->counters.errors : mx_leaver_count(ring, member_id)) +=
+			frames;
 }
 
 /* Drops the packet of the error completion at the tail, but leaves the tail where it is. */
 static inline void
-mx_drop(struct mx_rxq *rxq, uint32_t wqe_index, rte_be32_t tag, unsigned int syndrome)
+mx_drop(struct mx_rx_ring *ring, uint32_t wqe_index, rte_be32_t member_id, unsigned int syndrome)
 {
-	const bool shared = rxq->settings.ring != MX_RING_PRIVATE;
-	struct mx_member *member = shared ? mx_member_find(rxq->members, tag) : NULL;
+	const bool shared = ring->settings.kind != MX_RING_PRIVATE;
+	struct mx_share *share = shared ? mx_share_find(ring->group, member_id) : NULL;
 
 	/* A flush returns a WQE that no frame has taken. */
-	mx_discard(rxq,
-		   shared ? mx_claim(rxq, wqe_index, rxq->settings.ring)
-			  : rxq->mbufs[rxq->tail & (rxq->settings.size - 1)],
-		   member, tag, syndrome != MX_SYNDROME_FLUSH);
-	if (mx_syndrome_stops_rx(syndrome, shared) && (!shared || member != NULL))
-		mx_rxq_fail(rxq, member, syndrome);
+	mx_discard(ring,
+		   shared ? mx_claim(ring, wqe_index, ring->settings.kind)
+			  : ring->mbufs[ring->tail & (ring->settings.size - 1)],
+		   share, member_id, syndrome != MX_SYNDROME_FLUSH);
+	if (mx_syndrome_stops_rx(syndrome, shared) && (!shared || share != NULL))
+		mx_ring_fail(ring, share, syndrome);
 }
 
 /* Fills an mbuf from a good completion. index names its WQE. */
 static __rte_always_inline void
-mx_deliver(struct mx_rxq *rxq, struct rte_mbuf *mbuf, mx_fields_t fields,
-	   const struct mx_class_fields *classes, const uint8_t *cqe, uint32_t index, mx_sum_t *sum,
+mx_deliver(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, mx_template_t fields,
+	   const struct mx_type_fields *types, const uint8_t *cqe, uint32_t index, mx_sum_t *sum,
 	   const struct mx_cqe_format *format, const bool extras)
 {
-	mx_fill(mbuf, mx_fields_add(fields, &classes[format->class(cqe)]),
+	mx_fill(mbuf, mx_template_add(fields, &types[format->code(cqe)]),
 		(const rte_be32_t *)&cqe[format->hash],
 		(const rte_be32_t *)&cqe[format->byte_count], sum);
 	if (extras)
-		mx_add_extras(rxq, mbuf, format->extras(cqe), index);
+		mx_add_extras(ring, mbuf, format->extras(cqe), index);
 }
 
 /* mx_take_run() in a private ring, where the mbufs come in order. */
 static __rte_always_inline struct rte_mbuf **
-mx_take_own(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t status,
+mx_take_own(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
 	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
 	    const bool extras)
 {
-	struct rte_mbuf *const *mbufs = &rxq->mbufs[rxq->tail & (rxq->settings.size - 1)];
-	const struct mx_class_fields *classes = rxq->classes;
-	const mx_fields_t fields = mx_fields(&rxq->rearm);
-	mx_sum_t sum = mx_sum(rxq->longest);
+	struct rte_mbuf *const *mbufs = &ring->mbufs[ring->tail & (ring->settings.size - 1)];
+	const struct mx_type_fields *types = ring->types;
+	const mx_template_t fields = mx_template(&ring->rearm);
+	mx_sum_t sum = mx_sum(ring->longest);
 	size_t i = 0;
 
 	do {
@@ -213,54 +217,54 @@ mx_take_own(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t statu
 			rte_io_rmb(); /* Otherwise the test for damage has had this barrier. */
 		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
 		pkts[i] = mbuf;
-		mx_deliver(rxq, mbuf, fields, classes, cqe, rxq->tail + i, &sum, format, extras);
+		mx_deliver(ring, mbuf, fields, types, cqe, ring->tail + i, &sum, format, extras);
 	} while (++i < n && mx_cqe_status(cqe += stride, format) == status &&
 		 !mx_cqe_is_damaged(cqe, format));
-	rxq->tail += i;
-	mx_count(rxq, &rxq->stats.total, i, mx_sum_bytes(sum), extras);
+	ring->tail += i;
+	mx_count(ring, &ring->counters, i, mx_sum_bytes(sum), extras);
 	return pkts + i;
 }
 
 /* mx_take_run() in a shared ring. Consecutive packets of one member share its look-up and count. */
 static __rte_always_inline struct rte_mbuf **
-mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t status,
+mx_take_shared(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
 	       struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
-	       const enum mx_ring ring, const bool extras)
+	       const enum mx_ring_kind kind, const bool extras)
 {
-	const struct mx_class_fields *classes = rxq->classes;
+	const struct mx_type_fields *types = ring->types;
 	const uint8_t *const start = cqe, *const end = cqe + n * stride;
 	bool more;
 
 	do {
-		const rte_be32_t tag = mx_cqe_tag(cqe, format);
-		struct mx_member *member = mx_member_find(rxq->members, tag);
-		const mx_fields_t fields =
-			mx_fields(likely(member != NULL) ? &member->rearm : &rxq->rearm);
+		const rte_be32_t member_id = mx_cqe_member(cqe, format);
+		struct mx_share *share = mx_share_find(ring->group, member_id);
+		const mx_template_t fields =
+			mx_template(likely(share != NULL) ? &share->rearm : &ring->rearm);
 		struct rte_mbuf **const first = pkts;
-		mx_sum_t sum = mx_sum(rxq->longest);
+		mx_sum_t sum = mx_sum(ring->longest);
 
 		do {
 			const uint32_t index = mx_cqe_wqe_index(cqe, format);
-			struct rte_mbuf *mbuf = mx_claim(rxq, index, ring);
+			struct rte_mbuf *mbuf = mx_claim(ring, index, kind);
 
 			rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
-			if (likely(mbuf != NULL && member != NULL)) {
+			if (likely(mbuf != NULL && share != NULL)) {
 				*pkts++ = mbuf;
-				mx_deliver(rxq, mbuf, fields, classes, cqe, index, &sum, format,
+				mx_deliver(ring, mbuf, fields, types, cqe, index, &sum, format,
 					   extras);
 			} else {
-				mx_discard(rxq, mbuf, member, tag, 1);
+				mx_discard(ring, mbuf, share, member_id, 1);
 			}
 			cqe += stride;
 			more = cqe != end && mx_cqe_status(cqe, format) == status;
 			rte_io_rmb(); /* The other fields are valid only once the status says so. */
 			if (format->is_damaged != NULL)
 				more = more && !format->is_damaged(cqe);
-		} while (more && mx_cqe_tag(cqe, format) == tag);
-		if (likely(member != NULL))
-			mx_count(rxq, &member->counters, pkts - first, mx_sum_bytes(sum), extras);
+		} while (more && mx_cqe_member(cqe, format) == member_id);
+		if (likely(share != NULL))
+			mx_count(ring, &share->counters, pkts - first, mx_sum_bytes(sum), extras);
 	} while (more);
-	rxq->tail += (cqe - start) / stride;
+	ring->tail += (cqe - start) / stride;
 	return pkts;
 }
 
@@ -269,13 +273,13 @@ mx_take_shared(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t st
  * ready and good. Returns the end of the packets.
  */
 static __rte_always_inline struct rte_mbuf **
-mx_take_run(struct mx_rxq *rxq, const uint8_t *cqe, size_t stride, uint8_t status,
+mx_take_run(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
 	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
-	    const enum mx_ring ring, const bool extras)
+	    const enum mx_ring_kind kind, const bool extras)
 {
-	if (ring == MX_RING_PRIVATE)
-		return mx_take_own(rxq, cqe, stride, status, pkts, n, format, extras);
-	return mx_take_shared(rxq, cqe, stride, status, pkts, n, format, ring, extras);
+	if (kind == MX_RING_PRIVATE)
+		return mx_take_own(ring, cqe, stride, status, pkts, n, format, extras);
+	return mx_take_shared(ring, cqe, stride, status, pkts, n, format, kind, extras);
 }
 
 static __rte_always_inline uint16_t
@@ -288,31 +292,29 @@ mx_receive_nothing(struct mx_rxq *rxq, enum mx_rx_path path)
 
 /* A group goes on receiving while a member has failed, on the path that suits every packet. */
 static __rte_always_inline bool
-mx_group_needs_extras(struct mx_rxq *member)
+mx_group_needs_extras(struct mx_rxq *rxq, enum mx_rx_path path)
 {
-	const enum mx_rx_path path = mx_rxq_path(member->group);
-
-	if (unlikely(path == MX_RX_FAILED))
-		mx_rxq_recover(member);
-	return path != MX_RX_PLAIN;
+	if (unlikely(path == MX_RX_SHARED_FAILED))
+		mx_rxq_recover(rxq);
+	return path != MX_RX_SHARED;
 }
 
 /* Where a burst must stop. Whatever the device writes, only posted slots are delivered. */
 static __rte_always_inline uint32_t
-mx_burst_end(const struct mx_rxq *rxq, uint32_t wanted, const enum mx_ring ring)
+mx_burst_end(const struct mx_rx_ring *ring, uint32_t wanted, const enum mx_ring_kind kind)
 {
-	return rxq->tail +
-	       (ring == MX_RING_PRIVATE ? RTE_MIN(wanted, mx_rxq_posted(rxq, ring)) : wanted);
+	return ring->tail +
+	       (kind == MX_RING_PRIVATE ? RTE_MIN(wanted, mx_ring_posted(ring, kind)) : wanted);
 }
 
 static __rte_always_inline void
-mx_refill_cyclic(struct mx_rxq *rxq, uint32_t empty, const enum mx_ring ring)
+mx_refill_cyclic(struct mx_rx_ring *ring, uint32_t empty, const enum mx_ring_kind kind)
 {
 	do {
-		uint32_t slot, wqe, n = RTE_MIN(empty, mx_rxq_row(rxq, &slot, &wqe));
-		struct rte_mbuf **mbufs = &rxq->mbufs[slot];
+		uint32_t slot, wqe, n = RTE_MIN(empty, mx_ring_row(ring, &slot, &wqe));
+		struct rte_mbuf **mbufs = &ring->mbufs[slot];
 
-		if (ring == MX_RING_CYCLIC) {
+		if (kind == MX_RING_CYCLIC) {
 			uint32_t most = n;
 
 			/* A WQE that the device has not finished holds up those behind it. */
@@ -321,37 +323,40 @@ mx_refill_cyclic(struct mx_rxq *rxq, uint32_t empty, const enum mx_ring ring)
 			if (unlikely(n == 0))
 				break;
 		}
-		if (likely(rxq->data_offset != 0 &&
-			   rte_mempool_get_bulk(rxq->settings.pool, (void **)mbufs, n) == 0)) {
-			mx_post(&rxq->wqes[wqe], mbufs, n, rxq->data_offset);
-			rxq->head += n;
-		} else if (mx_rxq_post_slowly(rxq, n) < n) {
+		if (likely(ring->data_offset != 0 &&
+			   rte_mempool_get_bulk(ring->settings.pool, (void **)mbufs, n) == 0)) {
+			mx_post(&ring->wqes[wqe], mbufs, n, ring->data_offset);
+			ring->head += n;
+		} else if (mx_ring_post_slowly(ring, n) < n) {
 			break;
 		}
 		empty -= n;
 	} while (unlikely(empty > 0));
-	mx_rxq_publish(rxq);
+	mx_ring_publish(ring);
 }
 
 /* Ends every poll, empty ones too: that is what ends a shortage of mbufs. */
 static __rte_always_inline void
-mx_burst_finish(struct mx_rxq *rxq, uint32_t start, const enum mx_ring ring)
+mx_burst_finish(struct mx_rx_ring *ring, uint32_t start, const enum mx_ring_kind kind)
 {
-	uint32_t empty = ring == MX_RING_LIST ? rxq->list->room
-					      : rxq->settings.size - mx_rxq_posted(rxq, ring);
+	uint32_t empty = kind == MX_RING_LIST ? ring->list->room
+					      : ring->settings.size - mx_ring_posted(ring, kind);
 
 	/* Before the refill, so that every posted WQE has a free CQ slot. */
-	if (rxq->tail != start)
-		mx_cq_release(&rxq->cq, rxq->tail);
-	if (empty >= rxq->refill_at && ring == MX_RING_LIST)
-		mx_rxq_refill_list(rxq);
-	else if (empty >= rxq->refill_at)
-		mx_refill_cyclic(rxq, empty, ring);
-	/* The WQEs that those should have named hold up the refill, and the device has none left.
+	if (ring->tail != start)
+		mx_cq_release(&ring->cq, ring->tail);
+	if (empty >= ring->refill_at && kind == MX_RING_LIST)
+		mx_ring_refill_list(ring);
+	else if (empty >= ring->refill_at)
+		mx_refill_cyclic(ring, empty, kind);
+	/*
+	 * Completions named wrong WQEs, so the right ones still look posted and block the refill.
+	 * The device has run out, so the ring has to be reset.
 	 */
-	if (ring == MX_RING_CYCLIC && unlikely(rxq->head == rxq->tail) && rxq->refused != 0 &&
-	    !rxq->lost_track)
-		mx_rxq_lose_track(rxq, "completions that named a wrong WQE, in all", rxq->refused);
+	if (kind == MX_RING_CYCLIC && unlikely(ring->head == ring->tail) && ring->refused != 0 &&
+	    !ring->lost_track)
+		mx_ring_lose_track(ring, "completions that named a wrong WQE, in all",
+				   ring->refused);
 }
 
 #endif

@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
-        'interrupts.c',
-        'pool_budget.c',
+        'group.c',
         'ptype.c',
+        'receiver.c',
         'recovery.c',
         'refill.c',
         'reset.c',
-        'rxq.c',
+        'ring.c',
+        'run.c',
         'scatter.c',
         'setup.c',
         'share.c',
         'status.c',
         'stride_plan.c',
         'strides.c',
-        'vlan.c',
 )

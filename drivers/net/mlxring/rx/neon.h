@@ -16,7 +16,7 @@ static_assert(RTE_BYTE_ORDER == RTE_LITTLE_ENDIAN, "the look-ups swap bytes");
 typedef struct {
 	uint8x16_t rearm; /* rearm_data and ol_flags */
 	uint8x16_t descriptor; /* type, lengths, tag and hash */
-} mx_fields_t;
+} mx_template_t;
 typedef struct {
 	uint32x4_t bytes;
 	uint32x4_t longest;
@@ -28,22 +28,22 @@ mx_sum(uint16_t longest)
 	return (mx_sum_t){vdupq_n_u32(0), {UINT32_MAX, longest, longest, UINT32_MAX}};
 }
 
-static __rte_always_inline mx_fields_t
-mx_fields(const struct mx_rearm *rearm)
+static __rte_always_inline mx_template_t
+mx_template(const struct mx_rearm *rearm)
 {
-	return (mx_fields_t){vld1q_u8((const uint8_t *)rearm), vdupq_n_u8(0)};
+	return (mx_template_t){vld1q_u8((const uint8_t *)rearm), vdupq_n_u8(0)};
 }
 
-static __rte_always_inline mx_fields_t
-mx_fields_add(mx_fields_t fields, const struct mx_class_fields *class)
+static __rte_always_inline mx_template_t
+mx_template_add(mx_template_t fields, const struct mx_type_fields *type)
 {
-	return (mx_fields_t){vorrq_u8(fields.rearm, vld1q_u8((const uint8_t *)class)),
-			     vld1q_u8(RTE_PTR_ADD(class, MX_MBUF_FIELD(packet_type)))};
+	return (mx_template_t){vorrq_u8(fields.rearm, vld1q_u8((const uint8_t *)type)),
+			       vld1q_u8(RTE_PTR_ADD(type, MX_MBUF_FIELD(packet_type)))};
 }
 
 /* words holds the big-endian hash and byte count. */
 static __rte_always_inline void
-mx_store(struct rte_mbuf *mbuf, mx_fields_t fields, uint32x2_t words, mx_sum_t *sum)
+mx_store(struct rte_mbuf *mbuf, mx_template_t fields, uint32x2_t words, mx_sum_t *sum)
 {
 	/* An index beyond the table keeps the byte that is there. */
 	const uint8x16_t shuffle = {255, 255, 255, 255, 7, 6, 5, 4, 7, 6, 5, 4, 3, 2, 1, 0};
@@ -59,14 +59,15 @@ mx_store(struct rte_mbuf *mbuf, mx_fields_t fields, uint32x2_t words, mx_sum_t *
 }
 
 static __rte_always_inline void
-mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
+mx_fill(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *hash,
 	const rte_be32_t *byte_count, mx_sum_t *sum)
 {
 	mx_store(mbuf, fields, (uint32x2_t){*hash, *byte_count}, sum);
 }
 
 static __rte_always_inline void
-mx_fill_from_pair(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *pair, mx_sum_t *sum)
+mx_fill_from_pair(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *pair,
+		  mx_sum_t *sum)
 {
 	mx_store(mbuf, fields, vld1_u32(pair), sum);
 }

@@ -2,24 +2,8 @@
 
 #include <netinet/in.h>
 
-#include "port/port.h"
-
-const uint32_t mx_packet_types[] = {
-	RTE_PTYPE_L2_ETHER,
-	RTE_PTYPE_L3_IPV4_EXT_UNKNOWN,
-	RTE_PTYPE_L3_IPV6_EXT_UNKNOWN,
-	RTE_PTYPE_L4_NONFRAG,
-	RTE_PTYPE_L4_FRAG,
-	RTE_PTYPE_L4_TCP,
-	RTE_PTYPE_L4_UDP,
-	RTE_PTYPE_INNER_L3_IPV4_EXT_UNKNOWN,
-	RTE_PTYPE_INNER_L3_IPV6_EXT_UNKNOWN,
-	RTE_PTYPE_INNER_L4_NONFRAG,
-	RTE_PTYPE_INNER_L4_FRAG,
-	RTE_PTYPE_INNER_L4_TCP,
-	RTE_PTYPE_INNER_L4_UDP,
-	RTE_PTYPE_UNKNOWN,
-};
+#include "ops.h"
+#include "rxq.h"
 
 static uint32_t
 l3_type(uint8_t version, bool inner)
@@ -74,16 +58,19 @@ is_hashed(const struct mx_rss *rss, struct mx_headers headers)
 }
 
 void
-mx_fill_classes(struct mx_port *port)
+mx_rx_follow_rss(struct mx_rx *rx, const struct mx_rss *rss)
 {
-	for (unsigned int class = 0; class < MX_CLASSES; class ++) {
-		struct mx_headers headers = port->family->headers(class);
+	const struct mx_port *port = rx->port;
+
+	rx->rss_types = rss->types;
+	for (unsigned int code = 0; code < MX_HEADER_CODES; code++) {
+		struct mx_headers headers = mx_rx_families[port->family]->headers(code);
 
 		/* A ConnectX-3 VF looks inside no tunnel, but marks plain frames as tunnels. */
 		if (!port->limits.tunnels)
 			headers.outer_version = 0;
-		port->queues.classes[class] = (struct mx_class_fields){
-			.ol_flags = is_hashed(&port->rss, headers) ? RTE_MBUF_F_RX_RSS_HASH : 0,
+		rx->types[code] = (struct mx_type_fields){
+			.ol_flags = is_hashed(rss, headers) ? RTE_MBUF_F_RX_RSS_HASH : 0,
 			.packet_type = packet_type(headers),
 		};
 	}

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A family reduces a completion's header bits to a class, and a table gives the mbuf's fields. */
+/* A family reduces a completion's header bits to a header code, and a table gives the mbuf's
+ * fields. */
 
 #ifndef MX_PTYPE_H
 #define MX_PTYPE_H
@@ -9,10 +10,10 @@
 
 #include <rte_mbuf.h>
 
-#define MX_CLASSES 256
+#define MX_HEADER_CODES 256
 
 /* Laid out like an mbuf from rearm_data on. */
-struct mx_class_fields {
+struct mx_type_fields {
 	uint64_t rearm;
 	uint64_t ol_flags;
 	uint32_t packet_type;
@@ -25,9 +26,5 @@ struct mx_headers {
 	bool fragment;
 	uint8_t outer_version; /* in a tunnel, where the rest describes the inner packet */
 };
-
-struct mx_port;
-
-void mx_fill_classes(struct mx_port *port);
 
 #endif

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Returns a failed Rx queue, or the failed members of a share group, to service. */
+/* Returns a failed private ring, or the failed members of a group, to service. */
 
-#include "port/port.h"
+#include "recovery.h"
+#include "ops.h"
 
 /*
  * An oversize frame costs one WQE and leaves the queue ready. After an unknown error a private
@@ -18,140 +19,153 @@ mx_syndrome_stops_rx(unsigned int syndrome, bool shared)
 }
 
 static void
-mark_failed(struct mx_rxq *ring)
+mark_failed(struct mx_rx_ring *ring)
 {
-	__atomic_store_n(&ring->path, MX_RX_FAILED, __ATOMIC_RELEASE);
-	/* The other members of a group may still be receiving. */
-	if (ring->settings.ring == MX_RING_PRIVATE)
+	__atomic_store_n(&ring->path, ring->group != NULL ? MX_RX_SHARED_FAILED : MX_RX_FAILED,
+			 __ATOMIC_RELEASE);
+}
+
+/* The other members of a group may still be receiving, so only a private ring ends its refills. */
+static void
+fail_in_burst(struct mx_rx_ring *ring)
+{
+	mark_failed(ring);
+	if (ring->group == NULL)
 		ring->refill_at = UINT32_MAX;
 }
 
 void
-mx_rxq_fail(struct mx_rxq *ring, struct mx_member *member, unsigned int syndrome)
+mx_ring_fail(struct mx_rx_ring *ring, struct mx_share *share, unsigned int syndrome)
 {
-	if (mx_rxq_path(ring) != MX_RX_FAILED)
-		mx_report_syndrome(&ring->trouble, ring->home.owner, syndrome);
-	if (member != NULL)
-		member->failed = true;
-	mark_failed(ring);
+	if (!mx_ring_has_failed(ring))
+		mx_report_syndrome(&ring->retry, ring->placement.owner, syndrome);
+	if (share != NULL)
+		share->failed = true;
+	fail_in_burst(ring);
 }
 
 void
-mx_rxq_lose_track(struct mx_rxq *ring, const char *what, unsigned int value)
+mx_ring_lose_track(struct mx_rx_ring *ring, const char *what, unsigned int value)
 {
-	mx_report(&ring->trouble.log, "%s stopped on %s %#x; restarting it", ring->home.owner, what,
-		  value);
+	mx_report(&ring->retry.log, "%s stopped on %s %#x; restarting it", ring->placement.owner,
+		  what, value);
 	ring->lost_track = true;
-	mark_failed(ring);
+	fail_in_burst(ring);
 }
 
 void
 mx_rxq_restart_later(struct mx_rxq *rxq)
 {
-	if (rxq->group != NULL)
-		mx_member_slot(rxq)->failed = true;
-	__atomic_store_n(&mx_rxq_ring(rxq)->path, MX_RX_FAILED, __ATOMIC_RELEASE);
+	if (rxq->member != NULL)
+		rxq->member->share->failed = true;
+	mark_failed(rxq->ring);
 }
 
 static int
-restart_private(struct mx_port *port, struct mx_rxq *rxq)
+restart_private(struct mx_rxq *rxq)
 {
-	int ret = mx_rxq_reset(port, rxq, &rxq->stats.total.errors);
+	const int ret = mx_rxq_reset(rxq, &rxq->ring->counters.errors);
 
 	if (ret < 0)
 		return ret;
 	/* If the pool is short, later polls post the rest. */
-	mx_rxq_post_all(rxq);
-	return mx_rxq_resume(port, rxq);
+	mx_ring_post_all(rxq->ring);
+	return mx_rxq_resume(rxq);
 }
 
-static struct mx_port *
-port_of(const struct mx_rxq *rxq)
+static bool
+is_running(const struct mx_member *member)
 {
-	return mx_port_of(&rte_eth_devices[rxq->port_id]);
+	return member->rxq != NULL && member->rxq->running;
 }
 
-/* The ring and the other members go on meanwhile. */
+/* This touches neither ring nor pool, so the other members go on meanwhile. */
 static int
-restart_member(struct mx_rxq *member)
+restart_member(struct mx_member *member)
 {
-	struct mx_port *port = port_of(member);
-	int ret;
+	const int ret = mx_rxq_reset(member->rxq, NULL);
 
-	if (member->path == MX_RX_STOPPED)
-		return 0;
-	ret = mx_rxq_reset(port, member, NULL);
-	return ret < 0 ? ret : mx_rxq_resume(port, member);
+	return ret < 0 ? ret : mx_rxq_resume(member->rxq);
 }
 
 /* Halts every member, and goes on from where the device has got to. */
 static int
-find_track(struct mx_port *port, struct mx_rxq *group)
+find_track(struct mx_port *port, struct mx_rx_ring *ring)
 {
-	struct mx_rxq *member;
-	int ret;
+	struct mx_member *member;
+	int ret = 0;
 
-	LIST_FOREACH(member, &port->adapter->members, link) {
-		if (member->group != group)
+	LIST_FOREACH(member, &ring->group->members, link) {
+		if (ret < 0 || !is_running(member))
 			continue;
-		mx_member_slot(member)->failed = true;
-		ret = mx_rxq_reset(port_of(member), member, NULL);
-		if (ret < 0)
-			return ret;
+		member->share->failed = true;
+		ret = mx_rxq_reset(member->rxq, NULL);
 	}
-	return mx_rxq_skip_completions(port, group, &group->stats.total.errors);
+	return ret < 0 ? ret : mx_ring_skip_completions(port, ring, &ring->counters.errors);
 }
 
 static int
-restart_members(struct mx_port *port, struct mx_rxq *group)
+restart_members(struct mx_port *port, struct mx_rx_ring *ring)
 {
-	int ret = group->lost_track ? find_track(port, group) : 0;
-	struct mx_rxq *member;
+	int ret = ring->lost_track ? find_track(port, ring) : 0;
+	struct mx_member *member;
 
-	LIST_FOREACH(member, &port->adapter->members, link) {
-		if (ret < 0 || member->group != group || !mx_member_slot(member)->failed)
+	LIST_FOREACH(member, &ring->group->members, link) {
+		if (ret < 0 || member->rxq == NULL || !member->share->failed)
 			continue;
-		ret = restart_member(member);
-		mx_member_slot(member)->failed = ret < 0;
+		ret = is_running(member) ? restart_member(member) : 0;
+		member->share->failed = ret < 0;
 	}
 	return ret;
 }
 
-/* It touches neither ring nor pool, so the group can be polled meanwhile. */
+/* Returns 0, or a negative errno if the device would not tell. */
+static int
+restart_if_in_error(struct mx_member *member)
+{
+	struct mx_rxq *rxq = member->rxq;
+	const int ret =
+		mx_rx_families[rxq->ring->family]->member_is_in_error(rxq->rx->port, member);
+
+	if (ret <= 0)
+		return ret;
+	mx_report(&member->log, "%s stopped on an error event; restarting it",
+		  rxq->placement.owner);
+	if (restart_member(member) < 0)
+		mx_rxq_restart_later(rxq);
+	return 0;
+}
+
 int
 mx_restart_silent_members(struct mx_adapter *adapter)
 {
-	struct mx_rxq *member;
+	struct mx_rxq *rxq;
 	int ret = 0;
 
-	LIST_FOREACH(member, &adapter->members, link) {
-		const int in_error =
-			member->path != MX_RX_STOPPED
-				? adapter->family->member_is_in_error(port_of(member), member)
-				: 0;
-
-		ret = RTE_MIN(ret, in_error);
-		if (in_error <= 0)
-			continue;
-		mx_report(&member->trouble.log, "%s stopped on an error event; restarting it",
-			  member->home.owner);
-		if (restart_member(member) < 0)
-			mx_rxq_restart_later(member);
-	}
+	LIST_FOREACH(rxq, &adapter->sharers, sharer)
+		if (rxq->running)
+			ret = mx_first_error(ret, restart_if_in_error(rxq->member));
 	return ret;
 }
 
 int
-mx_rxq_restart(struct mx_port *port, struct mx_rxq *rxq)
+mx_rxq_restart(void *queue)
 {
-	struct mx_rxq *ring = mx_rxq_ring(rxq);
+	struct mx_rxq *rxq = queue;
+	struct mx_rx_ring *ring = rxq->ring;
 	int ret;
 
-	if (ring->path != MX_RX_FAILED)
+	if (!mx_ring_has_failed(ring))
 		return 0;
-	ret = ring == rxq ? restart_private(port, rxq) : restart_members(port, ring);
-	if (ret < 0)
-		return ret;
-	__atomic_store_n(&ring->path, ring->working_path, __ATOMIC_RELEASE);
-	return 0;
+	ret = ring->group != NULL ? restart_members(rxq->rx->port, ring) : restart_private(rxq);
+	if (ret == 0)
+		__atomic_store_n(&ring->path, ring->working_path, __ATOMIC_RELEASE);
+	return ret;
+}
+
+void
+mx_rxq_recover(struct mx_rxq *rxq)
+{
+	mx_retry(&rxq->ring->retry, rxq->rx->port, MX_ASK_RESTART_RX, rxq->index, mx_rxq_restart,
+		 rxq);
 }

@@ -2,32 +2,33 @@
 
 /* Ends and resumes a queue's reception, and passes over what the queue had received. */
 
-#include "port/port.h"
+#include "ops.h"
+#include "recovery.h"
 #include "strides.h"
 
 /* A cyclic ring's WQEs are taken in order, so the device still has those from taken to head. */
 static void
-free_taken(struct mx_rxq *group, uint32_t taken)
+free_taken(struct mx_rx_ring *ring, uint32_t taken)
 {
 	uint32_t posted = 0;
 
-	for (uint32_t i = 0; i < group->settings.size; i++) {
-		struct rte_mbuf **slot = &group->mbufs[(taken + i) & (group->settings.size - 1)];
+	for (uint32_t i = 0; i < ring->settings.size; i++) {
+		struct rte_mbuf **slot = &ring->mbufs[(taken + i) & (ring->settings.size - 1)];
 
-		if (*slot != NULL && i >= group->head - taken) {
-			rte_mempool_put(group->settings.pool, *slot);
+		if (*slot != NULL && i >= ring->head - taken) {
+			rte_mempool_put(ring->settings.pool, *slot);
 			*slot = NULL;
 		}
 		posted += *slot != NULL;
 	}
-	group->refused = posted - (group->head - taken);
+	ring->refused = posted - (ring->head - taken);
 }
 
 /* Asks the device where its next completion will go. */
 static int
-ask_for_end(struct mx_port *port, struct mx_rxq *ring, uint32_t *end)
+ask_for_end(struct mx_port *port, struct mx_rx_ring *ring, uint32_t *end)
 {
-	const int produced = port->family->rx_produced(port, ring);
+	const int produced = mx_rx_families[ring->family]->produced(port, ring);
 	const uint32_t ahead = (produced - ring->tail) & MX_CQ_INDEX_MASK;
 
 	if (produced < 0)
@@ -37,13 +38,13 @@ ask_for_end(struct mx_port *port, struct mx_rxq *ring, uint32_t *end)
 	if (ahead > ring->cq.size)
 		*end -= MX_CQ_INDEX_MASK + 1;
 	else
-		ring->stats.total.errors += ahead;
+		ring->counters.errors += ahead;
 	ring->lost_track = false;
 	return 0;
 }
 
 int
-mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring, uint64_t *dropped)
+mx_ring_skip_completions(struct mx_port *port, struct mx_rx_ring *ring, uint64_t *dropped)
 {
 	uint32_t end = ring->tail;
 
@@ -53,48 +54,68 @@ mx_rxq_skip_completions(struct mx_port *port, struct mx_rxq *ring, uint64_t *dro
 		if (ret < 0)
 			return ret;
 	} else {
-		const struct mx_waiting waiting = port->family->rx_waiting(ring, MX_NO_TAG);
+		const struct mx_waiting waiting =
+			mx_rx_families[ring->family]->waiting(ring, MX_NO_MEMBER);
 
 		end += waiting.completions;
 		*dropped += waiting.frames;
 	}
-	if (ring->settings.ring == MX_RING_PRIVATE) {
-		mx_rxq_empty(ring);
+	if (ring->settings.kind == MX_RING_PRIVATE) {
+		mx_ring_empty(ring);
 		ring->head = end;
 	} else {
 		free_taken(ring, end);
 	}
-	if (port->family->rx_discard != NULL)
-		port->family->rx_discard(ring, RTE_MAX((int32_t)(end - ring->tail), 0));
+	if (mx_rx_families[ring->family]->discard != NULL)
+		mx_rx_families[ring->family]->discard(ring,
+						      RTE_MAX((int32_t)(end - ring->tail), 0));
 	ring->tail = end;
 	mx_cq_release(&ring->cq, end);
 	return 0;
 }
 
 int
-mx_rxq_reset(struct mx_port *port, struct mx_rxq *rxq, uint64_t *dropped)
+mx_rxq_reset(struct mx_rxq *rxq, uint64_t *dropped)
 {
-	int ret = port->family->rxq_set_ready(port, rxq, false);
+	struct mx_port *port = rxq->rx->port;
+	int ret = mx_rx_families[port->family]->set_ready(port, rxq->ring, rxq->member, false);
 
 	/* The CQ outlives the reset. */
-	if (ret == 0 && rxq->settings.ring == MX_RING_PRIVATE)
-		ret = mx_rxq_skip_completions(port, rxq, dropped);
+	if (ret == 0 && rxq->member == NULL)
+		ret = mx_ring_skip_completions(port, rxq->ring, dropped);
+	return ret;
+}
+
+/* Shipping drivers change the stripping only of a queue that is ready. */
+static int
+make_ready(struct mx_rxq *rxq)
+{
+	struct mx_port *port = rxq->rx->port;
+	const struct mx_rx_ops *ops = mx_rx_families[port->family];
+	int ret = ops->set_ready(port, rxq->ring, rxq->member, true);
+
+	if (ret < 0 || ops->strip_vlan == NULL)
+		return ret;
+	ret = ops->strip_vlan(port, rxq->ring, rxq->member, mx_rxq_strips_vlan(rxq));
+	if (ret < 0)
+		ops->set_ready(port, rxq->ring, rxq->member, false);
 	return ret;
 }
 
 /* Every shipping driver holds the doorbell record at 0 until the queue is ready. */
 int
-mx_rxq_resume(struct mx_port *port, struct mx_rxq *rxq)
+mx_rxq_resume(struct mx_rxq *rxq)
 {
+	struct mx_rx_ring *ring = rxq->ring;
 	int ret;
 
-	if (rxq->settings.ring != MX_RING_PRIVATE)
-		return port->family->rxq_set_ready(port, rxq, true);
-	*rxq->record = 0;
-	ret = port->family->rxq_set_ready(port, rxq, true);
-	if (ret == 0 && mx_rxq_is_striding(rxq))
-		mx_strides_publish(rxq);
+	if (rxq->member != NULL)
+		return make_ready(rxq);
+	*ring->record = 0;
+	ret = make_ready(rxq);
+	if (ret == 0 && mx_rx_is_striding(&ring->settings))
+		mx_strides_publish(ring);
 	else if (ret == 0)
-		mx_rxq_publish(rxq);
+		mx_ring_publish(ring);
 	return ret;
 }

@@ -7,12 +7,12 @@
 
 #include <string.h>
 
-#include "rxq.h"
+#include "ring.h"
 
 #define MX_ISA_NAME(name) name
 
 /* The fields of an mbuf that are known before its length and hash. */
-typedef struct mx_class_fields mx_fields_t;
+typedef struct mx_type_fields mx_template_t;
 /* A running count of bytes, and the length to which a false byte count is cut. */
 typedef struct {
 	uint32_t bytes;
@@ -25,23 +25,23 @@ mx_sum(uint16_t longest)
 	return (mx_sum_t){0, longest};
 }
 
-static __rte_always_inline mx_fields_t
-mx_fields(const struct mx_rearm *rearm)
+static __rte_always_inline mx_template_t
+mx_template(const struct mx_rearm *rearm)
 {
-	return (mx_fields_t){.rearm = rearm->data, .ol_flags = rearm->ol_flags};
+	return (mx_template_t){.rearm = rearm->data, .ol_flags = rearm->ol_flags};
 }
 
-static __rte_always_inline mx_fields_t
-mx_fields_add(mx_fields_t fields, const struct mx_class_fields *class)
+static __rte_always_inline mx_template_t
+mx_template_add(mx_template_t fields, const struct mx_type_fields *type)
 {
-	fields.ol_flags |= class->ol_flags;
-	fields.packet_type = class->packet_type;
+	fields.ol_flags |= type->ol_flags;
+	fields.packet_type = type->packet_type;
 	return fields;
 }
 
 /* The 20 bytes before byte_count and the 8 after it must be readable. */
 static __rte_always_inline void
-mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
+mx_fill(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *hash,
 	const rte_be32_t *byte_count, mx_sum_t *sum)
 {
 	uint32_t length = RTE_MIN(rte_be_to_cpu_32(*byte_count), sum->longest);
@@ -59,7 +59,8 @@ mx_fill(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *hash,
 
 /* The same from a hash that the byte count follows. */
 static __rte_always_inline void
-mx_fill_from_pair(struct rte_mbuf *mbuf, mx_fields_t fields, const rte_be32_t *pair, mx_sum_t *sum)
+mx_fill_from_pair(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *pair,
+		  mx_sum_t *sum)
 {
 	mx_fill(mbuf, fields, &pair[0], &pair[1], sum);
 }

@@ -7,13 +7,13 @@
 
 #include <string.h>
 
-#include "rxq.h"
+#include "ring.h"
 
 /* Segment i of a slot is later[i - 1]. */
 static struct rte_mbuf **
-later_mbufs(const struct mx_rxq *rxq, uint32_t slot)
+later_mbufs(const struct mx_rx_ring *ring, uint32_t slot)
 {
-	return &rxq->mbufs[rxq->settings.size + slot * (rxq->settings.segments - 1)];
+	return &ring->mbufs[ring->settings.size + slot * (ring->settings.segments - 1)];
 }
 
 static void
@@ -25,12 +25,12 @@ put_back(struct rte_mbuf **mbufs, unsigned int n)
 
 /* Takes mbufs for a WQE's first n segments, or none. */
 static bool
-take_mbufs(const struct mx_rxq *rxq, struct rte_mbuf **mbufs, unsigned int n)
+take_mbufs(const struct mx_rx_ring *ring, struct rte_mbuf **mbufs, unsigned int n)
 {
-	if (rxq->part_count == 1)
-		return rte_mempool_get_bulk(rxq->settings.pool, (void **)mbufs, n) == 0;
+	if (ring->settings.part_count == 1)
+		return rte_mempool_get_bulk(ring->settings.pool, (void **)mbufs, n) == 0;
 	for (unsigned int i = 0; i < n; i++) {
-		mbufs[i] = rte_mbuf_raw_alloc(mx_rxq_part(rxq, i)->pool);
+		mbufs[i] = rte_mbuf_raw_alloc(mx_rx_part(&ring->settings, i)->pool);
 		if (unlikely(mbufs[i] == NULL)) {
 			put_back(mbufs, i);
 			return false;
@@ -40,34 +40,35 @@ take_mbufs(const struct mx_rxq *rxq, struct rte_mbuf **mbufs, unsigned int n)
 }
 
 bool
-mx_rxq_post_chain(struct mx_rxq *rxq, uint32_t slot, struct mx_data_seg *wqe)
+mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe)
 {
-	const size_t segments = rxq->settings.segments;
-	const struct mx_rx_part *part = rxq->parts, *const last = &rxq->parts[rxq->part_count];
-	struct rte_mbuf **later = later_mbufs(rxq, slot), *mbufs[MX_MAX_RX_SEGMENTS];
-	struct rte_mbuf **place = &rxq->mbufs[slot];
+	const size_t segments = ring->settings.segments;
+	const struct mx_rx_part *part = ring->settings.parts,
+				*const last = &ring->settings.parts[ring->settings.part_count];
+	struct rte_mbuf **later = later_mbufs(ring, slot), *mbufs[MX_MAX_RX_SEGMENTS];
+	struct rte_mbuf **place = &ring->mbufs[slot];
 	struct mx_key key;
 	size_t n = segments;
 
 	/* The empty places come first. */
 	while (n > 1 && later[n - 2] != NULL)
 		n--;
-	if (unlikely(!take_mbufs(rxq, mbufs, n)))
+	if (unlikely(!take_mbufs(ring, mbufs, n)))
 		return false;
-	mx_keys_refresh(&rxq->keys);
-	key = rxq->keys.current;
+	mx_keys_refresh(&ring->keys);
+	key = ring->keys.current;
 	for (size_t i = 0; i < n; i++) {
 		struct rte_mbuf *mbuf = mbufs[i];
 		const uintptr_t addr = (uintptr_t)mbuf->buf_addr + part->offset;
 
 		if (unlikely(addr - key.base >= key.span)) {
-			if (!mx_keys_find(&rxq->keys, mbuf, addr, part->length)) {
+			if (!mx_keys_find(&ring->keys, mbuf, addr, part->length)) {
 				put_back(mbufs, n);
-				rxq->mbufs[slot] = NULL;
+				ring->mbufs[slot] = NULL;
 				memset(later, 0, (n - 1) * sizeof(struct rte_mbuf *));
 				return false;
 			}
-			key = rxq->keys.current;
+			key = ring->keys.current;
 		}
 		wqe[i] = mx_data_seg(addr, part->length, key.lkey);
 		*place = mbuf;
@@ -75,17 +76,18 @@ mx_rxq_post_chain(struct mx_rxq *rxq, uint32_t slot, struct mx_data_seg *wqe)
 		if (unlikely(part < last))
 			part++;
 	}
-	if (segments < rxq->wqe_segs)
+	if (segments < ring->wqe_segs)
 		wqe[segments] = (struct mx_data_seg){.lkey = RTE_BE32(MLXRING_INVALID_LKEY)};
 	return true;
 }
 
 void
-mx_rxq_take_chain(struct mx_rxq *rxq, uint32_t slot, struct rte_mbuf *packet)
+mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *packet)
 {
-	const struct mx_rx_part *part = rxq->parts, *const last = &rxq->parts[rxq->part_count];
-	struct rte_mbuf **const later = later_mbufs(rxq, slot), *mbuf = packet;
-	uint32_t left = RTE_MIN(packet->pkt_len, rxq->room);
+	const struct mx_rx_part *part = ring->settings.parts,
+				*const last = &ring->settings.parts[ring->settings.part_count];
+	struct rte_mbuf **const later = later_mbufs(ring, slot), *mbuf = packet;
+	uint32_t left = RTE_MIN(packet->pkt_len, ring->settings.room);
 	size_t n = 0;
 
 	packet->pkt_len = left;
@@ -103,11 +105,11 @@ mx_rxq_take_chain(struct mx_rxq *rxq, uint32_t slot, struct rte_mbuf *packet)
 }
 
 void
-mx_rxq_free_chains(struct mx_rxq *rxq)
+mx_ring_free_chains(struct mx_rx_ring *ring)
 {
-	struct rte_mbuf **end = later_mbufs(rxq, rxq->settings.size);
+	struct rte_mbuf **end = later_mbufs(ring, ring->settings.size);
 
-	for (struct rte_mbuf **mbuf = later_mbufs(rxq, 0); mbuf < end; mbuf++) {
+	for (struct rte_mbuf **mbuf = later_mbufs(ring, 0); mbuf < end; mbuf++) {
 		if (*mbuf != NULL)
 			rte_mbuf_raw_free(*mbuf);
 		*mbuf = NULL;

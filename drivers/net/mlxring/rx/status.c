@@ -1,48 +1,44 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Looks at an Rx queue without taking anything from it. */
-
 #include <errno.h>
 
-#include <rte_power_intrinsics.h>
-
-#include "family.h"
-#include "rxq.h"
+#include "ops.h"
+#include "status.h"
 
 static struct mx_waiting
-waiting(struct mx_rxq *rxq)
+waiting(const struct mx_rxq *rxq)
 {
-	if (mx_rxq_path(rxq) == MX_RX_STOPPED)
+	if (!mx_rxq_is_running(rxq))
 		return (struct mx_waiting){0};
-	return mx_family_by_id(rxq->family)->rx_waiting(mx_rxq_ring(rxq), MX_NO_TAG);
+	return mx_rx_families[rxq->ring->family]->waiting(rxq->ring, MX_NO_MEMBER);
 }
 
 /* A WQE of several segments stands for that many descriptors. */
 static uint32_t
 descs_per_wqe(const struct mx_rxq *rxq)
 {
-	return rxq->descs / rxq->settings.size;
+	return rxq->settings.descs / rxq->settings.size;
 }
 
-mx_queue_count_t
-mx_rx_count(void *queue)
+int
+mx_rxq_count(void *queue)
 {
 	return queue != NULL ? (int)(waiting(queue).frames * descs_per_wqe(queue)) : -EINVAL;
 }
 
 int
-mx_rx_descriptor_status(void *queue, uint16_t offset)
+mx_rxq_descriptor_status(void *queue, uint16_t offset)
 {
-	const struct mx_rxq *ring = queue != NULL ? mx_rxq_ring(queue) : NULL;
+	const struct mx_rxq *rxq = queue;
 	uint32_t wqe;
 
-	if (ring == NULL || offset >= ring->descs)
+	if (rxq == NULL || offset >= rxq->settings.descs)
 		return -EINVAL;
-	wqe = offset / descs_per_wqe(ring);
-	if (wqe < waiting(queue).frames)
+	wqe = offset / descs_per_wqe(rxq);
+	if (wqe < waiting(rxq).frames)
 		return RTE_ETH_RX_DESC_DONE;
-	return wqe < mx_rxq_posted(ring, ring->settings.ring) ? RTE_ETH_RX_DESC_AVAIL
-							      : RTE_ETH_RX_DESC_UNAVAIL;
+	return wqe < mx_ring_posted(rxq->ring, rxq->settings.kind) ? RTE_ETH_RX_DESC_AVAIL
+								   : RTE_ETH_RX_DESC_UNAVAIL;
 }
 
 enum {
@@ -57,19 +53,20 @@ must_wake(const uint64_t status, const uint64_t opaque[RTE_POWER_MONITOR_OPAQUE_
 }
 
 int
-mx_rx_monitor(void *queue, struct rte_power_monitor_cond *condition)
+mx_rxq_monitor(void *queue, struct rte_power_monitor_cond *condition)
 {
-	const struct mx_rxq *ring = queue != NULL ? mx_rxq_ring(queue) : NULL;
+	const struct mx_rxq *rxq = queue;
+	const struct mx_rx_ring *ring;
 	volatile uint8_t *status;
 
-	if (ring == NULL || !ring->holds_pools)
+	if (rxq == NULL || !mx_rxq_has_ring(rxq))
 		return -EINVAL;
-	status = mx_cq_entry(&ring->cq, ring->tail) + mx_family_by_id(ring->family)->cqe_status;
+	ring = rxq->ring;
+	status = mx_cq_entry(&ring->cq, ring->tail) + mx_rx_families[ring->family]->cqe_status;
 	*condition = (struct rte_power_monitor_cond){
 		.addr = status, .size = sizeof(*status), .fn = must_wake};
 	condition->opaque[SEEN_STATUS] = *status;
 	rte_io_rmb(); /* A completion that the next look misses must differ from the first. */
-	condition->opaque[NEEDS_POLL] =
-		waiting(queue).completions > 0 || mx_rxq_path(ring) == MX_RX_FAILED;
+	condition->opaque[NEEDS_POLL] = waiting(rxq).completions > 0 || mx_ring_has_failed(ring);
 	return 0;
 }

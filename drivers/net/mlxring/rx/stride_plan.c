@@ -2,9 +2,7 @@
 
 /* Whether an Rx queue strides, and how. The rules and defaults are those of net_mlx5. */
 
-#include "log.h"
-#include "port/port.h"
-#include "strides.h"
+#include "rxq.h"
 
 #define DEFAULT_LOG_STRIDES 6u
 #define DEFAULT_LOG_STRIDE_SIZE 11u
@@ -15,10 +13,10 @@
 #define OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN + RTE_PKTMBUF_HEADROOM)
 
 /* A queue is planned again at each start, which needs no second warning. */
-#define WARN(port, rxq, format, ...)                                                           \
-	((rxq)->planned ? (void)0                                                              \
-			: (void)MX_LOG(WARNING, "%s: Rx queue %u " format, (port)->data->name, \
-				       (rxq)->index, __VA_ARGS__))
+#define WARN(port, rxq, format, ...)                                               \
+	((rxq)->striding_warned ? (void)0                                          \
+				: (void)MX_LOG(WARNING, "%s: Rx queue %u " format, \
+					       (port)->data->name, (rxq)->index, __VA_ARGS__))
 
 static unsigned int
 within(const struct mx_port *port, const struct mx_rxq *rxq, const char *devarg, unsigned int value,
@@ -61,7 +59,7 @@ choose_geometry(const struct mx_port *port, struct mx_rxq *rxq)
 	    port->data->mtu + OVERHEAD > (int)(1u << (count + size)))
 		return "a WQE's buffer would be too small; raise mprq_log_stride_num";
 	/* A lone WQE could be posted again only once the adapter had none. */
-	if (rxq->descs <= 1u << count)
+	if (rxq->settings.descs <= 1u << count)
 		return "it needs more descriptors than a WQE has strides; add some, or lower "
 		       "mprq_log_stride_num";
 	rxq->settings.log_strides = count;
@@ -76,9 +74,9 @@ find_obstacle(const struct mx_port *port, const struct mx_rxq *rxq)
 		return "the adapter has no striding RQ; leave mprq_en out";
 	if (port->data->nb_rx_queues < port->args.rxqs_min_mprq)
 		return "the port has too few Rx queues; lower rxqs_min_mprq";
-	if (rxq->settings.ring != MX_RING_PRIVATE)
+	if (rxq->settings.kind != MX_RING_PRIVATE)
 		return "it is shared; give it no share group";
-	if (rxq->part_count > 1 || rxq->parts[0].offset != RTE_PKTMBUF_HEADROOM)
+	if (rxq->settings.part_count > 1 || rxq->settings.parts[0].offset != RTE_PKTMBUF_HEADROOM)
 		return "it splits its buffers; give it one pool";
 	if (mx_pool_is_pinned(rxq->settings.pool))
 		return "its pool has pinned buffers; give it an ordinary one";
@@ -88,24 +86,24 @@ find_obstacle(const struct mx_port *port, const struct mx_rxq *rxq)
 bool
 mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 {
-	struct mx_rxq_settings *settings = &rxq->settings;
+	struct mx_rx_settings *settings = &rxq->settings;
 	const char *obstacle;
 
 	settings->log_strides = 0;
-	if (!port->limits.attaches)
+	if (!port->limits.striding)
 		return false;
 	obstacle = find_obstacle(port, rxq);
 	if (obstacle == NULL)
 		obstacle = choose_geometry(port, rxq);
 	if (obstacle != NULL)
 		WARN(port, rxq, "does not stride, since %s", obstacle);
-	rxq->planned = true;
+	rxq->striding_warned = true;
 	if (obstacle != NULL)
 		return false;
 	/* A completion takes at least one stride, so the CQ gets a slot for each. */
-	settings->size = rxq->descs;
+	settings->size = rxq->settings.descs;
 	settings->segments = 1;
 	settings->free_thresh = 1u << settings->log_strides;
-	rxq->room = mx_strides_span(settings) - RTE_PKTMBUF_HEADROOM;
+	rxq->settings.room = mx_strides_span(settings) - RTE_PKTMBUF_HEADROOM;
 	return true;
 }

@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#include "port/port.h"
 #include "rules.h"
 
 /* The kernel merges equal device rules, and each would get a copy of the frame. */
@@ -26,10 +25,10 @@ shares_a_part(const struct mx_rule *rule, const struct mx_rss *rss, const struct
 }
 
 static const char *
-conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
+conflict(const struct mx_steering *steering, const struct mx_rule *rule, const struct mx_rss *rss,
 	 const struct rte_flow *other)
 {
-	const struct mx_steering_ops *ops = port->family->steering;
+	const struct mx_steering_ops *ops = steering->ops;
 	const bool wins = rule->priority < other->rule.priority;
 	const struct mx_rule *winner = wins ? rule : &other->rule;
 	const struct mx_rule *loser = wins ? &other->rule : rule;
@@ -41,8 +40,8 @@ conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx
 			       ? "a rule of this priority already takes these frames; destroy it, "
 				 "or use another priority"
 			       : NULL;
-	if (ops->rank(port, &winner->match) == MX_RANK_NORMAL ||
-	    ops->rank(port, &winner->match) < ops->rank(port, &loser->match))
+	if (ops->rank(steering, &winner->match) == MX_RANK_NORMAL ||
+	    ops->rank(steering, &winner->match) < ops->rank(steering, &loser->match))
 		return NULL;
 	if (mx_is_filter(rule) || mx_is_filter(&other->rule))
 		return "the kernel would rank a flow rule for multicast, or on ConnectX-3 for any "
@@ -59,21 +58,20 @@ is_twin(const struct mx_rule *a, const struct mx_rule *b)
 }
 
 const char *
-mx_rule_conflict(const struct mx_port *port, const struct mx_rule *rule, const struct mx_rss *rss,
-		 bool may_replace)
+mx_rule_conflict(const struct mx_steering *steering, const struct mx_rule *rule,
+		 const struct mx_rss *rss, bool may_replace)
 {
 	const struct rte_flow *other;
 	const char *why = NULL;
 
-	LIST_FOREACH(other, &port->steering.flows, link)
+	LIST_FOREACH(other, &steering->root.rules, link)
 		if (why == NULL && !(may_replace && is_twin(rule, &other->rule)))
-			why = conflict(port, rule, rss, other);
+			why = conflict(steering, rule, rss, other);
 	/* The filters that a port needs all lead to one target, so their order does not matter. */
-	if (mx_is_filter(rule) ||
-	    port->family->steering->rank(port, &rule->match) == MX_RANK_NORMAL)
+	if (mx_is_filter(rule) || steering->ops->rank(steering, &rule->match) == MX_RANK_NORMAL)
 		return why;
-	LIST_FOREACH(other, &port->steering.filters, link)
+	LIST_FOREACH(other, &steering->filters, link)
 		if (why == NULL && other->claim == MX_NEEDED)
-			why = conflict(port, rule, rss, other);
+			why = conflict(steering, rule, rss, other);
 	return why;
 }

@@ -5,7 +5,7 @@
 #ifndef MX_MATCH_H
 #define MX_MATCH_H
 
-#include "steering.h"
+#include "base/rss.h"
 
 #define MX_VLAN_ID_MASK RTE_BE16(0x0fff)
 
@@ -28,32 +28,34 @@ struct mx_layers {
 
 #define MX_IPV4_AT (16 - sizeof(rte_be32_t))
 
-struct mx_fields {
+struct mx_match_fields {
 	struct mx_layers outer;
 	struct mx_layers inner;
 	rte_be16_t gre_protocol;
 	uint8_t vni[3];
 	uint8_t unused;
 };
-static_assert(sizeof(struct mx_fields) == 2 * 58 + 6, "no padding, for it is compared as bytes");
+static_assert(sizeof(struct mx_match_fields) == 2 * 58 + 6,
+	      "no padding, for it is compared as bytes");
 
 /* The value has no bit outside the mask. */
 struct mx_match {
-	struct mx_fields value;
-	struct mx_fields mask;
+	struct mx_match_fields value;
+	struct mx_match_fields mask;
 };
 
 static inline size_t
 mx_layers_at(bool inner)
 {
-	return inner ? offsetof(struct mx_fields, inner) : offsetof(struct mx_fields, outer);
+	return inner ? offsetof(struct mx_match_fields, inner)
+		     : offsetof(struct mx_match_fields, outer);
 }
 
 bool mx_is_filled(const void *bytes, size_t size, uint8_t byte);
 
 /*
- * Narrows a match by the field at this offset in struct mx_fields. A NULL mask takes every bit.
- * Returns false, and leaves the match unusable, if no frame would be left.
+ * Narrows a match by the field at this offset in struct mx_match_fields. A NULL mask takes every
+ * bit. Returns false, and leaves the match unusable, if no frame would be left.
  */
 bool mx_match_narrow(struct mx_match *match, size_t offset, const void *value, const void *mask,
 		     size_t size);

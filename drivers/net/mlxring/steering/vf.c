@@ -11,8 +11,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "log.h"
-#include "port/port.h"
 #include "rules.h"
 
 static int
@@ -28,23 +26,23 @@ join(int fd, unsigned int ifindex, unsigned short type, const struct rte_ether_a
 }
 
 static int
-join_all(int fd, const struct mx_port *port)
+join_all(int fd, const struct mx_steering *steering)
 {
-	const struct mx_multicast *groups = &port->steering.multicast;
-	const struct rte_eth_dev_data *data = port->data;
+	const struct mx_multicast *groups = &steering->multicast;
+	const struct rte_eth_dev_data *data = steering->port->data;
 	int ret = 0;
 
 	if (data->promiscuous)
-		ret = join(fd, port->ifindex, PACKET_MR_PROMISC, NULL);
+		ret = join(fd, steering->port->ifindex, PACKET_MR_PROMISC, NULL);
 	if (ret == 0 && data->all_multicast)
-		ret = join(fd, port->ifindex, PACKET_MR_ALLMULTI, NULL);
+		ret = join(fd, steering->port->ifindex, PACKET_MR_ALLMULTI, NULL);
 	for (uint32_t i = 0; ret == 0 && i < MX_MAX_MAC_ADDRS + groups->count; i++) {
 		const struct rte_ether_addr *addr = i < MX_MAX_MAC_ADDRS
 							    ? &data->mac_addrs[i]
 							    : &groups->addrs[i - MX_MAX_MAC_ADDRS];
 
 		if (!rte_is_zero_ether_addr(addr))
-			ret = join(fd, port->ifindex,
+			ret = join(fd, steering->port->ifindex,
 				   rte_is_unicast_ether_addr(addr) ? PACKET_MR_UNICAST
 								   : PACKET_MR_MULTICAST,
 				   addr);
@@ -53,30 +51,30 @@ join_all(int fd, const struct mx_port *port)
 }
 
 int
-mx_vf_listen(struct mx_port *port)
+mx_vf_listen(struct mx_steering *steering)
 {
 	int fd, error;
 
-	if (!port->adapter->filtered_vf)
+	if (!steering->port->adapter->filtered_vf)
 		return 0;
 	fd = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
-	if (fd >= 0 && join_all(fd, port) == 0) {
-		mx_vf_stop(port);
-		port->steering.listener = fd;
-		port->steering.listens = true;
+	if (fd >= 0 && join_all(fd, steering) == 0) {
+		mx_vf_stop(steering);
+		steering->listener = fd;
+		steering->listens = true;
 		return 0;
 	}
 	error = errno;
 	if (fd >= 0)
 		close(fd);
 	return MX_FAIL(error, "interface %u: cannot add the port's addresses and modes to it: %s",
-		       port->ifindex, rte_strerror(error));
+		       steering->port->ifindex, rte_strerror(error));
 }
 
 void
-mx_vf_stop(struct mx_port *port)
+mx_vf_stop(struct mx_steering *steering)
 {
-	if (port->steering.listens)
-		close(port->steering.listener);
-	port->steering.listens = false;
+	if (steering->listens)
+		close(steering->listener);
+	steering->listens = false;
 }

@@ -58,7 +58,7 @@ mx_free_sent(struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n, const bool
 
 /* Frees the packets before index done. */
 static __rte_always_inline void
-mx_txq_free(struct mx_txq *txq, uint32_t done)
+mx_txq_free_mbufs(struct mx_txq *txq, uint32_t done)
 {
 	while (txq->tail.packets != done) {
 		uint32_t slot = txq->tail.packets & (txq->size - 1);
@@ -88,7 +88,7 @@ mx_txq_complete(struct mx_txq *txq, uint32_t index)
 	txq->cq_tail = index;
 	mx_cq_release(&txq->cq, index);
 	txq->tail.blocks = done.blocks;
-	mx_txq_free(txq, done.packets);
+	mx_txq_free_mbufs(txq, done.packets);
 }
 
 /* Records that the newest WQE asks for a completion. */

@@ -7,7 +7,7 @@
 
 #include <rte_cycles.h>
 
-#include "port/port.h"
+#include "txq.h"
 
 /* How long the adapter gets to read packets that it has not completed. */
 #define GRACE_US 1000

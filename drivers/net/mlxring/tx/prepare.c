@@ -54,7 +54,7 @@ mx_txq_drop(struct mx_txq *txq, struct rte_mbuf *packet)
 {
 	const enum mx_tx_refusal refusal = check(txq, packet);
 
-	mx_report(&txq->drop_log, "%s dropped a packet of %u bytes, since %s", txq->home.owner,
+	mx_report(&txq->drop_log, "%s dropped a packet of %u bytes, since %s", txq->placement.owner,
 		  packet->pkt_len, refusals[refusal != MX_TX_FINE ? refusal : MX_TX_NO_KEY].text);
 	txq->stats.total.errors++;
 	rte_pktmbuf_free(packet);

@@ -8,7 +8,7 @@
 
 #include <rte_malloc.h>
 
-#include "multiprocess/ipc.h"
+#include "base/ipc.h"
 #include "senders.h"
 
 uint32_t mx_sender;
@@ -32,7 +32,7 @@ mx_secondary_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n)
 			mx_report(&txq->drop_log,
 				  "%s cannot send from a secondary process, since EAL is out of "
 				  "memory; raise -m, --socket-mem or --socket-limit",
-				  txq->home.owner);
+				  txq->placement.owner);
 			return 0;
 		}
 	}
@@ -64,8 +64,12 @@ take_buffer(struct rte_mbuf *mbuf)
 static void
 send_back(struct mx_buffers *buffers)
 {
-	if (buffers->count > 0)
-		mx_ipc_return(buffers);
+	struct mx_message message = {.topic = MX_RETURN_BUFFERS};
+
+	if (buffers->count == 0)
+		return;
+	*MX_PAYLOAD(&message, struct mx_buffers) = *buffers;
+	mx_ipc_post(&message);
 	buffers->count = 0;
 }
 

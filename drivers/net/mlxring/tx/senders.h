@@ -13,7 +13,7 @@ struct mx_buffer {
 	struct rte_mbuf_ext_shared_info *info;
 };
 
-/* As many as one message holds. */
+/* The payload of MX_RETURN_BUFFERS. If their sender has gone, so have the buffers. */
 struct mx_buffers {
 	uint32_t sender;
 	uint32_t count;

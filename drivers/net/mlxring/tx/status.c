@@ -5,7 +5,7 @@
 #include <rte_cycles.h>
 
 #include "burst.h"
-#include "port/port.h"
+#include "ops.h"
 
 /* An idle adapter answers within microseconds. */
 #define LONGEST_WAIT_MS 10
@@ -18,16 +18,16 @@
 static uint32_t
 reap(struct mx_txq *txq, uint32_t most)
 {
-	const struct mx_family *family = mx_family_by_id(txq->family);
-	const uint32_t index = family->tx_poll(txq), start = txq->tail.packets;
+	const struct mx_tx_ops *family = mx_tx_ops(txq);
+	const uint32_t index = family->poll(txq), start = txq->tail.packets;
 
 	if (index == txq->cq_tail)
 		return 0;
 	/* The completions stay in the CQ until all of their packets are freed. */
 	if (mx_txq_finished(txq, index).packets - start > most)
-		mx_txq_free(txq, start + most);
+		mx_txq_free_mbufs(txq, start + most);
 	else
-		family->tx_complete(txq, index);
+		family->complete(txq, index);
 	return txq->tail.packets - start;
 }
 
@@ -55,7 +55,7 @@ mx_tx_done_cleanup(void *queue, uint32_t most)
 	if (freed == most || txq->path == MX_TX_FAILED || awaits_completion(txq) ||
 	    txq->head.packets == txq->tail.packets)
 		return freed;
-	mx_family_by_id(txq->family)->tx_signal(txq);
+	mx_tx_ops(txq)->signal(txq);
 	start = rte_get_timer_cycles();
 	while (freed < most && txq->path != MX_TX_FAILED && awaits_completion(txq) &&
 	       rte_get_timer_cycles() - start < patience)
@@ -64,7 +64,7 @@ mx_tx_done_cleanup(void *queue, uint32_t most)
 }
 
 void
-mx_txq_drain(struct mx_port *port, struct mx_txq *txq, unsigned int *slept_us)
+mx_txq_drain(struct mx_txq *txq, unsigned int *slept_us)
 {
 	while (txq != NULL && mx_txq_path(txq) >= MX_TX_PLAIN) {
 		const unsigned int pause_us =
@@ -76,12 +76,12 @@ mx_txq_drain(struct mx_port *port, struct mx_txq *txq, unsigned int *slept_us)
 		/* The last packets asked for no completion. */
 		if (txq->signalled.blocks != txq->head.blocks && mx_txq_free_blocks(txq) > 0 &&
 		    txq->cq_head - txq->cq_tail < txq->signal_mask)
-			port->family->tx_signal(txq);
+			mx_tx_ops(txq)->signal(txq);
 		if (*slept_us >= DRAIN_TOTAL_US)
 			return;
 		/* An adapter that has gone, or a queue that is in error, is not worth the wait. */
 		if (pause_us == DRAIN_LONGEST_US &&
-		    (mx_adapter_is_gone(port->adapter) || mx_txq_check(port, txq) < 0))
+		    (mx_adapter_is_gone(txq->port->adapter) || mx_txq_check(txq) < 0))
 			return;
 		rte_delay_us_sleep(pause_us);
 		*slept_us += pause_us;

@@ -7,13 +7,13 @@
 
 #include <sys/queue.h>
 
-#include "adapter/caps.h"
+#include "base/counters.h"
+#include "base/limits.h"
+#include "memory/keys.h"
 #include "queue/cq.h"
 #include "queue/data_seg.h"
-#include "queue/home.h"
-#include "queue/recovery.h"
-#include "registration/keys.h"
-#include "stats/stats.h"
+#include "queue/placement.h"
+#include "queue/retry.h"
 
 #define MX_TXQ_MIN_DESCS 64
 #define MX_SEGS_PER_BLOCK 4u
@@ -74,7 +74,7 @@ struct mx_txq {
 
 	struct mx_wqe_shape shape;
 	uint32_t tso_bytes;
-	struct mx_trouble trouble;
+	struct mx_retry retry;
 	struct mx_log_limit drop_log;
 	struct mx_tx_tunnels tunnels;
 	/* By slot, once a secondary has sent: who sent a packet with an external buffer */
@@ -88,32 +88,48 @@ struct mx_txq {
 	bool deferred;
 	bool created; /* it has device objects */
 	bool lingers; /* it has stopped, but the adapter would not destroy those */
-	LIST_ENTRY(mx_txq) released;
-	enum mlxring_family family;
+	LIST_ENTRY(mx_txq) released; /* for ethdev/ */
+	struct mx_port *port;
 	uint64_t offloads;
 	uint16_t port_id;
 	uint16_t index;
-	struct mx_home home;
+	struct mx_placement placement;
 	struct rte_mbuf stand_in; /* for packets whose pool has gone */
 };
 
 /* By port: its send doorbell, where this process has mapped it. */
 extern volatile void *mx_doorbells[RTE_MAX_ETHPORTS];
 
-struct mx_port;
+/* The caller of any function that changes a queue outside a burst holds the adapter's lock. */
 
-int mx_txq_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,
-		 const struct rte_eth_txconf *conf);
-void mx_txq_release(struct rte_eth_dev *dev, uint16_t index);
-void mx_txq_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *info);
-int mx_txq_create(struct mx_port *port, struct mx_txq *txq);
-void mx_txq_run(struct mx_port *port, struct mx_txq *txq);
+/* setup.c. Returns NULL if EAL is out of memory. */
+struct mx_txq *mx_txq_setup(struct mx_port *port, uint16_t index, uint16_t descs,
+			    unsigned int socket, const struct rte_eth_txconf *conf);
+void mx_txq_free(struct mx_txq *txq);
+void mx_txq_info(const struct mx_txq *txq, struct rte_eth_txq_info *info);
+
+/* run.c */
+/* Gives the queue its device objects. Without may_free_fast, it ignores that offload. */
+int mx_txq_create(struct mx_txq *txq, bool may_free_fast);
+void mx_txq_run(struct mx_txq *txq);
 /* After a failure the queue is stopped all the same, and the call can be repeated. */
-int mx_txq_destroy(struct mx_port *port, struct mx_txq *txq);
-/* Frees the queues that ethdev has released. Those that linger stay, unless they are abandoned. */
-int mx_txq_free_released(struct mx_port *port, bool abandon);
-int mx_txq_start(struct rte_eth_dev *dev, uint16_t index);
-int mx_txq_stop(struct rte_eth_dev *dev, uint16_t index);
+int mx_txq_destroy(struct mx_txq *txq);
+/* For a family's create(). page is the offset at which the doorbell's page was mapped. */
+void mx_set_doorbell(struct mx_port *port, void *doorbell, off_t page);
+
+/* recovery.c */
+/* For a burst that finds its queue failed. Does nothing while the adapter is busy or refuses. */
+void mx_txq_recover(struct mx_txq *txq) __rte_cold;
+/* The primary process's part of that. */
+mx_restart_fn mx_txq_restart;
+/* For a burst that sent nothing while a completion is due. Checks a queue that stays so. */
+void mx_txq_watch(struct mx_txq *txq) __rte_cold;
+
+static inline uint64_t
+mx_txq_offloads(const struct mx_txq *txq)
+{
+	return txq->offloads | txq->port->data->dev_conf.txmode.offloads;
+}
 
 /* The queue may be started while it is polled. */
 static __rte_always_inline enum mx_tx_path
@@ -131,25 +147,24 @@ mx_txq_is_open(struct mx_txq *txq)
 	return mx_txq_path(txq) >= MX_TX_PLAIN;
 }
 
-/* recovery.c */
+/* losses.c */
+/* For a burst that meets a bad completion. */
+void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome) __rte_cold;
 /* For a bad completion, or a device that has been asked. The first call for a failure counts. */
 void mx_txq_sent_up_to(struct mx_txq *txq, uint32_t block, uint32_t mask) __rte_cold;
 /* Halts a queue that has WQEs left, and finds out which of them it had sent. */
-void mx_txq_find_end(struct mx_port *port, struct mx_txq *txq);
+void mx_txq_find_end(struct mx_txq *txq);
 /* Then moves the others from the sent packets to the errors, and empties the SQ. */
-void mx_txq_write_off(const struct mx_port *port, struct mx_txq *txq);
+void mx_txq_write_off(struct mx_txq *txq);
 /* Asks the device whether the queue is in error. If so, its next burst restarts it. */
-int mx_txq_check(struct mx_port *port, struct mx_txq *txq);
-
-/* For a burst that sent nothing while a completion is due. Checks a queue that stays so. */
-void mx_txq_watch(struct mx_txq *txq) __rte_cold;
+int mx_txq_check(struct mx_txq *txq);
 
 /* senders.c. Takes the external buffers of other processes off n packets from this slot on. */
 void mx_txq_return_buffers(struct mx_txq *txq, uint32_t slot, uint32_t n);
 
 /* status.c */
 /* Before a stop: waits for the packets to leave. The queues of one stop share *slept_us. */
-void mx_txq_drain(struct mx_port *port, struct mx_txq *txq, unsigned int *slept_us);
+void mx_txq_drain(struct mx_txq *txq, unsigned int *slept_us);
 int mx_tx_done_cleanup(void *queue, uint32_t most);
 int mx_tx_descriptor_status(void *queue, uint16_t offset);
 

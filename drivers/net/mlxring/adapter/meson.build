@@ -1,8 +1,0 @@
-# SPDX-License-Identifier: BSD-3-Clause
-
-sources += files(
-        'adapter.c',
-        'checks.c',
-        'discover.c',
-        'privilege.c',
-)

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_LIMITS_H
+#define MX_LIMITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <mlxring.h>
+#include <rte_ethdev.h>
+
+/* The size of an array by family. Their numbers start at MLXRING_MLX4. */
+#define MX_FAMILIES (MLXRING_MLX5 + 1)
+#define MX_MAX_MAC_ADDRS 128
+#define MX_MAX_RX_SEGMENTS 32u
+
+enum mx_ring_kind {
+	MX_RING_PRIVATE, /* completes in order */
+	MX_RING_CYCLIC, /* shared: completes in any order, but is posted in order */
+	MX_RING_LIST, /* shared: any order both ways */
+};
+
+/* Flow tags. A mark travels as its id plus one, so that 0 can mean none. */
+#define MX_FLOW_TAG_FLAG 0xffffffu
+#define MX_MAX_MARK (MX_FLOW_TAG_FLAG - 2)
+
+#define MX_TX_CHECKSUMS                                                 \
+	(RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM | \
+	 RTE_ETH_TX_OFFLOAD_TCP_CKSUM)
+#define MX_TX_TUNNEL_TSO (RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO | RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO)
+#define MX_TX_OFFSETS_TSO                                                     \
+	(RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO | RTE_ETH_TX_OFFLOAD_UDP_TNL_TSO | \
+	 RTE_ETH_TX_OFFLOAD_IP_TNL_TSO)
+#define MX_TX_TSO (RTE_ETH_TX_OFFLOAD_TCP_TSO | MX_TX_TUNNEL_TSO | MX_TX_OFFSETS_TSO)
+
+/* How an adapter finds the inner headers of the packets that it sends. */
+struct mx_tx_tunnels {
+	uint64_t parsed; /* the kinds that it knows by itself, as their _TNL_TSO offloads */
+	bool only_ipv4; /* and those only below IPv4 */
+	bool offsets; /* a WQE can say where the headers are, for checksums */
+	bool offsets_for_tso;
+};
+
+/* What an adapter, or one of its ports, can do. */
+struct mx_limits {
+	uint16_t rx_queues;
+	uint16_t tx_queues;
+	uint16_t rx_descs;
+	uint16_t tx_descs;
+	uint16_t tx_segments;
+	uint16_t rx_segments;
+	uint16_t rss_table; /* entries, a power of two */
+	uint16_t mtu;
+	uint64_t rss_types;
+	uint64_t rx_offloads; /* beyond those that need nothing of the adapter */
+	uint64_t tx_offloads;
+	struct mx_tx_tunnels tx_tunnels;
+	uint32_t tso_bytes; /* the longest packet to be segmented */
+	uint8_t log_min_strides; /* in a WQE; 0 without a striding RQ */
+	uint8_t log_min_stride_buffer;
+	bool striding; /* the port may stride, and so deliver mbufs with external buffers */
+	bool compresses;
+	bool multi_packet; /* several packets can share a send WQE */
+	bool masks_addresses; /* a filter can match part of an address */
+	bool can_share;
+	bool replaces_queues; /* RSS can be pointed at a new Rx queue while the port runs */
+	bool always_shares; /* even a lone Rx queue uses a shared ring */
+	bool echoes; /* the multicast that a port sends can come back to it */
+	bool tunnels; /* it looks inside VXLAN, and on mlx5 inside GRE */
+};
+
+/* For an adapter that computes checksums. tso_bytes is 0 where it lacks TSO. */
+static inline void
+mx_limits_add_checksums(struct mx_limits *limits, uint32_t tso_bytes, struct mx_tx_tunnels tunnels)
+{
+	limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_CHECKSUM;
+	limits->tx_offloads |= MX_TX_CHECKSUMS;
+	limits->tx_tunnels = tunnels;
+	limits->tso_bytes = tso_bytes;
+	if (tunnels.parsed != 0 || tunnels.offsets)
+		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_OUTER_IPV4_CKSUM;
+	if (tso_bytes != 0)
+		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_TCP_TSO | tunnels.parsed |
+				       (tunnels.offsets_for_tso ? MX_TX_OFFSETS_TSO : 0);
+}
+
+#endif

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_LOG_H
+#define MX_LOG_H
+
+#include <rte_log.h>
+
+extern int mx_logtype;
+
+#define MX_LOG(level, format, ...) \
+	rte_log(RTE_LOG_##level, mx_logtype, "net_mlxring: " format "\n", ##__VA_ARGS__)
+
+/* Logs one error line, which gives the cause and then the remedy, and yields -error. */
+#define MX_FAIL(error, format, ...) (MX_LOG(ERR, format, ##__VA_ARGS__), -(error))
+
+/*
+ * Logs that a verbs call failed with errno, adds the remedy where errno suggests one, and returns
+ * the negative errno. The message completes "cannot ...".
+ */
+int mx_verbs_failed(const char *device, const char *format, ...) __rte_format_printf(2, 3);
+
+/* The same for a registration of memory. */
+int mx_pin_failed(const char *device, size_t size, const char *what);
+
+/* Keeps one kind of message to a line in some seconds. Times are in timer cycles. */
+struct mx_log_limit {
+	uint64_t quiet_until;
+	uint32_t unreported;
+};
+
+/* Logs an error, unless there has been one under this limit lately. */
+void mx_report(struct mx_log_limit *limit, const char *format, ...) __rte_cold
+	__rte_format_printf(2, 3);
+
+/* For a series of steps that goes on after a failure, and reports the first. */
+static inline int
+mx_first_error(int earlier, int later)
+{
+	return earlier < 0 ? earlier : later;
+}
+
+#endif

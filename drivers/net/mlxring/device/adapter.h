@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* An open verbs device, shared by every port on it. */
+
+#ifndef MX_DEVICE_ADAPTER_H
+#define MX_DEVICE_ADAPTER_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include <rte_mempool.h>
+
+#include "base/devargs.h"
+#include "base/log.h"
+#include "ops.h"
+
+#define MX_FIRMWARE_SIZE 64
+
+/* Where a port of an adapter has been found. */
+struct mx_location {
+	struct ibv_device *device; /* belongs to the list that was searched */
+	const struct mx_device_ops *family;
+	char pci[PCI_PRI_STR_SIZE]; /* empty for a sub-function */
+	int numa_node;
+	unsigned int port;
+	char iface[IF_NAMESIZE];
+	bool bonded; /* the card offloads a Linux bond of its ports */
+};
+
+/* A family's own adapter starts with this. */
+struct mx_adapter {
+	LIST_ENTRY(mx_adapter) link;
+	unsigned int ports;
+	const struct mx_device_ops *family;
+	char name[IBV_SYSFS_NAME_MAX];
+	char pci[PCI_PRI_STR_SIZE];
+	uint16_t pci_device_id;
+	char firmware[MX_FIRMWARE_SIZE];
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct mx_mr_table *mrs;
+	rte_mempool_event_callback *on_pool_event;
+	struct mlxring_heap *heap;
+	enum mlxring_policy policies[MLXRING_KINDS]; /* in force, so never the default */
+	struct mx_limits limits;
+	uint16_t domain; /* its number, which tells applications which ports can share queues */
+	bool filtered_vf; /* the e-switch passes only what the kernel's interface listens to */
+	_Atomic bool failed; /* its event queue has told of a fatal error, or has hung up */
+	/* Held during any change to a port, and around these lists and statistics. Recursive. */
+	pthread_mutex_t lock;
+	LIST_HEAD(, mx_port) probed; /* from the end of a port's probe to the start of its close */
+	/* These three belong to rx/. */
+	LIST_HEAD(, mx_rx) receivers;
+	LIST_HEAD(, mx_rxq) sharers; /* the queues that are set up to use a shared ring */
+	LIST_HEAD(, mx_rx_ring) rings;
+};
+
+/* on_pool_event gets the adapter as its argument, and runs before a pool loses its keys. */
+int mx_adapter_get(const struct mx_location *location, const struct mx_devargs *args,
+		   rte_mempool_event_callback *on_pool_event, struct mx_adapter **adapter);
+void mx_adapter_put(struct mx_adapter *adapter);
+/* Visits each open adapter, newest first. None opens or closes meanwhile. */
+void mx_adapter_walk(void (*visit)(struct mx_adapter *adapter, void *arg), void *arg);
+
+/* context.c */
+/* Gives the adapter its context, its identity and its protection domain. */
+int mx_context_open(struct mx_adapter *adapter, struct ibv_device *device);
+void mx_context_close(struct mx_adapter *adapter);
+/* Whether the kernel has taken the device away, and with it every object. */
+bool mx_adapter_is_gone(const struct mx_adapter *adapter);
+/* Judges the errno of a destroy. The objects of an adapter that has gone count as destroyed. */
+int mx_destroyed(const struct mx_adapter *adapter, int error, const char *what);
+
+/* Destroys a verbs object and clears its handle. After a refusal the handle stays, for another try.
+ */
+#define MX_DESTROY(port, verb, handle, what)                                                      \
+	__extension__({                                                                           \
+		const int destroyed =                                                             \
+			(handle) != NULL ? mx_destroyed((port)->adapter, verb(handle), what) : 0; \
+                                                                                                  \
+		if (destroyed == 0)                                                               \
+			(handle) = NULL;                                                          \
+		destroyed;                                                                        \
+	})
+
+#endif

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'dispatch.c',
+        'events.c',
+        'families.c',
+        'filters.c',
+        'flow.c',
+        'interrupts.c',
+        'limits.c',
+        'link.c',
+        'messages.c',
+        'neighbours.c',
+        'pool_budget.c',
+        'port.c',
+        'primary.c',
+        'queues.c',
+        'rss.c',
+        'rx_queue.c',
+        'secondary.c',
+        'secondary_ops.c',
+        'stats.c',
+        'telemetry.c',
+        'tx_queue.c',
+        'vlan.c',
+        'xstats.c',
+)

@@ -1,0 +1,249 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A port's life from its probe to its close, and the table of its ethdev operations. */
+
+#include <errno.h>
+#include <stdatomic.h>
+
+#include <rte_cycles.h>
+
+#include "base/netdev.h"
+#include "processes.h"
+#include "queues.h"
+#include "rx/status.h"
+#include "stats.h"
+
+/* The time that a secondary's last burst gets to end, after it has been told of a stop. */
+#define BURST_US 1000
+
+static int
+firmware_version(struct rte_eth_dev *dev, char *text, size_t size)
+{
+	size_t needed = snprintf(text, size, "%s", mx_port_of(dev)->shared.firmware) + 1;
+
+	return needed > size ? needed : 0;
+}
+
+static int
+read_clock(struct rte_eth_dev *dev, uint64_t *clock)
+{
+	static atomic_flag told = ATOMIC_FLAG_INIT;
+	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
+	const struct mx_port *port = mx_port_of(dev);
+	int error = ENOTSUP;
+
+	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
+		error = ibv_query_rt_values_ex(port->adapter->context, &values);
+	/* libmlx5 leaves the mask empty if it has no clock. Applications may ask in a loop. */
+	if (values.comp_mask == 0 && !atomic_flag_test_and_set(&told))
+		MX_LOG(ERR,
+		       "%s: the kernel hides the adapter's clock, as it does with pages above "
+		       "4 KiB; compare timestamps only with each other, or boot with pages of 4 "
+		       "KiB",
+		       dev->data->name);
+	*clock = values.raw_clock.tv_nsec;
+	return -error;
+}
+
+static int
+port_configure(struct rte_eth_dev *dev)
+{
+	struct mx_ethdev *eth = mx_ethdev_of(dev);
+	int ret;
+
+	/* ethdev may have moved the arrays of queues. */
+	mx_primary_announce(mx_port_of(dev), false);
+	if (dev->data->dev_conf.lpbk_mode != 0)
+		return MX_FAIL(ENOTSUP, "%s: loopback mode is not supported; set lpbk_mode to 0",
+			       dev->data->name);
+	ret = MX_LOCKED(dev, mx_rss_configure(&eth->steering));
+	if (ret == 0)
+		mx_rx_follow_rss(&eth->rx, &eth->steering.rss);
+	return ret;
+}
+
+/* The kernel's MTU is shared with the host, so it is raised when needed but never lowered here. */
+static int
+prepare_netdev(const struct mx_port *port)
+{
+	uint16_t mtu;
+	int ret = mx_netdev_mtu(port->ifindex, &mtu);
+
+	if (ret == 0 && mtu < port->data->mtu)
+		ret = mx_netdev_set_mtu(port->ifindex, port->data->mtu);
+	return ret < 0 ? ret : mx_netdev_set_up(port->ifindex, true);
+}
+
+static int
+port_start(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+	int ret = prepare_netdev(port);
+
+	if (ret < 0)
+		return ret;
+	ret = MX_LOCKED(dev, mx_queues_start(dev));
+	if (ret < 0)
+		return ret;
+	if (port->limits.striding)
+		mx_queues_end_fast_free();
+	/* With link events on, ethdev answers from the stored link without asking. */
+	mx_link_read(dev);
+	mx_queues_install(dev, &mx_families[port->family]);
+	mx_primary_announce(port, true);
+	return 0;
+}
+
+static int
+port_stop(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+	int ret;
+
+	mx_queues_install(dev, NULL);
+	mx_primary_announce(port, false);
+	if (port->shared.secondaries > 0)
+		rte_delay_us_sleep(BURST_US);
+	ret = MX_LOCKED(dev, mx_queues_stop(dev));
+	if (ret == 0)
+		return 0;
+	/* ethdev would take the port for running, and then neither start it again nor close it. */
+	dev->data->dev_started = 0;
+	return MX_FAIL(
+		-ret,
+		"%s: stopped, but the adapter has kept some of its objects; start or close the "
+		"port to try again",
+		dev->data->name);
+}
+
+static int
+port_close(struct rte_eth_dev *dev)
+{
+	struct mx_port *port = mx_port_of(dev);
+	int ret;
+
+	mx_events_close(dev);
+	mx_primary_serve(dev, false);
+	mx_lock(dev);
+	LIST_REMOVE(port, link);
+	ret = mx_queues_close(dev);
+	mx_unlock(dev);
+	if (port->adapter->family->port_fini != NULL)
+		port->adapter->family->port_fini(port);
+	mx_mr_unmap_all(port->adapter->mrs, port);
+	mx_adapter_put(port->adapter);
+	return ret;
+}
+
+/* The interface gets the largest MTU of the ports on it. */
+static int
+mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
+{
+	const struct mx_port *port = mx_port_of(dev), *other;
+	int ret = 0;
+
+	/* A stopped port may yet get other pools, so its start checks them. */
+	for (uint16_t i = 0; ret == 0 && dev->data->dev_started && i < dev->data->nb_rx_queues; i++)
+		ret = mx_rxq_check_mtu(mx_rxq_of(dev, i), mtu);
+
+	mx_lock(dev);
+	LIST_FOREACH(other, &port->adapter->probed, link)
+		if (other != port && other->ifindex == port->ifindex)
+			mtu = RTE_MAX(mtu, other->data->mtu);
+	mx_unlock(dev);
+	return ret < 0 ? ret : mx_netdev_set_mtu(port->ifindex, mtu);
+}
+
+MX_STATS_OP(stats_get, mx_stats_read)
+MX_PTYPES_OP(packet_types, mx_packet_types)
+
+const struct eth_dev_ops mx_dev_ops = {
+	.dev_infos_get = mx_port_info,
+	.dev_configure = port_configure,
+	.dev_start = port_start,
+	.dev_stop = port_stop,
+	.dev_close = port_close,
+	.fw_version_get = firmware_version,
+	.is_removed = mx_is_removed,
+	.link_update = mx_link_update,
+	.dev_set_link_up = mx_link_up,
+	.dev_set_link_down = mx_link_down,
+	.flow_ctrl_get = mx_flow_ctrl_get,
+	.flow_ctrl_set = mx_flow_ctrl_set,
+	.mtu_set = mtu_set,
+	.stats_get = stats_get,
+	.stats_reset = mx_stats_reset,
+	.xstats_get = mx_xstats_get,
+	.xstats_reset = mx_xstats_reset,
+	.xstats_get_names = mx_xstats_names,
+
+	.dev_supported_ptypes_get = packet_types,
+	.rx_queue_setup = mx_rx_queue_setup,
+	.rx_queue_release = mx_rx_queue_release,
+	.rxq_info_get = mx_rx_queue_info,
+	.rx_queue_start = mx_rx_queue_start,
+	.rx_queue_stop = mx_rx_queue_stop,
+	.rx_queue_intr_enable = mx_rx_interrupt_on,
+	.rx_queue_intr_disable = mx_rx_interrupt_off,
+	.get_monitor_addr = mx_rxq_monitor,
+	.read_clock = read_clock,
+	.vlan_offload_set = mx_vlan_offload_set,
+	.vlan_strip_queue_set = mx_vlan_strip_queue,
+	.rx_burst_mode_get = mx_rx_burst_mode,
+	.tx_queue_setup = mx_tx_queue_setup,
+	.tx_queue_release = mx_tx_queue_release,
+	.txq_info_get = mx_tx_queue_info,
+	.tx_queue_start = mx_tx_queue_start,
+	.tx_queue_stop = mx_tx_queue_stop,
+	.tx_done_cleanup = mx_tx_done_cleanup,
+	.tx_burst_mode_get = mx_tx_burst_mode,
+
+	.promiscuous_enable = mx_promiscuous_on,
+	.promiscuous_disable = mx_promiscuous_off,
+	.allmulticast_enable = mx_all_multicast_on,
+	.allmulticast_disable = mx_all_multicast_off,
+	.mac_addr_add = mx_mac_add,
+	.mac_addr_remove = mx_mac_remove,
+	.mac_addr_set = mx_mac_set,
+	.set_mc_addr_list = mx_multicast_set,
+	.vlan_filter_set = mx_vlan_filter_set,
+	.rss_hash_conf_get = mx_rss_conf_get,
+	.rss_hash_update = mx_rss_conf_set,
+	.reta_query = mx_reta_query,
+	.reta_update = mx_reta_update,
+	.flow_ops_get = mx_flow_ops,
+};
+
+int
+mx_ethdev_open(struct rte_eth_dev *dev)
+{
+	struct mx_ethdev *eth = mx_ethdev_of(dev);
+	struct mx_port *port = &eth->port;
+	int ret = mx_steer_open(&eth->steering, port, mx_families[port->family].steering);
+
+	if (ret < 0)
+		return ret;
+	ret = mx_events_open(dev);
+	if (ret < 0)
+		goto close_steering;
+	ret = port->adapter->family->port_init(port);
+	if (ret < 0)
+		goto close_events;
+	dev->data->dev_flags |=
+		RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS | RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV;
+	dev->dev_ops = &mx_dev_ops;
+	mx_queues_install(dev, NULL);
+	mx_lock(dev);
+	mx_rx_open(&eth->rx, port);
+	mx_xstats_init(dev);
+	LIST_INSERT_HEAD(&port->adapter->probed, port, link);
+	mx_unlock(dev);
+	mx_primary_serve(dev, true);
+	return 0;
+
+close_events:
+	mx_events_close(dev);
+close_steering:
+	mx_steer_close(&eth->steering);
+	return ret;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Switches the VLAN offloads of a configured port. */
+
+#include "queues.h"
+
+/* If the adapter refuses, the queue's next burst restarts it with this setting. */
+static void
+force_strip(struct mx_rxq *rxq, enum mx_strip strip)
+{
+	if (mx_rxq_set_strip(rxq, strip) < 0)
+		mx_rxq_restart_later(rxq);
+}
+
+void
+mx_vlan_strip_queue(struct rte_eth_dev *dev, uint16_t queue, int on)
+{
+	struct mx_rxq *rxq = dev->data->rx_queues[queue];
+	struct mx_port *port = mx_port_of(dev);
+
+	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) == 0) {
+		MX_LOG(ERR, "%s: this adapter cannot strip VLAN tags; use rte_vlan_strip()",
+		       dev->data->name);
+	} else if (rxq != NULL) {
+		/* ethdev has no way to report a failure here, so the setting has to take effect. */
+		mx_lock(dev);
+		force_strip(rxq, on ? MX_STRIP_ON : MX_STRIP_OFF);
+		mx_unlock(dev);
+	}
+}
+
+int
+mx_vlan_offload_set(struct rte_eth_dev *dev, int changed)
+{
+	const bool strip_changed = (changed & RTE_ETH_VLAN_STRIP_MASK) != 0;
+	struct mx_rxq **queues = (struct mx_rxq **)dev->data->rx_queues;
+	enum mx_strip before[RTE_MAX_QUEUES_PER_PORT];
+	uint16_t done = 0;
+	int ret = 0;
+
+	mx_lock(dev);
+	for (; ret == 0 && strip_changed && done < dev->data->nb_rx_queues; done++) {
+		before[done] = queues[done] != NULL ? queues[done]->strip : MX_STRIP_AS_PORT;
+		if (queues[done] != NULL)
+			ret = mx_rxq_set_strip(queues[done], MX_STRIP_AS_PORT);
+	}
+	if (ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0)
+		ret = mx_steer_update(mx_steering_of(dev));
+	/* ethdev takes the port's setting back only after this call, and the queues need it now. */
+	if (ret < 0 && strip_changed)
+		dev->data->dev_conf.rxmode.offloads ^= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
+	while (ret < 0 && done-- > 0)
+		if (queues[done] != NULL)
+			force_strip(queues[done], before[done]);
+	mx_unlock(dev);
+	return ret;
+}

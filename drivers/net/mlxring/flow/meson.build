@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'parse.c',
+)

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef MX_FLOW_PARSE_H
+#define MX_FLOW_PARSE_H
+
+#include <rte_flow.h>
+
+#include "steering/ops.h"
+
+/* What a port offers to a rule. */
+struct mx_flow_scope {
+	const struct mx_steering_ops *family;
+	const struct mx_limits *limits;
+	uint16_t queues;
+};
+
+/* Translates a flow rule. It changes nothing but its last three arguments and rte_errno. */
+int mx_flow_parse(const struct mx_flow_scope *scope, const struct rte_flow_attr *attr,
+		  const struct rte_flow_item *pattern, const struct rte_flow_action *actions,
+		  struct mx_rule *rule, struct mx_rss *rss, struct rte_flow_error *error);
+
+#endif

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * Address ranges in ascending order, in a memory file that secondary processes map too. The primary
+ * changes an index under its own lock. Bursts search it without one, in any process.
+ */
+
+#ifndef MX_INDEX_H
+#define MX_INDEX_H
+
+#include <stdbool.h>
+
+#include <rte_byteorder.h>
+
+#include "extents.h"
+
+#define MX_MAX_RANGES 32768u
+
+struct mx_key {
+	uintptr_t base;
+	/* Any mbuf data that starts within this many bytes of base also ends inside the range. */
+	size_t span;
+	size_t size;
+	rte_be32_t lkey;
+};
+
+struct mx_range {
+	struct mx_key own;
+	/*
+	 * Ranges may overlap. This is the key that reaches furthest among this range and those
+	 * before it, so one search finds a key for some data whenever there is one.
+	 */
+	struct mx_key best;
+	void *owner; /* means nothing in a secondary process */
+};
+
+/* The file's contents. Range 0 is empty, so that every search ends on a range. */
+struct mx_ranges {
+	uint32_t version; /* odd during a change */
+	uint32_t count;
+	struct mx_range at[];
+};
+
+struct mx_index {
+	struct mx_ranges *ranges;
+	int fd;
+};
+
+/* Queues look in this order, so that an Rx ring only ever depends on its own pool's keys. */
+enum mx_index_kind {
+	MX_INDEX_POOLS,
+	MX_INDEX_PAGES, /* all other registered memory */
+	MX_INDEX_KINDS
+};
+
+/* This process's mappings of each adapter's indexes, by the adapter's number. */
+extern struct mx_index mx_indexes[RTE_MAX_ETHPORTS][MX_INDEX_KINDS];
+
+/* These two return 0 or a negative errno. A secondary's index takes over the descriptor. */
+int mx_index_create(struct mx_index *index);
+int mx_index_attach(struct mx_index *index, int fd);
+/* Also for a zeroed index. */
+void mx_index_close(struct mx_index *index);
+
+/* Returns 0, -ENOSPC beyond MX_MAX_RANGES, or another negative errno. */
+int mx_index_insert(struct mx_index *index, struct mx_key key, void *owner);
+void mx_index_remove(struct mx_index *index, const struct mx_range *range);
+
+static __rte_always_inline bool
+mx_key_covers(const struct mx_key *key, uintptr_t addr, size_t length)
+{
+	return addr >= key->base && addr + length <= key->base + key->size;
+}
+
+/* The last range that starts at or before addr. */
+static __rte_always_inline struct mx_range *
+mx_index_search(const struct mx_index *index, uintptr_t addr)
+{
+	struct mx_range *range = index->ranges->at;
+
+	for (size_t n = __atomic_load_n(&index->ranges->count, __ATOMIC_ACQUIRE); n > 1;) {
+		const size_t half = n / 2;
+
+		range = range[half].own.base <= addr ? range + half : range;
+		n -= half;
+	}
+	return range;
+}
+
+/* Returns false, and leaves *key unusable, if there is no key or the index changed meanwhile. */
+static __rte_always_inline bool
+mx_index_find(const struct mx_index *index, uintptr_t addr, size_t length, struct mx_key *key)
+{
+	const uint32_t *version = &index->ranges->version;
+	const uint32_t before = __atomic_load_n(version, __ATOMIC_ACQUIRE) & ~1u;
+
+	*key = mx_index_search(index, addr)->best;
+	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* The key is read before the version again. */
+	return mx_key_covers(key, addr, length) &&
+	       __atomic_load_n(version, __ATOMIC_RELAXED) == before;
+}
+
+#endif

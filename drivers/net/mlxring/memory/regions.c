@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include <rte_errno.h>
+
+#include "base/log.h"
+#include "regions.h"
+
+static int
+add_range(struct mx_mr_table *table, struct mx_region *region, struct extent extent)
+{
+	const size_t size = extent.end - extent.start;
+	const struct mx_key key = {
+		.base = extent.start,
+		/* No buffer straddles the end of its pool's range, but any can straddle a page. */
+		.span = region->pool != NULL ? size : size - RTE_MIN(size, (size_t)UINT16_MAX),
+		.size = size,
+		.lkey = rte_cpu_to_be_32(region->mr->lkey),
+	};
+	const int ret = mx_index_insert(
+		&table->indexes[region->pool != NULL ? MX_INDEX_POOLS : MX_INDEX_PAGES], key,
+		region);
+
+	region->ranges += ret == 0;
+	return ret;
+}
+
+int
+mx_region_add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool)
+{
+	const char *device = table->pd->context->device->name;
+	const char *what = pool != NULL ? pool->name : "an external buffer";
+	const size_t size = extent.end - extent.start;
+	struct mx_region *region = calloc(1, sizeof(*region));
+	int ret = -ENOMEM;
+
+	if (region == NULL)
+		return ret;
+	region->pool = pool;
+	region->mr = ibv_reg_mr(table->pd, (void *)extent.start, size, table->access);
+	if (region->mr == NULL) {
+		if (!table->warned)
+			ret = mx_pin_failed(device, size, what);
+		goto free_region;
+	}
+	ret = add_range(table, region, extent);
+	if (ret == 0) {
+		LIST_INSERT_HEAD(&table->regions, region, link);
+		return 0;
+	}
+	if (!table->warned)
+		MX_LOG(ERR, "%s: no room to list %s (%s); keep packet memory in at most %u pieces",
+		       device, what, rte_strerror(-ret), MX_MAX_RANGES);
+	ibv_dereg_mr(region->mr);
+free_region:
+	free(region);
+	return ret;
+}
+
+static void
+remove_range(struct mx_mr_table *table, enum mx_index_kind kind, const struct mx_range *range)
+{
+	mx_index_remove(&table->indexes[kind], range);
+	__atomic_add_fetch(table->generation, 1, __ATOMIC_RELEASE);
+}
+
+int
+mx_regions_sweep(struct mx_mr_table *table)
+{
+	struct mx_region *region;
+
+	while ((region = LIST_FIRST(&table->retired)) != NULL) {
+		errno = ibv_dereg_mr(region->mr);
+		if (errno != 0)
+			return mx_verbs_failed(table->pd->context->device->name,
+					       "deregister packet memory");
+		LIST_REMOVE(region, link);
+		free(region);
+	}
+	return 0;
+}
+
+/* Accounts for one removed range. */
+static void
+put_region(struct mx_mr_table *table, struct mx_region *region)
+{
+	if (--region->ranges > 0)
+		return;
+	LIST_REMOVE(region, link);
+	LIST_INSERT_HEAD(&table->retired, region, link);
+	mx_regions_sweep(table);
+}
+
+void
+mx_range_drop(struct mx_mr_table *table, enum mx_index_kind kind, const struct mx_range *range)
+{
+	struct mx_region *region = range->owner;
+
+	remove_range(table, kind, range);
+	put_region(table, region);
+}
+
+/*
+ * libibverbs' fork protection is corrupted by deregistering memory that has gone. So this is the
+ * last try for a retired region in it, which otherwise lasts until the adapter is closed.
+ */
+static void
+give_up_retired(struct mx_mr_table *table, struct extent gone)
+{
+	struct mx_region *region, *next;
+
+	for (region = LIST_FIRST(&table->retired); region != NULL; region = next) {
+		const struct extent whole = extent_of(region->mr->addr, region->mr->length);
+
+		next = LIST_NEXT(region, link);
+		if (whole.start < gone.end && gone.start < whole.end) {
+			ibv_dereg_mr(region->mr);
+			LIST_REMOVE(region, link);
+			free(region);
+		}
+	}
+}
+
+void
+mx_ranges_cut(struct mx_mr_table *table, enum mx_index_kind kind, struct extent gone,
+	      bool spare_held)
+{
+	const struct mx_range *range = mx_index_search(&table->indexes[kind], gone.end - 1);
+
+	while (range->best.base + range->best.size > gone.start) {
+		const struct extent whole = {range->own.base, range->own.base + range->own.size};
+		struct mx_region *region = range->owner;
+
+		if (whole.end <= gone.start || (spare_held && region->holds > 0)) {
+			region->unmapped |= whole.end > gone.start;
+			range--;
+			continue;
+		}
+		/* The region stays for the rest, which packets in flight may be using. */
+		remove_range(table, kind, range);
+		if (whole.start < gone.start)
+			add_range(table, region, (struct extent){whole.start, gone.start});
+		if (gone.end < whole.end)
+			add_range(table, region, (struct extent){gone.end, whole.end});
+		put_region(table, region);
+		range = mx_index_search(&table->indexes[kind], whole.start);
+	}
+	give_up_retired(table, gone);
+}

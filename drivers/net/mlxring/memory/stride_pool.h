@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The buffers of a striding Rx ring. Each WQE has one, and each frame takes a run of its strides.
+ * Long frames stay there, attached to mbufs, so a buffer can outlive its WQE, its ring and its
+ * port.
+ */
+
+#ifndef MX_MEMORY_STRIDE_POOL_H
+#define MX_MEMORY_STRIDE_POOL_H
+
+#include <stdbool.h>
+
+#include <rte_mbuf.h>
+
+#define MX_STRIDE_BUFFERS_PER_WQE 4u
+#define MX_STRIDE_STASH 32u
+#define MX_STRIDE_LINE 64u /* the unit of a short copy */
+
+struct mx_stride_buffer {
+	char *data; /* stride 0, which has headroom before it */
+	rte_iova_t iova; /* of that headroom */
+	uint64_t iova_mask; /* 0 if it is RTE_BAD_IOVA, to which nothing may be added */
+	/* Each freed frame takes 1 off. Those attached are added only when the WQE ends. */
+	int32_t frames __rte_cache_aligned;
+	struct rte_mbuf_ext_shared_info by_stride[] __rte_cache_aligned;
+};
+
+/* The private data of the mempool that has the buffers. */
+struct mx_strides {
+	struct rte_pktmbuf_pool_private flags; /* Registration reads these of any pool. */
+	struct rte_mempool *pool;
+	void *table;
+	const _Atomic uint32_t *secondaries; /* that are attached to the port */
+	uint32_t wqe_count;
+	uint32_t wqe; /* the one being filled, counted from the queue's start */
+	uint32_t used; /* its strides so far */
+	uint32_t attached; /* its frames that were left in place */
+	uint16_t copy_max;
+	uint16_t one_mbuf_max; /* the lower of that and an mbuf's room in whole lines */
+	uint32_t stashed;
+	struct mx_stride_buffer *spare; /* for that WQE; never NULL once a frame is attached */
+	struct rte_mbuf *stash[MX_STRIDE_STASH];
+	uint32_t users __rte_cache_aligned; /* the queue, and each buffer that mbufs still hold */
+	struct mx_stride_buffer *posted[] __rte_cache_aligned;
+};
+
+struct mx_stride_shape {
+	uint32_t wqes;
+	uint8_t log_strides; /* in a WQE */
+	uint8_t log_stride_size;
+	int socket;
+};
+
+/* The caller becomes the pool's first user. Returns 0 or a negative errno, and logs nothing. */
+int mx_stride_pool_create(struct mx_stride_shape shape, struct mx_strides **strides);
+/* The memory goes with the last user, which may be an mbuf. */
+void mx_stride_pool_leave(struct mx_strides *strides);
+/* Whether any mbuf may have a frame attached. */
+bool mx_strides_anywhere(void);
+/* The callback of an attached frame. */
+void mx_strides_release(void *addr, void *buffer);
+
+/* The pool that has an external buffer. NULL unless it is a stride. */
+static inline struct rte_mempool *
+mx_strides_pool_of(const struct rte_mbuf *mbuf)
+{
+	return mbuf->shinfo->free_cb == mx_strides_release
+		       ? rte_mempool_from_obj(mbuf->shinfo->fcb_opaque)
+		       : NULL;
+}
+
+#endif

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/privilege.h"
+#include "checks.h"
+
+/* Without it the kernel would refuse only at start, with the first steering rule. */
+int
+mx_check_privilege(const char *vdev)
+{
+	if (!mx_lacks_capability(CAP_NET_RAW))
+		return 0;
+	return MX_FAIL(EPERM, "%s: raw Ethernet queues need CAP_NET_RAW; run as root or grant it",
+		       vdev);
+}
+
+int
+mx_check_function(const char *vdev, const struct mx_location *location)
+{
+	/* Promiscuous mode would take the kernel's LACP frames, and the link would be one port's.
+	 */
+	if (location->bonded)
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: the ports of %s are in a hardware bond, which the driver cannot "
+			"serve; take them out of the Linux bond and use DPDK's net_bonding, "
+			"or use the stock driver",
+			vdev, location->device->name);
+	/* The driver would neither tell the e-switch its modes, nor see that net_mlx5 holds it. */
+	if (location->pci[0] == '\0')
+		return MX_FAIL(ENOTSUP,
+			       "%s: %s is a sub-function, which the driver cannot serve; use a "
+			       "virtual function, or the stock driver",
+			       vdev, location->device->name);
+	return 0;
+}
+
+int
+mx_check_interface(const char *vdev, const char *iface, unsigned int *ifindex)
+{
+	*ifindex = if_nametoindex(iface);
+	if (*ifindex != 0)
+		return 0;
+	return MX_FAIL(ENODEV, "%s: interface %s is not visible; run in its network namespace",
+		       vdev, iface);
+}
+
+int
+mx_check_ethernet(const struct mx_adapter *adapter, unsigned int port)
+{
+	struct ibv_port_attr attr;
+
+	errno = ibv_query_port(adapter->context, port, &attr);
+	if (errno != 0)
+		return mx_verbs_failed(adapter->name, "query port %u", port);
+	if (attr.link_layer != IBV_LINK_LAYER_ETHERNET)
+		return MX_FAIL(ENOTSUP, "%s: port %u is InfiniBand; set its link type to Ethernet",
+			       adapter->name, port);
+	return 0;
+}

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+sources += files(
+        'checks.c',
+        'discover.c',
+        'port.c',
+        'vdev.c',
+)

@@ -1,0 +1,182 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The life of a receive ring. */
+
+#include <errno.h>
+
+#include <rte_errno.h>
+#include <rte_malloc.h>
+#include <rte_mbuf_dyn.h>
+
+#include "ops.h"
+#include "strides.h"
+
+const struct mx_rx_ops *mx_rx_families[MX_FAMILIES];
+
+int
+mx_ring_geometry(const struct mx_rx_ring *ring, struct mlxring_geometry *geometry)
+{
+	const struct mx_rx_settings *settings = &ring->settings;
+
+	/* A striding WQE has a header in place of its first segment. */
+	if (mx_rx_is_striding(&ring->settings))
+		return mlxring_rq_geometry(ring->family, settings->size >> settings->log_strides, 2,
+					   geometry);
+	/* Pinned memory meets no page fault, so a list needs no wait queue. */
+	if (settings->kind == MX_RING_LIST)
+		return mlxring_srq_geometry(ring->family, settings->size - 1, settings->segments, 0,
+					    geometry);
+	return mlxring_rq_geometry(ring->family, settings->size, settings->segments, geometry);
+}
+
+int
+mx_ring_adopt(struct mx_rx_ring *ring, const struct mlxring_geometry *geometry, void *slots,
+	      void *record)
+{
+	ring->wqes = slots;
+	ring->wqe_segs = geometry->sges;
+	ring->record = record;
+	if (ring->settings.kind == MX_RING_LIST &&
+	    mlxring_srq_open(geometry, slots, record, ring->placement.socket, &ring->list) < 0)
+		return MX_FAIL(
+			ENOMEM,
+			"port %u: socket %d is out of memory; raise --socket-mem or --socket-limit",
+			ring->port_id, ring->placement.socket);
+	return 0;
+}
+
+static int
+prepare_extras(const struct mx_port *port, struct mx_rx_ring *ring)
+{
+	const uint64_t offloads = ring->settings.offloads;
+	struct mx_rx_extras *extras = &ring->extras;
+
+	*extras = (struct mx_rx_extras){.drops_echoes = port->limits.echoes};
+	/* Any one of the offloads turns both on, as in the stock drivers. */
+	if ((offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM) != 0)
+		extras->checksum_flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	if ((offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0)
+		extras->crc_size = RTE_ETHER_CRC_LEN;
+	if ((offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
+	    rte_mbuf_dyn_rx_timestamp_register(&extras->timestamp_offset, &extras->timestamp_flag) <
+		    0)
+		return MX_FAIL(
+			rte_errno,
+			"%s: mbufs have no room for a timestamp; register fewer dynamic fields",
+			port->data->name);
+	return 0;
+}
+
+static void
+release_pools(struct mx_adapter *adapter, struct mx_rx_ring *ring, uint16_t parts)
+{
+	while (parts > 0)
+		mx_mr_release_pool(adapter->mrs, ring->settings.parts[--parts].pool);
+	mx_strides_close(ring);
+	ring->holds_pools = false;
+}
+
+static int
+open_ring(struct mx_port *port, struct mx_rx_ring *ring, bool strip)
+{
+	int ret = prepare_extras(port, ring);
+	uint16_t held = 0;
+
+	while (ret == 0 && held < ring->settings.part_count) {
+		ret = mx_mr_hold_pool(port->adapter->mrs, ring->settings.parts[held].pool);
+		held += ret == 0;
+	}
+	if (ret == 0 && mx_rx_is_striding(&ring->settings))
+		ret = mx_strides_open(port, ring);
+	if (ret == 0)
+		ret = mx_rx_families[ring->family]->create(port, ring, strip);
+	if (ret < 0)
+		release_pools(port->adapter, ring, held);
+	return ret;
+}
+
+int
+mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
+	       const struct mx_placement *placement, uint16_t index, size_t extra, bool strip,
+	       struct mx_rx_ring **created)
+{
+	const size_t size = mx_rx_families[port->family]->ring_size;
+	struct mx_rx_ring *ring = mx_queue_alloc(
+		port, size, extra + settings->descs * sizeof(struct rte_mbuf *), placement->socket);
+	int ret;
+
+	if (ring == NULL)
+		return -ENOMEM;
+	*ring = (struct mx_rx_ring){
+		.longest = RTE_MIN(settings->room, (uint32_t)UINT16_MAX),
+		.mbufs = RTE_PTR_ADD(mx_queue_tail(ring, size), extra),
+		.settings = *settings,
+		.holds_pools = true,
+		.in_use = true,
+		.family = port->family,
+		.port_id = port->data->port_id,
+		.index = index,
+		.placement = *placement,
+	};
+	mx_keys_init(&ring->keys, port->adapter->mrs);
+	ret = open_ring(port, ring, strip);
+	if (ret < 0) {
+		rte_free(ring);
+		return ret;
+	}
+	LIST_INSERT_HEAD(&port->adapter->rings, ring, link);
+	*created = ring;
+	return 0;
+}
+
+static int
+close_ring(struct mx_port *port, struct mx_rx_ring *ring)
+{
+	const struct mx_rx_ops *ops = mx_rx_families[ring->family];
+	const int ret = ops->destroy(port, ring);
+
+	mlxring_srq_close(ring->list);
+	ring->list = NULL;
+	/* A ring that lives on can still give up its mbufs, once nothing receives into it. */
+	if (!ring->holds_pools ||
+	    (ret < 0 && ring->group == NULL && ops->set_ready(port, ring, NULL, false) < 0))
+		return ret;
+	mx_ring_empty(ring);
+	/* Stride buffers that no mbuf holds stay for as long as their registration does. */
+	if (ring->strides != NULL && ring->strides->users == 1 &&
+	    mx_mr_drop_pool(port->adapter->mrs, ring->strides->pool) < 0)
+		return -EBUSY;
+	release_pools(port->adapter, ring, ring->settings.part_count);
+	return ret;
+}
+
+int
+mx_rings_sweep(struct mx_port *port)
+{
+	struct mx_rx_ring *ring, *next;
+	int result = 0;
+
+	for (ring = LIST_FIRST(&port->adapter->rings); ring != NULL; ring = next) {
+		const int ret = ring->in_use ? 0 : close_ring(port, ring);
+
+		next = LIST_NEXT(ring, link);
+		if (ring->port_id == port->data->port_id)
+			result = mx_first_error(result, ret);
+		if (!ring->in_use && ret == 0) {
+			LIST_REMOVE(ring, link);
+			rte_free(ring);
+		}
+	}
+	return result;
+}
+
+void
+mx_rings_forget_pool(struct mx_adapter *adapter, const struct rte_mempool *pool)
+{
+	struct mx_rx_ring *ring;
+
+	LIST_FOREACH(ring, &adapter->rings, link)
+		for (uint16_t i = 0; ring->holds_pools && i < ring->settings.part_count; i++)
+			if (ring->settings.parts[i].pool == pool)
+				release_pools(adapter, ring, ring->settings.part_count);
+}

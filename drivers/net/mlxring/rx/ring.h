@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A receive ring with its CQ and its mbufs: all that a burst works on. A private queue has a ring
+ * of its own, and the members of a group have one together.
+ *
+ * Indices run freely and are masked at each use:
+ *
+ *        origin               tail                           head
+ *     -----+--------------------+------------------------------+------->
+ *          | consumed by bursts | posted, or done and not taken | empty
+ *
+ * A reset restarts the adapter's count of WQEs but not its CQ index, so origin holds the index at
+ * which the adapter counts WQE 0. In a shared ring, a completion that names no posted WQE moves the
+ * tail but frees no WQE; refused counts those.
+ */
+
+#ifndef MX_RX_RING_H
+#define MX_RX_RING_H
+
+#include <sys/queue.h>
+
+#include <mlxring_srq.h>
+
+#include "base/counters.h"
+#include "memory/keys.h"
+#include "ptype.h"
+#include "queue/cq.h"
+#include "queue/data_seg.h"
+#include "queue/placement.h"
+#include "queue/retry.h"
+#include "settings.h"
+
+/*
+ * What a burst does with a ring. A ring starts on a working path, and may move to the one after it,
+ * where packets get more than their length, type and hash. An error moves it to a failed path,
+ * until a burst restarts it. The control path may change the path while the ring is polled.
+ */
+enum mx_rx_path {
+	MX_RX_STOPPED,
+	MX_RX_FAILED,
+	MX_RX_STRIDING,
+	MX_RX_STRIDING_EXTRAS,
+	MX_RX_PLAIN,
+	MX_RX_EXTRAS,
+	MX_RX_SHARED,
+	MX_RX_SHARED_EXTRAS,
+	MX_RX_SHARED_FAILED, /* some member has failed, and the others go on */
+};
+
+struct mx_rx_extras {
+	uint64_t checksum_flags; /* those to report */
+	uint64_t timestamp_flag; /* 0 without timestamps */
+	int timestamp_offset;
+	uint8_t crc_size; /* bytes that the adapter counts and the mbuf does not */
+	bool follows_flows;
+	bool drops_echoes;
+};
+
+/* The first values of an mbuf's rearm_data and ol_flags, which are adjacent. */
+struct mx_rearm {
+	uint64_t data;
+	uint64_t ol_flags;
+};
+
+/* What a CQ holds that no burst has taken yet. Flushes and fillers are no frames. */
+struct mx_waiting {
+	uint32_t completions;
+	uint32_t frames;
+};
+
+/* A family's own ring starts with this. */
+struct mx_rx_ring {
+	enum mx_rx_path path;
+	uint32_t origin;
+	uint32_t head;
+	uint32_t tail; /* also the CQ's index, since the CQ has a slot for each WQE */
+	uint32_t refused;
+	uint32_t refill_at; /* post again once this many slots are empty */
+	uint16_t longest; /* frame that a WQE can hold */
+	uint16_t wqe_segs; /* data segments that a WQE has room for */
+	struct mx_cq cq;
+	/*
+	 * mbufs[i] is the first mbuf of WQE i; in a shared ring it is NULL until the WQE is posted.
+	 * Scatter's further mbufs start at mbufs[settings.size].
+	 */
+	struct rte_mbuf **mbufs;
+	struct mx_data_seg *wqes;
+	volatile rte_be32_t *record;
+	/* From an mbuf to its data. 0 unless that offset and the key hold for the whole pool. */
+	uint64_t data_offset;
+	struct mx_rearm rearm;
+	const struct mx_type_fields *types; /* by header code */
+	struct mx_counters counters; /* in a shared ring, what cannot be put down to one member */
+	struct mlxring_srq *list;
+	struct mx_group *group; /* NULL in a private ring */
+	struct mx_strides *strides;
+	struct mx_rx_extras extras;
+	struct mx_keys keys;
+	struct mx_rx_settings settings;
+
+	enum mx_rx_path working_path; /* what path is, unless the ring has failed */
+	struct mx_retry retry;
+	struct mx_log_limit drop_log;
+	bool lost_track; /* of its CQ */
+	bool holds_pools; /* it has their keys, and may have their mbufs */
+	bool in_use; /* if not, the next sweep destroys it */
+	enum mlxring_family family;
+	uint16_t port_id; /* of its queue; in a group, of the member that left last */
+	uint16_t index;
+	const struct rte_ether_addr *addresses; /* of a private ring's port */
+	int event_fd;
+	struct mx_placement placement;
+	LIST_ENTRY(mx_rx_ring) link;
+};
+
+/* ring.c. The caller holds the adapter's lock. */
+/* Allocates a ring, with extra bytes for the caller at mx_queue_tail(). It has no mbufs yet. */
+int mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
+		   const struct mx_placement *placement, uint16_t index, size_t extra, bool strip,
+		   struct mx_rx_ring **ring);
+/* Destroys the adapter's rings that are out of use. Fails if one of this port's has to stay. */
+int mx_rings_sweep(struct mx_port *port);
+/* A pool is being freed, so a ring that still has its mbufs must never give them back. */
+void mx_rings_forget_pool(struct mx_adapter *adapter, const struct rte_mempool *pool);
+/* For a family's create(): the shape of the ring; and takes charge of the ring's memory. */
+int mx_ring_geometry(const struct mx_rx_ring *ring, struct mlxring_geometry *geometry);
+int mx_ring_adopt(struct mx_rx_ring *ring, const struct mlxring_geometry *geometry, void *slots,
+		  void *record);
+
+/* refill.c */
+/* Posts up to n slots from head without a wrap, for any pool and however few mbufs it has. */
+uint32_t mx_ring_post_slowly(struct mx_rx_ring *ring, uint32_t n);
+void mx_ring_refill_list(struct mx_rx_ring *ring);
+
+/* What a ring lacked when it could not be filled. */
+struct mx_shortage {
+	const struct rte_mempool *pool; /* NULL if there has been none */
+	uint16_t queue;
+	unsigned int needed;
+	unsigned int found;
+};
+
+/*
+ * Writes all the WQEs of an empty ring; only a list also tells the device. If the pools are short,
+ * this logs nothing and fills in *shortage, and the ring has to be emptied.
+ */
+int mx_ring_fill(struct mx_rx_ring *ring, struct mx_shortage *shortage);
+/* The same with as many mbufs as the pools have, for a ring that has been reset. */
+void mx_ring_post_all(struct mx_rx_ring *ring);
+void mx_ring_empty(struct mx_rx_ring *ring);
+
+/* scatter.c */
+/* Gives a slot the mbufs that it lacks, and describes them in its WQE. */
+bool mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe);
+/* Spreads a packet's length over as many of its slot's mbufs as it has filled. */
+void mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *packet);
+void mx_ring_free_chains(struct mx_rx_ring *ring);
+
+static inline bool
+mx_ring_has_failed(const struct mx_rx_ring *ring)
+{
+	const enum mx_rx_path path = __atomic_load_n(&ring->path, __ATOMIC_ACQUIRE);
+
+	return path == MX_RX_FAILED || path == MX_RX_SHARED_FAILED;
+}
+
+static __rte_always_inline enum mx_rx_path
+mx_ring_path(const struct mx_rx_ring *ring)
+{
+	return __atomic_load_n(&ring->path, __ATOMIC_ACQUIRE);
+}
+
+/* How many slots from head on can be posted without a wrap of the mbufs or the WQEs. */
+static __rte_always_inline uint32_t
+mx_ring_row(const struct mx_rx_ring *ring, uint32_t *slot, uint32_t *wqe)
+{
+	*slot = ring->head & (ring->settings.size - 1);
+	*wqe = (ring->head - ring->origin) & (ring->settings.size - 1);
+	return ring->settings.size - RTE_MAX(*slot, *wqe);
+}
+
+static __rte_always_inline uint32_t
+mx_ring_posted(const struct mx_rx_ring *ring, const enum mx_ring_kind kind)
+{
+	return ring->head - ring->tail + (kind == MX_RING_PRIVATE ? 0 : ring->refused);
+}
+
+/* Writes the addresses of n mbufs, at a constant offset, into WQEs that are otherwise ready. */
+static __rte_always_inline void
+mx_post_scalar(struct mx_data_seg *wqes, struct rte_mbuf *const *mbufs, uint32_t n, uint64_t offset)
+{
+	for (uint32_t i = 0; i < n; i++)
+		wqes[i].addr = rte_cpu_to_be_64((uintptr_t)mbufs[i] + offset);
+}
+
+static __rte_always_inline void
+mx_ring_publish(struct mx_rx_ring *ring)
+{
+	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
+	*ring->record = rte_cpu_to_be_32((ring->head - ring->origin) & UINT16_MAX);
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What an Rx queue's ring is to be like. The members of a group must agree on all of it. */
+
+#ifndef MX_RX_SETTINGS_H
+#define MX_RX_SETTINGS_H
+
+#include "base/limits.h"
+
+#define MX_MAX_SPLIT 8
+
+/* Where one segment of a packet goes. */
+struct mx_rx_part {
+	struct rte_mempool *pool;
+	uint16_t offset;
+	uint16_t length;
+};
+
+struct mx_rx_settings {
+	struct rte_mempool *pool;
+	uint32_t size; /* WQEs, or strides */
+	uint16_t segments; /* mbufs for each */
+	uint16_t free_thresh;
+	enum mx_ring_kind kind;
+	uint8_t log_strides; /* in a WQE; 0 unless the queue strides */
+	uint8_t log_stride_size;
+	bool compress;
+	bool interrupts;
+	uint64_t offloads;
+	uint64_t rss_types;
+	uint32_t descs; /* as the application counts them */
+	uint32_t room; /* bytes for a frame */
+	uint16_t
+		part_count; /* as set up. One more part follows, and serves all further segments. */
+	struct mx_rx_part parts[MX_MAX_SPLIT + 1];
+};
+
+static inline const struct mx_rx_part *
+mx_rx_part(const struct mx_rx_settings *settings, unsigned int segment)
+{
+	return &settings->parts[RTE_MIN(segment, settings->part_count)];
+}
+
+static inline bool
+mx_rx_is_striding(const struct mx_rx_settings *settings)
+{
+	return settings->log_strides != 0;
+}
+
+/* The bytes in the strides of one WQE */
+static inline uint32_t
+mx_strides_span(const struct mx_rx_settings *settings)
+{
+	return 1u << (settings->log_strides + settings->log_stride_size);
+}
+
+#endif

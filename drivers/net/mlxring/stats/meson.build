@@ -1,8 +1,0 @@
-# SPDX-License-Identifier: BSD-3-Clause
-
-sources += files(
-        'stats.c',
-        'telemetry.c',
-        'totals.c',
-        'xstats.c',
-)

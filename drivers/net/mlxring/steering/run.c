@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The life of a port's steering, from the probe to the close. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rules.h"
+
+int
+mx_steer_open(struct mx_steering *steering, struct mx_port *port, const struct mx_steering_ops *ops)
+{
+	*steering = (struct mx_steering){
+		.port = port,
+		.ops = ops,
+		.own = calloc(1, ops->target_size),
+		.queues = calloc(RTE_MAX_QUEUES_PER_PORT, sizeof(*steering->queues)),
+	};
+	if (steering->own != NULL && steering->queues != NULL)
+		return 0;
+	free(steering->own);
+	free(steering->queues);
+	return MX_FAIL(ENOMEM, "out of memory");
+}
+
+int
+mx_steer_start(struct mx_steering *steering, void *const *queues)
+{
+	const struct rte_flow *flow;
+	/* What an earlier stop had to leave names the queues of that time. */
+	int ret = mx_steer_stop(steering);
+
+	if (ret < 0 || steering->port->data->nb_rx_queues == 0)
+		return ret;
+	LIST_FOREACH(flow, &steering->root.rules, link)
+		if (mx_rule_is_suspended(steering, flow))
+			MX_LOG(WARNING,
+			       "%s: a flow rule is suspended while the port has no Rx queue %u; "
+			       "destroy the rule, or configure the queue",
+			       steering->port->data->name, mx_target_last_queue(flow->target));
+	memcpy(steering->queues, queues, steering->port->data->nb_rx_queues * sizeof(*queues));
+	steering->active = true;
+	steering->own->rss = steering->rss;
+	ret = mx_target_create(steering, steering->own);
+	/* Filters come last, and go first, so that they never get what a flow rule should. */
+	if (ret == 0)
+		ret = mx_rules_enforce(steering, &steering->root.rules);
+	if (ret == 0)
+		ret = mx_filters_start(steering);
+	if (ret < 0)
+		mx_steer_stop(steering);
+	return ret;
+}
+
+int
+mx_steer_stop(struct mx_steering *steering)
+{
+	struct mx_target *target;
+	struct rte_flow *flow;
+	int ret = mx_rules_reap(steering);
+
+	steering->active = steering->torn = steering->rss_torn = false;
+	mx_filters_stop(steering);
+	mx_vf_stop(steering);
+	LIST_FOREACH(flow, &steering->filters, link)
+		ret = mx_first_error(ret, mx_rule_destroy(steering, flow));
+	LIST_FOREACH(flow, &steering->root.rules, link)
+		ret = mx_first_error(ret, mx_rule_destroy(steering, flow));
+	/* A rule that has stayed still uses its target. */
+	if (ret < 0)
+		return ret;
+	LIST_FOREACH(target, &steering->targets, link)
+		ret = mx_first_error(ret, mx_target_destroy(steering, target));
+	return mx_first_error(ret, mx_target_destroy(steering, steering->own));
+}
+
+static int
+retarget(struct mx_steering *steering, struct mx_target *target, uint16_t queue)
+{
+	for (uint32_t i = 0; i < target->rss.table_size; i++)
+		if (target->rss.table[i] == queue)
+			return steering->ops->table_update(steering, target);
+	return 0;
+}
+
+int
+mx_steer_retarget(struct mx_steering *steering, uint16_t index, void *queue)
+{
+	struct mx_target *target;
+	int ret;
+
+	steering->queues[index] = queue;
+	ret = retarget(steering, steering->own, index);
+	LIST_FOREACH(target, &steering->targets, link)
+		ret = ret < 0 ? ret : retarget(steering, target, index);
+	return ret;
+}
+
+/* Frees what the adapter would not destroy. */
+static void
+abandon(struct mx_steering *steering)
+{
+	struct mx_target *target;
+	struct rte_flow *flow;
+
+	while ((flow = LIST_FIRST(&steering->retired)) != NULL) {
+		LIST_REMOVE(flow, link);
+		free(flow);
+	}
+	while ((target = LIST_FIRST(&steering->targets)) != NULL) {
+		LIST_REMOVE(target, link);
+		free(target);
+	}
+	if (steering->ops->abandon != NULL)
+		steering->ops->abandon(steering->own);
+}
+
+int
+mx_steer_close(struct mx_steering *steering)
+{
+	int ret;
+
+	mx_filters_sweep(steering, false);
+	while (!LIST_EMPTY(&steering->root.rules))
+		mx_rule_retire(steering, LIST_FIRST(&steering->root.rules));
+	ret = mx_steer_stop(steering);
+	abandon(steering);
+	free(steering->own);
+	free(steering->queues);
+	return ret;
+}
