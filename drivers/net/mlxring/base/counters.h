@@ -26,7 +26,10 @@ mx_counters_sub(struct mx_counters a, struct mx_counters b)
 			       (struct mx_counters){-b.packets, -b.bytes, -b.errors, -b.no_mbuf});
 }
 
-/* Only the burst function writes total. A reset moves the origin instead, so it loses no count. */
+/*
+ * The application sees total minus origin. A reset copies total to origin and does not clear it, so
+ * a count that a burst adds at the same moment is not lost.
+ */
 struct mx_queue_stats {
 	struct mx_counters total;
 	struct mx_counters origin;

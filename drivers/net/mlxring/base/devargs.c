@@ -122,7 +122,7 @@ static const char pmd_info[] __rte_used =
 	"PMD_INFO_STRING= {\"name\": \"net_mlxring\", \"params\": \"" USAGE "\", "
 	"\"pci_ids\": []}";
 
-/* Those of net_mlx5. */
+/* These defaults are the same as net_mlx5's. */
 static const struct mx_devargs defaults = {
 	.rxqs_min_mprq = 12,
 	.mprq_log_stride_num = MX_UNSET,
@@ -145,7 +145,7 @@ is_ambiguous(const struct key *key, const char *value)
 	       strtoul(value, NULL, 0) != strtoul(value, NULL, 10);
 }
 
-/* given has an entry for each key. */
+/* Parses one key=value. given[i] records that keys[i] has been seen, so that a repeat fails. */
 static int
 parse_pair(const char *vdev, char *pair, bool *given, struct mx_devargs *args)
 {
@@ -173,7 +173,7 @@ parse_pair(const char *vdev, char *pair, bool *given, struct mx_devargs *args)
 	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use" USAGE, vdev, name);
 }
 
-/* rte_kvargs_parse() would take a=b=1 for b=1, and so lose a key in silence. */
+/* This avoids rte_kvargs_parse(), which reads a=b=1 as b=1 and silently loses the key a. */
 int
 mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args)
 {

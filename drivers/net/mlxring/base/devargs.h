@@ -15,7 +15,7 @@
 
 #define MX_UNSET UINT16_MAX
 
-/* An empty string is an absent selector. */
+/* pci, iface and ibdev select the adapter. Each is an empty string if it was not given. */
 struct mx_devargs {
 	char pci[PCI_PRI_STR_SIZE]; /* in full, as sysfs spells it */
 	char iface[IF_NAMESIZE];
@@ -23,7 +23,7 @@ struct mx_devargs {
 	unsigned int port; /* counts from 1; 0 if absent */
 	struct rte_ether_addr mac; /* zero if absent */
 	enum mx_ring_kind srq; /* MX_RING_PRIVATE if absent */
-	/* Each kind of ring gets its own policy, or else alloc. */
+	/* A kind of ring takes the policy in its alloc_* field if given, and otherwise alloc. */
 	enum mlxring_policy alloc;
 	enum mlxring_policy alloc_cq;
 	enum mlxring_policy alloc_sq;
@@ -45,7 +45,7 @@ struct mx_devargs {
 
 int mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args);
 
-/* MLXRING_POLICY_DEFAULT if the devargs leave this kind open. */
+/* Returns MLXRING_POLICY_DEFAULT if the devargs give no policy for this kind of ring. */
 enum mlxring_policy mx_devargs_policy(const struct mx_devargs *args, enum mlxring_kind kind);
 
 #endif

@@ -31,7 +31,7 @@ wrap(const struct mx_message *message)
 int
 mx_ipc_request(struct mx_message *message, int *fd)
 {
-	/* EAL allows one pending request of a name. */
+	/* EAL allows only one pending request for each channel name. */
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 	static uint32_t serials;
 	struct rte_mp_msg datagram;
@@ -51,7 +51,7 @@ mx_ipc_request(struct mx_message *message, int *fd)
 		struct mx_message answer;
 
 		memcpy(&answer, reply->param, sizeof(answer));
-		/* Any other is the late reply to a request that timed out. */
+		/* A reply with another serial is a late one, to a request that timed out. */
 		if (answer.serial == message->serial) {
 			*message = answer;
 			ret = answer.result;

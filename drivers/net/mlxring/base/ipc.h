@@ -19,7 +19,7 @@
 enum mx_topic {
 	/* To the primary */
 	MX_ASK_ATTACH, /* the reply carries the verbs command descriptor */
-	MX_ASK_INDEX, /* the reply carries the file of an index of keys */
+	MX_ASK_INDEX, /* the reply carries the descriptor of a memory/index.h index */
 	MX_ASK_KEY,
 	MX_ASK_DROP_POOL,
 	MX_ASK_RESTART_RX,
@@ -37,13 +37,13 @@ enum mx_topic {
 	MX_RETURN_BUFFERS,
 };
 
-/* A reply is its request, filled in. */
+/* A reply is a copy of the request, with result and payload filled in. */
 struct mx_message {
 	enum mx_topic topic;
 	uint32_t serial; /* 0 if no reply is awaited */
 	int result;
 	uint16_t port_id;
-	uint16_t index; /* of a queue, or the kind of an index of keys */
+	uint16_t index; /* a queue's index, or for MX_ASK_INDEX an enum mx_index_kind */
 	alignas(uint64_t) uint8_t payload[208];
 };
 
@@ -59,16 +59,19 @@ mx_is_primary(void)
 	return rte_eal_process_type() == RTE_PROC_PRIMARY;
 }
 
-/* Waits for the replies, and returns their result. fd is NULL unless one carries a descriptor. */
+/*
+ * Sends a request, waits for the replies, and returns their result. If a reply carries a
+ * descriptor, *fd gets it; pass NULL when none is expected.
+ */
 int mx_ipc_request(struct mx_message *message, int *fd);
-/* The same from a secondary, which fails at once after the primary has gone. */
+/* mx_ipc_request() for a secondary. Once the primary has gone, every call fails at once. */
 int mx_ipc_ask_once(struct mx_message *message, int *fd);
-/* The same, repeated while the primary is busy. */
+/* Repeats mx_ipc_ask_once() while the primary answers that it is busy. */
 int mx_ipc_ask(struct mx_message *message, int *fd);
 /* Sends a message without waiting for anything. */
 void mx_ipc_post(const struct mx_message *message);
 
-/* For whoever receives the channel's datagrams. fd is -1 for a reply without a descriptor. */
+/* For the channel's message handler. fd is -1 for a reply without a descriptor. */
 int mx_ipc_read(const struct rte_mp_msg *datagram, struct mx_message *message);
 int mx_ipc_reply(const struct mx_message *message, int fd, const void *peer);
 

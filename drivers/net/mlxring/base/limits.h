@@ -9,18 +9,21 @@
 #include <mlxring.h>
 #include <rte_ethdev.h>
 
-/* The size of an array by family. Their numbers start at MLXRING_MLX4. */
+/* The size of an array that is indexed by enum mlxring_family, which starts at MLXRING_MLX4. */
 #define MX_FAMILIES (MLXRING_MLX5 + 1)
 #define MX_MAX_MAC_ADDRS 128
 #define MX_MAX_RX_SEGMENTS 32u
 
 enum mx_ring_kind {
-	MX_RING_PRIVATE, /* completes in order */
-	MX_RING_CYCLIC, /* shared: completes in any order, but is posted in order */
-	MX_RING_LIST, /* shared: any order both ways */
+	MX_RING_PRIVATE, /* one queue's: WQEs complete in the order of their posting */
+	MX_RING_CYCLIC, /* shared: WQEs are posted in order, and complete in any order */
+	MX_RING_LIST, /* shared: linked WQEs, which are posted and complete in any order */
 };
 
-/* Flow tags. A mark travels as its id plus one, so that 0 can mean none. */
+/*
+ * The flow tag is the number that a rule puts in a packet's CQE. It is 0 for an unmarked packet,
+ * the id plus one for rte_flow's MARK action, and MX_FLOW_TAG_FLAG for its FLAG action.
+ */
 #define MX_FLOW_TAG_FLAG 0xffffffu
 #define MX_MAX_MARK (MX_FLOW_TAG_FLAG - 2)
 
@@ -35,8 +38,8 @@ enum mx_ring_kind {
 
 /* How an adapter finds the inner headers of the packets that it sends. */
 struct mx_tx_tunnels {
-	uint64_t parsed; /* the kinds that it knows by itself, as their _TNL_TSO offloads */
-	bool only_ipv4; /* and those only below IPv4 */
+	uint64_t parsed; /* the tunnels that the adapter parses itself, as _TNL_TSO offloads */
+	bool only_ipv4; /* it parses them only if the outer header is IPv4 */
 	bool offsets; /* a WQE can say where the headers are, for checksums */
 	bool offsets_for_tso;
 };
@@ -52,11 +55,11 @@ struct mx_limits {
 	uint16_t rss_table; /* entries, a power of two */
 	uint16_t mtu;
 	uint64_t rss_types;
-	uint64_t rx_offloads; /* beyond those that need nothing of the adapter */
+	uint64_t rx_offloads; /* only the offloads that depend on the adapter */
 	uint64_t tx_offloads;
 	struct mx_tx_tunnels tx_tunnels;
 	uint32_t tso_bytes; /* the longest packet to be segmented */
-	uint8_t log_min_strides; /* in a WQE; 0 without a striding RQ */
+	uint8_t log_min_strides; /* log2 of the fewest strides in a WQE; 0 without striding RQs */
 	uint8_t log_min_stride_buffer;
 	bool striding; /* the port may stride, and so deliver mbufs with external buffers */
 	bool compresses;
@@ -66,10 +69,10 @@ struct mx_limits {
 	bool replaces_queues; /* RSS can be pointed at a new Rx queue while the port runs */
 	bool always_shares; /* even a lone Rx queue uses a shared ring */
 	bool echoes; /* the multicast that a port sends can come back to it */
-	bool tunnels; /* it looks inside VXLAN, and on mlx5 inside GRE */
+	bool tunnels; /* on receive, the adapter parses VXLAN, and on mlx5 GRE too */
 };
 
-/* For an adapter that computes checksums. tso_bytes is 0 where it lacks TSO. */
+/* Adds the offloads of an adapter that computes checksums. tso_bytes is 0 if it lacks TSO. */
 static inline void
 mx_limits_add_checksums(struct mx_limits *limits, uint32_t tso_bytes, struct mx_tx_tunnels tunnels)
 {

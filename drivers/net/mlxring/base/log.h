@@ -19,20 +19,20 @@ extern int mx_logtype;
  */
 int mx_verbs_failed(const char *device, const char *format, ...) __rte_format_printf(2, 3);
 
-/* The same for a registration of memory. */
+/* mx_verbs_failed() for a registration of memory. */
 int mx_pin_failed(const char *device, size_t size, const char *what);
 
-/* Keeps one kind of message to a line in some seconds. Times are in timer cycles. */
+/* Limits one kind of message to one line every few seconds. Times are in timer cycles. */
 struct mx_log_limit {
 	uint64_t quiet_until;
 	uint32_t unreported;
 };
 
-/* Logs an error, unless there has been one under this limit lately. */
+/* Logs an error, or only counts it if another was logged recently with the same limit. */
 void mx_report(struct mx_log_limit *limit, const char *format, ...) __rte_cold
 	__rte_format_printf(2, 3);
 
-/* For a series of steps that goes on after a failure, and reports the first. */
+/* For a series of steps that goes on after a failure, and returns the first error. */
 static inline int
 mx_first_error(int earlier, int later)
 {

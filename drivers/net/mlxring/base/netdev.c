@@ -102,7 +102,7 @@ mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds
 	int ret = request(ifindex, SIOCGIFFLAGS, &ifr, "read the link state");
 	bool known = mx_netdev_ethtool(ifindex, head, NULL) == 0;
 
-	/* The first answer gives only the masks' size, negated. */
+	/* The kernel's first answer gives only the masks' size, negated, so ask again with it. */
 	head->link_mode_masks_nwords *= -1;
 	known = known && mx_netdev_ethtool(ifindex, head, NULL) == 0;
 	if (known)
@@ -113,7 +113,7 @@ mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds
 		return ret;
 	link->link_status = RTE_ETH_LINK_UP;
 	link->link_duplex = !known || head->duplex != DUPLEX_HALF;
-	/* ethtool and ethdev spell an unknown speed alike. */
+	/* ethtool and ethdev use the same value for an unknown speed. */
 	link->link_speed = known ? head->speed : RTE_ETH_SPEED_NUM_UNKNOWN;
 	return 0;
 }
@@ -131,7 +131,10 @@ mx_netdev_counters(unsigned int ifindex, mx_counter_fn *visit, void *arg)
 
 	if (mx_netdev_ethtool(ifindex, &sets, NULL) < 0 || sets.head.sset_mask == 0)
 		return;
-	/* The kernel writes all it has, and has more at once if the interface gains channels. */
+	/*
+	 * The kernel writes all its counters, whatever the buffer's size, and their number jumps if
+	 * the interface gains channels meanwhile. So the buffers have room to spare.
+	 */
 	room = sets.words[RTE_DIM(sets.words) - 1] + SPARE_COUNTERS;
 	names = calloc(1, sizeof(*names) + room * ETH_GSTRING_LEN);
 	values = calloc(1, sizeof(*values) + room * sizeof(*values->data));

@@ -22,7 +22,7 @@ int mx_netdev_ethtool(unsigned int ifindex, void *command, const char *action);
 /* A name of ETH_GSTRING_LEN characters has no terminator. */
 typedef void mx_counter_fn(void *arg, const char *name, uint64_t value);
 
-/* Visits what ethtool -S shows, or nothing if that cannot be read. */
+/* Visits the counters that ethtool -S shows, or none if they cannot be read. */
 void mx_netdev_counters(unsigned int ifindex, mx_counter_fn *visit, void *arg);
 
 /* These need CAP_NET_ADMIN, unless nothing changes. */

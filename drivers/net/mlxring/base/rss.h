@@ -16,17 +16,17 @@
 	 RTE_ETH_RSS_IPV6_EX)
 #define MX_RSS_TYPES (MX_RSS_IPV4 | MX_RSS_IPV6 | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
 
-/* A way to choose a queue: table[hash % table_size]. Compared as bytes. */
+/* A way to choose a queue: table[hash % table_size]. Two of these are compared with memcmp(). */
 struct mx_rss {
 	uint64_t types; /* 0 without a hash */
 	uint16_t tunnel; /* 1 if the frames are tunnels, whose inner headers are to be reported */
-	uint16_t inner; /* 1 to hash those */
+	uint16_t inner; /* 1 to hash the inner headers, 0 for the outer ones */
 	uint32_t table_size; /* a power of two, or 0 to drop */
 	uint8_t key[MX_RSS_KEY_SIZE];
 	uint16_t table[MX_MAX_RSS_TABLE];
 };
 
-/* A hash covers one set of header fields, so each set has its own class of frames. */
+/* A hash class is the frames that are hashed over the same header fields, such as IPv4 TCP. */
 struct mx_hash_class {
 	uint64_t rss_types;
 	uint8_t ip_version; /* 0: not hashed */
@@ -45,7 +45,7 @@ mx_hash_class_used(const struct mx_rss *rss, const struct mx_hash_class *class)
 
 extern const uint8_t mx_default_rss_key[MX_RSS_KEY_SIZE];
 
-/* An odd number of queues needs a long table to get even shares. */
+/* Unless the number of queues is a power of two, only a long table spreads frames evenly. */
 static inline uint32_t
 mx_rss_table_size(const struct mx_limits *limits, uint32_t queues)
 {

@@ -20,7 +20,10 @@ static pthread_mutex_t adapters_lock = PTHREAD_MUTEX_INITIALIZER;
 #define RELAXED_ORDERING_IS_SLOW false
 #endif
 
-/* As in net_mlx5, writes of packet data may pass each other on PCIe. A CQE passes none of them. */
+/*
+ * As in net_mlx5, writes of packet data may pass each other on PCIe. That is safe because a CQE's
+ * write never passes them.
+ */
 static unsigned int
 packet_access(const struct mx_adapter *adapter)
 {
@@ -54,9 +57,12 @@ open_adapter(struct mx_adapter *adapter, struct ibv_device *device)
 	if (ret < 0)
 		return ret;
 	adapter->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-	/* There are as many domains as ports, so one is free. */
+	/* This cannot fail, since ethdev has as many switch domains as ports. */
 	rte_eth_switch_domain_alloc(&adapter->domain);
-	/* Callbacks run oldest first, and the last packets need the pool's keys to leave. */
+	/*
+	 * Mempool callbacks run oldest first, so this one is registered before the MR table's. When
+	 * a pool is freed, its packets that are still in Tx queues need the pool's keys to be sent.
+	 */
 	ret = rte_mempool_event_callback_register(adapter->on_pool_event, adapter);
 	if (ret == 0)
 		ret = mx_mr_table_create(adapter->pd, packet_access(adapter), adapter->domain,
@@ -97,7 +103,10 @@ close_adapter(struct mx_adapter *adapter)
 	mx_context_close(adapter);
 }
 
-/* The driver's buffers are all of the kinds before MLXRING_OTHER, whose variable is not ours. */
+/*
+ * The driver allocates nothing of kind MLXRING_OTHER, so that kind's environment variable is not
+ * read.
+ */
 static int
 resolve_policies(struct mx_adapter *adapter, const struct mx_devargs *args)
 {
@@ -111,7 +120,7 @@ resolve_policies(struct mx_adapter *adapter, const struct mx_devargs *args)
 	return ret;
 }
 
-/* A later port may leave a policy open, or name the one that the adapter has. */
+/* The adapter's first port sets the policies. A later port may give none, or the same ones. */
 static int
 check_policies(const struct mx_adapter *adapter, const struct mx_devargs *args)
 {

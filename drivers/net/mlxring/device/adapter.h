@@ -16,9 +16,9 @@
 
 #define MX_FIRMWARE_SIZE 64
 
-/* Where a port of an adapter has been found. */
+/* The adapter port that the devargs have selected. */
 struct mx_location {
-	struct ibv_device *device; /* belongs to the list that was searched */
+	struct ibv_device *device; /* valid until the caller frees its list of verbs devices */
 	const struct mx_device_ops *family;
 	char pci[PCI_PRI_STR_SIZE]; /* empty for a sub-function */
 	int numa_node;
@@ -27,7 +27,7 @@ struct mx_location {
 	bool bonded; /* the card offloads a Linux bond of its ports */
 };
 
-/* A family's own adapter starts with this. */
+/* This is the first member of each family's adapter struct. */
 struct mx_adapter {
 	LIST_ENTRY(mx_adapter) link;
 	unsigned int ports;
@@ -41,21 +41,25 @@ struct mx_adapter {
 	struct mx_mr_table *mrs;
 	rte_mempool_event_callback *on_pool_event;
 	struct mlxring_heap *heap;
-	enum mlxring_policy policies[MLXRING_KINDS]; /* in force, so never the default */
+	enum mlxring_policy policies[MLXRING_KINDS]; /* resolved: never MLXRING_POLICY_DEFAULT */
 	struct mx_limits limits;
-	uint16_t domain; /* its number, which tells applications which ports can share queues */
-	bool filtered_vf; /* the e-switch passes only what the kernel's interface listens to */
-	_Atomic bool failed; /* its event queue has told of a fatal error, or has hung up */
-	/* Held during any change to a port, and around these lists and statistics. Recursive. */
+	uint16_t domain; /* ethdev's switch domain; only ports of one domain can share queues */
+	/* A virtual function whose e-switch passes only what the kernel's interface listens to. */
+	bool filtered_vf;
+	_Atomic bool failed; /* the verbs event descriptor has reported a fatal error, or hung up */
+	/* Held during any change to a port, and to use the lists below or statistics. Recursive. */
 	pthread_mutex_t lock;
 	LIST_HEAD(, mx_port) probed; /* from the end of a port's probe to the start of its close */
-	/* These three belong to rx/. */
+	/* Only rx/ uses these three lists. */
 	LIST_HEAD(, mx_rx) receivers;
 	LIST_HEAD(, mx_rxq) sharers; /* the queues that are set up to use a shared ring */
 	LIST_HEAD(, mx_rx_ring) rings;
 };
 
-/* on_pool_event gets the adapter as its argument, and runs before a pool loses its keys. */
+/*
+ * Opens the adapter, or takes another reference to it. on_pool_event is a mempool callback that
+ * gets the adapter as its argument, and runs before a pool that is being freed is deregistered.
+ */
 int mx_adapter_get(const struct mx_location *location, const struct mx_devargs *args,
 		   rte_mempool_event_callback *on_pool_event, struct mx_adapter **adapter);
 void mx_adapter_put(struct mx_adapter *adapter);
@@ -68,11 +72,13 @@ int mx_context_open(struct mx_adapter *adapter, struct ibv_device *device);
 void mx_context_close(struct mx_adapter *adapter);
 /* Whether the kernel has taken the device away, and with it every object. */
 bool mx_adapter_is_gone(const struct mx_adapter *adapter);
-/* Judges the errno of a destroy. The objects of an adapter that has gone count as destroyed. */
+/*
+ * Takes the errno of a verbs call that destroys an object, and returns 0 or a logged negative
+ * errno. The objects of an adapter that has been removed count as destroyed.
+ */
 int mx_destroyed(const struct mx_adapter *adapter, int error, const char *what);
 
-/* Destroys a verbs object and clears its handle. After a refusal the handle stays, for another try.
- */
+/* Destroys a verbs object and clears its handle. A failure keeps the handle, for another try. */
 #define MX_DESTROY(port, verb, handle, what)                                                      \
 	__extension__({                                                                           \
 		const int destroyed =                                                             \

@@ -14,12 +14,12 @@
 #include "adapter.h"
 #include "base/privilege.h"
 
-/* libibverbs reads these once. */
+/* libibverbs reads these variables only once, so they are set when the driver is loaded. */
 RTE_INIT(configure_verbs)
 {
-	/* Without this, its fork protection fails on hugepages. */
+	/* Without this, libibverbs's fork protection fails on hugepages. */
 	setenv("RDMAV_HUGEPAGES_SAFE", "1", 0);
-	/* Without this, it keeps the objects of a device that has been removed. */
+	/* Without this, libibverbs never frees the objects of a device that has been removed. */
 	setenv("RDMAV_ALLOW_DISASSOC_DESTROY", "1", 0);
 }
 
@@ -55,7 +55,10 @@ identify(struct mx_adapter *adapter)
 	return 0;
 }
 
-/* If the node is refused, libibverbs waits seconds for another, and reports that one's errno. */
+/*
+ * If libibverbs cannot open the device node, it waits seconds for a second node to appear, and then
+ * reports that node's errno. Opening the node here first gives the true cause at once.
+ */
 static int
 check_access(const struct ibv_device *device)
 {
@@ -86,7 +89,7 @@ open_context(struct mx_adapter *adapter, struct ibv_device *device)
 	adapter->context = adapter->family->open_context(device);
 	if (adapter->context != NULL)
 		return 0;
-	/* DevX is refused with several errors, so a plain context tells it from other causes. */
+	/* No one errno means that DevX is refused. If a plain context opens, DevX was the cause. */
 	plain = adapter->family->needs_devx ? ibv_open_device(device) : NULL;
 	if (plain == NULL)
 		return mx_verbs_failed(adapter->name, "open the device for direct verbs");
@@ -98,8 +101,9 @@ open_context(struct mx_adapter *adapter, struct ibv_device *device)
 }
 
 /*
- * Most kernels ignore the capabilities that a process has only in a user namespace. Not all do, so
- * this asks for a raw QP, which needs the same privilege as a steering rule and stays in reset.
+ * Most kernels ignore the capabilities that a process has only in a user namespace, but not all do.
+ * So this tries to create a raw QP, which needs the same privilege as a steering rule. The QP stays
+ * in reset, so it receives nothing.
  */
 static int
 check_user_namespace(const struct mx_adapter *adapter)
@@ -111,7 +115,9 @@ check_user_namespace(const struct mx_adapter *adapter)
 
 	if (!mx_in_user_namespace() || mx_lacks_capability(CAP_NET_RAW))
 		return 0;
-	/* Any other failure, such as a low locked-memory limit, recurs where it can be explained.
+	/*
+	 * Other failures, such as a low locked-memory limit, will recur when a queue is created,
+	 * and are explained there.
 	 */
 	attr.send_cq = attr.recv_cq = ibv_create_cq(adapter->context, 1, NULL, NULL, 0);
 	if (attr.send_cq == NULL)

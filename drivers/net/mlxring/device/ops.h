@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * What a family of adapters supplies for an adapter and its ports. Each object of a family starts
- * with the common struct, and the common code allocates it zeroed. A function that fails has logged
- * why, and has undone its work. The tables of rx/, tx/ and steering/ follow the same rules.
+ * What a family of adapters (mlx4 or mlx5) supplies for an adapter and its ports.
+ *
+ * Each struct of a family has the common struct as its first member. The common code allocates it,
+ * zeroed, with the size given here. A function that fails has logged why, and has undone its work.
+ * The tables of rx/, tx/ and steering/ follow the same rules.
  */
 
 #ifndef MX_DEVICE_OPS_H
@@ -41,7 +43,7 @@ struct mx_device_ops {
 	int (*port_init)(struct mx_port *port);
 	/* Optional. */
 	void (*port_fini)(struct mx_port *port);
-	/* Frames that met an empty ring, as a running count. Optional. */
+	/* A running count of the frames dropped because an Rx ring had no buffer. Optional. */
 	int (*missed)(struct mx_port *port, uint32_t *count);
 };
 

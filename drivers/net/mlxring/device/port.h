@@ -11,23 +11,27 @@
 
 #include "adapter.h"
 
-/* What a secondary process needs to know of a port. It cannot read the adapter. */
+/*
+ * What a secondary process needs to know of a port. It cannot read struct mx_adapter, which is in
+ * the primary's private memory.
+ */
 struct mx_shared {
 	char adapter_name[IBV_SYSFS_NAME_MAX];
 	char firmware[MX_FIRMWARE_SIZE];
 	uint16_t domain;
 	uint32_t speeds;
-	/* Where the send doorbell of a started port lies in the verbs device's file */
+	/* The mmap() offset of the send doorbell's page, and the doorbell's offset in that page. */
 	off_t doorbell_page;
 	size_t doorbell_offset;
+	/* The rings may lie outside EAL's memory, where a secondary cannot reach them. */
 	bool private_rings;
 	_Atomic bool running;
 	_Atomic bool removed;
 	_Atomic bool followed; /* a secondary has attached at some time */
-	_Atomic uint32_t secondaries; /* that are attached now, or were when they were killed */
+	_Atomic uint32_t secondaries; /* attached now; a killed one stays counted */
 };
 
-/* A family's own port starts with this. */
+/* This is the first member of each family's port struct. */
 struct mx_port {
 	struct rte_eth_dev_data *data;
 	struct mx_adapter *adapter;
@@ -42,7 +46,7 @@ struct mx_port {
 	struct mx_shared shared;
 };
 
-/* Queues work without their error events, so a failure to get those is only a warning. */
+/* Queues work without error events, so a failure to subscribe to them is only a warning. */
 static inline void
 mx_warn_unwatched(const struct mx_port *port, int error)
 {

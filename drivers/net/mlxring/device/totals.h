@@ -9,7 +9,7 @@
 
 enum mx_total {
 	MX_TOTAL_SEGMENTS,
-	MX_TOTAL_PAGE_SIZE, /* the smallest known */
+	MX_TOTAL_PAGE_SIZE, /* the smallest among the segments whose page size is known */
 	MX_TOTAL_SOCKET_MASK,
 	MX_TOTAL_CHUNKS,
 	MX_TOTAL_USED_CHUNKS,
@@ -27,7 +27,7 @@ enum mx_total {
 /* Telemetry keys and xstats are named after these, so they are a public interface. */
 extern const char *const mx_total_names[MX_TOTALS];
 
-/* Waits for a port that is starting or stopping. */
+/* Takes the adapter's lock, so it waits while a port starts or stops. */
 void mx_totals_read(struct mx_adapter *adapter, uint64_t totals[MX_TOTALS]);
 
 #endif

@@ -13,12 +13,14 @@
 #define MX_MAX_XSTATS 64
 
 struct mx_queues {
-	/* The queues of a running port that ethdev has released, until their successors are set up
-	 */
+	/* Rx queues of a running port that ethdev has released. Each stays until it is replaced. */
 	LIST_HEAD(, mx_rxq) released_rx;
-	/* The same, and those that the adapter would not destroy */
+	/* The same for Tx, and also released queues that the adapter would not destroy. */
 	LIST_HEAD(, mx_txq) released_tx;
-	/* Some have device objects. Otherwise ethdev may move their arrays, without the lock. */
+	/*
+	 * Some queues have device objects. While this is false, ethdev may reallocate its arrays of
+	 * queues without the adapter's lock, so other threads must not read the arrays.
+	 */
 	bool in_use;
 };
 
@@ -32,7 +34,7 @@ struct mx_events {
 };
 
 struct mx_port_stats {
-	uint64_t missed; /* its low half is the device's count when that was last read */
+	uint64_t missed; /* widened to 64 bits; the low half is the device's latest count */
 	uint64_t missed_origin;
 	struct mx_counters former_rx; /* what queues had counted when they were freed */
 	struct mx_counters former_tx;
@@ -50,7 +52,7 @@ struct mx_ethdev {
 	struct mx_steering steering;
 	struct mx_events events;
 	struct mx_port_stats stats;
-	struct mx_port port; /* last, since the family's own port is longer */
+	struct mx_port port; /* last, since a family's port struct extends it */
 };
 
 static inline struct mx_ethdev *
@@ -118,9 +120,9 @@ int mx_flow_ctrl_set(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf);
 
 /* events.c */
 int mx_events_open(struct rte_eth_dev *dev);
-/* After queues have been created: watches the port's error_fd, once it has one. */
+/* Call after creating queues. Watches the port's error_fd, if the family has set one. */
 void mx_events_watch_queues(struct rte_eth_dev *dev);
-/* Waits for a callback of the port that runs on another thread. */
+/* Waits if one of the port's callbacks is running on another thread. */
 void mx_events_close(struct rte_eth_dev *dev);
 int mx_is_removed(struct rte_eth_dev *dev);
 

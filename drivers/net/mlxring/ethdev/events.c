@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Removal shows on the verbs device's event queue. So does a change of link, but possibly before
- * the kernel's interface agrees; netlink announces the moment at which it does.
+ * Handles a port's events: removal, changes of link, and errors of queues.
+ *
+ * Removal shows on the verbs device's event descriptor. A change of link shows there too, but
+ * possibly before the kernel's interface reports the new state, so netlink is used for the link.
  *
  * The handlers leave the application's callbacks to an alarm. A callback can then close its port,
- * since EAL is using none of its descriptors at the time. They also pass on the errors of queues.
+ * since EAL is not in a handler for any of the port's descriptors at the time.
  */
 
 #include <errno.h>
@@ -21,7 +23,7 @@
 #include "queues.h"
 
 #define CHECK_AGAIN_US 100000
-/* How often ethdev may have the device asked whether it is there: in a second, and in a row. */
+/* mx_is_removed() queries the device at most this often a second, and this often in a row. */
 #define QUERIES_PER_S 10
 #define QUERIES_IN_A_ROW 4
 
@@ -49,7 +51,7 @@ same_link(struct rte_eth_link a, struct rte_eth_link b)
 	return a.link_status == b.link_status && a.link_speed == b.link_speed;
 }
 
-/* Makes one callback at most, and last, since the port may not outlive it. */
+/* Calls the application at most once, and as the last step, since it may close the port. */
 static void
 report(void *arg)
 {
@@ -77,7 +79,10 @@ report_soon(struct rte_eth_dev *dev)
 		MX_LOG(ERR, "%s: out of memory; an event is lost", dev->data->name);
 }
 
-/* After a descriptor has been drained. One that has hung up would be ready for ever. */
+/*
+ * Call when a read has failed, with its errno. A descriptor that has hung up would stay readable
+ * for ever, so its handler is removed.
+ */
 static void
 check_hangup(struct rte_eth_dev *dev, struct rte_intr_handle *handle, rte_intr_callback_fn handler)
 {
@@ -91,7 +96,7 @@ check_hangup(struct rte_eth_dev *dev, struct rte_intr_handle *handle, rte_intr_c
 		report_soon(dev);
 }
 
-/* EAL calls this for every port of the adapter, whichever of them then finds the events. */
+/* The ports of an adapter share the descriptor. EAL calls this for each; any may get an event. */
 static void
 on_verbs_event(void *dev)
 {
@@ -106,7 +111,10 @@ on_verbs_event(void *dev)
 		    event.element.qp->qp_context != NULL)
 			*(_Atomic bool *)event.element.qp->qp_context = true;
 		qp_failed |= event.event_type == IBV_EVENT_QP_FATAL;
-		/* Destroying the QP waits for this, and does so under the adapter's lock. */
+		/*
+		 * Acknowledge before taking the adapter's lock: ibv_destroy_qp() waits for the
+		 * acknowledgement while its caller holds that lock.
+		 */
 		ibv_ack_async_event(&event);
 	}
 	check_hangup(dev, mx_ethdev_of(dev)->events.verbs, on_verbs_event);
@@ -146,7 +154,10 @@ on_netlink_event(void *dev)
 		report_soon(dev);
 }
 
-/* ethdev asks after any result but 0, such as a Tx clean-up's count. A query enters the kernel. */
+/*
+ * ethdev calls this after any result but 0, even the count from rte_eth_tx_done_cleanup(). Querying
+ * the device takes a system call, so the queries are rate-limited.
+ */
 int
 mx_is_removed(struct rte_eth_dev *dev)
 {

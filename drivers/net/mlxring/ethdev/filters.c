@@ -6,7 +6,10 @@
 
 #include "ethdev.h"
 
-/* ethdev records a setting only after the driver has agreed, so the filters get it early. */
+/*
+ * Sets a setting, updates the filters, and restores the setting if that fails. ethdev records a
+ * setting only after the driver has accepted it, but the update must already see the new value.
+ */
 #define CHANGE(dev, setting, value)                            \
 	__extension__({                                        \
 		const __typeof__(value) before = (setting);    \

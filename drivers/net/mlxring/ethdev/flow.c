@@ -53,8 +53,9 @@ flow_validate(struct rte_eth_dev *dev, const struct rte_flow_attr *attr,
 }
 
 /*
- * While there are rules, Rx reads each packet's flow tag, and flags a hash wherever the adapter
- * gives one, instead of going by the port's RSS types. That costs a little.
+ * While the port has flow rules, Rx must read each packet's flow tag. A rule can also have its own
+ * RSS, so Rx sets the RSS flag whenever the CQE has a hash, and not by the port's RSS types. Both
+ * cost a little, so they start with the first rule.
  */
 static void
 follow_flows(struct rte_eth_dev *dev, bool adding)

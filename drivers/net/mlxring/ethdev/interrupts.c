@@ -28,7 +28,9 @@ mx_interrupts_open(struct rte_eth_dev *dev)
 	/* With this type EAL leaves the events for the driver to read. */
 	rte_intr_type_set(handle, RTE_INTR_HANDLE_EXT);
 	for (uint16_t i = 0; i < queues; i++) {
-		/* The members of a group have one descriptor, which an epoll set takes only once.
+		/*
+		 * The members of a group have one descriptor, and an epoll set takes it only once.
+		 * So each queue gets a duplicate.
 		 */
 		const int fd = fcntl(mx_rxq_of(dev, i)->ring->event_fd, F_DUPFD_CLOEXEC, 0);
 
@@ -74,7 +76,7 @@ int
 mx_rx_interrupt_on(struct rte_eth_dev *dev, uint16_t queue)
 {
 	struct mx_port *port = mx_port_of(dev);
-	/* The request's sequence number has to count every event so far. */
+	/* Arming needs the number of events so far, so read the pending ones first. */
 	int ret = mx_rx_interrupt_off(dev, queue);
 	struct mx_rxq *rxq;
 

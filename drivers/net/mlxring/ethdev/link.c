@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* A port's link state and flow control, both of which the kernel's interface owns. */
+
 #include <errno.h>
 
 #include <rte_cycles.h>

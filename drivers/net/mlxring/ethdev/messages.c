@@ -16,7 +16,7 @@ static struct rte_eth_dev *served[RTE_MAX_ETHPORTS];
 /* Held while a request is answered, so that its port cannot close meanwhile. */
 static pthread_mutex_t served_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Returns once the secondaries have heard it. */
+/* Sends the secondaries a message about the port, and waits for their replies. */
 static void
 tell(const struct mx_port *port, enum mx_topic topic)
 {
@@ -27,7 +27,7 @@ tell(const struct mx_port *port, enum mx_topic topic)
 		return;
 	MX_LOG(WARNING, "%s: a secondary process does not answer; load this driver in each",
 	       port->data->name);
-	/* EAL gave up at the silent secondary, before it reached the others. */
+	/* EAL stopped at the secondary that did not answer, so send again to reach the others. */
 	mx_ipc_post(&unawaited);
 }
 
@@ -38,7 +38,10 @@ note_segment(void *outside, const struct mlxring_segment_info *segment,
 	*(bool *)outside |= segment->memzone == NULL;
 }
 
-/* A policy that can fall back counts too, since a queue may be set up while the port runs. */
+/*
+ * Whether any ring lies, or could come to lie, outside EAL's memory. The policies count as well as
+ * the present segments, since a queue may be set up while the port runs.
+ */
 static bool
 has_private_rings(const struct mx_adapter *adapter)
 {
@@ -68,7 +71,10 @@ mx_primary_serve(struct rte_eth_dev *dev, bool serve)
 		tell(mx_port_of(dev), MX_TELL_CLOSING);
 }
 
-/* A request for a key names a table, and any port that uses the table can answer. */
+/*
+ * Finds the port that a request is for. A request for a key names an MR table instead of a port,
+ * and any port that uses the table can answer.
+ */
 static struct rte_eth_dev *
 addressee(struct mx_message *message)
 {
@@ -102,8 +108,9 @@ on_alarm(void *arg)
 }
 
 /*
- * For a message that runs the application's callbacks. If one frees memory, it waits for replies
- * that only EAL's thread for messages can receive. So it runs on the interrupt thread.
+ * Handles a message later, on the interrupt thread, because it runs the application's callbacks. A
+ * callback that frees EAL memory waits for replies from other processes. Only EAL's message thread
+ * can receive those, so the callback must not run on that thread.
  */
 static int
 postpone(const struct mx_message *message, const char *peer)
@@ -149,7 +156,10 @@ on_message(const struct rte_mp_msg *datagram, const void *peer)
 	return ret;
 }
 
-/* Even a secondary without a port must reply. This fails only where EAL allows no secondary. */
+/*
+ * The channel opens at load time, because even a secondary without a port must reply. Registering
+ * fails only if EAL allows no secondary processes.
+ */
 RTE_INIT(open_channel)
 {
 	rte_mp_action_register(MX_IPC_CHANNEL, on_message);

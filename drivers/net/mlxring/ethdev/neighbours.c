@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What concerns the queues of every port of an adapter, or of every adapter. */
+/* Operations that reach the queues of every port of an adapter, or of every adapter. */
 
 #include "queues.h"
 
 typedef void txq_fn(struct mx_txq *txq, void *arg);
 
-/* Visits the Tx queues of every port that have device objects. The caller holds the lock. */
+/* Visits every port's Tx queues that have device objects. The caller holds the adapter's lock. */
 static void
 walk_txqs(struct mx_adapter *adapter, txq_fn *visit, void *arg)
 {
@@ -84,7 +84,10 @@ mx_queues_on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, 
 {
 	struct mx_adapter *adapter = arg;
 
-	/* A burst can free a pool of strides, and must not wait for the lock. */
+	/*
+	 * Only a pool with mbufs still in use matters. Testing that first keeps a burst that frees
+	 * a stride pool from waiting for the lock.
+	 */
 	if (event != RTE_MEMPOOL_EVENT_DESTROY || mx_pool_sample(pool) == NULL ||
 	    rte_mempool_full(pool))
 		return;

@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * How many mbufs a port needs. Tx frees mbufs only when it is given more, and a cache only when it
- * overflows. A forwarder whose Rx ring has lost its last mbuf to them never gets a packet again.
+ * Works out how many mbufs a port needs. A Tx queue frees sent mbufs only when it is given more
+ * packets, and an lcore's cache returns mbufs to the pool only when it overflows. If those two come
+ * to hold all the mbufs, a forwarder's Rx ring stays empty and it never gets a packet again.
  */
 
 #include <errno.h>
 
 #include "queues.h"
 
-/* With fewer beyond the rings, the pool was sized for them alone. */
+/* A pool with fewer spare mbufs than this was sized for the rings alone, and is refused. */
 #define LEAST_SPARE 64u
 
 struct demand {
-	unsigned int rings; /* mbufs in all of them */
+	unsigned int rings; /* mbufs in all the Rx rings together */
 	unsigned int smallest_ring;
 	unsigned int per_packet;
 };
@@ -41,7 +42,7 @@ demand_on(const struct mx_port *port, const struct rte_mempool *pool)
 	return demand;
 }
 
-/* The largest Tx queue when it is full, and the others when they are idle. */
+/* How many packets the Tx queues can hold back: the largest when full, the others when idle. */
 static unsigned int
 packets_in_tx(const struct mx_port *port)
 {
@@ -60,11 +61,14 @@ packets_in_tx(const struct mx_port *port)
 	return idle + most_beyond;
 }
 
-/* What the pool needs beyond the rings, so that a lone busy queue keeps room for one packet. */
+/*
+ * The mbufs that a pool needs beyond filling the rings, so that even when one queue gets all the
+ * traffic, its ring keeps the mbufs for one packet.
+ */
 static unsigned int
 reserve(const struct mx_port *port, const struct rte_mempool *pool, struct demand demand)
 {
-	/* The polling lcore can use its own cache, but not that of one that sends for it. */
+	/* The polling lcore can draw on its own cache, but not on that of a separate Tx lcore. */
 	const unsigned int cached = pool->cache_size > 0 && rte_lcore_count() > 1
 					    ? pool->local_cache[0].flushthresh
 					    : 0;
@@ -73,7 +77,10 @@ reserve(const struct mx_port *port, const struct rte_mempool *pool, struct deman
 	return needed - RTE_MIN(needed, demand.smallest_ring);
 }
 
-/* Some mempool drivers cannot count, so this takes up to that many mbufs, and puts them back. */
+/*
+ * Counts a pool's free mbufs. Some mempool drivers always report 0; then this allocates up to most
+ * mbufs to count them, and frees them again.
+ */
 static unsigned int
 count_spare(struct rte_mempool *pool, unsigned int most)
 {

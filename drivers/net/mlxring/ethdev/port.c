@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A port's life from its probe to its close, and the table of its ethdev operations. */
+/* Opens, configures, starts, stops and closes a port, and lists its ethdev operations. */
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -13,7 +13,7 @@
 #include "rx/status.h"
 #include "stats.h"
 
-/* The time that a secondary's last burst gets to end, after it has been told of a stop. */
+/* How long a stop waits for a secondary's last burst to end, after telling the secondary. */
 #define BURST_US 1000
 
 static int
@@ -34,7 +34,9 @@ read_clock(struct rte_eth_dev *dev, uint64_t *clock)
 
 	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
 		error = ibv_query_rt_values_ex(port->adapter->context, &values);
-	/* libmlx5 leaves the mask empty if it has no clock. Applications may ask in a loop. */
+	/*
+	 * libmlx5 clears the mask if it has no clock. Log once, as applications may ask in a loop.
+	 */
 	if (values.comp_mask == 0 && !atomic_flag_test_and_set(&told))
 		MX_LOG(ERR,
 		       "%s: the kernel hides the adapter's clock, as it does with pages above "
@@ -51,7 +53,7 @@ port_configure(struct rte_eth_dev *dev)
 	struct mx_ethdev *eth = mx_ethdev_of(dev);
 	int ret;
 
-	/* ethdev may have moved the arrays of queues. */
+	/* ethdev may have reallocated its arrays of queues, to which the secondaries point. */
 	mx_primary_announce(mx_port_of(dev), false);
 	if (dev->data->dev_conf.lpbk_mode != 0)
 		return MX_FAIL(ENOTSUP, "%s: loopback mode is not supported; set lpbk_mode to 0",
@@ -87,7 +89,7 @@ port_start(struct rte_eth_dev *dev)
 		return ret;
 	if (port->limits.striding)
 		mx_queues_end_fast_free();
-	/* With link events on, ethdev answers from the stored link without asking. */
+	/* With link events on, ethdev reports the stored link and never asks, so store it now. */
 	mx_link_read(dev);
 	mx_queues_install(dev, &mx_families[port->family]);
 	mx_primary_announce(port, true);
@@ -107,7 +109,7 @@ port_stop(struct rte_eth_dev *dev)
 	ret = MX_LOCKED(dev, mx_queues_stop(dev));
 	if (ret == 0)
 		return 0;
-	/* ethdev would take the port for running, and then neither start it again nor close it. */
+	/* After an error ethdev keeps dev_started, and would neither start nor close the port. */
 	dev->data->dev_started = 0;
 	return MX_FAIL(
 		-ret,
@@ -135,14 +137,16 @@ port_close(struct rte_eth_dev *dev)
 	return ret;
 }
 
-/* The interface gets the largest MTU of the ports on it. */
+/* Several ports can use one kernel interface, which then gets the largest of their MTUs. */
 static int
 mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 {
 	const struct mx_port *port = mx_port_of(dev), *other;
 	int ret = 0;
 
-	/* A stopped port may yet get other pools, so its start checks them. */
+	/*
+	 * A stopped port's queues may yet be set up with other pools, so the start checks the MTU.
+	 */
 	for (uint16_t i = 0; ret == 0 && dev->data->dev_started && i < dev->data->nb_rx_queues; i++)
 		ret = mx_rxq_check_mtu(mx_rxq_of(dev, i), mtu);
 

@@ -71,7 +71,10 @@ mx_primary_answer(struct rte_eth_dev *dev, struct mx_message *message, int *fd)
 	case MX_ASK_FLOW_CTRL:
 		return mx_flow_ctrl_get(dev, MX_PAYLOAD(message, struct rte_eth_fc_conf));
 	default:
-		/* The lock's holder may be allocating, so the secondary has to ask again. */
+		/*
+		 * The lock's holder may be allocating from EAL, and so waiting for this thread.
+		 * Waiting here would deadlock, so the secondary is told to ask again.
+		 */
 		if (pthread_mutex_trylock(&port->adapter->lock) != 0)
 			return -EAGAIN;
 		ret = answer_locked(dev, message);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A port in several processes. A secondary never follows a port's adapter pointer, or any pointer
- * to a table of operations.
+ * A port in several processes. A secondary must never follow a port's adapter pointer, or a pointer
+ * to a table of operations, since both lead into the primary's private memory.
  */
 
 #ifndef MX_ETHDEV_PROCESSES_H
@@ -22,7 +22,7 @@ int mx_primary_answer(struct rte_eth_dev *dev, struct mx_message *message, int *
 
 /* secondary.c */
 int mx_secondary_attach(struct rte_device *device, const struct eth_dev_ops *ops);
-/* Returns false if there was nothing to do. */
+/* Returns false if this process was not attached to the port. */
 bool mx_secondary_detach(struct rte_eth_dev *dev);
 void mx_secondary_hear(const struct mx_message *message);
 /* Sets or clears this process's burst functions, as the primary's port now stands. */

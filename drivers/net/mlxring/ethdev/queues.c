@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Starts and stops all the queues of a port, and the steering between them. */
+/* Starts and stops all the queues of a port, and the steering that leads frames to them. */
 
 #include <ctype.h>
 #include <errno.h>

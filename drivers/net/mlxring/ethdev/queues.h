@@ -10,7 +10,10 @@
 /* queues.c. The caller holds the adapter's lock. */
 /* Creates the queues, and the steering to them. */
 int mx_queues_start(struct rte_eth_dev *dev);
-/* After a failure all have stopped, and a later start, stop or close tries again. */
+/*
+ * Even after a failure every queue has stopped. A later start, stop or close tries again to destroy
+ * the objects that remain.
+ */
 int mx_queues_stop(struct rte_eth_dev *dev);
 int mx_queues_close(struct rte_eth_dev *dev);
 
@@ -28,15 +31,21 @@ void mx_tx_queue_release(struct rte_eth_dev *dev, uint16_t index);
 int mx_tx_queue_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_tx_queue_stop(struct rte_eth_dev *dev, uint16_t index);
 void mx_tx_queue_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *info);
-/* Queues that the adapter will not destroy stay for another try, unless they are abandoned. */
+/*
+ * Frees the released Tx queues. One that the adapter refuses to destroy stays listed for another
+ * try, unless abandon is set.
+ */
 int mx_tx_free_released(struct rte_eth_dev *dev, bool abandon);
 /* Gives a Tx queue its device objects, if it has none. */
 int mx_tx_queue_create(struct mx_txq *txq);
 
-/* neighbours.c: what concerns the queues of every port. */
-/* After a port has started that may attach frames to mbufs, which fast free would not detach. */
+/* neighbours.c: operations that reach the queues of every port. */
+/*
+ * Turns fast free off in every Tx queue of the process. Call when a striding port has started: its
+ * mbufs can have external buffers, which fast free would not detach.
+ */
 void mx_queues_end_fast_free(void);
-/* For an event: finds the queues that have failed without a completion. */
+/* After an error event, finds and recovers the queues that have failed without a completion. */
 int mx_queues_check(struct mx_adapter *adapter);
 /* A mempool callback; arg is the adapter. */
 void mx_queues_on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *arg);
@@ -49,7 +58,7 @@ void mx_queues_install(struct rte_eth_dev *dev, const struct mx_family *family);
 int mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode);
 int mx_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode);
 
-/* interrupts.c. After a failure too, the caller closes. */
+/* interrupts.c. Call mx_interrupts_close() even if the open has failed. */
 int mx_interrupts_open(struct rte_eth_dev *dev);
 void mx_interrupts_close(struct rte_eth_dev *dev);
 int mx_rx_interrupt_on(struct rte_eth_dev *dev, uint16_t queue);
@@ -61,7 +70,7 @@ int mx_check_pools(const struct mx_port *port);
 /* After a failed start: logs the shortage of mbufs, if that was the cause. */
 void mx_report_shortage(struct mx_rx *rx);
 
-/* An Rx queue of a started port, even if ethdev has released it and set no other up. */
+/* The Rx queue at this index, even if ethdev has released it and has not set up a new one. */
 static inline struct mx_rxq *
 mx_rxq_of(const struct rte_eth_dev *dev, uint16_t index)
 {

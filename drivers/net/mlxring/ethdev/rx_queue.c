@@ -33,13 +33,16 @@ replace(struct rte_eth_dev *dev, struct mx_rxq *old, struct mx_rxq *rxq)
 	if (ret < 0)
 		return ret;
 	ret = mx_steer_retarget(steering, rxq->index, rxq);
-	/* Some tables may have followed. */
+	/* Some tables may already point to the new queue, so point them back. */
 	if (ret < 0)
 		mx_steer_retarget(steering, old->index, old);
 	return ret;
 }
 
-/* ethdev releases a queue before it asks for the new one. If that fails, the old one lives on. */
+/*
+ * ethdev releases the old queue before it calls this. In a running port, the old queue is only
+ * listed as released, so that it can be put back if the new one fails.
+ */
 int
 mx_rx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,
 		  const struct rte_eth_rxconf *conf, struct rte_mempool *pool)

@@ -18,10 +18,13 @@ static struct attachment {
 	int fd;
 	void *page; /* NULL until the port first runs */
 } attachments[RTE_MAX_ETHPORTS];
-/* EAL's thread takes this, and also receives replies, so nothing under it may ask the primary. */
+/*
+ * EAL's message thread takes this lock, and also receives the primary's replies. So a holder that
+ * sent the primary a request would deadlock.
+ */
 static pthread_mutex_t attachments_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Only the process that frees a pool hears of it. */
+/* Only the process that frees a pool gets this callback, so a secondary tells the primary. */
 static void
 on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *dev)
 {
@@ -40,7 +43,10 @@ on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, void *dev)
 	mx_ipc_ask(&message, NULL);
 }
 
-/* The ports of an adapter share its indexes. The caller holds attachments_lock. */
+/*
+ * Closes an adapter's indexes of keys, unless another attached port uses them. The caller holds
+ * attachments_lock.
+ */
 static void
 put_indexes(uint16_t adapter)
 {
@@ -65,7 +71,7 @@ get_index(const struct mx_port *port, enum mx_index_kind kind)
 	return ret < 0 ? ret : mx_index_attach(index, fd);
 }
 
-/* Every port keeps one doorbell for as long as it is open. */
+/* Maps the port's send doorbell. Once is enough, since it stays the same until the port closes. */
 static int
 reach_rings(const struct mx_port *port)
 {

@@ -129,7 +129,7 @@ REFUSAL(flow_ctrl, struct rte_eth_fc_conf *conf __rte_unused)
 REFUSAL(rss, struct rte_eth_rss_conf *conf __rte_unused)
 REFUSAL(reta, struct rte_eth_rss_reta_entry64 *groups __rte_unused, uint16_t size __rte_unused)
 
-/* ethdev has already cleared the fast-path table. */
+/* ethdev has cleared the fast-path table before this call, so set it again. */
 static int
 refuse_stop(struct rte_eth_dev *dev)
 {
@@ -171,8 +171,9 @@ struct eth_dev_ops mx_secondary_ops = {
 };
 
 /*
- * Configuration, queue set-up and the like stay NULL, so that ethdev refuses them at once: it
- * would change or free the primary's data before it called them.
+ * The operations for configuration, queue set-up and the like stay NULL, so that ethdev refuses
+ * them at once. If they existed, ethdev would change or free the primary's data before calling
+ * them.
  */
 RTE_INIT(complete_ops)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* A port's basic statistics, summed from the counters of its queues. */
+
 #include "stats.h"
 
 /* Widens the device's 32-bit count. */

@@ -8,7 +8,7 @@
 #include "ethdev.h"
 
 /* stats.c */
-/* Frames that have met an empty ring since the port's probe. */
+/* The frames dropped because an Rx ring had no buffer, since the port was probed. */
 uint64_t mx_stats_missed(struct rte_eth_dev *dev);
 int mx_stats_read(struct rte_eth_dev *dev, struct mx_stats *stats);
 int mx_stats_reset(struct rte_eth_dev *dev);

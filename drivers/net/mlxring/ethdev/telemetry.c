@@ -44,13 +44,16 @@ static const struct {
 	[REGISTRATIONS] = LIST("registrations", "registrations"),
 };
 
-/* One pass over all of an adapter's lists. It sums up every field, and keeps those of one page. */
+/*
+ * One pass over all of an adapter's lists. It hashes every field into revision, so that a client
+ * can tell when the lists have changed, and puts the entries of one page in the reply.
+ */
 struct survey {
 	const char *name; /* of the adapter, or its PCI address */
 	struct rte_tel_data *reply;
 	const struct mx_adapter *adapter; /* NULL until it is found */
 	enum list wanted; /* LISTS for the totals instead */
-	size_t first, next; /* the page so far */
+	size_t first, next; /* the page's first entry, and the one after its last so far */
 	size_t counts[LISTS];
 	uint32_t revision;
 	struct rte_tel_data *page;
@@ -116,7 +119,7 @@ begin_entry(struct survey *survey, enum list list)
 		return;
 	snprintf(key, sizeof(key), "%zu", index);
 	survey->entry = add_dict(survey->page, key);
-	/* Short of memory the page ends early, which "next" shows. */
+	/* If memory runs out the page ends early, and "next" tells the client where to go on. */
 	survey->next += survey->entry != NULL;
 }
 
@@ -124,7 +127,10 @@ static void
 visit_port(struct survey *survey, const struct mx_port *port)
 {
 	const struct rte_eth_dev_data *data = port->data;
-	/* Unlike dev_started, these change under the lock. Tx alone needs no steering. */
+	/*
+	 * Unlike dev_started, these two change under the lock. A port with only Tx queues has no
+	 * steering, so its first Tx queue is checked too.
+	 */
 	const bool started = mx_steering_of(mx_dev_of(port))->active ||
 			     data->tx_queue_state[0] == RTE_ETH_QUEUE_STATE_STARTED;
 	char iface[IF_NAMESIZE];
@@ -245,7 +251,7 @@ survey_if_named(struct mx_adapter *adapter, void *arg)
 	pthread_mutex_unlock(&adapter->lock);
 }
 
-/* Returns 0, since a command that fails can answer nothing but null. */
+/* Replies with an error text. Returns 0, since telemetry sends null for a command that fails. */
 static __rte_format_printf(2, 3) int refuse(struct rte_tel_data *reply, const char *format, ...)
 {
 	char text[RTE_TEL_MAX_STRING_LEN];

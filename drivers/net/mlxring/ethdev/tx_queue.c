@@ -45,7 +45,10 @@ take_back(struct rte_eth_dev *dev, uint16_t index)
 	return txq;
 }
 
-/* ethdev releases a queue before it asks for the new one. If that fails, the old one lives on. */
+/*
+ * ethdev releases the old queue before it calls this. In a running port, the old queue is only
+ * listed as released, so that it can be put back if the new one fails.
+ */
 int
 mx_tx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsigned int socket,
 		  const struct rte_eth_txconf *conf)
@@ -74,7 +77,10 @@ mx_tx_queue_release(struct rte_eth_dev *dev, uint16_t index)
 	mx_unlock(dev);
 }
 
-/* An application that forwards cannot know that a striding port's mbufs need detaching. */
+/*
+ * Fast free is off while any port strides. It would not detach the external buffers of that port's
+ * mbufs, and an application that forwards them cannot know that they have any.
+ */
 int
 mx_tx_queue_create(struct mx_txq *txq)
 {
@@ -98,7 +104,7 @@ mx_tx_queue_start(struct rte_eth_dev *dev, uint16_t index)
 	return ret;
 }
 
-/* Nothing refers to an SQ, so a stopped queue needs none. */
+/* No other object refers to an SQ, so stopping the queue simply destroys it. */
 int
 mx_tx_queue_stop(struct rte_eth_dev *dev, uint16_t index)
 {

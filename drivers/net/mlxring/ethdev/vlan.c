@@ -46,7 +46,7 @@ mx_vlan_offload_set(struct rte_eth_dev *dev, int changed)
 	}
 	if (ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0)
 		ret = mx_steer_update(mx_steering_of(dev));
-	/* ethdev takes the port's setting back only after this call, and the queues need it now. */
+	/* ethdev restores the port's setting only after this call, but the undo below reads it. */
 	if (ret < 0 && strip_changed)
 		dev->data->dev_conf.rxmode.offloads ^= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 	while (ret < 0 && done-- > 0)

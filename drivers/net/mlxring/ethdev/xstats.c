@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* A port's extended statistics. Most are the kernel's ethtool counters under net_mlx5's names. */
+
 #include <stdio.h>
 #include <string.h>
 
@@ -17,7 +19,10 @@
 	{"rx_prio" #n "_buf_discard_packets", "rx_prio" #n "_buf_discard"}, \
 	{"rx_prio" #n "_cong_discard_packets", "rx_prio" #n "_cong_discard"}
 
-/* net_mlx5's names, and those of the kernel's mlx5 driver. The first and last are the port's own. */
+/*
+ * Each counter's name in net_mlx5, and in the kernel's mlx5 driver. The first and the last counter
+ * do not come from ethtool.
+ */
 static const struct {
 	const char *name;
 	const char *kernel_name;

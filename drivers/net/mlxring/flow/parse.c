@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* From rte_flow's attributes, items and actions to a rule. Helpers return NULL or a refusal. */
+/*
+ * Translates rte_flow's attributes, items and actions into a rule. The helpers that return a string
+ * return NULL on success, and otherwise the reason for refusing the rule.
+ */
 
 #include <errno.h>
 #include <netinet/in.h>
@@ -47,7 +50,7 @@ static const struct item_kind {
 	const void *default_mask;
 	unsigned int is;
 	unsigned int follows;
-	/* What the item says of the headers before it, if not 0. */
+	/* Values that the item implies for the headers before it. 0 implies nothing. */
 	uint16_t ether_type;
 	uint16_t dst_port;
 	uint8_t protocol;
@@ -95,7 +98,7 @@ struct parser {
 	bool inner;
 	bool is_empty; /* the items contradict each other */
 	bool has_fate;
-	int code; /* of a refusal; ENOTSUP unless it is set */
+	int code; /* the errno of a refusal: ENOTSUP, unless invalid() has changed it */
 };
 
 static const char *
@@ -105,7 +108,7 @@ invalid(struct parser *parser, const char *message)
 	return message;
 }
 
-/* offset is in the present layers. */
+/* offset is in struct mx_layers: the outer ones, or after a tunnel item the inner ones. */
 static void
 narrow(struct parser *parser, size_t offset, const void *value, const void *mask, size_t size)
 {
@@ -146,7 +149,10 @@ admits_a_tag(rte_be16_t type, rte_be16_t mask)
 			     ((type ^ RTE_BE16(RTE_ETHER_TYPE_QINQ)) & mask) == 0);
 }
 
-/* Takes out of the mask what cannot be copied. The adapter sees only the last EtherType. */
+/*
+ * Handles the fields that cannot simply be copied into the match, and clears them in mask. The
+ * adapter matches only the EtherType after the VLAN tag, so type 0x8100 becomes "has a tag".
+ */
 static const char *
 take_irregular(struct parser *parser, enum rte_flow_item_type type, const union item *spec,
 	       union item *mask)
@@ -201,7 +207,9 @@ has_a_range(const struct item_kind *kind, const union item *spec, const uint8_t 
 			return true;
 		memset(&mask.bytes[from], 0, size);
 	}
-	/* Of the fields that are left, an item has at most one that can be matched. */
+	/*
+	 * Besides the listed fields, an item has at most one that can be matched, so one test does.
+	 */
 	return spans(spec->bytes, last, mask.bytes, kind->size);
 }
 
@@ -265,7 +273,11 @@ take_pattern(struct parser *parser, const struct rte_flow_item *item, struct rte
 	for (; item->type != RTE_FLOW_ITEM_TYPE_END; item++) {
 		if (item->type == RTE_FLOW_ITEM_TYPE_VOID)
 			continue;
-		/* A later item may make good what the family would refuse so far. */
+		/*
+		 * The family may refuse the pattern so far, yet accept it with a later item. So
+		 * only the last verdict counts, and the error names the item at which the refusals
+		 * began.
+		 */
 		cause = why == NULL ? item : cause;
 		why = take_item(parser, item);
 		if (why != NULL)

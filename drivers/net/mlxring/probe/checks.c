@@ -6,7 +6,7 @@
 #include "base/privilege.h"
 #include "checks.h"
 
-/* Without it the kernel would refuse only at start, with the first steering rule. */
+/* Without CAP_NET_RAW the kernel would refuse only at the start, at the first steering rule. */
 int
 mx_check_privilege(const char *vdev)
 {
@@ -19,7 +19,9 @@ mx_check_privilege(const char *vdev)
 int
 mx_check_function(const char *vdev, const struct mx_location *location)
 {
-	/* Promiscuous mode would take the kernel's LACP frames, and the link would be one port's.
+	/*
+	 * In a hardware bond, promiscuous mode would take the kernel's LACP frames, and the link
+	 * state would be that of only one port.
 	 */
 	if (location->bonded)
 		return MX_FAIL(
@@ -28,7 +30,10 @@ mx_check_function(const char *vdev, const struct mx_location *location)
 			"serve; take them out of the Linux bond and use DPDK's net_bonding, "
 			"or use the stock driver",
 			vdev, location->device->name);
-	/* The driver would neither tell the e-switch its modes, nor see that net_mlx5 holds it. */
+	/*
+	 * On a sub-function, the driver would not pass the port's modes to the e-switch, and could
+	 * not see whether net_mlx5 already holds the device.
+	 */
 	if (location->pci[0] == '\0')
 		return MX_FAIL(ENOTSUP,
 			       "%s: %s is a sub-function, which the driver cannot serve; use a "

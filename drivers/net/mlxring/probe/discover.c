@@ -49,7 +49,7 @@ find_iface(struct mx_location *location)
 	return found;
 }
 
-/* Identifies the Linux bond that an interface's folder in sysfs is in. 0 if there is none. */
+/* Returns a number that identifies the Linux bond of the interface in this sysfs folder, or 0. */
 static ino_t
 bond_of(const char *folder)
 {
@@ -60,7 +60,7 @@ bond_of(const char *folder)
 	return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
-/* name leads from the device's PCI function to the folder of an interface. */
+/* name is the path from the device's PCI function to an interface's folder in sysfs. */
 static bool
 has_verbs_port(const struct ibv_device *device, const char *name)
 {
@@ -79,9 +79,9 @@ has_verbs_port(const struct ibv_device *device, const char *name)
 }
 
 /*
- * When a card offloads the bond of its ports, Linux leaves only the first of them a verbs port.
- * Tells whether the location is such a first port, with a partner that has this PCI address and
- * this interface. An empty string stands for any.
+ * When a card offloads the bond of its ports, only the first of them keeps a verbs port. Tells
+ * whether location is such a first port, bonded with a port that has this PCI address and this
+ * interface. An empty string matches any.
  */
 static bool
 has_bond_partner(const struct mx_location *location, const char *pci, const char *iface)

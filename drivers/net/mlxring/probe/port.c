@@ -33,7 +33,11 @@ is_twin(const struct rte_eth_dev *dev, const struct mx_port *port)
 	       rte_is_same_ether_addr(dev->data->mac_addrs, port->data->mac_addrs);
 }
 
-/* Two ports with one address would each get a copy of its frames. PCI devices probe first. */
+/*
+ * Refuses a second port with the same interface and address, since each would get a copy of every
+ * frame. Also refuses an adapter that a stock driver holds: PCI devices are probed before vdevs, so
+ * its port exists by now.
+ */
 static int
 check_unclaimed(const struct mx_port *port, const struct mx_location *location)
 {
@@ -148,7 +152,10 @@ create_port(struct rte_device *device, const struct mx_devargs *args,
 	return 0;
 }
 
-/* A process can hold two copies, one from -d and one from DPDK's folder. Only the first probes. */
+/*
+ * A process can load two copies of the driver, one by -d and one from DPDK's folder. Only the first
+ * probes, so the log says which file that is.
+ */
 static void
 log_version(const char *name)
 {

@@ -13,7 +13,7 @@
 #define MX_CQ_INDEX_MASK 0xffffffu
 
 struct mx_cq {
-	uint8_t *cqes; /* the first entry's fields, which on mlx4 can be its second half */
+	uint8_t *cqes; /* entry 0; a 64-byte mlx4 entry has its fields in the second half */
 	volatile rte_be32_t *record;
 	uint32_t size;
 	uint32_t stride;
@@ -25,7 +25,7 @@ mx_cq_entry(const struct mx_cq *cq, uint32_t index)
 	return &cq->cqes[(index & (cq->size - 1)) * cq->stride];
 }
 
-/* Whether the owner bit of entry index has the value of the present lap. */
+/* Whether the device has written entry index. The owner bit that it writes flips every lap. */
 static __rte_always_inline bool
 mx_cq_owns(const struct mx_cq *cq, uint32_t index, bool owner_bit)
 {
@@ -36,12 +36,12 @@ mx_cq_owns(const struct mx_cq *cq, uint32_t index, bool owner_bit)
 static __rte_always_inline void
 mx_cq_release(const struct mx_cq *cq, uint32_t index)
 {
-	rte_io_rmb(); /* Our reads of those entries come before the device's next writes, */
-	rte_io_wmb(); /* and so do our marks in them. */
+	rte_io_rmb(); /* The driver's reads of the entries precede the device's next writes, */
+	rte_io_wmb(); /* and so do the driver's writes that mark entries as empty. */
 	*cq->record = rte_cpu_to_be_32(index & MX_CQ_INDEX_MASK);
 }
 
-/* Both families number these alike. */
+/* The syndromes (error codes) of an error CQE. mlx4 and mlx5 use the same numbers. */
 enum {
 	MX_SYNDROME_LOCAL_LENGTH = 0x01,
 	MX_SYNDROME_LOCAL_OPERATION = 0x02,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* How often a failed queue is tried again, in either direction and any process. */
+/* Restarts a failed Rx or Tx queue from a burst, and backs off while the restart fails. */
 
 #include <errno.h>
 
@@ -9,7 +9,7 @@
 #include "cq.h"
 #include "retry.h"
 
-/* After a refused reset the next waits 1 ms, then twice as long each time, up to 2 ^ this. */
+/* The wait after a failed restart is 1 ms, and doubles each time up to 2 ^ this many ms. */
 #define LOG_LONGEST_WAIT_MS 12u
 
 static const char *

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A queue that the device has put in error is reset by a later burst call. That thread owns the
- * queue and may use its pools, so nothing else has to be stopped.
+ * A queue that the device has put in error is restarted by a later burst call on that queue. The
+ * calling thread owns the queue and may use its pools, so no other thread has to be stopped.
  */
 
 #ifndef MX_QUEUE_RETRY_H
@@ -21,11 +21,11 @@ struct mx_retry {
 typedef int mx_restart_fn(void *queue);
 
 void mx_report_syndrome(struct mx_retry *retry, const char *queue, unsigned int syndrome);
-/* Runs restart under the lock. Returns -EAGAIN, and does not wait, while the adapter is busy. */
+/* Runs restart under the adapter's lock. Returns -EAGAIN at once if another thread holds it. */
 int mx_try_restart(const struct mx_port *port, mx_restart_fn *restart, void *queue);
 /*
- * For a burst. Restarts a queue, in a secondary by sending the primary a request with this topic.
- * Returns false while the adapter is busy or refuses.
+ * Restarts a queue from a burst; a secondary asks the primary to do so, by a message with this
+ * topic. Returns false if the adapter's lock is taken, the restart fails, or no new try is due yet.
  */
 bool mx_retry(struct mx_retry *retry, const struct mx_port *port, enum mx_topic topic,
 	      uint16_t index, mx_restart_fn *restart, void *queue);

@@ -45,7 +45,7 @@ mx_store(struct rte_mbuf *mbuf, mx_template_t fields, __m256i words, mx_sum_t *s
 		_mm256_setr_m128i(_mm_set1_epi8(-1), _mm_setr_epi8(-1, -1, -1, -1, 7, 6, 5, 4, 7, 6,
 								   5, 4, 3, 2, 1, 0));
 
-	/* The cut also clears vlan_tci, which is the upper half of data_len's word. */
+	/* Clamping the lengths also clears vlan_tci, which is the upper half of data_len's word. */
 	words = _mm256_min_epu32(_mm256_shuffle_epi8(words, shuffle), sum->longest);
 	_mm256_storeu_si256(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)),
 			    _mm256_or_si256(fields, words));

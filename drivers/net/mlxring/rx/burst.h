@@ -40,7 +40,7 @@ struct mx_cqe_format {
 	size_t member_id; /* a word whose low 24 bits name the receiving member */
 	unsigned int (*code)(const void *cqe);
 	struct mx_cqe_extras (*extras)(const void *cqe);
-	/* Optional. A run ends before such a completion, which the family then drops. */
+	/* Optional. True for a completion without an error whose frame the family must drop. */
 	bool (*is_damaged)(const void *cqe);
 };
 
@@ -78,7 +78,7 @@ mx_share_has(const struct mx_share *share, rte_be32_t member_id)
 	return __atomic_load_n(&share->member_id, __ATOMIC_ACQUIRE) == member_id;
 }
 
-/* Returns NULL if the member has stopped. */
+/* Finds the share of the member that a completion names. NULL if that member has left. */
 static __rte_always_inline struct mx_share *
 mx_share_find(struct mx_group *group, rte_be32_t member_id)
 {
@@ -110,7 +110,7 @@ mx_claim(struct mx_rx_ring *ring, uint32_t index, const enum mx_ring_kind kind)
 	return mbuf;
 }
 
-/* Completes a filled mbuf on the MX_RX_EXTRAS path. index names its WQE. */
+/* On a path with extras, adds offload results and later segments. index is the mbuf's WQE. */
 static __rte_always_inline void
 mx_add_extras(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_cqe_extras cqe,
 	      uint32_t index)
@@ -152,7 +152,10 @@ mx_count(const struct mx_rx_ring *ring, struct mx_counters *counters, uint32_t p
 	counters->bytes += bytes - (extras ? packets * ring->extras.crc_size : 0);
 }
 
-/* Counts a completion that delivers nothing. mbuf and member are NULL where there is none. */
+/*
+ * Counts a completion that delivers no packet, and frees its mbuf. mbuf is NULL if the completion
+ * named no posted WQE. share is NULL in a private ring, and if the member has left.
+ */
 static __rte_cold __rte_noinline void
 mx_discard(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_share *share,
 	   rte_be32_t member_id, unsigned int frames)
@@ -175,7 +178,7 @@ mx_drop(struct mx_rx_ring *ring, uint32_t wqe_index, rte_be32_t member_id, unsig
 	const bool shared = ring->settings.kind != MX_RING_PRIVATE;
 	struct mx_share *share = shared ? mx_share_find(ring->group, member_id) : NULL;
 
-	/* A flush returns a WQE that no frame has taken. */
+	/* A flushed WQE never held a frame, so it counts as no error. */
 	mx_discard(ring,
 		   shared ? mx_claim(ring, wqe_index, ring->settings.kind)
 			  : ring->mbufs[ring->tail & (ring->settings.size - 1)],
@@ -184,7 +187,7 @@ mx_drop(struct mx_rx_ring *ring, uint32_t wqe_index, rte_be32_t member_id, unsig
 		mx_ring_fail(ring, share, syndrome);
 }
 
-/* Fills an mbuf from a good completion. index names its WQE. */
+/* Fills an mbuf from a good completion. index is the mbuf's WQE. */
 static __rte_always_inline void
 mx_deliver(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, mx_template_t fields,
 	   const struct mx_type_fields *types, const uint8_t *cqe, uint32_t index, mx_sum_t *sum,
@@ -214,7 +217,7 @@ mx_take_own(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t 
 
 		/* The other fields are valid only once the status says so. */
 		if (format->is_damaged == NULL)
-			rte_io_rmb(); /* Otherwise the test for damage has had this barrier. */
+			rte_io_rmb(); /* With is_damaged, the caller has had this barrier. */
 		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
 		pkts[i] = mbuf;
 		mx_deliver(ring, mbuf, fields, types, cqe, ring->tail + i, &sum, format, extras);
@@ -269,8 +272,8 @@ mx_take_shared(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8
 }
 
 /*
- * Consumes up to n completions from cqe on, while they have the status of the first, which is
- * ready and good. Returns the end of the packets.
+ * Consumes a run: up to n completions from cqe on, for as long as their status byte equals that of
+ * the first, which must be ready and good. Returns the place in pkts after the last packet.
  */
 static __rte_always_inline struct rte_mbuf **
 mx_take_run(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
@@ -290,7 +293,10 @@ mx_receive_nothing(struct mx_rxq *rxq, enum mx_rx_path path)
 	return 0;
 }
 
-/* A group goes on receiving while a member has failed, on the path that suits every packet. */
+/*
+ * Restarts any failed member, and tells whether this burst must add extras. While a member has
+ * failed the group goes on receiving, with extras, because path no longer says if they are needed.
+ */
 static __rte_always_inline bool
 mx_group_needs_extras(struct mx_rxq *rxq, enum mx_rx_path path)
 {
@@ -299,7 +305,10 @@ mx_group_needs_extras(struct mx_rxq *rxq, enum mx_rx_path path)
 	return path != MX_RX_SHARED;
 }
 
-/* Where a burst must stop. Whatever the device writes, only posted slots are delivered. */
+/*
+ * The tail at which a burst must stop. A private ring stops at its last posted WQE, whatever the
+ * device writes. A shared ring checks each WQE as it takes the mbuf.
+ */
 static __rte_always_inline uint32_t
 mx_burst_end(const struct mx_rx_ring *ring, uint32_t wanted, const enum mx_ring_kind kind)
 {
@@ -317,7 +326,7 @@ mx_refill_cyclic(struct mx_rx_ring *ring, uint32_t empty, const enum mx_ring_kin
 		if (kind == MX_RING_CYCLIC) {
 			uint32_t most = n;
 
-			/* A WQE that the device has not finished holds up those behind it. */
+			/* WQEs are posted in order, so stop at one that has not completed. */
 			for (n = 0; n < most && mbufs[n] == NULL; n++)
 				continue;
 			if (unlikely(n == 0))
@@ -335,7 +344,10 @@ mx_refill_cyclic(struct mx_rx_ring *ring, uint32_t empty, const enum mx_ring_kin
 	mx_ring_publish(ring);
 }
 
-/* Ends every poll, empty ones too: that is what ends a shortage of mbufs. */
+/*
+ * Releases the CQEs and refills the ring. Polls that find no packet call this too, since otherwise
+ * a ring that had run out of mbufs would never be refilled.
+ */
 static __rte_always_inline void
 mx_burst_finish(struct mx_rx_ring *ring, uint32_t start, const enum mx_ring_kind kind)
 {

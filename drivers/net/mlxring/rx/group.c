@@ -12,6 +12,7 @@
 
 #define CLOSED_PORT UINT16_MAX
 
+/* Where to count the frames that a member left in the CQ. */
 static uint64_t *
 drops_of(struct mx_group *group, const struct mx_leaver *leaver)
 {
@@ -69,7 +70,7 @@ create_group(const struct mx_rxq *first, struct mx_rx_ring **created)
 	return ret;
 }
 
-/* What befalls the ring itself, such as a lack of mbufs, counts for every member. */
+/* The ring's own counts, such as a lack of mbufs, are reported by every member. */
 static struct mx_counters
 share_counters(const struct mx_member *member)
 {
@@ -113,7 +114,7 @@ add_member(struct mx_rxq *rxq, struct mx_rx_ring *ring)
 	return 0;
 }
 
-/* A new group that gets no member goes with the next sweep. */
+/* If a new group gets no member, the next mx_rx_sweep() destroys it. */
 int
 mx_group_join(struct mx_rxq *rxq, struct mx_rx_ring *ring)
 {
@@ -122,14 +123,17 @@ mx_group_join(struct mx_rxq *rxq, struct mx_rx_ring *ring)
 	return ret < 0 ? ret : add_member(rxq, ring);
 }
 
-/* The member's pending completions are dropped when another member polls, and counted for it. */
+/*
+ * Another member's poll drops the completions that this member leaves in the CQ. The entry in
+ * leavers makes them count for this member's port.
+ */
 void
 mx_group_leave(struct mx_member *member)
 {
 	struct mx_group *group = member->ring->group;
 	const rte_be32_t id = member->share->member_id;
 
-	/* An id can come again. */
+	/* mlx4 reuses QP numbers, so an older leaver may have the same id. */
 	for (size_t i = 0; i < RTE_DIM(group->leavers); i++)
 		if (group->leavers[i].member_id == id)
 			group->leavers[i].member_id = MX_NO_MEMBER;
@@ -140,7 +144,7 @@ mx_group_leave(struct mx_member *member)
 	member->rxq = NULL;
 }
 
-/* The next port with this id must not inherit the count of the frames that this port has left. */
+/* A later port with the same id must not inherit the count of this port's dropped frames. */
 void
 mx_group_forget_port(struct mx_group *group, uint16_t port_id)
 {
@@ -150,7 +154,10 @@ mx_group_forget_port(struct mx_group *group, uint16_t port_id)
 	group->shares[port_id].dropped = 0;
 }
 
-/* Nobody will poll the ring again. Each port gets the count of its frames, waiting ones too. */
+/*
+ * Ends a group that has no member left. Nobody will poll its ring again, so the frames still in the
+ * CQ count as dropped, and each port takes over its count of dropped frames.
+ */
 static void
 dissolve(struct mx_adapter *adapter, struct mx_rx_ring *ring)
 {

@@ -48,7 +48,7 @@ mx_store(struct rte_mbuf *mbuf, mx_template_t fields, uint32x2_t words, mx_sum_t
 	/* An index beyond the table keeps the byte that is there. */
 	const uint8x16_t shuffle = {255, 255, 255, 255, 7, 6, 5, 4, 7, 6, 5, 4, 3, 2, 1, 0};
 	const uint8x16_t table = vreinterpretq_u8_u32(vcombine_u32(words, vdup_n_u32(0)));
-	/* The cut also clears vlan_tci, which is the upper half of data_len's word. */
+	/* Clamping the lengths also clears vlan_tci, which is the upper half of data_len's word. */
 	const uint32x4_t descriptor = vminq_u32(
 		vreinterpretq_u32_u8(vqtbx1q_u8(fields.descriptor, table, shuffle)), sum->longest);
 	uint8_t *to = RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data));

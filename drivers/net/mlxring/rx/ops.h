@@ -27,28 +27,31 @@ struct mx_rx_ops {
 	int (*member_create)(struct mx_port *port, struct mx_member *member, bool strip,
 			     uint32_t *id);
 	int (*member_destroy)(struct mx_port *port, struct mx_member *member);
-	/* Asks the device. Returns 1 or 0. */
+	/* Asks the device. Returns 1, 0 or a negative errno. */
 	int (*member_is_in_error)(struct mx_port *port, struct mx_member *member);
 
-	/* Lets a device queue receive, or resets it so that WQE 0 comes next. */
+	/* Makes a device queue ready, or resets it. After a reset the device starts at WQE 0. */
 	int (*set_ready)(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
 			 bool ready);
-	/* Changes a device queue that is ready. Optional. */
+	/* Turns VLAN stripping on or off in a device queue that is ready. Optional. */
 	int (*strip_vlan)(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
 			  bool strip);
 
-	/* Counts the frames of one member, or with MX_NO_MEMBER all. */
+	/* Counts what the CQ holds. Only one member's frames count, unless that is MX_NO_MEMBER. */
 	struct mx_waiting (*waiting)(const struct mx_rx_ring *ring, rte_be32_t member_id);
 	/* The low 24 bits of the number of completions that the device has written. Only mlx5. */
 	int (*produced)(struct mx_port *port, struct mx_rx_ring *ring);
-	/* Prepares n completions at the tail for being passed over. Optional. */
+	/* Called before the driver skips n completions at the tail. Optional. */
 	void (*discard)(struct mx_rx_ring *ring, uint32_t n);
-	/* disarm() discards the ring's events, and arm() asks for one more. */
+	/* For Rx interrupts: disarm() reads all pending events, and arm() asks for the next. */
 	void (*disarm)(struct mx_rx_ring *ring);
 	void (*arm)(struct mx_port *port, struct mx_rx_ring *ring);
 };
 
-/* By family. Shared memory cannot point to a table, since each process has its own. */
+/*
+ * Indexed by family. A queue holds no pointer to its table, because the queue is in shared memory
+ * and the table's address differs between processes.
+ */
 extern const struct mx_rx_ops *mx_rx_families[MX_FAMILIES];
 
 #endif

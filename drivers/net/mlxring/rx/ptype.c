@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds the table from which a burst takes each mbuf's packet type and RSS flag. */
+
 #include <netinet/in.h>
 
 #include "ops.h"
@@ -44,7 +46,7 @@ is_hashed(const struct mx_rss *rss, struct mx_headers headers)
 {
 	uint8_t protocol = headers.fragment ? 0 : headers.ip_protocol;
 
-	/* The outer headers are hashed, and their protocol is not reported. VXLAN's is UDP. */
+	/* A tunnel is hashed by its outer headers. The CQE omits their protocol; VXLAN's is UDP. */
 	if (headers.outer_version != 0) {
 		headers.ip_version = headers.outer_version;
 		protocol = IPPROTO_UDP;

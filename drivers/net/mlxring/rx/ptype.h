@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A family reduces a completion's header bits to a header code, and a table gives the mbuf's
- * fields. */
+/*
+ * A family packs the bits of a CQE that describe the headers into one byte, the header code. That
+ * byte indexes a table of packet types and flags.
+ */
 
 #ifndef MX_PTYPE_H
 #define MX_PTYPE_H
@@ -12,7 +14,7 @@
 
 #define MX_HEADER_CODES 256
 
-/* Laid out like an mbuf from rearm_data on. */
+/* An entry of that table. It is laid out like an mbuf from rearm_data on. */
 struct mx_type_fields {
 	uint64_t rearm;
 	uint64_t ol_flags;
@@ -24,7 +26,8 @@ struct mx_headers {
 	uint8_t ip_version; /* 0 if there is no IP header */
 	uint8_t ip_protocol; /* TCP, UDP or 0 */
 	bool fragment;
-	uint8_t outer_version; /* in a tunnel, where the rest describes the inner packet */
+	/* Not 0 for a tunnel. The other fields then describe the inner packet. */
+	uint8_t outer_version;
 };
 
 #endif

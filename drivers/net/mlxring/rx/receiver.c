@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a port's Rx queues have in common. */
+/* struct mx_rx: the state that all the Rx queues of a port have in common. */
 
 #include <rte_malloc.h>
 
@@ -13,6 +13,7 @@ mx_rx_open(struct mx_rx *rx, struct mx_port *port)
 	LIST_INSERT_HEAD(&port->adapter->receivers, rx, link);
 }
 
+/* Frees the driver's record of a ring that the adapter refuses to destroy. */
 static void
 abandon(struct mx_rx_ring *ring)
 {

@@ -6,8 +6,9 @@
 #include "ops.h"
 
 /*
- * An oversize frame costs one WQE and leaves the queue ready. After an unknown error a private
- * queue that has stopped says so with a flush, but a member does not.
+ * An oversize frame costs one WQE and leaves the queue ready. An unknown error may or may not stop
+ * the queue. A private queue that has stopped then reports a flush, so the driver can wait for
+ * that. A member never reports one, so the driver must assume that it has stopped.
  */
 bool
 mx_syndrome_stops_rx(unsigned int syndrome, bool shared)
@@ -25,7 +26,7 @@ mark_failed(struct mx_rx_ring *ring)
 			 __ATOMIC_RELEASE);
 }
 
-/* The other members of a group may still be receiving, so only a private ring ends its refills. */
+/* A failed private ring is not refilled. A shared one is, since other members still receive. */
 static void
 fail_in_burst(struct mx_rx_ring *ring)
 {
@@ -88,7 +89,7 @@ restart_member(struct mx_member *member)
 	return ret < 0 ? ret : mx_rxq_resume(member->rxq);
 }
 
-/* Halts every member, and goes on from where the device has got to. */
+/* Recovers a lost CQ position: resets every member, then skips to the device's position. */
 static int
 find_track(struct mx_port *port, struct mx_rx_ring *ring)
 {
@@ -119,7 +120,7 @@ restart_members(struct mx_port *port, struct mx_rx_ring *ring)
 	return ret;
 }
 
-/* Returns 0, or a negative errno if the device would not tell. */
+/* Returns 0, or a negative errno if the member's state cannot be queried. */
 static int
 restart_if_in_error(struct mx_member *member)
 {

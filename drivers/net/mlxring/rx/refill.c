@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Gives the device mbufs, except in a cyclic ring's bulk refill, and takes them back. */
+/* Posts mbufs to a ring, and takes them back. The usual bulk refill is inline, in burst.h. */
 
 #include <errno.h>
 #include <string.h>
@@ -27,7 +27,10 @@ segment(const struct mx_rx_ring *ring, uintptr_t addr)
 	return mx_data_seg(addr, ring->settings.parts[0].length, ring->keys.current.lkey);
 }
 
-/* Describes the buffers of up to n mbufs, and returns the mbufs whose memory has no key. */
+/*
+ * Writes a data segment for each of n mbufs, and returns how many it wrote. It stops at an mbuf
+ * whose memory has no key, and puts that mbuf and the later ones back in the pool.
+ */
 static uint32_t
 look_up(struct mx_rx_ring *ring, struct rte_mbuf **mbufs, struct mx_data_seg *segs, uint32_t n)
 {
@@ -128,7 +131,10 @@ mx_ring_refill_list(struct mx_rx_ring *ring)
 	mlxring_srq_publish(ring->list);
 }
 
-/* For a full ring. Returns 0 unless refill can do without reading mbufs and looking keys up. */
+/*
+ * Returns the ring's data_offset: the constant distance from an mbuf to its data, or 0 if refill
+ * has to read each mbuf and look up its key. The ring must be full, since its mbufs are the sample.
+ */
 static uint64_t
 prepare_fast_refill(struct mx_rx_ring *ring)
 {

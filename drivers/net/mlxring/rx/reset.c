@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Ends and resumes a queue's reception, and passes over what the queue had received. */
+/* Resets and resumes an Rx queue, and skips the completions that a reset leaves in the CQ. */
 
 #include "ops.h"
 #include "recovery.h"
 #include "strides.h"
 
-/* A cyclic ring's WQEs are taken in order, so the device still has those from taken to head. */
+/*
+ * Frees the mbufs of the WQEs that the device has used. It takes a cyclic ring's WQEs in order, so
+ * only the WQEs from index taken up to head are still posted.
+ */
 static void
 free_taken(struct mx_rx_ring *ring, uint32_t taken)
 {
@@ -34,7 +37,10 @@ ask_for_end(struct mx_port *port, struct mx_rx_ring *ring, uint32_t *end)
 	if (produced < 0)
 		return produced;
 	*end = ring->tail + ahead;
-	/* A false block can have led the tail past the device, through slots now marked empty. */
+	/*
+	 * A corrupt compressed block can move the tail past the device's position. The end then
+	 * lies behind the tail, and the slots between the two are already marked empty.
+	 */
 	if (ahead > ring->cq.size)
 		*end -= MX_CQ_INDEX_MASK + 1;
 	else
@@ -80,13 +86,13 @@ mx_rxq_reset(struct mx_rxq *rxq, uint64_t *dropped)
 	struct mx_port *port = rxq->rx->port;
 	int ret = mx_rx_families[port->family]->set_ready(port, rxq->ring, rxq->member, false);
 
-	/* The CQ outlives the reset. */
+	/* A reset leaves the completions in the CQ. In a group, other members' polls take them. */
 	if (ret == 0 && rxq->member == NULL)
 		ret = mx_ring_skip_completions(port, rxq->ring, dropped);
 	return ret;
 }
 
-/* Shipping drivers change the stripping only of a queue that is ready. */
+/* Shipping drivers change VLAN stripping only in a ready queue, so this does the same. */
 static int
 make_ready(struct mx_rxq *rxq)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The life of a receive ring. */
+/* Creates and destroys receive rings. */
 
 #include <errno.h>
 
@@ -22,7 +22,7 @@ mx_ring_geometry(const struct mx_rx_ring *ring, struct mlxring_geometry *geometr
 	if (mx_rx_is_striding(&ring->settings))
 		return mlxring_rq_geometry(ring->family, settings->size >> settings->log_strides, 2,
 					   geometry);
-	/* Pinned memory meets no page fault, so a list needs no wait queue. */
+	/* A list needs no spare WQEs for page faults, since the mbufs' memory is pinned. */
 	if (settings->kind == MX_RING_LIST)
 		return mlxring_srq_geometry(ring->family, settings->size - 1, settings->segments, 0,
 					    geometry);
@@ -52,7 +52,7 @@ prepare_extras(const struct mx_port *port, struct mx_rx_ring *ring)
 	struct mx_rx_extras *extras = &ring->extras;
 
 	*extras = (struct mx_rx_extras){.drops_echoes = port->limits.echoes};
-	/* Any one of the offloads turns both on, as in the stock drivers. */
+	/* Any Rx checksum offload turns on both the IP and the L4 flag, as in the stock drivers. */
 	if ((offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM) != 0)
 		extras->checksum_flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
 	if ((offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0)
@@ -137,12 +137,16 @@ close_ring(struct mx_port *port, struct mx_rx_ring *ring)
 
 	mlxring_srq_close(ring->list);
 	ring->list = NULL;
-	/* A ring that lives on can still give up its mbufs, once nothing receives into it. */
+	/*
+	 * Even a ring that the adapter would not destroy frees its mbufs, provided that the device
+	 * can no longer write to them: a group has no members left, and a private ring is reset
+	 * here.
+	 */
 	if (!ring->holds_pools ||
 	    (ret < 0 && ring->group == NULL && ops->set_ready(port, ring, NULL, false) < 0))
 		return ret;
 	mx_ring_empty(ring);
-	/* Stride buffers that no mbuf holds stay for as long as their registration does. */
+	/* The stride pool is about to be freed, so it must first be deregistered. */
 	if (ring->strides != NULL && ring->strides->users == 1 &&
 	    mx_mr_drop_pool(port->adapter->mrs, ring->strides->pool) < 0)
 		return -EBUSY;

@@ -32,9 +32,10 @@
 #include "settings.h"
 
 /*
- * What a burst does with a ring. A ring starts on a working path, and may move to the one after it,
- * where packets get more than their length, type and hash. An error moves it to a failed path,
- * until a burst restarts it. The control path may change the path while the ring is polled.
+ * What a burst does with a ring. Each working path is followed here by its twin with extras, which
+ * adds offload results, flow marks and further segments to the mbufs. An error moves a ring to a
+ * failed path, until a burst restarts it. The control path may change the path while the ring is
+ * polled.
  */
 enum mx_rx_path {
 	MX_RX_STOPPED,
@@ -49,27 +50,32 @@ enum mx_rx_path {
 };
 
 struct mx_rx_extras {
-	uint64_t checksum_flags; /* those to report */
+	uint64_t checksum_flags; /* the checksum flags that mbufs may get */
 	uint64_t timestamp_flag; /* 0 without timestamps */
 	int timestamp_offset;
 	uint8_t crc_size; /* bytes that the adapter counts and the mbuf does not */
+	/* The port has had flow rules, so the CQE decides the mark and the RSS flag. */
 	bool follows_flows;
+	/* Drops the port's own multicast frames when the adapter loops them back. */
 	bool drops_echoes;
 };
 
-/* The first values of an mbuf's rearm_data and ol_flags, which are adjacent. */
+/* The initial values of an mbuf's rearm_data and ol_flags, which are adjacent. */
 struct mx_rearm {
 	uint64_t data;
 	uint64_t ol_flags;
 };
 
-/* What a CQ holds that no burst has taken yet. Flushes and fillers are no frames. */
+/*
+ * What a CQ holds that no burst has taken yet. A flush or a striding RQ's filler is a completion
+ * but not a frame.
+ */
 struct mx_waiting {
 	uint32_t completions;
 	uint32_t frames;
 };
 
-/* A family's own ring starts with this. */
+/* This is the first member of each family's ring struct. */
 struct mx_rx_ring {
 	enum mx_rx_path path;
 	uint32_t origin;
@@ -77,7 +83,7 @@ struct mx_rx_ring {
 	uint32_t tail; /* also the CQ's index, since the CQ has a slot for each WQE */
 	uint32_t refused;
 	uint32_t refill_at; /* post again once this many slots are empty */
-	uint16_t longest; /* frame that a WQE can hold */
+	uint16_t longest; /* the length of the longest frame that a WQE can hold */
 	uint16_t wqe_segs; /* data segments that a WQE has room for */
 	struct mx_cq cq;
 	/*
@@ -87,11 +93,11 @@ struct mx_rx_ring {
 	struct rte_mbuf **mbufs;
 	struct mx_data_seg *wqes;
 	volatile rte_be32_t *record;
-	/* From an mbuf to its data. 0 unless that offset and the key hold for the whole pool. */
+	/* The distance from an mbuf to its data. 0 unless it, and the key, suit the whole pool. */
 	uint64_t data_offset;
 	struct mx_rearm rearm;
 	const struct mx_type_fields *types; /* by header code */
-	struct mx_counters counters; /* in a shared ring, what cannot be put down to one member */
+	struct mx_counters counters; /* in a shared ring, only what no single member caused */
 	struct mlxring_srq *list;
 	struct mx_group *group; /* NULL in a private ring */
 	struct mx_strides *strides;
@@ -99,16 +105,16 @@ struct mx_rx_ring {
 	struct mx_keys keys;
 	struct mx_rx_settings settings;
 
-	enum mx_rx_path working_path; /* what path is, unless the ring has failed */
+	enum mx_rx_path working_path; /* the path to return to after a failure */
 	struct mx_retry retry;
 	struct mx_log_limit drop_log;
-	bool lost_track; /* of its CQ */
-	bool holds_pools; /* it has their keys, and may have their mbufs */
-	bool in_use; /* if not, the next sweep destroys it */
+	bool lost_track; /* the driver no longer knows where the next completion lies */
+	bool holds_pools; /* the ring keeps its pools registered, and may hold their mbufs */
+	bool in_use; /* once false, mx_rings_sweep() destroys the ring */
 	enum mlxring_family family;
 	uint16_t port_id; /* of its queue; in a group, of the member that left last */
 	uint16_t index;
-	const struct rte_ether_addr *addresses; /* of a private ring's port */
+	const struct rte_ether_addr *addresses; /* the port's MACs, in a private ring */
 	int event_fd;
 	struct mx_placement placement;
 	LIST_ENTRY(mx_rx_ring) link;
@@ -119,34 +125,43 @@ struct mx_rx_ring {
 int mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 		   const struct mx_placement *placement, uint16_t index, size_t extra, bool strip,
 		   struct mx_rx_ring **ring);
-/* Destroys the adapter's rings that are out of use. Fails if one of this port's has to stay. */
+/*
+ * Destroys all the adapter's rings that are no longer in use. Fails only if the adapter refuses to
+ * destroy a ring of this port.
+ */
 int mx_rings_sweep(struct mx_port *port);
-/* A pool is being freed, so a ring that still has its mbufs must never give them back. */
+/* For a pool that is being freed: keeps every ring from putting mbufs back into it later. */
 void mx_rings_forget_pool(struct mx_adapter *adapter, const struct rte_mempool *pool);
-/* For a family's create(): the shape of the ring; and takes charge of the ring's memory. */
+/*
+ * For a family's create(). The first gives the shape of the WQE ring to allocate. The second tells
+ * the ring where its WQEs and its doorbell record then lie.
+ */
 int mx_ring_geometry(const struct mx_rx_ring *ring, struct mlxring_geometry *geometry);
 int mx_ring_adopt(struct mx_rx_ring *ring, const struct mlxring_geometry *geometry, void *slots,
 		  void *record);
 
 /* refill.c */
-/* Posts up to n slots from head without a wrap, for any pool and however few mbufs it has. */
+/*
+ * Posts up to n WQEs from head on, and returns how many. They must not wrap. Unlike the bulk
+ * refill, this copes with any pool, and with a pool that has fewer than n mbufs.
+ */
 uint32_t mx_ring_post_slowly(struct mx_rx_ring *ring, uint32_t n);
 void mx_ring_refill_list(struct mx_rx_ring *ring);
 
 /* What a ring lacked when it could not be filled. */
 struct mx_shortage {
-	const struct rte_mempool *pool; /* NULL if there has been none */
+	const struct rte_mempool *pool; /* NULL if there has been no shortage */
 	uint16_t queue;
 	unsigned int needed;
 	unsigned int found;
 };
 
 /*
- * Writes all the WQEs of an empty ring; only a list also tells the device. If the pools are short,
- * this logs nothing and fills in *shortage, and the ring has to be emptied.
+ * Writes all the WQEs of an empty ring. Only a list also publishes them to the device. If the pools
+ * are short, this logs nothing, fills in *shortage and fails; the caller then empties the ring.
  */
 int mx_ring_fill(struct mx_rx_ring *ring, struct mx_shortage *shortage);
-/* The same with as many mbufs as the pools have, for a ring that has been reset. */
+/* Writes as many WQEs as the pools have mbufs for, in a ring that has been reset. */
 void mx_ring_post_all(struct mx_rx_ring *ring);
 void mx_ring_empty(struct mx_rx_ring *ring);
 
@@ -171,7 +186,10 @@ mx_ring_path(const struct mx_rx_ring *ring)
 	return __atomic_load_n(&ring->path, __ATOMIC_ACQUIRE);
 }
 
-/* How many slots from head on can be posted without a wrap of the mbufs or the WQEs. */
+/*
+ * Returns how many WQEs from head on can be posted before mbufs[] or the WQE ring wraps. Gives
+ * head's place in mbufs[] as *slot, and in the WQE ring as *wqe; the two differ after a reset.
+ */
 static __rte_always_inline uint32_t
 mx_ring_row(const struct mx_rx_ring *ring, uint32_t *slot, uint32_t *wqe)
 {

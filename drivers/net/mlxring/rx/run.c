@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The life of an Rx queue in a started port. */
+/* Gives an Rx queue its ring when the port starts, and starts and stops the queue. */
 
 #include "ops.h"
 #include "recovery.h"
@@ -82,7 +82,7 @@ mx_rxq_destroy(struct mx_rxq *rxq)
 	__atomic_store_n(&rxq->ring, &rxq->rx->no_ring, __ATOMIC_RELEASE);
 }
 
-/* A ring never leaves its path with extras, since its pending packets may still need them. */
+/* A ring never goes back to the path without extras, since packets in its CQ may need them. */
 void
 mx_rxq_choose_path(struct mx_rxq *rxq)
 {
@@ -130,7 +130,7 @@ mx_rxq_stop(struct mx_rxq *rxq)
 	return ret;
 }
 
-/* A queue that is stopped, or has failed, learns of its setting when it becomes ready. */
+/* A queue that is stopped or has failed gets the setting later, in mx_rxq_resume(). */
 int
 mx_rxq_set_strip(struct mx_rxq *rxq, enum mx_strip strip)
 {

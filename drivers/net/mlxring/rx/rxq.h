@@ -20,27 +20,28 @@ enum mx_strip {
 /* What a port's Rx queues have in common. */
 struct mx_rx {
 	struct mx_type_fields types[MX_HEADER_CODES];
-	/* Always stopped. It stands in for the ring of every queue that has none. */
+	/* Queues without a ring point here. It is always stopped, so their bursts return 0. */
 	struct mx_rx_ring no_ring;
 	struct mx_port *port;
 	LIST_ENTRY(mx_rx) link;
 	uint64_t rss_types;
 	uint64_t dropped_at_stop; /* frames that had arrived and were not polled */
 	struct mx_shortage shortage; /* why the latest start failed, if it was for want of mbufs */
+	/* The port has flow rules, so its queues need a path with extras. */
 	bool follows_flows;
 };
 
 /* This is what ethdev passes to a burst function. */
 struct mx_rxq {
-	struct mx_rx_ring *ring; /* from the port's start to its stop: its own, or its group's */
+	struct mx_rx_ring *ring; /* its own or its group's; no_ring while the port is stopped */
 	struct mx_member *member; /* NULL unless that ring is shared */
 	bool running;
 	struct mx_rx *rx;
 	uint16_t index;
 	struct mx_placement placement;
-	struct mx_queue_stats stats; /* the total is that of its earlier rings */
+	struct mx_queue_stats stats; /* total omits the present ring; see mx_rxq_counters() */
 	struct mx_rx_settings settings;
-	uint64_t own_offloads; /* beyond the port's */
+	uint64_t own_offloads; /* the queue's offloads, in addition to the port's */
 	enum mx_strip strip;
 	uint16_t wanted_thresh;
 	uint16_t share_group;
@@ -49,21 +50,24 @@ struct mx_rxq {
 	bool has_stopped; /* since it was set up */
 	bool striding_warned;
 	LIST_ENTRY(mx_rxq) sharer;
-	LIST_ENTRY(mx_rxq) released; /* for ethdev/ */
+	LIST_ENTRY(mx_rxq) released; /* in ethdev/'s list of released queues */
 };
 
 /* The caller of any function that changes something holds the adapter's lock. */
 
 /* receiver.c */
 void mx_rx_open(struct mx_rx *rx, struct mx_port *port);
-/* With the adapter's last port, this gives up on what the adapter would not destroy. */
+/* At the adapter's last port, this also forgets the rings that the adapter would not destroy. */
 void mx_rx_close(struct mx_rx *rx);
-/* Destroys the rings and members that are out of use. Fails if one of this port's has to stay. */
+/*
+ * Destroys the adapter's rings and members that are no longer in use. Fails only if the adapter
+ * refuses to destroy one of this port's.
+ */
 int mx_rx_sweep(struct mx_rx *rx);
 /* The frames that were waiting for the port's queues when they stopped. */
 uint64_t mx_rx_dropped_at_stop(const struct mx_rx *rx);
 
-/* ptype.c. Makes the port's packet types and hash flags suit this RSS. */
+/* ptype.c. Rebuilds the port's table of packet types and RSS flags for this RSS setting. */
 void mx_rx_follow_rss(struct mx_rx *rx, const struct mx_rss *rss);
 
 /* setup.c */
@@ -76,18 +80,21 @@ int mx_rxq_plan(struct mx_rxq *rxq);
 int mx_rxq_check_mtu(const struct mx_rxq *rxq, uint16_t mtu);
 void mx_rxq_info(const struct mx_rxq *rxq, struct rte_eth_rxq_info *info);
 
-/* stride_plan.c. Makes the settings those of a striding ring, if that is asked for and possible. */
+/* stride_plan.c. Plans a striding ring and returns true, if striding is wanted and possible. */
 bool mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq);
 
 /* share.c */
-/* Lists a new queue among the adapter's sharers, unless it cannot share with its peers. */
+/*
+ * Adds a new queue to adapter->sharers. Fails if its settings differ from its peers', which are the
+ * queues with the same share_group and share_qid.
+ */
 int mx_share_add(struct mx_rxq *rxq);
 /* Finds the ring that the queue's peers use. *ring is NULL if none of them is started. */
 int mx_share_ring(const struct mx_rxq *rxq, struct mx_rx_ring **ring);
 
 /* run.c. A queue has a ring from the start of its port to the stop, and mbufs while it runs. */
 int mx_rxq_create(struct mx_rxq *rxq);
-/* Leaves the queue's ring or member to the next sweep. */
+/* Detaches the queue from its ring or member, which the next mx_rx_sweep() destroys. */
 void mx_rxq_destroy(struct mx_rxq *rxq);
 int mx_rxq_start(struct mx_rxq *rxq);
 int mx_rxq_stop(struct mx_rxq *rxq);

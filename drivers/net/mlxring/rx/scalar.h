@@ -11,9 +11,9 @@
 
 #define MX_ISA_NAME(name) name
 
-/* The fields of an mbuf that are known before its length and hash. */
+/* A template has the mbuf fields that do not depend on a packet's length or hash. */
 typedef struct mx_type_fields mx_template_t;
-/* A running count of bytes, and the length to which a false byte count is cut. */
+/* A running count of bytes, and the limit to which a CQE's byte count is clamped. */
 typedef struct {
 	uint32_t bytes;
 	uint32_t longest;
@@ -39,7 +39,7 @@ mx_template_add(mx_template_t fields, const struct mx_type_fields *type)
 	return fields;
 }
 
-/* The 20 bytes before byte_count and the 8 after it must be readable. */
+/* The 20 bytes before byte_count and the 8 after it must be readable, since AVX2 loads them. */
 static __rte_always_inline void
 mx_fill(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *hash,
 	const rte_be32_t *byte_count, mx_sum_t *sum)
@@ -57,7 +57,7 @@ mx_fill(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *hash,
 	sum->bytes += length;
 }
 
-/* The same from a hash that the byte count follows. */
+/* mx_fill() for a hash that is directly followed by the byte count, as in a mini CQE. */
 static __rte_always_inline void
 mx_fill_from_pair(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *pair,
 		  mx_sum_t *sum)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What an Rx queue's ring is to be like. The members of a group must agree on all of it. */
+/* The settings of an Rx queue's ring. The members of a group must agree on all of them. */
 
 #ifndef MX_RX_SETTINGS_H
 #define MX_RX_SETTINGS_H
@@ -18,8 +18,8 @@ struct mx_rx_part {
 
 struct mx_rx_settings {
 	struct rte_mempool *pool;
-	uint32_t size; /* WQEs, or strides */
-	uint16_t segments; /* mbufs for each */
+	uint32_t size; /* the number of WQEs; in a striding ring, of strides */
+	uint16_t segments; /* mbufs in each WQE */
 	uint16_t free_thresh;
 	enum mx_ring_kind kind;
 	uint8_t log_strides; /* in a WQE; 0 unless the queue strides */
@@ -30,8 +30,11 @@ struct mx_rx_settings {
 	uint64_t rss_types;
 	uint32_t descs; /* as the application counts them */
 	uint32_t room; /* bytes for a frame */
-	uint16_t
-		part_count; /* as set up. One more part follows, and serves all further segments. */
+	/*
+	 * The number of parts that the application gave. parts[part_count] describes every further
+	 * segment.
+	 */
+	uint16_t part_count;
 	struct mx_rx_part parts[MX_MAX_SPLIT + 1];
 };
 

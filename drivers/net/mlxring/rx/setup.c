@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What an Rx queue is asked to be: its pools, size and offloads. */
+/* Turns what the application asks of an Rx queue into the settings of its ring. */
 
 #include <errno.h>
 
@@ -11,7 +11,7 @@
 #define DEFAULT_FREE_THRESH 32u
 #define MIN_WQES 2u
 
-/* These are no matter of a ring, so members may differ in them. */
+/* These offloads do not affect the ring, so the members of a group may differ in them. */
 #define RINGLESS_OFFLOADS (RTE_ETH_RX_OFFLOAD_VLAN | RTE_ETH_RX_OFFLOAD_RSS_HASH)
 
 /* The adapter takes a frame of the full MTU with a VLAN tag too. */
@@ -49,7 +49,7 @@ mx_rxq_check_mtu(const struct mx_rxq *rxq, uint16_t mtu)
 		       rxq->settings.room + rxq->settings.parts[0].offset);
 }
 
-/* Counts the segments of a WQE and their room, and from that the WQEs. */
+/* Works out how many mbufs a WQE needs for the MTU, and from that the number of WQEs. */
 static int
 plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 {
@@ -90,7 +90,10 @@ mx_rxq_plan(struct mx_rxq *rxq)
 	settings->rss_types = rxq->rx->rss_types;
 	settings->offloads = mx_rxq_offloads(rxq) & ~RINGLESS_OFFLOADS;
 	settings->interrupts = port->data->dev_conf.intr_conf.rxq;
-	/* Mini CQEs have no time and name no WQE, and a list's WQEs are not consecutive. */
+	/*
+	 * Mini CQEs have no timestamp. They also name no WQE, so they need consecutive WQEs, which
+	 * a list lacks.
+	 */
 	settings->compress = port->limits.compresses && port->args.rxq_cqe_comp_en &&
 			     settings->kind != MX_RING_LIST &&
 			     (settings->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0;

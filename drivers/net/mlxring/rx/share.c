@@ -78,7 +78,7 @@ mx_share_add(struct mx_rxq *rxq)
 	const struct mx_rxq *peer;
 
 	LIST_FOREACH(peer, &port->adapter->sharers, sharer) {
-		/* A queue is no peer of the one that it is to replace. */
+		/* The queue that this one is about to replace does not count as a peer. */
 		if (!are_peers(rxq, peer) || (peer->rx == rxq->rx && peer->index == rxq->index))
 			continue;
 		if (peer->rx == rxq->rx)
@@ -86,7 +86,11 @@ mx_share_add(struct mx_rxq *rxq)
 				EINVAL,
 				"%s: Rx queues %u and %u have one share_qid; give each its own",
 				port->data->name, peer->index, rxq->index);
-		/* Stopped members are set up again one by one, so only their start can tell. */
+		/*
+		 * An application changes a stopped group by setting its queues up again one by one.
+		 * So a peer that has stopped may differ for now, and mx_share_ring() compares at
+		 * the start.
+		 */
 		if ((peer->member != NULL || !peer->has_stopped) && check_match(rxq, peer) < 0)
 			return -EINVAL;
 	}

@@ -66,7 +66,8 @@ mx_rxq_monitor(void *queue, struct rte_power_monitor_cond *condition)
 	*condition = (struct rte_power_monitor_cond){
 		.addr = status, .size = sizeof(*status), .fn = must_wake};
 	condition->opaque[SEEN_STATUS] = *status;
-	rte_io_rmb(); /* A completion that the next look misses must differ from the first. */
+	/* Read status before the CQ, so that a CQE that waiting() misses changes it. */
+	rte_io_rmb();
 	condition->opaque[NEEDS_POLL] = waiting(rxq).completions > 0 || mx_ring_has_failed(ring);
 	return 0;
 }

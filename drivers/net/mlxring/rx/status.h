@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Looks at an Rx queue without taking anything from it. ethdev passes NULL for one that is not set
- * up. */
+/*
+ * These look at an Rx queue without taking anything from it. ethdev passes NULL for a queue that is
+ * not set up.
+ */
 
 #ifndef MX_RX_STATUS_H
 #define MX_RX_STATUS_H

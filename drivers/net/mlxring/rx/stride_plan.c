@@ -9,7 +9,7 @@
 #define MIN_LOG_STRIDE_SIZE 6u
 #define MAX_LOG_STRIDE_SIZE 13u
 #define MAX_LOG_STRIDES 16u
-/* Beyond the MTU */
+/* The bytes that a stride needs beyond the MTU. */
 #define OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN + RTE_PKTMBUF_HEADROOM)
 
 /* A queue is planned again at each start, which needs no second warning. */
@@ -29,7 +29,7 @@ within(const struct mx_port *port, const struct mx_rxq *rxq, const char *devarg,
 	return fallback;
 }
 
-/* These two return why the queue cannot stride, or NULL. */
+/* choose_geometry() and find_obstacle() return why the queue cannot stride, or NULL. */
 static const char *
 choose_geometry(const struct mx_port *port, struct mx_rxq *rxq)
 {
@@ -43,7 +43,9 @@ choose_geometry(const struct mx_port *port, struct mx_rxq *rxq)
 		if (size > MAX_LOG_STRIDE_SIZE)
 			return "no stride holds a frame of this MTU; give mprq_log_stride_size";
 	}
-	/* A stride gives the next frame its headroom, so it cannot be smaller than that. */
+	/*
+	 * The end of a stride is the next frame's headroom, so a stride must be at least as long.
+	 */
 	size = within(port, rxq, "mprq_log_stride_size", size, least, MAX_LOG_STRIDE_SIZE,
 		      size >= MIN_LOG_STRIDE_SIZE && size < least ? least
 								  : DEFAULT_LOG_STRIDE_SIZE);
@@ -58,7 +60,7 @@ choose_geometry(const struct mx_port *port, struct mx_rxq *rxq)
 	if (count + size < limits->log_min_stride_buffer ||
 	    port->data->mtu + OVERHEAD > (int)(1u << (count + size)))
 		return "a WQE's buffer would be too small; raise mprq_log_stride_num";
-	/* A lone WQE could be posted again only once the adapter had none. */
+	/* With one WQE, the adapter would have no buffer while the driver posts that WQE again. */
 	if (rxq->settings.descs <= 1u << count)
 		return "it needs more descriptors than a WQE has strides; add some, or lower "
 		       "mprq_log_stride_num";

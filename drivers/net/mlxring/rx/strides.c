@@ -31,7 +31,10 @@ mx_strides_open(struct mx_port *port, struct mx_rx_ring *ring)
 		return ret;
 	}
 	strides->secondaries = &port->shared.secondaries;
-	/* Only frames to be copied are checked for a least length. */
+	/*
+	 * The burst checks for runts only among the frames that it copies, so it must copy all
+	 * runts.
+	 */
 	strides->copy_max = RTE_MAX(port->args.mprq_max_memcpy_len, RTE_ETHER_HDR_LEN);
 	strides->one_mbuf_max = RTE_MIN(port->args.mprq_max_memcpy_len,
 					RTE_ALIGN_FLOOR(settings->parts[0].length, MX_STRIDE_LINE));
@@ -54,7 +57,7 @@ mx_strides_find_spare(struct mx_strides *strides)
 	return rte_mempool_get(strides->pool, (void **)&strides->spare) == 0;
 }
 
-/* Leaves the present WQE's buffer to the mbufs that still hold it, if any do. */
+/* Ends the present WQE. If mbufs still point into its buffer, the WQE takes the spare buffer. */
 static void
 retire(struct mx_strides *strides)
 {
@@ -63,7 +66,10 @@ retire(struct mx_strides *strides)
 	strides->used = 0;
 	if (strides->attached == 0)
 		return;
-	/* First, since another thread may release the buffer as soon as its count is whole. */
+	/*
+	 * Count the buffer as a user of the pool first: once frames includes the attached ones,
+	 * another thread may free the last of them and release the buffer.
+	 */
 	__atomic_add_fetch(&strides->users, 1, __ATOMIC_RELAXED);
 	if (__atomic_add_fetch(&(*buffer)->frames, strides->attached, __ATOMIC_ACQ_REL) == 0) {
 		__atomic_sub_fetch(&strides->users, 1, __ATOMIC_RELAXED);
@@ -74,7 +80,7 @@ retire(struct mx_strides *strides)
 	strides->attached = 0;
 }
 
-/* A WQE is an unused header and a data segment, each of that size. */
+/* A striding WQE is an unused 16-byte header, followed by the data segment. */
 static struct mx_data_seg *
 segment_of(const struct mx_rx_ring *ring, uint32_t wqe)
 {

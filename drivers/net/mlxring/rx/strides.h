@@ -9,11 +9,11 @@
 #include "ring.h"
 
 int mx_strides_open(struct mx_port *port, struct mx_rx_ring *ring);
-/* The memory goes with the last mbuf that is attached to it. */
+/* The stride pool is freed once no mbuf is attached to any of its buffers. */
 void mx_strides_close(struct mx_rx_ring *ring);
 void mx_strides_fill(struct mx_rx_ring *ring);
 void mx_strides_empty(struct mx_rx_ring *ring);
-/* Posts the present WQE again, and goes on to the next. Publishes nothing. */
+/* Posts the present WQE again, and goes on to the next. mx_strides_publish() tells the device. */
 void mx_strides_advance(struct mx_rx_ring *ring);
 bool mx_strides_find_spare(struct mx_strides *strides);
 

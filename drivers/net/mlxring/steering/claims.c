@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The set of a port's filters. An update claims each filter that it wants, withdraws the rest, and
- * ends with a sweep, which makes the change final or undoes it.
+ * Keeps a port's filters: the rules that the driver adds for its addresses, VLANs and modes. An
+ * update has three steps. It claims each filter that it wants, which adds the missing ones. It
+ * withdraws the unclaimed ones from the adapter. A sweep then makes the change final, or undoes it.
  */
 
 #include <errno.h>
@@ -79,7 +80,7 @@ retire(struct mx_steering *steering, struct rte_flow *filter)
 	mx_rule_retire(steering, filter);
 }
 
-/* Retires the filters that are not wanted, or to undo an update, those that are new. */
+/* Ends an update by retiring the unclaimed filters. With undo, it retires the new ones instead. */
 void
 mx_filters_sweep(struct mx_steering *steering, bool undo)
 {
@@ -98,7 +99,7 @@ mx_filters_sweep(struct mx_steering *steering, bool undo)
 	}
 }
 
-/* Takes the filters that are not wanted out of force, in the adapter and in a VF's e-switch. */
+/* Removes the unclaimed filters from the adapter, and updates a VF's e-switch to match. */
 int
 mx_filters_withdraw(struct mx_steering *steering)
 {
@@ -115,7 +116,7 @@ mx_filters_withdraw(struct mx_steering *steering)
 	return ret;
 }
 
-/* Each later change of the port's steering tries again to destroy what the adapter has kept. */
+/* If the adapter refuses to destroy a filter, each later change of steering tries again. */
 void
 mx_steer_forget_address(struct mx_steering *steering, const struct rte_ether_addr *addr)
 {

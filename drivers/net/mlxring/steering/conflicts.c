@@ -6,7 +6,10 @@
 
 #include "rules.h"
 
-/* The kernel merges equal device rules, and each would get a copy of the frame. */
+/*
+ * Whether two rules would have a device rule with the same match, once each is split by hash class.
+ * The kernel merges such device rules, and both targets would get a copy of the frame.
+ */
 static bool
 shares_a_part(const struct mx_rule *rule, const struct mx_rss *rss, const struct rte_flow *other)
 {

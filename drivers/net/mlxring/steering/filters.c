@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The port's own rules, which follow from its addresses, VLANs and modes. */
+/* Works out which filters a port needs, from its addresses, VLANs and modes. */
 
 #include <errno.h>
 
@@ -49,9 +49,10 @@ want_addresses(struct mx_steering *steering, int vlan)
 }
 
 /*
- * The filters of the modes get only what no other rule takes, so the addresses keep theirs. On
- * mlx5, one filter for all frames would beat every multicast rule of the other ports, so
- * promiscuous mode has one for unicast and one for multicast.
+ * Adds the filters for promiscuous and all-multicast mode. These get only the frames that no other
+ * rule takes, so the filters for addresses stay in place too. On mlx5, one filter for all frames
+ * would beat every multicast rule of the other ports, so promiscuous mode has one filter for
+ * unicast and one for multicast.
  */
 static int
 want_modes(struct mx_steering *steering)
@@ -85,7 +86,7 @@ want_all(struct mx_steering *steering)
 	return ret < 0 ? ret : want_modes(steering);
 }
 
-/* Linux has no event for a group that an interface joins. */
+/* Linux sends no event when an interface joins a multicast group, so the driver polls. */
 #define WATCH_PERIOD_US 1000000
 
 static void
@@ -93,7 +94,7 @@ look_again(void *arg)
 {
 	struct mx_steering *steering = arg;
 
-	/* A stop holds the lock while it waits for this function to return. */
+	/* Waiting would deadlock with a stop, which holds the lock while it cancels this alarm. */
 	if (pthread_mutex_trylock(&steering->port->adapter->lock) != 0) {
 		rte_eal_alarm_set(WATCH_PERIOD_US, look_again, steering);
 		return;
@@ -112,7 +113,7 @@ mx_filters_stop(struct mx_steering *steering)
 	steering->watches = false;
 }
 
-/* New filters come before old ones go, so that a frame that both accept is never lost. */
+/* New filters are added before old ones go, so no frame that both sets accept is lost. */
 int
 mx_filters_follow(struct mx_steering *steering)
 {
@@ -141,7 +142,11 @@ mx_steer_update(struct mx_steering *steering)
 	return ret;
 }
 
-/* The host is first asked now, though the application turned the modes on earlier. */
+/*
+ * A virtual function's host can refuse promiscuous or all-multicast mode. If the application turned
+ * a mode on while the port was stopped, the refusal shows only now. The port then starts without
+ * it.
+ */
 int
 mx_filters_start(struct mx_steering *steering)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The application's rules, which come and go together with the filters that they need. */
+/* Adds and removes the application's flow rules, together with any filters that they need. */
 
 #include "rules.h"
 

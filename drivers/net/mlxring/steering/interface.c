@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * On mlx4, the kernel's interface has a rule for each address that it listens to, and those beat
- * any rule for all frames or all multicast. A port that wants such frames borrows the addresses:
- * it has a filter for each, which leads where the wide rule does.
+ * On mlx4, the kernel's interface has a rule for each address that it listens to. Those rules beat
+ * any wide rule: one for all frames or all multicast. So a port with a wide rule "borrows" the
+ * interface's addresses. It adds a filter for each, which leads to the wide rule's target.
  */
 
 #include <errno.h>
@@ -21,7 +21,7 @@ is_wide(const struct mx_steering *steering, const struct rte_flow *flow)
 	return steering->ops->rank(steering, &flow->rule.match) == MX_RANK_DEFAULT;
 }
 
-/* Returns where the frames for addr should go, or NULL if they are not to be borrowed. */
+/* Returns the target for the frames to addr, or NULL if addr is not to be borrowed. */
 static struct mx_target *
 borrower(struct mx_steering *steering, const struct rte_ether_addr *addr)
 {
@@ -33,7 +33,9 @@ borrower(struct mx_steering *steering, const struct rte_ether_addr *addr)
 	LIST_FOREACH(flow, &steering->root.rules, link) {
 		if (flow->force != MX_IN_FORCE || !mx_match_overlaps(&flow->rule.match, &match))
 			continue;
-		/* A filter would rank equal to this rule, and get a copy of its frames. */
+		/*
+		 * A filter would rank equal to this rule, and both would get a copy of each frame.
+		 */
 		if (steering->ops->rank(steering, &flow->rule.match) == MX_RANK_GROUP)
 			return NULL;
 		/* A rule for all multicast beats one for all frames. */
@@ -57,7 +59,7 @@ borrow(struct mx_steering *steering, const struct rte_ether_addr *addr)
 	return target != NULL ? mx_filter_borrow(steering, addr, target) : 0;
 }
 
-/* A line has the interface's index and name, two counts, and the address in hexadecimal. */
+/* Each line of the file has an interface's index and name, two counts, and a hex address. */
 static int
 borrow_groups(struct mx_steering *steering)
 {

@@ -12,7 +12,7 @@
 struct mx_layers {
 	struct rte_ether_addr dst_mac;
 	struct rte_ether_addr src_mac;
-	rte_be16_t type; /* after any VLAN tag; this is also what gives the IP version */
+	rte_be16_t type; /* the EtherType after any VLAN tag; it also gives the IP version */
 	rte_be16_t tci;
 	uint8_t src_ip[16]; /* an IPv4 address is at the end */
 	uint8_t dst_ip[16];
@@ -63,8 +63,9 @@ bool mx_match_narrow(struct mx_match *match, size_t offset, const void *value, c
 bool mx_match_overlaps(const struct mx_match *a, const struct mx_match *b);
 
 /*
- * Splits a match by the way that rss hashes its frames. Returns a bit for each class that occurs,
- * with its match in parts. Parts overlap, and a frame belongs to the first that it matches.
+ * Splits a match into the hash classes that rss_types use. Returns a bit for each class that
+ * occurs, and puts that class's match in parts. Parts overlap; a frame belongs to the first that
+ * matches.
  */
 unsigned int mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner,
 			    struct mx_match parts[MX_HASH_CLASSES]);

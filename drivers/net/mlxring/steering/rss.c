@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The port's own hash and table. */
+/* The port's own RSS: the hash and table for the frames that no flow rule takes. */
 
 #include <errno.h>
 #include <string.h>

@@ -60,8 +60,9 @@ mx_target_last_queue(const struct mx_target *target)
 }
 
 /*
- * A new configuration may lack the queue of a kept rule. Refusing it would make ethdev release
- * every queue, and DPDK's bonding driver destroys its old rule only afterwards.
+ * A flow rule is kept over a stop, and the next configuration may lack one of its queues. The rule
+ * is then suspended. The configuration cannot be refused instead: ethdev would release every queue,
+ * and DPDK's bonding driver destroys its old rule only after it has configured the port.
  */
 bool
 mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *flow)
@@ -191,7 +192,10 @@ mx_rules_settle(struct mx_steering *steering)
 		mx_rss_restore(steering);
 }
 
-/* The kernel would merge the two rules, and deliver their frames twice. */
+/*
+ * Whether a removed rule that the adapter still applies overlaps this one. The kernel would merge
+ * the two, and deliver their frames twice.
+ */
 static bool
 meets_a_retired_rule(const struct mx_steering *steering, const struct mx_rule *rule)
 {

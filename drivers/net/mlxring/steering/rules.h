@@ -18,19 +18,20 @@ int mx_rule_add(struct mx_steering *steering, const struct mx_rule *rule, const 
 /* Puts a rule wholly in force, if the port is started and has the rule's queues. */
 int mx_rule_enforce(struct mx_steering *steering, struct rte_flow *flow);
 /*
- * Removing takes two steps, so that several rules can go all or none. After a failure of the first,
- * mx_rules_restore() puts back whatever has been withdrawn. The second cannot fail.
+ * Removing takes two steps, so that several rules can be removed all or none. First,
+ * mx_rule_withdraw() ends each rule's effect; if one fails, mx_rules_restore() puts them all back.
+ * Then mx_rule_retire(), which cannot fail, moves each rule to the list of rules to be freed.
  */
 int mx_rule_withdraw(struct mx_steering *steering, struct rte_flow *flow);
 void mx_rule_retire(struct mx_steering *steering, struct rte_flow *flow);
 void mx_rules_restore(struct mx_steering *steering);
-/* Destroys the objects of retired rules, and makes good what earlier failures have left undone. */
+/* Frees the retired rules, and tries again to undo any change that failed halfway. */
 void mx_rules_settle(struct mx_steering *steering);
 int mx_rules_enforce(struct mx_steering *steering, const struct mx_rules *rules);
 bool mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *flow);
 /* Destroys a rule's device objects, and keeps the rule. */
 int mx_rule_destroy(struct mx_steering *steering, struct rte_flow *flow);
-/* Frees the retired rules and the unused targets, but for those whose objects stay. */
+/* Frees the retired rules and unused targets, except any that the adapter refuses to destroy. */
 int mx_rules_reap(struct mx_steering *steering);
 /* Makes the adapter follow steering->rss again, after a change that failed. */
 void mx_rss_restore(struct mx_steering *steering);
@@ -40,16 +41,19 @@ extern const struct rte_ether_addr mx_all_ones;
 struct mx_rule mx_filter_for(const struct rte_ether_addr *addr, const struct rte_ether_addr *mask);
 int mx_filter_claim(struct mx_steering *steering, const struct mx_rule *rule,
 		    struct mx_target *target, enum mx_claim reason);
-/* Claims a filter that leads the frames for addr to target, and gives way to flow rules. */
+/* Claims a filter that leads the frames for addr to target. It never blocks a flow rule. */
 int mx_filter_borrow(struct mx_steering *steering, const struct rte_ether_addr *addr,
 		     struct mx_target *target);
 int mx_filters_withdraw(struct mx_steering *steering);
 void mx_filters_sweep(struct mx_steering *steering, bool undo);
 
 /* filters.c */
-/* The part of mx_steer_update() that leaves flow rules alone, unless it fails. */
+/*
+ * mx_steer_update() without mx_rules_settle(), which would put withdrawn flow rules back in force.
+ * After a failure they may be back all the same.
+ */
 int mx_filters_follow(struct mx_steering *steering);
-/* An update that turns off the modes that a virtual function's host refuses. */
+/* The first update after a start. It turns off the modes that a VF's host refuses. */
 int mx_filters_start(struct mx_steering *steering);
 void mx_filters_stop(struct mx_steering *steering);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The life of a port's steering, from the probe to the close. */
+/* Opens, starts, stops and closes a port's steering. */
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ int
 mx_steer_start(struct mx_steering *steering, void *const *queues)
 {
 	const struct rte_flow *flow;
-	/* What an earlier stop had to leave names the queues of that time. */
+	/* Objects that an earlier stop failed to destroy refer to old queues, so they must go. */
 	int ret = mx_steer_stop(steering);
 
 	if (ret < 0 || steering->port->data->nb_rx_queues == 0)
@@ -43,7 +43,7 @@ mx_steer_start(struct mx_steering *steering, void *const *queues)
 	steering->active = true;
 	steering->own->rss = steering->rss;
 	ret = mx_target_create(steering, steering->own);
-	/* Filters come last, and go first, so that they never get what a flow rule should. */
+	/* Filters are added last and removed first, so they never take a flow rule's frames. */
 	if (ret == 0)
 		ret = mx_rules_enforce(steering, &steering->root.rules);
 	if (ret == 0)
@@ -67,7 +67,7 @@ mx_steer_stop(struct mx_steering *steering)
 		ret = mx_first_error(ret, mx_rule_destroy(steering, flow));
 	LIST_FOREACH(flow, &steering->root.rules, link)
 		ret = mx_first_error(ret, mx_rule_destroy(steering, flow));
-	/* A rule that has stayed still uses its target. */
+	/* A rule that could not be destroyed still uses its target. */
 	if (ret < 0)
 		return ret;
 	LIST_FOREACH(target, &steering->targets, link)
@@ -97,7 +97,7 @@ mx_steer_retarget(struct mx_steering *steering, uint16_t index, void *queue)
 	return ret;
 }
 
-/* Frees what the adapter would not destroy. */
+/* Frees the driver's records of the rules and targets that the adapter would not destroy. */
 static void
 abandon(struct mx_steering *steering)
 {

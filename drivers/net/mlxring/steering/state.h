@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A port's rules, its own and the application's alike, and where they lead. */
+/*
+ * The state of a port's steering. A rule matches frames and leads them to a target, which spreads
+ * them over Rx queues or drops them. The application's rules are "flow rules". The rules that the
+ * driver adds for the port's addresses, VLANs and modes are "filters".
+ */
 
 #ifndef MX_STEERING_STATE_H
 #define MX_STEERING_STATE_H
@@ -12,7 +16,7 @@
 
 #define MX_MAX_MULTICAST_ADDRS 128
 
-/* The lower number wins. These come after those of flow rules. */
+/* The lower number wins, so filters lose to every flow rule. */
 #define MX_PRIORITY_FILTER (UINT32_MAX - 1)
 #define MX_PRIORITY_PROMISCUOUS UINT32_MAX
 
@@ -35,7 +39,10 @@ struct mx_rule {
 	struct mx_action actions[MX_MAX_ACTIONS]; /* in the order of their effect */
 };
 
-/* Where rules lead. Equal ones are shared. A family's own target starts with this. */
+/*
+ * Where rules lead. Rules with equal RSS settings share a target. This is the first member of each
+ * family's target struct.
+ */
 struct mx_target {
 	LIST_ENTRY(mx_target) link;
 	unsigned int users;
@@ -53,25 +60,27 @@ enum mx_force {
 /* Why the port has a filter. */
 enum mx_claim {
 	MX_UNWANTED,
-	MX_BORROWED, /* from the kernel's interface; it gives way to flow rules */
+	MX_BORROWED, /* for an address of the kernel's interface; see interface.c */
 	MX_NEEDED,
 };
 
 /* The kernel searches the rules of a lower rank first, whatever their priorities. */
 enum mx_rank {
 	MX_RANK_NORMAL, /* the only one within which priorities count */
+	/* For multicast addresses. */
 	MX_RANK_GROUP,
+	/* On mlx4, for all frames or all multicast. */
 	MX_RANK_DEFAULT,
 };
 
-/* A rule that a port has. A family's own starts with this. */
+/* A flow rule or a filter. This is the first member of each family's rule struct. */
 struct rte_flow {
 	struct mx_rule rule;
 	LIST_ENTRY(rte_flow) link;
 	struct mx_target *target;
 	enum mx_force force;
 	enum mx_claim claim;
-	enum mx_claim next_claim; /* these two serve mx_steer_update() */
+	enum mx_claim next_claim; /* this and is_new are used only during an update; see claims.c */
 	bool is_new;
 };
 
@@ -91,14 +100,14 @@ struct mx_rule_table {
 struct mx_steering {
 	struct mx_port *port;
 	const struct mx_steering_ops *ops;
-	struct mx_rss rss; /* the port's own */
-	struct mx_target *own; /* where that leads */
+	struct mx_rss rss; /* the port's own RSS, which its filters use */
+	struct mx_target *own; /* the target for that RSS */
 	void **queues; /* the Rx queues of a started port, which only the family looks into */
-	struct mx_rules filters; /* the port's own rules */
+	struct mx_rules filters;
 	struct mx_rule_table root;
-	struct mx_rules retired; /* removed, but the adapter has refused to destroy some object */
-	LIST_HEAD(, mx_target) targets; /* of the flows */
-	void *filter_tree; /* for tsearch(), by match and target */
+	struct mx_rules retired; /* removed rules whose device objects are yet to be destroyed */
+	LIST_HEAD(, mx_target) targets; /* the targets of the flow rules */
+	void *filter_tree; /* the filters by match and target, for tsearch() */
 	struct mx_multicast multicast;
 	int listener; /* the socket of vf.c */
 	bool listens;

@@ -22,20 +22,25 @@ int mx_steer_start(struct mx_steering *steering, void *const *queues);
 int mx_steer_stop(struct mx_steering *steering);
 /* Puts a new Rx queue in the place of an old one, in every table that names it. */
 int mx_steer_retarget(struct mx_steering *steering, uint16_t index, void *queue);
-/* Stops, and frees everything. After a failure the kernel destroys the rest with the adapter. */
+/*
+ * Stops steering, and frees its memory. Any objects that the adapter refuses to destroy remain
+ * until the kernel destroys them, when the adapter is closed.
+ */
 int mx_steer_close(struct mx_steering *steering);
 
 /* filters.c */
 /* Brings the filters in line with the port's settings, or leaves them as they were. */
 int mx_steer_update(struct mx_steering *steering);
 
-/* claims.c. Gives up the filters of an address, even if the adapter refuses for now. */
+/*
+ * claims.c. Removes the filters for an address. If the adapter refuses, they are destroyed later.
+ */
 void mx_steer_forget_address(struct mx_steering *steering, const struct rte_ether_addr *addr);
 
 /* rss.c */
 /* Takes the port's own hash from its configuration. */
 int mx_rss_configure(struct mx_steering *steering);
-/* Without a key in conf, rss keeps its own. */
+/* Copies conf's key into rss. If conf has none, rss keeps its key. */
 int mx_rss_take_key(const struct mx_steering *steering, const struct rte_eth_rss_conf *conf,
 		    struct mx_rss *rss);
 /* Makes rss the port's own, by way of the family's table_update() or hash_update(). */
@@ -45,14 +50,14 @@ int mx_rss_change(struct mx_steering *steering, const struct mx_rss *rss,
 /* flows.c */
 int mx_flow_add(struct mx_steering *steering, const struct mx_rule *rule, const struct mx_rss *rss,
 		struct rte_flow **flow);
-/* Removes a table's rules from first up to end, which stays: all of them, or none. */
+/* Removes the rules from first up to, but not including, end: all of them, or none. */
 int mx_flows_remove(struct mx_steering *steering, struct rte_flow *first,
 		    const struct rte_flow *end);
 
 /* conflicts.c */
 /*
- * Returns NULL, or why the adapter could not keep this rule apart from one that the port has. With
- * may_replace, a rule of the same match and priority is no obstacle.
+ * Returns NULL, or why this rule conflicts with one that the port has. With may_replace, an
+ * existing rule of the same match and priority is no conflict.
  */
 const char *mx_rule_conflict(const struct mx_steering *steering, const struct mx_rule *rule,
 			     const struct mx_rss *rss, bool may_replace);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The e-switch gives an mlx5 virtual function only what its kernel interface listens to. A packet
- * socket of no protocol adds to that: it receives nothing, and its memberships end with it.
+ * The e-switch gives an mlx5 virtual function only the frames that its kernel interface listens to.
+ * So the port's addresses and modes are added to the interface, as memberships of a packet socket.
+ * The socket has no protocol, so it receives nothing. The memberships end when it is closed.
  */
 
 #include <errno.h>
