@@ -53,7 +53,7 @@ app_start(int argc, char **argv, uint16_t share_group, bool promiscuous)
 	ports = rte_eth_dev_count_avail();
 	if (ports == 0)
 		rte_exit(EXIT_FAILURE, "no port; give --no-pci --vdev net_mlxring0,iface=NAME\n");
-	/* A Tx ring for each port, and an Rx ring for each or for all. */
+	/* Each port has a Tx ring. It also has an Rx ring, unless all share one. */
 	rings = ports + (share_group != 0 ? 1 : ports);
 	pool = rte_pktmbuf_pool_create("packets", rings * DESCS + 2 * POOL_CACHE + BURST,
 				       POOL_CACHE, 0, RTE_MBUF_DEFAULT_BUF_SIZE, rte_socket_id());

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses a destination, and writes it as a libmthca address vector. */
+
 #include "mthca_av.h"
 
 #include <arpa/inet.h>
@@ -15,7 +17,7 @@
 
 #define REFUSE(...) (warnx(__VA_ARGS__), -EINVAL)
 
-/* Those from TCLASS on belong to a global route. */
+/* The fields from TCLASS on belong to a global route. */
 enum field {
 	PORT,
 	PD,
@@ -31,7 +33,7 @@ enum field {
 	FIELDS,
 };
 
-/* Most fields share a word, where one that is too large would change its neighbour. */
+/* Each field's range is checked, since a value that is too large would spill into its neighbour. */
 static const struct {
 	const char *name;
 	uint32_t min, max, usual;

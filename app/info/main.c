@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* mlxring-info's command line. */
+
 #include <err.h>
 #include <getopt.h>
 #include <limits.h>
@@ -102,7 +104,7 @@ parse_options(int argc, char **argv)
 	return options;
 }
 
-/* Spares every caller of Jansson a check. */
+/* Jansson's allocator. It exits on failure, so that no caller of Jansson has to check. */
 static void *
 allocate(size_t size)
 {

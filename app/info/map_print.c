@@ -118,7 +118,7 @@ print_segment(const json_t *segment, const char *memory, const json_t *rings)
 	free(cells);
 }
 
-/* Segments without chunks come by the hundred, so they are summed by kind. */
+/* There can be hundreds of segments without chunks, so they are summed by kind of memory. */
 static void
 count_unshared(json_t *sums, const char *memory, const json_t *segment)
 {

@@ -84,7 +84,10 @@ passes(int result, const char *check, json_t *problems)
 	return false;
 }
 
-/* Fills in the location even if the port has no interface. Its family is NULL for a stranger. */
+/*
+ * Fills in the location even if the port has no interface. Its family is NULL for a device that the
+ * driver does not serve.
+ */
 static int
 locate(const struct survey *survey, const struct ibv_device *device, unsigned int port,
        struct mx_location *location)
@@ -170,7 +173,7 @@ survey_adapter(struct survey *survey, const struct ibv_device *device)
 			 "ports", ports);
 }
 
-/* How much is enough depends on the application, but no port starts without one segment. */
+/* The limit that is needed depends on the application, but no port starts without one segment. */
 static void
 check_locked_memory(json_t *problems, json_t *hints)
 {

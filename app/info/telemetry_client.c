@@ -22,7 +22,7 @@
 #define TIMEOUT_S 10
 #define NAMES_SIZE 512
 
-/* EAL's own choice. */
+/* The folder below which EAL puts its sockets, chosen as EAL does. */
 static const char *
 runtime_base(void)
 {

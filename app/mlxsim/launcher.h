@@ -21,7 +21,7 @@ enum {
 
 /* launcher.c */
 _Noreturn void die(int status, const char *format, ...) PRINTF(2);
-/* Sets a variable to the two parts, either of which may be missing. */
+/* Sets an environment variable to first and second, joined. Either may be NULL or empty. */
 void export_joined(const char *name, const char *first, const char *separator, const char *second);
 void export_value(const char *name, const char *value);
 

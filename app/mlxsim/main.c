@@ -26,7 +26,7 @@ static char sysfs_root[PATH_MAX];
 static void
 preload_library(void)
 {
-	/* In the build folder, and once installed. */
+	/* Where the library lies relative to this program: in the build folder, and installed. */
 	static const char *const places[] = {"../../lib/mlxsim", BIN_TO_LIB "/mlxsim"};
 	char folder[PATH_MAX];
 	char path[2 * PATH_MAX];

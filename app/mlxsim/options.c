@@ -25,7 +25,7 @@ static const char usage[] =
 	"        vf                   it is a virtual function\n"
 	"        sf                   it is a sub-function, on the auxiliary bus\n"
 	"        switchdev            its e-switch is in switchdev mode\n"
-	"        bond                 it is in a hardware bond with the next adapter that is\n"
+	"        bond                 it is in a hardware bond with the next such adapter\n"
 	"        no-clock             Linux hides its clock, as with pages above 4 KiB\n"
 	"        old-umem             an older Linux with 64 KiB pages allows no smaller umem "
 	"page\n"

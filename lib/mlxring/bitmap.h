@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Runs of bits; a set bit is in use. rte_bitmap finds only single bits, from a moving cursor,
- * where rings need the lowest run.
+ * Finds and marks runs of bits; a set bit is in use. rte_bitmap does not serve, since it finds only
+ * single bits, from a moving cursor, and a ring needs the lowest run that is long enough.
  */
 
 #ifndef MLXRING_BITMAP_H

@@ -62,7 +62,7 @@ log_failure(const struct mlxring_heap_config *config, const struct request *fail
 	    names_heap ? config->dma_heap : "");
 }
 
-/* failed is the first choice, with its error. */
+/* Counts a fallback and logs the first of each sort. failed and error describe the first choice. */
 static void
 note_fallback(struct mlxring_heap *heap, const struct request *failed, int error,
 	      enum mlxring_memory got)
@@ -91,7 +91,7 @@ take_by_policy(struct mlxring_heap *heap, struct request request, struct place *
 		ret = area_take(heap, &request, place);
 		if (ret == 0 && first_error < 0)
 			note_fallback(heap, &first_failed, first_error, request.memory);
-		/* The hook has said why, and other memory would fare no better with the device. */
+		/* A failed registration hook has logged why, and would refuse other memory too. */
 		if (ret == 0 || request.hook_failed)
 			return ret;
 		if (request.memory == MLXRING_MEMORY_CUSTOM) {

@@ -10,7 +10,7 @@
 static const size_t unit_sizes[LEVELS] = {MLXRING_RECORD_SIZE, MLXRING_PIECE_SIZE,
 					  MLXRING_CHUNK_SIZE};
 
-/* Segments never overlap, so one that overlaps the key is the one that is sought. */
+/* Overlapping ranges compare equal. Segments never overlap, so an address finds its segment. */
 static int
 compare_segments(const void *a, const void *b)
 {
@@ -52,8 +52,9 @@ area_new(struct mlxring_heap *heap, struct segment *segment, enum level level, s
 	if (area == NULL)
 		return NULL;
 	/*
-	 * A new area joins the front of the list, as in rdma-core. Pages of pieces join the back,
-	 * or small rings would always spoil the newest page and leave the gaps in older ones.
+	 * An area's rank is its place in the search order. A new area goes to the front, as in
+	 * rdma-core. A page of pieces goes to the back, or small rings would always take from the
+	 * newest page and never fill the gaps in older ones.
 	 */
 	heap->ranks++;
 	area->vacancy.rank = level == PIECES ? heap->ranks : -heap->ranks;
@@ -74,7 +75,7 @@ mark(struct place place, uint32_t units, bool used)
 	bitmap_mark(area->map, place.index, units, used);
 	area->used += used ? units : -units;
 	*place_run(place) = (struct run){.units = used ? units : 0};
-	/* A segment of one unit has that unit's size, which no other request is known to fit. */
+	/* An unshared segment is sized for its one buffer, so it is never offered for reuse. */
 	if (area->parent != NULL || memory_is_shared(area->pool->memory))
 		vacancy_set(&area->pool->vacant[area->level], &area->vacancy,
 			    bitmap_longest_run(area->map, area->units));
@@ -177,7 +178,7 @@ add_segment(struct mlxring_heap *heap, struct request *request, size_t size, str
 
 release_segment:
 	free(segment->area);
-	/* A segment that stays registered must stay allocated. */
+	/* If deregistering fails, the device may still reach the memory, so it is leaked. */
 	if (segment_release(&heap->config, segment) < 0)
 		fork_release(&segment->guard);
 free_segment:
@@ -240,7 +241,7 @@ int
 area_take(struct mlxring_heap *heap, struct request *request, struct place *place)
 {
 	const enum level top = memory_is_shared(request->memory) ? CHUNKS : PIECES;
-	/* A custom allocator decides by kind, so only doorbells share one of its pages. */
+	/* A custom allocator chooses memory by kind, so its pages are shared only by doorbells. */
 	enum level level =
 		request->memory == MLXRING_MEMORY_CUSTOM && request->kind != MLXRING_DOORBELL
 			? PIECES

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Lowest-index first fit at three levels. An area is a row of equal units under a bitmap: a
- * segment of chunks, or a slot page, which is one unit of the level above cut into smaller ones.
- * A segment that is not shared is an area of one unit.
+ * Lowest-index first fit at three levels: chunks, pieces and records. An area is a row of equal
+ * units with a bitmap of the used ones. It is either a segment, cut into chunks, or a page: one
+ * unit of the level above, cut into smaller units. A segment that is not shared is an area of one
+ * unit.
  */
 
 #ifndef MLXRING_FIRST_FIT_H
@@ -21,7 +22,7 @@ enum level {
 	LEVELS,
 };
 
-/* Kept at a run's first unit: either a caller's buffer or a slot page. */
+/* A run is consecutive units in use, as a caller's buffer or a page. Its first unit has this. */
 struct run {
 	uint64_t ticket;
 	struct area *page;
@@ -60,7 +61,7 @@ struct mlxring_heap {
 	void *segments_by_address; /* for tsearch() */
 	int64_t ranks;
 	struct mlxring_heap_stats stats;
-	uint64_t fallbacks_logged; /* a bit for each kind and memory */
+	uint64_t fallbacks_logged; /* a bit for each pair of buffer kind and fallback memory */
 };
 
 /* A run, by its first unit. */
@@ -96,7 +97,7 @@ bool area_find(struct mlxring_heap *heap, const void *addr, struct place *place)
 /* Releases an empty area. */
 int area_drop(struct mlxring_heap *heap, struct area *area);
 
-/* fallback.c. area_take() from the first memory that the policy can get. Logs a failure. */
+/* fallback.c. Tries area_take() with each memory that the policy allows. Logs a failure. */
 int take_by_policy(struct mlxring_heap *heap, struct request request, struct place *place);
 
 #endif

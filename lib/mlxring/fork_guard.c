@@ -28,7 +28,7 @@ protect_pages(struct fork_guard *guard, uintptr_t addr, size_t size, size_t page
 int
 fork_protect(struct fork_guard *guard, void *addr, size_t size, size_t page_size)
 {
-	/* The kernel refuses part of a hugepage, which shows an unknown page size. */
+	/* madvise() refuses part of a hugepage, so an unknown page size is found by trying each. */
 	const size_t sizes[] = {getpagesize(), RTE_PGSIZE_2M, RTE_PGSIZE_1G};
 	int ret = -EINVAL;
 

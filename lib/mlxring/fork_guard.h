@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Keeps a child process from sharing pages that the device writes: on kernels before 5.12 the
- * parent could otherwise end up with the copy. Segments can share their first and last page.
+ * Keeps a child process from sharing pages that the device writes. Before Linux 5.12, copy-on-write
+ * could otherwise give the parent a new page while the device writes the old one. Two segments can
+ * share a page at their ends, and it stays protected until both are released.
  */
 
 #ifndef MLXRING_FORK_GUARD_H

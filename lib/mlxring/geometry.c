@@ -151,7 +151,9 @@ mlxring_qp_geometry(const struct mlxring_geometry *sq, const struct mlxring_geom
 		shape(MLXRING_MLX4, MLXRING_SQ, 1, 1, SEND_BLOCK, &qp.sq);
 	if (rq != NULL)
 		qp.rq = *rq;
-	/* The larger stride comes first, so that both rings are aligned to theirs. */
+	/*
+	 * The ring with the larger stride comes first, so that each is aligned to its own stride.
+	 */
 	if (qp.rq.stride > qp.sq.stride)
 		qp.sq_offset = ring_bytes(&qp.rq);
 	else

@@ -16,7 +16,7 @@ ring_bytes(const struct mlxring_geometry *geometry)
 	return (size_t)geometry->count * geometry->stride;
 }
 
-/* Whether a builder can follow a geometry that the caller may have written itself. */
+/* Whether a ring can safely be built from a geometry, which the caller may have written itself. */
 bool geometry_is_consistent(const struct mlxring_geometry *geometry);
 
 #endif

@@ -71,7 +71,7 @@ mlxring_alloc(struct mlxring_heap *heap, size_t size, size_t align, int socket,
 	return mlxring_alloc_kind(heap, MLXRING_OTHER, size, align, socket, buf);
 }
 
-/* A stale handle is never followed, only compared. */
+/* The handle may be stale, so its address is only looked up, and never dereferenced. */
 static bool
 find_live(struct mlxring_heap *heap, const struct mlxring_buf *buf, struct place *place)
 {

@@ -30,7 +30,7 @@ get_zone(struct segment *segment, unsigned int flags, size_t align, size_t bound
 		return -rte_errno;
 	segment->addr = segment->zone->addr;
 	segment->page_size = segment->zone->hugepage_sz;
-	/* Without hugepages EAL serves every socket from one heap, so a named one is kept. */
+	/* Without hugepages EAL serves all sockets from one heap, so keep the caller's socket. */
 	if (segment->socket == SOCKET_ID_ANY)
 		segment->socket = segment->zone->socket_id;
 	return 0;
@@ -39,7 +39,7 @@ get_zone(struct segment *segment, unsigned int flags, size_t align, size_t bound
 static int
 get_eal(struct segment *segment)
 {
-	/* Unbounded, a usual segment would straddle two pages of a preallocated heap. */
+	/* Without the bound, a segment under 2 MiB could straddle two hugepages of EAL's heap. */
 	return get_zone(segment, 0, MLXRING_CHUNK_SIZE,
 			segment->size < RTE_PGSIZE_2M ? RTE_PGSIZE_2M : 0);
 }
@@ -78,7 +78,7 @@ has_contiguous_blocks(const struct segment *segment, size_t block)
 	return true;
 }
 
-/* One block is EAL's to find. Several are aligned, and then checked. */
+/* EAL can find one contiguous block. For several, this takes aligned memory and checks each. */
 static int
 get_blocks(struct segment *segment, size_t align)
 {
@@ -101,7 +101,7 @@ get_contig(const struct mlxring_rule *rule, size_t align, struct segment *segmen
 		RTE_MAX(RTE_MIN(rte_log2_u64(segment->size), rule->max_order), rule->min_order);
 	int ret = -ENOMEM;
 
-	/* Smaller blocks can help only where memory was what lacked. */
+	/* Smaller blocks can help only after -ENOMEM. */
 	for (; ret == -ENOMEM && order >= rule->min_order; order--) {
 		segment->order = order;
 		ret = get_blocks(segment, align);

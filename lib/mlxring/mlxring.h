@@ -39,7 +39,7 @@ enum mlxring_kind {
 	MLXRING_KINDS,
 };
 
-/* What a buffer is made of. The first two share segments; any other buffer is a segment. */
+/* What a buffer is made of. EAL and HUGE buffers share segments; any other gets its own. */
 enum mlxring_memory {
 	MLXRING_MEMORY_EAL, /* a memzone, whatever its page size */
 	MLXRING_MEMORY_HUGE, /* a memzone on hugepages */
@@ -101,7 +101,10 @@ struct mlxring_heap_config {
 	/* After a failure the segment is kept, since the device may still reach it. */
 	int (*deregister_segment)(void *arg, void *cookie);
 	void *arg;
-	/* Segments are multiples of this many chunks. 0 is the cheapest: whole pages less one. */
+	/*
+	 * Segments are multiples of this many chunks. 0 wastes least: whole hugepages, less one
+	 * chunk.
+	 */
 	uint32_t segment_chunks;
 
 	struct mlxring_rule rules[MLXRING_KINDS];
@@ -112,9 +115,10 @@ struct mlxring_heap_config {
 	const char *dma_heap;
 
 	/*
-	 * The caller's own memory; each pair is set whole or not at all. Sizes are multiples of a
-	 * piece, results must be aligned to align or to a piece, and NULL is failure. The dmabuf
-	 * policy comes first, then custom, then external, then any other policy.
+	 * Allocators of the caller's own memory. Set both functions of a pair, or neither. Sizes
+	 * are multiples of a piece. A result must be aligned to align (custom) or to a piece
+	 * (external), and NULL means failure. In order of precedence: the dmabuf policy, custom,
+	 * external, other policies.
 	 */
 	void *(*custom_alloc)(void *arg, size_t size, size_t align, enum mlxring_kind kind);
 	void (*custom_free)(void *arg, void *addr, enum mlxring_kind kind);
@@ -128,7 +132,7 @@ struct mlxring_buf {
 	size_t offset; /* from the start of the segment */
 	void *cookie;
 	uint64_t ticket; /* private: tells this buffer from a later one at the same address */
-	enum mlxring_memory memory; /* what it really got */
+	enum mlxring_memory memory; /* what the buffer got, which may be a fallback */
 };
 
 struct mlxring_heap_stats {
@@ -159,7 +163,7 @@ int mlxring_heap_stats(struct mlxring_heap *heap, struct mlxring_heap_stats *sta
 int mlxring_alloc(struct mlxring_heap *heap, size_t size, size_t align, int socket,
 		  struct mlxring_buf *buf);
 
-/* The same under a kind's policy. mlxring_alloc() uses MLXRING_OTHER. */
+/* Like mlxring_alloc(), which uses MLXRING_OTHER, but under this kind's policy. */
 int mlxring_alloc_kind(struct mlxring_heap *heap, enum mlxring_kind kind, size_t size, size_t align,
 		       int socket, struct mlxring_buf *buf);
 
@@ -171,7 +175,7 @@ int mlxring_alloc_kind(struct mlxring_heap *heap, enum mlxring_kind kind, size_t
  */
 int mlxring_free(struct mlxring_heap *heap, struct mlxring_buf *buf);
 
-/* The same for a caller that has kept only the address, and so gives up the check for reuse. */
+/* Like mlxring_free(), but by address, so it cannot tell if the address has been reused. */
 int mlxring_free_addr(struct mlxring_heap *heap, void *addr);
 
 #define MLXRING_OWNER_SIZE 32
@@ -225,8 +229,9 @@ struct mlxring_geometry {
 };
 
 /*
- * The geometry that rdma-core's provider gives the same request. -EINVAL: a zero or a value that
- * the family lacks. -E2BIG: beyond the descriptor format. An adapter's own limits can be lower.
+ * The next four functions give the geometry that rdma-core's provider gives the same request.
+ * -EINVAL: a zero, or a value that the family does not support. -E2BIG: more than the descriptor
+ * format can express. An adapter's own limits can be lower.
  */
 
 /*

@@ -61,8 +61,8 @@ int mlxring_slots_create(struct mlxring_heap *heap, const struct mlxring_slots_c
 int mlxring_slots_destroy(struct mlxring_slots *slots);
 
 /*
- * Zeroes and returns the lowest free slot of the first page with room. A new page goes first.
- * Fails as mlxring_alloc() does, or with the hook's error.
+ * Zeroes and returns the lowest free slot of the newest page that has room. Fails as
+ * mlxring_alloc() does, or with the hook's error.
  */
 int mlxring_slot_alloc(struct mlxring_slots *slots, struct mlxring_slot *slot);
 

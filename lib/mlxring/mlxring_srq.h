@@ -3,10 +3,11 @@
 /*
  * Posting to a linked shared receive ring, and taking its WQEs back in any order.
  *
- * The device takes WQEs along their links. Those from head to tail are linked and not yet posted;
- * the tail is never posted, so a posted WQE's link is final. A released WQE is only marked. When
- * head meets tail, the next run of marked WQEs in address order is linked on. Linking each as it
- * came back would leave the list in the order of completion for good, and slow the device down.
+ * The device takes WQEs along their links. The WQEs from head to tail are linked and not yet
+ * posted. The tail is never posted, so a posted WQE's link never changes. Releasing a WQE only
+ * marks it. When head meets tail, the next run of marked WQEs is linked on, in address order.
+ * Linking each WQE as it is released would leave the list in the order of completion for good,
+ * which slows the device down.
  *
  * One thread at a time may use an SRQ.
  */
@@ -57,17 +58,17 @@ struct mlxring_srq {
 	uint32_t stride;
 	uint32_t head;
 	uint32_t tail;
-	uint32_t wait_head; /* count if there is no wait queue */
+	uint32_t wait_head; /* equals count if there is no wait queue */
 	uint32_t wait_tail;
 	uint32_t room; /* WQEs that can be posted now */
 	uint32_t posts; /* since the start */
-	uint64_t refused; /* indices that release or rest turned down */
+	uint64_t refused; /* calls of mlxring_srq_release() or _rest() with a bad index */
 	uint8_t states[]; /* an enum mlxring_srq_state for each slot */
 };
 
 /*
- * Takes charge of a new list, whether mlxring_ring_init() or a provider built it, and of the word
- * in its doorbell record. -EINVAL: the geometry is not a list's.
+ * Starts to manage a new list, whether mlxring_ring_init() or a provider built it. record points to
+ * the list's counter in its doorbell record. -EINVAL: the geometry is not a list's.
  */
 int mlxring_srq_open(const struct mlxring_geometry *geometry, void *slots, void *record, int socket,
 		     struct mlxring_srq **srq);
@@ -77,8 +78,9 @@ void mlxring_srq_close(struct mlxring_srq *srq);
 int mlxring_srq_post(struct mlxring_srq *srq, const struct mlxring_sge *sges, unsigned int n);
 
 /*
- * Releases a WQE that met an on-demand-paging fault by way of the wait queue, whose oldest WQE
- * takes its place. Fails like mlxring_srq_release(), or with -ENOTSUP without a wait queue.
+ * Releases a WQE that met an on-demand-paging fault. It joins the wait queue, and the oldest WQE
+ * there becomes free instead. Fails like mlxring_srq_release(), or with -ENOTSUP if there is no
+ * wait queue.
  */
 int mlxring_srq_rest(struct mlxring_srq *srq, uint32_t index);
 
@@ -114,7 +116,7 @@ mlxring_srq_publish(struct mlxring_srq *srq)
 	*srq->record = rte_cpu_to_be_32(srq->posts & UINT16_MAX);
 }
 
-/* Takes back the WQE that a completion names. -EINVAL, and counted: it is not a posted one. */
+/* Takes back the WQE that a completion names. -EINVAL: it is not posted; refused counts this. */
 static inline int
 mlxring_srq_release(struct mlxring_srq *srq, uint32_t index)
 {

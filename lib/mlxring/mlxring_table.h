@@ -40,7 +40,7 @@ mlxring_table_offset(const struct mlxring_table_layout *layout, uint32_t index)
 struct mlxring_table {
 	struct mlxring_table_layout layout;
 	void *base; /* buffer 0, aligned to the table's chunk size */
-	struct mlxring_buf memory; /* starts before base if that alignment is beyond the heap's */
+	struct mlxring_buf memory; /* starts before base if chunk_size exceeds MLXRING_CHUNK_SIZE */
 };
 
 /*

@@ -27,7 +27,7 @@ protect(struct segment *segment)
 	/* As in rdma-core, custom memory is its supplier's concern. */
 	if (segment->memory == MLXRING_MEMORY_CUSTOM)
 		return 0;
-	/* A mapping of our own loses the mark when it is unmapped. */
+	/* The library's own mappings need no guard, since munmap() ends the protection. */
 	if (segment->memory == MLXRING_MEMORY_ANON || segment->memory == MLXRING_MEMORY_DMABUF)
 		return madvise(segment->addr, segment->size, MADV_DONTFORK) < 0 ? -errno : 0;
 	return fork_protect(&segment->guard, segment->addr, segment->size, segment->page_size);
@@ -59,7 +59,7 @@ segment_reserve(const struct mlxring_heap_config *config, struct request *reques
 		.socket = request->socket,
 	};
 	request->segment_size = segment->size;
-	/* A memzone is named after the id, and another process of this EAL counts on its own. */
+	/* A memzone is named after the id, which another process of this EAL may have used. */
 	do {
 		segment->id = __atomic_fetch_add(&ids, 1, __ATOMIC_RELAXED);
 		ret = source_get(config, request, segment);

@@ -18,7 +18,7 @@ struct request {
 	size_t size;
 	size_t align;
 	int socket;
-	/* After a failure: the segment that was wanted, and whether a hook was what refused it. */
+	/* Set on failure: the size of the segment wanted, and whether a hook refused it. */
 	size_t segment_size;
 	bool hook_failed;
 };
@@ -36,7 +36,7 @@ struct segment {
 	int dmabuf;
 	void *cookie;
 	struct fork_guard guard;
-	/* The heap's account of it. */
+	/* The fields below belong to the heap. */
 	TAILQ_ENTRY(segment) link;
 	struct area *area;
 	size_t used_bytes;
@@ -50,14 +50,17 @@ memory_is_shared(enum mlxring_memory memory)
 
 /*
  * segment.c. Reserves, protects and registers a segment with room for size bytes, and logs nothing.
- * -EAGAIN: a custom allocator declined. The segment must stay where it is.
+ * -EAGAIN: a custom allocator declined. *segment must not move afterwards, since its guard is
+ * listed.
  */
 int segment_reserve(const struct mlxring_heap_config *config, struct request *request, size_t size,
 		    struct segment *segment);
 /* On failure the segment is still whole. */
 int segment_release(const struct mlxring_heap_config *config, struct segment *segment);
 
-/* memory_source.c. Gets and returns the bare memory of a segment whose memory, id and size are set.
+/*
+ * memory_source.c. These get and give back a segment's bare memory. The segment's memory, id and
+ * size fields must be set.
  */
 int source_get(const struct mlxring_heap_config *config, const struct request *request,
 	       struct segment *segment);

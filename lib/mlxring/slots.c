@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Slot pages: equal records in registered pages. */
+
 #include <errno.h>
 #include <pthread.h>
 #include <search.h>
@@ -77,7 +79,7 @@ add_page(struct mlxring_slots *slots, struct page **added)
 		ret = -ENOMEM;
 		goto free_memory;
 	}
-	/* Last, because undoing it can fail. */
+	/* Registering comes last, because undoing it can fail. */
 	ret = register_page(&slots->config, page);
 	if (ret < 0)
 		goto forget_page;
@@ -170,7 +172,7 @@ mlxring_slot_alloc(struct mlxring_slots *slots, struct mlxring_slot *slot)
 	return ret;
 }
 
-/* A stale handle is never followed, only compared. */
+/* The handle may be stale, so its address is only looked up, and never dereferenced. */
 static struct page *
 find_live(struct mlxring_slots *slots, const struct mlxring_slot *slot)
 {

@@ -41,7 +41,9 @@ int
 mlxring_table_create(struct mlxring_heap *heap, uint32_t count, size_t buffer_size,
 		     size_t chunk_size, int socket, struct mlxring_table *table)
 {
-	/* The heap aligns to its own chunk at most. A larger one needs room to slide. */
+	/*
+	 * The heap aligns to at most MLXRING_CHUNK_SIZE. For more, allocate extra and align inside.
+	 */
 	const size_t align = RTE_MIN(chunk_size, (size_t)MLXRING_CHUNK_SIZE);
 	struct mlxring_table created;
 	uint64_t size;
@@ -77,7 +79,7 @@ mlxring_table_destroy(struct mlxring_heap *heap, struct mlxring_table *table)
 	if (table == NULL)
 		return -EINVAL;
 	ret = mlxring_free(heap, &table->memory);
-	/* A hook's error still frees the memory, which shows in the handle. */
+	/* The memory is freed even if a hook fails, and the cleared handle shows that. */
 	if (table->memory.addr == NULL)
 		*table = (struct mlxring_table){0};
 	return ret;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Finds the first area, in list order, with a long enough run, without visiting those before it.
- * The areas that have room form a treap by rank, in which each node knows the longest run below it.
+ * Finds the area of lowest rank that has a long enough free run, without visiting the areas before
+ * it. The areas that have room form a treap by rank, in which each node knows the longest run in
+ * its subtree.
  */
 
 #ifndef MLXRING_VACANCY_TREE_H
@@ -13,8 +14,8 @@
 struct vacancy {
 	struct vacancy *left;
 	struct vacancy *right;
-	int64_t rank; /* the place in the list; unique in a tree */
-	uint32_t run; /* 0 while outside the tree */
+	int64_t rank; /* the place in the search order; unique in a tree */
+	uint32_t run; /* this node's longest free run; 0 while outside the tree */
 	uint32_t longest;
 };
 

@@ -21,7 +21,7 @@
 #include "mlxring_verbs.h"
 #include "verbs_eal.h"
 
-/* libmlxring does not export its variable, but the same name gives the same log type. */
+/* libmlxring does not export mlxring_logtype, but registering its name gives the same type. */
 RTE_LOG_REGISTER(mlxring_logtype, lib.mlxring, NOTICE);
 
 struct mlxring_verbs {
@@ -29,16 +29,16 @@ struct mlxring_verbs {
 	struct mlxring_heap *heap;
 	int socket;
 	char device[IBV_SYSFS_NAME_MAX];
-	/* What it is attached to: one of these, or neither once that is undone. */
+	/* The allocator is attached to one of these, or to neither once it is detached. */
 	struct ibv_context *context;
 	struct ibv_pd *domain;
 };
 
-/* The providers cannot say whether a context has an allocator, and would drop the first. */
+/* The attached allocators. A provider cannot tell if a context has one, and would replace it. */
 static LIST_HEAD(, mlxring_verbs) on_contexts;
 static pthread_mutex_t on_contexts_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* ibv_fork_init() reads the variable, and main() or ibv_get_device_list() may call that first. */
+/* Set at load time, since main() or ibv_get_device_list() may call ibv_fork_init(), its reader. */
 RTE_INIT(allow_fork_protection_of_hugepages)
 {
 	setenv("RDMAV_HUGEPAGES_SAFE", "1", 0);
@@ -80,7 +80,7 @@ take_back(void *addr, void *arg)
 static void *
 provide_external(size_t size, void *arg)
 {
-	/* The kernel gives the device a list of pages, and no offset into the first. */
+	/* A ring must start on a page: the kernel gives the device pages, but no offset. */
 	return provide(arg, MLXRING_OTHER, size, getpagesize(), "verbs");
 }
 
@@ -120,7 +120,10 @@ take_back_in_domain(struct ibv_pd *pd __rte_unused, void *arg, void *addr,
 	take_back(addr, arg);
 }
 
-/* libmlx4 has no such test, and would write into any context. A device's name can be changed. */
+/*
+ * Goes by the kernel driver's name, since a device can be renamed. libmlx4 has no test like
+ * mlx5dv_is_supported(), and would write into the context of any other provider.
+ */
 static bool
 is_mlx4(const struct ibv_device *device)
 {
@@ -334,6 +337,9 @@ mlxring_verbs_detach(struct mlxring_verbs *allocator)
 		ret = leave_context(allocator);
 	if (allocator->domain != NULL)
 		ret = leave_domain(allocator);
-	/* If a hook of the heap refuses, a later call comes straight here. */
+	/*
+	 * If a hook makes this fail, the allocator is detached, and the next call only retries
+	 * this.
+	 */
 	return ret < 0 ? ret : destroy(allocator);
 }

@@ -24,7 +24,7 @@ stop_at_first(const struct rte_memseg_list *list __rte_unused, void *arg __rte_u
 	return 1;
 }
 
-/* EAL has no call for this, but it has no memory lists before it starts. */
+/* EAL has no call to ask this, but it has memory lists only once it has started. */
 bool
 eal_is_running(void)
 {

@@ -15,14 +15,17 @@ mx4_expect_ring(struct mx_port *port, enum mlxring_kind kind, const struct mx_pl
 	mx4_adapter_of(port)->next_placement = placement;
 }
 
-/* The provider names only a size. It asks for the ring, and then maybe for a page of records. */
+/*
+ * libmlx4 passes only a size. For each object it asks first for the ring, whose kind
+ * mx4_expect_ring() has noted, and then possibly for a page of doorbell records.
+ */
 static void *
 provide(size_t size, void *arg)
 {
 	struct mx4_adapter *adapter = arg;
 	const enum mlxring_kind kind = adapter->next_kind;
 	struct mlxring_buf buf;
-	/* The kernel gives the device a list of pages, and no offset into the first. */
+	/* A ring must start on a page: the kernel gives the device pages, but no offset. */
 	int ret = mlxring_alloc_kind(adapter->base.heap, kind, size, getpagesize(),
 				     adapter->next_placement->socket, &buf);
 
@@ -51,9 +54,12 @@ mx4_create_failed(struct mx_port *port, const char *what)
 	struct mx4_adapter *adapter = mx4_adapter_of(port);
 	int refusal = adapter->refusal;
 
-	/* libmlxring has said why it had no memory. */
+	/* If provide() failed, libmlxring has already logged why. */
 	adapter->refusal = 0;
-	/* The kernel pins each ring. With fork protection on, rdma-core overwrites its errno. */
+	/*
+	 * Pinning a ring can exceed the locked-memory limit. With fork protection on, rdma-core
+	 * then overwrites the kernel's ENOMEM with EINVAL.
+	 */
 	if (errno == EINVAL && mx_locked_memory_is_limited())
 		errno = ENOMEM;
 	return refusal < 0 ? refusal : mx_verbs_failed(adapter->base.name, "create %s", what);

@@ -19,11 +19,14 @@ uint16_t mx4_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx4_tx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
-/* How many of the n completions at a ring's tail are ready, up to the first of an echo. */
+/* Counts the good completions at the tail, up to n, that come before the first echo; see echo.c. */
 uint32_t mx4_before_echo(struct mx_rx_ring *ring, uint32_t n);
 void mx4_tx_signal(struct mx_txq *txq);
 
-/* Makes the blocks from first to end, of one lap or two, invalid for the device's prefetch. */
+/*
+ * Stamps the SQ's blocks from first up to end, which may wrap, so that the device's prefetch takes
+ * none of them for a valid WQE.
+ */
 static __rte_always_inline void
 mx4_stamp(struct mx_txq *txq, uint32_t first, uint32_t end)
 {

@@ -9,7 +9,7 @@
 
 #define CONNECTX3_VF 0x1004
 #define CONNECTX3_PRO 0x1007
-/* ASSUMED: Linux takes it from the firmware, and tells it only through netlink. */
+/* ASSUMED: the largest MTU. Linux reads it from the firmware, and tells it only by netlink. */
 #define MAX_MTU 9900
 #define MAX_RING 32768
 
@@ -74,7 +74,9 @@ mx4_adapter_init(struct mx_adapter *base)
 int
 mx4_port_init(struct mx_port *port)
 {
-	/* Linux creates no WQ on such an adapter, whatever flags it is given. */
+	/*
+	 * Linux creates no WQ on an adapter that cannot keep the FCS, even if nobody asks for it.
+	 */
 	if (port->args.srq == MX_RING_PRIVATE &&
 	    (port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) == 0)
 		return MX_FAIL(

@@ -10,7 +10,7 @@
 #include "queue/cq.h"
 #include "queue/data_seg.h"
 
-/* Beyond mlx4dv.h; the names are net_mlx4's. */
+/* CQE bits that mlx4dv.h lacks. The names are net_mlx4's. */
 #define MX4_STATUS_BAD_FCS (1u << 4) /* Linux's MLX4_CQE_BAD_FCS */
 #define MX4_STATUS_IPV6F (1u << 12)
 #define MX4_STATUS_IPV4 (1u << 22)
@@ -49,7 +49,7 @@ mx4_cqe_code(const void *entry)
 	return code;
 }
 
-/* The adapter passes such frames on while the interface has ethtool's rx-all. */
+/* The adapter delivers frames with a bad FCS while the interface has ethtool's rx-all on. */
 static __rte_always_inline bool
 mx4_cqe_has_bad_fcs(const void *entry)
 {
@@ -91,7 +91,7 @@ mx4_cqe_syndrome(const struct mlx4_cqe *cqe)
 #define MX4_WQE_INNER_L4_CHECKSUM (1u << 27)
 /* The adapter reads the WQE again, since it may have prefetched part of an unfinished header. */
 #define MX4_WQE_REREAD (1u << 6)
-/* The first word of a finished block, with the owner bit of the lap that used it. */
+/* A completed block's first word is set to this, plus the owner bit of the lap that used it. */
 #define MX4_STAMP 0x7fffffffu
 /* The adapter sends nothing shorter: MIN_PKT_LEN, to which Linux pads. */
 #define MX4_MIN_FRAME 17u

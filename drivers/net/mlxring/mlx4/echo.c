@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * With SR-IOV the adapter gives a multicast frame to every function that listens to its group, the
- * sender too. Linux can turn that off for its own receive queues, but not for a user's WQ. So this
- * does what mlx4_en does on older firmware, and knows an echo by its source address.
+ * With SR-IOV the adapter gives a multicast frame to every function that listens to its group,
+ * including the sender. Such a frame is an "echo". Linux can turn echoes off for its own receive
+ * queues, but not for a user's WQ. So, like mlx4_en on older firmware, this file recognises an echo
+ * by its source address.
  */
 
 #include "mlx4.h"

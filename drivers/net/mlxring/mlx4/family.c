@@ -10,7 +10,7 @@
 #include "mlx4.h"
 #include "send.h"
 
-/* A verbs device can be renamed, and libmlx4 has no test of its own. */
+/* Goes by the kernel driver's name, since a verbs device can be renamed and libmlx4 has no test. */
 static bool
 serves(struct ibv_device *device)
 {

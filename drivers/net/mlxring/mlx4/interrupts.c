@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Completion events of an Rx CQ. libmlx4 cannot arm it, since it does not know the CQ's index. */
+/*
+ * Completion events of an Rx CQ. The driver arms the CQ itself, because libmlx4 does not know how
+ * far the driver has polled.
+ */
 
 #include <rte_io.h>
 
@@ -25,7 +28,7 @@ mx4_rx_arm(struct mx_port *port __rte_unused, struct mx_rx_ring *ring)
 	const uint32_t index = ring->tail & MX_CQ_INDEX_MASK;
 	uint32_t request;
 
-	/* libmlx4 counts the events that were read. */
+	/* The request needs arm_sn, which is libmlx4's count of the events read so far. */
 	mlx4dv_init_obj(&query, MLX4DV_OBJ_CQ);
 	request = (cq.arm_sn & 3) << 28 | MLX4_CQ_DB_REQ_NOT;
 	*cq.arm_db = rte_cpu_to_be_32(request | index);

@@ -20,7 +20,7 @@ struct mx4_adapter {
 	/* The ring that the provider will ask for next, under the adapter's lock. */
 	enum mlxring_kind next_kind;
 	const struct mx_placement *next_placement;
-	int refusal; /* why the last one was not provided */
+	int refusal; /* the error if libmlxring could not provide the last ring */
 };
 
 /* A private ring has a CQ and a WQ, and a shared one a CQ and an SRQ. */
@@ -35,7 +35,7 @@ struct mx4_rx_objects {
 struct mx4_member {
 	struct mx_member base;
 	struct ibv_qp *qp;
-	_Atomic bool took_last_wqe; /* the QP's context, which its last-WQE event sets */
+	_Atomic bool took_last_wqe; /* set by ethdev/events.c, through the QP's context */
 };
 
 struct mx4_txq_objects {

@@ -6,7 +6,10 @@
 
 #include "mlx4.h"
 
-/* The provider only zeroes a CQ, and relies on its creation to give the entries to the device. */
+/*
+ * Checks that a new CQ reads as empty. libmlx4 only zeroes the entries, and relies on the CQ's
+ * creation to mark them as the device's.
+ */
 static bool
 is_empty(const struct mx_cq *cq)
 {
@@ -32,7 +35,7 @@ mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_placement *p
 		return mx4_create_failed(port, "a CQ");
 	query.cq.in = *cq;
 	if (mlx4dv_init_obj(&query, MLX4DV_OBJ_CQ) == 0 && out.cqe_cnt == slots) {
-		/* Entries that are padded to a longer cache line start with their fields. */
+		/* A 64-byte entry has its fields in the second half, and any other at its start. */
 		*view = (struct mx_cq){
 			.cqes = RTE_PTR_ADD(out.buf.buf,
 					    out.cqe_size == 64 ? sizeof(struct mlx4_cqe) : 0),
@@ -61,7 +64,7 @@ mx4_qp_advance(struct mx_port *port, struct ibv_qp *qp, enum ibv_qp_state state)
 {
 	struct ibv_qp_attr step = {.qp_state = IBV_QPS_RESET, .port_num = port->number};
 
-	/* An attempt that failed may have got this far, and Linux refuses to repeat the step. */
+	/* An earlier, failed call may have reached INIT, and Linux refuses to repeat that step. */
 	if (qp->state == IBV_QPS_INIT)
 		step.qp_state = IBV_QPS_INIT;
 	errno = 0;

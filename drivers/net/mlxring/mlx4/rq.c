@@ -12,8 +12,9 @@
 #define DRAIN_POLL_US 100
 
 /*
- * A table's WQs need consecutive numbers, which the first reserves. No range can be opened while
- * another has numbers left, so 7 queues take ranges of 4, 2 and 1. No table spans two of those.
+ * The WQs of an RSS table need consecutive numbers, so the first of them reserves a range. Returns
+ * log2 of the range that this queue reserves. The kernel opens no range while another has numbers
+ * left, so 7 queues take ranges of 4, 2 and 1. No valid table spans two such ranges.
  */
 static uint8_t
 log_range_from(uint16_t index, uint16_t queues)
@@ -138,7 +139,8 @@ mx4_rx_destroy(struct mx_port *port, struct mx_rx_ring *ring)
 
 /*
  * A QP that leaves an SRQ can take WQEs with it, unless it first goes to the error state and
- * reports its last WQE. Linux's __ib_drain_srq() goes on if that fails, too.
+ * reports its last WQE. If that report never comes this goes on anyway, as Linux's __ib_drain_srq()
+ * does.
  */
 static void
 drain_member(struct mx_port *port, struct mx4_member *objects)
@@ -155,7 +157,10 @@ set_member_ready(struct mx_port *port, struct mx4_member *objects, bool ready)
 {
 	if (!ready) {
 		drain_member(port, objects);
-		/* A drained QP receives nothing more, so its reset gets a second try. */
+		/*
+		 * A drained QP receives nothing until it is reset, so a failed reset is tried
+		 * twice.
+		 */
 		if (objects->qp->state == IBV_QPS_ERR && mx4_qp_reset(port, objects->qp) == 0)
 			return 0;
 		return mx4_qp_reset(port, objects->qp);
@@ -165,8 +170,9 @@ set_member_ready(struct mx_port *port, struct mx4_member *objects, bool ready)
 }
 
 /*
- * The kernel tells the adapter of a WQ's state only while an RSS QP uses it. Steering sees to that.
- * ASSUMED: a frame that RSS sends to a WQ in reset is dropped, and harms no other queue.
+ * The kernel tells the adapter of a WQ's state only while an RSS QP uses the WQ, so steering.c
+ * keeps one for every WQ. ASSUMED: a frame that RSS sends to a WQ in reset is dropped, and harms no
+ * other queue.
  */
 int
 mx4_rx_set_ready(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
@@ -219,7 +225,7 @@ mx4_member_create(struct mx_port *port, struct mx_member *member, bool strip __r
 					   .srq = group->srq};
 	int ret;
 
-	/* It has an SQ, which stays unused. */
+	/* libmlx4 allocates an SQ for the QP, though it is never used. */
 	mx4_expect_ring(port, MLXRING_SQ, &member->rxq->placement);
 	ret = mx4_qp_create(port, &attr, IBV_QPS_RESET, &objects->qp);
 	if (ret == 0)

@@ -30,7 +30,7 @@ static const struct mx_cqe_format format = {
 	.is_damaged = mx4_cqe_has_bad_fcs,
 };
 
-/* A frame with a bad FCS is an error that leaves the queue ready, as one of a bad length is. */
+/* Drops the completion at the tail. A bad FCS leaves the queue ready, like a length error. */
 static __rte_cold __rte_noinline void
 drop(struct mx_rx_ring *ring, bool error)
 {
@@ -45,7 +45,7 @@ drop(struct mx_rx_ring *ring, bool error)
 	ring->tail++;
 }
 
-/* An echo never came from the cable, so it counts nowhere. */
+/* An echo is the port's own frame, so no counter includes it. */
 static __rte_noinline void
 drop_echo(struct mx_rx_ring *ring, const uint8_t *cqe)
 {

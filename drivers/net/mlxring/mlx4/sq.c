@@ -11,7 +11,10 @@
 #define FLUSH_POLL_US 100
 
 #define BLOCK_SIZE (MX_SEGS_PER_BLOCK * sizeof(struct mx_data_seg))
-/* From this size on, the prefetch headroom comes out of the ring instead of doubling it. */
+/*
+ * An SQ needs spare blocks for the device's prefetch. A small SQ doubles in size to get them. From
+ * this size on, they are taken from the descriptors that the application asked for.
+ */
 #define LARGE_RING 512u
 
 static int
@@ -50,7 +53,10 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects,
 	mx_set_doorbell(port, out.sdb, out.uar_mmap_offset);
 	txq->doorbell_value = out.doorbell_qpn;
 	txq->copies_address = mx4_adapter_of(port)->loops_back;
-	/* The provider marks each block as a WQE to come; any may also be the middle of one. */
+	/*
+	 * libmlx4 marks each block as the start of a future WQE. Here any block can also be the
+	 * middle of a WQE, so every block gets the stamp that suits both.
+	 */
 	mx4_stamp(&txq->base, -geometry->count, 0);
 	return 0;
 }
@@ -104,7 +110,7 @@ mx4_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 	return ret < 0 ? ret : MX_DESTROY(port, ibv_destroy_cq, objects->cq, "a queue");
 }
 
-/* Every WQE that is flushed gets a completion, so the first of them marks the end. */
+/* Every flushed WQE gets a completion, so the first such completion shows where sending ended. */
 void
 mx4_txq_halt(struct mx_port *port, struct mx_txq *txq)
 {

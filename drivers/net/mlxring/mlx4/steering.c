@@ -9,9 +9,12 @@
 
 #include "mlx4.h"
 
-/* That of the filters, as with net_mlx4. */
+/* The priority of the filters, as in net_mlx4. */
 #define LAST_PRIORITY 0xfffu
-/* What is left of it in the twin that Linux gives an Ethernet-only rule for VXLAN frames. */
+/*
+ * In VXLAN offload mode, Linux adds a twin of each Ethernet-only rule for tunnelled frames. The
+ * twin keeps only 8 bits of the priority, so this is what becomes of LAST_PRIORITY.
+ */
 #define LAST_TWIN_PRIORITY 0xffu
 
 struct mx4_flow {
@@ -206,7 +209,10 @@ take_whole(void *mask, size_t size)
 		memset(mask, 0, size);
 }
 
-/* Whether a match needs specs. If not, it is one of the adapter's two default rules. */
+/*
+ * Whether a match needs ibv_flow_spec entries. If not, it is one of the adapter's two default
+ * rules: for all frames, or for all multicast.
+ */
 static bool
 has_specs(const struct mx_match *match)
 {
@@ -216,7 +222,7 @@ has_specs(const struct mx_match *match)
 	       (rte_is_zero_ether_addr(&mask->dst_mac) && mask->tci != 0);
 }
 
-/* Linux drops some fields from a rule without a word, so only what is known to work passes. */
+/* Linux silently ignores some fields of a rule, so only matches known to work are accepted. */
 static const char *
 match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
 {
@@ -232,7 +238,7 @@ match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
 			       : "ConnectX-3 needs the whole destination MAC, unless a rule takes "
 				 "a VLAN, all frames or all multicast";
 	}
-	/* As net_mlx4 has it. */
+	/* net_mlx4 has the same limit. */
 	if (value->protocol == IPPROTO_UDP && mask->dst_port != 0 && rule->priority != 0)
 		return "ConnectX-3 matches a UDP destination port only at priority 0";
 	if (limits->tunnels && mask->type == 0 && rule->priority >= LAST_TWIN_PRIORITY)
@@ -256,8 +262,9 @@ match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
 }
 
 /*
- * The MAC in a rule's Ethernet spec. A host refuses its VF the address 0 even under a mask of 0, so
- * a rule for a whole VLAN names a group address there, as net_mlx4's does.
+ * The MAC in a rule's Ethernet spec. A host refuses a VF's rule for the address 0, even under a
+ * mask of 0. So on a VF, a rule for a whole VLAN has a multicast address under its mask of 0, as in
+ * net_mlx4.
  */
 static struct rte_ether_addr
 spec_address(const struct mx_steering *steering, const struct mx_match *match)
@@ -268,7 +275,7 @@ spec_address(const struct mx_steering *steering, const struct mx_match *match)
 	return match->value.outer.dst_mac;
 }
 
-/* Default rules come last, and Linux gives an Ethernet-only rule for a group its own priority. */
+/* Default rules rank last. Linux replaces the priority of an Ethernet-only multicast rule. */
 static enum mx_rank
 rank(const struct mx_steering *steering, const struct mx_match *match)
 {
@@ -281,7 +288,7 @@ rank(const struct mx_steering *steering, const struct mx_match *match)
 	return MX_RANK_NORMAL;
 }
 
-/* The specs follow each other without gaps, and a rule has the first few of them. */
+/* ibv_create_flow() wants the specs without gaps. A rule has the first one, two or three. */
 struct specs {
 	struct ibv_flow_attr attr;
 	struct ibv_flow_spec_eth eth;
@@ -305,7 +312,10 @@ put_layers(const struct mx_layers *from, struct ibv_flow_eth_filter *eth,
 	ports->dst_port = from->dst_port;
 }
 
-/* On a Linux host, mlx4_QP_FLOW_STEERING_ATTACH_wrapper() answers EINVAL to these rules of a VF. */
+/*
+ * Explains a refused rule. On a Linux host, mlx4_QP_FLOW_STEERING_ATTACH_wrapper() answers EINVAL
+ * to a VF's default rules, and to its rules for unicast addresses that it does not own.
+ */
 static int
 creation_failed(struct mx_steering *steering, const struct mx_match *match)
 {

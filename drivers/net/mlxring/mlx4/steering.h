@@ -17,9 +17,11 @@ struct mx4_sink {
 struct mx4_target {
 	struct mx_target base;
 	struct mx4_sink sink;
-	/* The kernel passes a WQ's change of state on only while an RSS QP uses it. */
-	struct mx4_sink
-		*keepers; /* in the port's own target: by queue, for those beyond its table */
+	/*
+	 * The kernel tells the adapter of a WQ's state only while an RSS QP uses the WQ. So the
+	 * port's own target has an extra QP for each queue that its table omits, indexed by queue.
+	 */
+	struct mx4_sink *keepers;
 	uint16_t keeper_count;
 };
 

@@ -6,15 +6,15 @@
 
 #include "mlx5.h"
 
-/* That of the kernel's driver. */
+/* The largest MTU of the kernel's mlx5 driver. */
 #define MAX_MTU 9978
 #define LOG_MAX_RING 15u
 #define LOG_MAX_RSS_TABLE 9u
 #define LOG_FEW_STRIDES 3
-/* What net_mlx5 takes where firmware does not say. */
+/* net_mlx5's value for firmware that does not report one. */
 #define LOG_MIN_STRIDE_BUFFER 14u
 
-/* By vport inline mode. */
+/* The header bytes that each send WQE must inline, by the vport's inline mode. */
 static const uint8_t inline_sizes[] = {0, MX5_L2_INLINE, MX5_L3_INLINE, MX5_L4_INLINE};
 
 static int

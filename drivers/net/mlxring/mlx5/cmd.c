@@ -113,7 +113,7 @@ int
 mx5_reset(const struct mx_adapter *adapter, enum mx5_opcode query, enum mx5_opcode modify,
 	  const struct mx5_object *queue)
 {
-	/* The device may have put it in error without a completion that has been seen. */
+	/* The command must name the present state, and the queue may be in error unnoticed. */
 	const int state = mx5_read_field(adapter, query, queue, MX5_QUEUE_STATE);
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A port's set of queue counters, which has the frames that met an empty ring. */
+/* A port's set of queue counters, which counts the frames dropped for lack of a posted WQE. */
 
 #include <errno.h>
 

@@ -106,7 +106,7 @@ mx5_cqe_op_own(const struct mx5_cqe *cqe)
 	return *(const volatile uint8_t *)&cqe->op_own;
 }
 
-/* Of a receive completion; 0 if it reports no error. */
+/* The syndrome of a receive completion, or 0 if it reports no error. */
 static inline uint8_t
 mx5_cqe_syndrome(const struct mx5_cqe *cqe)
 {
@@ -128,7 +128,7 @@ mx5_cqe_is_ready(const struct mx_cq *cq, uint32_t index, uint8_t op_own)
 
 #define MX5_OPCODE_ENHANCED_MPW 0x29
 #define MX5_INSERT_VLAN 0x8000
-/* Unsignalled WQEs report only the first error, so a flush cannot overrun a short CQ. */
+/* WQEs that ask for no completion report only the first error, so a flush cannot overrun a CQ. */
 #define MX5_CQE_ON_FIRST_ERROR (1 << 2)
 #define MX5_CQE_ALWAYS MLX5_WQE_CTRL_CQ_UPDATE
 

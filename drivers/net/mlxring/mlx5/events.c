@@ -8,7 +8,7 @@
 
 #include "mlx5.h"
 
-/* The word of the CQ's record after the consumer index */
+/* The index of the arming word in a CQ's doorbell record, after the consumer index. */
 #define ARM_RECORD 1
 
 enum event {

@@ -17,9 +17,10 @@ open_context(struct ibv_device *device)
 }
 
 /*
- * In switchdev mode a DevX SQ has no way to the cable, and our rules would take the frames of every
- * virtual function. Only then does Linux report a vport, or EOPNOTSUPP for a verbs port that has no
- * representor. A kernel without the query shows the mode by a verbs port for each vport.
+ * Refuses an e-switch in switchdev mode. There, a DevX SQ's frames do not reach the cable, and the
+ * driver's rules would take the frames of every virtual function. Only in that mode does Linux
+ * report a vport, or EOPNOTSUPP for a verbs port that has no representor. On a kernel without the
+ * query, the mode shows as several verbs ports, one for each vport.
  */
 static int
 check_eswitch(const struct mx_adapter *adapter)

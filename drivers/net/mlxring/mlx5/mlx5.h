@@ -40,7 +40,7 @@ struct mx5_port {
 	struct mx5_object transport_domain;
 	struct mx5_object tis;
 	struct mx5_object counters; /* optional */
-	struct mlx5dv_devx_event_channel *errors; /* of its SQs and members */
+	struct mlx5dv_devx_event_channel *errors; /* error events of the port's SQs and members */
 	bool unwatched; /* a subscription to that channel has failed, and been logged */
 };
 
@@ -52,7 +52,7 @@ struct mx5_ring {
 
 /* An RQ, or in a shared ring the RMP. */
 struct mx5_rq {
-	struct mx5_ring ring; /* a member's has no memory */
+	struct mx5_ring ring; /* a member's RQ has no memory of its own */
 	bool strips_vlan; /* as the RQ was last told */
 };
 
@@ -62,7 +62,7 @@ struct mx5_rx_objects {
 	struct mx5_rq rq;
 	uint32_t last_user_index;
 	struct mlx5dv_devx_event_channel *channel;
-	uint32_t events; /* read so far */
+	uint32_t events; /* completion events read so far, which arming needs */
 };
 
 struct mx5_member {

@@ -42,7 +42,7 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
 	struct mlxring_geometry geometry;
 	int ret;
 
-	/* The geometry adds the spare entry that only a resizable CQ needs. */
+	/* The geometry adds a spare entry, which only a resizable CQ needs, so ask for one less. */
 	ret = mlxring_cq_geometry(MLXRING_MLX5, slots - 1, sizeof(struct mx5_cqe), &geometry);
 	if (ret == 0)
 		ret = create_memory(&adapter->base, &geometry, placement, &cq->memory);
@@ -101,7 +101,7 @@ mx5_ring_destroy(const struct mx_adapter *adapter, struct mx5_ring *ring)
 		return 0;
 	ret = mx5_destroy(adapter, &ring->object);
 
-	/* An object that lives on keeps its memory. */
+	/* If the object could not be destroyed, the device may still use its memory. */
 	if (ret == 0)
 		mlxring_ring_destroy(adapter->heap, &ring->memory);
 	return ret;

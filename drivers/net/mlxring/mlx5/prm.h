@@ -77,7 +77,7 @@ enum {
 	MX5_CAP_RQ_TS_FORMAT = MX5_AT(MX5_REPLY, MX5_FIELD(0x442, 2)),
 	MX5_CAP_CQE_COMPRESSION = MX5_AT(MX5_REPLY, MX5_FIELD(0x5bf, 1)),
 
-	/* Their second page */
+	/* General capabilities, second page */
 	MX5_CAP_LOG_MIN_STRIDE_BUFFER = MX5_AT(MX5_REPLY, MX5_FIELD(0xc3, 5)),
 
 	/* Ethernet capabilities */
@@ -145,8 +145,8 @@ enum {
 	MX5_WQ_LOG_SIZE = MX5_AT(MX5_WQ, MX5_FIELD(0x11b, 5)),
 	MX5_WQ_DBR_UMEM_VALID = MX5_AT(MX5_WQ, MX5_FIELD(0x120, 1)),
 	MX5_WQ_UMEM_VALID = MX5_AT(MX5_WQ, MX5_FIELD(0x121, 1)),
-	MX5_WQ_LOG_STRIDES = MX5_AT(MX5_WQ, MX5_FIELD(0x134, 4)), /* from the base, with a sign */
-	MX5_WQ_LOG_STRIDE_SIZE = MX5_AT(MX5_WQ, MX5_FIELD(0x13d, 3)), /* from the base */
+	MX5_WQ_LOG_STRIDES = MX5_AT(MX5_WQ, MX5_FIELD(0x134, 4)), /* relative to a base; signed */
+	MX5_WQ_LOG_STRIDE_SIZE = MX5_AT(MX5_WQ, MX5_FIELD(0x13d, 3)), /* relative to a base */
 	MX5_WQ_DBR_UMEM_ID = MX5_AT(MX5_WQ, MX5_FIELD(0x140, 32)),
 	MX5_WQ_UMEM_ID = MX5_AT(MX5_WQ, MX5_FIELD(0x160, 32)),
 	MX5_WQ_UMEM_OFFSET = MX5_AT(MX5_WQ, MX5_FIELD(0x180, 64)),

@@ -45,7 +45,7 @@ enum {
 	MX5_MATCH_SRC_IP = MX5_FIELD(0x100, 0),
 	MX5_MATCH_DST_IP = MX5_FIELD(0x180, 0),
 
-	/* Its miscellaneous fields */
+	/* The miscellaneous section of a match */
 	MX5_MATCH_GRE_PROTOCOL = MX5_FIELD(0x70, 16),
 	MX5_MATCH_VNI = MX5_FIELD(0xa0, 0),
 };

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Decodes the header codes that mx5_cqe_code() makes. */
+
 #include <netinet/in.h>
 
 #include "mlx5.h"

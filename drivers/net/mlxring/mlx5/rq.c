@@ -141,7 +141,7 @@ mx5_rx_produced(struct mx_port *port, struct mx_rx_ring *ring)
 			      &((struct mx5_rx_objects *)ring)->cq.object, MX5_CQ_PRODUCER);
 }
 
-/* Whether a completion, or each packet of the block that it heads, stands for such a frame. */
+/* Whether a completion, or each packet of the block that it heads, is a frame for this member. */
 static bool
 is_frame(const struct mx5_cqe *cqe, rte_be32_t member_id)
 {
@@ -155,7 +155,7 @@ is_filler(const struct mx_rx_ring *ring, rte_be32_t byte_count)
 	return mx_rx_is_striding(&ring->settings) && (byte_count & RTE_BE32(MX5_FILLER)) != 0;
 }
 
-/* Adds n packets of a block, from entry next of the array minis on. */
+/* Adds n packets of a compressed block to *waiting, starting at minis[next]. */
 static void
 add_block(const struct mx_rx_ring *ring, const struct mx5_mini_cqe *minis, uint32_t next,
 	  uint32_t n, bool wanted, struct mx_waiting *waiting)
@@ -217,8 +217,7 @@ mx5_member_create(struct mx_port *port, struct mx_member *member, bool strip, ui
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
 	int ret;
 
-	/* A new id at each start, so that no completion from before a stop is delivered after it.
-	 */
+	/* Each start takes a new id, so that completions from before a stop are never delivered. */
 	*id = ++shared->last_user_index & 0xffffff;
 	rq->strips_vlan = strip;
 	start_rq_command(port, shared, rq, in);

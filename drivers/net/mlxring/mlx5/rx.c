@@ -26,7 +26,7 @@ block_open(struct mx5_rx_ring *ring, const struct mx5_cqe *title, uint8_t op_own
 				   : NULL;
 	if (kind != MX_RING_PRIVATE)
 		ring->block.wqe_index = mx_cqe_wqe_index((const uint8_t *)title, &format);
-	/* The later arrays, which would otherwise be fetched one after another */
+	/* Prefetch the later arrays of mini CQEs, whose cache misses would otherwise add up. */
 	for (uint32_t i = MX5_MINI_CQES; i < RTE_MIN(ring->block.left, 4 * MX5_MINI_CQES);
 	     i += MX5_MINI_CQES)
 		rte_prefetch0(mx5_cqe_at(&ring->base.cq, ring->base.tail + i));
@@ -39,7 +39,7 @@ block_member(const struct mx5_rx_ring *ring)
 	return mx_cqe_member((const uint8_t *)&ring->block.title, &format);
 }
 
-/* Unrolled, and with the loads ahead of the stores. */
+/* Delivers a whole array of mini CQEs. The loops unroll, and the loads precede the stores. */
 static __rte_always_inline size_t
 take_whole_array(struct mx5_cqe *cqes, const struct mx5_mini_cqe *minis,
 		 struct rte_mbuf *const *in_order, mx_template_t fields, struct rte_mbuf **pkts,
@@ -140,7 +140,7 @@ receive(struct mx5_rx_ring *ring, struct rte_mbuf **first, uint32_t wanted,
 						   pkts, n, &format, kind, extras);
 				continue;
 			}
-			/* A list asks for no compression, so there this is one bad completion. */
+			/* A list's CQ never compresses, so there a title is a bad completion. */
 			if (kind != MX_RING_LIST &&
 			    (op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED &&
 			    !block_open(ring, cqe, op_own, kind))

@@ -10,8 +10,8 @@
 
 /* A compressed block that a burst may end in the middle of. */
 struct mx5_block {
-	uint32_t left; /* packets */
-	uint32_t next; /* in minis */
+	uint32_t left; /* packets not yet taken */
+	uint32_t next; /* the index in minis of the next packet */
 	const struct mx_type_fields *type; /* NULL: the packets are bad */
 	uint32_t wqe_index; /* of the next packet, in a shared ring */
 	/* Copies, so that each slot can go back to the device once its packet is taken. */
@@ -31,7 +31,7 @@ mx5_block_load(struct mx5_rx_ring *ring, uint32_t index)
 	ring->block.next = 0;
 }
 
-/* Starts on the block whose title is at the tail. One of over most packets cannot be true. */
+/* Starts on the block whose title is at the tail. A count of 0, or above most, is corrupt. */
 static __rte_always_inline bool
 mx5_block_open(struct mx5_rx_ring *ring, const struct mx5_cqe *title, uint32_t most)
 {
@@ -58,7 +58,7 @@ mx5_block_advance(struct mx5_rx_ring *ring, uint32_t n)
 		mx5_block_load(ring, ring->base.tail);
 }
 
-/* The slots of a block would otherwise pass for CQEs on a later lap. */
+/* Marks n slots from the tail as empty, or a block's slots would pass for CQEs on a later lap. */
 static __rte_always_inline void
 mx5_clear_slots(struct mx_rx_ring *ring, uint32_t n)
 {

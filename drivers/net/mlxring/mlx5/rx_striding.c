@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The receive loop of a striding RQ. It counts WQEs and strides itself, as net_mlx5's vector code
- * does, so mini CQEs keep their hash. head stays as far ahead of tail as there are free strides.
+ * The receive loop of a striding RQ. Like net_mlx5's vector code, it counts WQEs and strides
+ * itself, so mini CQEs can carry the hash and need no stride index. The ring's head minus its tail
+ * is the number of free strides.
  */
 
 #include <stdatomic.h>
@@ -76,8 +77,9 @@ copy_to_chain(struct mx_rx_ring *ring, const char *data, uint32_t length, uint16
 }
 
 /*
- * An attached frame's callback means nothing in another process, to which the application might
- * hand the mbuf. So while the port has a secondary, frames are copied wherever that is possible.
+ * An attached frame's free callback is a pointer that is valid only in this process, but the
+ * application might hand the mbuf to another. So while the port has a secondary, frames are copied
+ * wherever that is possible.
  */
 static __rte_always_inline bool
 prefers_copies(const struct mx_strides *strides)
@@ -91,7 +93,7 @@ has_spare(struct mx_strides *strides)
 	return likely(strides->spare != NULL) || mx_strides_find_spare(strides);
 }
 
-/* The mbuf gets span bytes of strides from data on, moved back by a headroom. */
+/* Attaches the frame at data. The mbuf's buffer has span bytes, and starts a headroom earlier. */
 static __rte_always_inline void
 attach(struct rte_mbuf *mbuf, char *data, uint32_t span, const struct mx_stride_buffer *buffer,
        struct rte_mbuf_ext_shared_info *shared)
@@ -150,7 +152,7 @@ place_awkwardly(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, uint32_t length,
 		mbuf->nb_segs += more;
 		mbuf->data_len = room;
 	} else if (attaches && length > room) {
-		/* It gives up as much of its own headroom. */
+		/* The frame reaches into the next one's headroom, so move it back into its own. */
 		mbuf->data_off -= length - room;
 		memmove(data - (length - room), data, length);
 	}
@@ -162,7 +164,7 @@ place_awkwardly(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, uint32_t length,
 	return DELIVERED;
 }
 
-/* For a filler or an error. ASSUMED, as by Linux: an error's byte count has its strides too. */
+/* For a filler or an error. ASSUMED, as Linux does: an error's byte count includes its strides. */
 static enum outcome
 skip(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, uint32_t word)
 {
@@ -181,7 +183,7 @@ skip(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, uint32_t word)
 	return SKIPPED;
 }
 
-/* Takes any completion. cqe may be a block's title. */
+/* The slow path, for one completion of any kind. cqe may be a block's title. */
 static __rte_noinline enum outcome
 take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
 	 struct rte_mbuf **packet)
@@ -220,7 +222,7 @@ is_like(const struct mx5_cqe *cqe, uint8_t op_own)
 	return true;
 }
 
-/* Strides and the room of an mbuf, as far as it is used here, are whole cache lines. */
+/* Copies whole cache lines. That overruns neither a stride nor, given one_mbuf_max, the mbuf. */
 static __rte_always_inline void
 copy_lines(struct rte_mbuf *mbuf, const char *data, uint32_t length)
 {
@@ -234,8 +236,9 @@ copy_lines(struct rte_mbuf *mbuf, const char *data, uint32_t length)
 }
 
 /*
- * Takes up to n > 0 frames of the present WQE, while each can simply be copied or attached. They
- * have mini CQEs and cqe is their title, or they have CQEs like the first. Returns how many.
+ * Takes up to n > 0 frames of the present WQE, for as long as each can simply be copied or
+ * attached, and returns how many. If compressed, cqe is their title and minis has their mini CQEs.
+ * Otherwise cqe is the first of their CQEs, which all have the same op_own.
  */
 static __rte_always_inline uint32_t
 take_run(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, const struct mx5_mini_cqe *minis,
@@ -257,7 +260,7 @@ take_run(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, const struct mx5_mi
 	do {
 		const uint32_t word =
 			rte_be_to_cpu_32(compressed ? minis[i].byte_count : cqe->byte_count);
-		/* A filler's count is out of range here. */
+		/* count keeps MX5_FILLER's bit, so a filler fails the range check below. */
 		const uint32_t count = word >> 16, length = LENGTH(word), span = count << log_size;
 		const bool copies = length <= short_max;
 		char *data = buffer->data + (used << log_size);
@@ -354,7 +357,7 @@ receive(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_mbuf **p
 			   (strides->used << base->settings.log_stride_size);
 	uint32_t got = 0;
 
-	/* Each copy asks for a later frame. These are the ones before that. */
+	/* Each copy prefetches a later frame, so the first few are prefetched here. */
 	for (size_t i = 0; i < PREFETCH_FRAMES; i++)
 		rte_prefetch0(next + (i << base->settings.log_stride_size));
 	while (strides->stashed > 0 || restock(base)) {
@@ -378,7 +381,10 @@ receive(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_mbuf **p
 			break;
 	}
 	base->head = base->tail + base->settings.size - strides->used;
-	/* First, so that every posted stride has a free CQ slot, and all copies have been made. */
+	/*
+	 * Release the CQEs before posting, so that every posted stride has a free CQ slot. The
+	 * barrier in the release also completes the copies before the device can reuse the strides.
+	 */
 	mx_cq_release(&base->cq, base->tail);
 	if (strides->wqe != first_wqe)
 		mx_strides_publish(base);

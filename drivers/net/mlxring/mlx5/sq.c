@@ -15,7 +15,9 @@ plan_inlining(const struct mx_port *port, struct mx5_txq *txq)
 	const struct mx_devargs *args = &port->args;
 	const bool inlines =
 		port->data->nb_tx_queues >= args->txqs_min_inline && args->txq_inline_max > 0;
-	/* After the header, a length and a VLAN tag */
+	/*
+	 * The room in the longest WQE, less its header and one segment for a length and a VLAN tag.
+	 */
 	const uint16_t most = (caps->wqe_segs - MX5_HEADER_SEGS - 1) * sizeof(struct mx_data_seg);
 
 	txq->inline_send = inlines ? RTE_MIN(args->txq_inline_max, most) : 0;
@@ -25,8 +27,9 @@ plan_inlining(const struct mx_port *port, struct mx5_txq *txq)
 }
 
 /*
- * An SQ has room for every packet to come in a burst of its own, and as much again for inlining. A
- * short one gets more, so that it needs completions no more often than net_mlx5's.
+ * An SQ has room for a WQE for each descriptor, in case every packet comes in a burst of its own.
+ * With inlining its size is doubled. A short SQ's is quadrupled, so that it needs completions no
+ * more often than net_mlx5's.
  */
 static void
 plan_ring(const struct mx_port *port, struct mx5_txq *txq)
@@ -56,7 +59,7 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_SQ);
 	mx5_set(in, MX5_QUEUE_CQN, objects->cq.object.number);
 	mx5_set(in, MX5_QUEUE_TS_FORMAT, adapter->caps.sq_real_time);
-	/* It is not flushed in error, so that its counter goes on saying what it had sent. */
+	/* flush_in_error stays off, so that after an error the counter shows what was sent. */
 	mx5_set(in, MX5_SQ_ALLOW_MPW, port->limits.multi_packet);
 	mx5_set(in, MX5_SQ_MIN_INLINE_MODE, adapter->caps.vport_inline_mode);
 	mx5_set(in, MX5_SQ_ALLOW_SWP, adapter->caps.software_parser);
@@ -213,7 +216,8 @@ mx5_tx_fail(struct mx_txq *txq, uint32_t index)
 {
 	const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
 
-	/* A flush passes over unsignalled WQEs in silence, so it would not name the first lost one.
+	/*
+	 * A flush skips WQEs that asked for no completion, so its CQE may not name the first lost.
 	 */
 	if (cqe->syndrome != MX_SYNDROME_FLUSH)
 		mx_txq_sent_up_to(txq, rte_be_to_cpu_16(cqe->wqe_counter), txq->blocks - 1);

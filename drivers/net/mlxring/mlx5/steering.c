@@ -9,8 +9,8 @@
 #include "steering/ops.h"
 
 /*
- * Linux has 16 levels, and the lowest wins. Each priority takes three: for entries that name a
- * protocol, an IP version, or neither. The filters come last.
+ * Linux has 16 levels of priority, and the lowest wins. Each rte_flow priority takes three: for
+ * entries that name a protocol, only an IP version, or neither. The filters come last.
  */
 #define LEVELS_PER_PRIORITY 3
 #define PRIORITIES 4
@@ -193,8 +193,9 @@ parameters_of(const struct mx_match_fields *from, const struct mx_match *match)
 }
 
 /*
- * A promiscuous port must not take another port's frames from it. One level is enough for that,
- * since every filter has an entry for every class.
+ * A promiscuous filter ranks one level below the other filters, so that it does not take frames
+ * that are addressed to another port. One level is enough, since every filter has an entry for
+ * every hash class.
  */
 static uint16_t
 level_of(const struct rte_flow *flow, const struct mx_match *part)
@@ -270,15 +271,16 @@ with_fragment(struct mx_match part, bool inner, uint8_t fragment)
 }
 
 /*
- * A fragment has the protocol number of TCP or UDP, but only the first has ports. So the classes
- * that hash ports exclude fragments, which fall to the class of their IP version. If the rule names
- * a protocol it has no such class, and gets one for its fragments alone.
+ * Splits a rule by hash class. Every fragment has the protocol number of TCP or UDP, but only the
+ * first has ports. So the classes that hash ports exclude fragments, which fall to the class of
+ * their IP version. A rule that names a protocol lacks that class, so it gets one for its fragments
+ * alone.
  */
 static unsigned int
 split(const struct rte_flow *flow, struct mx_match parts[MX_HASH_CLASSES])
 {
 	const struct mx_rss *rss = &flow->target->rss;
-	/* Filters have every class, so that a change of types is a change of TIRs alone. */
+	/* Filters get every class, so that a change of RSS types needs to change only the TIRs. */
 	const uint64_t types = mx_is_filter(&flow->rule) ? MX_RSS_TYPES : rss->types;
 	unsigned int classes = mx_match_split(&flow->rule.match, types, rss->inner, parts);
 	const struct mx_hash_class *last = &mx_hash_classes[rte_fls_u32(classes) - 1];
@@ -305,8 +307,9 @@ flow_create(struct mx_steering *steering, struct rte_flow *flow)
 	int ret = 0;
 
 	/*
-	 * Linux has one table for multicast entries, in which a new mask takes the first gap.
-	 * ASSUMED: the earlier place wins, so the narrowest class goes first.
+	 * Linux keeps all multicast entries in one table, whatever their priority, and gives each
+	 * new mask the first free place. ASSUMED: the earlier place wins, so the narrowest class
+	 * goes first.
 	 */
 	for (unsigned int i = 0; ret == 0 && i < MX_HASH_CLASSES; i++)
 		if ((classes & RTE_BIT32(i)) != 0)
@@ -338,7 +341,7 @@ flow_destroy(struct mx_steering *steering, struct rte_flow *base)
 	return ret;
 }
 
-/* Linux's raw_fs_is_multicast(), which tests the mask as if it were an address. */
+/* Follows Linux's raw_fs_is_multicast(), which tests an IPv4 mask as if it were an address. */
 static enum mx_rank
 rank(const struct mx_steering *steering __rte_unused, const struct mx_match *match)
 {

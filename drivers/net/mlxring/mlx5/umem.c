@@ -7,16 +7,17 @@
 #include "mlx5.h"
 
 /*
- * Left to itself, Linux gives a umem the largest page size that fits, and allows no ring at an
- * offset (devx_umem_reg_cmd_alloc()). So the size is that to which rings are aligned.
+ * By default Linux gives a umem the largest page size that fits, and then allows no ring at an
+ * offset in it (devx_umem_reg_cmd_alloc()). So the driver asks for pages of the rings' alignment.
  */
 #define UMEM_PAGE_SIZES MLXRING_PIECE_SIZE
 /* The other sizes that a processor's pages can have. */
 #define LARGE_PAGE_SIZES (16384 | 65536)
 
 /*
- * After a failure libmlx5's clean-up of the range can overwrite errno, so this asks with no range.
- * Every kernel refuses that, but an old one for the unknown attribute. Keeps errno.
+ * Whether the kernel is too old to take a page size. After a failure, libmlx5's clean-up of the
+ * address range can overwrite errno, so this asks again with an empty range. Every kernel refuses
+ * that, but only an old one with EPROTONOSUPPORT. Keeps errno.
  */
 static bool
 lacks_page_sizes(const struct mx_adapter *adapter)
@@ -32,7 +33,8 @@ lacks_page_sizes(const struct mx_adapter *adapter)
 
 /*
  * Until commit 4fbc3a52cd4d, Linux gave a umem no pages smaller than the processor's. Its EINVAL
- * has other causes too, so this repeats the request with larger pages. Keeps errno.
+ * has other causes too, so this checks whether the same request works with larger pages. Keeps
+ * errno.
  */
 static bool
 lacks_small_pages(const struct mx_adapter *adapter, struct mlx5dv_devx_umem_in in)
@@ -72,7 +74,7 @@ mx5_register_segment(void *arg, void *addr, size_t size, void **cookie)
 	};
 
 	*cookie = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
-	/* ASSUMED: offsets work without it on a kernel that is too old to take a page size. */
+	/* ASSUMED: on a kernel that is too old to take a page size, offsets work without one. */
 	if (*cookie == NULL && lacks_page_sizes(adapter))
 		*cookie = mlx5dv_devx_umem_reg(adapter->context, addr, size, in.access);
 	if (*cookie == NULL && lacks_small_pages(adapter, in))
