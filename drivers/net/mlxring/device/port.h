@@ -15,7 +15,7 @@
  * What a secondary process needs to know of a port. It cannot read struct mx_adapter, which is in
  * the primary's private memory.
  */
-struct mx_shared {
+struct mx_port_shared {
 	char adapter_name[IBV_SYSFS_NAME_MAX];
 	char firmware[MX_FIRMWARE_SIZE];
 	uint16_t domain;
@@ -43,7 +43,7 @@ struct mx_port {
 	struct mx_limits limits;
 	/* Readable when a queue has failed without a completion. -1 until the family has one. */
 	int error_fd;
-	struct mx_shared shared;
+	struct mx_port_shared shared;
 };
 
 /* Queues work without error events, so a failure to subscribe to them is only a warning. */

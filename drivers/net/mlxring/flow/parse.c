@@ -174,10 +174,10 @@ take_irregular(struct parser *parser, enum rte_flow_item_type type, const union 
 		if (admits_a_tag(spec->vlan.inner_type, mask->vlan.inner_type))
 			return "a second VLAN tag cannot be matched";
 	} else if (type == RTE_FLOW_ITEM_TYPE_IPV6) {
-		const uint8_t class = rte_be_to_cpu_32(spec->ipv6.hdr.vtc_flow) >> IPV6_CLASS_SHIFT;
+		const uint8_t tos = rte_be_to_cpu_32(spec->ipv6.hdr.vtc_flow) >> IPV6_CLASS_SHIFT;
 		const uint8_t bits = rte_be_to_cpu_32(mask->ipv6.hdr.vtc_flow) >> IPV6_CLASS_SHIFT;
 
-		narrow(parser, IN_LAYERS(tos), &class, &bits, sizeof(class));
+		narrow(parser, IN_LAYERS(tos), &tos, &bits, sizeof(tos));
 		mask->ipv6.hdr.vtc_flow &= ~RTE_BE32(UINT8_MAX << IPV6_CLASS_SHIFT);
 	}
 	return NULL;

@@ -25,7 +25,7 @@ struct mx4_adapter {
 
 /* A private ring has a CQ and a WQ, and a shared one a CQ and an SRQ. */
 struct mx4_rx_objects {
-	struct mx_rx_ring queue;
+	struct mx_rx_ring base;
 	struct ibv_cq *cq;
 	struct ibv_wq *wq;
 	struct ibv_srq *srq;

@@ -28,7 +28,7 @@ static int
 create_wq(struct mx_port *port, struct mx4_rx_objects *objects,
 	  const struct mlxring_geometry *geometry)
 {
-	struct mx_rx_ring *ring = &objects->queue;
+	struct mx_rx_ring *ring = &objects->base;
 	struct ibv_wq_init_attr attr = {
 		.wq_type = IBV_WQT_RQ,
 		.max_wr = geometry->count,
@@ -63,7 +63,7 @@ static int
 create_srq(struct mx_port *port, struct mx4_rx_objects *objects,
 	   const struct mlxring_geometry *geometry)
 {
-	struct mx_rx_ring *ring = &objects->queue;
+	struct mx_rx_ring *ring = &objects->base;
 	struct ibv_srq_init_attr attr = {
 		.attr = {.max_wr = geometry->capacity, .max_sge = ring->settings.segments}};
 	struct mlx4dv_srq out = {0};

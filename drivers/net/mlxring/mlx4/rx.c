@@ -52,7 +52,7 @@ drop_echo(struct mx_rx_ring *ring, const uint8_t *cqe)
 	mx_discard(ring,
 		   ring->settings.kind == MX_RING_PRIVATE
 			   ? ring->mbufs[ring->tail & (ring->settings.size - 1)]
-			   : mx_claim(ring, mx_cqe_wqe_index(cqe, &format), MX_RING_LIST),
+			   : mx_take_posted(ring, mx_cqe_wqe_index(cqe, &format), MX_RING_LIST),
 		   NULL, MX_NO_MEMBER, 0);
 	ring->tail++;
 }

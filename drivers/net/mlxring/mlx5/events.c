@@ -50,7 +50,7 @@ mx5_events_open(struct mx_port *port, struct mx5_rx_objects *objects)
 			  EVENT_COMPLETION);
 	if (errno != 0)
 		return mx_verbs_failed(port->adapter->name, "subscribe to a CQ's events");
-	objects->queue.base.event_fd = objects->channel->fd;
+	objects->ring.base.event_fd = objects->channel->fd;
 	return 0;
 }
 

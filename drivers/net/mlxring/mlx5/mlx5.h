@@ -57,7 +57,7 @@ struct mx5_rq {
 };
 
 struct mx5_rx_objects {
-	struct mx5_rx_ring queue;
+	struct mx5_rx_ring ring;
 	struct mx5_ring cq;
 	struct mx5_rq rq;
 	uint32_t last_user_index;

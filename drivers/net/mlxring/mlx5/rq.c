@@ -9,7 +9,7 @@ static void
 start_rq_command(struct mx_port *port, const struct mx5_rx_objects *objects,
 		 const struct mx5_rq *rq, rte_be32_t *in)
 {
-	const uint64_t offloads = objects->queue.base.settings.offloads;
+	const uint64_t offloads = objects->ring.base.settings.offloads;
 
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_RQ);
 	mx5_set(in, MX5_QUEUE_CQN, objects->cq.object.number);
@@ -26,7 +26,7 @@ start_rq_command(struct mx_port *port, const struct mx5_rx_objects *objects,
 static int
 create_ring(struct mx_port *port, struct mx5_rx_objects *objects)
 {
-	struct mx_rx_ring *ring = &objects->queue.base;
+	struct mx_rx_ring *ring = &objects->ring.base;
 	const struct mlxring_ring *memory = &objects->rq.ring.memory;
 	const bool private = ring->settings.kind == MX_RING_PRIVATE;
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};

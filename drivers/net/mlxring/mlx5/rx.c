@@ -78,7 +78,7 @@ take_minis(struct mx5_rx_ring *ring, uint32_t slot, struct rte_mbuf **pkts, uint
 		got = take_whole_array(cqes, minis, in_order, fields, pkts, &sum);
 	for (size_t i = got; i < n; i++) {
 		struct rte_mbuf *mbuf =
-			shared ? mx_claim(base, ring->block.wqe_index++, kind) : in_order[i];
+			shared ? mx_take_posted(base, ring->block.wqe_index++, kind) : in_order[i];
 
 		/* A block's slots hold no valid op_own, and would pass for CQEs on a later lap. */
 		cqes[i].op_own = MX5_CQE_EMPTY;

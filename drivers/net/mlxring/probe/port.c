@@ -71,7 +71,7 @@ open_port(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
 	const struct mx_adapter *adapter = port->adapter;
-	struct mx_shared *shared = &port->shared;
+	struct mx_port_shared *shared = &port->shared;
 	int ret = mx_check_ethernet(adapter, port->number);
 
 	if (ret < 0)

@@ -5,9 +5,9 @@
 #include "placement.h"
 
 void *
-mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket)
+mx_queue_alloc(const struct mx_port *port, size_t size, size_t trailer_size, int socket)
 {
-	size_t total = RTE_CACHE_LINE_ROUNDUP(size) + tail_size;
+	size_t total = RTE_CACHE_LINE_ROUNDUP(size) + trailer_size;
 	void *queue = rte_zmalloc_socket("mlxring_queue", total, RTE_CACHE_LINE_SIZE, socket);
 
 	if (queue == NULL)

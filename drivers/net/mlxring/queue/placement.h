@@ -13,11 +13,11 @@ struct mx_placement {
 	char owner[MLXRING_OWNER_SIZE];
 };
 
-/* Allocates a zeroed struct of this size, and tail_size more bytes at mx_queue_tail(). */
-void *mx_queue_alloc(const struct mx_port *port, size_t size, size_t tail_size, int socket);
+/* Allocates a zeroed struct of this size, and trailer_size more bytes at mx_queue_trailer(). */
+void *mx_queue_alloc(const struct mx_port *port, size_t size, size_t trailer_size, int socket);
 
 static inline void *
-mx_queue_tail(void *queue, size_t size)
+mx_queue_trailer(void *queue, size_t size)
 {
 	return RTE_PTR_ADD(queue, RTE_CACHE_LINE_ROUNDUP(size));
 }

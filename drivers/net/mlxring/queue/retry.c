@@ -49,8 +49,8 @@ mx_try_restart(const struct mx_port *port, mx_restart_fn *restart, void *queue)
 }
 
 bool
-mx_retry(struct mx_retry *retry, const struct mx_port *port, enum mx_topic topic, uint16_t index,
-	 mx_restart_fn *restart, void *queue)
+mx_retry_restart(struct mx_retry *retry, const struct mx_port *port, enum mx_topic topic,
+		 uint16_t index, mx_restart_fn *restart, void *queue)
 {
 	struct mx_message request = {
 		.topic = topic, .port_id = port->data->port_id, .index = index};

@@ -27,7 +27,7 @@ int mx_try_restart(const struct mx_port *port, mx_restart_fn *restart, void *que
  * Restarts a queue from a burst; a secondary asks the primary to do so, by a message with this
  * topic. Returns false if the adapter's lock is taken, the restart fails, or no new try is due yet.
  */
-bool mx_retry(struct mx_retry *retry, const struct mx_port *port, enum mx_topic topic,
-	      uint16_t index, mx_restart_fn *restart, void *queue);
+bool mx_retry_restart(struct mx_retry *retry, const struct mx_port *port, enum mx_topic topic,
+		      uint16_t index, mx_restart_fn *restart, void *queue);
 
 #endif

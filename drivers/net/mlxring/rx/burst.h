@@ -97,7 +97,7 @@ mx_share_find(struct mx_group *group, rte_be32_t member_id)
 
 /* Takes the mbuf that a completion in a shared ring names. NULL if that WQE is not posted. */
 static __rte_always_inline struct rte_mbuf *
-mx_claim(struct mx_rx_ring *ring, uint32_t index, const enum mx_ring_kind kind)
+mx_take_posted(struct mx_rx_ring *ring, uint32_t index, const enum mx_ring_kind kind)
 {
 	struct rte_mbuf *mbuf;
 
@@ -180,7 +180,7 @@ mx_drop(struct mx_rx_ring *ring, uint32_t wqe_index, rte_be32_t member_id, unsig
 
 	/* A flushed WQE never held a frame, so it counts as no error. */
 	mx_discard(ring,
-		   shared ? mx_claim(ring, wqe_index, ring->settings.kind)
+		   shared ? mx_take_posted(ring, wqe_index, ring->settings.kind)
 			  : ring->mbufs[ring->tail & (ring->settings.size - 1)],
 		   share, member_id, syndrome != MX_SYNDROME_FLUSH);
 	if (mx_syndrome_stops_rx(syndrome, shared) && (!shared || share != NULL))
@@ -248,7 +248,7 @@ mx_take_shared(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8
 
 		do {
 			const uint32_t index = mx_cqe_wqe_index(cqe, format);
-			struct rte_mbuf *mbuf = mx_claim(ring, index, kind);
+			struct rte_mbuf *mbuf = mx_take_posted(ring, index, kind);
 
 			rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
 			if (likely(mbuf != NULL && share != NULL)) {

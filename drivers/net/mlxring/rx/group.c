@@ -60,7 +60,7 @@ create_group(const struct mx_rxq *first, struct mx_rx_ring **created)
 			     sizeof(struct mx_group), false, &ring);
 	if (ret < 0)
 		return ret;
-	ring->group = mx_queue_tail(ring, mx_rx_families[port->family]->ring_size);
+	ring->group = mx_queue_trailer(ring, mx_rx_families[port->family]->ring_size);
 	ring->types = ring->group->types;
 	init_group(ring->group, first->rx);
 	ret = mx_ring_fill(ring, &first->rx->shortage);

@@ -167,6 +167,6 @@ mx_rxq_restart(void *queue)
 void
 mx_rxq_recover(struct mx_rxq *rxq)
 {
-	mx_retry(&rxq->ring->retry, rxq->rx->port, MX_ASK_RESTART_RX, rxq->index, mx_rxq_restart,
-		 rxq);
+	mx_retry_restart(&rxq->ring->retry, rxq->rx->port, MX_ASK_RESTART_RX, rxq->index,
+			 mx_rxq_restart, rxq);
 }

@@ -109,7 +109,7 @@ mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 		return -ENOMEM;
 	*ring = (struct mx_rx_ring){
 		.longest = RTE_MIN(settings->room, (uint32_t)UINT16_MAX),
-		.mbufs = RTE_PTR_ADD(mx_queue_tail(ring, size), extra),
+		.mbufs = RTE_PTR_ADD(mx_queue_trailer(ring, size), extra),
 		.settings = *settings,
 		.holds_pools = true,
 		.in_use = true,

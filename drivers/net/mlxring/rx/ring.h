@@ -121,7 +121,7 @@ struct mx_rx_ring {
 };
 
 /* ring.c. The caller holds the adapter's lock. */
-/* Allocates a ring, with extra bytes for the caller at mx_queue_tail(). It has no mbufs yet. */
+/* Allocates a ring, with extra bytes for the caller at mx_queue_trailer(). It has no mbufs yet. */
 int mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 		   const struct mx_placement *placement, uint16_t index, size_t extra, bool strip,
 		   struct mx_rx_ring **ring);

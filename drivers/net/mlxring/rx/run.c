@@ -37,7 +37,7 @@ mx_rxq_create(struct mx_rxq *rxq)
 		return ret;
 	if (rxq->settings.kind == MX_RING_PRIVATE)
 		return create_private(rxq);
-	ret = mx_share_ring(rxq, &shared);
+	ret = mx_sharers_ring(rxq, &shared);
 	return ret < 0 ? ret : mx_group_join(rxq, shared);
 }
 

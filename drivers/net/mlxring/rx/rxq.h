@@ -88,9 +88,9 @@ bool mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq);
  * Adds a new queue to adapter->sharers. Fails if its settings differ from its peers', which are the
  * queues with the same share_group and share_qid.
  */
-int mx_share_add(struct mx_rxq *rxq);
+int mx_sharers_add(struct mx_rxq *rxq);
 /* Finds the ring that the queue's peers use. *ring is NULL if none of them is started. */
-int mx_share_ring(const struct mx_rxq *rxq, struct mx_rx_ring **ring);
+int mx_sharers_ring(const struct mx_rxq *rxq, struct mx_rx_ring **ring);
 
 /* run.c. A queue has a ring from the start of its port to the stop, and mbufs while it runs. */
 int mx_rxq_create(struct mx_rxq *rxq);

@@ -172,7 +172,7 @@ mx_rxq_setup(struct mx_rx *rx, uint16_t index, uint16_t descs, unsigned int sock
 	if (ret == 0)
 		ret = mx_rxq_plan(rxq);
 	if (ret == 0 && shared)
-		ret = mx_share_add(rxq);
+		ret = mx_sharers_add(rxq);
 	if (ret < 0)
 		rte_free(rxq);
 	else

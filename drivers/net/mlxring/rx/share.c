@@ -72,7 +72,7 @@ check_match(const struct mx_rxq *rxq, const struct mx_rxq *peer)
 }
 
 int
-mx_share_add(struct mx_rxq *rxq)
+mx_sharers_add(struct mx_rxq *rxq)
 {
 	const struct mx_port *port = rxq->rx->port;
 	const struct mx_rxq *peer;
@@ -88,7 +88,7 @@ mx_share_add(struct mx_rxq *rxq)
 				port->data->name, peer->index, rxq->index);
 		/*
 		 * An application changes a stopped group by setting its queues up again one by one.
-		 * So a peer that has stopped may differ for now, and mx_share_ring() compares at
+		 * So a peer that has stopped may differ for now, and mx_sharers_ring() compares at
 		 * the start.
 		 */
 		if ((peer->member != NULL || !peer->has_stopped) && check_match(rxq, peer) < 0)
@@ -99,7 +99,7 @@ mx_share_add(struct mx_rxq *rxq)
 }
 
 int
-mx_share_ring(const struct mx_rxq *rxq, struct mx_rx_ring **ring)
+mx_sharers_ring(const struct mx_rxq *rxq, struct mx_rx_ring **ring)
 {
 	const struct mx_rxq *peer;
 

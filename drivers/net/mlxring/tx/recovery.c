@@ -36,7 +36,8 @@ mx_txq_restart(void *queue)
 void
 mx_txq_recover(struct mx_txq *txq)
 {
-	if (mx_retry(&txq->retry, txq->port, MX_ASK_RESTART_TX, txq->index, mx_txq_restart, txq) &&
+	if (mx_retry_restart(&txq->retry, txq->port, MX_ASK_RESTART_TX, txq->index, mx_txq_restart,
+			     txq) &&
 	    txq->head.blocks == txq->tail.blocks)
 		mx_txq_free_mbufs(txq, txq->head.packets);
 }

@@ -23,7 +23,7 @@ mx_txq_setup(struct mx_port *port, uint16_t index, uint16_t descs, unsigned int 
 
 	if (txq == NULL)
 		return NULL;
-	txq->mbufs = mx_queue_tail(txq, ops->size);
+	txq->mbufs = mx_queue_trailer(txq, ops->size);
 	txq->signals = RTE_PTR_ADD(txq->mbufs, mbufs_size);
 	txq->cq.size = cq_size;
 	txq->signal_mask = cq_size - 1;
