@@ -41,13 +41,14 @@ fork_protect(struct fork_guard *guard, void *addr, size_t size, size_t page_size
 	return ret;
 }
 
+/* Another guard may cover only part of the page: the kernel accepts that if the page is marked. */
 static bool
-is_guarded(uintptr_t page)
+is_guarded(uintptr_t page, size_t size)
 {
 	const struct fork_guard *guard;
 
 	LIST_FOREACH(guard, &guards, link)
-		if (page >= guard->start && page < guard->end)
+		if (guard->start < page + size && page < guard->end)
 			return true;
 	return false;
 }
@@ -61,9 +62,9 @@ fork_release(struct fork_guard *guard)
 		return;
 	pthread_mutex_lock(&guards_lock);
 	LIST_REMOVE(guard, link);
-	if (is_guarded(start))
+	if (is_guarded(start, guard->page_size))
 		start += guard->page_size;
-	if (is_guarded(end - guard->page_size))
+	if (is_guarded(end - guard->page_size, guard->page_size))
 		end -= guard->page_size;
 	if (start < end)
 		madvise((void *)start, end - start, MADV_DOFORK);
