@@ -215,11 +215,12 @@ void
 mx5_tx_fail(struct mx_txq *txq, uint32_t index)
 {
 	const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
+	const uint16_t block = rte_be_to_cpu_16(cqe->wqe_counter);
 
-	/*
-	 * A flush skips WQEs that asked for no completion, so its CQE may not name the first lost.
-	 */
-	if (cqe->syndrome != MX_SYNDROME_FLUSH)
-		mx_txq_sent_up_to(txq, rte_be_to_cpu_16(cqe->wqe_counter), txq->blocks - 1);
+	/* A flush skips WQEs that asked for no completion, so earlier WQEs may be lost too. */
+	if (cqe->syndrome == MX_SYNDROME_FLUSH)
+		mx_txq_not_sent(txq, block, txq->blocks - 1);
+	else
+		mx_txq_sent_up_to(txq, block, txq->blocks - 1);
 	mx_txq_fail(txq, cqe->syndrome);
 }

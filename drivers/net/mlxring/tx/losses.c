@@ -15,15 +15,24 @@ mx_txq_fail(struct mx_txq *txq, unsigned int syndrome)
 		txq->path = MX_TX_FAILED;
 }
 
+bool
+mx_txq_not_sent(struct mx_txq *txq, uint32_t block, uint32_t mask)
+{
+	const uint32_t before = (block - txq->tail.blocks) & mask;
+
+	if (txq->end_known || before > txq->head.blocks - txq->tail.blocks)
+		return false;
+	if (!txq->has_unsent || (int32_t)(txq->tail.blocks + before - txq->unsent_from) < 0)
+		txq->unsent_from = txq->tail.blocks + before;
+	txq->has_unsent = true;
+	return true;
+}
+
 void
 mx_txq_sent_up_to(struct mx_txq *txq, uint32_t block, uint32_t mask)
 {
-	const uint32_t sent = (block - txq->tail.blocks) & mask;
-
-	if (txq->end_known || sent > txq->head.blocks - txq->tail.blocks)
-		return;
-	txq->end_known = true;
-	txq->unsent_from = txq->tail.blocks + sent;
+	if (mx_txq_not_sent(txq, block, mask))
+		txq->end_known = true;
 }
 
 void
@@ -63,6 +72,7 @@ mx_txq_write_off(struct mx_txq *txq)
 	origin->bytes = RTE_MIN(origin->bytes, total->bytes);
 	txq->head.blocks = txq->tail.blocks = 0;
 	txq->signalled = txq->head;
+	txq->has_unsent = false;
 	txq->end_known = false;
 }
 

@@ -81,8 +81,9 @@ struct mx_txq {
 	uint32_t *senders;
 	uint32_t watched_cq_tail; /* these two serve mx_txq_watch() */
 	uint64_t watched_since;
-	uint32_t unsent_from; /* the first block that the device has not sent, if end_known */
-	bool end_known;
+	uint32_t unsent_from; /* if has_unsent, the device has sent no WQE from this block on */
+	bool has_unsent;
+	bool end_known; /* and it has sent every WQE before that block */
 	bool error_known; /* the present failure needs no further log line */
 	bool needs_extras; /* says the family */
 	bool deferred;
@@ -150,7 +151,12 @@ mx_txq_is_open(struct mx_txq *txq)
 /* losses.c */
 /* For a burst that meets a bad completion. */
 void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome) __rte_cold;
-/* For a bad completion, or a device that has been asked. The first call for a failure counts. */
+/*
+ * Notes that the device has sent no WQE from this block on. Only the bits of block within mask
+ * count. Returns false if the block is not in use, or the end of the sent WQEs is known already.
+ */
+bool mx_txq_not_sent(struct mx_txq *txq, uint32_t block, uint32_t mask) __rte_cold;
+/* The same, and it has sent every earlier WQE that is not yet noted as unsent. */
 void mx_txq_sent_up_to(struct mx_txq *txq, uint32_t block, uint32_t mask) __rte_cold;
 /* Halts a queue that has WQEs left, and finds out which of them it had sent. */
 void mx_txq_find_end(struct mx_txq *txq);

@@ -111,7 +111,7 @@ complete(struct sq *sq, const uint8_t *wqe, enum syndrome syndrome)
 
 	if (syndrome == SYNDROME_NONE && mode < COMPLETE_ALWAYS)
 		return;
-	if (syndrome == SYNDROME_FLUSHED && mode == COMPLETE_FIRST_ERROR)
+	if (sq->queue.state == STATE_ERROR && mode == COMPLETE_FIRST_ERROR)
 		return;
 	queue_begin_cqe(&sq->queue, cqe, syndrome == SYNDROME_NONE ? CQE_SENT : CQE_SEND_ERROR,
 			syndrome);
@@ -142,11 +142,11 @@ run_one(struct sq *sq)
 			    segments, sq->producer);
 	if (syndrome == SYNDROME_NONE)
 		syndrome = wqe_execute(sq, wqe, segments * SEGMENT_SIZE);
-	if (syndrome != SYNDROME_NONE)
-		queue->state = STATE_ERROR;
 	if (syndrome != SYNDROME_NONE && blocks > 0)
 		sq->base.nic->faults.counters.tx_failed += wqe_count_frames(wqe) - sq->sent;
 	complete(sq, wqe, syndrome);
+	if (syndrome != SYNDROME_NONE)
+		queue->state = STATE_ERROR;
 	queue->wq.consumer += blocks > 0 ? blocks : 1;
 }
 
