@@ -164,7 +164,7 @@ def test_a_member_leaves_a_busy_ring(cable, ring):
 @only_ours
 @needs_admin
 @pytest.mark.hugepages
-def test_a_secondary_sends(cable, processes):  # noqa: F811
+def test_a_secondary_sends(cable, processes):
     """The primary sends no fence, since its doorbell would make up for a lost one."""
     app = cable(eal=[*harness.eal_args(memory=[]), *harness.MLXRING.load_args])
     app.command = [*processes.mounting, *app.command]

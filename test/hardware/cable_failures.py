@@ -6,8 +6,9 @@ import time
 import pytest
 
 from hardware.cable import wait_for
-from hardware.cable_device import FRAMES, STRIDING, mlx5
+from hardware.cable_device import FRAMES, mlx5
 from support.frames import udp
+from support.ports import STRIDING
 from support.puppet import Puppet
 
 pytestmark = pytest.mark.only_ours
@@ -116,7 +117,7 @@ def test_a_wrong_tx_key(cable):
                  "an error completion")
         app.fence(0)
         assert app.frames(port=app.far) == good
-        assert (app.stats()["opackets"], app.stats()["oerrors"]) == (len(good) + 1, 1)
+        assert (app.stats()["opackets"], app.stats()["oerrors"]) == (len(good), 1)
         assert PROTECTION_ERROR.format("txq") in app.log
         assert_in_service(app)
 

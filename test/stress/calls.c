@@ -115,7 +115,7 @@ make_harmless_call(void)
 
 	switch (rig_random(0, 5)) {
 	case 0:
-		CHECK_EQ(rte_eth_dev_set_mtu(port, RTE_ETHER_MTU), 0);
+		CHECK_EQ(rte_eth_dev_set_mtu(port, RTE_ETHER_MTU - RTE_VLAN_HLEN), 0);
 		break;
 	case 1:
 		CHECK(rte_eth_dev_set_mtu(port, 9000) < 0);

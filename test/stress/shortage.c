@@ -152,9 +152,23 @@ close_with_failing_destroys(unsigned int nth, bool lasting)
 	rig_step();
 	/* EIO would tell libibverbs that the adapter has been removed. */
 	rig_fault("command,only=destroy,errno=EBUSY,at=%u,count=%s", nth, lasting ? "all" : "1");
-	rig_stop();
-	while (rig.count > 0)
-		CHECK_EQ(port_remove(rig.ports[--rig.count].port), 0);
+	for (unsigned int i = 0; i < rig.count; i++) {
+		const uint64_t earlier = failures();
+		const int ret = port_stop(rig.ports[i].port);
+
+		CHECK(ret == 0 || (ret == -EBUSY && failures() > earlier));
+	}
+	while (rig.count > 0) {
+		const uint16_t port = rig.ports[--rig.count].port;
+		struct rte_eth_dev_info info;
+		int ret;
+
+		CHECK_EQ(rte_eth_dev_info_get(port, &info), 0);
+		ret = rte_eth_dev_close(port);
+		CHECK(ret == 0 || (ret == -EBUSY && lasting));
+		CHECK(!rte_eth_dev_is_valid_port(port));
+		CHECK_EQ(rte_dev_remove(info.device), 0);
+	}
 	stop_failing();
 	CHECK_EQ(leak_audit_pool(rig.rx_pool).duplicated, 0);
 	CHECK_EQ(leak_audit_pool(rig.tx_pool).duplicated, 0);

@@ -76,7 +76,9 @@ MLX5 = [
     Listed("Only an event tells of the error of an SQ, or of a member, that has no completion.",
            "Linux's is_legacy_obj_event_num() lets a DevX SQ or RQ subscribe to it.",
            {f"DEVX_ASYNC_EVENT_FD_ALLOC: {ISSUED}": only_ours,
-            f"DEVX_SUBSCRIBE_EVENT: {ISSUED}": only_ours}),
+            f"DEVX_SUBSCRIBE_EVENT: {ISSUED}": only_ours,
+            "DEVX_SUBSCRIBE_EVENT: obj_handle": are(("CREATE_CQ", "CREATE_SQ")),
+            "DEVX_SUBSCRIBE_EVENT: type_num_list": are((0, 5))}),  # WQ_CATAS_ERROR
     Listed("An RQT keeps its size, and all its entries are in use. The port's own has 512.",
            "Linux's mlx5e_rqt_init()",
            {"CREATE_RQT: rqt_max_size": are((512, 1)),

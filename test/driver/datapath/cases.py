@@ -17,7 +17,8 @@ LOGS = {
     "mlx5_members_that_differ_are_refused": [
         "srq is list, not cyclic", "rxq_cqe_comp_en is 0, not 1", "the RSS types are 0x4, not 0",
         "Rx queues 0 and 1 have one share_qid"],
-    "a_queue_that_failed_restarts_by_itself": ["(syndrome 0x4); restarting it"],
+    "a_queue_that_failed_restarts_by_itself": [
+        "(syndrome 0x4); restarting it", "a compressed block of length 0x7f000002; restarting it"],
     ("a_repeated_or_wild_index_is_refused", "srq=cyclic"): ["named a wrong WQE, in all 0x1;"],
 }
 

@@ -110,7 +110,7 @@ CASE(a_queue_that_failed_restarts_by_itself)
 	circulate(&fixture, fixture.config.pool, 200);
 	CHECK_EQ(port_stop(fixture.port), 0);
 	CHECK_EQ(port_start(fixture.port), 0);
-	/* A block longer than the ring. It comes too soon for a line of its own. */
+	/* A block longer than the ring. */
 	(*deliver_block(&fixture, 0, 2))[LENGTH] = 0x7f;
 	expect_nothing(&fixture);
 	expect_nothing(&fixture);

@@ -86,7 +86,6 @@ def test_a_random_mix_over_many_laps_of_a_small_ring(driver, nic):
         offered = app.info()["tx_offloads"]
         app.run(tx_offloads=[name for name in offered if name != "MBUF_FAST_FREE"],
                 tx={"descs": 64})
-        app.promiscuous()
         kinds = []
         for _ in range(24):
             version, body = rng.choice([4, 6]), payload(rng.randrange(30, 600))

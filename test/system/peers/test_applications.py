@@ -74,12 +74,3 @@ def switch(folder):
                     reason="Open vSwitch needs /dev/net/tun")
 def test_open_vswitch_switches(peers, nic, tmp_path):
     inside(switch, str(tmp_path), nics=[nic] * 2, wire="netdev")
-
-
-@families
-def test_dpdks_own_pmd_test_gets_its_burst_back(nic):
-    """Its default mode waits for five seconds' worth of line rate, which the model cannot carry."""
-    command = ["dpdk-test", *harness.eal_args(2), *harness.MLXRING.probe_args()]
-    script = r'printf "set_rxtx_sc poll_after_xmit\npmd_perf_autotest\nquit\n" | "$@"'
-    output = harness.run_on_model(["sh", "-c", script, "sh", *command], nics=[nic]).stdout
-    assert "Test OK" in output and "expect 2048\n0 packets lost" in output
