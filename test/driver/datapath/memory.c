@@ -34,6 +34,31 @@ CASE(a_pool_first_seen_on_tx_lasts_until_it_is_freed)
 	fixture_finish(&fixture);
 }
 
+/* Pools take turns and come in runs. A new pool often has the address of the one just freed. */
+CASE(many_pools_each_get_their_own_key_and_mbufs)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	struct rte_mempool *pools[9];
+	uint64_t rng = 1;
+
+	for (size_t i = 0; i < RTE_DIM(pools); i++)
+		pools[i] = new_pool(2 * DESCS);
+	for (size_t i = 0; i < RTE_DIM(pools); i++) {
+		for (int run = 0; run < 200; run++)
+			circulate(&fixture, pools[rng_range(&rng, 0, RTE_DIM(pools) - 1)],
+				  rng_range(&rng, 1, 3));
+		flush_tx(&fixture);
+		for (size_t each = 0; each < RTE_DIM(pools); each++)
+			check_pool_whole(pools[each]);
+		rte_mempool_free(pools[i]);
+		pools[i] = new_pool(2 * DESCS);
+	}
+	for (size_t i = 0; i < RTE_DIM(pools); i++)
+		rte_mempool_free(pools[i]);
+	CHECK_EQ(stats_of(&fixture).oerrors, 0);
+	fixture_finish(&fixture);
+}
+
 static void
 count_free(void *addr __rte_unused, void *freed)
 {
@@ -203,7 +228,7 @@ CASE(a_pinned_external_pool_works_both_ways)
 	fixture_finish(&fixture);
 }
 
-CASE(a_pool_in_more_pieces_than_a_queue_caches)
+CASE(a_pool_in_twenty_pieces_works)
 {
 	const unsigned int pieces = 20, piece_size = 40000;
 	struct rte_mempool *pool = rte_mempool_create_empty(

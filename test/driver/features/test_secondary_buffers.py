@@ -24,7 +24,7 @@ def await_frees(app, count):
 
 
 @ours_on("cx5", "cx3")
-def test_a_secondary_frees_the_buffers_of_its_failed_queue(processes, driver, nic):  # noqa: F811
+def test_a_secondary_frees_the_buffers_of_its_failed_queue(processes, driver, nic):
     with processes.primary(driver, nic) as primary, processes.secondary() as app:
         primary.run()
         primary.fault(spec="tx-error")
@@ -36,8 +36,7 @@ def test_a_secondary_frees_the_buffers_of_its_failed_queue(processes, driver, ni
 
 @ours_on("cx5", "cx3")
 @pytest.mark.parametrize("call", ["stop", "tx_stop", "send"])
-def test_buffers_go_back_to_the_secondary_that_sent_them(processes, driver, nic,  # noqa: F811
-                                                         call):
+def test_buffers_go_back_to_the_secondary_that_sent_them(processes, driver, nic, call):
     with processes.primary(driver, nic) as primary, processes.secondary() as app:
         primary.run()
         assert app.send_buffers(frame=udp(), count=BUFFERS) == BUFFERS
@@ -49,9 +48,14 @@ def test_buffers_go_back_to_the_secondary_that_sent_them(processes, driver, nic,
         assert primary.dirty_mbufs() == 0
 
 
-def test_buffers_go_back_to_the_primary_that_sent_them(processes):  # noqa: F811
+@pytest.mark.parametrize("laps", [0, 2])
+def test_buffers_go_back_to_the_primary_that_sent_them(processes, laps):
+    """Also from places in the ring that the secondary has used before."""
     with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
-        primary.run()
+        primary.run(tx={"descs": 128})
+        for _ in range(laps * 128 // len(FRAMES)):
+            assert app.send(FRAMES) == len(FRAMES)
+            primary.step()
         assert primary.send_buffers(frame=udp(), count=BUFFERS) == BUFFERS
         for _ in range(6):
             app.send(FRAMES)
@@ -60,7 +64,7 @@ def test_buffers_go_back_to_the_primary_that_sent_them(processes):  # noqa: F811
         assert app.buffers_freed() == 0
 
 
-def test_the_primary_outlives_the_buffers_of_a_killed_secondary(processes):  # noqa: F811
+def test_the_primary_outlives_the_buffers_of_a_killed_secondary(processes):
     with processes.primary(OURS, "cx5") as primary:
         primary.run()
         with killed(processes.secondary()) as app:
@@ -70,7 +74,7 @@ def test_the_primary_outlives_the_buffers_of_a_killed_secondary(processes):  # n
         assert primary.mbufs_in_use() == 0 and primary.dirty_mbufs() == 0
 
 
-def test_a_secondary_frees_a_pool_that_a_queue_still_holds(processes):  # noqa: F811
+def test_a_secondary_frees_a_pool_that_a_queue_still_holds(processes):
     with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
         primary.run()
         app.make_pool(pool="own", size=64)
@@ -82,7 +86,7 @@ def test_a_secondary_frees_a_pool_that_a_queue_still_holds(processes):  # noqa: 
         assert app.mbufs_in_use(pool="next") == 0
 
 
-def test_a_secondary_sends_from_many_pools_while_the_primary_sleeps(processes):  # noqa: F811
+def test_a_secondary_sends_from_many_pools_while_the_primary_sleeps(processes):
     pools = [f"pool{index}" for index in range(20)]
     with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
         primary.run()
@@ -99,7 +103,7 @@ def test_a_secondary_sends_from_many_pools_while_the_primary_sleeps(processes): 
         assert primary.frames() == [udp()] * len(pools)
 
 
-def test_jumbo_strides_arrive_whoever_has_looked(processes):  # noqa: F811
+def test_jumbo_strides_arrive_whoever_has_looked(processes):
     devargs = "mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_size=11"
     with processes.primary(OURS, "cx5", devargs=devargs) as primary:
         primary.run(mtu=9000, rx={"descs": 512})
@@ -114,7 +118,7 @@ def test_jumbo_strides_arrive_whoever_has_looked(processes):  # noqa: F811
         primary.release()
 
 
-def test_a_secondary_can_free_memory_when_a_port_goes(processes):  # noqa: F811
+def test_a_secondary_can_free_memory_when_a_port_goes(processes):
     with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
         app.free_on_destroy()
         primary.close()

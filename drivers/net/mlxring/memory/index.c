@@ -86,6 +86,32 @@ end_change(struct mx_ranges *ranges, uint32_t count, struct mx_range *range)
 	__atomic_store_n(&ranges->version, ranges->version + 1, __ATOMIC_RELEASE);
 }
 
+static void
+set_shortcut(struct mx_ranges *ranges, struct mx_key *shortcut, struct mx_key key)
+{
+	begin_change(ranges);
+	*shortcut = key;
+	__atomic_store_n(&ranges->version, ranges->version + 1, __ATOMIC_RELEASE);
+}
+
+void
+mx_index_add_shortcut(struct mx_index *index, const struct rte_mempool *pool, struct mx_key key)
+{
+	struct mx_key *shortcut = mx_index_shortcut(index, pool);
+
+	if (key.span > shortcut->span)
+		set_shortcut(index->ranges, shortcut, key);
+}
+
+void
+mx_index_remove_shortcut(struct mx_index *index, const struct rte_mempool *pool, struct mx_key key)
+{
+	struct mx_key *shortcut = mx_index_shortcut(index, pool);
+
+	if (shortcut->base == key.base && shortcut->lkey == key.lkey)
+		set_shortcut(index->ranges, shortcut, (struct mx_key){0});
+}
+
 int
 mx_index_insert(struct mx_index *index, struct mx_key key, void *owner)
 {

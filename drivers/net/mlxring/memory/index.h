@@ -8,13 +8,16 @@
 #ifndef MX_INDEX_H
 #define MX_INDEX_H
 
+#include <stdalign.h>
 #include <stdbool.h>
 
 #include <rte_byteorder.h>
+#include <rte_memcpy.h>
 
 #include "extents.h"
 
 #define MX_MAX_RANGES 32768u
+#define MX_LOG_SHORTCUTS 12
 
 struct mx_key {
 	uintptr_t base;
@@ -38,6 +41,8 @@ struct mx_range {
 struct mx_ranges {
 	uint32_t version; /* odd during a change */
 	uint32_t count;
+	/* The widest key of each pool, by a hash of the pool's address. Each spares a search. */
+	alignas(sizeof(struct mx_key)) struct mx_key shortcuts[1 << MX_LOG_SHORTCUTS];
 	struct mx_range at[];
 };
 
@@ -65,6 +70,11 @@ void mx_index_close(struct mx_index *index);
 /* Returns 0, -ENOSPC beyond MX_MAX_RANGES, or another negative errno. */
 int mx_index_insert(struct mx_index *index, struct mx_key key, void *owner);
 void mx_index_remove(struct mx_index *index, const struct mx_range *range);
+/* For the key of a pool's range, after its insertion and before its removal. */
+void mx_index_add_shortcut(struct mx_index *index, const struct rte_mempool *pool,
+			   struct mx_key key);
+void mx_index_remove_shortcut(struct mx_index *index, const struct rte_mempool *pool,
+			      struct mx_key key);
 
 static __rte_always_inline bool
 mx_key_covers(const struct mx_key *key, uintptr_t addr, size_t length)
@@ -98,6 +108,30 @@ mx_index_find(const struct mx_index *index, uintptr_t addr, size_t length, struc
 	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* The key is read before the version again. */
 	return mx_key_covers(key, addr, length) &&
 	       __atomic_load_n(version, __ATOMIC_RELAXED) == before;
+}
+
+static __rte_always_inline struct mx_key *
+mx_index_shortcut(const struct mx_index *index, const struct rte_mempool *pool)
+{
+	/* 2^32 over the golden ratio, which keeps evenly spaced pools apart. */
+	const uint32_t hash = (uint32_t)(uintptr_t)pool * 0x9e3779b9u;
+
+	return &index->ranges->shortcuts[hash >> (32 - MX_LOG_SHORTCUTS)];
+}
+
+/* Like mx_index_find(), but tries only the pool's shortcut. */
+static __rte_always_inline bool
+mx_index_guess(const struct mx_index *index, const struct rte_mempool *pool, uintptr_t addr,
+	       struct mx_key *key)
+{
+	const uint32_t *version = &index->ranges->version;
+	const struct mx_key *shortcut = mx_index_shortcut(index, pool);
+	const uint32_t before = __atomic_load_n(version, __ATOMIC_ACQUIRE) & ~1u;
+
+	static_assert(sizeof(*key) == 32, "one copy");
+	rte_mov32((uint8_t *)key, (const uint8_t *)shortcut);
+	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* The key is read before the version again. */
+	return __atomic_load_n(version, __ATOMIC_RELAXED) == before && addr - key->base < key->span;
 }
 
 #endif

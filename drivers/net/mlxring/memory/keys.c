@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Has the table register what a burst found no key for. Only the primary process can do that. */
+/* Finds a burst's rarer keys, and has the primary process register memory that has none. */
 
 #include "keys.h"
 #include "base/ipc.h"
@@ -59,6 +59,18 @@ ask_primary(struct mx_mr_table *table, const struct mx_packet_data *data, struct
 		return false;
 	*key = request->key;
 	return true;
+}
+
+bool
+mx_keys_search(struct mx_keys *keys, uintptr_t addr, size_t length)
+{
+	const struct mx_index *indexes = mx_indexes[keys->adapter];
+
+	if (mx_index_find(&indexes[MX_INDEX_POOLS], addr, length, &keys->current) ||
+	    mx_index_find(&indexes[MX_INDEX_PAGES], addr, length, &keys->current))
+		return true;
+	keys->current.span = 0;
+	return false;
 }
 
 bool

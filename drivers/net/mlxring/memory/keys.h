@@ -26,6 +26,8 @@ struct mx_key_request {
 void mx_keys_init(struct mx_keys *keys, struct mx_mr_table *table);
 /* Makes a key of a held pool current. Returns true if that key covers all of the pool. */
 bool mx_keys_load_pool(struct mx_keys *keys, const struct rte_mempool *pool);
+/* Makes the key for this data current. Returns false if the data is not registered yet. */
+bool mx_keys_search(struct mx_keys *keys, uintptr_t addr, size_t length);
 /* Registers the mbuf's data at addr, and makes its key current. */
 bool mx_keys_load(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length);
 
@@ -41,25 +43,21 @@ mx_keys_refresh(struct mx_keys *keys)
 	keys->current = (struct mx_key){0};
 }
 
-/* Makes the key for this data current. Returns false if the data is not registered yet. */
+/* Like mx_keys_search(), but first tries the current key and that of the mbuf's pool. */
 static __rte_always_inline bool
-mx_keys_switch(struct mx_keys *keys, uintptr_t addr, size_t length)
+mx_keys_have(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length)
 {
-	const struct mx_index *indexes = mx_indexes[keys->adapter];
-
-	if (mx_index_find(&indexes[MX_INDEX_POOLS], addr, length, &keys->current) ||
-	    mx_index_find(&indexes[MX_INDEX_PAGES], addr, length, &keys->current))
-		return true;
-	keys->current.span = 0;
-	return false;
+	return likely(addr - keys->current.base < keys->current.span) ||
+	       likely(mx_index_guess(&mx_indexes[keys->adapter][MX_INDEX_POOLS], mbuf->pool, addr,
+				     &keys->current)) ||
+	       mx_keys_search(keys, addr, length);
 }
 
 /* Makes the key for the mbuf's data at addr current. Returns false if there can be none. */
 static __rte_always_inline bool
 mx_keys_find(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length)
 {
-	return likely(addr - keys->current.base < keys->current.span) ||
-	       mx_keys_switch(keys, addr, length) || mx_keys_load(keys, mbuf, addr, length);
+	return mx_keys_have(keys, mbuf, addr, length) || mx_keys_load(keys, mbuf, addr, length);
 }
 
 #endif

@@ -19,12 +19,16 @@ add_range(struct mx_mr_table *table, struct mx_region *region, struct extent ext
 		.size = size,
 		.lkey = rte_cpu_to_be_32(region->mr->lkey),
 	};
-	const int ret = mx_index_insert(
-		&table->indexes[region->pool != NULL ? MX_INDEX_POOLS : MX_INDEX_PAGES], key,
-		region);
+	struct mx_index *index =
+		&table->indexes[region->pool != NULL ? MX_INDEX_POOLS : MX_INDEX_PAGES];
+	const int ret = mx_index_insert(index, key, region);
 
-	region->ranges += ret == 0;
-	return ret;
+	if (ret < 0)
+		return ret;
+	if (region->pool != NULL)
+		mx_index_add_shortcut(index, region->pool, key);
+	region->ranges++;
+	return 0;
 }
 
 int
@@ -62,6 +66,10 @@ free_region:
 static void
 remove_range(struct mx_mr_table *table, enum mx_index_kind kind, const struct mx_range *range)
 {
+	const struct mx_region *region = range->owner;
+
+	if (region->pool != NULL)
+		mx_index_remove_shortcut(&table->indexes[kind], region->pool, range->own);
 	mx_index_remove(&table->indexes[kind], range);
 	__atomic_add_fetch(table->generation, 1, __ATOMIC_RELEASE);
 }

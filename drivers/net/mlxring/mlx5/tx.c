@@ -97,7 +97,7 @@ post_inlined(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t ch
 		} else {
 			const uintptr_t addr = rte_pktmbuf_mtod(packet, uintptr_t);
 
-			if (tagged || !mx_txq_has_key(base, addr, size))
+			if (tagged || !mx_keys_have(&base->keys, packet, addr, size))
 				break;
 			*seg = mx_data_seg(addr, size, base->keys.current.lkey);
 			slots[i - n_copied] = packet;

@@ -33,7 +33,7 @@ mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t 
 
 		if (unlikely(!mx_is_usual(packet, base->honoured_flags, flags, MX_L2_HEADERS + 1) ||
 			     length <= least || blocks > room ||
-			     !(whole || mx_txq_has_key(base, addr, length))))
+			     !(whole || mx_keys_have(&base->keys, packet, addr, length))))
 			break;
 		header = mx5_write_header(txq, wqe, MLX5_OPCODE_SEND, segs, checksums);
 		if (inlined > 0) {

@@ -13,7 +13,7 @@
 static struct rte_mbuf **
 later_mbufs(const struct mx_rx_ring *ring, uint32_t slot)
 {
-	return &ring->mbufs[ring->settings.size + slot * (ring->settings.segments - 1)];
+	return &ring->mbufs[ring->settings.size + slot * (ring->settings.segments - 1u)];
 }
 
 static void
@@ -47,7 +47,6 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 				*const last = &ring->settings.parts[ring->settings.part_count];
 	struct rte_mbuf **later = later_mbufs(ring, slot), *mbufs[MX_MAX_RX_SEGMENTS];
 	struct rte_mbuf **place = &ring->mbufs[slot];
-	struct mx_key key;
 	size_t n = segments;
 
 	/* The empty places come first. */
@@ -56,21 +55,17 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 	if (unlikely(!take_mbufs(ring, mbufs, n)))
 		return false;
 	mx_keys_refresh(&ring->keys);
-	key = ring->keys.current;
 	for (size_t i = 0; i < n; i++) {
 		struct rte_mbuf *mbuf = mbufs[i];
 		const uintptr_t addr = (uintptr_t)mbuf->buf_addr + part->offset;
 
-		if (unlikely(addr - key.base >= key.span)) {
-			if (!mx_keys_find(&ring->keys, mbuf, addr, part->length)) {
-				put_back(mbufs, n);
-				ring->mbufs[slot] = NULL;
-				memset(later, 0, (n - 1) * sizeof(struct rte_mbuf *));
-				return false;
-			}
-			key = ring->keys.current;
+		if (unlikely(!mx_keys_find(&ring->keys, mbuf, addr, part->length))) {
+			put_back(mbufs, n);
+			ring->mbufs[slot] = NULL;
+			memset(later, 0, (n - 1) * sizeof(struct rte_mbuf *));
+			return false;
 		}
-		wqe[i] = mx_data_seg(addr, part->length, key.lkey);
+		wqe[i] = mx_data_seg(addr, part->length, ring->keys.current.lkey);
 		*place = mbuf;
 		place = &later[i];
 		if (unlikely(part < last))
@@ -86,22 +81,23 @@ mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *pack
 {
 	const struct mx_rx_part *part = ring->settings.parts,
 				*const last = &ring->settings.parts[ring->settings.part_count];
-	struct rte_mbuf **const later = later_mbufs(ring, slot), *mbuf = packet;
+	struct rte_mbuf **const later = later_mbufs(ring, slot), **next = later, *mbuf = packet;
 	uint32_t left = RTE_MIN(packet->pkt_len, ring->settings.room);
-	size_t n = 0;
+	struct mx_rx_part filling = *part;
 
 	packet->pkt_len = left;
-	while (left > part->length) {
-		mbuf->data_len = part->length;
-		left -= part->length;
-		part = part < last ? part + 1 : last;
-		mbuf = mbuf->next = later[n];
-		later[n++] = NULL;
+	while (left > filling.length) {
+		mbuf->data_len = filling.length;
+		left -= filling.length;
+		if (unlikely(part < last))
+			filling = *++part;
+		mbuf = mbuf->next = *next;
+		*next++ = NULL;
 		mbuf->ol_flags &= RTE_MBUF_F_EXTERNAL;
-		mbuf->data_off = part->offset;
+		mbuf->data_off = filling.offset;
 	}
 	mbuf->data_len = left;
-	packet->nb_segs = n + 1;
+	packet->nb_segs = next - later + 1;
 }
 
 void

@@ -42,18 +42,14 @@ mx_mbufs_are_plain(struct rte_mbuf *const *mbufs, size_t n)
 	       (flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) == 0;
 }
 
-/* in_ring says that the mbufs are in the queue's slots, where another process may have put them. */
 static __rte_always_inline void
-mx_free_sent(struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n, const bool in_ring)
+mx_free_sent(const struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n)
 {
 	/* Fast free promises one pool and a reference count of 1. */
-	if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n))) {
+	if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n)))
 		rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, n);
-		return;
-	}
-	if (in_ring && unlikely(txq->senders != NULL))
-		mx_txq_return_buffers(txq, mbufs - txq->mbufs, n);
-	mx_free_any(mbufs, n);
+	else
+		mx_free_any(mbufs, n);
 }
 
 /* Frees the packets before index done. */
@@ -65,7 +61,9 @@ mx_txq_free_mbufs(struct mx_txq *txq, uint32_t done)
 		uint32_t n = RTE_MIN(done - txq->tail.packets, txq->size - slot);
 
 		txq->tail.packets += n;
-		mx_free_sent(txq, &txq->mbufs[slot], n, true);
+		if (!txq->fast_free && unlikely(txq->senders != NULL))
+			mx_txq_return_buffers(txq, slot, n);
+		mx_free_sent(txq, &txq->mbufs[slot], n);
 	}
 }
 
@@ -175,14 +173,6 @@ mx_is_usual(const struct rte_mbuf *mbuf, uint64_t honoured, uint64_t flags, cons
 	       (mbuf->ol_flags & honoured) == flags;
 }
 
-/* Makes the key for a packet's data current, if that is registered already. */
-static __rte_always_inline bool
-mx_txq_has_key(struct mx_txq *txq, uintptr_t addr, uint32_t length)
-{
-	return likely(addr - txq->keys.current.base < txq->keys.current.span) ||
-	       mx_keys_switch(&txq->keys, addr, length);
-}
-
 /* Where the next MX_TX_BATCH packets can be stored in a row. */
 static __rte_always_inline struct rte_mbuf **
 mx_txq_slots(const struct mx_txq *txq)
@@ -210,7 +200,7 @@ mx_txq_copied(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 	if (n == 0)
 		return;
 	txq->stats.total.packets += n;
-	mx_free_sent(txq, pkts, n, false);
+	mx_free_sent(txq, pkts, n);
 }
 
 /*
@@ -233,7 +223,7 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
 		const uint32_t length = mbuf->data_len;
 
 		if (unlikely(!mx_is_usual(mbuf, honoured, pkts[0]->ol_flags & honoured, shortest) ||
-			     !mx_txq_has_key(txq, addr, length)))
+			     !mx_keys_have(&txq->keys, mbuf, addr, length)))
 			break;
 		segs[i * stride] = mx_data_seg(addr, length, txq->keys.current.lkey);
 		slots[i] = mbuf;
@@ -324,13 +314,15 @@ mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batc
 		return 0;
 	mx_keys_refresh(&txq->keys);
 	n = RTE_MIN(n, mx_txq_free_descs(txq));
-	while (done < n && mx_txq_free_blocks(txq) > 0) {
+	while (done < n && likely(mx_txq_free_blocks(txq) > 0)) {
 		uint32_t posted = pkts[done]->nb_segs != 1
 					  ? 0
 					  : post_batch(txq, &pkts[done], n - done, offloads);
 		int ret;
 
 		done += posted;
+		if (likely(done == n))
+			break;
 		if (likely(posted > 0))
 			continue;
 		ret = post_one(txq, pkts[done]);

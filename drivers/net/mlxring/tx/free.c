@@ -4,7 +4,6 @@
 
 #include "txq.h"
 
-#define POOLS 4u
 #define PER_POOL 64u
 
 struct returns {
@@ -21,22 +20,12 @@ flush(struct returns *returns)
 	returns->count = 0;
 }
 
-/* Finds a pool's list among those before *end, or makes one. */
-static __rte_always_inline struct returns *
-returns_of(struct rte_mempool *pool, struct returns *all, struct returns **end)
+static __rte_always_inline void
+add(struct returns *returns, struct rte_mbuf *mbuf)
 {
-	struct returns *returns = all;
-
-	while (returns < *end && returns->pool != pool)
-		returns++;
-	if (unlikely(returns == *end)) {
-		if (returns == all + POOLS)
-			flush(--returns);
-		*end = returns + 1;
-		returns->pool = pool;
-		returns->count = 0;
-	}
-	return returns;
+	returns->mbufs[returns->count] = mbuf;
+	if (unlikely(++returns->count == PER_POOL))
+		flush(returns);
 }
 
 /* rte_pktmbuf_prefree_seg(), shortened for a direct mbuf with one owner. */
@@ -53,28 +42,45 @@ release(struct rte_mbuf *mbuf, const struct rte_mbuf *next)
 	return true;
 }
 
-/* Unlike rte_pktmbuf_free_bulk(), this keeps its bulk when pools take turns. */
+/*
+ * Unlike rte_pktmbuf_free_bulk(), this keeps its bulk when two pools take turns. An mbuf of any
+ * other pool goes back alone, unless that pool comes twice in a row: then it gets the second list.
+ */
 void
 mx_free_any(struct rte_mbuf **mbufs, uint32_t n)
 {
-	struct returns all[POOLS], *end = all, *returns = returns_of(mbufs[0]->pool, all, &end);
+	const unsigned int lcore = rte_lcore_id();
+	const struct rte_mempool *stray = NULL;
+	struct returns first, second;
 
-	for (size_t i = 0; i < n; i++) {
-		struct rte_mbuf *next = mbufs[i];
+	first.pool = mbufs[0]->pool;
+	second.pool = NULL;
+	first.count = second.count = 0;
+	for (struct rte_mbuf **const end = mbufs + n; mbufs < end; mbufs++) {
+		struct rte_mbuf *next = *mbufs;
 
 		do {
 			struct rte_mbuf *mbuf = next;
+			struct rte_mempool *pool = mbuf->pool;
 
 			next = mbuf->next;
 			if (!release(mbuf, next))
 				continue;
-			if (mbuf->pool != returns->pool)
-				returns = returns_of(mbuf->pool, all, &end);
-			returns->mbufs[returns->count] = mbuf;
-			if (unlikely(++returns->count == PER_POOL))
-				flush(returns);
+			if (pool == first.pool) {
+				add(&first, mbuf);
+			} else if (pool == second.pool) {
+				add(&second, mbuf);
+			} else if (pool == stray) {
+				flush(&second);
+				second.pool = pool;
+				add(&second, mbuf);
+			} else {
+				stray = pool;
+				rte_mempool_generic_put(pool, &(void *){mbuf}, 1,
+							rte_mempool_default_cache(pool, lcore));
+			}
 		} while (next != NULL);
 	}
-	while (end > all)
-		flush(--end);
+	flush(&first);
+	flush(&second);
 }

@@ -3,7 +3,7 @@
 /*
  * An external buffer's callback is an address in the process that sent it, yet another process can
  * be the one to finish the packet: by stopping the port, or by sending on the same queue. So a
- * secondary notes which packets with such buffers are its own, and buffers go back to their sender.
+ * secondary notes which packets are its own, and such buffers go back to their sender.
  */
 
 #include <rte_malloc.h>
@@ -18,6 +18,19 @@ static bool
 has_callback(const struct rte_mbuf *mbuf)
 {
 	return RTE_MBUF_HAS_EXTBUF(mbuf) && !RTE_MBUF_HAS_PINNED_EXTBUF(mbuf);
+}
+
+static void
+note_sender(struct mx_txq *txq, size_t slot, size_t n)
+{
+	const size_t before_wrap = RTE_MIN(n, txq->size - slot);
+	uint32_t *const senders = txq->senders;
+	const uint32_t sender = mx_sender;
+
+	for (size_t i = 0; i < before_wrap; i++)
+		senders[slot + i] = sender;
+	for (size_t i = 0; i < n - before_wrap; i++)
+		senders[i] = sender;
 }
 
 uint16_t
@@ -37,14 +50,9 @@ mx_secondary_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n)
 		}
 	}
 	n = mx_secondary_bursts[txq->port_id](queue, pkts, n);
-	for (uint32_t i = first, end = txq->head.packets, mask = txq->size - 1; i != end; i++) {
-		const struct rte_mbuf *mbuf = txq->mbufs[i & mask];
-
-		while (unlikely(mbuf->next != NULL) && !RTE_MBUF_HAS_EXTBUF(mbuf))
-			mbuf = mbuf->next;
-		if (RTE_MBUF_HAS_EXTBUF(mbuf))
-			txq->senders[i & mask] = mx_sender;
-	}
+	/* With fast free there are no such buffers, and nothing would erase the notes. */
+	if (!txq->fast_free)
+		note_sender(txq, first & (txq->size - 1), txq->head.packets - first);
 	return n;
 }
 
@@ -73,15 +81,14 @@ send_back(struct mx_buffers *buffers)
 	buffers->count = 0;
 }
 
-void
-mx_txq_return_buffers(struct mx_txq *txq, uint32_t slot, uint32_t n)
+static __rte_noinline void
+return_foreign(struct mx_txq *txq, uint32_t slot, uint32_t n)
 {
 	struct mx_buffers buffers = {0};
 
 	for (; n > 0; n--, slot++) {
 		const uint32_t sender = txq->senders[slot];
 
-		txq->senders[slot] = 0;
 		for (struct rte_mbuf *mbuf = txq->mbufs[slot]; sender != mx_sender && mbuf != NULL;
 		     mbuf = mbuf->next) {
 			if (!has_callback(mbuf) || rte_mbuf_refcnt_read(mbuf) != 1)
@@ -93,6 +100,18 @@ mx_txq_return_buffers(struct mx_txq *txq, uint32_t slot, uint32_t n)
 		}
 	}
 	send_back(&buffers);
+}
+
+void
+mx_txq_return_buffers(struct mx_txq *txq, uint32_t slot, uint32_t n)
+{
+	uint32_t *const senders = &txq->senders[slot], differences = 0;
+
+	for (size_t i = 0; i < n; i++)
+		differences |= senders[i] ^ mx_sender;
+	if (unlikely(differences != 0))
+		return_foreign(txq, slot, n);
+	memset(senders, 0, n * sizeof(*senders));
 }
 
 void

@@ -77,8 +77,8 @@ struct mx_txq {
 	struct mx_retry retry;
 	struct mx_log_limit drop_log;
 	struct mx_tx_tunnels tunnels;
-	/* By slot, once a secondary has sent: who sent a packet with an external buffer */
-	uint32_t *senders;
+	uint32_t
+		*senders; /* by slot, once a secondary has sent: the process that sent the packet */
 	uint32_t watched_cq_tail; /* these two serve mx_txq_watch() */
 	uint64_t watched_since;
 	uint32_t unsent_from; /* if has_unsent, the device has sent no WQE from this block on */
