@@ -64,7 +64,7 @@ cross(uint32_t wrap)
 	ring->head += wrap - LEAD;
 	ring->origin += wrap - LEAD;
 	divert(&relays[0], &ring->cq, &ring->tail, wrap - LEAD);
-	txq->head = txq->tail = txq->signalled = (struct mx_tx_mark){wrap - LEAD, wrap - SQ_LEAD};
+	txq->head = txq->tail = txq->signalled = (struct mx_tx_place){wrap - LEAD, wrap - SQ_LEAD};
 	txq->cq_head += wrap - 2 * txq->cq.size;
 	divert(&relays[1], &txq->cq, &txq->cq_tail, wrap - 2 * txq->cq.size);
 	rig.before_step = relay_records;

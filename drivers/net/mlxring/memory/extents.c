@@ -47,7 +47,7 @@ compare_extents(const void *a, const void *b)
 int
 mx_pool_extents(struct rte_mempool *pool, struct extent **extents)
 {
-	/* Pinned buffers lie outside the pool's chunks, with padding that skips no page. */
+	/* Pinned buffers lie outside the pool's chunks. A gap of less than a page is merged. */
 	const bool pinned = mx_pool_is_pinned(pool);
 	const size_t padding = pinned ? SMALLEST_PAGE - 1 : 0;
 	struct extents all = {.capacity = pinned ? pool->populated_size : pool->nb_mem_chunks};

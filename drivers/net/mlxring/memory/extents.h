@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Runs of addresses, and those that hold a mempool's buffers. */
+/* Extents, which are ranges of addresses, and the extents that hold a mempool's buffers. */
 
 #ifndef MX_EXTENTS_H
 #define MX_EXTENTS_H
@@ -33,7 +33,9 @@ mx_pool_sample(const struct rte_mempool *pool)
 	return mbuf->pool == pool ? mbuf : NULL;
 }
 
-/* Some applications set the flag on a pool with ordinary buffers. */
+/*
+ * Some applications set the pinned flag on a pool of ordinary buffers, so an mbuf is checked too.
+ */
 static inline bool
 mx_pool_is_pinned(struct rte_mempool *pool)
 {
@@ -45,8 +47,8 @@ mx_pool_is_pinned(struct rte_mempool *pool)
 }
 
 /*
- * Whether an mbuf with an external buffer has one of this pool's pinned buffers, as a clone does.
- * DPDK gives all of those one callback, whose argument is the buffer's own mbuf.
+ * Whether an mbuf's external buffer is one of this pool's pinned buffers, as a clone's is. DPDK
+ * gives all pinned buffers the same callback, whose argument is the buffer's own mbuf.
  */
 static inline bool
 mx_is_pinned_in(const struct rte_mbuf *mbuf, struct rte_mempool *pool)
@@ -56,7 +58,10 @@ mx_is_pinned_in(const struct rte_mbuf *mbuf, struct rte_mempool *pool)
 	       ((const struct rte_mbuf *)mbuf->shinfo->fcb_opaque)->pool == pool;
 }
 
-/* Returns how many there are, in ascending order and merged, or -ENOMEM. The caller frees them. */
+/*
+ * Lists the extents of a pool's buffers, sorted and merged. Returns their number, or -ENOMEM. The
+ * caller frees *extents.
+ */
 int mx_pool_extents(struct rte_mempool *pool, struct extent **extents);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "index.h"
 
-/* The file grows by this many ranges. All of the mapping is there from the start. */
+/* The file grows by this many ranges. It is mapped at its largest size, so it never moves. */
 #define GROWTH 32u
 
 struct mx_index mx_indexes[RTE_MAX_ETHPORTS][MX_INDEX_KINDS];

@@ -58,13 +58,13 @@ enum mx_index_kind {
 	MX_INDEX_KINDS
 };
 
-/* This process's mappings of each adapter's indexes, by the adapter's number. */
+/* This process's mappings of each adapter's indexes, by the adapter's switch domain. */
 extern struct mx_index mx_indexes[RTE_MAX_ETHPORTS][MX_INDEX_KINDS];
 
 /* These two return 0 or a negative errno. A secondary's index takes over the descriptor. */
 int mx_index_create(struct mx_index *index);
 int mx_index_attach(struct mx_index *index, int fd);
-/* Also for a zeroed index. */
+/* Accepts a zeroed index too. */
 void mx_index_close(struct mx_index *index);
 
 /* Returns 0, -ENOSPC beyond MX_MAX_RANGES, or another negative errno. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Finds a burst's rarer keys, and has the primary process register memory that has none. */
+/* The slow ways to a key: searching the indexes, and having the primary register the memory. */
 
 #include "keys.h"
 #include "base/ipc.h"
@@ -21,7 +21,7 @@ try_pool(struct rte_mempool *pool, void *arg)
 		search->found = pool;
 }
 
-/* The pool whose buffer the mbuf should have. NULL for an external buffer of the application's. */
+/* The pool that owns the mbuf's buffer. NULL for an external buffer of the application's. */
 static struct rte_mempool *
 owner(const struct rte_mbuf *mbuf)
 {
@@ -44,7 +44,7 @@ ask_primary(struct mx_mr_table *table, const struct mx_packet_data *data, struct
 	struct mx_key_request *request = MX_PAYLOAD(&message, struct mx_key_request);
 	static _Atomic bool warned;
 
-	/* Any other address means something else in the primary. */
+	/* An address outside EAL's memory means something else in the primary. */
 	if (rte_mem_virt2memseg_list(data->buffer) == NULL) {
 		if (!warned)
 			MX_LOG(ERR,

@@ -16,7 +16,7 @@ struct mx_keys {
 	struct mx_mr_table *table; /* in the primary process's memory */
 };
 
-/* The payload of MX_ASK_KEY, and with only the pool that of MX_ASK_DROP_POOL. */
+/* The payload of MX_ASK_KEY. MX_ASK_DROP_POOL uses it too, but only data.pool. */
 struct mx_key_request {
 	struct mx_mr_table *table;
 	struct mx_packet_data data;

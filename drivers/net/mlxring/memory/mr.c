@@ -56,7 +56,7 @@ mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size)
 
 	pthread_mutex_lock(&table->lock);
 	ret = mx_index_insert(&table->mappings, mapping, (void *)user);
-	/* A pool that outlasted an unmapping must not lose its key now when its receivers stop. */
+	/* A held pool whose memory is mapped again must keep its key when its last hold ends. */
 	LIST_FOREACH(region, &table->regions, link)
 		if (ret == 0 && region->unmapped &&
 		    (uintptr_t)region->mr->addr < mapping.base + size &&
@@ -221,7 +221,7 @@ mx_mr_pool_key(struct mx_mr_table *table, const struct rte_mempool *pool, struct
 	return count;
 }
 
-/* Widens the extent to its pages in one of EAL's heaps, if the table would hear of their end. */
+/* Widens the extent to its pages in one of EAL's heaps. Fails if they could be freed unnoticed. */
 static bool
 find_pages(const struct mx_mr_table *table, struct extent *extent)
 {
@@ -231,7 +231,7 @@ find_pages(const struct mx_mr_table *table, struct extent *extent)
 	/* Without events EAL frees none of its own memory, but an external heap can still go. */
 	if (list == NULL || !list->heap || (list->external && !table->hears_of_frees))
 		return false;
-	/* Only hugepages are freed one by one. Other lists are whole for as long as they exist. */
+	/* EAL frees only hugepages one by one. Other memory lists go as a whole. */
 	unit = list->external || !rte_eal_has_hugepages() ? RTE_MAX(list->page_sz, WINDOW)
 							  : list->page_sz;
 	extent->start = RTE_MAX(RTE_ALIGN_FLOOR(extent->start, unit), (uintptr_t)list->base_va);
@@ -240,7 +240,10 @@ find_pages(const struct mx_mr_table *table, struct extent *extent)
 	return true;
 }
 
-/* Only memory whose end EAL or the application announces, or that never ends, can be registered. */
+/*
+ * Registers a buffer outside any pool. That is safe only if the memory is never freed, or if EAL or
+ * the application says when it is.
+ */
 static int
 add_pages(struct mx_mr_table *table, const struct mx_packet_data *data)
 {
@@ -281,7 +284,7 @@ mx_mr_key(struct mx_mr_table *table, const struct mx_packet_data *data, struct m
 		ret = add_pages(table, data);
 	if (ret == 0 && !find_key(table, data, key))
 		ret = -EFAULT;
-	/* One line, not one per packet. */
+	/* Log a failure once, and not for every packet. */
 	table->warned |= ret < 0;
 	pthread_mutex_unlock(&table->lock);
 	return ret == 0;

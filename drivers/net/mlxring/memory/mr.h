@@ -11,7 +11,9 @@
 
 struct mx_mr_table;
 
-/* Its regions are writable, and have these further access flags. adapter is below RTE_MAX_ETHPORTS.
+/*
+ * The table's regions are writable, and also have the flags in access. adapter is the adapter's
+ * switch domain, which is below RTE_MAX_ETHPORTS.
  */
 int mx_mr_table_create(struct ibv_pd *pd, unsigned int access, uint16_t adapter,
 		       struct mx_mr_table **table);
@@ -28,7 +30,7 @@ const uint32_t *mx_mr_generation(struct mx_mr_table *table);
  */
 int mx_mr_hold_pool(struct mx_mr_table *table, struct rte_mempool *pool);
 void mx_mr_release_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
-/* Fails while the adapter refuses to deregister some memory. */
+/* Deregisters a pool, held or not. Fails while the adapter refuses to deregister any region. */
 int mx_mr_drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool);
 
 /* Some bytes of a packet, and the buffer that holds them. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Registers memory regions, and keeps the indexes' ranges in step with them. */
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -111,8 +113,9 @@ mx_range_drop(struct mx_mr_table *table, enum mx_index_kind kind, const struct m
 }
 
 /*
- * libibverbs' fork protection is corrupted by deregistering memory that has gone. So this is the
- * last try for a retired region in it, which otherwise lasts until the adapter is closed.
+ * Deregistering memory that has been unmapped corrupts libibverbs' fork protection. So this is the
+ * last try for the retired regions in memory that is going. One that is refused again stays
+ * registered until the adapter is closed.
  */
 static void
 give_up_retired(struct mx_mr_table *table, struct extent gone)
@@ -146,7 +149,7 @@ mx_ranges_cut(struct mx_mr_table *table, enum mx_index_kind kind, struct extent 
 			range--;
 			continue;
 		}
-		/* The region stays for the rest, which packets in flight may be using. */
+		/* The region stays registered for its other parts, which packets may be using. */
 		remove_range(table, kind, range);
 		if (whole.start < gone.start)
 			add_range(table, region, (struct extent){whole.start, gone.start});

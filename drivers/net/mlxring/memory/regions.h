@@ -17,7 +17,7 @@ struct mx_region {
 	const struct rte_mempool *pool; /* NULL for plain pages */
 	unsigned int ranges;
 	unsigned int holds; /* Rx rings that use the pool */
-	bool unmapped; /* it goes when the last hold ends */
+	bool unmapped; /* the application has unmapped it, so it goes with its last hold */
 };
 
 /*
@@ -44,7 +44,9 @@ int mx_region_add(struct mx_mr_table *table, struct extent extent, const struct 
 int mx_regions_sweep(struct mx_mr_table *table);
 void mx_range_drop(struct mx_mr_table *table, enum mx_index_kind kind,
 		   const struct mx_range *range);
-/* Takes the extent out of every range of one index. With spare_held, held regions are only marked.
+/*
+ * Takes the extent out of every range of one index. With spare_held, a region that an Rx ring holds
+ * keeps its range, and is only marked as unmapped.
  */
 void mx_ranges_cut(struct mx_mr_table *table, enum mx_index_kind kind, struct extent gone,
 		   bool spare_held);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A striding queue's memory is one buffer table, whose first entries hold a header for each of the
- * others. The table is the one chunk of a mempool, and the headers are its objects. So any thread
- * can give a buffer back, and any adapter that sends from it needs one key, which goes with it.
+ * A striding ring's memory is one buffer table, whose first entries hold a header for each stride
+ * buffer. The table is the only chunk of a mempool, and the headers are the pool's objects. So any
+ * thread can give a buffer back, and an adapter that sends from the buffers needs just one key,
+ * which is dropped when the pool is freed.
  */
 
 #include <errno.h>
@@ -52,7 +53,9 @@ init_buffer(struct rte_mempool *pool __rte_unused, void *arg, void *object, unsi
 		buffer->by_stride[i] = (struct rte_mbuf_ext_shared_info){.fcb_opaque = buffer};
 }
 
-/* The pool gets no callback for its table, since any process may be the one to free it. */
+/*
+ * The table is freed here and not by a mempool callback, which would be valid in one process only.
+ */
 static void
 free_pool(struct mx_strides *strides)
 {

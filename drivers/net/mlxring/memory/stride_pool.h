@@ -20,26 +20,30 @@
 struct mx_stride_buffer {
 	char *data; /* stride 0, which has headroom before it */
 	rte_iova_t iova; /* of that headroom */
-	uint64_t iova_mask; /* 0 if it is RTE_BAD_IOVA, to which nothing may be added */
-	/* Each freed frame takes 1 off. Those attached are added only when the WQE ends. */
+	uint64_t iova_mask; /* 0 if iova is RTE_BAD_IOVA, to which no offset may be added */
+	/*
+	 * The attached frames in use. Freeing a frame subtracts 1 at once, but attached frames are
+	 * added only when the WQE ends, so the count can be negative until then.
+	 */
 	int32_t frames __rte_cache_aligned;
 	struct rte_mbuf_ext_shared_info by_stride[] __rte_cache_aligned;
 };
 
 /* The private data of the mempool that has the buffers. */
 struct mx_strides {
-	struct rte_pktmbuf_pool_private flags; /* Registration reads these of any pool. */
+	struct rte_pktmbuf_pool_private flags; /* DPDK and memory/ read these flags of any pool */
 	struct rte_mempool *pool;
 	void *table;
-	const _Atomic uint32_t *secondaries; /* that are attached to the port */
+	const _Atomic uint32_t *secondaries; /* the port's count of secondary processes */
 	uint32_t wqe_count;
-	uint32_t wqe; /* the one being filled, counted from the queue's start */
-	uint32_t used; /* its strides so far */
-	uint32_t attached; /* its frames that were left in place */
+	uint32_t wqe; /* the WQE being filled, counted from the queue's start */
+	uint32_t used; /* the strides of that WQE that are used */
+	uint32_t attached; /* the frames of that WQE that are attached to mbufs */
+	/* Frames up to this length are copied, not attached. */
 	uint16_t copy_max;
-	uint16_t one_mbuf_max; /* the lower of that and an mbuf's room in whole lines */
+	uint16_t one_mbuf_max; /* the lower of copy_max and an mbuf's room in whole lines */
 	uint32_t stashed;
-	struct mx_stride_buffer *spare; /* for that WQE; never NULL once a frame is attached */
+	struct mx_stride_buffer *spare; /* that WQE's next buffer; set once attached > 0 */
 	struct rte_mbuf *stash[MX_STRIDE_STASH];
 	uint32_t users __rte_cache_aligned; /* the queue, and each buffer that mbufs still hold */
 	struct mx_stride_buffer *posted[] __rte_cache_aligned;
@@ -61,7 +65,7 @@ bool mx_strides_anywhere(void);
 /* The callback of an attached frame. */
 void mx_strides_release(void *addr, void *buffer);
 
-/* The pool that has an external buffer. NULL unless it is a stride. */
+/* The stride pool that an mbuf's external buffer lies in, or NULL if it lies in none. */
 static inline struct rte_mempool *
 mx_strides_pool_of(const struct rte_mbuf *mbuf)
 {

@@ -6,7 +6,7 @@
 
 #define INLINE_HEADER sizeof(struct mlx5_wqe_inl_data_seg)
 
-/* The packets of a WQE that the end of the ring has cut short. */
+/* Continues a WQE at the start of the ring, once it has reached the ring's end. */
 static __rte_noinline uint32_t
 gather_after_wrap(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint32_t taken,
 		  bool offloads)
@@ -115,7 +115,7 @@ post_inlined(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t ch
 	return i;
 }
 
-/* A SEND WQE of one block for each packet, with either its L2 header or its VLAN tag or neither. */
+/* A SEND WQE of one block for each packet. It can inline the L2 header or insert a VLAN tag. */
 static __rte_always_inline uint32_t
 post_row(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
 	 const bool inlines, const bool tagged)
@@ -155,7 +155,7 @@ post_row(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checks
 	return n;
 }
 
-/* A WQE for each packet. The usual kinds take a third of the instructions as a row. */
+/* A WQE for each packet. post_row() writes the usual kinds in a third of the instructions. */
 static __rte_noinline uint32_t
 post_each(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums, bool tagged)
 {
@@ -220,7 +220,10 @@ post_batch(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, const bool e
 	return post_with_extras(txq, pkts, n, checksums, tagged);
 }
 
-/* The device has read these lines. Getting them back can overlap with the wait for its CQE. */
+/*
+ * The device has read these cache lines, so the core must regain them before it writes. The
+ * prefetch lets that overlap with reading the CQ.
+ */
 static __rte_always_inline void
 prefetch_for_writing(const struct mx5_txq *txq, uint32_t packets)
 {

@@ -72,7 +72,10 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 		mx_txq_free_row(base) >= mx_blocks_for(MX5_MAX_WQE_SEGS) ? place : aside;
 	struct mx5_wqe_header *header;
 	struct mx_tx_plan plan;
-	/* A packet that a batch would point to is not inlined here, so that its key gets loaded. */
+	/*
+	 * A packet that a batch would not inline is not inlined here either. Otherwise its memory
+	 * would never be registered, and such packets would never join a batch.
+	 */
 	const uint32_t limit = txq->batch > 0 ? txq->inline_mpw : txq->inline_send;
 	const int segs = mx_txq_describe(
 		base, packet, limit > 0 && mx5_has_spare_room(txq) ? limit : 0, &plan, wqe);

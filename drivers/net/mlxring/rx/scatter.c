@@ -49,7 +49,7 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 	struct rte_mbuf **place = &ring->mbufs[slot];
 	size_t n = segments;
 
-	/* The empty places come first. */
+	/* The last packet took the first n mbufs, and the others are still in place. */
 	while (n > 1 && later[n - 2] != NULL)
 		n--;
 	if (unlikely(!take_mbufs(ring, mbufs, n)))

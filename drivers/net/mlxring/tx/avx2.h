@@ -43,7 +43,7 @@ mx_store_two(struct mx_data_seg *segs, const size_t stride, __m256i two)
 		_mm256_storeu2_m128i((__m128i *)&segs[stride], (__m128i *)segs, two);
 }
 
-/* Writes byte counts from the last words, the key, and the addresses. */
+/* Writes four data segments. The last 16-bit word of each element of words is the length. */
 static __rte_always_inline void
 mx_store_four(struct mx_data_seg *segs, const size_t stride, __m256i words, __m256i lkeys,
 	      __m256i addrs)
@@ -86,7 +86,7 @@ mx_gather_fours(struct mx_txq *txq, struct rte_mbuf **pkts, size_t n, struct rte
 		const __m256i addrs = _mm256_add_epi64(
 			mx_load_four(&pkts[i], offsetof(struct rte_mbuf, buf_addr)),
 			_mm256_and_si256(words, MX_WORDS(UINT16_MAX, 0, 0, 0)));
-		/* What each word has beyond its range */
+		/* Each 16-bit word becomes 0 only if its value is within range. */
 		__m256i wrong = _mm256_subs_epu16(
 			_mm256_sub_epi16(words, MX_WORDS(0, 0, 1, shortest)),
 			MX_WORDS(UINT16_MAX, UINT16_MAX, 0, MX_MAX_FRAME - shortest));

@@ -23,7 +23,7 @@ mx_mbufs_are_plain(struct rte_mbuf *const *mbufs, size_t n)
 {
 	const struct rte_mempool *pool = mbufs[0]->pool;
 	uint64_t flags = 0;
-	/* Neither count can be 0, so their union is 1 only if each is. */
+	/* refcnt and nb_segs are never 0, so the OR of all is 1 only if each is 1. */
 	union {
 		uint32_t both;
 		uint16_t each[2];
@@ -67,8 +67,8 @@ mx_txq_free_mbufs(struct mx_txq *txq, uint32_t done)
 	}
 }
 
-/* How far the CQ's entries before index reach. There must be one. */
-static __rte_always_inline struct mx_tx_mark
+/* The place up to which the CQEs before index complete the queue. There must be such a CQE. */
+static __rte_always_inline struct mx_tx_place
 mx_txq_finished(const struct mx_txq *txq, uint32_t index)
 {
 	return txq->signals[(index - 1) & txq->signal_mask];
@@ -78,7 +78,7 @@ mx_txq_finished(const struct mx_txq *txq, uint32_t index)
 static __rte_always_inline void
 mx_txq_complete(struct mx_txq *txq, uint32_t index)
 {
-	struct mx_tx_mark done;
+	struct mx_tx_place done;
 
 	if (index == txq->cq_tail)
 		return;
@@ -93,9 +93,9 @@ mx_txq_complete(struct mx_txq *txq, uint32_t index)
 static __rte_always_inline void
 mx_txq_expect(struct mx_txq *txq)
 {
-	struct mx_tx_mark head;
+	struct mx_tx_place head;
 
-	/* One load of both would have to wait until their two stores have left the core. */
+	/* Two loads, since one wide load would stall until the two recent stores had retired. */
 	head.packets = *(volatile uint32_t *)&txq->head.packets;
 	head.blocks = *(volatile uint32_t *)&txq->head.blocks;
 	txq->signalled = head;
@@ -180,7 +180,7 @@ mx_txq_slots(const struct mx_txq *txq)
 	return &txq->mbufs[txq->head.packets & (txq->size - 1)];
 }
 
-/* Takes n packets that have been stored there. */
+/* Accounts for n packets stored at mx_txq_slots(), and moves any overhang to the ring's start. */
 static __rte_always_inline void
 mx_txq_took(struct mx_txq *txq, uint32_t n, uint64_t bytes)
 {
@@ -204,9 +204,9 @@ mx_txq_copied(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 }
 
 /*
- * Takes up to n <= MX_TX_BATCH packets, until one needs the general path, and writes a data segment
- * for each, stride segments apart. With offloads, all have the flags of the first. Returns how
- * many.
+ * Takes up to n <= MX_TX_BATCH packets, and writes a data segment for each, stride segments apart.
+ * It stops at a packet that needs the general path or, with offloads, has other flags than the
+ * first. Returns how many it took.
  */
 static __rte_always_inline uint32_t
 mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_data_seg *segs,
@@ -234,8 +234,8 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
 }
 
 /*
- * Plans a packet on the general path, and writes the data segments of its WQE. Returns the size of
- * that in segments, -EINVAL if the packet cannot be sent, or -ENOSPC.
+ * Plans a packet on the general path, and writes the data segments of its WQE. Returns the WQE's
+ * size in segments, -EINVAL if the packet can never be sent, or -ENOSPC if the SQ lacks room.
  */
 static __rte_always_inline int
 mx_txq_describe(struct mx_txq *txq, struct rte_mbuf *packet, uint32_t inline_limit,

@@ -43,8 +43,9 @@ release(struct rte_mbuf *mbuf, const struct rte_mbuf *next)
 }
 
 /*
- * Unlike rte_pktmbuf_free_bulk(), this keeps its bulk when two pools take turns. An mbuf of any
- * other pool goes back alone, unless that pool comes twice in a row: then it gets the second list.
+ * Unlike rte_pktmbuf_free_bulk(), this frees in bulk even when two pools alternate: it keeps a list
+ * for each. An mbuf of any other pool goes back alone. If that pool is also the next other pool to
+ * come, it takes over the second list.
  */
 void
 mx_free_any(struct rte_mbuf **mbufs, uint32_t n)

@@ -43,10 +43,10 @@ mx_txq_find_end(struct mx_txq *txq)
 	if (txq->head.blocks == txq->tail.blocks)
 		return;
 	mx_tx_ops(txq)->poll(txq);
-	/* One refused command must not turn the packets that have left into lost ones. */
+	/* Try twice, so that one refused command does not make sent packets count as lost. */
 	for (int i = 0; i < 2 && !txq->end_known && !mx_adapter_is_gone(txq->port->adapter); i++)
 		mx_tx_ops(txq)->halt(txq->port, txq);
-	/* Without the device's word, every packet since the last good completion counts as lost. */
+	/* If the device has not told, all packets after the last good completion count as lost. */
 	index = mx_tx_ops(txq)->poll(txq);
 	mx_txq_sent_up_to(txq,
 			  (index != txq->cq_tail ? mx_txq_finished(txq, index) : txq->tail).blocks,
@@ -67,7 +67,7 @@ mx_txq_write_off(struct mx_txq *txq)
 	total->packets -= lost.packets;
 	total->bytes -= lost.bytes;
 	total->errors += lost.errors;
-	/* The lost packets are the newest, but some may have come before a reset of the counts. */
+	/* Some lost packets may predate a reset of the statistics, which must not go negative. */
 	origin->packets = RTE_MIN(origin->packets, total->packets);
 	origin->bytes = RTE_MIN(origin->bytes, total->bytes);
 	txq->head.blocks = txq->tail.blocks = 0;

@@ -9,14 +9,13 @@
 
 struct mx_tx_ops {
 	size_t size;
-	uint32_t signal_packets; /* for each completion, as in the stock driver */
+	uint32_t signal_packets; /* packets for each completion, as in the stock driver */
 	eth_tx_burst_t scalar;
 	eth_tx_burst_t vector;
 
 	/* Creates the queue's rings and objects, empty and ready. */
 	int (*create)(struct mx_port *port, struct mx_txq *txq);
-	/* After a failure the device may still use the queue's buffers. A later call tries again.
-	 */
+	/* After a failure the device may still use the buffers. A later call tries again. */
 	int (*destroy)(struct mx_port *port, struct mx_txq *txq);
 	/* Lets the queue send, or resets it. A reset also moves cq_tail past every completion. */
 	int (*set_ready)(struct mx_port *port, struct mx_txq *txq, bool ready);
@@ -35,7 +34,10 @@ struct mx_tx_ops {
 	uint32_t (*read_wqe)(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost);
 };
 
-/* By family. Shared memory cannot point to a table, since each process has its own. */
+/*
+ * Indexed by family. A queue holds no pointer to its table, because the queue is in shared memory
+ * and the table's address differs between processes.
+ */
 extern const struct mx_tx_ops *mx_tx_families[MX_FAMILIES];
 
 static inline const struct mx_tx_ops *

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * An idle Tx queue keeps its last packets for any time, and the application cannot tell. When it
- * frees their pool, they are freed first, and a stand-in takes their slots.
+ * An idle Tx queue can keep its last sent packets indefinitely, and the application cannot tell. If
+ * the application frees their pool, the packets are freed first, and a stand-in mbuf takes their
+ * slots.
  */
 
 #include <rte_cycles.h>
@@ -28,7 +29,7 @@ depends_on(struct rte_mbuf *packet, struct rte_mempool *pool, bool own)
 	return false;
 }
 
-/* The stand-in has one reference more than it has slots, so that it goes to no pool. */
+/* The stand-in has one more reference than slots, so freeing it never puts it in a pool. */
 static void
 replace(struct mx_txq *txq, struct rte_mbuf **slot, struct rte_mbuf *packet)
 {
@@ -54,7 +55,7 @@ mx_txq_forget_pool(struct mx_txq *txq, struct rte_mempool *pool, bool *waited)
 
 		if (!depends_on(packet, pool, txq->senders == NULL))
 			continue;
-		/* The adapter may still be reading it, and a queue in use will free it itself. */
+		/* Wait: the adapter may still be reading the packet, or a burst may yet free it. */
 		if (!*waited)
 			rte_delay_us_sleep(GRACE_US);
 		*waited = true;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Accounts for what a Tx queue has lost, and returns a failed queue to service. */
+/* Returns a failed Tx queue to service, and notices one that has failed silently. */
 
 #include <rte_cycles.h>
 
@@ -9,7 +9,7 @@
 
 #define PATIENCE_MS 100
 
-/* The packets stay in the queue, for the process that sent them to free. */
+/* This frees no mbufs. mx_txq_recover() does, in the process that sent them. */
 int
 mx_txq_restart(void *queue)
 {

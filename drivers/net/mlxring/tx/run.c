@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The life of a Tx queue in a started port. */
+/* Creates, starts and destroys a Tx queue's device objects. */
 
 #include <unistd.h>
 
@@ -41,7 +41,7 @@ mx_txq_create(struct mx_txq *txq, bool may_free_fast)
 	if (ret < 0)
 		return ret;
 	txq->created = true;
-	txq->head = txq->tail = txq->signalled = (struct mx_tx_mark){0};
+	txq->head = txq->tail = txq->signalled = (struct mx_tx_place){0};
 	txq->cq_head = txq->cq_tail = 0;
 	txq->fast_free = (enabled & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE) != 0 && may_free_fast;
 	txq->honoured_flags = flags_for(enabled);
@@ -76,7 +76,7 @@ mx_txq_destroy(struct mx_txq *txq)
 		mx_txq_write_off(txq);
 	}
 	ret = mx_tx_ops(txq)->destroy(txq->port, txq);
-	/* A queue that lives on can still give up its packets, once it reads none of them. */
+	/* A queue that the adapter would not destroy can still free its packets, after a reset. */
 	if (ret == 0 || (txq->tail.packets != txq->head.packets &&
 			 mx_tx_ops(txq)->set_ready(txq->port, txq, false) == 0))
 		mx_txq_free_mbufs(txq, txq->head.packets);

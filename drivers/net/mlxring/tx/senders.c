@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * An external buffer's callback is an address in the process that sent it, yet another process can
- * be the one to finish the packet: by stopping the port, or by sending on the same queue. So a
- * secondary notes which packets are its own, and such buffers go back to their sender.
+ * An external buffer's free callback is valid only in the process that sent the packet. Yet another
+ * process can be the one to free the packet: by stopping the port, or by sending on the same queue.
+ * So a secondary notes which packets are its own, and a process that frees another's packet sends
+ * its external buffers back to the sender.
  */
 
 #include <rte_malloc.h>
@@ -50,13 +51,13 @@ mx_secondary_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n)
 		}
 	}
 	n = mx_secondary_bursts[txq->port_id](queue, pkts, n);
-	/* With fast free there are no such buffers, and nothing would erase the notes. */
+	/* With fast free, packets have no external buffers, and nothing would erase the notes. */
 	if (!txq->fast_free)
 		note_sender(txq, first & (txq->size - 1), txq->head.packets - first);
 	return n;
 }
 
-/* Leaves the buffer's reference to the caller. Its shared info may not even be mapped here. */
+/* Detaches the buffer without touching its reference count, which may not be mapped here. */
 static struct mx_buffer
 take_buffer(struct rte_mbuf *mbuf)
 {

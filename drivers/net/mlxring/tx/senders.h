@@ -26,7 +26,7 @@ extern uint32_t mx_sender;
 extern eth_tx_burst_t mx_secondary_bursts[RTE_MAX_ETHPORTS];
 
 uint16_t mx_secondary_tx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
-/* In the sender. Runs the application's callbacks. */
+/* Called in the process that sent the buffers. Runs the application's free callbacks. */
 void mx_buffers_release(const struct mx_buffers *buffers);
 
 #endif

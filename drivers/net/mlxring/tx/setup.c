@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a Tx queue is asked to be: its size and its offloads. */
+/* Allocates a Tx queue with the size and offloads that the application asks for. */
 
 #include <rte_malloc.h>
 
@@ -14,7 +14,10 @@ mx_txq_setup(struct mx_port *port, uint16_t index, uint16_t descs, unsigned int 
 {
 	const struct mx_tx_ops *ops = mx_tx_families[port->family];
 	const uint32_t size = rte_align32pow2(RTE_MAX(descs, MX_TXQ_MIN_DESCS));
-	/* Room for each signal that packets, blocks or a clean-up can ask for, and for one error */
+	/*
+	 * The CQ has room for every completion that packets, blocks or a clean-up can request, and
+	 * for one error.
+	 */
 	const uint32_t cq_size =
 		rte_align32pow2(size / MX_TX_SIGNAL_PACKETS + MX_TX_SIGNALS_PER_LAP + 2);
 	const size_t mbufs_size = (size + MX_TX_BATCH) * sizeof(struct rte_mbuf *);

@@ -9,7 +9,7 @@
 
 /* An idle adapter answers within microseconds. */
 #define LONGEST_WAIT_MS 10
-/* A stop sleeps for as long as it has slept so far, between these bounds, up to the total. */
+/* While a stop waits, each sleep doubles the time so far, within these bounds and this total. */
 #define DRAIN_SHORTEST_US 10u
 #define DRAIN_LONGEST_US 5000u
 #define DRAIN_TOTAL_US 500000u
@@ -51,7 +51,7 @@ mx_tx_done_cleanup(void *queue, uint32_t most)
 		return 0;
 	most = most != 0 ? most : UINT32_MAX;
 	freed = reap(txq, most);
-	/* The last packets asked for no completion. A queue that is not busy gets one for them. */
+	/* The last packets may have asked for no completion. If none is due, ask for one now. */
 	if (freed == most || txq->path == MX_TX_FAILED || awaits_completion(txq) ||
 	    txq->head.packets == txq->tail.packets)
 		return freed;
@@ -88,7 +88,7 @@ mx_txq_drain(struct mx_txq *txq, unsigned int *slept_us)
 	}
 }
 
-/* Offset 0 is the place of the next packet, so the newest packet has the last one. */
+/* Offset 0 is the descriptor for the next packet, so the newest packet has the highest offset. */
 int
 mx_tx_descriptor_status(void *queue, uint16_t offset)
 {

@@ -18,12 +18,15 @@
 #define MX_TXQ_MIN_DESCS 64
 #define MX_SEGS_PER_BLOCK 4u
 
-/* The most packets that are stored in one go. They may overhang the end of the mbuf ring. */
+/* The most packets in a batch. mbufs[] has this many spare slots, so a batch need not wrap. */
 #define MX_TX_BATCH 32u
 
-/* A completion is asked for once signal_packets have gone without one. This is the least. */
+/* A WQE asks for a completion once signal_packets have been sent. This is its lowest value. */
 #define MX_TX_SIGNAL_PACKETS 32u
-/* Long WQEs fill the SQ with few packets, so one is also due, at most this often per lap. */
+/*
+ * Long WQEs can fill the SQ before signal_packets are sent. So used blocks also trigger a request
+ * for a completion, up to this many times for each lap of the SQ.
+ */
 #define MX_TX_SIGNALS_PER_LAP 4u
 
 /* What a burst does with a queue. */
@@ -31,29 +34,29 @@ enum mx_tx_path {
 	MX_TX_STOPPED,
 	MX_TX_FAILED,
 	MX_TX_PLAIN,
-	MX_TX_EXTRAS, /* packets' flags count, or their bytes are inlined */
+	MX_TX_EXTRAS, /* ol_flags request offloads, or packets are inlined */
 };
 
 /* How a family lays a WQE out. */
 struct mx_wqe_shape {
-	uint8_t max_segs; /* of 16 bytes, in all */
+	uint8_t max_segs; /* the longest WQE, in segments of 16 bytes */
 	uint8_t header_segs; /* before the first data segment, if nothing is inlined */
 	uint8_t inline_offset; /* where inlined bytes start */
 	uint8_t min_inline; /* bytes that the adapter demands there */
-	bool inserts_vlan; /* into a packet that has nothing inlined */
+	bool inserts_vlan; /* the adapter can tag a packet that has nothing inlined */
 };
 
 /* A place in the queue. Both counts run freely and are masked at each use. */
-struct mx_tx_mark {
+struct mx_tx_place {
 	uint32_t packets;
 	uint32_t blocks;
 };
 
-/* A family's own queue starts with this. */
+/* This is the first member of each family's Tx queue struct. */
 struct mx_txq {
-	struct mx_tx_mark head; /* next to send */
-	struct mx_tx_mark tail; /* oldest not yet completed */
-	struct mx_tx_mark signalled; /* the newest request for a completion */
+	struct mx_tx_place head; /* next to send */
+	struct mx_tx_place tail; /* oldest not yet completed */
+	struct mx_tx_place signalled; /* the newest request for a completion */
 	uint32_t size; /* packets */
 	uint32_t blocks;
 	uint32_t usable_blocks;
@@ -64,10 +67,10 @@ struct mx_txq {
 	uint32_t signal_mask;
 	enum mx_tx_path path;
 	bool fast_free;
-	uint64_t honoured_flags; /* of ol_flags */
+	uint64_t honoured_flags; /* the ol_flags that the queue's offloads enable */
 	struct mx_data_seg *segs; /* the SQ */
 	struct rte_mbuf **mbufs; /* a chain takes one slot */
-	struct mx_tx_mark *signals; /* by CQ index: what each completion will finish */
+	struct mx_tx_place *signals; /* by CQ index: what each completion will finish */
 	struct mx_cq cq;
 	struct mx_queue_stats stats;
 	struct mx_keys keys;
@@ -77,19 +80,19 @@ struct mx_txq {
 	struct mx_retry retry;
 	struct mx_log_limit drop_log;
 	struct mx_tx_tunnels tunnels;
-	uint32_t
-		*senders; /* by slot, once a secondary has sent: the process that sent the packet */
+	/* NULL until a secondary sends. Then, by slot, the mx_sender of each packet. */
+	uint32_t *senders;
 	uint32_t watched_cq_tail; /* these two serve mx_txq_watch() */
 	uint64_t watched_since;
 	uint32_t unsent_from; /* if has_unsent, the device has sent no WQE from this block on */
 	bool has_unsent;
-	bool end_known; /* and it has sent every WQE before that block */
+	bool end_known; /* the device is known to have sent every WQE before unsent_from */
 	bool error_known; /* the present failure needs no further log line */
-	bool needs_extras; /* says the family */
+	bool needs_extras; /* the family needs MX_TX_EXTRAS even without offloads */
 	bool deferred;
 	bool created; /* it has device objects */
-	bool lingers; /* it has stopped, but the adapter would not destroy those */
-	LIST_ENTRY(mx_txq) released; /* for ethdev/ */
+	bool lingers; /* it has stopped, but the adapter would not destroy its objects */
+	LIST_ENTRY(mx_txq) released; /* in ethdev/'s list of released queues */
 	struct mx_port *port;
 	uint64_t offloads;
 	uint16_t port_id;
@@ -119,11 +122,14 @@ int mx_txq_destroy(struct mx_txq *txq);
 void mx_set_doorbell(struct mx_port *port, void *doorbell, off_t page);
 
 /* recovery.c */
-/* For a burst that finds its queue failed. Does nothing while the adapter is busy or refuses. */
+/* For a burst that finds its queue failed. Tries a restart; if that fails, a later burst does. */
 void mx_txq_recover(struct mx_txq *txq) __rte_cold;
-/* The primary process's part of that. */
+/* The primary process's part of a recovery. */
 mx_restart_fn mx_txq_restart;
-/* For a burst that sent nothing while a completion is due. Checks a queue that stays so. */
+/*
+ * For a burst that sent nothing while a completion is due. If none comes for a while, this asks the
+ * device whether the queue is in error.
+ */
 void mx_txq_watch(struct mx_txq *txq) __rte_cold;
 
 static inline uint64_t
@@ -156,16 +162,16 @@ void mx_txq_fail(struct mx_txq *txq, unsigned int syndrome) __rte_cold;
  * count. Returns false if the block is not in use, or the end of the sent WQEs is known already.
  */
 bool mx_txq_not_sent(struct mx_txq *txq, uint32_t block, uint32_t mask) __rte_cold;
-/* The same, and it has sent every earlier WQE that is not yet noted as unsent. */
+/* Like mx_txq_not_sent(), and the device has sent every earlier WQE not yet noted as unsent. */
 void mx_txq_sent_up_to(struct mx_txq *txq, uint32_t block, uint32_t mask) __rte_cold;
 /* Halts a queue that has WQEs left, and finds out which of them it had sent. */
 void mx_txq_find_end(struct mx_txq *txq);
-/* Then moves the others from the sent packets to the errors, and empties the SQ. */
+/* After mx_txq_find_end(): counts the unsent packets as errors instead, and empties the SQ. */
 void mx_txq_write_off(struct mx_txq *txq);
 /* Asks the device whether the queue is in error. If so, its next burst restarts it. */
 int mx_txq_check(struct mx_txq *txq);
 
-/* senders.c. Takes the external buffers of other processes off n packets from this slot on. */
+/* senders.c. Sends the external buffers of n packets from this slot on back to their processes. */
 void mx_txq_return_buffers(struct mx_txq *txq, uint32_t slot, uint32_t n);
 
 /* status.c */
