@@ -76,6 +76,8 @@ layers_find(struct layers *layers, const struct parser *parser, const uint8_t *f
 	packet_parse(&layers->outer, frame, length);
 	if (parser->knows_geneve)
 		packet_find_geneve(&layers->outer);
+	if (parser->knows_mpls)
+		packet_skip_labels(&layers->outer);
 	layers->tunnelled = packet_parse_inner(&layers->inner, &layers->outer);
 	if ((parser->outer.l3 | parser->outer.l4 | parser->inner.l3 | parser->inner.l4) == 0)
 		return NULL;

@@ -20,6 +20,7 @@ struct layer_offsets {
 /* All zeros stand for an adapter that finds VXLAN and GRE by itself, and nothing else. */
 struct parser {
 	bool knows_geneve;
+	bool knows_mpls;
 	bool offsets_replace; /* With any offset, the adapter finds no header by itself. */
 	struct layer_offsets outer;
 	struct layer_offsets inner;

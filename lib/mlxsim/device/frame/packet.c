@@ -131,7 +131,25 @@ parse_ethernet(struct packet *packet, const uint8_t *data, size_t length)
 			packet->vlan_tci = get(type, VLAN_TCI);
 		}
 	}
+	packet->l2_size = header;
 	parse_ip(packet, header);
+}
+
+void
+packet_skip_labels(struct packet *packet)
+{
+	if (packet->ethertype != ETH_P_MPLS_UC && packet->ethertype != ETH_P_MPLS_MC)
+		return;
+	for (size_t at = packet->l2_size; at + MPLS_SIZE < packet->length; at += MPLS_SIZE) {
+		const uint8_t *next = packet->data + at + MPLS_SIZE;
+
+		if (get(packet->data + at, MPLS_BOTTOM)) {
+			/* MPLS names no protocol. Each of these checks the IP version. */
+			parse_ipv4(packet, next, bytes_left(packet, next));
+			parse_ipv6(packet, next, bytes_left(packet, next));
+			return;
+		}
+	}
 }
 
 static size_t

@@ -26,6 +26,7 @@ struct packet {
 	uint16_t vlan_type; /* of the first tag, or 0 */
 	uint16_t vlan_tci;
 	uint16_t ethertype; /* after the tags */
+	uint8_t l2_size; /* Ethernet with those tags */
 	uint8_t ip_version; /* 0 without a whole IP header */
 	uint8_t ip_protocol;
 	bool ip_options;
@@ -53,6 +54,8 @@ bytes_left(const struct packet *packet, const uint8_t *from)
 void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
 /* Looks for Geneve in a parsed frame, which only some adapters do. */
 void packet_find_geneve(struct packet *packet);
+/* Looks for an IP header behind the MPLS labels of a parsed frame, but for no tunnel in it. */
+void packet_skip_labels(struct packet *packet);
 /* Parses data that starts with an IP header. */
 void packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype);
 

@@ -13,6 +13,8 @@
  * no TCP data; a tag in an LSO or enhanced MPW WQE, or together with an inline header; and unknown
  * checksum flags. Trailers and legacy MPW are unadvertised capabilities.
  *
+ * The adapter finds an IP header behind two VLAN tags and any MPLS labels, but not behind PPPoE.
+ *
  * The adapter finds the inner headers of VXLAN on port 4789 and of GRE by itself. A ConnectX-5 also
  * finds those of Geneve on port 6081, behind up to 56 bytes of options. In any other tunnel the
  * inner checksums stay as they were and TSO is malformed, unless the WQE uses the software parser.
@@ -71,6 +73,8 @@ read_parser(const struct sq *sq, const uint8_t *wqe)
 
 	return (struct parser){
 		.knows_geneve = config->geneve,
+		/* Linux's mlx5e has checksums and TSO in its mpls_features, on every adapter. */
+		.knows_mpls = true,
 		/*
 		 * From ConnectX-5 on, offsets only add to what the adapter finds
 		 * (txq_mbuf_to_swp()).
