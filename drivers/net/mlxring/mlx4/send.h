@@ -17,6 +17,7 @@
 #define MX4_PLAIN RTE_BE32(MLX4_WQE_CTRL_SOLICIT)
 #define MX4_SIGNALLED RTE_BE32(MLX4_WQE_CTRL_CQ_UPDATE)
 
+/* Returns the CQ index that follows the last good completion. */
 static __rte_always_inline uint32_t
 mx4_poll_cq(struct mx_txq *txq)
 {
@@ -55,6 +56,7 @@ mx4_write_control(struct mlx4_wqe_ctrl_seg *control, uint32_t segs, uint8_t chec
 	control->imm = 0;
 }
 
+/* With SR-IOV, the adapter switches a frame by the destination MAC in its control segment. */
 static __rte_always_inline void
 mx4_copy_address(struct mlx4_wqe_ctrl_seg *control, const uint8_t *address)
 {
@@ -69,7 +71,7 @@ mx4_unpadded_length(struct mx_data_seg *wqe)
 	return (uint8_t *)&wqe[MX_SEGS_PER_BLOCK] - 1;
 }
 
-/* Of the WQE at head. */
+/* The word that makes the WQE at the queue's head valid. Its owner bit flips with each lap. */
 static __rte_always_inline rte_be32_t
 mx4_first_word(const struct mx_txq *txq, uint32_t opcode, uint8_t checksums)
 {

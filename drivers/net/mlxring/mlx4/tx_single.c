@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* WQEs that are no part of a batch. */
+/* WQEs that are posted one at a time: for packets that fit no batch, and NOPs. */
 
 #include "send.h"
 
-/* Copies a WQE into the blocks from start to head, last one first. */
+/*
+ * Copies a WQE into the blocks from start to the queue's head. The first block comes last, since
+ * its first word lets the adapter run the WQE.
+ */
 static void
 publish(struct mx_txq *txq, uint32_t start, const struct mx_data_seg *wqe)
 {
@@ -15,7 +18,7 @@ publish(struct mx_txq *txq, uint32_t start, const struct mx_data_seg *wqe)
 		struct mx_data_seg *to = mx_txq_block(txq, start + i);
 
 		memcpy(RTE_PTR_ADD(to, word), RTE_PTR_ADD(from, word), block_size - word);
-		rte_io_wmb(); /* This block, and those after it, come before its first word. */
+		rte_io_wmb(); /* This block and later ones are whole before its first word is. */
 		to->byte_count = from->byte_count;
 	}
 }
@@ -34,7 +37,7 @@ pad(struct mx_data_seg *wqe, const struct rte_mbuf *packet)
 	return 1 + mx_segs_for(header + MX4_MIN_FRAME);
 }
 
-/* The WQE is built aside, because it may wrap. */
+/* The WQE is built on the stack, because its place may wrap around the end of the ring. */
 int
 mx4_post_one(struct mx_txq *txq, struct rte_mbuf *packet)
 {

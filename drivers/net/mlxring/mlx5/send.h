@@ -8,20 +8,21 @@
 #include "tx.h"
 #include "tx/burst.h"
 
-/* For the bad completion at this index. */
+/* Fails the queue, because the CQE at this index reports an error or was not asked for. */
 void mx5_tx_fail(struct mx_txq *txq, uint32_t index) __rte_cold;
 
+/* Returns the CQ index that follows the last good completion. */
 static __rte_always_inline uint32_t
 mx5_poll_cq(struct mx_txq *txq)
 {
-	/* An error can complete a WQE that was not signalled, so look even if none is due. */
+	/* A failing WQE gets a CQE without asking, so the CQ is read even if no CQE is due. */
 	for (uint32_t index = txq->cq_tail;; index++) {
 		const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
 		uint8_t op_own = mx5_cqe_op_own(cqe);
 
 		if (!mx5_cqe_is_ready(&txq->cq, index, op_own))
 			return index;
-		rte_io_rmb(); /* The syndrome, and reuse of the buffers, come after op_own. */
+		rte_io_rmb(); /* Read op_own before the syndrome, and before mbufs are reused. */
 		if (unlikely(MX5_CQE_OPCODE(op_own) != MLX5_CQE_REQ || index == txq->cq_head)) {
 			mx5_tx_fail(txq, index);
 			return index;
@@ -29,7 +30,7 @@ mx5_poll_cq(struct mx_txq *txq)
 	}
 }
 
-/* Starts the WQE at head, and makes it the newest. */
+/* Writes the header of the WQE at the queue's head, and keeps it for the next doorbell. */
 static __rte_always_inline struct mx5_wqe_header *
 mx5_write_header(struct mx5_txq *txq, void *wqe, uint8_t opcode, uint32_t segs, uint8_t checksums)
 {
@@ -75,14 +76,14 @@ mx5_ring_doorbell(struct mx5_txq *txq, bool signal)
 	rte_wmb(); /* Push the doorbell out of the write-combining buffer. */
 }
 
-/* For 8 bytes or more. The last piece overlaps the one before. */
+/* Copies 8 bytes or more in pieces of one size. The last piece may overlap the one before. */
 static __rte_always_inline void
 mx5_copy_short(uint8_t *to, const uint8_t *from, size_t size)
 {
 	if (likely(size >= 32)) {
 		for (size_t done = 0; done < size - 32; done += 32) {
 			rte_mov32(to + done, from + done);
-			rte_compiler_barrier(); /* Or the loop becomes a call of memcpy(). */
+			rte_compiler_barrier(); /* Without it, gcc turns the loop into memcpy(). */
 		}
 		rte_mov32(to + size - 32, from + size - 32);
 	} else if (size >= 16) {
@@ -112,8 +113,8 @@ mx5_copy_bytes(uint8_t *to, const struct rte_mbuf *packet, uint32_t size, bool t
 }
 
 /*
- * Inlining may use only the blocks that the queue's free descriptors will not need, so that the SQ
- * holds them all without being sized for the worst case.
+ * Whether a packet may be inlined. The SQ is not sized for inlining every packet, so inlining must
+ * leave enough blocks to send one packet by pointer for each free descriptor.
  */
 static __rte_always_inline bool
 mx5_has_spare_room(const struct mx5_txq *txq)
@@ -124,8 +125,9 @@ mx5_has_spare_room(const struct mx5_txq *txq)
 	       mx_txq_free_descs(base) * txq->packet_blocks + mx_blocks_for(MX5_MAX_WQE_SEGS);
 }
 
-/* tx_single.c. The first returns how many packets it posted, each in a WQE of its own. */
+/* tx_single.c. Gives each packet a WQE of its own, and returns how many packets it posted. */
 uint32_t mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums);
+/* Posts a packet of any kind; see mx_post_one_fn. */
 int mx5_post_one(struct mx_txq *txq, struct rte_mbuf *packet);
 
 #endif

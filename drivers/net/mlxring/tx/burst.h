@@ -309,15 +309,15 @@ mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batc
 	    mx_post_one_fn *post_one, const bool offloads)
 {
 	uint32_t done = 0;
+	enum mx_l2_lengths lengths = offloads ? MX_L2_UNREAD : MX_L2_SHORT;
 
 	if (unlikely(txq->path == MX_TX_FAILED))
 		return 0;
 	mx_keys_refresh(&txq->keys);
 	n = RTE_MIN(n, mx_txq_free_descs(txq));
 	while (done < n && likely(mx_txq_free_blocks(txq) > 0)) {
-		uint32_t posted = pkts[done]->nb_segs != 1
-					  ? 0
-					  : post_batch(txq, &pkts[done], n - done, offloads);
+		const uint32_t run = mx_tx_offer(txq, &pkts[done], n - done, &lengths);
+		uint32_t posted = run == 0 ? 0 : post_batch(txq, &pkts[done], run, offloads);
 		int ret;
 
 		done += posted;

@@ -3,6 +3,7 @@
 sources += files(
         'checksum.c',
         'free.c',
+        'headers.c',
         'inline.c',
         'losses.c',
         'orphans.c',

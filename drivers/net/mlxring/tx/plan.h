@@ -13,20 +13,8 @@
 #define MX_MAX_FRAME 10000u
 #define MX_MIN_TSO_HEADER (RTE_ETHER_HDR_LEN + 20u + 20u)
 #define MX_MAX_TSO_HEADER 192u
-/* Shipping drivers inline no packet of this length or less. */
+/* Ethernet with one tag. Shipping drivers inline no whole packet of this length or less. */
 #define MX_L2_HEADERS 18u
-
-#define MX_CHECKSUM_FLAGS \
-	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
-
-/* The values are mlx5's. */
-enum {
-	MX_CHECKSUM_INNER_L3 = 1 << 4,
-	MX_CHECKSUM_INNER_L4 = 1 << 5,
-	MX_CHECKSUM_L3 = 1 << 6,
-	MX_CHECKSUM_L4 = 1 << 7,
-	MX_CHECKSUM_INNER = MX_CHECKSUM_INNER_L3 | MX_CHECKSUM_INNER_L4,
-};
 
 /* Why a packet cannot be sent. */
 enum mx_tx_refusal {
@@ -39,33 +27,37 @@ enum mx_tx_refusal {
 	MX_TX_TOO_MANY_SEGMENTS,
 	MX_TX_SCTP,
 	MX_TX_NO_TUNNEL_TSO,
+	MX_TX_UNSPLITTABLE,
 	MX_TX_NO_KEY,
 };
 
 struct mx_tx_plan {
-	uint16_t copied; /* of the packet's bytes, into the WQE */
-	uint16_t inlined; /* those, and a VLAN tag among them */
+	uint16_t copied; /* how many of the packet's bytes are copied into the WQE */
+	uint16_t inlined; /* the same, plus a VLAN tag that is inserted among those bytes */
 	uint16_t mss; /* 0 without TSO */
-	uint8_t header_segs;
+	uint8_t header_segs; /* the WQE's segments before its first data segment */
 	uint8_t checksums;
 	bool tagged;
 	bool sums_in_software;
-	struct mx_tunnel_plan tunnel; /* for inner checksums */
+	struct mx_tunnel_plan tunnel; /* all 0 for a packet with plain headers */
 };
 
-/* Returns MX_CHECKSUM_* bits for honoured flags, or -ENOTSUP. */
+/* Turns the ol_flags that a queue honours into MX_CHECKSUM_ bits. Returns -ENOTSUP for SCTP. */
 static __rte_always_inline int
 mx_tx_checksums(uint64_t flags)
 {
-	const bool l3 = (flags & RTE_MBUF_F_TX_IP_CKSUM) != 0;
-	const bool l4 = (flags & (RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)) != 0;
-	const int outer = (flags & RTE_MBUF_F_TX_OUTER_IP_CKSUM) != 0 ? MX_CHECKSUM_L3 : 0;
+	int checksums = (flags & RTE_MBUF_F_TX_IP_CKSUM) != 0 ? MX_CHECKSUM_L3 : 0;
 
 	if (unlikely((flags & RTE_MBUF_F_TX_L4_MASK) == RTE_MBUF_F_TX_SCTP_CKSUM))
 		return -ENOTSUP;
-	if (likely((flags & MX_TUNNEL_FLAGS) == 0) || !(l3 || l4))
-		return outer | (l3 ? MX_CHECKSUM_L3 : 0) | (l4 ? MX_CHECKSUM_L4 : 0);
-	return outer | (l3 ? MX_CHECKSUM_INNER_L3 : 0) | (l4 ? MX_CHECKSUM_INNER_L4 : 0);
+	if ((flags & (RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_TCP_SEG)) != 0)
+		checksums |= MX_CHECKSUM_L4;
+	if (likely((flags & (MX_TUNNEL_FLAGS | RTE_MBUF_F_TX_OUTER_IP_CKSUM)) == 0))
+		return checksums;
+	/* In a tunnel, the flags without OUTER in their names are about the inner headers. */
+	if ((flags & MX_TUNNEL_FLAGS) != 0)
+		checksums /= MX_CHECKSUM_L3 / MX_CHECKSUM_INNER_L3;
+	return checksums | ((flags & RTE_MBUF_F_TX_OUTER_IP_CKSUM) != 0 ? MX_CHECKSUM_L3 : 0);
 }
 
 static __rte_always_inline int
@@ -77,7 +69,7 @@ mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct m
 	    packet->tso_segsz == 0 || header + packet->tso_segsz > MX_MAX_FRAME ||
 	    packet->pkt_len > txq->tso_bytes)
 		return -EINVAL;
-	/* Headers alone go as an ordinary packet. */
+	/* A packet without payload is sent without TSO. */
 	if (header < packet->pkt_len) {
 		plan->copied = header;
 		plan->mss = packet->tso_segsz;
@@ -85,15 +77,27 @@ mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct m
 	return 0;
 }
 
+/* Whether the packet names no tunnel and hides none. flags are those that its queue honours. */
+static __rte_always_inline bool
+mx_tx_is_plain(const struct rte_mbuf *packet, uint64_t flags)
+{
+	return likely((flags & MX_TUNNEL_FLAGS) == 0) &&
+	       mx_tx_l2_is_plain(packet, (flags & RTE_MBUF_F_TX_VLAN) != 0);
+}
+
 static __rte_always_inline enum mx_tx_refusal
 mx_tx_plan_tunnel(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
 {
 	plan->tunnel = mx_tunnel_plan(txq, packet);
-	if (plan->tunnel.way != MX_TUNNEL_SOFTWARE)
+	plan->checksums = plan->tunnel.checksums;
+	if (plan->tunnel.way < MX_TUNNEL_SOFTWARE)
 		return MX_TX_FINE;
+	if (plan->tunnel.way == MX_TUNNEL_UNSPLITTABLE)
+		return MX_TX_UNSPLITTABLE;
+	if (plan->tunnel.way == MX_TUNNEL_MISPLACED)
+		return MX_TX_BAD_LENGTHS;
 	if ((packet->ol_flags & txq->honoured_flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return MX_TX_NO_TUNNEL_TSO;
-	plan->checksums &= ~MX_CHECKSUM_INNER;
 	plan->sums_in_software = true;
 	return mx_tx_can_sum(packet) ? MX_TX_FINE : MX_TX_BAD_LENGTHS;
 }
@@ -124,9 +128,12 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	}
 	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
 		plan->copied = packet->pkt_len;
-	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0))
+	if (checksums != 0 && unlikely(!mx_tx_is_plain(packet, flags)))
 		refusal = mx_tx_plan_tunnel(txq, packet, plan);
-	/* Linux and net_mlx5 disagree on whether header offsets count a tag that is inserted. */
+	/*
+	 * Linux and net_mlx5 disagree on whether header offsets count a tag that the adapter
+	 * inserts, so with offsets the driver inserts the tag itself.
+	 */
 	if (plan->tagged && (!shape->inserts_vlan || plan->tunnel.way == MX_TUNNEL_OFFSETS))
 		plan->copied = RTE_MAX(plan->copied, RTE_ETHER_HDR_LEN);
 	if (plan->copied > 0) {

@@ -6,11 +6,9 @@
 
 #include "plan.h"
 
-/* The flags that ask something of the adapter. The others describe the packet. */
+/* The Tx flags that ask for an offload. The other Tx flags only describe the packet. */
 #define REQUEST_FLAGS \
 	(RTE_MBUF_F_TX_OFFLOAD_MASK & ~(RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IPV6 | MX_TUNNEL_FLAGS))
-/* The longest L2 header that the adapter steps over: Ethernet with two tags. */
-#define LONGEST_L2 (RTE_ETHER_HDR_LEN + 2 * RTE_VLAN_HLEN)
 
 static const struct {
 	int error;
@@ -25,8 +23,10 @@ static const struct {
 	[MX_TX_BAD_CHAIN] = {EINVAL, "its segments do not add up to pkt_len; correct that"},
 	[MX_TX_TOO_MANY_SEGMENTS] = {EINVAL, "it has more than nb_seg_max segments; linearize it"},
 	[MX_TX_SCTP] = {ENOTSUP, "the adapter has no SCTP checksum; compute that in software"},
-	[MX_TX_NO_TUNNEL_TSO] = {ENOTSUP,
-				 "the adapter has no TSO for its tunnel; segment it first"},
+	[MX_TX_NO_TUNNEL_TSO] = {ENOTSUP, "the adapter has no TSO for its tunnel or L2 headers; "
+					  "segment it first, or turn the application's TSO off"},
+	[MX_TX_UNSPLITTABLE] = {ENOTSUP, "TSO would copy a length, checksum or sequence number of "
+					 "its outer headers; segment it first"},
 	[MX_TX_NO_KEY] = {EFAULT, "its memory cannot be registered; take it from a mempool"},
 };
 
@@ -60,16 +60,8 @@ mx_txq_drop(struct mx_txq *txq, struct rte_mbuf *packet)
 	rte_pktmbuf_free(packet);
 }
 
-/* DPDK lets a packet ask for inner checksums by an l2_len that spans the whole tunnel. */
-static bool
-hides_a_tunnel(const struct rte_mbuf *packet)
-{
-	return (packet->ol_flags & MX_TUNNEL_FLAGS) == 0 && packet->l2_len > LONGEST_L2 &&
-	       (packet->ol_flags & (MX_CHECKSUM_FLAGS | RTE_MBUF_F_TX_TCP_SEG)) != 0;
-}
-
 static int
-prepare(const struct mx_txq *txq, struct rte_mbuf *packet)
+prepare(struct mx_txq *txq, const struct rte_mbuf *packet)
 {
 	enum mx_tx_refusal refusal;
 	int ret;
@@ -80,18 +72,14 @@ prepare(const struct mx_txq *txq, struct rte_mbuf *packet)
 	if (ret < 0)
 		return ret;
 	refusal = check(txq, packet);
-	if (refusal != MX_TX_FINE || !hides_a_tunnel(packet))
-		return -refusals[refusal].error;
-	if ((packet->ol_flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
-		return -ENOTSUP;
-	if (!mx_tx_can_sum(packet))
-		return -EINVAL;
-	mx_tx_sum(packet);
-	packet->ol_flags &= ~MX_CHECKSUM_FLAGS;
-	return 0;
+	/* No offload flag can warn an application of these two limits, so the log names them. */
+	if (refusal == MX_TX_NO_TUNNEL_TSO || refusal == MX_TX_UNSPLITTABLE)
+		mx_report(&txq->drop_log, "%s refused a packet of %u bytes, since %s",
+			  txq->placement.owner, packet->pkt_len, refusals[refusal].text);
+	return -refusals[refusal].error;
 }
 
-/* The adapters need no pseudo-header sum, so most packets are only checked. */
+/* The adapters need no pseudo-header sum, so this only checks the packets and changes none. */
 uint16_t
 mx_tx_prepare(void *queue, struct rte_mbuf **pkts, uint16_t n)
 {
