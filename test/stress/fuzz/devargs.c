@@ -39,9 +39,9 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	int ret;
 
 	messages = 0;
-	ret = mx_devargs_parse("vdev", text, &args);
+	ret = mx_devargs_parse("vdev", text, MX_BUS_VDEV, &args);
 	free(text);
-	RTE_VERIFY(ret == 0 ? messages == 0 : ret == -EINVAL && messages == 1);
+	RTE_VERIFY(ret == 0 ? messages == 0 : (ret == -EINVAL || ret == -ENOTSUP) && messages == 1);
 	if (ret < 0)
 		return 0;
 	RTE_VERIFY(IS_TERMINATED(args.pci) && IS_TERMINATED(args.iface) &&

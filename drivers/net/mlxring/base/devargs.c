@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <rte_bitops.h>
 #include <rte_string_fns.h>
 #include <typed.h>
 
@@ -145,13 +146,32 @@ is_ambiguous(const struct key *key, const char *value)
 	       strtoul(value, NULL, 0) != strtoul(value, NULL, 10);
 }
 
+static int
+add_stock_port(const char *name, const char *value, struct mx_devargs *args)
+{
+	unsigned long number;
+
+	if (!typed_number(value, 0, 31, &number))
+		return MX_FAIL(EINVAL, "%s: bad value \"%s\" for devarg port; give 0 or 1", name,
+			       value);
+	args->ports |= RTE_BIT32(number);
+	return 0;
+}
+
 /* Parses one key=value. given[i] records that keys[i] has been seen, so that a repeat fails. */
 static int
-parse_pair(const char *vdev, char *pair, bool *given, struct mx_devargs *args)
+parse_pair(const char *vdev, char *pair, enum mx_bus bus, bool *given, struct mx_devargs *args)
 {
 	const char *name = typed_trim(strsep(&pair, "="));
 	const char *value = pair != NULL ? typed_trim(pair) : "";
 
+	if (typed_is(name, "class") && typed_is(value, "eth"))
+		return 0;
+	if (typed_is(name, "class") || typed_is(name, "representor"))
+		return MX_FAIL(ENOTSUP, "%s: %s=%s is not supported; use the stock driver", vdev,
+			       name, value);
+	if (bus == MX_BUS_STOCK && typed_is(name, "port"))
+		return add_stock_port(vdev, value, args);
 	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++) {
 		if (!typed_is(name, key->name))
 			continue;
@@ -159,6 +179,11 @@ parse_pair(const char *vdev, char *pair, bool *given, struct mx_devargs *args)
 			return MX_FAIL(EINVAL, "%s: devarg %s is repeated; give it once", vdev,
 				       key->name);
 		given[key - keys] = true;
+		if (bus == MX_BUS_STOCK && key->offset < offsetof(struct mx_devargs, port))
+			return MX_FAIL(EINVAL, "%s: devarg %s is only for a vdev; drop it", vdev,
+				       key->name);
+		args->has_own_keys |= key->offset < offsetof(struct mx_devargs, mprq_en) &&
+				      key->parse != parse_port;
 		if (is_ambiguous(key, value))
 			return MX_FAIL(
 				EINVAL,
@@ -175,7 +200,7 @@ parse_pair(const char *vdev, char *pair, bool *given, struct mx_devargs *args)
 
 /* This avoids rte_kvargs_parse(), which reads a=b=1 as b=1 and silently loses the key a. */
 int
-mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args)
+mx_devargs_parse(const char *vdev, const char *text, enum mx_bus bus, struct mx_devargs *args)
 {
 	char *copy = strdup(text != NULL ? text : ""), *rest = copy;
 	bool given[RTE_DIM(keys)] = {false};
@@ -188,7 +213,7 @@ mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args)
 		char *pair = strsep(&rest, ",");
 
 		if (!typed_is_blank(pair))
-			ret = parse_pair(vdev, pair, given, args);
+			ret = parse_pair(vdev, pair, bus, given, args);
 	}
 	free(copy);
 	return ret;

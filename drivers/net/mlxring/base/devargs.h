@@ -15,12 +15,19 @@
 
 #define MX_UNSET UINT16_MAX
 
+enum mx_bus {
+	MX_BUS_VDEV,
+	MX_BUS_STOCK, /* a PCI or auxiliary device, whose devargs were written for a stock driver */
+};
+
 /* pci, iface and ibdev select the adapter. Each is an empty string if it was not given. */
 struct mx_devargs {
 	char pci[PCI_PRI_STR_SIZE]; /* in full, as sysfs spells it */
 	char iface[IF_NAMESIZE];
 	char ibdev[IBV_SYSFS_NAME_MAX];
-	unsigned int port; /* counts from 1; 0 if absent */
+	unsigned int port; /* of a vdev; counts from 1, and is 0 if absent */
+	uint32_t ports; /* of a stock device; bit 0 is the first port, and all are 0 if absent */
+	bool has_own_keys; /* a key was given that the stock drivers would refuse */
 	struct rte_ether_addr mac; /* zero if absent */
 	enum mx_ring_kind srq; /* MX_RING_PRIVATE if absent */
 	/* A kind of ring takes the policy in its alloc_* field if given, and otherwise alloc. */
@@ -43,7 +50,11 @@ struct mx_devargs {
 	uint16_t txq_inline_mpw;
 };
 
-int mx_devargs_parse(const char *vdev, const char *text, struct mx_devargs *args);
+/*
+ * Returns -ENOTSUP if the text asks for something that only a stock driver has, and -EINVAL if it
+ * is wrong. Either is logged in one line, as "NAME: cause; remedy".
+ */
+int mx_devargs_parse(const char *name, const char *text, enum mx_bus bus, struct mx_devargs *args);
 
 /* Returns MLXRING_POLICY_DEFAULT if the devargs give no policy for this kind of ring. */
 enum mlxring_policy mx_devargs_policy(const struct mx_devargs *args, enum mlxring_kind kind);

@@ -176,7 +176,7 @@ mx_port_probe(struct rte_device *device, const char *devargs)
 	log_version(device->name);
 	if (!mx_is_primary())
 		return mx_secondary_attach(device, &mx_secondary_ops);
-	ret = mx_devargs_parse(device->name, devargs, &args);
+	ret = mx_devargs_parse(device->name, devargs, MX_BUS_VDEV, &args);
 	if (ret < 0)
 		return ret;
 	devices = ibv_get_device_list(NULL);
