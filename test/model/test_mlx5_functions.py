@@ -3,14 +3,17 @@
 
 import errno
 import re
+import sys
 
 import pytest
 
 from model.devx_script import ECHO, START, payload, run
-from model.stock_testpmd import circulate, stock
+from model.stock_testpmd import LENGTH, circulate, stock
 from support import harness
+from support.testpmd import Testpmd
 
 UPLINK, NO_VPORT = 0xffff, -1
+SUBFUNCTION = "auxiliary:mlx5_core.sf.0"
 
 
 def in_sysfs(script, *nics):
@@ -81,6 +84,48 @@ def test_a_subfunction_lies_below_its_pci_function_and_has_no_pci_name():
     assert found[0].endswith("/0000:5e:00.0/mlx5_core.sf.0") and found[-1] == "0"
     assert "sim0" in found and "numa_node" not in found and "PCI_SLOT_NAME" not in "".join(found)
     assert run(f"{START} {ECHO}", nic="cx5,sf").one("rx_cq").data == payload(60)
+
+
+def on_subfunction(*device_args):
+    return Testpmd(device_args, [f"--txpkts={LENGTH}", "--no-flush-rx"], nics=["cx5,sf"])
+
+
+def assert_subfunction_forwards(pmd):
+    info = pmd.command("show port info 0")
+    assert "Device name: mlx5_core.sf.0" in info and "Driver name: mlx5_auxiliary" in info
+    assert "Connect to socket: 0" in info  # Only the parent has a numa_node.
+    circulate(pmd, [0], 1000)
+
+
+@pytest.mark.parametrize("device_args", [("-a", SUBFUNCTION), ()], ids=["allowed", "scanned"])
+def test_net_mlx5_forwards_on_a_subfunction(device_args):
+    with on_subfunction(*device_args) as pmd:
+        assert_subfunction_forwards(pmd)
+
+
+def test_net_mlx5_hot_plugs_a_subfunction():
+    with on_subfunction("--no-pci", "-a", "auxiliary:mlx5_core.sf.7") as pmd:
+        assert "Number of available ports: 0" in pmd.command("show port summary all")
+        for _ in range(2):
+            pmd.command(f"port attach {SUBFUNCTION}")
+            pmd.command("port start 0")
+            assert_subfunction_forwards(pmd)
+            pmd.command("port stop 0")
+            assert "Now total ports is 0" in pmd.command("port detach 0")
+
+
+def test_only_the_auxiliary_devices_of_sys_are_the_models():
+    script = """import ctypes, os
+realpath = ctypes.CDLL(None).realpath
+realpath.restype = ctypes.c_char_p
+print(*os.listdir("/sys/bus/auxiliary/devices"))
+for path in b"auxiliary/devices/mlx5_core.sf.1/..", b"auxiliary/devices/mlx5_core.sf.0", b"":
+    print((realpath(b"/sys/bus/" + path, None) or b"none").decode())
+print(realpath(None, None))"""
+    found = harness.run_on_model([sys.executable, "-c", script], nics=["cx5", "cx5,sf"])
+    listed, parent, *others = found.stdout.splitlines()
+    assert listed == "mlx5_core.sf.1" and parent.endswith("/bus/pci/devices/0000:5e:00.1")
+    assert others == ["none", "/sys/bus", "None"]
 
 
 @pytest.mark.parametrize("nic, error", [("cx5", 0), ("cx5,no-clock", errno.EOPNOTSUPP)])

@@ -11,12 +11,14 @@
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <linux/sockios.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -31,17 +33,19 @@
 #include "preload/process/dmabuf.h"
 #include "preload/process/pin.h"
 #include "preload/record/record.h"
+#include "preload/sysfs/sysfs.h"
 #include "setup/shared.h"
 
 #pragma GCC visibility push(default)
 
 /* libc's definition of a function that this file takes over. */
-#define NEXT(name)                                      \
-	({                                              \
-		static void *_Atomic next;              \
-		if (next == NULL)                       \
-			next = dlsym(RTLD_NEXT, #name); \
-		(__typeof__(&(name)))next;              \
+#define NEXT(name) NEXT_NAMED(name, #name)
+#define NEXT_NAMED(name, symbol)                         \
+	({                                               \
+		static void *_Atomic next;               \
+		if (next == NULL)                        \
+			next = dlsym(RTLD_NEXT, symbol); \
+		(__typeof__(&(name)))next;               \
 	})
 
 static int
@@ -174,6 +178,39 @@ fstat64(int fd, struct stat64 *status)
 
 	return nic != NULL ? as_node(NEXT(stat64)(NODE_STAND_IN, status), nic, &status->st_rdev)
 			   : NEXT(fstat64)(fd, status);
+}
+
+/*
+ * No variable moves the folder in which DPDK looks for auxiliary devices. The bus lists that folder
+ * with opendir(), and net_mlx5 finds a device's PCI function with realpath(). Every file that DPDK
+ * then reads has a path that realpath() returned.
+ */
+DIR *
+opendir(const char *path)
+{
+	char buffer[2 * PATH_MAX];
+
+	return NEXT(opendir)(sysfs_redirect(path, buffer));
+}
+
+char *
+realpath(const char *path, char *resolved)
+{
+	char buffer[2 * PATH_MAX];
+
+	return NEXT(realpath)(sysfs_redirect(path, buffer), resolved);
+}
+
+/* A program that was built with _FORTIFY_SOURCE calls this in place of realpath(). */
+char *checked_realpath(const char *path, char *resolved, size_t size) __asm__("__realpath_chk");
+
+char *
+checked_realpath(const char *path, char *resolved, size_t size)
+{
+	char buffer[2 * PATH_MAX];
+
+	return NEXT_NAMED(checked_realpath, "__realpath_chk")(sysfs_redirect(path, buffer),
+							      resolved, size);
 }
 
 int

@@ -148,7 +148,7 @@ add_subfunction(struct tree *tree, const char *device, const struct nic_config *
 	 * one.
 	 */
 	put_modalias(tree, nic);
-	enter(tree, "bus/auxiliary/devices");
+	enter(tree, SYSFS_AUXILIARY_FOLDER);
 	link_to(tree, strrchr(device, '/') + 1, device);
 }
 
@@ -284,6 +284,19 @@ sysfs_attach(const char *root)
 	snprintf(attached_root, sizeof(attached_root), "%s", root);
 }
 
+const char *
+sysfs_redirect(const char *path, char buffer[2 * PATH_MAX])
+{
+	static const char real[] = "/sys/" SYSFS_AUXILIARY_FOLDER;
+	const size_t length = strlen(real);
+
+	if (*attached_root == '\0' || path == NULL || strncmp(path, real, length) != 0 ||
+	    (path[length] != '\0' && path[length] != '/') || strlen(path) >= PATH_MAX)
+		return path;
+	snprintf(buffer, 2 * (size_t)PATH_MAX, "%s%s", attached_root, path + strlen("/sys"));
+	return buffer;
+}
+
 static void remove_below(const char *format, ...) PRINTF(1);
 
 static void
@@ -308,7 +321,7 @@ sysfs_remove_adapter(const struct config *config, unsigned int index)
 	remove_below("class/infiniband_verbs/uverbs%u", index);
 	if (nic->rdma_owner == index)
 		remove_below("class/infiniband/%s", nic->rdma_name);
-	remove_below("bus/auxiliary/devices/" NIC_SF_FORMAT, index);
+	remove_below(SYSFS_AUXILIARY_FOLDER "/" NIC_SF_FORMAT, index);
 	for (unsigned int port = 1; port <= nic->port_count; port++) {
 		port_netdev((struct port_config){index, port}, NIC_NETDEV_PREFIX, name);
 		remove_below("class/net/%s", name);
