@@ -64,15 +64,16 @@ static __rte_always_inline int
 mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
 {
 	const unsigned int header = mx_tx_l3_offset(packet) + packet->l3_len + packet->l4_len;
+	const unsigned int mss = packet->tso_segsz;
 
+	/* An MSS of 0 wraps around, and so fails with those that are too large. */
 	if (header < MX_MIN_TSO_HEADER || header > MX_MAX_TSO_HEADER || header > packet->pkt_len ||
-	    packet->tso_segsz == 0 || header + packet->tso_segsz > MX_MAX_FRAME ||
-	    packet->pkt_len > txq->tso_bytes)
+	    mss - 1 >= MX_MAX_FRAME - header || packet->pkt_len > txq->tso_bytes)
 		return -EINVAL;
 	/* A packet without payload is sent without TSO. */
 	if (header < packet->pkt_len) {
 		plan->copied = header;
-		plan->mss = packet->tso_segsz;
+		plan->mss = mss;
 	}
 	return 0;
 }
@@ -110,7 +111,6 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	const uint64_t flags = packet->ol_flags & txq->honoured_flags;
 	const struct mx_wqe_shape *shape = &txq->shape;
 	const int checksums = flags != 0 ? mx_tx_checksums(flags) : 0;
-	enum mx_tx_refusal refusal = MX_TX_FINE;
 
 	if (checksums < 0)
 		return MX_TX_SCTP;
@@ -128,8 +128,12 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	}
 	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
 		plan->copied = packet->pkt_len;
-	if (checksums != 0 && unlikely(!mx_tx_is_plain(packet, flags)))
-		refusal = mx_tx_plan_tunnel(txq, packet, plan);
+	if (unlikely(!mx_tx_is_plain(packet, flags)) && checksums != 0) {
+		const enum mx_tx_refusal refusal = mx_tx_plan_tunnel(txq, packet, plan);
+
+		if (refusal != MX_TX_FINE)
+			return refusal;
+	}
 	/*
 	 * Linux and net_mlx5 disagree on whether header offsets count a tag that the adapter
 	 * inserts, so with offsets the driver inserts the tag itself.
@@ -144,7 +148,7 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	if (packet->pkt_len < RTE_ETHER_HDR_LEN ||
 	    (shape->min_inline > 0 && plan->inlined < MX_L2_HEADERS))
 		return MX_TX_TOO_SHORT;
-	return refusal;
+	return MX_TX_FINE;
 }
 
 /* Writes the bytes that a plan inlines. */
