@@ -12,6 +12,8 @@ source "$root/config/private-apt.sh"
 
 readonly files=(
 	VERSION
+	drivers/bus/auxiliary/bus_auxiliary_driver.h
+	drivers/bus/pci/bus_pci_driver.h
 	drivers/bus/vdev/bus_vdev_driver.h
 	lib/eal/include/bus_driver.h
 	lib/eal/include/dev_driver.h

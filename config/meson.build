@@ -45,12 +45,14 @@ endif
 if sdk_dir != ''
     sdk_dir = meson.project_source_root() / sdk_dir
     # The folder itself for installed headers, the others for a source tree.
-    foreach dir : ['.', 'lib/ethdev', 'lib/eal/include', 'drivers/bus/vdev']
+    foreach dir : ['.', 'lib/ethdev', 'lib/eal/include', 'drivers/bus/auxiliary', 'drivers/bus/pci',
+            'drivers/bus/vdev']
         if fs.is_dir(sdk_dir / dir)
             sdk_args += '-idirafter' + sdk_dir / dir
         endif
     endforeach
-    foreach header : ['ethdev_driver.h', 'ethdev_vdev.h', 'dev_driver.h', 'bus_vdev_driver.h']
+    foreach header : ['ethdev_driver.h', 'ethdev_vdev.h', 'dev_driver.h', 'bus_vdev_driver.h',
+            'bus_pci_driver.h', 'bus_auxiliary_driver.h']
         if not cc.has_header(header, args: sdk_args, dependencies: dpdk)
             error('DPDK\'s driver headers are not in @0@ (no @1@). @2@'.format(
                     sdk_dir, header, sdk_remedy))
@@ -70,3 +72,7 @@ endif
 
 dpdk_sdk = declare_dependency(compile_args: ['-DALLOW_INTERNAL_API'] + sdk_args,
         dependencies: [dpdk, cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable('libdir'))])
+dpdk_buses = []
+foreach bus : ['auxiliary', 'pci']
+    dpdk_buses += cc.find_library('rte_bus_' + bus, dirs: dpdk.get_variable('libdir'))
+endforeach

@@ -27,7 +27,7 @@ fetched_sdk_is_current() {
 	local release
 
 	release=$("$root/config/sdk-release.sh" "$build/dpdk-sdk")
-	[[ $(pkg-config --modversion libdpdk) == "$release".* ]]
+	[[ $(pkg-config --modversion libdpdk) == "$release".* && -f $build/dpdk-sdk/bus_pci_driver.h ]]
 }
 
 options=() targets=()

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-# The driver exports no symbol, so its checks come in with its objects.
+# The driver does not export its checks, so they come in with its objects.
 executable('mlxring-info',
         files('main.c', 'map_fetch.c', 'map_legend.c', 'map_print.c', 'survey.c',
                 'survey_print.c', 'telemetry_client.c', 'text.c'),

@@ -25,5 +25,14 @@ pkgconfig.generate(name: 'librte_net_mlxring', description: 'DPDK with the net_m
         requires: ['librte_net_mlxring-libs', 'libdpdk'],
         requires_private: ['libmlx4', 'libmlx5', 'libibverbs'])
 
+pkgconfig.generate(name: 'librte_net_mlxring_pci-libs',
+        description: inner.format('librte_net_mlxring_pci'),
+        libraries: '-Wl,--push-state,--no-as-needed,-L${libdir},-lrte_net_mlxring_pci,--pop-state')
+pkgconfig.generate(name: 'librte_net_mlxring_pci',
+        description: 'DPDK with net_mlxring in place of net_mlx5 and net_mlx4',
+        libraries_private: '-Wl,--push-state,-Bstatic,--whole-archive',
+        requires: ['librte_net_mlxring_pci-libs', 'librte_net_mlxring-libs', 'libdpdk'],
+        requires_private: ['libmlx4', 'libmlx5', 'libibverbs'])
+
 pkgconfig.generate(name: 'mlxsim', description: 'Control of the ConnectX device model',
         libraries: '-ldl')

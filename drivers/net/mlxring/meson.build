@@ -43,6 +43,13 @@ net_mlxring = shared_library('rte_net_mlxring', sources, rx_sources,
 static_library('rte_net_mlxring', objects: net_mlxring.extract_all_objects(recursive: true),
         link_whole: vector_libs, install: true)
 
+front_end = files('probe/front_end.c')
+net_mlxring_pci = shared_library('rte_net_mlxring_pci', front_end,
+        c_args: cflags, dependencies: [deps, dpdk_buses], link_with: net_mlxring,
+        gnu_symbol_visibility: 'hidden', install: true, install_rpath: rpath['lib'])
+static_library('rte_net_mlxring_pci', objects: net_mlxring_pci.extract_objects(front_end),
+        install: true)
+
 # A link, so that a program which also names the driver with -d gets one copy.
 if get_option('autoload')
     install_symlink('librte_net_mlxring.so', pointing_to: lib_dir / 'librte_net_mlxring.so',

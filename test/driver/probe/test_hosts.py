@@ -55,10 +55,9 @@ def problems(nics, prefix=()):
     (MLX5_BOND, [], ["", "pci=5e:00.0", "pci=5e:00.1", "iface=sim0", "iface=sim1",
                      "pci=5e:00.1,iface=sim1"], "hardware bond", "net_bonding"),
     (MLX4_BOND, [], ["", "port=2", "iface=sim0p2"], "hardware bond", "net_bonding"),
-    (["cx5,sf"], [], ["", "iface=sim0", "ibdev=mlx5_0"], "sub-function", "virtual function"),
     (["cx5"], ROOTLESS, [""], "user namespace", "--userns=host"),
     (["cx3"], ROOTLESS, [""], "user namespace", "--userns=host"),
-], ids=["switchdev", "mlx5-bond", "mlx4-bond", "sf", "mlx5-rootless", "mlx4-rootless"])
+], ids=["switchdev", "mlx5-bond", "mlx4-bond", "mlx5-rootless", "mlx4-rootless"])
 def test_the_probe_and_mlxring_info_give_cause_and_remedy(nics, prefix, selectors, cause, remedy):
     (problem,) = problems(nics, prefix)
     assert cause in problem["cause"] and remedy in problem["remedy"]
@@ -66,6 +65,12 @@ def test_the_probe_and_mlxring_info_give_cause_and_remedy(nics, prefix, selector
         for selector in selectors:
             assert refusal(app, selector).endswith(f"{problem['cause']}; {problem['remedy']}")
         assert app.port_count() == 0
+
+
+@pytest.mark.parametrize("selector", ["", "iface=sim0", "ibdev=mlx5_0"])
+def test_a_sub_function_is_served(selector):
+    with unprobed(["cx5,sf"]) as app:
+        assert_forwards(app, selector)
 
 
 def test_an_adapter_beside_a_bond_is_served():

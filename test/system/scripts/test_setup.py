@@ -12,7 +12,8 @@ from support import harness
 
 CONFIG = harness.ROOT / "config"
 SDK_HEADERS = ["lib/ethdev/ethdev_driver.h", "lib/ethdev/ethdev_vdev.h",
-               "lib/eal/include/dev_driver.h", "drivers/bus/vdev/bus_vdev_driver.h"]
+               "lib/eal/include/dev_driver.h", "drivers/bus/vdev/bus_vdev_driver.h",
+               "drivers/bus/pci/bus_pci_driver.h", "drivers/bus/auxiliary/bus_auxiliary_driver.h"]
 
 needs_dpkg = pytest.mark.skipif(not shutil.which("dpkg-query"), reason="needs a Debian system")
 

@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <rte_cycles.h>
 #include <rte_errno.h>
+#include <rte_string_fns.h>
 
 #include "log.h"
 #include "privilege.h"
@@ -13,6 +15,33 @@
 #define QUIET_S 10
 
 RTE_LOG_REGISTER(mx_logtype, pmd.net.mlxring, NOTICE);
+
+static _Thread_local struct mx_held_line *held;
+
+void
+mx_hold_refusal(struct mx_held_line *line)
+{
+	if (line != NULL)
+		line->text[0] = '\0';
+	held = line;
+}
+
+void
+mx_log_failure(int result, const char *format, ...)
+{
+	char *text;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	if (text != NULL && held != NULL && held->text[0] == '\0' && mx_is_refusal(result))
+		rte_strlcpy(held->text, text, sizeof(held->text));
+	else
+		MX_LOG(ERR, "%s", text != NULL ? text : format);
+	free(text);
+}
 
 static void
 write_remedy(int error, char *text, size_t size)

@@ -3,6 +3,9 @@
 #ifndef MX_LOG_H
 #define MX_LOG_H
 
+#include <errno.h>
+#include <stdbool.h>
+
 #include <rte_log.h>
 
 extern int mx_logtype;
@@ -11,7 +14,22 @@ extern int mx_logtype;
 	rte_log(RTE_LOG_##level, mx_logtype, "net_mlxring: " format "\n", ##__VA_ARGS__)
 
 /* Logs one error line, which gives the cause and then the remedy, and yields -error. */
-#define MX_FAIL(error, format, ...) (MX_LOG(ERR, format, ##__VA_ARGS__), -(error))
+#define MX_FAIL(error, ...) (mx_log_failure(-(error), __VA_ARGS__), -(error))
+void mx_log_failure(int result, const char *format, ...) __rte_cold __rte_format_printf(2, 3);
+
+/* Whether a probe has failed on a device or a set-up that another driver might serve. */
+static inline bool
+mx_is_refusal(int result)
+{
+	return result == -ENOTSUP || result == -ENODEV;
+}
+
+struct mx_held_line {
+	char text[512];
+};
+
+/* Until a call with NULL, the thread's first refusal goes into *line instead of the log. */
+void mx_hold_refusal(struct mx_held_line *line);
 
 /*
  * Logs that a verbs call failed with errno, adds the remedy where errno suggests one, and returns

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include <rte_dev.h>
 #include <rte_mempool.h>
 
 #include "base/devargs.h"
@@ -20,12 +21,20 @@
 struct mx_location {
 	struct ibv_device *device; /* valid until the caller frees its list of verbs devices */
 	const struct mx_device_ops *family;
-	char pci[PCI_PRI_STR_SIZE]; /* empty for a sub-function */
+	/* One of these two is empty. */
+	char pci[PCI_PRI_STR_SIZE];
+	char sub_function[RTE_DEV_NAME_MAX_LEN]; /* its name on the auxiliary bus */
 	int numa_node;
 	unsigned int port;
 	char iface[IF_NAMESIZE];
 	bool bonded; /* the card offloads a Linux bond of its ports */
 };
+
+static inline const char *
+mx_function_name(const struct mx_location *location)
+{
+	return location->pci[0] != '\0' ? location->pci : location->sub_function;
+}
 
 /* This is the first member of each family's adapter struct. */
 struct mx_adapter {

@@ -47,6 +47,13 @@ struct mx_port_stats {
 
 /* An ethdev's private data. */
 struct mx_ethdev {
+	/*
+	 * Every word points to this array. That marks the port as ours in any process. It also
+	 * keeps the primary alive if a stock driver in a secondary takes the port by its name: the
+	 * stock driver in the primary then follows pointers from here to a descriptor, and finds a
+	 * bad one.
+	 */
+	const void *mirror[512];
 	struct mx_rx rx;
 	struct mx_queues queues;
 	struct mx_steering steering;
@@ -59,6 +66,15 @@ static inline struct mx_ethdev *
 mx_ethdev_of(const struct rte_eth_dev *dev)
 {
 	return dev->data->dev_private;
+}
+
+/* For any port that has been allocated, also by another driver. */
+static inline bool
+mx_is_ours(const struct rte_eth_dev *dev)
+{
+	const struct mx_ethdev *eth = mx_ethdev_of(dev);
+
+	return eth != NULL && eth->mirror[0] == eth->mirror;
 }
 
 static inline struct mx_port *

@@ -21,7 +21,8 @@ void mx_primary_announce(struct mx_port *port, bool running);
 int mx_primary_answer(struct rte_eth_dev *dev, struct mx_message *message, int *fd);
 
 /* secondary.c */
-int mx_secondary_attach(struct rte_device *device, const struct eth_dev_ops *ops);
+/* Returns 1, or 0 if this driver has no port of that name in the primary, or a negative errno. */
+int mx_secondary_attach(struct rte_device *device, const char *name, const struct eth_dev_ops *ops);
 /* Returns false if this process was not attached to the port. */
 bool mx_secondary_detach(struct rte_eth_dev *dev);
 void mx_secondary_hear(const struct mx_message *message);

@@ -183,17 +183,18 @@ mx_secondary_hear(const struct mx_message *message)
 }
 
 int
-mx_secondary_attach(struct rte_device *device, const struct eth_dev_ops *ops)
+mx_secondary_attach(struct rte_device *device, const char *name, const struct eth_dev_ops *ops)
 {
-	const char *name = device->name;
 	struct rte_eth_dev *dev = rte_eth_dev_attach_secondary(name);
 	struct mx_message message = {.topic = MX_ASK_ATTACH};
-	int fd = -1, ret = -ENODEV;
+	int fd = -1, ret;
 
-	if (dev != NULL) {
-		message.port_id = dev->data->port_id;
-		ret = mx_ipc_ask(&message, &fd);
-	}
+	if (dev == NULL || !mx_is_ours(dev))
+		return 0;
+	message.port_id = dev->data->port_id;
+	if (attachments[message.port_id].attached)
+		return 1;
+	ret = mx_ipc_ask(&message, &fd);
 	if (ret < 0)
 		return MX_FAIL(-ret, "%s: the primary process does not serve it; probe it there",
 			       name);
@@ -217,5 +218,5 @@ mx_secondary_attach(struct rte_device *device, const struct eth_dev_ops *ops)
 	}
 	rte_eth_dev_probing_finish(dev);
 	mx_secondary_follow(dev);
-	return 0;
+	return 1;
 }

@@ -70,7 +70,8 @@ adapter_init(struct mx_adapter *base)
 	if (errno != 0)
 		return mx_verbs_failed(base->name, "read the protection domain's number");
 	adapter->pdn = pd.pdn;
-	base->filtered_vf = is_virtual_function(base);
+	/* A sub-function has its parent's PCI id, but no address. */
+	base->filtered_vf = is_virtual_function(base) || base->pci[0] == '\0';
 	/* A CQ must name an event queue even if it is never armed. */
 	errno = mlx5dv_devx_query_eqn(base->context, 0, &adapter->eqn);
 	if (errno != 0)

@@ -30,15 +30,6 @@ mx_check_function(const char *vdev, const struct mx_location *location)
 			"serve; take them out of the Linux bond and use DPDK's net_bonding, "
 			"or use the stock driver",
 			vdev, location->device->name);
-	/*
-	 * On a sub-function, the driver would not pass the port's modes to the e-switch, and could
-	 * not see whether net_mlx5 already holds the device.
-	 */
-	if (location->pci[0] == '\0')
-		return MX_FAIL(ENOTSUP,
-			       "%s: %s is a sub-function, which the driver cannot serve; use a "
-			       "virtual function, or the stock driver",
-			       vdev, location->device->name);
 	return 0;
 }
 

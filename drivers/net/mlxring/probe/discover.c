@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <rte_string_fns.h>
 
@@ -110,6 +111,19 @@ has_bond_partner(const struct mx_location *location, const char *pci, const char
 	return found;
 }
 
+/* A sub-function's folder lies in that of its PCI function, which has the NUMA node. */
+static void
+describe_sub_function(struct mx_location *location)
+{
+	char link[PATH_MAX], folder[PATH_MAX];
+
+	snprintf(link, sizeof(link), "%s/device", location->device->ibdev_path);
+	if (realpath(link, folder) != NULL)
+		rte_strlcpy(location->sub_function, basename(folder),
+			    sizeof(location->sub_function));
+	location->numa_node = mx_device_number(location->device, "../numa_node", SOCKET_ID_ANY);
+}
+
 /* Returns false for a device that this driver does not serve. */
 static bool
 describe(struct ibv_device *device, struct mx_location *location)
@@ -120,8 +134,11 @@ describe(struct ibv_device *device, struct mx_location *location)
 			location->family = mx_families[i].device;
 	if (location->family == NULL)
 		return false;
-	mx_device_text(device, "uevent", "PCI_SLOT_NAME=", location->pci, sizeof(location->pci));
-	location->numa_node = mx_device_number(device, "numa_node", SOCKET_ID_ANY);
+	if (mx_device_text(device, "uevent", "PCI_SLOT_NAME=", location->pci,
+			   sizeof(location->pci)))
+		location->numa_node = mx_device_number(device, "numa_node", SOCKET_ID_ANY);
+	else
+		describe_sub_function(location);
 	find_iface(location);
 	location->bonded = has_bond_partner(location, "", "");
 	return true;
@@ -139,6 +156,34 @@ is_selected(const struct mx_devargs *args, const struct mx_location *location)
 	       (args->iface[0] == '\0' || port_of(location->device, args->iface) != 0);
 }
 
+bool
+mx_has_port(const struct ibv_device *device, unsigned int port)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/ports/%u", device->ibdev_path, port);
+	return access(path, F_OK) == 0;
+}
+
+int
+mx_select_port(const char *name, unsigned int port, struct mx_location *location)
+{
+	const struct ibv_device *device = location->device;
+	char path[PATH_MAX], layer[32];
+
+	location->port = port;
+	snprintf(path, sizeof(path), "infiniband/%s/ports/%u/link_layer", device->name, port);
+	if (mx_device_text(device, path, "InfiniBand", layer, sizeof(layer)))
+		return MX_FAIL(ENOTSUP, "%s: port %u is InfiniBand; set its link type to Ethernet",
+			       name, port);
+	if (!find_iface(location))
+		return MX_FAIL(ENODEV,
+			       "%s: %s has no network interface for port %u; check port=, and run "
+			       "in the interface's network namespace",
+			       name, device->name, port);
+	return 0;
+}
+
 static int
 select_port(const char *vdev, const struct mx_devargs *args, struct mx_location *location)
 {
@@ -150,14 +195,7 @@ select_port(const char *vdev, const struct mx_devargs *args, struct mx_location 
 				       args->iface, location->port, args->port);
 		return 0;
 	}
-	if (args->port != 0)
-		location->port = args->port;
-	if (!find_iface(location))
-		return MX_FAIL(ENODEV,
-			       "%s: %s has no network interface for port %u; check port=, and run "
-			       "in the interface's network namespace",
-			       vdev, location->device->name, location->port);
-	return 0;
+	return mx_select_port(vdev, args->port != 0 ? args->port : 1, location);
 }
 
 /* libibverbs passes over a device that sysfs shows but that has no node, as in a container. */
@@ -220,4 +258,31 @@ mx_discover(const char *vdev, const struct mx_devargs *args, struct ibv_device *
 			       matches == 0 ? "no adapter matches" : "several adapters match",
 			       present);
 	return select_port(vdev, args, location);
+}
+
+bool
+mx_find_function(const char *name, const char *pci, struct ibv_device **devices,
+		 struct mx_location *location)
+{
+	struct mx_devargs args = {0};
+
+	rte_strlcpy(args.pci, pci != NULL ? pci : "", sizeof(args.pci));
+	for (; devices != NULL && *devices != NULL; devices++)
+		if (describe(*devices, location) &&
+		    (pci != NULL ? is_selected(&args, location)
+				 : strcmp(name, location->sub_function) == 0))
+			return true;
+	return false;
+}
+
+int
+mx_discover_function(const char *name, const char *pci, struct ibv_device **devices,
+		     struct mx_location *location)
+{
+	if (mx_find_function(name, pci, devices, location))
+		return 0;
+	return MX_FAIL(ENODEV,
+		       "%s: it has no verbs device; leave it bound to the kernel's driver, load "
+		       "mlx5_ib or mlx4_ib, and expose /dev/infiniband",
+		       name);
 }

@@ -3,6 +3,7 @@
 sources += files(
         'checks.c',
         'discover.c',
+        'function.c',
         'port.c',
         'vdev.c',
 )

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What every bus does alike: from a device and its devargs to an ethdev port, and back. */
-
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
@@ -11,19 +9,23 @@
 
 #include "base/netdev.h"
 #include "checks.h"
-#include "discover.h"
 #include "ethdev/processes.h"
 #include "ethdev/queues.h"
 #include "port.h"
 #include "version.h"
 
 static bool
-is_stock_port_on(const struct rte_eth_dev *dev, const char *pci)
+is_stock_port_on(const struct rte_eth_dev *dev, const struct mx_location *location)
 {
 	struct rte_pci_addr wanted, held;
 
-	return dev->device != NULL && rte_pci_addr_parse(dev->device->name, &held) == 0 &&
-	       rte_pci_addr_parse(pci, &wanted) == 0 && rte_pci_addr_cmp(&wanted, &held) == 0;
+	if (dev->device == NULL || dev->dev_ops == &mx_dev_ops)
+		return false;
+	if (location->sub_function[0] != '\0')
+		return strcmp(dev->device->name, location->sub_function) == 0;
+	return rte_pci_addr_parse(dev->device->name, &held) == 0 &&
+	       rte_pci_addr_parse(location->pci, &wanted) == 0 &&
+	       rte_pci_addr_cmp(&wanted, &held) == 0;
 }
 
 static bool
@@ -50,7 +52,13 @@ check_unclaimed(const struct mx_port *port, const struct mx_location *location)
 				       "%s: %s already serves %s with this address; choose another "
 				       "adapter or port, or give mac=",
 				       port->data->name, dev->data->name, location->iface);
-		if (is_stock_port_on(dev, location->pci))
+		if (is_stock_port_on(dev, location) && location->sub_function[0] != '\0')
+			return MX_FAIL(EBUSY,
+				       "%s: the stock driver holds %s as port %u; start EAL with "
+				       "-b auxiliary:%s",
+				       port->data->name, location->sub_function, id,
+				       location->sub_function);
+		if (is_stock_port_on(dev, location))
 			return MX_FAIL(EBUSY,
 				       "%s: the stock driver holds %s as port %u; start EAL with "
 				       "--no-pci or -b %s",
@@ -113,25 +121,27 @@ init_port(struct rte_eth_dev *dev, const struct mx_location *location)
 	return ret;
 }
 
-static int
-create_port(struct rte_device *device, const struct mx_devargs *args,
-	    const struct mx_location *location)
+int
+mx_port_create(struct rte_device *device, const char *name, const struct mx_devargs *args,
+	       const struct mx_location *location)
 {
-	struct rte_eth_dev *dev = rte_eth_dev_allocate(device->name);
+	struct rte_eth_dev *dev = rte_eth_dev_allocate(name);
+	struct mx_ethdev *eth;
 	struct mx_port *port;
 	int ret;
 
 	/* The port's own data goes wherever there is memory; queues name their socket. */
 	if (dev != NULL)
-		dev->data->dev_private =
-			rte_zmalloc(device->name,
-				    offsetof(struct mx_ethdev, port) + location->family->port_size,
-				    RTE_CACHE_LINE_SIZE);
+		dev->data->dev_private = rte_zmalloc(
+			name, offsetof(struct mx_ethdev, port) + location->family->port_size,
+			RTE_CACHE_LINE_SIZE);
 	if (dev == NULL || dev->data->dev_private == NULL) {
 		rte_eth_dev_release_port(dev);
-		return MX_FAIL(ENOMEM, "%s: EAL is out of memory or of ports; free some",
-			       device->name);
+		return MX_FAIL(ENOMEM, "%s: EAL is out of memory or of ports; free some", name);
 	}
+	eth = mx_ethdev_of(dev);
+	for (size_t i = 0; i < RTE_DIM(eth->mirror); i++)
+		eth->mirror[i] = eth->mirror;
 	dev->device = device;
 	dev->intr_handle = NULL;
 	dev->data->numa_node = device->numa_node = location->numa_node;
@@ -148,16 +158,16 @@ create_port(struct rte_device *device, const struct mx_devargs *args,
 	}
 	rte_eth_dev_probing_finish(dev);
 	MX_LOG(INFO, "%s: port %u is %s on %s (%s)", dev->data->name, dev->data->port_id,
-	       location->iface, port->adapter->name, location->pci);
-	return 0;
+	       location->iface, port->adapter->name, mx_function_name(location));
+	return dev->data->port_id;
 }
 
 /*
  * A process can load two copies of the driver, one by -d and one from DPDK's folder. Only the first
  * probes, so the log says which file that is.
  */
-static void
-log_version(const char *name)
+void
+mx_log_version(const char *name)
 {
 	Dl_info file;
 
@@ -165,59 +175,53 @@ log_version(const char *name)
 	       dladdr(&mx_logtype, &file) != 0 ? file.dli_fname : "the program");
 }
 
+/* A port is released even if its close fails, so a failure must not keep the device on its bus. */
 int
-mx_port_probe(struct rte_device *device, const char *devargs)
+mx_device_remove(struct rte_device *device)
 {
-	struct mx_location location;
-	struct ibv_device **devices;
-	struct mx_devargs args;
-	int ret;
+	uint16_t id;
 
-	log_version(device->name);
-	if (!mx_is_primary())
-		return mx_secondary_attach(device, &mx_secondary_ops);
-	ret = mx_devargs_parse(device->name, devargs, MX_BUS_VDEV, &args);
-	if (ret < 0)
-		return ret;
-	devices = ibv_get_device_list(NULL);
-	ret = mx_discover(device->name, &args, devices, &location);
-	if (ret == 0)
-		ret = mx_check_function(device->name, &location);
-	if (ret == 0)
-		ret = mx_check_privilege(device->name);
-	if (ret == 0)
-		ret = create_port(device, &args, &location);
-	if (devices != NULL)
-		ibv_free_device_list(devices);
-	return ret;
+	RTE_ETH_FOREACH_DEV_OF(id, device)
+	{
+		if (rte_eth_devices[id].data->dev_started && mx_is_primary())
+			rte_eth_dev_stop(id);
+		rte_eth_dev_close(id);
+	}
+	return 0;
 }
 
-/* The port may be closed already, or still running. */
-int
-mx_port_remove(struct rte_device *device)
+/* The ports of a device share an adapter. Each holds the mapping, which so lasts until all close.
+ */
+static int
+map_ports(struct rte_device *device, void *addr, size_t size, bool map)
 {
-	const struct rte_eth_dev *dev = rte_eth_dev_allocated(device->name);
-
-	if (dev == NULL || dev->state == RTE_ETH_DEV_UNUSED)
-		return 0;
-	if (dev->data->dev_started && mx_is_primary())
-		rte_eth_dev_stop(dev->data->port_id);
-	return rte_eth_dev_close(dev->data->port_id);
-}
-
-int
-mx_port_map(struct rte_device *device, void *addr, size_t size, bool map)
-{
-	const struct rte_eth_dev *dev = rte_eth_dev_allocated(device->name);
-	const struct mx_port *port = dev != NULL ? mx_port_of(dev) : NULL;
 	/* A closed port has nothing left to unmap. */
-	int ret = map ? -ENODEV : 0;
+	int result = map ? -ENODEV : 0;
+	bool any = false;
+	uint16_t id;
 
-	if (!mx_is_primary())
-		ret = MX_FAIL(ENOTSUP, "%s: a secondary process cannot map memory; use the primary",
-			      device->name);
-	else if (port != NULL)
-		ret = (map ? mx_mr_map : mx_mr_unmap)(port->adapter->mrs, port, addr, size);
+	RTE_ETH_FOREACH_DEV_OF(id, device)
+	{
+		const struct mx_port *port = mx_port_of(&rte_eth_devices[id]);
+		const int ret =
+			(map ? mx_mr_map : mx_mr_unmap)(port->adapter->mrs, port, addr, size);
+
+		any |= ret == 0;
+		result = ret;
+	}
+	return any ? 0 : result;
+}
+
+int
+mx_device_map(struct rte_device *device, void *addr, size_t size, bool map)
+{
+	const int ret =
+		mx_is_primary()
+			? map_ports(device, addr, size, map)
+			: MX_FAIL(ENOTSUP,
+				  "%s: a secondary process cannot map memory; use the primary",
+				  device->name);
+
 	if (ret < 0)
 		rte_errno = -ret;
 	return ret < 0 ? -1 : 0;
