@@ -143,9 +143,11 @@ cables_create(const struct config *config)
 		return -errno;
 	ret = bring_up(fd, &(struct end){.name = "lo"});
 	for (unsigned int i = 0; i < config->port_count && ret == 0; i += ports_per_cable)
-		ret = add_cable(fd, &config->ports[i], config->wire);
+		if (!config_end_is_ib(config, i))
+			ret = add_cable(fd, &config->ports[i], config->wire);
 	for (unsigned int i = 0; i < config->port_count && ret == 0; i++)
-		ret = await_carrier(fd, config->ports[i]);
+		if (!config_end_is_ib(config, i))
+			ret = await_carrier(fd, config->ports[i]);
 	close(fd);
 	return ret;
 }

@@ -2,6 +2,7 @@
 """How Linux presents an mlx5 function in switchdev mode, in a bond, and as a sub-function."""
 
 import errno
+import os
 import re
 import sys
 
@@ -112,6 +113,19 @@ def test_net_mlx5_hot_plugs_a_subfunction():
             assert_subfunction_forwards(pmd)
             pmd.command("port stop 0")
             assert "Now total ports is 0" in pmd.command("port detach 0")
+
+
+@pytest.mark.parametrize("nic, passed_on", [("cx5", False), ("cx5,vf", True), ("cx5,sf", True)])
+def test_net_mlx5_passes_its_modes_to_the_netdev_unless_on_a_physical_function(nic, passed_on):
+    with Testpmd([], nics=[nic]) as pmd:
+        enter = ["nsenter", f"--target={pmd.process.pid}", "--net"]
+        if os.geteuid() != 0:
+            enter += ["--user", "--preserve-credentials"]
+        for mode, on in ("on", passed_on), ("off", False):
+            pmd.command(f"set promisc 0 {mode}")
+            pmd.command(f"set allmulti 0 {mode}")
+            flags = harness.run([*enter, "ip", "link", "show", "sim0"]).stdout
+            assert ("PROMISC" in flags, "ALLMULTI" in flags) == (on, on)
 
 
 def test_only_the_auxiliary_devices_of_sys_are_the_models():

@@ -34,6 +34,7 @@ word_is(const char *word, size_t length, const char *name)
 
 #define MLX4 (1U << FAMILY_MLX4)
 #define MLX5 (1U << FAMILY_MLX5)
+#define EVERY_PORT UINT_MAX
 #define MEMBER(name) offsetof(struct nic_config, name)
 
 /* The sub-options that set or clear one flag. */
@@ -79,6 +80,8 @@ parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 
 	if (word_is(word, length, "ports=1") || word_is(word, length, "ports=2"))
 		nic->port_count = word[length - 1] - '0';
+	else if (word_is(word, length, "ib=1") || word_is(word, length, "ib=2"))
+		nic->ib_ports |= 1U << (word[length - 1] - '0');
 	else if (word_is(word, length, "cqe32"))
 		nic->cqe_size = 32;
 	else if (word_is(word, length, "cqe128"))
@@ -89,7 +92,8 @@ parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 		return parse_max_mtu(nic, word + strlen(max_mtu), word + length);
 	else
 		return "unknown sub-option; use ports=1, ports=2, cqe32, cqe128, vf, sriov, bond, "
-		       "rx-all, no-keep-fcs, no-udp-rss, max-mtu=N, trap-doorbells or, on cx3pro, "
+		       "ib, ib=1, ib=2, rx-all, no-keep-fcs, no-udp-rss, max-mtu=N, trap-doorbells "
+		       "or, on cx3pro, "
 		       "no-vxlan";
 	return NULL;
 }
@@ -104,10 +108,14 @@ parse_option(struct nic_config *nic, const char *word, size_t length)
 			return NULL;
 		}
 	}
+	if (word_is(word, length, "ib")) {
+		nic->ib_ports = EVERY_PORT;
+		return NULL;
+	}
 	if (nic->model->family == FAMILY_MLX4)
 		return parse_mlx4_option(nic, word, length);
 	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
-	       "switchdev, bond, no-clock or old-umem";
+	       "switchdev, bond, ib, no-clock or old-umem";
 }
 
 static const char *
@@ -119,6 +127,10 @@ check_nic(const struct nic_config *nic)
 		return "only a physical function has this mode; leave out vf and sf";
 	if (nic->bond && nic->model->family == FAMILY_MLX4 && nic->port_count != 2)
 		return "a ConnectX-3 bonds its own two ports; add ports=2";
+	if (nic->ib_ports != 0 && (nic->sf || nic->switchdev || nic->bond))
+		return "sf, switchdev and bond need Ethernet; leave out ib";
+	if (nic->ib_ports != EVERY_PORT && nic_port_is_ib(nic, nic->port_count + 1))
+		return "ib=2 needs a second port; add ports=2";
 	/* As mlx4_enable_ignore_fcs() in Linux. */
 	if (nic->rx_all && (nic->vf || nic->sriov || !nic->keep_fcs))
 		return "Linux has no rx-all with vf, sriov or no-keep-fcs; leave one out";
@@ -258,6 +270,9 @@ config_check(const struct config *config)
 	if (config->wire == WIRE_PAIR && config->port_count % 2 != 0)
 		return "--wire pair needs an even number of ports; give --nic once for each "
 		       "adapter";
+	for (unsigned int i = 0; config->wire == WIRE_PAIR && i < config->port_count; i += 2)
+		if (config_end_is_ib(config, i) != config_end_is_ib(config, i + 1))
+			return "--wire pair would join InfiniBand to Ethernet; use loop or netdev";
 	for (unsigned int i = 0; i < config->nic_count; i++)
 		if (config->nics[i].trap_doorbells && !(config->stepped && CAN_SINGLE_STEP))
 			return "trap-doorbells needs --step, and works only on x86-64";

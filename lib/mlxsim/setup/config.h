@@ -78,6 +78,7 @@ struct nic_config {
 	uint16_t pci_device;
 	unsigned int first_port; /* in the table of all ports */
 	unsigned int port_count;
+	unsigned int ib_ports; /* Bit N is set if port N is InfiniBand. */
 	bool vf;
 	bool bond; /* The ports are in a Linux bond, which the adapter offloads. */
 	/* The adapter that has the RDMA device: this one, or the first of its bond. */
@@ -108,6 +109,13 @@ static inline bool
 nic_is_pf(const struct nic_config *nic)
 {
 	return !nic->vf && !nic->sf;
+}
+
+/* An InfiniBand port has neither a netdev nor a cable. */
+static inline bool
+nic_port_is_ib(const struct nic_config *nic, unsigned int number)
+{
+	return nic->ib_ports & 1U << number;
 }
 
 /* An mlx4 adapter bonds its own two ports, and then has only one verbs port. */
@@ -161,6 +169,13 @@ struct config {
 	char pcap[PATH_MAX]; /* empty without a capture */
 	char record[PATH_MAX]; /* empty without --record */
 };
+
+/* An end is an index into the table of all ports. */
+static inline bool
+config_end_is_ib(const struct config *config, unsigned int end)
+{
+	return nic_port_is_ib(&config->nics[config->ports[end].nic], config->ports[end].number);
+}
 
 /* Compares a word of this length with a name, ignoring case. */
 bool word_is(const char *word, size_t length, const char *name);

@@ -67,6 +67,7 @@ enum {
 	GENERAL_CQE_COMPRESSION = FIELD(0x5bf, 1),
 	GENERAL_CQE_COMPRESSION_MAX_NUM = FIELD(0x5d0, 16),
 	GENERAL_UCTX_CAP_RAW_TX = FIELD(0x6bf, 1),
+	PORT_TYPE_INFINIBAND = 0,
 	PORT_TYPE_ETHERNET = 1,
 
 	ETHERNET_CSUM_CAP = FIELD(0x00, 1),
@@ -112,7 +113,8 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_MAX_QP_CNT, MAX_COUNTERS);
 	set(page, GENERAL_ETH_VIRT, 1);
 	set(page, GENERAL_NIC_FLOW_TABLE, 1);
-	set(page, GENERAL_PORT_TYPE, PORT_TYPE_ETHERNET);
+	set(page, GENERAL_PORT_TYPE,
+	    nic_port_is_ib(nic->config, 1) ? PORT_TYPE_INFINIBAND : PORT_TYPE_ETHERNET);
 	set(page, GENERAL_NUM_PORTS, 1);
 	set(page, GENERAL_CQE_VERSION, 1);
 	set(page, GENERAL_STRIDING_RQ, 1);

@@ -59,9 +59,24 @@ firmware_subject(const struct firmware_command *command, const struct mailbox *m
 	return object_by_number(mailbox->context, command->class, get(mailbox->in, field));
 }
 
+/*
+ * ASSUMED: on an InfiniBand port, firmware gives a program no SQ or RQ. It does give a TIS, which
+ * net_mlx5 creates before it looks at the link layer.
+ */
+static bool
+needs_ethernet(const struct firmware_command *command)
+{
+	return command->class == &sq_class || command->class == &rq_class;
+}
+
 static void
 create(const struct firmware_command *command, struct mailbox *mailbox)
 {
+	if (needs_ethernet(command) && nic_port_is_ib(mailbox->context->nic->config, 1)) {
+		refuse(EREMOTEIO, "%s on an InfiniBand port", command->name);
+		mailbox->status = STATUS_BAD_PARAMETER;
+		return;
+	}
 	mailbox->object = object_create(mailbox->context, command->class);
 	if (mailbox->object == NULL)
 		mailbox->status = STATUS_LIMIT;

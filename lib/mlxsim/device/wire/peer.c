@@ -58,7 +58,7 @@ peer_connect(const struct nic *nic)
 	int ret = 0;
 
 	for (unsigned int port = 1; port <= nic->config->port_count && ret == 0; port++)
-		if (!peers[wire_end(nic, port)].connected)
+		if (!peers[wire_end(nic, port)].connected && !nic_port_is_ib(nic->config, port))
 			ret = connect_end(wire_end(nic, port));
 	return ret;
 }

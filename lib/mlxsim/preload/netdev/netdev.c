@@ -47,7 +47,7 @@ netdev_find(const char *name)
 
 	for (unsigned int end = 0; end < sim.config.port_count; end++) {
 		port_netdev(sim.config.ports[end], NIC_NETDEV_PREFIX, own);
-		if (strncmp(name, own, sizeof(own)) == 0)
+		if (strncmp(name, own, sizeof(own)) == 0 && !config_end_is_ib(&sim.config, end))
 			return end;
 	}
 	return -1;

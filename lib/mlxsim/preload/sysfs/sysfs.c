@@ -84,11 +84,23 @@ link_to(struct tree *tree, const char *name, const char *target)
 	note(tree, symlinkat(relative, tree->root, path));
 }
 
+/*
+ * The subclass of a PCI network controller: Ethernet, InfiniBand, or "other". ASSUMED: a ConnectX-3
+ * whose ports can be of either kind is "other".
+ */
+static unsigned int
+pci_subclass(const struct nic_config *nic)
+{
+	if (nic->ib_ports == 0)
+		return 0x00;
+	return nic->model->family == FAMILY_MLX5 ? 0x07 : 0x80;
+}
+
 static void
 put_modalias(struct tree *tree, const struct nic_config *nic)
 {
-	put(tree, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc00i00\n", PCI_VENDOR_MELLANOX,
-	    nic->pci_device, PCI_VENDOR_MELLANOX, SUBSYSTEM);
+	put(tree, "modalias", "pci:v%08Xd%08Xsv%08Xsd%08Xbc02sc%02Xi00\n", PCI_VENDOR_MELLANOX,
+	    nic->pci_device, PCI_VENDOR_MELLANOX, SUBSYSTEM, pci_subclass(nic));
 }
 
 static void
@@ -107,7 +119,7 @@ add_pci_function(struct tree *tree, const char *pci, const struct nic_config *ni
 	put(tree, "device", "0x%04x\n", nic->pci_device);
 	put(tree, "subsystem_vendor", "0x%04x\n", vendor);
 	put(tree, "subsystem_device", "0x%04x\n", SUBSYSTEM);
-	put(tree, "class", "0x020000\n");
+	put(tree, "class", "0x02%02x00\n", pci_subclass(nic));
 	put(tree, "numa_node", "0\n");
 	put_modalias(tree, nic);
 	put(tree, "uevent", "DRIVER=%s_core\nPCI_SLOT_NAME=%s\n", model->prefix,
@@ -209,6 +221,11 @@ add_rdma_device(struct tree *tree, const char *device, unsigned int index,
 	    model->firmware[2]);
 	for (int shift = 48; shift >= 0; shift -= 16)
 		put(tree, "node_guid", "%04x%c", (uint16_t)(guid >> shift), shift > 0 ? ':' : '\n');
+	for (unsigned int port = 1; port <= nic_verbs_ports(nic); port++) {
+		enter(tree, "%s/ports/%u", folder, port);
+		put(tree, "link_layer", "%s\n",
+		    nic_port_is_ib(nic, port) ? "InfiniBand" : "Ethernet");
+	}
 	enter(tree, "class/infiniband");
 	link_to(tree, nic->rdma_name, folder);
 
@@ -236,7 +253,8 @@ add_adapter(struct tree *tree, unsigned int index, const struct nic_config *nic)
 		add_subfunction(tree, device, nic);
 	}
 	for (unsigned int port = 1; port <= nic->port_count; port++)
-		add_netdev(tree, device, (struct port_config){index, port}, nic);
+		if (!nic_port_is_ib(nic, port))
+			add_netdev(tree, device, (struct port_config){index, port}, nic);
 	if (nic->rdma_owner == index)
 		add_rdma_device(tree, device, index, nic);
 }

@@ -260,7 +260,8 @@ events_remove_adapter(struct nic *nic)
 		return -ENODEV;
 	sysfs_remove_adapter(&sim.config, nic->index);
 	for (unsigned int i = 0; i < nic->config->port_count && ret == 0; i++)
-		ret = netdev_remove(nic->config->first_port + i);
+		if (!nic_port_is_ib(nic->config, i + 1))
+			ret = netdev_remove(nic->config->first_port + i);
 	events_poll();
 	return ret;
 }

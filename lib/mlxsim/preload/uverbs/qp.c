@@ -44,6 +44,9 @@ qp_read_change(const struct ib_uverbs_modify_qp *in, const struct object *qp, en
 	if (needs_port && !nic_has_verbs_port(qp->nic, in->port_num))
 		return refuse(EINVAL, "MODIFY_QP to port %u, which the adapter lacks",
 			      in->port_num);
+	if (needs_port && nic_port_is_ib(qp->nic->config, in->port_num))
+		return refuse(EINVAL, "MODIFY_QP of a raw-packet QP to InfiniBand port %u",
+			      in->port_num);
 	if (next == QP_SQD)
 		return refuse(EOPNOTSUPP, "draining a send queue is not modelled");
 	*change = (struct qp_change){next, needs_port ? in->port_num : 0};

@@ -28,6 +28,7 @@ enum {
 	WIDTH_4X = 2,
 	SPEED_10_GBPS = 4,
 	SPEED_25_GBPS = 32,
+	LINK_LAYER_INFINIBAND = 1,
 	LINK_LAYER_ETHERNET = 2,
 };
 
@@ -186,6 +187,7 @@ query_port(struct request *request)
 	const struct nic *nic = request->context->nic;
 	const bool exists = nic_has_verbs_port(nic, asked);
 	const unsigned int port = nic->config->switchdev ? 1 : asked;
+	const bool ib = exists && nic_port_is_ib(nic->config, port);
 	const bool up = exists && wire_has_link(nic, port);
 	const unsigned int speed = exists ? ethtool_speed(wire_end(nic, port)) : 0;
 	const struct ib_uverbs_query_port_resp_ex reply = {
@@ -196,7 +198,7 @@ query_port(struct request *request)
 		.legacy_resp.active_mtu = MTU_1024,
 		.legacy_resp.active_width = speed >= 40000 ? WIDTH_4X : WIDTH_1X,
 		.legacy_resp.active_speed = speed % 25000 == 0 ? SPEED_25_GBPS : SPEED_10_GBPS,
-		.legacy_resp.link_layer = LINK_LAYER_ETHERNET,
+		.legacy_resp.link_layer = ib ? LINK_LAYER_INFINIBAND : LINK_LAYER_ETHERNET,
 	};
 
 	if (!exists)
