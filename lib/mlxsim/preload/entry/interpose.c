@@ -193,14 +193,6 @@ opendir(const char *path)
 	return NEXT(opendir)(sysfs_redirect(path, buffer));
 }
 
-char *
-realpath(const char *path, char *resolved)
-{
-	char buffer[2 * PATH_MAX];
-
-	return NEXT(realpath)(sysfs_redirect(path, buffer), resolved);
-}
-
 /* A program that was built with _FORTIFY_SOURCE calls this in place of realpath(). */
 char *checked_realpath(const char *path, char *resolved, size_t size) __asm__("__realpath_chk");
 
@@ -211,6 +203,13 @@ checked_realpath(const char *path, char *resolved, size_t size)
 
 	return NEXT_NAMED(checked_realpath, "__realpath_chk")(sysfs_redirect(path, buffer),
 							      resolved, size);
+}
+
+/* Before glibc 2.36, NEXT(realpath) would find an old version that refuses a NULL buffer. */
+char *
+realpath(const char *path, char *resolved)
+{
+	return checked_realpath(path, resolved, PATH_MAX);
 }
 
 int
