@@ -94,7 +94,9 @@ def on_subfunction(*device_args):
 def assert_subfunction_forwards(pmd):
     info = pmd.command("show port info 0")
     assert "Device name: mlx5_core.sf.0" in info and "Driver name: mlx5_auxiliary" in info
-    assert "Connect to socket: 0" in info  # Only the parent has a numa_node.
+    # Only the parent has a numa_node. "show port info" would print 0 for an unknown node too.
+    devices = pmd.command("show device info all")
+    assert re.findall(r"(?s)Bus name: auxiliary.*?Connect to socket: (-?\d+)", devices) == ["0"]
     circulate(pmd, [0], 1000)
 
 
