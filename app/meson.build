@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+subdir('launch')
 subdir('mlxsim')
 subdir('bench')
 subdir('info')
+subdir('run')

@@ -24,37 +24,6 @@
 static char sysfs_root[PATH_MAX];
 
 static void
-preload_library(void)
-{
-	/* Where the library lies relative to this program: in the build folder, and installed. */
-	static const char *const places[] = {"../../lib/mlxsim", BIN_TO_LIB "/mlxsim"};
-	char folder[PATH_MAX];
-	char path[2 * PATH_MAX];
-	char library[PATH_MAX];
-
-	if (realpath("/proc/self/exe", folder) == NULL)
-		die(EXIT_SETUP, "cannot read /proc/self/exe: %s; mount /proc", strerror(errno));
-	*strrchr(folder, '/') = '\0';
-	for (size_t i = 0; i < sizeof(places) / sizeof(places[0]); i++) {
-		snprintf(path, sizeof(path), "%s/%s/libmlxsim.so", folder, places[i]);
-		if (realpath(path, library) == NULL)
-			continue;
-		if (strpbrk(library, " :") != NULL)
-			die(EXIT_SETUP,
-			    "LD_PRELOAD cannot name %s; use a path without space or colon",
-			    library);
-		/*
-		 * The model goes last in the list, because a sanitizer's run-time library insists
-		 * on being first.
-		 */
-		export_joined("LD_PRELOAD", getenv("LD_PRELOAD"), ":", library);
-		return;
-	}
-	die(EXIT_SETUP, "no libmlxsim.so in %s/%s or %s; build or install the whole project",
-	    folder, places[0], places[1]);
-}
-
-static void
 create_network(const struct config *config)
 {
 	char id[24];
@@ -174,7 +143,6 @@ static pid_t
 start(char **command, const sigset_t *mask)
 {
 	const pid_t child = fork();
-	int error;
 
 	if (child < 0)
 		die(EXIT_SETUP, "cannot fork: %s", strerror(errno));
@@ -182,10 +150,7 @@ start(char **command, const sigset_t *mask)
 		return child;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigprocmask(SIG_SETMASK, mask, NULL);
-	execvp(command[0], command);
-	error = errno;
-	fprintf(stderr, "mlxsim: cannot run %s: %s\n", command[0], strerror(error));
-	_exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+	_exit(execute(command));
 }
 
 /* Forwards signals until the child ends. Returns its status as a shell would. */
@@ -220,7 +185,7 @@ main(int argc, char **argv)
 	char rule[64] = "";
 	int capture, verdict, status;
 
-	preload_library();
+	preload("../../lib/mlxsim", BIN_TO_LIB "/mlxsim", "libmlxsim.so");
 	/* Valgrind runs one thread at a time, and by default a polling loop can keep its turn. */
 	export_joined("VALGRIND_OPTS", "--fair-sched=try", " ", getenv("VALGRIND_OPTS"));
 	create_network(&config);

@@ -7,7 +7,8 @@ import pytest
 
 from support import harness
 
-TOOLS = {"mlxsim": "app/mlxsim", "mlxring-info": "app/info", "mlxring-bench": "app/bench"}
+TOOLS = {"mlxsim": "app/mlxsim", "mlxring-info": "app/info", "mlxring-bench": "app/bench",
+         "mlxring-run": "app/run"}
 every_tool = pytest.mark.parametrize("tool", TOOLS)
 
 

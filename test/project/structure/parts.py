@@ -13,6 +13,7 @@ PARTS = {
     "lib/mlxsim/include/": "model interface",
     "lib/mlxsim/": "model",
     "app/mlxsim/": "model",
+    "app/launch/": "launching",
     "lib/mlxring/": "library",
     DRIVER: "driver",
     "app/": "programs",
@@ -31,11 +32,12 @@ FOREIGN_LIBRARIES = {
 # rest of the tree, where DPDK's driver headers can be.
 BELOW_DRIVER = {"library", "EAL", "ethdev", "DPDK", "verbs", "unplaced"}
 MAY_USE = {
-    "model": {"model interface"},
+    "launching": set(),
+    "model": {"model interface", "launching"},
     "library": {"EAL", "unplaced"},
     "verbs adapters": {"library", "EAL", "verbs", "unplaced"},
     "driver": BELOW_DRIVER,
-    "programs": BELOW_DRIVER | {"driver", "verbs adapters", "model interface"},
+    "programs": BELOW_DRIVER | {"driver", "verbs adapters", "model interface", "launching"},
 }
 
 BURST_SOURCE = re.compile(DRIVER + r"mlx[45]/[rt]x[^/]*\.c")

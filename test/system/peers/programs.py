@@ -12,6 +12,11 @@ from system.peers.sandbox import PATIENCE, Background, wait_until
 PEERS = harness.BUILD / "peers"
 
 
+def mlxring_run(*options):
+    """The words that put the command after them on net_mlxring."""
+    return [harness.built("app/run/mlxring-run"), *options, "--"]
+
+
 class OpenVswitch:
     """Runs Open vSwitch's programs with every file of theirs in one folder."""
 
@@ -33,14 +38,14 @@ class OpenVswitch:
         return Background([PEERS / "usr/sbin/ovsdb-server", self.database,
                            f"--remote=punix:{self.socket}", "-vsyslog:off"], self.env)
 
-    def start_switch(self):
+    def start_switch(self, driver=harness.MLXRING, launcher=()):
         wait_until(self.socket.exists, "the database")
         # It chooses its cores itself.
         eal = re.sub(r"--lcores \S+ ", "",
-                     " ".join([*harness.eal_args(), *harness.MLXRING.load_args]))
+                     " ".join([*harness.eal_args(), *driver.load_args]))
         self.run("ovs-vsctl --retry --no-wait init -- set Open_vSwitch . "
                  "other_config:dpdk-init=true other_config:per-port-memory=true "
                  f"""'other_config:dpdk-extra="{eal}"'""")
-        return Background([PEERS / "usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk",
-                           f"unix:{self.socket}", f"--unixctl={self.control}", "-vsyslog:off"],
-                          self.env)
+        daemon = PEERS / "usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk"
+        return Background([*launcher, daemon, f"unix:{self.socket}", f"--unixctl={self.control}",
+                           "-vsyslog:off"], self.env)
