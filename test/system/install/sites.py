@@ -113,8 +113,10 @@ def throwaway_system(home, prefix):
 
 
 class Testpmd(testpmd.Testpmd):
-    """testpmd under a site's own mlxsim."""
+    """testpmd under a site's own mlxsim. The launcher's words come between the two."""
 
-    def __init__(self, site, device_args, **model):
+    def __init__(self, site, device_args, launcher=(), **model):
         super().__init__(device_args, huge=False, **model)
-        self._command = site.command(["mlxsim", *self._command[1:]])
+        start = self._command.index("--") + 1
+        self._command = site.command(["mlxsim", *self._command[1:start], *launcher,
+                                      *self._command[start:]])

@@ -18,9 +18,10 @@ from support import harness
 from support.harness import families
 from system.install import far_end
 from system.install.sites import Clone, Site, Testpmd, throwaway_system
+from system.peers.drop_in import TUNED_DEVARGS, circulate, drivers
 
 VERSION = re.search(r" version: '(.*)'", (harness.ROOT / "meson.build").read_text())[1]
-TOOLS = ["mlxring-bench", "mlxring-info", "mlxsim"]
+TOOLS = ["mlxring-bench", "mlxring-info", "mlxring-run", "mlxsim"]
 DEVICE = ["--no-pci", "--vdev", harness.MLXRING.device()]
 LINKAGES = pytest.mark.parametrize("static", ["", "--static"], ids=["shared", "static"])
 
@@ -93,12 +94,7 @@ def check_quick_start(result):
 def forward(site, *load, nic="cx5"):
     """Lets testpmd circulate packets, and returns the file of the driver that did it."""
     with Testpmd(site, [*load, *DEVICE, "--log-level=pmd.net.mlxring:info"], nics=[nic]) as pmd:
-        pmd.command("start tx_first")
-        pmd.wait_for_packets(0, 1000)
-        pmd.command("stop")
-        stats = pmd.port_stats(0)
-    assert stats["rx_bytes"] == 64 * stats["rx_packets"]
-    assert stats["tx_bytes"] == 64 * stats["tx_packets"] == stats["rx_bytes"] + 64 * 32
+        circulate(pmd)
     (path,) = re.findall(rf"net_mlxring0: driver {VERSION} from (.*)", pmd.output)
     return site.run("realpath", path).stdout.strip()
 
@@ -149,6 +145,14 @@ def test_the_installed_quick_start(site):
 def test_testpmd_forwards(developer, nic):
     driver = forward(developer, *harness.LOAD_MLXRING, nic=nic)
     assert driver == str(developer.lib / harness.DRIVER_LIBRARY)
+
+
+@pytest.mark.parametrize("launcher, driver", [([], "mlx5_pci"), (["mlxring-run"], "net_mlxring")],
+                         ids=["stock", "mlxring-run"])
+def test_one_command_line_forwards_on_either_driver(site, launcher, driver):
+    with Testpmd(site, ["-a", harness.STOCK.device(0, TUNED_DEVARGS)], launcher) as pmd:
+        assert drivers(pmd) == [driver]
+        circulate(pmd)
 
 
 def test_nothing_autoloads_by_default(package):

@@ -59,12 +59,12 @@ def control():
 class Testpmd(testpmd.Testpmd):
     """testpmd on the adapters of the sandbox that the caller is in."""
 
-    def __init__(self, *args, events=False, **options):
+    def __init__(self, *args, events=False, launcher=(), **options):
         super().__init__(*args, **options)
         command = self._command[self._command.index("--") + 1:]
         if events:
             command.remove("--no-lsc-interrupt")
-        self._command = [*TIED, *command]
+        self._command = [*TIED, *launcher, *command]
 
     def wait_for(self, text, count=1):
         """Waits until testpmd has printed text that many times in all.
