@@ -33,6 +33,12 @@ static struct {
 	size_t seen;
 } captured;
 
+/* The result of the first check that has failed since this was last cleared, and its cause. */
+static struct verdict {
+	int result;
+	char cause[1024];
+} verdict;
+
 struct survey {
 	struct ibv_device **devices;
 	json_t *problems; /* those that stop every port */
@@ -79,8 +85,13 @@ passes(int result, const char *check, json_t *problems)
 	remedy = strstr(cause, "; ");
 	if (remedy != NULL)
 		*remedy = '\0';
-	add_finding(problems, check, cause[0] != '\0' ? cause : strerror(-result),
-		    remedy != NULL ? remedy + 2 : "");
+	if (cause[0] == '\0')
+		cause = strerror(-result);
+	add_finding(problems, check, cause, remedy != NULL ? remedy + 2 : "");
+	if (verdict.result == 0) {
+		verdict.result = result;
+		rte_strlcpy(verdict.cause, cause, sizeof(verdict.cause));
+	}
 	return false;
 }
 
@@ -126,12 +137,14 @@ survey_port(struct survey *survey, const struct ibv_device *device,
 	unsigned int ifindex;
 	bool named, ready;
 	char vdev[128];
+	int located;
 
-	named = passes(locate(survey, device, number, &location), "interface", problems);
+	located = locate(survey, device, number, &location);
+	named = passes(located, located == -ENOTSUP ? "link_layer" : "interface", problems);
 	if (named)
 		passes(mx_check_interface(SUBJECT, location.iface, &ifindex), "interface",
 		       problems);
-	if (adapter != NULL)
+	if (named && adapter != NULL)
 		passes(mx_check_ethernet(adapter, number), "link_layer", problems);
 	ready = adapter != NULL &&
 		json_array_size(problems) + json_array_size(survey->problems) == 0;
@@ -141,6 +154,19 @@ survey_port(struct survey *survey, const struct ibv_device *device,
 		 location.pci[0] != '\0' ? location.pci : device->name, number);
 	return json_pack("{si ss ss sb so}", "port", number, "iface", named ? location.iface : "",
 			 "vdev", vdev, "ready", ready, "problems", problems);
+}
+
+/* Which driver gets an adapter when the PCI front end is loaded. Empty if the probe fails. */
+static json_t *
+outcome(const struct survey *survey, const struct mx_location *location)
+{
+	const json_t *general = json_array_get(survey->problems, 0);
+
+	if (general != NULL)
+		return json_pack("{ss ss}", "driver", "", "why", text_of(general, "cause"));
+	if (mx_is_refusal(verdict.result))
+		return json_pack("{ss+ ss}", "driver", "net_", location->family->name, "why", verdict.cause);
+	return json_pack("{ss ss}", "driver", verdict.result == 0 ? "net_mlxring" : "", "why", verdict.cause);
 }
 
 /* Returns NULL for a device that the driver does not serve. */
@@ -157,6 +183,7 @@ survey_adapter(struct survey *survey, const struct ibv_device *device)
 	forget_log(); /* What is wrong with port 1 is reported with the port. */
 	if (location.family == NULL)
 		return NULL;
+	verdict = (struct verdict){0};
 	problems = json_array();
 	ports = json_array();
 	if (!passes(mx_check_function(SUBJECT, &location), "function", problems) ||
@@ -168,9 +195,9 @@ survey_adapter(struct survey *survey, const struct ibv_device *device)
 		json_array_append_new(ports, survey_port(survey, device, adapter, port));
 	if (adapter != NULL)
 		mx_adapter_put(adapter);
-	return json_pack("{ss ss ss si so so}", "name", device->name, "pci", location.pci, "family",
+	return json_pack("{ss ss ss ss si so so so}", "name", device->name, "pci", location.pci, "sub_function", location.sub_function, "family",
 			 location.family->name, "socket", location.numa_node, "problems", problems,
-			 "ports", ports);
+			 "ports", ports, "run", outcome(survey, &location));
 }
 
 /* The limit that is needed depends on the application, but no port starts without one segment. */

@@ -23,6 +23,14 @@ print_findings(int indent, const char *label, const json_t *findings)
 }
 
 static void
+print_outcome(const json_t *run)
+{
+	const char *driver = text_of(run, "driver"), *why = text_of(run, "why");
+
+	print_wrapped(4, "  under mlxring-run: %s%s%s%s", driver[0] != '\0' ? "goes to " : "the probe fails", driver, why[0] != '\0' ? ": " : "", why);
+}
+
+static void
 print_adapter(const json_t *adapter)
 {
 	long long socket = number_of(adapter, "socket");
@@ -32,9 +40,12 @@ print_adapter(const json_t *adapter)
 	printf("%s: %s family", text_of(adapter, "name"), text_of(adapter, "family"));
 	if (text_of(adapter, "pci")[0] != '\0')
 		printf(", PCI %s", text_of(adapter, "pci"));
+	if (text_of(adapter, "sub_function")[0] != '\0')
+		printf(", auxiliary:%s", text_of(adapter, "sub_function"));
 	if (socket >= 0)
 		printf(", socket %lld", socket);
 	putchar('\n');
+	print_outcome(json_object_get(adapter, "run"));
 	print_findings(2, "Problem:", json_object_get(adapter, "problems"));
 	json_array_foreach(json_object_get(adapter, "ports"), index, port)
 	{

@@ -126,6 +126,8 @@ ALLOW_NOTHING = ("-a", "0000:00:00.0")
 
 MLXRING = Driver("mlxring", ("--no-pci", *LOAD_MLXRING), "--vdev", "net_mlxring{nic},pci={pci}")
 STOCK = Driver("stock", ALLOW_NOTHING, "-a", "{pci}")
+LOAD_FRONT_END = ("-d", "librte_net_mlxring_pci.so")
+FRONT_END = Driver("front-end", (*ALLOW_NOTHING, *LOAD_FRONT_END), "-a", "{pci}")
 
 
 def mlxring_members(count, nic=0, devargs="", first=0):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import harness, private_hugetlbfs
-from support.ports import OURS, STOCK
+from support.ports import OURS
 from support.puppet import Puppet
 from support.testpmd import Testpmd
 
@@ -26,20 +26,20 @@ class Processes:
         self.folder, self.build = Path(folder), build
         self.environment = ["env", f"RUNTIME_DIRECTORY={folder}"]
         self.mounting = [*self.environment, *private_hugetlbfs.wrapper([self.folder / "pages"])]
-        self.driver = self.nic = self.pid = None
+        self.driver = self.nics = self.pid = None
 
     def joining(self):
         """A prefix for a command that must see the primary's files."""
         return [*self.environment, "nsenter", "--mount", f"--target={self.pid}"]
 
     @contextlib.contextmanager
-    def primary(self, driver, nic, **keywords):
+    def primary(self, driver, *nics, **keywords):
         eal = [*harness.eal_args(memory=[]), *driver.load_args]
-        app = Puppet(driver, nic, eal=eal, build=self.build, **keywords)
+        app = Puppet(driver, *nics, eal=eal, build=self.build, **keywords)
         app.command = [*self.mounting, *app.command]
         with app:
             app.port_count()  # Once it answers, EAL is ready.
-            self.driver, self.nic, self.pid = driver, nic, app.process.pid
+            self.driver, self.nics, self.pid = driver, nics, app.process.pid
             yield app
 
     @contextlib.contextmanager
@@ -48,10 +48,13 @@ class Processes:
             self.pid = pmd.process.pid
             yield pmd
 
-    def secondary(self):
+    def secondary(self, driver=None):
+        """A PCI driver needs a model of its own, in which EAL finds the device."""
+        driver = driver or self.driver or OURS
         eal = harness.eal_args(memory=["--proc-type=secondary"])
-        if self.driver is STOCK:
-            app = Puppet(STOCK, self.nic, devices=[], eal=[*eal, *STOCK.probe_args()])
+        if driver is not OURS:
+            app = Puppet(driver, *self.nics, devices=[],
+                         eal=[*eal, *driver.probe_args(len(self.nics))])
         else:
             app = Puppet(OURS, devices=[], eal=[*eal, *OURS.load_args], build=self.build)
         app.command = [*self.joining(), *app.command]

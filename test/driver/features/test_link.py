@@ -8,7 +8,7 @@ import pytest
 
 from support import harness
 from support.frames import udp
-from support.ports import OURS, on, ours_on
+from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import Puppet
 
 LSC, RMV = 1 << 1, 1 << 3  # RTE_ETH_DEV_INTR_*
@@ -209,9 +209,13 @@ def addresses(app):
     return {entry["mac"] for entry in entries}
 
 
-@on("cx5,vf")
-def test_a_virtual_function_tells_the_kernel_what_it_accepts(driver, nic):
-    with Puppet(driver, nic) as app:
+@pytest.mark.parametrize("driver, nic", [
+    (STOCK, "cx5,vf"), (OURS, "cx5,vf"), (OURS, "cx5,sf"), (harness.FRONT_END, "cx5,sf")],
+    ids=lambda each: getattr(each, "name", each))
+def test_a_virtual_or_sub_function_tells_the_kernel_what_it_accepts(driver, nic):
+    sub_function = "net_mlxring0" if driver is OURS else "auxiliary:mlx5_core.sf.0"
+    eal = [*harness.eal_args(), *driver.load_args, "-a", "auxiliary:mlx5_core.sf.9"]
+    with Puppet(driver, nic, eal=eal, devices=[sub_function] if "sf" in nic else None) as app:
         app.run()
         app.add_mac(mac=OTHER)
         app.set_multicast(macs=[GROUP])
@@ -221,7 +225,7 @@ def test_a_virtual_function_tells_the_kernel_what_it_accepts(driver, nic):
             app.promiscuous(on=promiscuous)
             assert promiscuity(app) == before + promiscuous
             assert_loops(app)
-        if driver is OURS:  # net_mlx5 leaves the address there.
+        if driver is not STOCK:  # net_mlx5 leaves the address there.
             app.remove_mac(mac=OTHER)
             assert addresses(app) & {OTHER, GROUP} == {GROUP}
 

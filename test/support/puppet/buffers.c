@@ -33,8 +33,8 @@ COMMAND(send_buffers)
 		RTE_VERIFY(info != NULL && mbuf != NULL && buffer != NULL);
 		*info = (struct rte_mbuf_ext_shared_info){free_buffer, info, 1};
 		rte_pktmbuf_attach_extbuf(mbuf, buffer, RTE_BAD_IOVA, BUFFER_SIZE, info);
-		rte_pktmbuf_append(mbuf,
-				   from_hex(json_object_get(request, "frame"), buffer, BUFFER_SIZE));
+		rte_pktmbuf_append(
+			mbuf, from_hex(json_object_get(request, "frame"), buffer, BUFFER_SIZE));
 		sent += rte_eth_tx_burst(port, queue, &mbuf, 1);
 	}
 	return json_integer(sent);

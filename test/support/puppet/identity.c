@@ -32,3 +32,20 @@ COMMAND(firmware)
 
 	return ret == 0 ? json_string(text) : json_integer(ret);
 }
+
+/* Every port: its id, its name, its driver's and its device's, and its socket. */
+COMMAND(ports)
+{
+	json_t *ports = json_array();
+	uint16_t id;
+
+	RTE_ETH_FOREACH_DEV(id) {
+		char name[RTE_ETH_NAME_MAX_LEN];
+		struct rte_eth_dev_info info;
+
+		if (rte_eth_dev_info_get(id, &info) == 0 && rte_eth_dev_get_name_by_port(id, name) == 0)
+			json_array_append_new(ports, json_pack("{si ss ss ss si}", "id", id, "name", name, "driver",
+					info.driver_name, "device", rte_dev_name(info.device), "socket", rte_eth_dev_socket_id(id)));
+	}
+	return ports;
+}

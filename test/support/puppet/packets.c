@@ -2,6 +2,8 @@
 
 /* Frames on the cable, and mbufs on their way to and from a port. */
 
+#include <stdalign.h>
+
 #include <string.h>
 
 #include <rte_malloc.h>
@@ -167,10 +169,25 @@ COMMAND(receive)
 	return packets;
 }
 
+static alignas(RTE_PGSIZE_64K) char private[RTE_PGSIZE_64K];
+
+/* Maps the static buffer for the port's device, or with "on" false unmaps it. */
+COMMAND(map_private)
+{
+	struct rte_eth_dev_info info;
+	int ret = rte_eth_dev_info_get(port, &info);
+
+	/* EAL maps only memory that it knows. A second registration is refused, and does no harm. */
+	rte_extmem_register(private, sizeof(private), NULL, 0, RTE_PGSIZE_64K);
+	if (ret == 0 && (get_number(request, "on", 1) ? rte_dev_dma_map : rte_dev_dma_unmap)(
+				info.device, private, RTE_BAD_IOVA, sizeof(private)) < 0)
+		ret = -rte_errno;
+	return json_integer(ret);
+}
+
 /* Sends "frame" from a buffer in EAL's heap, or with "private" a static one. Neither is freed. */
 COMMAND(send_external)
 {
-	static char private[EXTERNAL_SIZE];
 	struct rte_mbuf_ext_shared_info *info = rte_zmalloc(NULL, sizeof(*info), 0);
 	void *buffer =
 		get_number(request, "private", 0) ? private : rte_malloc(NULL, EXTERNAL_SIZE, 0);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A DPDK application that does what test/support/puppet.py tells it, with any driver. A request is a line
- * of JSON, {"op": NAME, ...}, and its answer a line of JSON. A negative number is an errno.
+ * A DPDK application that does what test/support/puppet.py tells it, with any driver. A request is
+ * a line of JSON, {"op": NAME, ...}, and its answer a line of JSON. A negative number is an errno.
  */
 
 #ifndef PUPPET_H

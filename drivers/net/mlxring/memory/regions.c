@@ -79,9 +79,10 @@ remove_range(struct mx_mr_table *table, enum mx_index_kind kind, const struct mx
 int
 mx_regions_sweep(struct mx_mr_table *table)
 {
-	struct mx_region *region;
+	struct mx_region *region, *next;
 
-	while ((region = LIST_FIRST(&table->retired)) != NULL) {
+	for (region = LIST_FIRST(&table->retired); region != NULL; region = next) {
+		next = LIST_NEXT(region, link);
 		errno = ibv_dereg_mr(region->mr);
 		if (errno != 0)
 			return mx_verbs_failed(table->pd->context->device->name,

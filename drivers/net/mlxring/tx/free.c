@@ -51,11 +51,10 @@ void
 mx_free_any(struct rte_mbuf **mbufs, uint32_t n)
 {
 	const unsigned int lcore = rte_lcore_id();
-	const struct rte_mempool *stray = NULL;
+	const struct rte_mempool *stray;
 	struct returns first, second;
 
-	first.pool = mbufs[0]->pool;
-	second.pool = NULL;
+	stray = first.pool = second.pool = mbufs[0]->pool;
 	first.count = second.count = 0;
 	for (struct rte_mbuf **const end = mbufs + n; mbufs < end; mbufs++) {
 		struct rte_mbuf *next = *mbufs;
