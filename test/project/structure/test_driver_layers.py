@@ -33,7 +33,8 @@ FAMILY_USES = {("ethdev/families.c", f"{family}/{name}") for family in ("mlx4", 
                for name in ("family.h", "family.c", "steering.c")}
 
 # An ethdev, the array of them, and the functions that return one. Its data is open to all layers.
-ETHDEV = re.compile(r"\b(struct rte_eth_dev|rte_eth_devices|rte_eth_dev_(allocated?|get_by_name))\b")
+ETHDEV = re.compile(
+    r"\b(struct rte_eth_dev|rte_eth_devices|rte_eth_dev_(allocated?|get_by_name))\b")
 
 
 def may_use(user, used):

@@ -40,6 +40,7 @@ enum mx_ring_kind {
 struct mx_tx_tunnels {
 	uint64_t parsed; /* the tunnels that the adapter parses itself, as _TNL_TSO offloads */
 	bool only_ipv4; /* it parses them only if the outer header is IPv4 */
+	bool mpls; /* it finds an IP header behind MPLS labels */
 	bool offsets; /* a WQE can say where the headers are, for checksums */
 	bool offsets_for_tso;
 };

@@ -73,6 +73,7 @@ read_tx_tunnels(const rte_be32_t *ethernet)
 			(mx5_get(ethernet, MX5_CAP_VXLAN) ? RTE_ETH_TX_OFFLOAD_VXLAN_TNL_TSO : 0) |
 			(mx5_get(ethernet, MX5_CAP_GRE) ? RTE_ETH_TX_OFFLOAD_GRE_TNL_TSO : 0) |
 			(mx5_get(ethernet, MX5_CAP_GENEVE) ? RTE_ETH_TX_OFFLOAD_GENEVE_TNL_TSO : 0),
+		.mpls = true, /* Linux offloads behind labels on every mlx5 adapter. */
 		.offsets = offsets,
 		.offsets_for_tso = offsets && mx5_get(ethernet, MX5_CAP_SWP_LSO),
 	};

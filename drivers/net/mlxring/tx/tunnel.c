@@ -11,11 +11,7 @@
 static bool
 reaches_outer(const struct mx_txq *txq, const struct mx_tx_headers *headers)
 {
-	/*
-	 * Linux offloads checksums and TSO behind MPLS labels on every mlx5 adapter, without
-	 * offsets, and on no ConnectX-3. only_ipv4 is set for the ConnectX-3 family alone.
-	 */
-	const uint8_t known = txq->tunnels.only_ipv4 ? 0 : MX_LINK_MPLS;
+	const uint8_t known = txq->tunnels.mpls ? MX_LINK_MPLS : 0;
 
 	return headers->outer_l3 != 0 && (headers->outer_link & ~known) == 0;
 }
