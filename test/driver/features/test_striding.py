@@ -202,6 +202,29 @@ def test_a_queue_that_cannot_stride_says_why_and_works(nic, devargs, conf, words
         assert [words in line for line in warnings] == [True] * (words is not None)
 
 
+def test_a_queue_warns_whenever_it_stops_striding():
+    with Puppet(OURS, "cx5", devargs=STRIDING) as app:
+        app.run(rx={"descs": 1024}, rx_offloads=["SCATTER"])
+        for mtu, warnings in (9000, 1), (9000, 1), (1500, 1), (9000, 2):
+            app.stop()
+            app.set_mtu(mtu=mtu)
+            app.start()
+            assert (app.rx_info()["mode"] == "Striding RQ") == (mtu == 1500)
+            assert app.log.count("does not stride, since no stride holds") == warnings
+
+
+def test_a_geometry_that_a_later_mtu_makes_impossible_is_corrected_with_a_warning():
+    with Puppet(OURS, "cx5", devargs=f"{STRIDING},mprq_log_stride_num=3") as app:
+        app.run(rx={"descs": 1024})
+        app.stop()
+        assert "default strides" not in app.log
+        app.set_mtu(mtu=100)
+        for _ in range(2):
+            app.start()
+            app.stop()
+        assert app.log.count("default strides") == 1
+
+
 @pytest.mark.parametrize("devargs, words", [
     ("mprq_log_stride_num=17", "mprq_log_stride_num=6"),
     ("mprq_log_stride_size=14", "mprq_log_stride_size=11"),

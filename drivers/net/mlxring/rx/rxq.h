@@ -48,7 +48,7 @@ struct mx_rxq {
 	uint16_t share_qid;
 	bool deferred;
 	bool has_stopped; /* since it was set up */
-	bool striding_warned;
+	uint32_t stride_warnings; /* a hash of the warnings about its latest plan */
 	LIST_ENTRY(mx_rxq) sharer;
 	LIST_ENTRY(mx_rxq) released; /* in ethdev/'s list of released queues */
 };

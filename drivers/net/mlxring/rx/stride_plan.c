@@ -2,6 +2,8 @@
 
 /* Whether an Rx queue strides, and how. The rules and defaults are those of net_mlx5. */
 
+#include <rte_jhash.h>
+
 #include "rxq.h"
 
 #define DEFAULT_LOG_STRIDES 6u
@@ -12,26 +14,42 @@
 /* The bytes that a stride needs beyond the MTU. */
 #define OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN + RTE_PKTMBUF_HEADROOM)
 
-/* A queue is planned again at each start, which needs no second warning. */
-#define WARN(port, rxq, format, ...)                                               \
-	((rxq)->striding_warned ? (void)0                                          \
-				: (void)MX_LOG(WARNING, "%s: Rx queue %u " format, \
-					       (port)->data->name, (rxq)->index, __VA_ARGS__))
+/* What a plan has to warn of: at most two corrected devargs, the default strides and an obstacle.
+ */
+struct warnings {
+	char lines[4][128];
+	unsigned int count;
+};
+
+#define WARN(warnings, ...) \
+	snprintf((warnings)->lines[(warnings)->count++], sizeof((warnings)->lines[0]), __VA_ARGS__)
+
+/* A queue is planned again at each start, so it logs only if its last plan had other warnings. */
+static void
+log_if_changed(const struct mx_port *port, struct mx_rxq *rxq, const struct warnings *warnings)
+{
+	const uint32_t digest = rte_jhash(warnings, sizeof(*warnings), 0);
+
+	for (unsigned int i = 0; digest != rxq->stride_warnings && i < warnings->count; i++)
+		MX_LOG(WARNING, "%s: Rx queue %u %s", port->data->name, rxq->index,
+		       warnings->lines[i]);
+	rxq->stride_warnings = digest;
+}
 
 static unsigned int
-within(const struct mx_port *port, const struct mx_rxq *rxq, const char *devarg, unsigned int value,
-       unsigned int least, unsigned int most, unsigned int fallback)
+within(struct warnings *warnings, const char *devarg, unsigned int value, unsigned int least,
+       unsigned int most, unsigned int fallback)
 {
 	if (value >= least && value <= most)
 		return value;
-	WARN(port, rxq, "takes %s=%u in place of %u; give %u to %u", devarg, fallback, value, least,
+	WARN(warnings, "takes %s=%u in place of %u; give %u to %u", devarg, fallback, value, least,
 	     most);
 	return fallback;
 }
 
 /* choose_geometry() and find_obstacle() return why the queue cannot stride, or NULL. */
 static const char *
-choose_geometry(const struct mx_port *port, struct mx_rxq *rxq)
+choose_geometry(const struct mx_port *port, struct mx_rxq *rxq, struct warnings *warnings)
 {
 	const struct mx_limits *limits = &port->limits;
 	const unsigned int usual = RTE_MAX(DEFAULT_LOG_STRIDES, limits->log_min_strides);
@@ -46,13 +64,13 @@ choose_geometry(const struct mx_port *port, struct mx_rxq *rxq)
 	/*
 	 * The end of a stride is the next frame's headroom, so a stride must be at least as long.
 	 */
-	size = within(port, rxq, "mprq_log_stride_size", size, least, MAX_LOG_STRIDE_SIZE,
+	size = within(warnings, "mprq_log_stride_size", size, least, MAX_LOG_STRIDE_SIZE,
 		      size >= MIN_LOG_STRIDE_SIZE && size < least ? least
 								  : DEFAULT_LOG_STRIDE_SIZE);
-	count = within(port, rxq, "mprq_log_stride_num", count != MX_UNSET ? count : usual,
+	count = within(warnings, "mprq_log_stride_num", count != MX_UNSET ? count : usual,
 		       limits->log_min_strides, MAX_LOG_STRIDES, usual);
 	if (count + size < limits->log_min_stride_buffer) {
-		WARN(port, rxq, "takes the default strides; give it at least %u bytes for each WQE",
+		WARN(warnings, "takes the default strides; give it at least %u bytes for each WQE",
 		     1u << limits->log_min_stride_buffer);
 		count = usual;
 		size = DEFAULT_LOG_STRIDE_SIZE;
@@ -89,6 +107,7 @@ bool
 mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx_rx_settings *settings = &rxq->settings;
+	struct warnings warnings = {0};
 	const char *obstacle;
 
 	settings->log_strides = 0;
@@ -96,10 +115,10 @@ mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 		return false;
 	obstacle = find_obstacle(port, rxq);
 	if (obstacle == NULL)
-		obstacle = choose_geometry(port, rxq);
+		obstacle = choose_geometry(port, rxq, &warnings);
 	if (obstacle != NULL)
-		WARN(port, rxq, "does not stride, since %s", obstacle);
-	rxq->striding_warned = true;
+		WARN(&warnings, "does not stride, since %s", obstacle);
+	log_if_changed(port, rxq, &warnings);
 	if (obstacle != NULL)
 		return false;
 	/* A completion takes at least one stride, so the CQ gets a slot for each. */
