@@ -197,3 +197,40 @@ def test_a_failed_change_of_vlan_stripping_changes_no_queue():
             app.inject(frames)
             received = [frame for queue in range(4) for frame in app.frames(queue=queue)]
             assert sorted(received) == sorted(frames)
+
+
+@pytest.mark.parametrize("reset", [False, True])
+def test_a_queue_that_ethdev_has_released_keeps_its_counts_until_a_reset(reset):
+    """ethdev releases the old queue before it finds that the new one's offloads do not exist."""
+    with Puppet(OURS, "cx5") as app:
+        app.run()
+        app.send(FRAMES)
+        assert app.frames() == FRAMES
+        app.rx_stop()
+        app.tx_stop()
+        expected = app.stats()
+        assert expected["ipackets"] == expected["opackets"] == len(FRAMES)
+        assert app.refusal("rx_setup", offloads=["TCP_LRO"]) == errno.EINVAL
+        assert app.refusal("tx_setup", offloads=["SCTP_CKSUM"]) == errno.EINVAL
+        assert app.stats() == expected
+        assert app.xstats()["rx_q0_packets"] == app.xstats()["tx_q0_packets"] == len(FRAMES)
+        if reset:
+            app.reset_stats()
+            expected = dict.fromkeys(expected, 0)
+        app.stop()
+        assert app.stats() == expected
+
+
+def test_a_released_queue_that_comes_back_has_followed_the_ports_vlan_stripping():
+    frame = with_tag(udp(), 5)
+    with Puppet(OURS, "cx5") as app:
+        app.make_pool(pool="small", room=256)
+        app.run(rx_offloads=["VLAN_STRIP"])
+        app.strip_on_queue()
+        app.rx_stop()
+        app.refusal("rx_setup", offloads=["TCP_LRO"])
+        app.set_vlan_offload(mask=0)
+        app.refusal("rx_setup", pool="small")
+        app.rx_start()
+        app.inject([frame])
+        assert app.frames() == [frame]

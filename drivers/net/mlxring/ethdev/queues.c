@@ -80,7 +80,7 @@ mx_queues_stop(struct rte_eth_dev *dev)
 	ret = mx_first_error(ret, mx_rx_sweep(&eth->rx));
 	for (uint16_t i = 0; i < data->nb_tx_queues; i++)
 		ret = mx_first_error(ret, mx_txq_destroy(data->tx_queues[i]));
-	ret = mx_first_error(ret, mx_tx_free_released(dev, false));
+	ret = mx_first_error(ret, mx_tx_free_released(dev));
 	eth->queues.in_use = ret < 0;
 	return ret;
 }
@@ -97,5 +97,7 @@ mx_queues_close(struct rte_eth_dev *dev)
 		mx_tx_queue_release(dev, i);
 	ret = mx_first_error(ret, mx_rx_sweep(&eth->rx));
 	mx_rx_close(&eth->rx);
-	return mx_first_error(ret, mx_tx_free_released(dev, true));
+	ret = mx_first_error(ret, mx_tx_free_released(dev));
+	mx_tx_leave_released(dev);
+	return ret;
 }

@@ -31,18 +31,18 @@ void mx_tx_queue_release(struct rte_eth_dev *dev, uint16_t index);
 int mx_tx_queue_start(struct rte_eth_dev *dev, uint16_t index);
 int mx_tx_queue_stop(struct rte_eth_dev *dev, uint16_t index);
 void mx_tx_queue_info(struct rte_eth_dev *dev, uint16_t index, struct rte_eth_txq_info *info);
-/*
- * Frees the released Tx queues. One that the adapter refuses to destroy stays listed for another
- * try, unless abandon is set.
- */
-int mx_tx_free_released(struct rte_eth_dev *dev, bool abandon);
+/* Frees the released Tx queues. One that the adapter refuses to destroy stays for another try. */
+int mx_tx_free_released(struct rte_eth_dev *dev);
+/* At close: leaves the further tries to another port of the adapter, if there is one. */
+void mx_tx_leave_released(struct rte_eth_dev *dev);
 /* Gives a Tx queue its device objects, if it has none. */
 int mx_tx_queue_create(struct mx_txq *txq);
 
 /* neighbours.c: operations that reach the queues of every port. */
 /*
- * Turns fast free off in every Tx queue of the process. Call when a striding port has started: its
- * mbufs can have external buffers, which fast free would not detach.
+ * Turns fast free off in every Tx queue of the process if any ring strides. That ring's mbufs can
+ * have external buffers, which fast free would not detach. Call after creating an Rx ring and
+ * before it can be polled, with no adapter's lock held.
  */
 void mx_queues_end_fast_free(void);
 /* After an error event, finds and recovers the queues that have failed without a completion. */
@@ -81,6 +81,19 @@ mx_rxq_of(const struct rte_eth_dev *dev, uint16_t index)
 			if (rxq->index == index)
 				break;
 	return rxq;
+}
+
+/* The same for Tx. Of several released queues with one index, the newest is first in the list. */
+static inline struct mx_txq *
+mx_txq_of(const struct rte_eth_dev *dev, uint16_t index)
+{
+	struct mx_txq *txq = dev->data->tx_queues[index];
+
+	if (txq == NULL)
+		LIST_FOREACH(txq, &mx_ethdev_of(dev)->queues.released_tx, released)
+			if (txq->index == index)
+				break;
+	return txq;
 }
 
 #endif

@@ -3,6 +3,7 @@
 /* A port's basic statistics, summed from the counters of its queues. */
 
 #include "stats.h"
+#include "queues.h"
 
 /* Widens the device's 32-bit count. */
 uint64_t
@@ -49,7 +50,7 @@ mx_stats_read(struct rte_eth_dev *dev, struct mx_stats *stats)
 	add_received(&stats->port, own->former_rx);
 	add_sent(&stats->port, own->former_tx);
 	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++) {
-		const struct mx_rxq *rxq = dev->data->rx_queues[i];
+		const struct mx_rxq *rxq = mx_rxq_of(dev, i);
 		struct mx_counters count;
 
 		if (rxq == NULL)
@@ -63,7 +64,7 @@ mx_stats_read(struct rte_eth_dev *dev, struct mx_stats *stats)
 		}
 	}
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++) {
-		const struct mx_txq *txq = dev->data->tx_queues[i];
+		const struct mx_txq *txq = mx_txq_of(dev, i);
 		struct mx_counters count;
 
 		if (txq == NULL)
@@ -87,13 +88,13 @@ mx_stats_reset(struct rte_eth_dev *dev)
 
 	mx_lock(dev);
 	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++) {
-		struct mx_rxq *rxq = dev->data->rx_queues[i];
+		struct mx_rxq *rxq = mx_rxq_of(dev, i);
 
 		if (rxq != NULL)
 			rxq->stats.origin = mx_rxq_counters(rxq);
 	}
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++) {
-		struct mx_txq *txq = dev->data->tx_queues[i];
+		struct mx_txq *txq = mx_txq_of(dev, i);
 
 		if (txq != NULL)
 			txq->stats.origin = txq->stats.total;

@@ -7,8 +7,11 @@
 #include "memory/stride_pool.h"
 #include "queues.h"
 
+/* The index of a released queue that a closed port has left to this one. */
+#define INHERITED UINT16_MAX
+
 int
-mx_tx_free_released(struct rte_eth_dev *dev, bool abandon)
+mx_tx_free_released(struct rte_eth_dev *dev)
 {
 	struct mx_ethdev *eth = mx_ethdev_of(dev);
 	struct mx_txq *txq, *next;
@@ -18,12 +21,13 @@ mx_tx_free_released(struct rte_eth_dev *dev, bool abandon)
 		const int ret = mx_txq_destroy(txq);
 
 		next = LIST_NEXT(txq, released);
-		result = mx_first_error(result, ret);
+		if (txq->index != INHERITED)
+			result = mx_first_error(result, ret);
 		/* The port's statistics keep what the queue has counted. */
 		eth->stats.former_tx = mx_counters_add(
 			eth->stats.former_tx, mx_counters_sub(txq->stats.total, txq->stats.origin));
 		txq->stats.origin = txq->stats.total;
-		if (ret == 0 || abandon) {
+		if (ret == 0) {
 			LIST_REMOVE(txq, released);
 			mx_txq_free(txq);
 		}
@@ -31,17 +35,31 @@ mx_tx_free_released(struct rte_eth_dev *dev, bool abandon)
 	return result;
 }
 
+void
+mx_tx_leave_released(struct rte_eth_dev *dev)
+{
+	struct mx_port *heir = LIST_FIRST(&mx_port_of(dev)->adapter->probed);
+	struct mx_txq *txq;
+
+	while ((txq = LIST_FIRST(&mx_ethdev_of(dev)->queues.released_tx)) != NULL) {
+		LIST_REMOVE(txq, released);
+		if (heir == NULL) {
+			mx_txq_free(txq);
+			continue;
+		}
+		txq->port = heir;
+		txq->index = INHERITED;
+		LIST_INSERT_HEAD(&mx_ethdev_of(mx_dev_of(heir))->queues.released_tx, txq, released);
+	}
+}
+
 static struct mx_txq *
 take_back(struct rte_eth_dev *dev, uint16_t index)
 {
-	struct mx_txq *txq;
+	struct mx_txq *txq = mx_txq_of(dev, index);
 
-	LIST_FOREACH(txq, &mx_ethdev_of(dev)->queues.released_tx, released) {
-		if (txq->index == index) {
-			LIST_REMOVE(txq, released);
-			break;
-		}
-	}
+	if (txq != NULL)
+		LIST_REMOVE(txq, released);
 	return txq;
 }
 
@@ -58,7 +76,7 @@ mx_tx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsig
 	mx_lock(dev);
 	dev->data->tx_queues[index] =
 		txq == NULL && dev->data->dev_started ? take_back(dev, index) : txq;
-	mx_tx_free_released(dev, false);
+	mx_tx_free_released(dev);
 	mx_unlock(dev);
 	return txq != NULL ? 0 : -ENOMEM;
 }
@@ -73,7 +91,7 @@ mx_tx_queue_release(struct rte_eth_dev *dev, uint16_t index)
 	if (txq != NULL)
 		LIST_INSERT_HEAD(&mx_ethdev_of(dev)->queues.released_tx, txq, released);
 	if (!dev->data->dev_started)
-		mx_tx_free_released(dev, false);
+		mx_tx_free_released(dev);
 	mx_unlock(dev);
 }
 

@@ -15,7 +15,7 @@ force_strip(struct mx_rxq *rxq, enum mx_strip strip)
 void
 mx_vlan_strip_queue(struct rte_eth_dev *dev, uint16_t queue, int on)
 {
-	struct mx_rxq *rxq = dev->data->rx_queues[queue];
+	struct mx_rxq *rxq = mx_rxq_of(dev, queue);
 	struct mx_port *port = mx_port_of(dev);
 
 	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) == 0) {
@@ -33,16 +33,17 @@ int
 mx_vlan_offload_set(struct rte_eth_dev *dev, int changed)
 {
 	const bool strip_changed = (changed & RTE_ETH_VLAN_STRIP_MASK) != 0;
-	struct mx_rxq **queues = (struct mx_rxq **)dev->data->rx_queues;
 	enum mx_strip before[RTE_MAX_QUEUES_PER_PORT];
 	uint16_t done = 0;
 	int ret = 0;
 
 	mx_lock(dev);
 	for (; ret == 0 && strip_changed && done < dev->data->nb_rx_queues; done++) {
-		before[done] = queues[done] != NULL ? queues[done]->strip : MX_STRIP_AS_PORT;
-		if (queues[done] != NULL)
-			ret = mx_rxq_set_strip(queues[done], MX_STRIP_AS_PORT);
+		struct mx_rxq *rxq = mx_rxq_of(dev, done);
+
+		before[done] = rxq != NULL ? rxq->strip : MX_STRIP_AS_PORT;
+		if (rxq != NULL)
+			ret = mx_rxq_set_strip(rxq, MX_STRIP_AS_PORT);
 	}
 	if (ret == 0 && (changed & RTE_ETH_VLAN_FILTER_MASK) != 0)
 		ret = mx_steer_update(mx_steering_of(dev));
@@ -50,8 +51,8 @@ mx_vlan_offload_set(struct rte_eth_dev *dev, int changed)
 	if (ret < 0 && strip_changed)
 		dev->data->dev_conf.rxmode.offloads ^= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 	while (ret < 0 && done-- > 0)
-		if (queues[done] != NULL)
-			force_strip(queues[done], before[done]);
+		if (mx_rxq_of(dev, done) != NULL)
+			force_strip(mx_rxq_of(dev, done), before[done]);
 	mx_unlock(dev);
 	return ret;
 }
