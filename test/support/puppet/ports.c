@@ -2,6 +2,8 @@
 
 /* The life of a port, and its statistics. */
 
+#include <rte_dev.h>
+
 #include "puppet.h"
 #include "support/port.h"
 
@@ -39,6 +41,16 @@ COMMAND(configure)
 CALL(start, port_start(port))
 CALL(stop, rte_eth_dev_stop(port))
 CALL(remove, port_remove(port))
+
+/* Removes the device while its port is open. */
+COMMAND(remove_device)
+{
+	struct rte_eth_dev_info info;
+	const int ret = rte_eth_dev_info_get(port, &info);
+
+	return json_integer(ret < 0 ? ret : rte_dev_remove(info.device));
+}
+
 CALL(close, rte_eth_dev_close(port))
 CALL(attach, rte_dev_probe(get_text(request, "device", "")))
 CALL(detach, rte_eal_hotplug_remove(get_text(request, "bus", "pci"), get_text(request, "name", "")))

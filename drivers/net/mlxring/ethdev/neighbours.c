@@ -2,6 +2,7 @@
 
 /* Operations that reach the queues of every port of an adapter, or of every adapter. */
 
+#include "memory/stride_pool.h"
 #include "queues.h"
 
 typedef void txq_fn(struct mx_txq *txq, void *arg);
@@ -43,7 +44,8 @@ end_adapters_fast_free(struct mx_adapter *adapter, void *arg)
 void
 mx_queues_end_fast_free(void)
 {
-	mx_adapter_walk(end_adapters_fast_free, NULL);
+	if (mx_strides_anywhere())
+		mx_adapter_walk(end_adapters_fast_free, NULL);
 }
 
 static void

@@ -58,9 +58,11 @@ port_configure(struct rte_eth_dev *dev)
 	if (dev->data->dev_conf.lpbk_mode != 0)
 		return MX_FAIL(ENOTSUP, "%s: loopback mode is not supported; set lpbk_mode to 0",
 			       dev->data->name);
-	ret = MX_LOCKED(dev, mx_rss_configure(&eth->steering));
+	mx_lock(dev);
+	ret = mx_rss_configure(&eth->steering);
 	if (ret == 0)
 		mx_rx_follow_rss(&eth->rx, &eth->steering.rss);
+	mx_unlock(dev);
 	return ret;
 }
 
@@ -87,8 +89,7 @@ port_start(struct rte_eth_dev *dev)
 	ret = MX_LOCKED(dev, mx_queues_start(dev));
 	if (ret < 0)
 		return ret;
-	if (port->limits.striding)
-		mx_queues_end_fast_free();
+	mx_queues_end_fast_free();
 	/* With link events on, ethdev reports the stored link and never asks, so store it now. */
 	mx_link_read(dev);
 	mx_queues_install(dev, &mx_families[port->family]);
@@ -134,6 +135,11 @@ port_close(struct rte_eth_dev *dev)
 		port->adapter->family->port_fini(port);
 	mx_mr_unmap_all(port->adapter->mrs, port);
 	mx_adapter_put(port->adapter);
+	if (ret < 0)
+		MX_LOG(ERR,
+		       "%s: closed, but the adapter has kept some of its objects; restart another "
+		       "of its ports to try again, or close them all",
+		       dev->data->name);
 	return ret;
 }
 
@@ -248,6 +254,6 @@ mx_ethdev_open(struct rte_eth_dev *dev)
 close_events:
 	mx_events_close(dev);
 close_steering:
-	mx_steer_close(&eth->steering);
+	MX_LOCKED(dev, mx_steer_close(&eth->steering));
 	return ret;
 }

@@ -63,6 +63,7 @@ mx_rx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsig
 	}
 	dev->data->rx_queues[index] = ret < 0 ? old : rxq;
 	mx_unlock(dev);
+	mx_queues_end_fast_free();
 	return ret;
 }
 

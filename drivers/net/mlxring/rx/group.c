@@ -10,15 +10,13 @@
 #include "ops.h"
 #include "rxq.h"
 
-#define CLOSED_PORT UINT16_MAX
-
 /* Where to count the frames that a member left in the CQ. */
 static uint64_t *
 drops_of(struct mx_group *group, const struct mx_leaver *leaver)
 {
 	const uint16_t port_id = __atomic_load_n(&leaver->port_id, __ATOMIC_RELAXED);
 
-	return port_id != CLOSED_PORT ? &group->shares[port_id].dropped : &group->unreported;
+	return port_id != MX_CLOSED_PORT ? &group->shares[port_id].dropped : &group->unreported;
 }
 
 uint64_t *
@@ -144,13 +142,21 @@ mx_group_leave(struct mx_member *member)
 	member->rxq = NULL;
 }
 
-/* A later port with the same id must not inherit the count of this port's dropped frames. */
+/*
+ * A later port with the same id must inherit neither the count of this port's dropped frames, nor
+ * a member that the adapter would not destroy.
+ */
 void
 mx_group_forget_port(struct mx_group *group, uint16_t port_id)
 {
+	struct mx_member *member;
+
+	LIST_FOREACH(member, &group->members, link)
+		if (member->port_id == port_id)
+			member->port_id = MX_CLOSED_PORT;
 	for (size_t i = 0; i < RTE_DIM(group->leavers); i++)
 		if (group->leavers[i].port_id == port_id)
-			group->leavers[i].port_id = CLOSED_PORT;
+			group->leavers[i].port_id = MX_CLOSED_PORT;
 	group->shares[port_id].dropped = 0;
 }
 

@@ -32,11 +32,15 @@ void
 mx_rx_close(struct mx_rx *rx)
 {
 	struct mx_adapter *adapter = rx->port->adapter;
+	const uint16_t port_id = rx->port->data->port_id;
 	struct mx_rx_ring *ring;
 
-	LIST_FOREACH(ring, &adapter->rings, link)
+	LIST_FOREACH(ring, &adapter->rings, link) {
+		if (ring->port_id == port_id)
+			ring->port_id = MX_CLOSED_PORT;
 		if (ring->group != NULL)
-			mx_group_forget_port(ring->group, rx->port->data->port_id);
+			mx_group_forget_port(ring->group, port_id);
+	}
 	LIST_REMOVE(rx, link);
 	while (LIST_EMPTY(&adapter->receivers) && !LIST_EMPTY(&adapter->rings))
 		abandon(LIST_FIRST(&adapter->rings));

@@ -75,6 +75,9 @@ struct mx_waiting {
 	uint32_t frames;
 };
 
+/* Takes the place of a port's id, which ethdev reuses, in whatever outlives the port. */
+#define MX_CLOSED_PORT UINT16_MAX
+
 /* This is the first member of each family's ring struct. */
 struct mx_rx_ring {
 	enum mx_rx_path path;

@@ -53,6 +53,26 @@ mx_steer_start(struct mx_steering *steering, void *const *queues)
 	return ret;
 }
 
+/*
+ * Tries again to destroy what closed ports have left, since their rules may take this port's
+ * frames. A failure is not this port's, so it is only logged.
+ */
+static void
+sweep_leftovers(struct mx_port *port)
+{
+	struct mx_steering *left, *next;
+
+	for (left = LIST_FIRST(&port->adapter->leftovers); left != NULL; left = next) {
+		next = LIST_NEXT(left, link);
+		left->port = port;
+		if (mx_rules_reap(left) < 0 || mx_target_destroy(left, left->own) < 0)
+			continue;
+		LIST_REMOVE(left, link);
+		free(left->own);
+		free(left);
+	}
+}
+
 int
 mx_steer_stop(struct mx_steering *steering)
 {
@@ -60,6 +80,7 @@ mx_steer_stop(struct mx_steering *steering)
 	struct rte_flow *flow;
 	int ret = mx_rules_reap(steering);
 
+	sweep_leftovers(steering->port);
 	steering->active = steering->torn = steering->rss_torn = false;
 	mx_filters_stop(steering);
 	mx_vf_stop(steering);
@@ -114,19 +135,47 @@ abandon(struct mx_steering *steering)
 	}
 	if (steering->ops->abandon != NULL)
 		steering->ops->abandon(steering->own);
+	free(steering->own);
+}
+
+/* Moves the rules and targets that the adapter would not destroy to the adapter's leftovers. */
+static bool
+leave_behind(struct mx_steering *steering)
+{
+	struct mx_steering *left = malloc(sizeof(*left));
+	struct mx_target *target;
+
+	if (left == NULL)
+		return false;
+	*left = (struct mx_steering){.ops = steering->ops, .own = steering->own};
+	while (!LIST_EMPTY(&steering->retired))
+		mx_rule_retire(left, LIST_FIRST(&steering->retired));
+	while ((target = LIST_FIRST(&steering->targets)) != NULL) {
+		LIST_REMOVE(target, link);
+		LIST_INSERT_HEAD(&left->targets, target, link);
+	}
+	LIST_INSERT_HEAD(&steering->port->adapter->leftovers, left, link);
+	return true;
 }
 
 int
 mx_steer_close(struct mx_steering *steering)
 {
+	struct mx_adapter *adapter = steering->port->adapter;
+	struct mx_steering *left;
 	int ret;
 
 	mx_filters_sweep(steering, false);
 	while (!LIST_EMPTY(&steering->root.rules))
 		mx_rule_retire(steering, LIST_FIRST(&steering->root.rules));
 	ret = mx_steer_stop(steering);
-	abandon(steering);
-	free(steering->own);
+	if (ret == 0 || !leave_behind(steering))
+		abandon(steering);
 	free(steering->queues);
+	while (LIST_EMPTY(&adapter->probed) && (left = LIST_FIRST(&adapter->leftovers)) != NULL) {
+		LIST_REMOVE(left, link);
+		abandon(left);
+		free(left);
+	}
 	return ret;
 }

@@ -117,6 +117,7 @@ struct mx_steering {
 	/* A failed change of the rules, or of RSS, could not be undone in the adapter. */
 	bool torn;
 	bool rss_torn;
+	LIST_ENTRY(mx_steering) link; /* in the adapter's leftovers */
 };
 
 static inline bool

@@ -23,8 +23,8 @@ int mx_steer_stop(struct mx_steering *steering);
 /* Puts a new Rx queue in the place of an old one, in every table that names it. */
 int mx_steer_retarget(struct mx_steering *steering, uint16_t index, void *queue);
 /*
- * Stops steering, and frees its memory. Any objects that the adapter refuses to destroy remain
- * until the kernel destroys them, when the adapter is closed.
+ * Stops steering, and frees its memory. If the adapter refuses to destroy some objects, each stop,
+ * start or close of its other ports tries again. The kernel destroys them after the last port.
  */
 int mx_steer_close(struct mx_steering *steering);
 
