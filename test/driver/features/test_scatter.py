@@ -3,11 +3,12 @@
 
 import errno
 import random
+import zlib
 
 import pytest
 
 from support.frames import udp
-from support.ports import OURS, RX_PATHS, on, ours_on
+from support.ports import OURS, RX_PATHS, STRIDING, on, ours_on
 from support.puppet import Puppet, mbuf
 
 ROOM, HEADROOM = 2048, 128
@@ -131,3 +132,28 @@ def test_buffer_split_names_what_is_too_small():
         assert app.refusal("start") == errno.ENOMEM
         assert "needs 128 mbufs, but pool few has 10 free" in app.log
         assert app.mbufs_in_use(pool="few") == app.mbufs_in_use() == 0
+
+
+SPLIT = [{"length": 64}, {"length": 2}, {"length": ROOM + HEADROOM}]
+
+
+@pytest.mark.parametrize("nic, devargs, split", [
+    ("cx5", "", None), ("cx3", "", None), ("cx5", "srq=list", None), ("cx5", "", SPLIT),
+    ("cx5", f"{STRIDING},mprq_log_stride_size=11", None),
+    ("cx5", f"{STRIDING},mprq_log_stride_size=11,mprq_max_memcpy_len=65535", None)])
+def test_the_kept_crc_follows_the_last_segment_wherever_the_frame_ends(nic, devargs, split):
+    ends = [64, 66, ROOM - HEADROOM, ROOM, ROOM + HEADROOM + 66, 2 * ROOM - HEADROOM,
+            2 * ROOM + HEADROOM]
+    frames = [udp(end + step, step + 5) for end in ends for step in range(-4, 2)]
+    with Puppet(OURS, nic, devargs=devargs) as app:
+        app.run(mtu=5000, rx_offloads=["SCATTER", "KEEP_CRC"] + ["BUFFER_SPLIT"] * bool(split),
+                rx={"descs": 512, **({"split": split} if split else {})})
+        for _ in range(3):
+            app.inject(frames)
+            packets = app.receive()
+            assert [packet.data for packet in packets] == frames
+            assert [packet.trailer for packet in packets] == [
+                zlib.crc32(frame).to_bytes(4, "little") for frame in frames]
+            assert all(0 not in sizes(packet) for packet in packets)
+        app.stop()
+        assert app.mbufs_in_use() == app.dirty_mbufs() == 0

@@ -47,6 +47,18 @@ restock(struct mx_rx_ring *ring)
 	return false;
 }
 
+/*
+ * How many of a frame's remaining bytes go into an mbuf with this room. A kept FCS must follow the
+ * last byte, so that byte waits for the next mbuf if the two do not fit.
+ */
+static uint32_t
+portion(const struct mx_rx_ring *ring, uint32_t length, uint32_t room)
+{
+	if (length > room)
+		return room;
+	return length + ring->extras.crc_size > room && length > 1 ? length - 1 : length;
+}
+
 /* Copies bytes into a new chain without headroom. NULL if the pool runs dry. */
 static struct rte_mbuf *
 copy_to_chain(struct mx_rx_ring *ring, const char *data, uint32_t length, uint16_t *segments)
@@ -64,9 +76,8 @@ copy_to_chain(struct mx_rx_ring *ring, const char *data, uint32_t length, uint16
 		mbuf = strides->stash[--strides->stashed];
 		rte_pktmbuf_reset(mbuf);
 		mbuf->data_off = 0;
-		mbuf->data_len = RTE_MIN(length, mbuf->buf_len);
+		mbuf->data_len = portion(ring, length, mbuf->buf_len);
 		length -= mbuf->data_len;
-		/* The CRC follows the data, where there is room. */
 		memcpy(mbuf->buf_addr, data,
 		       RTE_MIN(mbuf->data_len + ring->extras.crc_size, mbuf->buf_len));
 		data += mbuf->data_len;
@@ -135,6 +146,9 @@ place_awkwardly(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, uint32_t length,
 		span > RTE_PKTMBUF_HEADROOM && has_spare(strides);
 	const uint32_t room =
 		attaches ? span - RTE_PKTMBUF_HEADROOM : ring->settings.parts[0].length;
+	/* An attached frame can make room for its FCS by moving, as below. */
+	const uint32_t first =
+		attaches ? RTE_MIN(mbuf->pkt_len, room) : portion(ring, mbuf->pkt_len, room);
 	uint16_t more;
 
 	if (!scatter && !fits && !attaches) {
@@ -145,12 +159,12 @@ place_awkwardly(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, uint32_t length,
 		ring->counters.errors++;
 		return SKIPPED;
 	}
-	if (scatter && mbuf->pkt_len > room) {
-		mbuf->next = copy_to_chain(ring, data + room, mbuf->pkt_len - room, &more);
+	if (scatter && mbuf->pkt_len > first) {
+		mbuf->next = copy_to_chain(ring, data + first, mbuf->pkt_len - first, &more);
 		if (mbuf->next == NULL)
 			return POSTPONED;
 		mbuf->nb_segs += more;
-		mbuf->data_len = room;
+		mbuf->data_len = first;
 	} else if (attaches && length > room) {
 		/* The frame reaches into the next one's headroom, so move it back into its own. */
 		mbuf->data_off -= length - room;

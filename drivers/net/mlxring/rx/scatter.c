@@ -76,6 +76,52 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 	return true;
 }
 
+/* Reads the FCS that starts after a segment's data and runs on into the WQE's next mbufs. */
+static void
+read_crc(const struct mx_rx_ring *ring, const struct rte_mbuf *last, unsigned int segment,
+	 struct rte_mbuf *const *next, uint8_t crc[RTE_ETHER_CRC_LEN])
+{
+	uint32_t got = mx_rx_part(&ring->settings, segment)->length - last->data_len;
+
+	memcpy(crc, rte_pktmbuf_mtod_offset(last, void *, last->data_len), got);
+	while (got < RTE_ETHER_CRC_LEN && ++segment < ring->settings.segments) {
+		const struct mx_rx_part *part = mx_rx_part(&ring->settings, segment);
+		const uint32_t size = RTE_MIN(RTE_ETHER_CRC_LEN - got, part->length);
+
+		memcpy(crc + got, RTE_PTR_ADD((*next++)->buf_addr, part->offset), size);
+		got += size;
+	}
+}
+
+/*
+ * Puts a kept FCS that the adapter has split over mbufs in one piece after the data. If the last
+ * mbuf has no room for it, the frame's last byte moves to the next mbuf, and the FCS follows there.
+ */
+static __rte_noinline void
+join_crc(const struct mx_rx_ring *ring, struct rte_mbuf *packet, struct rte_mbuf *last,
+	 struct rte_mbuf **next)
+{
+	uint8_t crc[RTE_ETHER_CRC_LEN] = {0};
+
+	/* Only a corrupt length leaves the FCS no further mbuf. */
+	if (packet->nb_segs == ring->settings.segments || last->data_len == 0)
+		return;
+	read_crc(ring, last, packet->nb_segs - 1, next, crc);
+	if (rte_pktmbuf_tailroom(last) < sizeof(crc)) {
+		const uint8_t byte = *rte_pktmbuf_mtod_offset(last, uint8_t *, --last->data_len);
+
+		last = last->next = *next;
+		*next = NULL;
+		last->ol_flags &= RTE_MBUF_F_EXTERNAL;
+		last->data_off = 0;
+		last->data_len = 1;
+		*rte_pktmbuf_mtod(last, uint8_t *) = byte;
+		packet->nb_segs++;
+	}
+	memcpy(rte_pktmbuf_mtod_offset(last, void *, last->data_len), crc,
+	       RTE_MIN(sizeof(crc), rte_pktmbuf_tailroom(last)));
+}
+
 void
 mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *packet)
 {
@@ -98,6 +144,8 @@ mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *pack
 	}
 	mbuf->data_len = left;
 	packet->nb_segs = next - later + 1;
+	if (unlikely(left + ring->extras.crc_size > filling.length))
+		join_crc(ring, packet, mbuf, next);
 }
 
 void
