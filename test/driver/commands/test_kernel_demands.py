@@ -9,6 +9,7 @@ from support import harness, recordings
 from support.puppet import MAC, Puppet, Refused, mbuf
 
 FRAME = bytes.fromhex(MAC.replace(":", "")) + bytes(range(1, 55))
+QPS_ERR = 6
 
 
 @pytest.mark.parametrize("first, second", [(3, 2), (7, 4), (5, 5), (6, 3)])
@@ -50,3 +51,17 @@ def test_any_other_failure_to_register_is_final():
         app.start()
         app.inject([FRAME])
         assert app.frames() == [FRAME]
+
+
+@pytest.mark.parametrize("call", ["rx_stop", "stop"])
+def test_an_mlx4_member_goes_to_error_before_it_leaves_its_srq(tmp_path, call):
+    """Linux's __ib_drain_srq() warns that a QP which skips that state can take WQEs with it."""
+    file = tmp_path / "calls"
+    with Puppet(harness.MLXRING, "cx3", devargs="srq=list", record=file) as app:
+        app.run(tx_queues=0)
+        before = len(recordings.read(file))
+        app.call(call)
+        steps = [(recordings.name_of(each), each["in"].get("qp_state"))
+                 for each in recordings.read(file)[before:] if "QP" in recordings.name_of(each)]
+    assert steps == [("MODIFY_QP", QPS_ERR),
+                     ("MODIFY_QP" if call == "rx_stop" else "QP_DESTROY", None)]

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What a ConnectX-3 delivers and counts with SR-IOV, with rx-all, and when its ring is full."""
 
+import errno
+
 import pytest
 from scapy.layers.inet import IP, TCP
 
 from support.frames import V4, ether, udp
 from support.ports import OURS, on
 from support.puppet import MAC, Puppet
+from support.steering import RSS_IP, RSS_UDP
 
 RSS_TCP4 = 1 << 4
 BROADCAST, SECOND = "ff:ff:ff:ff:ff:ff", "02:00:00:00:00:77"
@@ -85,3 +88,20 @@ def test_frames_that_meet_an_empty_ring_count_for_the_physical_port():
         assert app.xstats()["rx_port_dropped_packets"] == 100 - len(app.frames()) == 36
         app.reset_xstats()
         assert app.xstats()["rx_port_dropped_packets"] == 0
+
+
+def test_a_refused_udp_hash_is_explained():
+    """Linux advertises UDP RSS even where the adapter lacks it."""
+    with Puppet(OURS, "cx3,no-udp-rss") as app:
+        app.prepare(rx_queues=2, rss_types=RSS_IP | RSS_UDP)
+        assert app.refusal("start") == errno.ENOTSUP
+        assert "leave UDP out of the RSS types" in app.log
+        app.run(rx_queues=2, rss_types=RSS_IP)
+
+
+def test_an_mtu_above_the_kernels_is_refused_and_changes_nothing():
+    with Puppet(OURS, "cx3,max-mtu=9600") as app:
+        app.run(mtu=9600, rx_offloads=["SCATTER"])
+        assert app.refusal("set_mtu", mtu=9601) == errno.EINVAL
+        app.inject([udp(9614)])
+        assert app.frames() == [udp(9614)]

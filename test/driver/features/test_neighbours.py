@@ -12,6 +12,8 @@ from support.puppet import Puppet
 from support.steering import DROP, item
 
 OTHER_MEMBER = "02:00:00:ff:5e:01"
+QUEUE_CALLS = ["tx_cleanup", "monitor", "rx_info", "tx_info", "rx_arm", "rx_disarm", "rx_start",
+               "tx_start", "rx_stop", "tx_stop"]
 
 
 @ours_on("cx5", "cx3")
@@ -138,8 +140,19 @@ def test_two_members_join_one_epoll_set(nic, devargs):
 def test_calls_on_a_queue_that_is_not_set_up_are_refused(driver, nic):
     with Puppet(driver, nic) as app:
         app.configure()
-        for call in "tx_cleanup", "monitor", "rx_info", "tx_info", "rx_arm", "rx_start", "tx_start":
-            assert app.refusal(call) == errno.EINVAL
+        for call in QUEUE_CALLS:
+            assert app.refusal(call) == errno.EINVAL, call
+
+
+def test_calls_on_a_queue_that_ethdev_has_released_are_refused():
+    with Puppet(OURS, "cx5") as app:
+        app.run()
+        app.rx_stop()
+        app.tx_stop()
+        app.refusal("rx_setup", offloads=["TCP_LRO"])
+        app.refusal("tx_setup", offloads=["SCTP_CKSUM"])
+        for call in [*QUEUE_CALLS, "rx_count", "rx_status", "tx_status"]:
+            assert app.refusal(call) == errno.EINVAL, call
 
 
 @ours_on("cx5", "cx3")

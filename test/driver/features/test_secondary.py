@@ -3,6 +3,7 @@
 
 import errno
 import re
+import time
 
 import pytest
 from scapy.utils import rdpcap
@@ -48,6 +49,25 @@ def test_the_primary_restarts_a_secondarys_failed_queues(processes, driver, nic)
             for _ in range(15):
                 assert_loops(primary, app)
             assert (app.stats()["ierrors"], app.stats()["oerrors"]) == (1, len(FRAMES))
+
+
+def test_a_secondarys_burst_does_not_wait_for_the_primarys_control_call(processes):
+    """A burst that asked again and again would take 5 s."""
+    with processes.primary(OURS, "cx5") as primary, processes.secondary() as app:
+        primary.run()
+        primary.fault(spec="rx-error")
+        primary.fault(spec="tx-error")
+        primary.inject(FRAMES[:1])
+        app.send(FRAMES)
+        primary.step()
+        primary.lock_adapter()
+        start = time.monotonic()
+        for _ in range(2):
+            assert app.send(FRAMES) == 0 and app.frames() == []
+        assert time.monotonic() - start < 5
+        primary.lock_adapter(on=0)
+        assert app.frames() == []
+        assert_loops(primary, app)
 
 
 @on("cx5", "cx3")

@@ -108,3 +108,10 @@ COMMAND(query_fails_with_eio)
 
 	return json_boolean(ibv_query_device(context, &attr) == EIO);
 }
+
+/* Takes the adapter's lock as a long control call would, or gives it back. */
+COMMAND(lock_adapter)
+{
+	(get_number(request, "on", 1) ? mx_lock : mx_unlock)(&rte_eth_devices[port]);
+	return json_integer(0);
+}

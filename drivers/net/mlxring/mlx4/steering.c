@@ -109,6 +109,7 @@ spread(struct mx_steering *steering, const struct mx_rss *rss, struct mx4_sink *
 		.rx_hash_conf.rx_hash_key = memcpy(key, rss->key, sizeof(key)),
 		.rx_hash_conf.rx_hash_fields_mask = hash_fields(rss),
 	};
+	int ret;
 
 	for (uint32_t i = 0; i < rss->table_size; i++)
 		wqs[i] = ((struct mx4_rx_objects *)queue_of(steering, rss->table[i])->ring)->wq;
@@ -116,7 +117,12 @@ spread(struct mx_steering *steering, const struct mx_rss *rss, struct mx4_sink *
 	if (sink->table == NULL)
 		return mx_verbs_failed(steering->port->adapter->name, "create a WQ table");
 	attr.rwq_ind_tbl = sink->table;
-	return mx4_qp_create(steering->port, &attr, IBV_QPS_RTR, &sink->qp);
+	ret = mx4_qp_create(steering->port, &attr, IBV_QPS_RTR, &sink->qp);
+	/* Linux advertises UDP RSS whether or not the adapter has it, and refuses it only here. */
+	if (ret == -EOPNOTSUPP && (hash_fields(rss) & IBV_RX_HASH_SRC_PORT_UDP) != 0)
+		MX_LOG(ERR, "%s: the adapter may lack UDP RSS; leave UDP out of the RSS types",
+		       steering->port->data->name);
+	return ret;
 }
 
 /* There is no drop action. As in net_mlx4, a QP that stays in reset serves as one. */
