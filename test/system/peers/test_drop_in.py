@@ -27,6 +27,9 @@ def name(driver, nic):
 def one_port(driver, nic, eal):
     with start(driver, eal) as pmd:
         assert drivers(pmd) == [name(driver, nic)]
+        # VPP appends any other number to the interface's name.
+        numbers = re.findall(r"Switch Port Id: (\d+)", pmd.command("show port info 0"))
+        assert numbers == ([] if name(driver, nic) == "net_mlx4" else ["65535"])
         circulate(pmd)
 
 
