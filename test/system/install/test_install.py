@@ -276,7 +276,11 @@ def test_symbols_equal_the_map_and_the_headers(prefix, library, version_map):
 
 
 def test_the_driver_takes_no_name_from_a_program(prefix):
-    assert exported(prefix, "--dynamic", prefix.lib / harness.DRIVER_LIBRARY) == set()
+    """The shared driver exports only what its PCI front end calls."""
+    called = prefix.run("nm", "-Du", prefix.lib / "librte_net_mlxring_pci.so").stdout
+    assert exported(prefix, "--dynamic", prefix.lib / harness.DRIVER_LIBRARY) == set(
+        re.findall(r" U (mx_\S+)", called))
+    assert exported(prefix, prefix.lib / "librte_net_mlxring_pci.a") == set()
     names = exported(prefix, prefix.lib / "librte_net_mlxring.a")
     assert names and all(name.startswith("mx") for name in names)
 
