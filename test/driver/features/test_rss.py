@@ -13,9 +13,9 @@ from scapy.layers.vxlan import VXLAN
 from support import harness
 from support.frames import ether
 from support.ports import OURS, STOCK, on, ours_on
-from support.puppet import Puppet
-from support.steering import (DEFAULT_KEY, MICROSOFT_KEY, RSS_ALL, RSS_IP, RSS_IPV4, RSS_UDP, Frame,
-                              deliver, item, mixture, rss, to_queue)
+from support.puppet import MAC, Puppet
+from support.steering import (BROADCAST, DEFAULT_KEY, GROUP, MICROSOFT_KEY, RSS_ALL, RSS_IP,
+                              RSS_IPV4, RSS_UDP, Frame, deliver, item, mixture, rss, to_queue)
 
 
 def check_spread(app, queues, table, types, key=DEFAULT_KEY, swapped=False):
@@ -215,3 +215,43 @@ def test_a_tunnel_rule_reports_inner_types_and_checksums(driver, nic):
         assert ["L4_CKSUM_GOOD" in packet.flags for _, packet in arrivals] == [True, False]
         for _, packet in arrivals:
             assert packet.type >= {"INNER_L3_IPV4_EXT_UNKNOWN", "INNER_L4_TCP"}
+
+
+def check_hashes(app, mac):
+    frames = [dataclasses.replace(frame, mac=mac) for frame in mixture(1)]
+    assert [packet.hash if "RSS_HASH" in packet.flags else None
+            for _, packet in deliver(app, frames, 4)] == [frame.hash(RSS_ALL) for frame in frames]
+
+
+@pytest.mark.parametrize("items", [[], [item("IPV4")]])
+def test_a_rule_for_one_group_leaves_other_multicast_its_hash(items):
+    """Linux searches the masks of multicast rules in the order of their places in one table."""
+    with Puppet(OURS, "cx5") as app:
+        app.prepare(rx_queues=4, rss_types=RSS_ALL)
+        app.flow_create(pattern=[item("ETH", dst=GROUP), *items], actions=[to_queue(1)])
+        app.start()
+        check_hashes(app, BROADCAST)
+
+
+@pytest.mark.parametrize("nth", range(1, 8))
+def test_multicast_keeps_its_hash_when_a_failed_call_puts_a_filter_back(nth):
+    """The neighbour's rule leaves a free place before the filter's own."""
+    with Puppet(OURS, "cx5", devices=harness.mlxring_members(2)) as app:
+        app.run(rx_queues=4, rss_types=RSS_ALL)
+        app.flow_isolate(port=1)
+        app.run(port=1)
+        flow = app.flow_create(port=1, pattern=[item("ETH", dst=GROUP, src=MAC)],
+                               actions=[to_queue(0)])
+        app.all_multicast()
+        app.flow_destroy(port=1, flow=flow)
+        app.fault(spec=f"command,only=destroy,errno=EBUSY,at={nth}")
+        app.refusal("all_multicast", on=False)
+        check_hashes(app, GROUP)
+
+
+@pytest.mark.skipif(harness.dpdk_release() < (23, 11), reason="ethdev has no such field yet")
+def test_toeplitz_can_be_asked_for_by_name():
+    with Puppet(OURS, "cx5") as app:
+        app.run(rx_queues=4, rss_types=RSS_IP)
+        assert app.name_toeplitz(types=RSS_ALL) == 1
+        check_spread(app, 4, range(4), RSS_ALL)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include <rte_flow.h>
+#include <rte_version.h>
 
 #include "puppet.h"
 
@@ -51,6 +52,20 @@ COMMAND(set_rss)
 
 	return json_integer(rte_eth_dev_rss_hash_update(port, &conf));
 }
+
+#if RTE_VERSION >= RTE_VERSION_NUM(23, 11, 0, 0)
+/* Asks for Toeplitz by name, and answers whether the port then reports it. */
+COMMAND(name_toeplitz)
+{
+	struct rte_eth_rss_conf conf = {.rss_hf = get_number(request, "types", 0),
+					.algorithm = RTE_ETH_HASH_FUNCTION_TOEPLITZ};
+	int ret = rte_eth_dev_rss_hash_update(port, &conf);
+
+	if (ret == 0)
+		ret = rte_eth_dev_rss_hash_conf_get(port, &conf);
+	return json_integer(ret < 0 ? ret : conf.algorithm == RTE_ETH_HASH_FUNCTION_TOEPLITZ);
+}
+#endif
 
 COMMAND(get_rss)
 {

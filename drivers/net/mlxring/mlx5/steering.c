@@ -359,6 +359,7 @@ const struct mx_steering_ops mx5_steering_ops = {
 	.marks = true,
 	.tunnels = true,
 	.untagged = true,
+	.orders_masks = true,
 	.rank = rank,
 	.target_create = write_table,
 	.target_destroy = target_destroy,

@@ -16,6 +16,7 @@ struct mx_steering_ops {
 	bool marks;
 	bool tunnels; /* rules can match inside the tunnels that the adapter parses */
 	bool untagged; /* a rule can match the lack of a VLAN tag */
+	bool orders_masks; /* see mx_rule_is_ordered_by_mask() */
 	bool borrows; /* the kernel's interface competes for frames; see interface.c */
 
 	/* Optional. These two change nothing, and return NULL or why the adapter cannot do it. */

@@ -71,6 +71,13 @@ mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *
 	       mx_target_last_queue(flow->target) >= steering->port->data->nb_rx_queues;
 }
 
+bool
+mx_rule_is_ordered_by_mask(const struct mx_steering *steering, const struct rte_flow *flow)
+{
+	return steering->ops->orders_masks &&
+	       steering->ops->rank(steering, &flow->rule.match) == MX_RANK_GROUP;
+}
+
 int
 mx_rule_enforce(struct mx_steering *steering, struct rte_flow *flow)
 {
@@ -153,11 +160,25 @@ mx_rules_reap(struct mx_steering *steering)
 	return ret;
 }
 
+/* The missing masks of a half-withdrawn rule could come back ahead of its narrower ones. */
+static void
+finish_withdrawing(struct mx_steering *steering, const struct mx_rules *rules)
+{
+	struct rte_flow *flow;
+
+	LIST_FOREACH(flow, rules, link)
+		if (flow->force == MX_PARTLY_IN_FORCE && mx_rule_is_ordered_by_mask(steering, flow))
+			mx_rule_withdraw(steering, flow);
+}
+
 void
 mx_rules_restore(struct mx_steering *steering)
 {
-	const int ret = mx_rules_enforce(steering, &steering->root.rules);
+	int ret;
 
+	finish_withdrawing(steering, &steering->root.rules);
+	finish_withdrawing(steering, &steering->filters);
+	ret = mx_rules_enforce(steering, &steering->root.rules);
 	steering->torn = mx_first_error(ret, mx_rules_enforce(steering, &steering->filters)) < 0;
 	if (steering->torn)
 		MX_LOG(ERR,

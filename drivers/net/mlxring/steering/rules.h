@@ -28,6 +28,12 @@ void mx_rules_restore(struct mx_steering *steering);
 /* Frees the retired rules, and tries again to undo any change that failed halfway. */
 void mx_rules_settle(struct mx_steering *steering);
 int mx_rules_enforce(struct mx_steering *steering, const struct mx_rules *rules);
+/*
+ * Whether Linux searches the rule's parts by the places of their masks in one table, as it does for
+ * multicast on mlx5. A new mask takes the first free place. So a frame gets its finest hash only if
+ * the masks are created together, narrowest first.
+ */
+bool mx_rule_is_ordered_by_mask(const struct mx_steering *steering, const struct rte_flow *flow);
 bool mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *flow);
 /* Destroys a rule's device objects, and keeps the rule. */
 int mx_rule_destroy(struct mx_steering *steering, struct rte_flow *flow);

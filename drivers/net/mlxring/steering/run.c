@@ -27,7 +27,7 @@ mx_steer_open(struct mx_steering *steering, struct mx_port *port, const struct m
 int
 mx_steer_start(struct mx_steering *steering, void *const *queues)
 {
-	const struct rte_flow *flow;
+	struct rte_flow *flow;
 	/* Objects that an earlier stop failed to destroy refer to old queues, so they must go. */
 	int ret = mx_steer_stop(steering);
 
@@ -43,11 +43,18 @@ mx_steer_start(struct mx_steering *steering, void *const *queues)
 	steering->active = true;
 	steering->own->rss = steering->rss;
 	ret = mx_target_create(steering, steering->own);
-	/* Filters are added last and removed first, so they never take a flow rule's frames. */
-	if (ret == 0)
-		ret = mx_rules_enforce(steering, &steering->root.rules);
+	/*
+	 * Filters are added after flow rules and removed before them, so they never take a flow
+	 * rule's frames. The exception is a rule whose wide mask would get ahead of the filters'
+	 * narrow ones. No filter may overlap such a rule.
+	 */
+	LIST_FOREACH(flow, &steering->root.rules, link)
+		if (ret == 0 && !mx_rule_is_ordered_by_mask(steering, flow))
+			ret = mx_rule_enforce(steering, flow);
 	if (ret == 0)
 		ret = mx_filters_start(steering);
+	if (ret == 0)
+		ret = mx_rules_enforce(steering, &steering->root.rules);
 	if (ret < 0)
 		mx_steer_stop(steering);
 	return ret;
