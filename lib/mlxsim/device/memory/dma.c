@@ -76,3 +76,17 @@ dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void
 	dma_count_write(agent->queue->nic, length);
 	return true;
 }
+
+/*
+ * ASSUMED: padding fills a line of 64 bytes even where the WQE's buffer ends sooner, and has no
+ * particular value. No source says either, so the model does what would harm a program most.
+ */
+bool
+dma_end_frame(const struct dma_agent *agent, uint32_t key, uint64_t end)
+{
+	uint8_t padding[64];
+	const size_t length = -end % sizeof(padding);
+
+	return !agent->pads_frames || length == 0 ||
+	       dma_write(agent, key, end, memset(padding, 0xdd, length), length);
+}

@@ -11,12 +11,15 @@
 struct dma_agent {
 	const struct object *queue;
 	const struct object *pd;
+	bool pads_frames; /* the end padding mode of an mlx5 receive ring */
 };
 
 /* If the access breaks a rule, these two report that and return false. */
 bool dma_read(const struct dma_agent *agent, uint32_t key, uint64_t iova, void *to, size_t length);
 bool dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void *from,
 	       size_t length);
+/* Follows the write of a frame's last bytes, which end before this address. */
+bool dma_end_frame(const struct dma_agent *agent, uint32_t key, uint64_t end);
 
 void dma_count_read(struct nic *nic, size_t length);
 void dma_count_write(struct nic *nic, size_t length);

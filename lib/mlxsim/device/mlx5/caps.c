@@ -27,6 +27,7 @@ enum {
 	GENERAL_LOG_MAX_CQ = FIELD(0xdb, 5),
 	GENERAL_LOG_MAX_MKEY = FIELD(0xea, 6),
 	GENERAL_LOG_MAX_MRW_SZ = FIELD(0x109, 7),
+	GENERAL_END_PAD = FIELD(0x160, 1),
 	GENERAL_MAX_QP_CNT = FIELD(0x186, 10),
 	GENERAL_ETH_VIRT = FIELD(0x1a3, 1),
 	GENERAL_NIC_FLOW_TABLE = FIELD(0x1a6, 1),
@@ -110,6 +111,7 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_CQ, LOG_MAX_CQ);
 	set(page, GENERAL_LOG_MAX_MKEY, __builtin_ctz(mr_class.limit));
 	set(page, GENERAL_LOG_MAX_MRW_SZ, 64);
+	set(page, GENERAL_END_PAD, 1);
 	set(page, GENERAL_MAX_QP_CNT, MAX_COUNTERS);
 	set(page, GENERAL_ETH_VIRT, 1);
 	set(page, GENERAL_NIC_FLOW_TABLE, 1);

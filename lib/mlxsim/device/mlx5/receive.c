@@ -11,6 +11,8 @@
  *   the tunnel bit, the outer IP version and the inner types. Without that offload, an inner field
  *   selector is a bad command.
  * - A WQE has up to 32 segments, each with its own length and key. Key 0x100 ends a short list.
+ * - With end_padding_mode = 1 in the WQ context, padding follows the frame to the end of its cache
+ *   line, and does not count in its length.
  * - A frame for an RQ that is not ready is dropped, and counts as rx_no_rule.
  *
  * ASSUMED: a fragment has no L4 type. A ConnectX-8 differs: it gives a first fragment one (DPDK

@@ -100,13 +100,18 @@ place(struct rq *rq, const struct srq_frame *frame, uint32_t count)
 {
 	const struct strides *strides = &rq->strides;
 	const uint64_t offset = ((uint64_t)strides->used << strides->log_size) + strides->shift;
+	const struct dma_agent *agent = &rq->queue.wq.agent;
+	uint64_t start;
+	uint32_t key;
 
 	if (strides->used == 0 && !fetch(rq))
 		return SYNDROME_OPERATION;
 	if (count > strides->count)
 		return SYNDROME_LENGTH;
-	if (!dma_write(&rq->queue.wq.agent, get(strides->segment, DATA_KEY),
-		       get(strides->segment, DATA_ADDRESS) + offset, frame->data, frame->length))
+	key = get(strides->segment, DATA_KEY);
+	start = get(strides->segment, DATA_ADDRESS) + offset;
+	if (!dma_write(agent, key, start, frame->data, frame->length) ||
+	    !dma_end_frame(agent, key, start + frame->length))
 		return SYNDROME_PROTECTION;
 	return SYNDROME_NONE;
 }

@@ -16,7 +16,6 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 {
 	static const struct feature absent[] = {
 		{WQ_SIGNATURE, "WQE signatures"},
-		{WQ_END_PADDING, "end padding"},
 		{0},
 	};
 	const unsigned int type = get(context, WQ_TYPE);
@@ -27,6 +26,8 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a WQ of type %u", type);
 	if (type == WQ_TYPE_STRIDING && !may_stride)
 		return mailbox_not_modelled(mailbox, "striding outside an RQ");
+	if (get(context, WQ_END_PADDING) > END_PADDING_TO_LINE)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "an unknown mode of end padding");
 	if (get(context, WQ_PAGE_OFFSET) != 0)
 		return mailbox_not_modelled(mailbox, "a page offset");
 	wq->log_size = get(context, WQ_LOG_SIZE);
@@ -38,6 +39,7 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 				     1U << wq->log_stride);
 	wq->ring.length = (size_t)1 << (wq->log_size + wq->log_stride);
 	wq->dbrec.length = RECORD_SIZE;
+	wq->agent.pads_frames = get(context, WQ_END_PADDING) == END_PADDING_TO_LINE;
 	wq->agent.queue = mailbox->object;
 	wq->agent.pd = mailbox_use(mailbox, &pd_class, get(context, WQ_PD));
 	return wq->agent.pd != NULL &&

@@ -32,6 +32,9 @@ scatter(const struct receive_wqe *wqe, const uint8_t *data, size_t length)
 			return SYNDROME_PROTECTION;
 		data += part;
 		length -= part;
+		if (length == 0 &&
+		    !dma_end_frame(wqe->agent, key, get(segment, DATA_ADDRESS) + part))
+			return SYNDROME_PROTECTION;
 	}
 	return length == 0 ? SYNDROME_NONE : SYNDROME_LENGTH;
 }

@@ -17,7 +17,7 @@ find_parts(const struct request *request, struct qp *qp)
 {
 	struct object *pd = attr_object(request, UVERBS_ATTR_CREATE_QP_PD_HANDLE, UVERBS_OBJECT_PD);
 
-	qp->agent = (struct dma_agent){&qp->base, pd};
+	qp->agent = (struct dma_agent){.queue = &qp->base, .pd = pd};
 	qp->sq.cq = attr_object(request, UVERBS_ATTR_CREATE_QP_SEND_CQ_HANDLE, UVERBS_OBJECT_CQ);
 	qp->rq.cq = attr_object(request, UVERBS_ATTR_CREATE_QP_RECV_CQ_HANDLE, UVERBS_OBJECT_CQ);
 	qp->shared_ring = attr_object(request, UVERBS_ATTR_CREATE_QP_SRQ_HANDLE, UVERBS_OBJECT_SRQ);

@@ -53,7 +53,7 @@ mlx4_srq_create(struct request *request)
 	if (shared_ring == NULL)
 		return -ENOMEM;
 	object_use(&shared_ring->base, pd);
-	shared_ring->agent = (struct dma_agent){&shared_ring->base, pd};
+	shared_ring->agent = (struct dma_agent){.queue = &shared_ring->base, .pd = pd};
 	ret = build_srq(request, shared_ring, wqes, segments);
 	if (ret < 0) {
 		object_destroy(&shared_ring->base);

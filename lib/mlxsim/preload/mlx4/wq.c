@@ -90,7 +90,7 @@ build(const struct request *request, struct qp *wq, uint32_t *wqes, uint32_t *se
 		return refuse(EOPNOTSUPP, "a range of 2^%u WQ numbers", in.log_range_size);
 	object_use(&wq->base, pd);
 	object_use(&wq->base, &wq->rq.cq->base);
-	wq->agent = (struct dma_agent){&wq->base, pd};
+	wq->agent = (struct dma_agent){.queue = &wq->base, .pd = pd};
 	wq->keeps_fcs = flags != 0;
 	wq->sq.log_stride = LOG_BLOCK_SIZE; /* The buffer has a send queue of one block. */
 	ret = mlx4_qp_size_rq(wq, wqes, segments);

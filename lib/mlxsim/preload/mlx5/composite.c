@@ -136,6 +136,8 @@ add_rq(struct composite *composite, const struct object *pd, const struct compos
 	set(context, QC_USER_INDEX, user_index);
 	set(context, QC_CQ, last_part(cq)->number);
 	describe_wq(context, pd, WQ_TYPE_CYCLIC, ring);
+	if (wq_flags & IB_UVERBS_WQ_FLAGS_PCI_WRITE_END_PADDING)
+		set(field_at(context, QC_WQ), WQ_END_PADDING, END_PADDING_TO_LINE);
 	return add_part(composite, CREATE_RQ, in, sizeof(in), ring);
 }
 

@@ -25,7 +25,9 @@
 #include "preload/uverbs/uverbs.h"
 
 #define MAX_PARTS 5
-#define WQ_OFFLOADS (IB_UVERBS_WQ_FLAGS_CVLAN_STRIPPING | IB_UVERBS_WQ_FLAGS_SCATTER_FCS)
+#define WQ_OFFLOADS                                                            \
+	(IB_UVERBS_WQ_FLAGS_CVLAN_STRIPPING | IB_UVERBS_WQ_FLAGS_SCATTER_FCS | \
+	 IB_UVERBS_WQ_FLAGS_PCI_WRITE_END_PADDING)
 
 /* Every verbs object begins with this. */
 struct composite {

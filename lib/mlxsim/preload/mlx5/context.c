@@ -142,7 +142,8 @@ caps_query_device(struct verbs_command *command)
 	core->rss_caps.max_rwq_indirection_tables = 1 << LOG_MAX_RQT;
 	core->rss_caps.max_rwq_indirection_table_size = 1 << LOG_MAX_RQT_SIZE;
 	core->base.device_cap_flags |= IB_UVERBS_DEVICE_RAW_IP_CSUM;
-	core->device_cap_flags_ex = core->base.device_cap_flags | IB_UVERBS_DEVICE_RAW_SCATTER_FCS;
+	core->device_cap_flags_ex = core->base.device_cap_flags | IB_UVERBS_DEVICE_RAW_SCATTER_FCS |
+				    IB_UVERBS_DEVICE_PCI_WRITE_END_PADDING;
 	core->raw_packet_caps = IB_UVERBS_RAW_PACKET_CAP_CVLAN_STRIPPING |
 				IB_UVERBS_RAW_PACKET_CAP_SCATTER_FCS |
 				IB_UVERBS_RAW_PACKET_CAP_IP_CSUM;

@@ -189,8 +189,7 @@ add_wq(struct composite *wq, const struct request *request)
 		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
 	if ((flags & ~WQ_OFFLOADS) || asked.flags != 0 ||
 	    (asked.comp_mask & ~MLX5_IB_CREATE_WQ_STRIDING_RQ))
-		return refuse(EOPNOTSUPP,
-			      "a WQ with padding, delay drop or signatures is not modelled");
+		return refuse(EOPNOTSUPP, "a WQ with delay drop or signatures is not modelled");
 	if (asked.comp_mask != 0 && !has_valid_strides(&asked, pd->nic->config))
 		return refuse(EINVAL, "a WQ with 2^%u strides of 2^%u bytes",
 			      asked.single_wqe_log_num_of_strides,
