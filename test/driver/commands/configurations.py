@@ -84,6 +84,9 @@ CONFIGURATIONS = {
         *COMMON, new_key, new_table, mlx5_offloads, timestamps, shared_queue, inlining]),
         ("cx5", "rx_vec_en=0", queue_restart),  # net_mlx5 cannot stop a vector queue
         ("cx5", "rxq_cqe_comp_en=0,txq_mpw_en=0", plain), ("cx5,inline-l2", "", plain),
-        ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain)],
+        ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain),
+        ("cx5", "rxq_pkt_pad_en=1", plain), ("cx5", "rxq_pkt_pad_en=1", shared_queue),
+        ("cx5", "mprq_en=1,rxqs_min_mprq=1,rxq_pkt_pad_en=1", plain),
+        ("cx5", "txq_inline_min=1,sq_db_nc=2", plain)],
     "mlx4": [*(("cx3", "", steps) for steps in [*COMMON, mlx4_offloads]), ("cx3pro", "", rss)],
 }

@@ -56,7 +56,8 @@ def test_rss_settings_read_back():
 
 
 @pytest.mark.parametrize("devargs, words", [
-    ("mprq=1", ['unknown devarg "mprq"', "rx_vec_en=<0|1>"]),
+    ("mprq=1", ['unknown devarg "mprq"', "mprq_en=<0|1>"]),
+    ("help=1", ['unknown devarg "help"', "rx_vec_en=<0|1>"]),
     ("rx_vec_en=maybe", ['bad value "maybe"', "give 0 or 1, off or on"]),
     ("rx_vec_en", ['bad value ""', "give 0 or 1"]),
     ("pci=5e", ['bad value "5e"', "a PCI address such as"]),

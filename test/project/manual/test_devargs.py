@@ -14,6 +14,10 @@ from support.puppet import MAC, Puppet, Refused
 KEYS = {pages.spans(row["Key"])[0]: row for row in pages.rows("doc/guide/devargs.md", "Key")}
 DEFAULTS = {key: row["Default"].strip("`") for key, row in KEYS.items()
             if row["Default"].startswith("`")}
+OTHER_KEYS = {key: row["Here"] for row in pages.rows("doc/guide/devargs.md", "Stock key")
+              for key in pages.spans(row["Stock key"])}
+SERVED = [pair for row in pages.rows("doc/guide/devargs.md", "Served only as")
+          for pair in pages.spans(row["Served only as"])]
 POLICIES = [pages.spans(row["Policy"])[0] for row in pages.rows("doc/guide/memory.md", "Policy")]
 
 
@@ -53,21 +57,31 @@ def is_known(app, key):
 
 
 def test_the_page_has_the_parsers_keys(app):
-    (source,) = (harness.ROOT / "drivers").rglob("devargs.c")
-    words = {*KEYS, *re.findall(r"\b[a-z]\w+", source.read_text())}
-    assert {word for word in words if is_known(app, word)} == set(KEYS)
-    assert set(re.findall(r"(\w+)=<", complaints(app, "help=1"))) == set(KEYS)
+    (source,) = (harness.ROOT / "drivers").rglob("devarg_keys.c")
+    listed = {*KEYS, *OTHER_KEYS, *(pair.split("=")[0] for pair in SERVED)}
+    words = {*listed, *re.findall(r"\b[a-z]\w+", source.read_text())}
+    assert {word for word in words if is_known(app, word)} == listed
+    assert set(KEYS) <= set(re.findall(r"(\w+)=<", complaints(app, "help=1"))) <= listed
 
 
 def test_the_stock_drivers_keys_fare_as_the_page_says(app):
-    for row in pages.rows("doc/guide/migrating.md", "Key"):
-        for key in pages.spans(row["Key"]):
-            assert is_known(app, key) == {"Kept": True, "Different": True,
-                                          "Refused": False}[row["Here"]], key
+    for key, fate in OTHER_KEYS.items():
+        log = complaints(app, f"iface=sim0,{key}=1")
+        assert "devarg" not in log, key
+        assert ("ignoring" in log) == (fate.startswith("Ignored") and key != "driver"), key
+    for pair in SERVED:
+        key, _, value = pair.partition("=")
+        if value:
+            assert "devarg" not in complaints(app, f"iface=sim0,{pair}"), pair
+        other = {"class": "vdpa", "dv_flow_en": 2, "txq_inline_min": 256}.get(key, 1)
+        if key != "vf_nl_en":
+            assert f"devarg {key} asks for" in complaints(app, f"{key}={other}"), pair
 
 
 def values_of(cell):
     """Values that the cell allows, and some just outside."""
+    if cell in ("A switch", "0 or more"):
+        return [0, 1, 2, *["off", "on"] * (cell == "A switch")], [-1, "1x"]
     if bounds := re.match(r"(\d+) to (\d+)", cell):
         least, most = map(int, bounds.groups())
         return [least, most], [least - 1, most + 1]
@@ -139,11 +153,13 @@ EFFECTS = {
     "port": ("ibdev=mlx4_1", lambda app, _: app.address()),
     "rx_vec_en": ("", lambda app, _: rx_mode(app)),
     "rxq_cqe_comp_en": ("", lambda app, _: counted(app, "rx_compressed", [64] * 16)),
+    "rxq_pkt_pad_en": ("", lambda app, _: counted(app, "dma_write_bytes", [65])),
     "srq": ("", lambda app, _: app.info()["rx_segments"]),
     "txq_mpw_en": ("", lambda app, _: tx_mode(app)),
     "txqs_min_inline": ("", lambda app, n: counted(app, "tx_inlined", [64], tx_queues=n)),
     "txq_inline_max": ("txqs_min_inline=0,txq_mpw_en=0", inlined_at),
     "txq_inline_mpw": ("txqs_min_inline=0", inlined_at),
+    "txq_inline_min": ("", lambda app, _: inlined_at(app, 1000)),
     "mprq_en": ("rxqs_min_mprq=1", lambda app, _: rx_mode(app)),
     "rxqs_min_mprq": ("mprq_en=1", lambda app, n: rx_mode(app, rx_queues=n)),
     # A queue strides only if it has more descriptors than a buffer has strides.
@@ -155,7 +171,8 @@ EFFECTS = {
 OTHER_VALUES = {"cyclic": "list", "eal": "prefer_huge"}
 
 
-@pytest.mark.parametrize("key", DEFAULTS)
+# Only a record of the commands shows a doorbell's page; see test/driver/features/test_tuning.py.
+@pytest.mark.parametrize("key", [key for key in DEFAULTS if key != "sq_db_nc"])
 def test_the_listed_defaults_hold(app, key):
     """Leaving the key out has the effect of the page's default, and not that of the next value."""
     if key == "rx_vec_en" and not harness.have_avx2():
@@ -164,7 +181,7 @@ def test_the_listed_defaults_hold(app, key):
     default = DEFAULTS[key]
     if default in OTHER_VALUES:
         other, sizes = OTHER_VALUES[default], [None]
-    elif KEYS[key]["Values"] == "0 to 1":
+    elif KEYS[key]["Values"] == "A switch":
         other, sizes = 1 - int(default), [None]
     else:
         other, sizes = int(default) + 1, range(int(default) - 1, int(default) + 2)

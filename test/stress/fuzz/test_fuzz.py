@@ -26,12 +26,15 @@ def fuzz(name, folder, runs, options=(), nics=None):
 
 
 def test_any_devargs_are_taken_or_refused(tmp_path):
-    usage = (harness.ROOT / "drivers/net/mlxring/base/devargs.h").read_text()
-    words = [*re.findall(r"\w+=(?=<)", usage), ",", "0", "1", "list", "cyclic", "prefer_huge",
+    usage = (harness.ROOT / "drivers/net/mlxring/base/devarg_keys.c").read_text()
+    keys = re.findall(r'\bX\((\w+), "<', usage)
+    assert len(keys) > 50
+    words = [*(f"{key}=" for key in keys), ",", "0", "1", "2", "-1", "0x81", "0200", "on", "list",
+             "cyclic", "prefer_huge", "eth", "vdpa", ":regex", "pf0vf[0,1]", "[", "]", "; ",
              "65536", "0000:5e:00.0", "02:00:00:00:00:01"]
     (tmp_path / "words").write_text("".join(f'"{word}"\n' for word in words))
     assert fuzz("devargs", tmp_path, sanitized.size(100_000, 10_000_000),
-                [f"-dict={tmp_path}/words", "-max_len=256"]) > 30
+                [f"-dict={tmp_path}/words", "-max_len=256"]) > 120
 
 
 def test_any_flow_rule_is_taken_or_refused(tmp_path):

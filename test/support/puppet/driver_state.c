@@ -7,6 +7,7 @@
 
 #include "ethdev/ethdev.h"
 #include "mlx5/rx.h"
+#include "mlx5/tx.h"
 #include "puppet.h"
 #include "rx/strides.h"
 
@@ -114,4 +115,13 @@ COMMAND(lock_adapter)
 {
 	(get_number(request, "on", 1) ? mx_lock : mx_unlock)(&rte_eth_devices[port]);
 	return json_integer(0);
+}
+
+/* Whether a barrier would follow an mlx5 doorbell for this many packets, which no model sees. */
+COMMAND(doorbell_flushes)
+{
+	struct mx5_txq copy = *(struct mx5_txq *)rte_eth_devices[port].data->tx_queues[queue];
+
+	copy.base.stats.total.packets += get_number(request, "packets", 0);
+	return json_boolean(mx5_doorbell_needs_flush(&copy));
 }

@@ -38,12 +38,13 @@ COMMAND(model_counters)
 
 	if (ret < 0)
 		return json_integer(ret);
-	return json_pack("{sI sI sI sI sI sI sI sI sI sI}", "tx_frames", count.tx_frames,
+	return json_pack("{sI sI sI sI sI sI sI sI sI sI sI sI}", "tx_frames", count.tx_frames,
 			 "tx_inlined", count.tx_inlined, "tx_send_wqes", count.tx_send_wqes,
 			 "tx_empw_wqes", count.tx_empw_wqes, "tx_errors", count.tx_errors,
 			 "rx_frames", count.rx_frames, "rx_compressed", count.rx_compressed,
 			 "rx_errors", count.rx_errors, "rx_no_buffer", count.rx_no_buffer,
-			 "rx_no_rule", count.rx_no_rule);
+			 "rx_no_rule", count.rx_no_rule, "dma_reads", count.dma_reads,
+			 "dma_write_bytes", count.dma_write_bytes);
 }
 
 CALL(model_objects, model_get()->objects())
@@ -177,7 +178,8 @@ COMMAND(map_private)
 	struct rte_eth_dev_info info;
 	int ret = rte_eth_dev_info_get(port, &info);
 
-	/* EAL maps only memory that it knows. A second registration is refused, and does no harm. */
+	/* EAL maps only memory that it knows. A second registration is refused, and does no harm.
+	 */
 	rte_extmem_register(private, sizeof(private), NULL, 0, RTE_PGSIZE_64K);
 	if (ret == 0 && (get_number(request, "on", 1) ? rte_dev_dma_map : rte_dev_dma_unmap)(
 				info.device, private, RTE_BAD_IOVA, sizeof(private)) < 0)

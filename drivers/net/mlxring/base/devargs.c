@@ -1,127 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+/* Splits devargs into keys and values, and judges them as a whole. */
 
-#include <rte_bitops.h>
 #include <rte_string_fns.h>
 #include <typed.h>
 
-#include "devargs.h"
+#include "devarg_keys.h"
 #include "log.h"
 
-struct key {
+/* Room for a list of every key, each with its form */
+#define LIST_SIZE ((size_t)MX_MAX_DEVARGS * MX_MAX_DEVARG_NAME)
+
+struct parser {
 	const char *name;
-	bool (*parse)(const char *value, void *field, size_t size);
-	const char *expected;
-	size_t offset;
-	size_t size;
+	enum mx_bus bus;
+	struct mx_devargs *args;
+	/* By row of the table. As in the stock drivers, a key's last value counts. */
+	enum mx_verdict verdicts[MX_MAX_DEVARGS];
+	const struct mx_devarg *own_key; /* one that is given as no stock driver knows it */
 };
-
-static bool
-parse_pci(const char *value, void *field, size_t size)
-{
-	struct rte_pci_addr addr;
-
-	if (rte_pci_addr_parse(value, &addr) != 0)
-		return false;
-	rte_pci_device_name(&addr, field, size);
-	return true;
-}
-
-static bool
-parse_name(const char *value, void *field, size_t size)
-{
-	return rte_strscpy(field, value, size) > 0;
-}
-
-static bool
-parse_number(const char *value, void *field, size_t size __rte_unused)
-{
-	unsigned long number;
-	bool valid = typed_number(value, 0, UINT16_MAX, &number);
-
-	*(uint16_t *)field = number;
-	return valid;
-}
-
-static bool
-parse_port(const char *value, void *field, size_t size __rte_unused)
-{
-	uint16_t port;
-	bool valid = parse_number(value, &port, sizeof(port));
-
-	*(unsigned int *)field = port;
-	return valid && port >= 1 && port <= UINT8_MAX;
-}
-
-static bool
-parse_switch(const char *value, void *field, size_t size __rte_unused)
-{
-	return typed_switch(value, field);
-}
-
-static bool
-parse_mac(const char *value, void *field, size_t size __rte_unused)
-{
-	return rte_ether_unformat_addr(value, field) == 0 &&
-	       rte_is_valid_assigned_ether_addr(field);
-}
-
-static bool
-parse_ring(const char *value, void *field, size_t size __rte_unused)
-{
-	bool list = typed_is(value, "list");
-
-	*(enum mx_ring_kind *)field = list ? MX_RING_LIST : MX_RING_CYCLIC;
-	return list || typed_is(value, "cyclic");
-}
-
-static bool
-parse_policy(const char *value, void *field, size_t size __rte_unused)
-{
-	return mlxring_policy_parse(value, field) == 0;
-}
-
-/* Each key's name, form, parser, and what an error asks for. */
-#define DEVARGS(X)                                                                    \
-	X(pci, "<address>", parse_pci, "a PCI address such as 0000:5e:00.0")          \
-	X(iface, "<name>", parse_name, "the name of a network interface")             \
-	X(ibdev, "<name>", parse_name, "the name of a verbs device, such as mlx5_0")  \
-	X(port, "<int>", parse_port, "a port number from 1 to 255")                   \
-	X(mac, "<address>", parse_mac, "a unicast address such as 02:00:00:00:00:01") \
-	X(srq, "<cyclic|list>", parse_ring, "cyclic or list")                         \
-	X(alloc, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                    \
-	X(alloc_cq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
-	X(alloc_sq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
-	X(alloc_rq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
-	X(alloc_srq, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                \
-	X(alloc_db, "<policy>", parse_policy, MLXRING_POLICY_CHOICES)                 \
-	X(mprq_en, "<0|1>", parse_switch, TYPED_SWITCHES)                             \
-	X(rxqs_min_mprq, "<int>", parse_number, "a number from 0 to 65535")           \
-	X(mprq_log_stride_num, "<int>", parse_number, "a logarithm, such as 6")       \
-	X(mprq_log_stride_size, "<int>", parse_number, "a logarithm, such as 11")     \
-	X(mprq_max_memcpy_len, "<bytes>", parse_number, "a number from 0 to 65535")   \
-	X(rx_vec_en, "<0|1>", parse_switch, TYPED_SWITCHES)                           \
-	X(rxq_cqe_comp_en, "<0|1>", parse_switch, TYPED_SWITCHES)                     \
-	X(txq_mpw_en, "<0|1>", parse_switch, TYPED_SWITCHES)                          \
-	X(txqs_min_inline, "<int>", parse_number, "a number from 0 to 65535")         \
-	X(txq_inline_max, "<bytes>", parse_number, "a number from 0 to 65535")        \
-	X(txq_inline_mpw, "<bytes>", parse_number, "a number from 0 to 65535")
-
-#define KEY(key, form, parse, expected)                                   \
-	{RTE_STR(key), parse, expected, offsetof(struct mx_devargs, key), \
-	 RTE_SIZEOF_FIELD(struct mx_devargs, key)},
-#define USAGE_WORD(key, form, parse, expected) " " #key "=" form
-#define USAGE DEVARGS(USAGE_WORD)
-
-static const struct key keys[] = {DEVARGS(KEY)};
-
-/* What dpdk-pmdinfo.py reads. DPDK makes it with pmdinfogen, which it does not install. */
-static const char pmd_info[] __rte_used =
-	"PMD_INFO_STRING= {\"name\": \"net_mlxring\", \"params\": \"" USAGE "\", "
-	"\"pci_ids\": []}";
 
 /* These defaults are the same as net_mlx5's. */
 static const struct mx_devargs defaults = {
@@ -135,88 +32,155 @@ static const struct mx_devargs defaults = {
 	.txqs_min_inline = 8,
 	.txq_inline_max = 290,
 	.txq_inline_mpw = 268,
+	.vf_nl_en = true,
 };
 
-/* The stock drivers read a number with a leading zero as octal, which its author may not mean. */
-static bool
-is_ambiguous(const struct key *key, const char *value)
+static int
+refuse_unknown(const struct parser *parser, const char *name)
 {
-	return (key->parse == parse_number || key->parse == parse_port) &&
-	       value[strspn(value, "0123456789")] == '\0' &&
-	       strtoul(value, NULL, 0) != strtoul(value, NULL, 10);
+	const struct mx_devarg *key = mx_devarg_nearest(name, parser->bus);
+	char list[LIST_SIZE] = "";
+
+	if (key != NULL)
+		return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; the nearest is %s=%s",
+			       parser->name, name, key->name, key->form);
+	for (key = mx_devarg_keys; key->name != NULL; key++)
+		if (key->size > 0 && !(key->selects_adapter && parser->bus == MX_BUS_STOCK))
+			snprintf(strchr(list, '\0'), sizeof(list) - strlen(list), " %s=%s",
+				 key->name, key->form);
+	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use%s", parser->name, name, list);
+}
+
+/* The stock drivers let a key be repeated. A vdev is one port, so its port= is not such a key. */
+static bool
+may_repeat(const struct parser *parser, const struct mx_devarg *key)
+{
+	return !key->is_own && !(parser->bus == MX_BUS_VDEV && key == mx_devarg_named("port"));
 }
 
 static int
-add_stock_port(const char *name, const char *value, struct mx_devargs *args)
+read_pair(struct parser *parser, char *name, const char *value)
 {
-	unsigned long number;
+	const struct mx_devarg *key = mx_devarg_named(name);
+	enum mx_verdict *verdict;
 
-	if (!typed_number(value, 0, 31, &number))
-		return MX_FAIL(EINVAL, "%s: bad value \"%s\" for devarg port; give 0 or 1", name,
-			       value);
-	args->ports |= RTE_BIT32(number);
+	if (key == NULL)
+		return refuse_unknown(parser, typed_trim(name));
+	verdict = &parser->verdicts[key - mx_devarg_keys];
+	if (*verdict != MX_ABSENT && !may_repeat(parser, key))
+		return MX_FAIL(EINVAL, "%s: devarg %s is repeated; give it once", parser->name,
+			       key->name);
+	if (key->selects_adapter && parser->bus == MX_BUS_STOCK)
+		return MX_FAIL(EINVAL,
+			       "%s: devarg %s selects the adapter of a vdev, and this device is an "
+			       "adapter; leave it out",
+			       parser->name, key->name);
+	if (key->is_own || strcmp(name, key->name) != 0)
+		parser->own_key = key;
+	*verdict = key->read(key, value, parser->bus, parser->args);
+	if (*verdict == MX_AMBIGUOUS)
+		return MX_FAIL(EINVAL,
+			       "%s: the stock drivers read \"%s\" for devarg %s as 0; give 0 or 1",
+			       parser->name, value, key->name);
+	if (*verdict == MX_BAD_VALUE)
+		return MX_FAIL(EINVAL, "%s: bad value \"%s\" for devarg %s; give %s", parser->name,
+			       value, key->name, key->expected);
 	return 0;
 }
 
-/* Parses one key=value. given[i] records that keys[i] has been seen, so that a repeat fails. */
-static int
-parse_pair(const char *vdev, char *pair, enum mx_bus bus, bool *given, struct mx_devargs *args)
+/* strsep() at the next comma that is not inside a list, as in representor=[0,2]. */
+static char *
+cut_pair(char **rest)
 {
-	const char *name = typed_trim(strsep(&pair, "="));
-	const char *value = pair != NULL ? typed_trim(pair) : "";
+	char *const pair = *rest, *end = pair;
+	bool in_list = false;
 
-	if (typed_is(name, "class") && typed_is(value, "eth"))
-		return 0;
-	if (typed_is(name, "class") || typed_is(name, "representor"))
-		return MX_FAIL(ENOTSUP, "%s: %s=%s is not supported; use the stock driver", vdev,
-			       name, value);
-	if (bus == MX_BUS_STOCK && typed_is(name, "port"))
-		return add_stock_port(vdev, value, args);
-	for (const struct key *key = keys; key < keys + RTE_DIM(keys); key++) {
-		if (!typed_is(name, key->name))
-			continue;
-		if (given[key - keys])
-			return MX_FAIL(EINVAL, "%s: devarg %s is repeated; give it once", vdev,
-				       key->name);
-		given[key - keys] = true;
-		if (bus == MX_BUS_STOCK && key->offset < offsetof(struct mx_devargs, port))
-			return MX_FAIL(EINVAL, "%s: devarg %s is only for a vdev; drop it", vdev,
-				       key->name);
-		args->has_own_keys |= key->offset < offsetof(struct mx_devargs, mprq_en) &&
-				      key->parse != parse_port;
-		if (is_ambiguous(key, value))
-			return MX_FAIL(
-				EINVAL,
-				"%s: \"%s\" for devarg %s could be octal or decimal; write it "
-				"without the leading zero",
-				vdev, value, key->name);
-		if (!key->parse(value, RTE_PTR_ADD(args, key->offset), key->size))
-			return MX_FAIL(EINVAL, "%s: bad value \"%s\" for devarg %s; give %s", vdev,
-				       value, key->name, key->expected);
-		return 0;
-	}
-	return MX_FAIL(EINVAL, "%s: unknown devarg \"%s\"; use" USAGE, vdev, name);
+	for (; *end != '\0' && (*end != ',' || in_list); end++)
+		in_list = *end == '[' || (in_list && *end != ']');
+	*rest = *end != '\0' ? end + 1 : NULL;
+	*end = '\0';
+	return pair;
 }
 
-/* This avoids rte_kvargs_parse(), which reads a=b=1 as b=1 and silently loses the key a. */
-int
-mx_devargs_parse(const char *vdev, const char *text, enum mx_bus bus, struct mx_devargs *args)
+/*
+ * Reads each pair, or with only, each pair that has that key. This avoids rte_kvargs_parse(), which
+ * reads a=b=1 as b=1 and silently loses the key a.
+ */
+static int
+read_pairs(struct parser *parser, const char *text, const struct mx_devarg *only)
 {
 	char *copy = strdup(text != NULL ? text : ""), *rest = copy;
-	bool given[RTE_DIM(keys)] = {false};
 	int ret = 0;
 
 	if (copy == NULL)
-		return MX_FAIL(ENOMEM, "%s: out of memory", vdev);
-	*args = defaults;
+		return MX_FAIL(ENOMEM, "%s: out of memory", parser->name);
 	while (ret == 0 && rest != NULL) {
-		char *pair = strsep(&rest, ",");
+		char *value = cut_pair(&rest), *name;
 
-		if (!typed_is_blank(pair))
-			ret = parse_pair(vdev, pair, bus, given, args);
+		if (typed_is_blank(value))
+			continue;
+		name = strsep(&value, "=");
+		if (only == NULL || typed_is(name, only->name))
+			ret = read_pair(parser, name, value != NULL ? typed_trim(value) : "");
 	}
 	free(copy);
 	return ret;
+}
+
+static int
+check_lacking(const struct parser *parser)
+{
+	for (const struct mx_devarg *key = mx_devarg_keys; key->name != NULL; key++) {
+		if (parser->verdicts[key - mx_devarg_keys] != MX_LACKING)
+			continue;
+		if (parser->bus == MX_BUS_STOCK && parser->own_key != NULL)
+			return MX_FAIL(EINVAL,
+				       "%s: devarg %s needs the stock driver, which would refuse "
+				       "devarg %s as it is written; leave one of them out",
+				       parser->name, key->name, parser->own_key->name);
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: devarg %s asks for %s, which this driver lacks; leave it out, or "
+			"use the stock driver",
+			parser->name, key->name, key->lacking);
+	}
+	return 0;
+}
+
+int
+mx_devargs_parse(const char *name, const char *text, enum mx_bus bus, struct mx_devargs *args)
+{
+	struct parser parser = {.name = name, .bus = bus, .args = args};
+	int ret;
+
+	*args = defaults;
+	/* The class comes first, since the drivers of other classes have keys of their own. */
+	ret = read_pairs(&parser, text, mx_devarg_named("class"));
+	if (ret == 0)
+		ret = check_lacking(&parser);
+	if (ret == 0)
+		ret = read_pairs(&parser, text, NULL);
+	if (ret == 0)
+		ret = check_lacking(&parser);
+	for (unsigned int row = 0; row < MX_MAX_DEVARGS; row++)
+		args->ignored[row] = parser.verdicts[row] == MX_IGNORED;
+	args->has_own_keys = parser.own_key != NULL;
+	return ret;
+}
+
+void
+mx_devargs_log_ignored(const char *name, const struct mx_devargs *args)
+{
+	char list[LIST_SIZE] = "";
+
+	for (const struct mx_devarg *key = mx_devarg_keys; key->name != NULL; key++) {
+		if (!args->ignored[key - mx_devarg_keys])
+			continue;
+		rte_strlcat(list, list[0] != '\0' ? ", " : "", sizeof(list));
+		rte_strlcat(list, key->name, sizeof(list));
+	}
+	if (list[0] != '\0')
+		MX_LOG(NOTICE, "%s: ignoring what only tunes the stock driver: %s", name, list);
 }
 
 enum mlxring_policy

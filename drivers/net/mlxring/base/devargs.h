@@ -13,7 +13,17 @@
 
 #include "limits.h"
 
+#define MX_MAX_DEVARGS 80
 #define MX_UNSET UINT16_MAX
+/* The largest txq_inline_min that a Tx queue can follow */
+#define MX_MAX_INLINE_MIN UINT8_MAX
+
+/* The values of sq_db_nc */
+enum mx_doorbell_mode {
+	MX_DOORBELL_FLUSHED, /* in a write-combining page, with a barrier after each */
+	MX_DOORBELL_UNCACHED, /* in an uncached page, which needs no barrier */
+	MX_DOORBELL_LAZY, /* write-combining, with no barrier if another burst seems to follow */
+};
 
 enum mx_bus {
 	MX_BUS_VDEV,
@@ -44,10 +54,15 @@ struct mx_devargs {
 	uint16_t mprq_max_memcpy_len;
 	bool rx_vec_en;
 	bool rxq_cqe_comp_en;
+	bool rxq_pkt_pad_en;
 	bool txq_mpw_en;
 	uint16_t txqs_min_inline;
 	uint16_t txq_inline_max;
 	uint16_t txq_inline_mpw;
+	uint16_t txq_inline_min;
+	uint16_t sq_db_nc; /* an enum mx_doorbell_mode */
+	bool vf_nl_en;
+	bool ignored[MX_MAX_DEVARGS]; /* by row of the table of keys: given, but without effect */
 };
 
 /*
@@ -55,6 +70,9 @@ struct mx_devargs {
  * is wrong. Either is logged in one line, as "NAME: cause; remedy".
  */
 int mx_devargs_parse(const char *name, const char *text, enum mx_bus bus, struct mx_devargs *args);
+
+/* This is apart from parsing, since a device may yet go to a stock driver, which ignores none. */
+void mx_devargs_log_ignored(const char *name, const struct mx_devargs *args);
 
 /* Returns MLXRING_POLICY_DEFAULT if the devargs give no policy for this kind of ring. */
 enum mlxring_policy mx_devargs_policy(const struct mx_devargs *args, enum mlxring_kind kind);

@@ -64,6 +64,7 @@ struct mx_limits {
 	uint8_t log_min_stride_buffer;
 	bool striding; /* the port may stride, and so deliver mbufs with external buffers */
 	bool compresses;
+	bool pads; /* a received frame can be padded to the end of its cache line */
 	bool multi_packet; /* several packets can share a send WQE */
 	bool masks_addresses; /* a filter can match part of an address */
 	bool can_share;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'devarg_keys.c',
         'devargs.c',
         'ipc.c',
         'log.c',

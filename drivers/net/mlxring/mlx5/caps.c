@@ -158,6 +158,7 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	limits->mtu = MAX_MTU;
 	limits->rss_types = MX_RSS_TYPES;
 	limits->compresses = mx5_get(general, MX5_CAP_CQE_COMPRESSION);
+	limits->pads = mx5_get(general, MX5_CAP_END_PADDING);
 	limits->masks_addresses = true;
 	limits->replaces_queues = true;
 	limits->rx_segments =
@@ -173,8 +174,5 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	limits->tx_queues = limit(general, MX5_CAP_LOG_MAX_SQ, rte_log2_u32(cqs));
 	limits->tx_descs = limit(general, MX5_CAP_LOG_MAX_WQ_SZ, LOG_MAX_RING);
 	limits->rx_descs = limit(general, MX5_CAP_LOG_MAX_CQ_SZ, rte_log2_u32(limits->tx_descs));
-	if (mx5_header_segs(caps->inline_size) >= MX_SEGS_PER_BLOCK)
-		limits->tx_descs /= 2;
-	limits->tx_segments = caps->wqe_segs - mx5_header_segs(caps->inline_size);
 	return 0;
 }

@@ -91,19 +91,44 @@ adapter_fini(struct mx_adapter *base)
 	mlx5dv_devx_free_uar(((struct mx5_adapter *)base)->uar);
 }
 
+/* Fits the port's limits to its devargs. */
+static int
+apply_devargs(struct mx5_port *port)
+{
+	const struct mx5_caps *caps = &mx5_adapter_of(&port->base)->caps;
+	const struct mx_devargs *args = &port->base.args;
+	struct mx_limits *limits = &port->base.limits;
+
+	if (port->base.adapter->filtered_vf && !args->vf_nl_en)
+		return MX_FAIL(
+			ENOTSUP,
+			"%s: devarg vf_nl_en=0 forbids adding addresses and modes to the "
+			"interface, which this driver does on a virtual function; leave it out, "
+			"or use the stock driver",
+			port->base.data->name);
+	limits->can_share = args->srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
+	limits->striding = args->mprq_en;
+	/* If a WQE inlines anything, the adapter needs the whole Ethernet header there. */
+	port->min_inline =
+		args->txq_inline_min > 0 ? RTE_MAX(args->txq_inline_min, MX5_L2_INLINE) : 0;
+	port->min_inline = RTE_MAX(port->min_inline, caps->inline_size);
+	/* A multi-packet WQE has no place for each packet's inlined header. */
+	limits->multi_packet = args->txq_mpw_en && caps->enhanced_mpw && port->min_inline == 0;
+	limits->tx_descs /= mx5_packet_blocks(port->min_inline);
+	limits->tx_segments = caps->wqe_segs - mx5_header_segs(port->min_inline);
+	mx_devargs_log_ignored(port->base.data->name, args);
+	return 0;
+}
+
 static int
 port_init(struct mx_port *base)
 {
 	rte_be32_t domain[MX5_SHORT_WORDS] = {0}, tis[MX5_TIS_WORDS] = {0};
 	struct mx5_port *port = mx5_port(base);
-	const struct mx5_caps *caps = &mx5_adapter_of(base)->caps;
-	int ret;
+	int ret = apply_devargs(port);
 
-	base->limits.can_share = base->args.srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
-	base->limits.striding = base->args.mprq_en;
-	/* A multi-packet WQE has no place for each packet's inlined header. */
-	base->limits.multi_packet =
-		base->args.txq_mpw_en && caps->enhanced_mpw && caps->inline_size == 0;
+	if (ret < 0)
+		return ret;
 	mx5_set(domain, MX5_OPCODE, MX5_ALLOC_TRANSPORT_DOMAIN);
 	ret = mx5_create(base->adapter, "allocate a transport domain", domain, sizeof(domain),
 			 &port->transport_domain);
@@ -117,6 +142,11 @@ port_init(struct mx_port *base)
 		return ret;
 	}
 	mx5_counters_alloc(port);
+	/* Like net_mlx5, the port makes do with the other kind of page if it cannot have this one.
+	 */
+	if (base->args.sq_db_nc == MX_DOORBELL_UNCACHED)
+		port->uncached_uar =
+			mlx5dv_devx_alloc_uar(base->adapter->context, MLX5DV_UAR_ALLOC_TYPE_NC);
 	return 0;
 }
 
@@ -127,6 +157,8 @@ port_fini(struct mx_port *base)
 
 	if (port->errors != NULL)
 		mlx5dv_devx_destroy_event_channel(port->errors);
+	if (port->uncached_uar != NULL)
+		mlx5dv_devx_free_uar(port->uncached_uar);
 	mx5_destroy(base->adapter, &port->counters);
 	mx5_destroy(base->adapter, &port->tis);
 	mx5_destroy(base->adapter, &port->transport_domain);

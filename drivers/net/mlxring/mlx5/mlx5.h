@@ -32,13 +32,15 @@ struct mx5_adapter {
 	struct mx5_caps caps;
 	uint32_t pdn;
 	uint32_t eqn;
-	struct mlx5dv_devx_uar *uar;
+	struct mlx5dv_devx_uar *uar; /* for all CQs, and for SQs whose port has none of its own */
 };
 
 struct mx5_port {
 	struct mx_port base;
 	struct mx5_object transport_domain;
 	struct mx5_object tis;
+	struct mlx5dv_devx_uar *uncached_uar; /* for its SQs with sq_db_nc=1, or NULL */
+	uint8_t min_inline; /* bytes of each packet that go inside its send WQE */
 	struct mx5_object counters; /* optional */
 	struct mlx5dv_devx_event_channel *errors; /* error events of the port's SQs and members */
 	bool unwatched; /* a subscription to that channel has failed, and been logged */

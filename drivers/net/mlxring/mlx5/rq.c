@@ -45,6 +45,7 @@ create_ring(struct mx_port *port, struct mx5_rx_objects *objects)
 		/* ASSUMED: an Ethernet RQ works on a linked RMP, as an RDMA QP does. */
 		mx5_set(in, MX5_RMP_BARE_WQES, ring->settings.kind == MX_RING_CYCLIC);
 	}
+	mx5_set(in, MX5_WQ_PAD_TO_LINE, ring->settings.pads);
 	if (mx_rx_is_striding(&ring->settings)) {
 		mx5_set(in, MX5_WQ_TYPE, MX5_WQ_CYCLIC_STRIDING);
 		mx5_set(in, MX5_WQ_LOG_STRIDES,

@@ -39,7 +39,7 @@ mx5_write_header(struct mx5_txq *txq, void *wqe, uint8_t opcode, uint32_t segs, 
 	*header = (struct mx5_wqe_header){
 		.index_opcode =
 			rte_cpu_to_be_32((txq->base.head.blocks & UINT16_MAX) << 8 | opcode),
-		.queue_size = rte_cpu_to_be_32(txq->number << 8 | segs),
+		.queue_size = txq->number | rte_cpu_to_be_32(segs),
 		.flags = RTE_BE32(MX5_CQE_ON_FIRST_ERROR),
 		.checksums = checksums,
 	};
@@ -73,7 +73,8 @@ mx5_ring_doorbell(struct mx5_txq *txq, bool signal)
 	*txq->record = rte_cpu_to_be_32(txq->base.head.blocks & UINT16_MAX);
 	rte_wmb(); /* The counter comes before the doorbell, which may be write-combining. */
 	*(volatile uint64_t *)mx_doorbells[txq->base.port_id] = first_bytes;
-	rte_wmb(); /* Push the doorbell out of the write-combining buffer. */
+	if (mx5_doorbell_needs_flush(txq))
+		rte_wmb(); /* Push the doorbell out of the write-combining buffer. */
 }
 
 /* Copies 8 bytes or more in pieces of one size. The last piece may overlap the one before. */
@@ -123,6 +124,13 @@ mx5_has_spare_room(const struct mx5_txq *txq)
 
 	return mx_txq_free_blocks(base) >=
 	       mx_txq_free_descs(base) * txq->packet_blocks + mx_blocks_for(MX5_MAX_WQE_SEGS);
+}
+
+/* The blocks to reserve for a WQE with one data segment. Like a ring's size, it is a power of 2. */
+static inline uint16_t
+mx5_packet_blocks(unsigned int min_inline)
+{
+	return rte_align32pow2(mx_blocks_for(mx5_header_segs(min_inline) + 1));
 }
 
 /* tx_single.c. Gives each packet a WQE of its own, and returns how many packets it posted. */

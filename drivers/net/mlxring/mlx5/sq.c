@@ -9,7 +9,7 @@
 
 /* Inlining saves the adapter a read for each packet. That pays once many cores keep it busy. */
 static void
-plan_inlining(const struct mx_port *port, struct mx5_txq *txq)
+plan_inlining(struct mx_port *port, struct mx5_txq *txq)
 {
 	const struct mx5_caps *caps = &mx5_adapter_of(port)->caps;
 	const struct mx_devargs *args = &port->args;
@@ -22,7 +22,7 @@ plan_inlining(const struct mx_port *port, struct mx5_txq *txq)
 
 	txq->inline_send = inlines ? RTE_MIN(args->txq_inline_max, most) : 0;
 	txq->inline_mpw = inlines ? RTE_MIN(args->txq_inline_mpw, most) : 0;
-	txq->packet_blocks = mx_blocks_for(mx5_header_segs(caps->inline_size) + 1);
+	txq->packet_blocks = mx5_packet_blocks(mx5_port(port)->min_inline);
 	txq->base.needs_extras = inlines || !port->limits.multi_packet;
 }
 
@@ -45,6 +45,14 @@ plan_ring(const struct mx_port *port, struct mx5_txq *txq)
 					  RTE_MIN(reserved, (blocks - reserved) / 8 * 7));
 }
 
+static const struct mlx5dv_devx_uar *
+doorbell_page(struct mx_port *port)
+{
+	const struct mlx5dv_devx_uar *own = mx5_port(port)->uncached_uar;
+
+	return own != NULL ? own : mx5_adapter_of(port)->uar;
+}
+
 static int
 create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 {
@@ -65,7 +73,7 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 	mx5_set(in, MX5_SQ_ALLOW_SWP, adapter->caps.software_parser);
 	mx5_set(in, MX5_SQ_TIS_COUNT, 1);
 	mx5_set(in, MX5_SQ_TIS, mx5_port(port)->tis.number);
-	mx5_set(in, MX5_WQ_UAR_PAGE, adapter->uar->page_id);
+	mx5_set(in, MX5_WQ_UAR_PAGE, doorbell_page(port)->page_id);
 	return mx5_wq_create(adapter, "create an SQ", in, &geometry, &txq->placement, &objects->sq);
 }
 
@@ -97,13 +105,13 @@ mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready)
 static void
 describe(struct mx_port *port, struct mx5_txq_objects *objects)
 {
-	const struct mx5_adapter *adapter = mx5_adapter_of(port);
-	const struct mx5_caps *caps = &adapter->caps;
+	const struct mlx5dv_devx_uar *page = doorbell_page(port);
+	const struct mx5_caps *caps = &mx5_adapter_of(port)->caps;
 	struct mx5_txq *queue = &objects->queue;
 
 	queue->base.segs = objects->sq.memory.slots.addr;
 	queue->base.usable_blocks = objects->sq.memory.geometry.capacity;
-	queue->number = objects->sq.object.number;
+	queue->number = rte_cpu_to_be_32(objects->sq.object.number << 8);
 	queue->batch = port->limits.multi_packet
 			       ? RTE_MIN(MX_TX_BATCH, caps->wqe_segs - MX5_HEADER_SEGS)
 			       : 0;
@@ -111,11 +119,14 @@ describe(struct mx_port *port, struct mx5_txq_objects *objects)
 		.max_segs = caps->wqe_segs,
 		.header_segs = MX5_HEADER_SEGS,
 		.inline_offset = offsetof(struct mx5_wqe_header, inline_start),
-		.min_inline = caps->inline_size,
+		.min_inline = mx5_port(port)->min_inline,
 		.inserts_vlan = caps->wqe_vlan_insert,
 	};
 	queue->record = (rte_be32_t *)objects->sq.memory.record.addr + MLX5_SND_DBR;
-	mx_set_doorbell(port, adapter->uar->reg_addr, adapter->uar->mmap_off);
+	queue->flushes_lazily = port->args.sq_db_nc == MX_DOORBELL_LAZY;
+	queue->always_flushes = !queue->flushes_lazily && mx5_port(port)->uncached_uar == NULL;
+	queue->rung_packets = queue->base.stats.total.packets;
+	mx_set_doorbell(port, page->reg_addr, page->mmap_off);
 }
 
 int

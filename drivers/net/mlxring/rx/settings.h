@@ -25,6 +25,7 @@ struct mx_rx_settings {
 	uint8_t log_strides; /* in a WQE; 0 unless the queue strides */
 	uint8_t log_stride_size;
 	bool compress;
+	bool pads; /* the adapter writes the whole of each frame's last cache line */
 	bool interrupts;
 	uint64_t offloads;
 	uint64_t rss_types;

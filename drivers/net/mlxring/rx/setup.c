@@ -81,11 +81,35 @@ plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 	return mx_rxq_check_mtu(rxq, port->data->mtu);
 }
 
+/*
+ * Whether every buffer ends with a cache line, so that a frame's padding stays inside it. No source
+ * says that the adapter stops padding at the end of a buffer.
+ */
+static bool
+has_room_to_pad(const struct mx_rx_settings *settings)
+{
+	/* A stride is a power of two, no shorter than the headroom that precedes the first. */
+	if (mx_rx_is_striding(settings))
+		return RTE_PKTMBUF_HEADROOM > 0 && RTE_PKTMBUF_HEADROOM % RTE_CACHE_LINE_SIZE == 0;
+	for (unsigned int i = 0; i < settings->segments; i++) {
+		const struct mx_rx_part *part = mx_rx_part(settings, i);
+		const size_t end = sizeof(struct rte_mbuf) + rte_pktmbuf_priv_size(part->pool) +
+				   part->offset + part->length;
+
+		if (end % RTE_CACHE_LINE_SIZE != 0 || mx_pool_is_pinned(part->pool) ||
+		    (part->pool->flags & RTE_MEMPOOL_F_NO_CACHE_ALIGN) != 0)
+			return false;
+	}
+	return true;
+}
+
 int
 mx_rxq_plan(struct mx_rxq *rxq)
 {
 	const struct mx_port *port = rxq->rx->port;
 	struct mx_rx_settings *settings = &rxq->settings;
+	const bool wants_padding = port->limits.pads && port->args.rxq_pkt_pad_en;
+	int ret;
 
 	settings->rss_types = rxq->rx->rss_types;
 	settings->offloads = mx_rxq_offloads(rxq) & ~RINGLESS_OFFLOADS;
@@ -97,7 +121,15 @@ mx_rxq_plan(struct mx_rxq *rxq)
 	settings->compress = port->limits.compresses && port->args.rxq_cqe_comp_en &&
 			     settings->kind != MX_RING_LIST &&
 			     (settings->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0;
-	return mx_strides_plan(port, rxq) ? 0 : plan_ring(port, rxq);
+	ret = mx_strides_plan(port, rxq) ? 0 : plan_ring(port, rxq);
+	if (ret < 0)
+		return ret;
+	settings->pads = wants_padding && has_room_to_pad(settings);
+	if (wants_padding && !settings->pads)
+		MX_LOG(INFO,
+		       "%s: Rx queue %u is not padded, since a buffer may end inside a cache line",
+		       port->data->name, rxq->index);
+	return 0;
 }
 
 static struct mx_rx_part

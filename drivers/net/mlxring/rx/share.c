@@ -49,6 +49,8 @@ describe_difference(const struct mx_rx_settings *ours, const struct mx_rx_settin
 	else if (ours->compress != theirs->compress)
 		snprintf(text, size, "rxq_cqe_comp_en is %d, not %d", ours->compress,
 			 theirs->compress);
+	else if (ours->pads != theirs->pads)
+		snprintf(text, size, "rxq_pkt_pad_en is %d, not %d", ours->pads, theirs->pads);
 	else if (ours->rss_types != theirs->rss_types)
 		snprintf(text, size, "the RSS types are %#" PRIx64 ", not %#" PRIx64,
 			 ours->rss_types, theirs->rss_types);
