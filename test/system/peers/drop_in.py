@@ -3,8 +3,9 @@
 
 import re
 
-# Devargs from NVIDIA's performance reports.
-TUNED_DEVARGS = "mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=9,txq_inline_mpw=128"
+# The devargs of NVIDIA's performance reports.
+TUNED_DEVARGS = ("mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=9,txq_inline_mpw=128,"
+                 "rxq_pkt_pad_en=1")
 BURST = 32
 
 
