@@ -15,7 +15,7 @@ from support.testpmd import Testpmd
 
 def test_the_readme_has_no_untested_command():
     assert [words[0] for words in pages.commands("README.md")] == [
-        "examples/quickstart.sh", "test/run.sh", "dpdk-testpmd"]
+        "examples/quickstart.sh", "test/run.sh", "build/app/run/mlxring-run"]
 
 
 def test_the_suite_runs_and_reports(tmp_path):
@@ -41,17 +41,21 @@ def driver_file(word):
 
 def on_the_model(page):
     """The page's testpmd command, on the model's interfaces and the harness's cores."""
-    line = " ".join(pages.command(page, "dpdk-testpmd")[1:]).replace("-l 0-1 ", "")
-    eal, app = line.replace("eth2", "sim0").replace("eth3", "sim1").split(" -- ")
+    (words,) = [words for words in pages.commands(page) if "dpdk-testpmd" in words]
+    launcher, line = " ".join(words).split("dpdk-testpmd ")
+    line = line.replace("-l 0-1 ", "").replace("eth2", "sim0").replace("eth3", "sim1")
+    eal, app = line.split(" -- ")
+    wrapper = [harness.built("app/run/mlxring-run") if word.endswith("mlxring-run") else word
+               for word in launcher.split()]
     return Testpmd([driver_file(word) if word.startswith("build/") else word
-                    for word in eal.split()], app.split(), nics=["cx5", "cx5"])
+                    for word in eal.split()], app.split(), wrapper=wrapper, nics=["cx5", "cx5"])
 
 
 @pytest.mark.parametrize("page, ports", [
     ("README.md", 1), ("doc/guide/driver.md", 2), ("doc/guide/migrating.md", 1)])
 def test_testpmd_forwards(page, ports):
     with on_the_model(page) as pmd:
-        assert len(re.findall(r"net_mlxring\d +net_mlxring ",
+        assert len(re.findall(r" net_mlxring +(?:up|down) ",
                               pmd.command("show port summary all"))) == ports
         pmd.command("start tx_first")
         for port in range(ports):

@@ -122,8 +122,8 @@ def send(site, mode, nic, *command):
                             Path(far_end.__file__).read_text(), mode, "frames", *command).stdout
 
 
-def check_forwarder(site, program):
-    frames, output = send(site, "echo", "cx5", program, *harness.eal_args(huge=False), *DEVICE)
+def check_forwarder(site, program, device=DEVICE):
+    frames, output = send(site, "echo", "cx5", program, *harness.eal_args(huge=False), *device)
     counts = f"{len(frames)} packets, {sum(map(len, frames))} bytes"
     assert f"port 0: received {counts}; sent {counts}" in output
 
@@ -207,6 +207,15 @@ def test_an_application_links_the_driver(developer, static):
     ours = libraries & {"librte_net_mlxring", "libmlxring", "librte_eal"}
     assert ours == (set() if static else {"librte_net_mlxring", "librte_eal"})
     check_forwarder(developer, program)
+
+
+@LINKAGES
+def test_an_application_links_the_front_end(package, static):
+    program, libraries = compile_example(package, "forwarder.c ethdev_app.c",
+                                         f"{static} librte_net_mlxring_pci")
+    assert ("librte_eal" in libraries) == ("librte_net_mlxring_pci" in libraries) == (not static)
+    # The stock driver would refuse this devarg.
+    check_forwarder(package, program, ["-a", harness.STOCK.device(0, "alloc=eal")])
 
 
 def test_meson_keeps_the_driver_too(package):
