@@ -309,16 +309,26 @@ mx_devarg_nearest(const char *name, enum mx_bus bus)
 {
 	const size_t length = strnlen(name, MX_MAX_DEVARG_NAME);
 	const struct mx_devarg *nearest = NULL;
+	bool is_typed[UCHAR_MAX + 1] = {false};
 	char lower[MX_MAX_DEVARG_NAME];
 	size_t least_percent = 51;
 
-	for (size_t i = 0; i < length; i++)
+	for (size_t i = 0; i < length; i++) {
 		lower[i] = tolower((unsigned char)name[i]);
+		is_typed[(unsigned char)lower[i]] = true;
+	}
 	for (const struct mx_devarg *key = mx_devarg_keys; key->name != NULL; key++) {
-		const size_t percent = 100 * count_edits(lower, length, key->name) /
-				       RTE_MAX(length, strlen(key->name));
+		const size_t longer = RTE_MAX(length, strlen(key->name));
+		size_t shared = 0, percent;
 
-		if (percent < least_percent && !(key->selects_adapter && bus == MX_BUS_STOCK)) {
+		/* Each letter that was not typed needs an edit, which rules most keys out. */
+		for (const char *letter = key->name; *letter != '\0'; letter++)
+			shared += is_typed[(unsigned char)*letter];
+		if (2 * RTE_MIN(shared, length) < longer ||
+		    (key->selects_adapter && bus == MX_BUS_STOCK))
+			continue;
+		percent = 100 * count_edits(lower, length, key->name) / longer;
+		if (percent < least_percent) {
 			least_percent = percent;
 			nearest = key;
 		}
