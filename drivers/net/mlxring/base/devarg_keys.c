@@ -324,7 +324,7 @@ mx_devarg_nearest(const char *name, enum mx_bus bus)
 		/* Each letter that was not typed needs an edit, which rules most keys out. */
 		for (const char *letter = key->name; *letter != '\0'; letter++)
 			shared += is_typed[(unsigned char)*letter];
-		if (2 * RTE_MIN(shared, length) < longer ||
+		if (length == 0 || 2 * RTE_MIN(shared, length) < longer ||
 		    (key->selects_adapter && bus == MX_BUS_STOCK))
 			continue;
 		percent = 100 * count_edits(lower, length, key->name) / longer;
