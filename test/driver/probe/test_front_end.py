@@ -166,6 +166,28 @@ def test_strictness_makes_that_an_error(nics, devargs, cause):
         assert cause in line and "MLXRING_STRICT=1 forbids" in line and app.port_count() == 0
 
 
+@pytest.mark.parametrize("layers, served, fragments", [
+    ("", True, []), ("/class=eth", True, []), ("/class=eth/driver=mlx5,mprq_en=1", True, []),
+    ("/class=eth,representor=0", False, ["goes to net_mlx5"]),
+    ("/class=eth/driver=mlx5,dv_xmeta_en=1", False, ["goes to net_mlx5"])])
+def test_devargs_in_layers_are_read(layers, served, fragments):
+    with started_with(["-a", f"bus=pci,addr={FIRST}{layers}"], "cx5") as app:
+        assert ("net_mlxring" in drivers(app)) == served
+        assert [line for line in logs.messages(app.log) if "ignoring" not in line and not any(
+            fragment in line for fragment in fragments)] == []
+
+
+def test_a_virtual_function_under_esxi_is_left_to_the_stock_driver(tmp_path):
+    source, library = tmp_path / "esxi.c", tmp_path / "esxi.so"
+    source.write_text("int rte_hypervisor_get(void) { return 3; /* RTE_HYPERVISOR_VMWARE */ }\n")
+    harness.run(["cc", "-shared", "-fPIC", "-o", library, source])
+    app = started_with([], "cx5,vf", "cx5")
+    app.command = ["env", f"LD_PRELOAD={library}", *app.command]
+    with app:
+        assert drivers(app) == ["mlx5_pci", "net_mlxring"]
+        logs.assert_messages(app.log, ["goes to net_mlx5: ESXi would keep tagged frames"])
+
+
 def test_both_functions_of_a_hardware_bond_are_left_to_the_stock_driver():
     with started_with([], "cx5,bond", "cx5,bond") as app:
         assert "net_mlxring" not in drivers(app)
@@ -277,5 +299,5 @@ class TestSecondaries:
         with processes.primary(FRONT_END, "cx5", "cx5", devices=devices) as primary:
             secondary = processes.secondary(STOCK)
             said = harness.run(secondary.command, check=False).stderr
-            assert f"Requested device {FIRST} cannot be used" in said
+            assert "Failed to load driver mlx5_eth" in said
             assert_forwards(primary)

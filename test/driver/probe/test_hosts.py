@@ -69,7 +69,9 @@ def test_the_probe_and_mlxring_info_give_cause_and_remedy(nics, prefix, selector
 
 @pytest.mark.parametrize("selector", ["", "iface=sim0", "ibdev=mlx5_0"])
 def test_a_sub_function_is_served(selector):
-    with unprobed(["cx5,sf"]) as app:
+    app = unprobed(["cx5,sf"])
+    app.command += ["-b", "auxiliary:mlx5_core.sf.0"]  # --no-pci leaves that bus to net_mlx5.
+    with app:
         assert_forwards(app, selector)
 
 

@@ -7,6 +7,8 @@
 
 #include <inttypes.h>
 
+#include <rte_version.h>
+
 #include "walk.h"
 
 static const char *const names[COUNTERS] = {
@@ -33,8 +35,19 @@ read_counters(const struct port *port, uint64_t values[COUNTERS], bool with_xsta
 	values[OBYTES] = stats.obytes;
 	values[OERRORS] = stats.oerrors;
 	values[STOP_DROPPED] = 0;
+#if RTE_VERSION < RTE_VERSION_NUM(25, 11, 0, 0)
 	for (unsigned int i = 0; i < QUEUES; i++)
 		values[QUEUE_IPACKETS + i] = stats.q_ipackets[i];
+#else
+	for (unsigned int i = 0; i < QUEUES; i++) {
+		char name[RTE_ETH_XSTATS_NAME_SIZE];
+
+		snprintf(name, sizeof(name), "rx_q%u_packets", i);
+		values[QUEUE_IPACKETS + i] = 0;
+		if (rte_eth_xstats_get_id_by_name(port->id, name, &id) == 0)
+			rte_eth_xstats_get_by_id(port->id, &id, &values[QUEUE_IPACKETS + i], 1);
+	}
+#endif
 	if (with_xstats) {
 		CHECK_EQ(rte_eth_xstats_get_id_by_name(port->id, names[STOP_DROPPED], &id), 0);
 		CHECK_EQ(rte_eth_xstats_get_by_id(port->id, &id, &values[STOP_DROPPED], 1), 1);

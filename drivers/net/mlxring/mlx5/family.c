@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#include <rte_hypervisor.h>
+
 #include "base/vector.h"
 #include "mlx5.h"
 #include "send.h"
@@ -54,6 +56,19 @@ is_virtual_function(const struct mx_adapter *adapter)
 	return false;
 }
 
+/* net_mlx5 makes a kernel interface for each VLAN that a rule names, which tells that host. */
+static int
+check_hypervisor(const struct mx_adapter *adapter)
+{
+	if (!is_virtual_function(adapter) || rte_hypervisor_get() != RTE_HYPERVISOR_VMWARE)
+		return 0;
+	return MX_FAIL(
+		ENOTSUP,
+		"%s: ESXi would keep tagged frames from this virtual function; use the stock "
+		"driver, or pass the physical function through",
+		adapter->name);
+}
+
 static int
 adapter_init(struct mx_adapter *base)
 {
@@ -62,6 +77,8 @@ adapter_init(struct mx_adapter *base)
 	struct mlx5dv_obj query = {.pd = {.in = base->pd, .out = &pd}};
 	int ret = check_eswitch(base);
 
+	if (ret == 0)
+		ret = check_hypervisor(base);
 	if (ret == 0)
 		ret = mx5_read_caps(adapter);
 	if (ret < 0)

@@ -135,13 +135,23 @@ attach_ports(const struct function *function)
 	return result;
 }
 
+/* In the syntax bus=pci,addr=.../class=eth,representor=..., EAL keeps the class's keys apart. */
+static int
+parse_devargs(const struct rte_device *device, struct mx_devargs *args)
+{
+	const struct rte_devargs *given = device->devargs;
+
+	if (given != NULL && given->cls_str != NULL &&
+	    mx_devargs_parse(device->name, given->cls_str, MX_BUS_STOCK, args) == -ENOTSUP)
+		return -ENOTSUP;
+	return mx_devargs_parse(device->name, given != NULL ? given->args : "", MX_BUS_STOCK, args);
+}
+
 static int
 serve(struct function *function, const char *pci)
 {
 	const struct rte_device *device = function->device;
-	int ret =
-		mx_devargs_parse(device->name, device->devargs != NULL ? device->devargs->args : "",
-				 MX_BUS_STOCK, &function->args);
+	int ret = parse_devargs(device, &function->args);
 
 	if (ret == 0)
 		ret = mx_check_privilege(device->name);
