@@ -9,7 +9,8 @@ source "$root/config/private-apt.sh"
 
 readonly dpdk_libraries=(ethdev meter net mbuf mempool ring pci eal telemetry kvargs)
 readonly dpdk_abi=23
-readonly dpdk_packages=("${dpdk_libraries[@]/%/$dpdk_abi}" {bus-vdev,mempool-ring}"$dpdk_abi")
+readonly dpdk_packages=("${dpdk_libraries[@]/%/$dpdk_abi}"
+	{bus-auxiliary,bus-pci,bus-vdev,mempool-ring}"$dpdk_abi")
 readonly packages=(
 	libdpdk-dev "${dpdk_packages[@]/#/librte-}"
 	ibverbs-providers libibverbs-dev libibverbs1
