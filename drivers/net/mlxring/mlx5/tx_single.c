@@ -95,9 +95,10 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 		mx5_insert_vlan(header, packet);
 	}
 	txq->last = (struct mx5_wqe_header *)place;
-	for (uint32_t i = 0; unlikely(wqe == aside) && i < mx_blocks_for(segs); i++)
-		memcpy(mx_txq_block(base, base->head.blocks + i), &aside[i * MX_SEGS_PER_BLOCK],
-		       MLX5_SEND_WQE_BB);
+	if (unlikely(wqe == aside))
+		for (uint32_t i = 0; i < mx_blocks_for(segs); i++)
+			memcpy(mx_txq_block(base, base->head.blocks + i),
+			       &aside[i * MX_SEGS_PER_BLOCK], MLX5_SEND_WQE_BB);
 	base->head.blocks += mx_blocks_for(segs);
 	mx_txq_keep(base, packet, &plan);
 	return 0;

@@ -110,18 +110,11 @@ mx_take_posted(struct mx_rx_ring *ring, uint32_t index, const enum mx_ring_kind 
 	return mbuf;
 }
 
-/* On a path with extras, adds offload results and later segments. index is the mbuf's WQE. */
-static __rte_always_inline void
-mx_add_extras(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_cqe_extras cqe,
-	      uint32_t index)
+/* Adds marks and the timestamp, and takes the FCS off the length. Returns the new flags. */
+static __rte_always_inline uint64_t
+mx_add_rarer_extras(const struct mx_rx_extras *wanted, struct rte_mbuf *mbuf,
+		    struct mx_cqe_extras cqe, uint64_t flags)
 {
-	const struct mx_rx_extras *wanted = &ring->extras;
-	uint64_t flags = mbuf->ol_flags | (cqe.checksum_flags & wanted->checksum_flags);
-
-	if (cqe.vlan_stripped) {
-		flags |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
-		mbuf->vlan_tci = cqe.vlan_tci;
-	}
 	if (wanted->follows_flows) {
 		flags &= ~RTE_MBUF_F_RX_RSS_HASH;
 		flags |= mbuf->hash.rss != 0 ? RTE_MBUF_F_RX_RSS_HASH : 0;
@@ -135,11 +128,26 @@ mx_add_extras(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_cqe_extr
 		flags |= wanted->timestamp_flag;
 		*RTE_MBUF_DYNFIELD(mbuf, wanted->timestamp_offset, uint64_t *) = cqe.timestamp;
 	}
-	mbuf->ol_flags = flags;
 	if (wanted->crc_size != 0) {
 		mbuf->pkt_len -= RTE_MIN(mbuf->pkt_len, wanted->crc_size);
 		mbuf->data_len = mbuf->pkt_len;
 	}
+	return flags;
+}
+
+/* On a path with extras, adds offload results and later segments. index is the mbuf's WQE. */
+static __rte_always_inline void
+mx_add_extras(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_cqe_extras cqe,
+	      uint32_t index)
+{
+	const struct mx_rx_extras *wanted = &ring->extras;
+	uint64_t flags = mbuf->ol_flags | (cqe.checksum_flags & wanted->checksum_flags);
+
+	if (cqe.vlan_stripped) {
+		flags |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
+		mbuf->vlan_tci = cqe.vlan_tci;
+	}
+	mbuf->ol_flags = wanted->has_rarer ? mx_add_rarer_extras(wanted, mbuf, cqe, flags) : flags;
 	if (ring->settings.segments > 1)
 		mx_ring_take_chain(ring, index & (ring->settings.size - 1), mbuf);
 }

@@ -96,6 +96,8 @@ mx_rxq_choose_path(struct mx_rxq *rxq)
 	enum mx_rx_path present = mx_ring_path(ring);
 
 	ring->extras.follows_flows |= rxq->rx->follows_flows;
+	ring->extras.has_rarer = ring->extras.follows_flows || ring->extras.timestamp_flag != 0 ||
+				 ring->extras.crc_size != 0;
 	ring->working_path = RTE_MAX(ring->working_path, plain + extras);
 	/* A burst may find an error meanwhile. The recovery then takes the new path. */
 	if (present != MX_RX_FAILED && present != MX_RX_SHARED_FAILED)

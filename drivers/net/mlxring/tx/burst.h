@@ -31,6 +31,8 @@ mx_mbufs_are_plain(struct rte_mbuf *const *mbufs, size_t n)
 
 	static_assert(offsetof(struct rte_mbuf, nb_segs) == offsetof(struct rte_mbuf, refcnt) + 2,
 		      "adjacent");
+	if (!RTE_MBUF_DIRECT(mbufs[0]) || mbufs[0]->nb_segs != 1)
+		return false;
 #pragma GCC unroll 8
 	for (size_t i = 0; i < n; i++) {
 		if (mbufs[i]->pool != pool)

@@ -128,7 +128,7 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	}
 	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
 		plan->copied = packet->pkt_len;
-	if (unlikely(!mx_tx_is_plain(packet, flags)) && checksums != 0) {
+	if (checksums != 0 && unlikely(!mx_tx_is_plain(packet, flags))) {
 		const enum mx_tx_refusal refusal = mx_tx_plan_tunnel(txq, packet, plan);
 
 		if (refusal != MX_TX_FINE)
