@@ -165,8 +165,10 @@ outcome(const struct survey *survey, const struct mx_location *location)
 	if (general != NULL)
 		return json_pack("{ss ss}", "driver", "", "why", text_of(general, "cause"));
 	if (mx_is_refusal(verdict.result))
-		return json_pack("{ss+ ss}", "driver", "net_", location->family->name, "why", verdict.cause);
-	return json_pack("{ss ss}", "driver", verdict.result == 0 ? "net_mlxring" : "", "why", verdict.cause);
+		return json_pack("{ss+ ss}", "driver", "net_", location->family->name, "why",
+				 verdict.cause);
+	return json_pack("{ss ss}", "driver", verdict.result == 0 ? "net_mlxring" : "", "why",
+			 verdict.cause);
 }
 
 /* Returns NULL for a device that the driver does not serve. */
@@ -195,9 +197,10 @@ survey_adapter(struct survey *survey, const struct ibv_device *device)
 		json_array_append_new(ports, survey_port(survey, device, adapter, port));
 	if (adapter != NULL)
 		mx_adapter_put(adapter);
-	return json_pack("{ss ss ss ss si so so so}", "name", device->name, "pci", location.pci, "sub_function", location.sub_function, "family",
-			 location.family->name, "socket", location.numa_node, "problems", problems,
-			 "ports", ports, "run", outcome(survey, &location));
+	return json_pack("{ss ss ss ss si so so so}", "name", device->name, "pci", location.pci,
+			 "sub_function", location.sub_function, "family", location.family->name,
+			 "socket", location.numa_node, "problems", problems, "ports", ports, "run",
+			 outcome(survey, &location));
 }
 
 /* The limit that is needed depends on the application, but no port starts without one segment. */

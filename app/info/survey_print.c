@@ -27,7 +27,9 @@ print_outcome(const json_t *run)
 {
 	const char *driver = text_of(run, "driver"), *why = text_of(run, "why");
 
-	print_wrapped(4, "  under mlxring-run: %s%s%s%s", driver[0] != '\0' ? "goes to " : "the probe fails", driver, why[0] != '\0' ? ": " : "", why);
+	print_wrapped(4, "  under mlxring-run: %s%s%s%s",
+		      driver[0] != '\0' ? "goes to " : "the probe fails", driver,
+		      why[0] != '\0' ? ": " : "", why);
 }
 
 static void

@@ -43,9 +43,13 @@ COMMAND(ports)
 		char name[RTE_ETH_NAME_MAX_LEN];
 		struct rte_eth_dev_info info;
 
-		if (rte_eth_dev_info_get(id, &info) == 0 && rte_eth_dev_get_name_by_port(id, name) == 0)
-			json_array_append_new(ports, json_pack("{si ss ss ss si}", "id", id, "name", name, "driver",
-					info.driver_name, "device", rte_dev_name(info.device), "socket", rte_eth_dev_socket_id(id)));
+		if (rte_eth_dev_info_get(id, &info) == 0 &&
+		    rte_eth_dev_get_name_by_port(id, name) == 0)
+			json_array_append_new(ports,
+					      json_pack("{si ss ss ss si}", "id", id, "name", name,
+							"driver", info.driver_name, "device",
+							rte_dev_name(info.device), "socket",
+							rte_eth_dev_socket_id(id)));
 	}
 	return ports;
 }

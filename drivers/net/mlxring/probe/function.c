@@ -100,10 +100,13 @@ create_ports(struct function *function)
 		return MX_FAIL(EINVAL, "%s: port= names a port that it lacks; give %s",
 			       function->device->name, present == 1 ? "0 or none" : "0 or 1");
 	for (unsigned int port = 1; ret >= 0 && port <= MOST_PORTS; port++) {
+		const struct rte_eth_dev *existing;
 		char name[RTE_ETH_NAME_MAX_LEN];
 
 		name_port(function, port, name);
-		if ((wanted & RTE_BIT32(port - 1)) == 0 || rte_eth_dev_allocated(name) != NULL)
+		existing = rte_eth_dev_allocated(name);
+		if ((wanted & RTE_BIT32(port - 1)) == 0 ||
+		    (existing != NULL && mx_is_ours(existing)))
 			continue;
 		ret = create_port(function, port, name);
 		if (ret >= 0)
@@ -186,7 +189,8 @@ pass_on(const struct function *function, const char *stock, int error, const cha
 {
 	const char *const name = function->device->name;
 	const char *obstacle = obstacle_to_passing(function, stock);
-	const char *cause = strstr(line, ": ") + strlen(": ");
+	const char *colon = strstr(line, ": "),
+		   *cause = colon != NULL ? colon + strlen(": ") : line;
 
 	if (obstacle != NULL)
 		return MX_FAIL(-error, "%s (%s)", line, obstacle);
