@@ -224,6 +224,7 @@ def test_one_port_on_each_driver_forwards_in_one_process():
     with started_with(options, "cx5", "cx5") as app:
         assert drivers(app) == ["net_mlxring", "mlx5_pci"]
         app.make_pool()
+        app.promiscuous(port=1)  # net_mlx5 of 24.11 makes no rule for its own address.
         assert_forwards(app, 0)
         assert_forwards(app, 1)
 
