@@ -63,7 +63,9 @@ mx_rx_queue_setup(struct rte_eth_dev *dev, uint16_t index, uint16_t descs, unsig
 	}
 	dev->data->rx_queues[index] = ret < 0 ? old : rxq;
 	mx_unlock(dev);
-	mx_queues_end_fast_free();
+	/* Only in a running port does a queue get its ring, and so its stride buffers, here. */
+	if (dev->data->dev_started)
+		mx_queues_end_fast_free();
 	return ret;
 }
 
