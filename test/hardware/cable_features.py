@@ -12,6 +12,7 @@ from driver.features import test_rss as rss
 from driver.features import test_rx_offloads as rx
 from driver.features import test_scatter as scatter
 from driver.features import test_tx_offloads as tx
+from driver.features import test_tx_tunnels as tunnels
 
 only_ours, quick = pytest.mark.only_ours, pytest.mark.quick
 mlx4, mlx5 = pytest.mark.family("mlx4"), pytest.mark.family("mlx5")
@@ -34,6 +35,7 @@ test_tx_checksums = on_cable(tx.test_checksums)
 test_tso = on_cable(tx.test_tso)
 test_tunnel_offloads = on_cable(tx.test_inner_checksums_and_tso)
 test_tunnel_types = on_cable(rss.test_a_tunnel_rule_reports_inner_types_and_checksums, mlx5)
+test_tso_behind_labels = on_cable(tunnels.test_tso_behind_tags_and_labels, only_ours, mlx5)
 test_vlan_insert = on_cable(tx.test_vlan_insert)
 test_vlan_strip = on_cable(rx.test_vlan_strip)
 test_kept_crc = on_cable(rx.test_the_kept_crc_follows_the_data)

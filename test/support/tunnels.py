@@ -6,13 +6,14 @@ import collections
 from scapy.contrib.geneve import GENEVE
 from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.inet6 import IPv6
-from scapy.layers.l2 import Dot1Q, Ether
+from scapy.layers.l2 import Dot1Q
 from scapy.layers.vxlan import VXLAN
 from scapy.packet import Raw
 
-from support.puppet import MAC, mbuf
+from support.frames import ether
+from support.puppet import mbuf
 
-ETHER = Ether(dst=MAC, src="02:00:00:00:00:20")
+ETHER = ether()
 DATA = bytes(range(250))
 BAD = 0x1234
 MSS = 100

@@ -11,7 +11,7 @@ from scapy.layers.ppp import PPP, PPPoE
 from scapy.layers.vxlan import VXLAN
 from scapy.packet import Raw
 
-from support.ports import OURS
+from support.ports import OURS, ours_on
 from support.puppet import Puppet, mbuf
 from support.tunnels import (BAD, CHECKSUMS, ETHER, GTP, IP_IN_IP, NO_TUNNEL, OTHER_VXLAN, Frame,
                              geneve, udp)
@@ -182,10 +182,10 @@ def test_hidden_tso_without_offsets_needs_a_tunnel_that_the_adapter_knows(nic, a
         check_refused(app, [frame.request_by_l2_len(tso=True) for frame in unable])
 
 
-@pytest.mark.parametrize("nic", ["cx5", "cx4lx,no-swp", "cx3pro"])
-def test_tso_behind_tags_and_labels(nic):
+@ours_on("cx5", "cx4lx,no-swp", "cx3pro")
+def test_tso_behind_tags_and_labels(driver, nic):
     able = [Dot1Q(vlan=4), QINQ] + [link for link in LINKS if MPLS in link and nic != "cx3pro"]
-    with Puppet(OURS, nic) as app:
+    with Puppet(driver, nic) as app:
         start(app, "TCP_TSO")
         check_tso(app, [Frame(NO_TUNNEL, inner=inner, link=link)
                         for link in able for inner in (4, 6)])
