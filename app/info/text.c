@@ -16,10 +16,7 @@ format_size(long long bytes)
 	long long scale = 1;
 	size_t unit = 0;
 
-	/*
-	 * Stay with the smaller unit if it gives a whole number of up to four digits, as in 2016
-	 * KiB.
-	 */
+	/* Keep the smaller unit for a whole number of up to four digits, such as 2016 KiB. */
 	for (; bytes / scale >= 1024; scale *= 1024, unit++)
 		if (bytes / scale < 10000 && bytes % scale == 0 && bytes / scale % 1024 != 0)
 			break;

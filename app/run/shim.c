@@ -143,8 +143,7 @@ load_front_end(void)
 		       program_invocation_name, dlerror());
 }
 
-/* Serves a process that has an EAL. If no EAL is shared, the file called holder has a static one.
- */
+/* Serves a process that has an EAL. If that EAL is static, holder names the file that has it. */
 static void
 settle(const char *holder)
 {

@@ -48,10 +48,13 @@ struct mx_port_stats {
 /* An ethdev's private data. */
 struct mx_ethdev {
 	/*
-	 * Every word points to this array. That marks the port as ours in any process. It also
-	 * keeps the primary alive if a stock driver in a secondary takes the port by its name: the
-	 * stock driver in the primary then follows pointers from here to a descriptor, and finds a
-	 * bad one.
+	 * Every word points to this array, which marks the port as ours in any process.
+	 *
+	 * The array also protects the primary from a secondary that lacks the front end. The stock
+	 * driver in that secondary takes the port for its own, and asks the stock driver in the
+	 * primary for the adapter's descriptor. That driver reads this struct as its own and
+	 * follows pointers. They all lead back here, so it finds a bad descriptor instead of
+	 * crashing.
 	 */
 	const void *mirror[512];
 	struct mx_rx rx;

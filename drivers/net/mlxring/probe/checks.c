@@ -8,16 +8,16 @@
 
 /* Without CAP_NET_RAW the kernel would refuse only at the start, at the first steering rule. */
 int
-mx_check_privilege(const char *vdev)
+mx_check_privilege(const char *name)
 {
 	if (!mx_lacks_capability(CAP_NET_RAW))
 		return 0;
 	return MX_FAIL(EPERM, "%s: raw Ethernet queues need CAP_NET_RAW; run as root or grant it",
-		       vdev);
+		       name);
 }
 
 int
-mx_check_function(const char *vdev, const struct mx_location *location)
+mx_check_function(const char *name, const struct mx_location *location)
 {
 	/*
 	 * In a hardware bond, promiscuous mode would take the kernel's LACP frames, and the link
@@ -29,18 +29,18 @@ mx_check_function(const char *vdev, const struct mx_location *location)
 			"%s: the ports of %s are in a hardware bond, which the driver cannot "
 			"serve; take them out of the Linux bond and use DPDK's net_bonding, "
 			"or use the stock driver",
-			vdev, location->device->name);
+			name, location->device->name);
 	return 0;
 }
 
 int
-mx_check_interface(const char *vdev, const char *iface, unsigned int *ifindex)
+mx_check_interface(const char *name, const char *iface, unsigned int *ifindex)
 {
 	*ifindex = if_nametoindex(iface);
 	if (*ifindex != 0)
 		return 0;
 	return MX_FAIL(ENODEV, "%s: interface %s is not visible; run in its network namespace",
-		       vdev, iface);
+		       name, iface);
 }
 
 int

@@ -13,7 +13,7 @@ int mx_discover(const char *vdev, const struct mx_devargs *args, struct ibv_devi
 
 /*
  * Finds the verbs device of the function at this PCI address, or with NULL of the sub-function of
- * this name. The first logs nothing.
+ * this name. mx_discover_function() logs an error if there is none; mx_find_function() is silent.
  */
 bool mx_find_function(const char *name, const char *pci, struct ibv_device **devices,
 		      struct mx_location *location);

@@ -22,8 +22,9 @@
 #define CLASS_SERIAL_BUS 0x0c
 
 /*
- * A bus exports no way to its list of drivers. But every driver starts with its link: its own up to
- * DPDK 26.03, and that of its struct rte_driver since.
+ * A bus does not export its list of drivers, but a registered driver leads to its neighbours. In
+ * every release the list's link is at offset 0 of a driver: up to DPDK 26.03 as the first field,
+ * and since then as the first field of the struct rte_driver that comes first.
  */
 struct listed {
 	TAILQ_ENTRY(listed) link;

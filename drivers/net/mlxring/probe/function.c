@@ -25,7 +25,10 @@ struct function {
 	struct ibv_device **verbs_devices;
 };
 
-/* The devices that this driver has, also if their ports are closed, in a tree of tsearch(). */
+/*
+ * A tsearch() tree of the devices that this driver has taken. A device stays in it after its ports
+ * have been closed, until it is removed.
+ */
 static void *served;
 
 static int

@@ -56,7 +56,7 @@ struct mx_rx_extras {
 	uint8_t crc_size; /* bytes that the adapter counts and the mbuf does not */
 	/* The port has had flow rules, so the CQE decides the mark and the RSS flag. */
 	bool follows_flows;
-	bool has_rarer; /* any of the timestamp, the FCS and flows */
+	bool has_rarer; /* timestamp_flag, crc_size or follows_flows is set; spares three tests */
 	/* Drops the port's own multicast frames when the adapter loops them back. */
 	bool drops_echoes;
 };
