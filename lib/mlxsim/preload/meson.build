@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-mlxsim_sources += files(
+mlxsim_preload_sources = files(
         'entry/control.c', 'entry/front_end.c', 'entry/interpose.c', 'entry/lifecycle.c',
         'mlx4/cq.c', 'mlx4/family.c', 'mlx4/flow.c', 'mlx4/qp.c', 'mlx4/rings.c', 'mlx4/rss.c',
         'mlx4/srq.c', 'mlx4/trap.c', 'mlx4/wq.c',

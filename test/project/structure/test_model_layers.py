@@ -19,7 +19,7 @@ LAYERS = [
     ["device/memory", "device/fault"],
     ["device/queue", "device/wire"],
     ["device/engine", "device/mlx4", "device/mlx5"],
-    ["preload/process", "preload/sysfs"],
+    ["pci", "preload/process", "preload/sysfs"],
     ["preload/netdev"],
     ["preload/uverbs"],
     ["preload/mlx4", "preload/mlx5", "preload/record"],

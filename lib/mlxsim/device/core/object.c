@@ -7,25 +7,44 @@
 
 #include "rules.h"
 
-static bool
-number_is_taken(const struct nic *nic, const struct object_class *class, uint32_t number)
+static struct object *
+find(const struct nic *nic, const struct object_class *class, uint32_t number)
 {
-	const struct object *object;
+	struct index_entry *entry = index_find(&class->on[nic->index].numbers, number);
 
-	LIST_FOREACH(object, &nic->objects, link)
-		if (object->class == class && object->number == number)
-			return true;
-	return false;
+	return entry != NULL ? CONTAINER_OF(entry, struct object, by_number) : NULL;
+}
+
+static void
+enlist(struct object *object)
+{
+	const unsigned int nic = object->nic->index;
+
+	LIST_INSERT_HEAD(&object->nic->objects, object, link);
+	LIST_INSERT_HEAD(&object->class->on[nic].objects, object, of_class);
+	LIST_INSERT_HEAD(&object->context->objects, object, of_context);
+	index_add(&object->class->on[nic].numbers, &object->by_number, object->number);
+	index_add(&object->context->handles, &object->by_handle, object->handle);
+}
+
+static void
+delist(struct object *object)
+{
+	LIST_REMOVE(object, link);
+	LIST_REMOVE(object, of_class);
+	LIST_REMOVE(object, of_context);
+	index_remove(&object->class->on[object->nic->index].numbers, &object->by_number);
+	index_remove(&object->context->handles, &object->by_handle);
 }
 
 void *
 object_create(struct context *context, struct object_class *class)
 {
-	for (uint32_t tries = 0; tries < class->limit; tries++) {
+	while (class->on[context->nic->index].numbers.count < class->limit) {
 		const uint32_t number = class->first_number + class->issued++ % class->limit;
 		struct object *object;
 
-		if (number_is_taken(context->nic, class, number))
+		if (find(context->nic, class, number) != NULL)
 			continue;
 		object = must_zalloc(class->size);
 		object->class = class;
@@ -33,11 +52,21 @@ object_create(struct context *context, struct object_class *class)
 		object->context = context;
 		object->handle = context->next_handle++;
 		object->number = number;
-		LIST_INSERT_HEAD(&context->nic->objects, object, link);
+		enlist(object);
 		return object;
 	}
 	refuse(ENOMEM, "%s has %u of %s already", context->nic->name, class->limit, class->name);
 	return NULL;
+}
+
+void
+object_renumber(struct object *object, uint32_t number)
+{
+	struct index *numbers = &object->class->on[object->nic->index].numbers;
+
+	index_remove(numbers, &object->by_number);
+	object->number = number;
+	index_add(numbers, &object->by_number, number);
 }
 
 static bool
@@ -88,7 +117,7 @@ object_destroy(struct object *object)
 		object->class->release(object);
 	sim.front_end->forget(object);
 	object_drop_uses(object);
-	LIST_REMOVE(object, link);
+	delist(object);
 	free(object->used);
 	free(object);
 	return 0;
@@ -97,13 +126,13 @@ object_destroy(struct object *object)
 unsigned int
 objects_reap(struct context *context)
 {
-	struct object *object = LIST_FIRST(&context->nic->objects);
+	struct object *object = LIST_FIRST(&context->objects);
 	unsigned int count = 0;
 
 	while (object != NULL) {
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): LIST_REMOVE updates the head. */
-		if (object->context != context || object->users > 0) {
-			object = LIST_NEXT(object, link);
+		if (object->users > 0) {
+			object = LIST_NEXT(object, of_context);
 			continue;
 		}
 		object_destroy(object);
@@ -111,19 +140,32 @@ objects_reap(struct context *context)
 		/*
 		 * Start again: the destruction may have freed other objects, or left them unused.
 		 */
-		object = LIST_FIRST(&context->nic->objects);
+		object = LIST_FIRST(&context->objects);
 	}
 	return count;
+}
+
+void
+objects_abandon(struct nic *nic)
+{
+	while (!LIST_EMPTY(&nic->objects))
+		delist(LIST_FIRST(&nic->objects));
 }
 
 void *
 object_by_number(const struct context *context, const struct object_class *class, uint32_t number)
 {
-	struct object *object;
+	struct object *object = find(context->nic, class, number);
 
-	LIST_FOREACH(object, &context->nic->objects, link)
-		if (object->number == number && object->class == class &&
-		    object->context == context)
-			return object;
-	return NULL;
+	if (object == NULL || object->context == context || context_is_kernel(context))
+		return object;
+	return class->shared && context_is_kernel(object->context) ? object : NULL;
+}
+
+struct object *
+object_with_handle(const struct context *context, uint64_t handle)
+{
+	struct index_entry *entry = index_find(&context->handles, handle);
+
+	return entry != NULL ? CONTAINER_OF(entry, struct object, by_handle) : NULL;
 }

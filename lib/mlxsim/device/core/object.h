@@ -38,6 +38,7 @@ struct object_class {
 	uint32_t limit;
 	/* The program has no handle for such an object, so it is destroyed with its last user. */
 	bool implicit;
+	bool shared; /* Every context may name such an object of the kernel's. */
 	/* Optional. Called during destruction, while the objects that this one uses still exist. */
 	void (*release)(struct object *object);
 	/* Optional. Returns how many regions it filled in. */
@@ -47,11 +48,19 @@ struct object_class {
 	 * adapter's key is wrong on another.
 	 */
 	uint32_t issued;
+	struct {
+		LIST_HEAD(, object) objects; /* newest first */
+		struct index numbers;
+	} on[MAX_NICS];
 };
 
 struct object {
 	LIST_ENTRY(object) link;
-	const struct object_class *class;
+	LIST_ENTRY(object) of_class;
+	LIST_ENTRY(object) of_context;
+	struct index_entry by_number;
+	struct index_entry by_handle;
+	struct object_class *class;
 	struct nic *nic;
 	struct context *context;
 	uint32_t handle; /* how the program names the object to the kernel */
@@ -70,20 +79,27 @@ struct object {
 	unsigned int misleading;
 };
 
-#define OBJECT_FOREACH(object, nic, wanted)                                                 \
-	for ((object) = object_next(LIST_FIRST(&(nic)->objects), wanted); (object) != NULL; \
-	     (object) = object_next(LIST_NEXT(&(object)->base, link), wanted))
+/* Visits an adapter's objects of one class, newest first. */
+#define OBJECT_FOREACH(object, nic, class)                           \
+	for ((object) = object_newest(nic, class); (object) != NULL; \
+	     (object) = object_older((const void *)(object)))
 
 static inline void *
-object_next(struct object *object, const struct object_class *class)
+object_newest(const struct nic *nic, const struct object_class *class)
 {
-	while (object != NULL && object->class != class)
-		object = LIST_NEXT(object, link);
-	return object;
+	return LIST_FIRST(&class->on[nic->index].objects);
+}
+
+static inline void *
+object_older(const struct object *object)
+{
+	return LIST_NEXT(object, of_class);
 }
 
 /* Returns a zeroed object, or NULL at the class's limit. */
 void *object_create(struct context *context, struct object_class *class);
+/* For an object whose number software chooses. No other of its class may have that number. */
+void object_renumber(struct object *object, uint32_t number);
 /* Records a dependency: from now on, destroying "used" before "user" breaks a rule. */
 void object_use(struct object *user, struct object *used);
 void object_drop_uses(struct object *user);
@@ -91,9 +107,16 @@ void object_drop_uses(struct object *user);
 int object_destroy(struct object *object);
 /* Destroys the objects that a closing context has left, and returns their number. */
 unsigned int objects_reap(struct context *context);
+/* For the child of a fork(): forgets the adapter's objects, which remain the parent's. */
+void objects_abandon(struct nic *nic);
 
+/*
+ * Returns NULL unless the context may name the object. The kernel may name any object of its
+ * adapter. Another context may name its own, and those of the kernel whose class is shared.
+ */
 void *object_by_number(const struct context *context, const struct object_class *class,
 		       uint32_t number);
+struct object *object_with_handle(const struct context *context, uint64_t handle);
 
 static inline void
 object_raise(struct object *object, enum object_event event)

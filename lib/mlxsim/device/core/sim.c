@@ -4,12 +4,25 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 struct sim sim;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint lock_waiters;
 static __thread bool lock_held __attribute__((tls_model("initial-exec")));
+
+void
+nic_init(unsigned int index, const struct family *family)
+{
+	struct nic *nic = &sim.nics[index];
+
+	nic->index = index;
+	nic->config = &sim.config.nics[index];
+	nic->family = family;
+	nic->kernel = (struct context){.nic = nic, .ready = true, .raw = true};
+	memcpy(nic->name, nic->config->rdma_name, sizeof(nic->name));
+}
 
 void
 sim_lock(void)

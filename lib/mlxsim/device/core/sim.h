@@ -18,6 +18,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
+#include "base/index.h"
 #include "fault_state.h"
 #include "front_end.h"
 #include "mlxsim.h"
@@ -42,6 +43,21 @@ struct family {
 	void (*fail_queue)(struct object *queue);
 };
 
+/*
+ * One user of an adapter: the kernel, or a program that has opened the adapter. To firmware, a
+ * context is a uid. A context owns objects, and object_by_number() says which ones it may name.
+ */
+struct context {
+	LIST_ENTRY(context) link;
+	struct nic *nic;
+	bool ready; /* The front end has finished setting up the context and its family_state. */
+	bool raw; /* The context may send raw frames, as its creator had CAP_NET_RAW. */
+	uint32_t next_handle;
+	LIST_HEAD(, object) objects; /* newest first */
+	struct index handles;
+	void *family_state; /* mlx4: its struct uar; mlx5: the page that shows the clock */
+};
+
 struct nic {
 	unsigned int index;
 	char name[16];
@@ -49,22 +65,13 @@ struct nic {
 	const struct family *family;
 	struct mlxsim_counters counters;
 	LIST_HEAD(, object) objects; /* newest first */
+	struct context kernel; /* uid 0, which is not among sim.contexts */
 	bool removed; /* The adapter has been removed, and this process has noticed. */
 	bool hold_next; /* Withhold the completion of the next frame on a shared ring. */
 	/* A change of this number releases the completions that hold_next withheld. */
 	unsigned int hold_round;
 	struct fault_state faults;
 	unsigned int bond_turn; /* counts the QPs of an mlx4 bond, which get its ports in turn */
-};
-
-/* One user of an adapter. A context owns objects, and can refer only to its own. */
-struct context {
-	LIST_ENTRY(context) link;
-	struct nic *nic;
-	bool ready; /* The front end has finished setting up the context and its family_state. */
-	bool raw; /* The context may send raw frames, as its creator had CAP_NET_RAW. */
-	uint32_t next_handle;
-	void *family_state; /* mlx4: its struct uar; mlx5: the page that shows the clock */
 };
 
 struct sim {
@@ -82,6 +89,15 @@ nic_has_port(const struct nic *nic, uint64_t port)
 {
 	return port >= 1 && port <= nic->config->port_count;
 }
+
+static inline bool
+context_is_kernel(const struct context *context)
+{
+	return context == &context->nic->kernel;
+}
+
+/* Sets up an adapter of sim.config. */
+void nic_init(unsigned int index, const struct family *family);
 
 void sim_lock(void);
 void sim_unlock(void);

@@ -46,8 +46,7 @@ precedes(const struct flow *a, const struct flow *b)
 static bool
 older_twin_exists(const struct flow *flow)
 {
-	for (const struct flow *other = flow;
-	     (other = object_next(LIST_NEXT(&other->base, link), &flow_class)) != NULL;)
+	for (const struct flow *other = flow; (other = object_older(&other->base)) != NULL;)
 		if (other->tir == flow->tir && flows_share_entry(other, flow))
 			return true;
 	return false;

@@ -18,6 +18,8 @@ pass_event_on(struct object *object, enum object_event event)
 static void
 forget(struct object *object)
 {
+	if (context_is_kernel(object->context))
+		return;
 	ib_of(object->context)->put_object(object);
 	memory_unpin(object);
 	events_unbind(object);

@@ -74,7 +74,7 @@ after_fork_in_child(void)
 		events_close(context);
 	LIST_INIT(&sim.contexts);
 	for (unsigned int i = 0; i < MAX_NICS; i++) {
-		LIST_INIT(&sim.nics[i].objects);
+		objects_abandon(&sim.nics[i]);
 		sim.nics[i].faults.delayed_count = 0;
 	}
 	context_count = 0;
@@ -111,14 +111,8 @@ init_once(void)
 	if (user_namespace != NULL)
 		caller_set_initial_namespace(strtoull(user_namespace, NULL, 10));
 	sim.trace = trace != NULL && *trace != '\0' && strcmp(trace, "0") != 0;
-	for (unsigned int i = 0; i < sim.config.nic_count; i++) {
-		struct nic *nic = &sim.nics[i];
-
-		nic->index = i;
-		nic->config = &sim.config.nics[i];
-		nic->family = families[nic->config->model->family].device;
-		snprintf(nic->name, sizeof(nic->name), "%s", nic->config->rdma_name);
-	}
+	for (unsigned int i = 0; i < sim.config.nic_count; i++)
+		nic_init(i, families[sim.config.nics[i].model->family].device);
 	engine_init();
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }

@@ -65,7 +65,7 @@ take_number(struct qp *wq, unsigned int log_range_size)
 	else if (log_range_size != 0)
 		ret = refuse(EINVAL, "a new range of WQ numbers while the last is still open");
 	if (ret == 0)
-		wq->base.number = own->range_next++;
+		object_renumber(&wq->base, own->range_next++);
 	return ret;
 }
 

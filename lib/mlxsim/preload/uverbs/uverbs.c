@@ -115,13 +115,9 @@ attr_reply_handle(const struct request *request, uint16_t id, uint64_t handle)
 void *
 object_by_handle(const struct context *context, uint16_t uverbs_type, uint64_t handle)
 {
-	struct object *object;
+	struct object *object = object_with_handle(context, handle);
 
-	LIST_FOREACH(object, &context->nic->objects, link)
-		if (object->context == context && object->handle == handle &&
-		    uverbs_types[object->class->kind] == uverbs_type)
-			return object;
-	return NULL;
+	return object != NULL && uverbs_types[object->class->kind] == uverbs_type ? object : NULL;
 }
 
 void *
