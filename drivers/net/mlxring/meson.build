@@ -23,8 +23,8 @@ if host_machine.cpu_family() == 'x86_64'
     cflags += '-DMX_HAVE_AVX2'
     # Every processor with AVX2 runs PREFETCHW, if only as a NOP.
     # DPDK's baseline tuning would split each 32-byte access in two.
-    avx2 = ['-mavx2', '-mprfchw', '-DMX_BUILD_AVX2'] + cc.get_supported_arguments('-mno-avx256-split-unaligned-load',
-            '-mno-avx256-split-unaligned-store')
+    avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mprfchw', '-DMX_BUILD_AVX2']
+    avx2 += cc.get_supported_arguments('-mno-avx256-split-unaligned-load', '-mno-avx256-split-unaligned-store')
     vector_libs += static_library('mlxring_avx2', rx_sources, files('mlx4/tx.c', 'mlx5/tx.c'),
             c_args: cflags + avx2, dependencies: deps, gnu_symbol_visibility: 'hidden')
 endif

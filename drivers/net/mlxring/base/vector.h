@@ -20,6 +20,9 @@ static inline bool
 mx_vector_usable(void)
 {
 	return rte_cpu_get_flag_enabled(RTE_CPUFLAG_AVX2) > 0 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_BMI1) > 0 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_BMI2) > 0 &&
+	       rte_cpu_get_flag_enabled(RTE_CPUFLAG_MOVBE) > 0 &&
 	       rte_vect_get_max_simd_bitwidth() >= RTE_VECT_SIMD_256;
 }
 
