@@ -86,6 +86,9 @@ struct mlxsim_region {
 	size_t length;
 };
 
+/* Learns of a CQE, or of a part of a frame, that the device has just written. */
+typedef void mlxsim_watcher(void *address, size_t length, bool completion);
+
 struct mlxsim_control {
 	/* Whether the device works only inside step(). */
 	bool (*is_stepped)(void);
@@ -138,6 +141,8 @@ struct mlxsim_control {
 	/* inject_port() for a frame whose FCS is wrong. Only a port with rx-all passes it on. */
 	int (*inject_bad_fcs)(unsigned int nic, unsigned int port, const void *frame,
 			      size_t length);
+	/* Sets the one watcher of all adapters, or none with NULL. It must not call the model. */
+	void (*watch)(mlxsim_watcher *watcher);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */

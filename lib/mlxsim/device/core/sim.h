@@ -80,6 +80,7 @@ struct sim {
 	bool trace;
 	struct nic nics[MAX_NICS];
 	LIST_HEAD(, context) contexts;
+	mlxsim_watcher *watcher;
 };
 
 extern struct sim sim;

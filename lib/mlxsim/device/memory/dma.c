@@ -74,6 +74,8 @@ dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void
 		return false;
 	memcpy(to, from, length);
 	dma_count_write(agent->queue->nic, length);
+	if (sim.watcher != NULL)
+		sim.watcher(to, length, false);
 	return true;
 }
 

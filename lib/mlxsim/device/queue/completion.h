@@ -63,6 +63,8 @@ completion_store(const struct cq_write *write, const uint8_t *bytes)
 {
 	memcpy(write->to, bytes, write->size - 1);
 	__atomic_store_n(write->to + write->size - 1, bytes[write->size - 1], __ATOMIC_RELEASE);
+	if (sim.watcher != NULL)
+		sim.watcher(write->to, write->size, true);
 	if (write->notify != NULL)
 		write->notify(write->cq, write->failed);
 }

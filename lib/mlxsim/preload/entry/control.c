@@ -193,6 +193,14 @@ set_seed(uint64_t seed)
 	sim_unlock();
 }
 
+static void
+watch(mlxsim_watcher *watcher)
+{
+	sim_lock();
+	sim.watcher = watcher;
+	sim_unlock();
+}
+
 __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_control = {
 	.is_stepped = is_stepped,
 	.step = step,
@@ -209,4 +217,5 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.fault_counters = read_fault_counters,
 	.set_seed = set_seed,
 	.inject_bad_fcs = inject_bad_fcs,
+	.watch = watch,
 };
