@@ -31,8 +31,9 @@ enum direction {
 /* mlxring_bench/cases.py has the cases, and describes these members. */
 struct bench_case {
 	const char *devargs;
-	const char *our_devargs;
+	const char *side_devargs[SIDES];
 	unsigned int length;
+	unsigned int mtu;
 	unsigned int burst;
 	unsigned int queues;
 	unsigned int pools;
@@ -41,8 +42,15 @@ struct bench_case {
 	bool external;
 	bool idle;
 	bool ragged;
+	bool imix;
+	bool random_bursts;
+	bool rx_only;
+	bool tx_only;
+	bool macswap;
+	bool pipeline;
 	bool fast_free;
 	bool scatter;
+	bool rx_checksums;
 	bool checksums;
 	bool vlan;
 	bool tso;

@@ -10,8 +10,6 @@
 #include "lane.h"
 #include "worker.h"
 
-#define MAX_REGIONS 4096
-
 static uint64_t
 heap_in_use(void)
 {
@@ -24,23 +22,14 @@ heap_in_use(void)
 	return bytes;
 }
 
-/* A ring outside EAL's memory would be missing from the heap's figure. */
 static unsigned int
 count_umems(const struct lane *lane)
 {
-	static struct mlxsim_region regions[MAX_REGIONS];
-	const unsigned int count = lane->model->regions(regions, MAX_REGIONS);
-	unsigned int umems = 0;
+	unsigned int count, umems = 0;
+	const struct mlxsim_region *regions = lane_regions(lane, &count);
 
-	RTE_VERIFY(count <= MAX_REGIONS);
-	for (unsigned int i = 0; i < count; i++) {
-		if (regions[i].nic != lane->side)
-			continue;
-		if (rte_mem_virt2memseg_list(regions[i].addr) == NULL)
-			errx(EXIT_FAILURE, "%s has %zu bytes of rings outside EAL's memory",
-			     lane->driver, regions[i].length);
+	for (unsigned int i = 0; i < count; i++)
 		umems += regions[i].kind == MLXSIM_UMEM;
-	}
 	return umems;
 }
 

@@ -35,6 +35,15 @@ union frame {
 	uint8_t bytes[MAX_LENGTH];
 };
 
+/* The simple IMIX has 7 short frames, 4 of middling length and 1 long one. */
+static unsigned int
+length_of(const struct bench_case *bench_case, unsigned int index)
+{
+	static const uint16_t imix[] = {64, 590, 64, 64, 590, 64, 1514, 64, 590, 64, 590, 64};
+
+	return bench_case->imix ? imix[index % RTE_DIM(imix)] : bench_case->length;
+}
+
 static unsigned int
 l4_header_size(const struct bench_case *bench_case)
 {
@@ -88,12 +97,13 @@ static void
 build_frame(const struct lane *lane, uint16_t queue, unsigned int index, union frame *frame)
 {
 	const struct bench_case *bench_case = lane->bench_case;
-	const unsigned int ip_length = bench_case->length - sizeof(struct rte_ether_hdr);
-	const unsigned int payload = bench_case->length - header_size(bench_case);
+	const unsigned int length = length_of(bench_case, index);
+	const unsigned int ip_length = length - sizeof(struct rte_ether_hdr);
+	const unsigned int payload = length - header_size(bench_case);
 	const rte_be16_t port = rte_cpu_to_be_16(source_port(lane, queue, index));
 	struct headers *headers = &frame->headers;
 
-	RTE_VERIFY(bench_case->length <= MAX_LENGTH);
+	RTE_VERIFY(length <= MAX_LENGTH);
 	*headers = (struct headers){
 		.ether = {.dst_addr = lane->mac,
 			  .src_addr = {{0x06}},
@@ -106,8 +116,11 @@ build_frame(const struct lane *lane, uint16_t queue, unsigned int index, union f
 		       .src_addr = RTE_BE32(SOURCE),
 		       .dst_addr = RTE_BE32(DESTINATION)},
 	};
+	/* A frame must still come back once its addresses are swapped. */
+	if (bench_case->macswap)
+		headers->ether.src_addr = lane->mac;
 	headers->ip.hdr_checksum = rte_ipv4_cksum(&headers->ip);
-	for (unsigned int i = header_size(bench_case); i < bench_case->length; i++)
+	for (unsigned int i = header_size(bench_case); i < length; i++)
 		frame->bytes[i] = index + i % 251;
 	if (bench_case->tso) {
 		headers->tcp = (struct rte_tcp_hdr){
@@ -132,16 +145,17 @@ static struct rte_mbuf *
 build_packet(const struct lane *lane, uint16_t queue, unsigned int index)
 {
 	const struct bench_case *bench_case = lane->bench_case;
+	const unsigned int length = length_of(bench_case, index);
 	struct rte_mbuf *head = NULL;
 	union frame frame;
 
 	build_frame(lane, queue, index, &frame);
-	for (unsigned int done = 0, size; done < bench_case->length; done += size) {
+	for (unsigned int done = 0, size; done < length; done += size) {
 		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(lane->pools[queue % bench_case->pools]);
 
 		lane_require(lane, "get an mbuf", mbuf != NULL ? 0 : -ENOMEM);
 		mbuf->vlan_tci = VLAN_TCI;
-		size = RTE_MIN(bench_case->length - done, rte_pktmbuf_tailroom(mbuf));
+		size = RTE_MIN(length - done, rte_pktmbuf_tailroom(mbuf));
 		memcpy(rte_pktmbuf_append(mbuf, size), frame.bytes + done, size);
 		if (head == NULL)
 			head = mbuf;
@@ -224,6 +238,8 @@ frames_launch(struct lane *lane)
 	struct rte_mbuf *mbufs[MAX_TURN] = {0};
 
 	choose_source_ports(lane);
+	for (unsigned int i = 0; i < bench_case->burst; i++)
+		lane->traffic.order[i] = i;
 	for (unsigned int queue = 0; queue < bench_case->queues; queue++) {
 		uint16_t count;
 
@@ -234,7 +250,7 @@ frames_launch(struct lane *lane)
 		count = frames_prepare(lane, mbufs, frames);
 		if (rte_eth_tx_burst(lane->port, queue, mbufs, count) != count)
 			errx(EXIT_FAILURE, "%s did not take the first burst", lane->driver);
-		lane->sent += frames;
+		lane->traffic.sent += frames;
 	}
 }
 
@@ -250,9 +266,10 @@ hash_is_right(const struct lane *lane, const struct rte_mbuf *mbuf, uint32_t has
 static uint64_t
 owed_flags(const struct bench_case *bench_case)
 {
+	const bool checked = bench_case->checksums || bench_case->rx_checksums;
+
 	return (bench_case->vlan ? RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED : 0) |
-	       (bench_case->checksums ? RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD
-				      : 0);
+	       (checked ? RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD : 0);
 }
 
 static void
@@ -267,7 +284,7 @@ check_frame(const struct lane *lane, uint16_t queue, unsigned int index,
 	union frame expected, copy;
 
 	build_frame(lane, queue, index, &expected);
-	if (rte_mbuf_check(mbuf, 1, &fault) != 0 || mbuf->pkt_len != bench_case->length ||
+	if (rte_mbuf_check(mbuf, 1, &fault) != 0 || mbuf->pkt_len != length_of(bench_case, index) ||
 	    memcmp(rte_pktmbuf_read(mbuf, 0, mbuf->pkt_len, &copy), &expected, mbuf->pkt_len) != 0)
 		errx(EXIT_FAILURE, "%s damaged or reordered frame %u: %s", lane->driver, index,
 		     fault);
@@ -286,21 +303,26 @@ check_frame(const struct lane *lane, uint16_t queue, unsigned int index,
 static void
 check_counters(const struct lane *lane)
 {
+	const struct bench_case *bench_case = lane->bench_case;
 	const struct mlxsim_counters counters = lane_counters(lane);
-	const uint64_t bytes = lane->sent * (lane->bench_case->length +
-					     (lane->bench_case->vlan ? RTE_VLAN_HLEN : 0));
+	const struct traffic *traffic = &lane->traffic;
+	uint64_t bytes = 0;
 
-	if (counters.tx_frames != lane->sent || counters.rx_frames != lane->sent ||
-	    counters.tx_bytes != bytes)
+	/* Frames of different lengths always leave in whole bursts. */
+	for (unsigned int i = 0; i < bench_case->burst; i++)
+		bytes += length_of(bench_case, i) + (bench_case->vlan ? RTE_VLAN_HLEN : 0);
+	bytes = bytes * traffic->sent / bench_case->burst;
+	if (counters.tx_frames != traffic->sent || counters.tx_bytes != bytes ||
+	    counters.rx_frames != traffic->received)
 		errx(EXIT_FAILURE,
-		     "%s was given %" PRIu64 " frames of %" PRIu64 " bytes in all, but the model "
-		     "sent %" PRIu64 " of %" PRIu64 " and received %" PRIu64,
-		     lane->driver, lane->sent, bytes, counters.tx_frames, counters.tx_bytes,
-		     counters.rx_frames);
+		     "%s was given %" PRIu64 " frames of %" PRIu64 " bytes in all and gave %" PRIu64
+		     ", but the model sent %" PRIu64 " of %" PRIu64 " and received %" PRIu64,
+		     lane->driver, traffic->sent, bytes, traffic->received, counters.tx_frames,
+		     counters.tx_bytes, counters.rx_frames);
 }
 
 uint64_t
-frames_collect(const struct lane *lane)
+frames_collect(struct lane *lane)
 {
 	const unsigned int burst = lane->bench_case->burst;
 	struct rte_mbuf *mbufs[2 * MAX_BURST];
@@ -315,7 +337,9 @@ frames_collect(const struct lane *lane)
 			errx(EXIT_FAILURE, "%s lost frames of the last burst", lane->driver);
 		for (unsigned int i = 0; i < burst; i++) {
 			/* Ragged bursts rotate the order. */
-			check_frame(lane, queue, (lane->sent + i) % burst, mbufs[i]);
+			check_frame(lane, queue,
+				    lane->traffic.order[lane->traffic.received++ % burst],
+				    mbufs[i]);
 			flags |= mbufs[i]->ol_flags;
 		}
 		rte_pktmbuf_free_bulk(mbufs, burst);

@@ -17,12 +17,12 @@
 void frames_launch(struct lane *lane);
 
 /*
- * Does an application's work between Rx and Tx: mixes the pools, joins large sends and asks for
- * offloads. Returns the number of packets to send.
+ * Makes frames ready for Tx: mixes the pools, joins large sends and asks for offloads. Returns the
+ * number of packets to send.
  */
 uint16_t frames_prepare(const struct lane *lane, struct rte_mbuf **mbufs, uint16_t count);
 
 /* Takes the frames out, and checks them and the model's account. Returns their offload flags. */
-uint64_t frames_collect(const struct lane *lane);
+uint64_t frames_collect(struct lane *lane);
 
 #endif

@@ -15,6 +15,8 @@
 #define POLL_SIZE 32U
 #define MIN_POOL_SIZE 2047U
 
+#define MAX_REGIONS 4096
+
 /* Room for the Ethernet header, two tags and the FCS beyond the MTU. */
 #define FRAME_OVERHEAD 32
 
@@ -48,8 +50,9 @@ add_devargs(char *device, size_t size, const char *devargs)
 {
 	const size_t used = strlen(device);
 
-	if (devargs[0] != '\0')
-		snprintf(device + used, size - used, ",%s", devargs);
+	if (devargs[0] != '\0' &&
+	    (size_t)snprintf(device + used, size - used, ",%s", devargs) >= size - used)
+		errx(EXIT_FAILURE, "a device and its devargs may have at most %zu bytes", size - 1);
 }
 
 /*
@@ -76,14 +79,13 @@ static void
 probe(struct lane *lane)
 {
 	struct rte_eth_dev_info info;
-	char device[256];
+	char device[1024];
 
 	snprintf(device, sizeof(device), "%s0000:5e:00.%d",
 		 lane->side == SIDE_STOCK ? "" : "net_mlxring0,pci=", lane->side);
 	add_devargs(device, sizeof(device), lane->bench_case->devargs);
-	if (lane->side == SIDE_OURS)
-		add_devargs(device, sizeof(device), lane->bench_case->our_devargs);
-	else if (must_unpack_tx(lane))
+	add_devargs(device, sizeof(device), lane->bench_case->side_devargs[lane->side]);
+	if (lane->side == SIDE_STOCK && must_unpack_tx(lane))
 		add_devargs(device, sizeof(device), "txq_mem_algn=0");
 	/* No port is opened while the numbers of the open ones have a gap. */
 	lane->port = rte_eth_dev_count_avail();
@@ -92,12 +94,6 @@ probe(struct lane *lane)
 	lane_require(lane, "read its address", rte_eth_macaddr_get(lane->port, &lane->mac));
 	lane->driver = info.driver_name;
 	lane->device = info.device;
-}
-
-static unsigned int
-mtu_of(const struct bench_case *bench_case)
-{
-	return RTE_MAX(bench_case->length, (unsigned int)RTE_ETHER_MTU);
 }
 
 /* A pool can fill every Rx ring, and has a few bursts for each queue and a Tx ring to spare. */
@@ -113,7 +109,7 @@ create_pool(const struct lane *lane, unsigned int index)
 	struct rte_mempool *pool;
 
 	if (!bench_case->scatter)
-		room = RTE_MAX(room, mtu_of(bench_case) + FRAME_OVERHEAD);
+		room = RTE_MAX(room, bench_case->mtu + FRAME_OVERHEAD);
 	snprintf(name, sizeof(name), "side%d_%u", lane->side, index);
 	pool = rte_pktmbuf_pool_create(name, RTE_MAX(size, MIN_POOL_SIZE), POOL_CACHE, 0,
 				       RTE_PKTMBUF_HEADROOM + room, rte_socket_id());
@@ -147,7 +143,7 @@ lane_create_pools(struct lane *lane)
 static struct rte_eth_conf
 configuration(const struct bench_case *bench_case)
 {
-	struct rte_eth_conf conf = {.rxmode.mtu = mtu_of(bench_case)};
+	struct rte_eth_conf conf = {.rxmode.mtu = bench_case->mtu};
 	uint64_t *rx = &conf.rxmode.offloads, *tx = &conf.txmode.offloads;
 
 	if (!bench_case->no_rss) {
@@ -166,11 +162,11 @@ configuration(const struct bench_case *bench_case)
 		*rx |= RTE_ETH_RX_OFFLOAD_SCATTER;
 		*tx |= RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	}
-	if (bench_case->checksums) {
+	if (bench_case->checksums || bench_case->rx_checksums)
 		*rx |= RTE_ETH_RX_OFFLOAD_CHECKSUM;
+	if (bench_case->checksums)
 		*tx |= RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |
 		       RTE_ETH_TX_OFFLOAD_TCP_CKSUM;
-	}
 	if (bench_case->vlan) {
 		*rx |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 		*tx |= RTE_ETH_TX_OFFLOAD_VLAN_INSERT;
@@ -216,6 +212,27 @@ lane_counters(const struct lane *lane)
 	lane_require(lane, "read the model's counters",
 		     lane->model->counters(lane->side, &counters));
 	return counters;
+}
+
+const struct mlxsim_region *
+lane_regions(const struct lane *lane, unsigned int *count)
+{
+	static struct mlxsim_region regions[MAX_REGIONS];
+	const unsigned int total = lane->model->regions(regions, MAX_REGIONS);
+
+	RTE_VERIFY(total <= MAX_REGIONS);
+	*count = 0;
+	for (unsigned int i = 0; i < total; i++) {
+		if (regions[i].nic != lane->side)
+			continue;
+		if (rte_mem_virt2memseg_list(regions[i].addr) == NULL)
+			errx(EXIT_FAILURE,
+			     "%s has %zu bytes of rings outside EAL's memory, where they cannot be "
+			     "measured; leave its ring policy at the default",
+			     lane->driver, regions[i].length);
+		regions[(*count)++] = regions[i];
+	}
+	return regions;
 }
 
 void

@@ -15,6 +15,16 @@
 
 extern const uint8_t lane_rss_key[RSS_KEY_SIZE];
 
+/* How far a lane's frames have come. */
+struct traffic {
+	uint64_t sent; /* frames, as the cable sees them */
+	uint64_t received;
+	unsigned int seed;
+	uint8_t order[MAX_BURST]; /* the numbers of a burst's frames */
+	uint16_t kept; /* frames in the line */
+	struct rte_mbuf *line[MAX_BURST]; /* what the application has received, but not sent on */
+};
+
 struct lane {
 	const struct bench_case *bench_case;
 	const struct mlxsim_control *model;
@@ -26,7 +36,8 @@ struct lane {
 	uint16_t poll_size;
 	struct rte_ether_addr mac;
 	struct rte_mempool *pools[MAX_POOLS]; /* Rx queues take them in turn */
-	uint64_t sent; /* frames, as the cable sees them */
+	struct traffic traffic;
+	bool replayed; /* the model takes no part at present */
 };
 
 /* These end the process, after saying why, if anything is wrong. */
@@ -43,6 +54,9 @@ void lane_start(const struct lane *lane);
 void lane_close(struct lane *lane);
 
 struct mlxsim_counters lane_counters(const struct lane *lane);
+
+/* The memory that the lane's adapter can reach, which must be EAL's. Lasts until the next call. */
+const struct mlxsim_region *lane_regions(const struct lane *lane, unsigned int *count);
 
 /* ret is 0 or a negative errno. */
 void lane_require(const struct lane *lane, const char *action, int ret);

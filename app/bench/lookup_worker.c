@@ -61,7 +61,7 @@ build_burst(const struct lane *lane, struct rte_mbuf **mbufs)
 	const struct bench_case *bench_case = lane->bench_case;
 
 	for (unsigned int i = 0; i < bench_case->burst; i++) {
-		const struct frame frame = frame_of(lane, lane->sent + i);
+		const struct frame frame = frame_of(lane, lane->traffic.sent + i);
 
 		mbufs[i] = places_take(places, frame.number % bench_case->places);
 		memcpy(rte_pktmbuf_append(mbufs[i], bench_case->length), &frame, sizeof(frame));
@@ -81,12 +81,12 @@ check_burst(const struct lane *lane)
 		errx(EXIT_FAILURE, "%s received %u frames, not %u", lane->driver, count,
 		     bench_case->burst);
 	for (unsigned int i = 0; i < count; i++) {
-		const struct frame frame = frame_of(lane, lane->sent + i);
+		const struct frame frame = frame_of(lane, lane->traffic.sent + i);
 
 		if (mbufs[i]->pkt_len != bench_case->length ||
 		    memcmp(rte_pktmbuf_mtod(mbufs[i], void *), &frame, sizeof(frame)) != 0)
 			errx(EXIT_FAILURE, "%s damaged or reordered frame %" PRIu64, lane->driver,
-			     lane->sent + i);
+			     lane->traffic.sent + i);
 		flags |= mbufs[i]->ol_flags;
 	}
 	rte_pktmbuf_free_bulk(mbufs, count);
@@ -136,7 +136,7 @@ send_block(struct lane *lane, step_function *step, enum meter meter)
 		total += send_burst(lane, mbufs, meter);
 		step();
 		rx_flags[lane->side] |= check_burst(lane);
-		lane->sent += lane->bench_case->burst;
+		lane->traffic.sent += lane->bench_case->burst;
 	}
 	return (double)total / packets;
 }
@@ -174,12 +174,13 @@ take_timing(struct lane *lanes, unsigned int pairs, json_t *result)
 		send_block(lane, lane->model->step, TICKS);
 		describe_lane(result, lane, &before, block_packets(lane->bench_case));
 	}
-	time_pairs(result, lanes, pairs, time_block, lanes->model->step);
+	time_pairs(result, "same_core", lanes, pairs, time_block, lanes->model->step);
 	if (in_secondary) {
 		if (primary_move())
-			time_pairs(result, lanes, pairs, time_block, lanes->model->step);
+			time_pairs(result, "other_core", lanes, pairs, time_block,
+				   lanes->model->step);
 	} else if (other_core_start(lanes->model, PATIENCE_US)) {
-		time_pairs(result, lanes, pairs, time_block, other_core_step);
+		time_pairs(result, "other_core", lanes, pairs, time_block, other_core_step);
 		other_core_stop();
 	}
 }

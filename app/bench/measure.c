@@ -29,7 +29,7 @@ check_sent(const struct lane *lane, uint16_t sent, uint16_t offered)
 json_t *
 empty_result(void)
 {
-	return json_pack("{sI s[{}{}] s[] s[]}", "tsc_hz", (json_int_t)rte_get_tsc_hz(), "sides",
+	return json_pack("{sI s[{}{}] s[] s{}}", "tsc_hz", (json_int_t)rte_get_tsc_hz(), "sides",
 			 "dumps", "series");
 }
 
@@ -72,7 +72,8 @@ describe_lane(json_t *result, const struct lane *lane, const struct mlxsim_count
 void
 describe_traffic(json_t *result, const struct lane *lane, uint64_t rx_flags)
 {
-	describe(result, lane, "packets", json_integer(lane->sent));
+	describe(result, lane, "packets",
+		 json_integer(RTE_MAX(lane->traffic.sent, lane->traffic.received)));
 	describe(result, lane, "rx_flags", json_integer(rx_flags));
 }
 
@@ -87,8 +88,8 @@ dump_count(json_t *result, enum side side, enum direction direction, uint64_t pa
 
 /* The sides take turns to go first, so that a drift in the machine's speed favours neither. */
 void
-time_pairs(json_t *result, struct lane *lanes, unsigned int pairs, block_function *time_block,
-	   step_function *step)
+time_pairs(json_t *result, const char *name, struct lane *lanes, unsigned int pairs,
+	   block_function *time_block, step_function *step)
 {
 	json_t *series = json_array();
 
@@ -104,5 +105,5 @@ time_pairs(json_t *result, struct lane *lanes, unsigned int pairs, block_functio
 							ticks[SIDE_STOCK][TX], ticks[SIDE_OURS][RX],
 							ticks[SIDE_OURS][TX]));
 	}
-	json_array_append_new(json_object_get(result, "series"), series);
+	json_object_set_new(json_object_get(result, "series"), name, series);
 }

@@ -60,7 +60,7 @@ void describe_traffic(json_t *result, const struct lane *lane, uint64_t rx_flags
 void dump_count(json_t *result, enum side side, enum direction direction, uint64_t packets);
 
 /* Adds a series of pairs. A pair is one block for each side. */
-void time_pairs(json_t *result, struct lane *lanes, unsigned int pairs, block_function *time_block,
-		step_function *step);
+void time_pairs(json_t *result, const char *name, struct lane *lanes, unsigned int pairs,
+		block_function *time_block, step_function *step);
 
 #endif

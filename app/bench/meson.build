@@ -29,7 +29,8 @@ lane = declare_dependency(dependencies: common + [ibverbs, threads], link_args: 
         link_with: static_library('bench_lane', files('case.c', 'lane.c', 'other_core.c'),
                 dependencies: common + [ibverbs]))
 # In a library, the counted calls of measure.c would be compiled otherwise than an application's.
-executable('mlxring-bench-worker', files('forward_worker.c', 'frames.c', 'measure.c'),
+executable('mlxring-bench-worker', files('application.c', 'forward.c', 'forward_worker.c',
+        'frames.c', 'measure.c', 'replay.c', 'tape.c'),
         dependencies: lane, kwargs: worker)
 executable('mlxring-bench-lookup', files('lookup_worker.c', 'measure.c', 'places.c', 'primary.c'),
         dependencies: lane, kwargs: worker)

@@ -9,13 +9,17 @@
 #include <string.h>
 
 #include <rte_cycles.h>
+#include <rte_errno.h>
+#include <rte_lcore.h>
 #include <rte_pause.h>
 
 static struct {
 	sem_t asked __rte_cache_aligned;
+	void (*job)(void *); /* NULL ends the thread */
+	void *argument;
 	sem_t done __rte_cache_aligned;
 	unsigned int moved;
-	const struct mlxsim_control *model __rte_cache_aligned; /* NULL ends the thread */
+	const struct mlxsim_control *model __rte_cache_aligned;
 	uint64_t patience;
 	pthread_t thread;
 	cpu_set_t cores;
@@ -85,10 +89,14 @@ await(sem_t *semaphore)
 static void *
 serve(void *unused)
 {
-	for (await(&stepper.asked); stepper.model != NULL; await(&stepper.asked)) {
-		stepper.moved = stepper.model->step();
+	if (rte_thread_register() != 0)
+		errx(EXIT_FAILURE, "cannot make a second lcore: %s", rte_strerror(rte_errno));
+	sem_post(&stepper.done);
+	for (await(&stepper.asked); stepper.job != NULL; await(&stepper.asked)) {
+		stepper.job(stepper.argument);
 		sem_post(&stepper.done);
 	}
+	rte_thread_unregister();
 	return unused;
 }
 
@@ -114,21 +122,36 @@ other_core_start(const struct mlxsim_control *model, unsigned int patience_us)
 	if (ret != 0)
 		errx(EXIT_FAILURE, "cannot start a thread on core %d: %s", cpu, strerror(ret));
 	pthread_attr_destroy(&attributes);
+	await(&stepper.done);
 	return true;
+}
+
+void
+other_core_run(void (*job)(void *), void *argument)
+{
+	stepper.job = job;
+	stepper.argument = argument;
+	sem_post(&stepper.asked);
+	await(&stepper.done);
+}
+
+static void
+step(void *unused __rte_unused)
+{
+	stepper.moved = stepper.model->step();
 }
 
 unsigned int
 other_core_step(void)
 {
-	sem_post(&stepper.asked);
-	await(&stepper.done);
+	other_core_run(step, NULL);
 	return stepper.moved;
 }
 
 void
 other_core_stop(void)
 {
-	stepper.model = NULL;
+	stepper.job = NULL;
 	sem_post(&stepper.asked);
 	pthread_join(stepper.thread, NULL);
 }

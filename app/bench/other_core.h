@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Steps the model on another core, so that what the device writes is not in the poller's cache. */
+/*
+ * A thread on another core. It steps the model, so that what the device writes is not in the
+ * poller's cache, and it sends a pipeline's packets.
+ */
 
 #ifndef BENCH_OTHER_CORE_H
 #define BENCH_OTHER_CORE_H
@@ -25,7 +28,10 @@ void other_core_await(sem_t *semaphore, uint64_t patience);
 /* False if there is no other core. A step is expected to take less than patience_us. */
 bool other_core_start(const struct mlxsim_control *model, unsigned int patience_us);
 
-/* As the model's step(): it returns when the step is over. */
+/* Returns when the job is over. The thread is an lcore, with a cache of its own in each pool. */
+void other_core_run(void (*job)(void *), void *argument);
+
+/* Runs the model's step() as a job. */
 unsigned int other_core_step(void);
 
 void other_core_stop(void);

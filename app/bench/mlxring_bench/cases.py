@@ -13,8 +13,11 @@ class Case:
     compress: str = "off"  # for mlxsim --compress
     eal_options: tuple[str, ...] = ()
     devargs: str = ""  # for both drivers
+    stock_devargs: str = ""  # the setting with which the stock driver does best
     our_devargs: str = ""  # for net_mlxring alone
     length: int = 64  # of a frame, without FCS or tag
+    imix: bool = False  # the frames have three lengths instead, in a random order
+    mtu: int = 1500
     burst: int = 32  # frames that each poll finds
     queues: int = 1  # for Tx
     pools: int = 1  # each has an Rx queue for every Tx queue
@@ -24,75 +27,112 @@ class Case:
     secondary: bool = False  # a secondary process sends from the places
     idle: bool = False  # polls find nothing, and are counted in place of packets
     ragged: bool = False  # a poll may leave part of the burst to the next one
+    random_bursts: bool = False  # a poll finds from one frame to the whole burst
+    rx_only: bool = False  # the application frees what it receives
+    tx_only: bool = False  # the application sends new mbufs, and does not poll
+    macswap: bool = False  # the application swaps each frame's addresses
+    pipeline: bool = False  # one core receives, and another sends
     fast_free: bool = False
     scatter: bool = False  # a long frame takes several mbufs, not a large one
-    checksums: bool = False
+    rx_checksums: bool = False  # checksums are checked
+    checksums: bool = False  # checksums are checked and filled in
     vlan: bool = False  # tags are stripped and inserted
     tso: bool = False  # the frames are TCP, and leave joined in large sends
     shared: bool = False  # the Rx queue is the one member of a share group
     stock_private: bool = False  # the stock driver cannot share, and keeps a private queue
     no_rss: bool = False  # neither driver is asked for the hash
     target: float = 1.0  # our instructions over the stock driver's, at most
+    headline: bool = False  # the README quotes the case
 
     @property
-    def headline(self) -> bool:
-        return self.target < 1
-
-    @property
-    def tick_targets(self) -> tuple[float, float]:
-        """With the model on the same core, and on another."""
-        return (0.65, 0.85) if self.headline else (1.0, 1.0)
+    def tick_targets(self) -> dict[str, float]:
+        """Our ticks over the stock driver's, at most, in each of the SERIES of costs.py."""
+        chains = self.tso or (self.scatter and self.length > 2048)
+        return {"replay": 0.60 if chains or self.imix or self.burst == 1 else 0.50,
+                "cold": 0.70 if self.macswap else 1.0, "same_core": 0.90, "other_core": 0.90}
 
     def scaled(self, factor: int) -> "Case":
         places = self.places * factor
         return dataclasses.replace(self, places=places, summary=self.summary.format(f"{places:,}"))
+
+    def with_devargs(self, stock: str, ours: str) -> "Case":
+        """Adds devargs for each side, after the case's own."""
+        def joined(*parts: str) -> str:
+            return ",".join(filter(None, parts))
+
+        return dataclasses.replace(self, stock_devargs=joined(self.stock_devargs, stock),
+                                   our_devargs=joined(self.our_devargs, ours))
 
     def as_argument(self) -> str:
         return json.dumps(dataclasses.asdict(self))
 
 
 STRIDING = "mprq_en=1,rxqs_min_mprq=1"
+INLINING = "txqs_min_inline=0"
+# From NVIDIA's performance reports. A port with their many queues inlines by default.
+TUNED = f"{STRIDING},mprq_log_stride_num=9,txq_inline_mpw=128,rxq_pkt_pad_en=1,{INLINING}"
+SCALAR_RX = "rx_vec_en=0"
 NO_AVX2 = ("--force-max-simd-bitwidth=128",)
 
 CASES = {case.name: case for case in [
-    Case("plain", "64 bytes, burst 32, fast free, no compression", fast_free=True, target=0.45),
+    Case("plain", "64 bytes, burst 32, fast free, no compression", fast_free=True, target=0.36),
+    Case("rx-checksums", "as plain, checksums checked, so that both fill in the same mbuf fields",
+         fast_free=True, rx_checksums=True, target=0.40, headline=True),
+    Case("checksums", "as plain, IPv4 and UDP checksums checked and filled in",
+         fast_free=True, checksums=True, target=0.34),
     Case("compressed", "64 bytes, burst 32, fast free, fully compressed CQEs",
-         compress="full", fast_free=True, target=0.50),
-    Case("no-fast-free", "64 bytes, burst 32, no fast free, no compression", target=0.50),
+         compress="full", fast_free=True, target=0.37),
+    Case("no-fast-free", "64 bytes, burst 32, no fast free, no compression", target=0.35),
     Case("shared", "as plain, on a shared cyclic Rx ring",
-         fast_free=True, shared=True, target=0.35),
+         fast_free=True, shared=True, target=0.25),
     # net_mlx4 does not offer fast free, so neither side has it.
-    Case("mlx4", "ConnectX-3, 64 bytes, burst 32, no fast free", nic="cx3", target=0.35),
-    Case("burst-1", "64 bytes, burst 1, fast free, no compression", burst=1, fast_free=True),
+    Case("mlx4", "ConnectX-3, 64 bytes, burst 32, no fast free",
+         nic="cx3", target=0.23, headline=True),
+    Case("macswap", "as plain, each frame's addresses swapped", fast_free=True, macswap=True),
+    Case("rx-only", "as plain, every frame freed, and none sent", fast_free=True, rx_only=True),
+    Case("tx-only", "as plain, new mbufs sent, and none received", fast_free=True, tx_only=True),
+    Case("pipeline", "as plain, received on one core and sent on another",
+         fast_free=True, pipeline=True),
+    Case("burst-1", "64 bytes, burst 1, fast free, no compression",
+         stock_devargs=SCALAR_RX, burst=1, fast_free=True, target=0.45),
     Case("burst-4", "as plain, burst 4", burst=4, fast_free=True),
     Case("burst-64", "as plain, burst 64", burst=64, fast_free=True),
-    Case("empty", "a poll that finds nothing; the figures are per call", idle=True, fast_free=True),
+    Case("burst-random", "as plain, bursts of 1 to 32 at random",
+         random_bursts=True, ragged=True, fast_free=True),
+    Case("empty", "a poll that finds nothing; the figures are per call",
+         stock_devargs=SCALAR_RX, idle=True, fast_free=True, target=0.21),
+    Case("imix", "as plain, 64, 590 and 1514 bytes in a random order", imix=True, fast_free=True),
     Case("1500", "as plain, 1500 bytes", length=1500, fast_free=True),
-    Case("9000", "as plain, 9000 bytes in one mbuf", length=9000, fast_free=True),
+    Case("9000", "as plain, 9000 bytes in one mbuf", length=9000, mtu=9000, fast_free=True),
     # net_mlx5 ignores fast free on a port that sends chains or has a striding RQ.
     Case("9000-scattered", "9000 bytes in five mbufs, no fast free",
-         length=9000, descriptors=1024, scatter=True),
+         length=9000, mtu=9000, descriptors=1024, scatter=True, target=0.56),
+    Case("64-scattered", "64 bytes on a port with MTU 9000 and scatter, no fast free",
+         mtu=9000, descriptors=1024, scatter=True, target=0.36),
     Case("mixed", "as plain, with plain CQEs among compressed blocks",
          compress="mixed", ragged=True, fast_free=True),
-    Case("checksums", "as plain, IPv4 and UDP checksums checked and filled in",
-         fast_free=True, checksums=True),
-    Case("vlan", "as plain, a tag stripped and inserted", fast_free=True, vlan=True),
+    Case("vlan", "as plain, a tag stripped and inserted", fast_free=True, vlan=True, target=0.38),
     Case("tso", "1500 bytes of TCP, four frames to a large send, checksums, no fast free",
-         length=1500, checksums=True, tso=True),
+         length=1500, checksums=True, tso=True, target=0.58),
     # net_mlx5 has no Tx function for all of these unless it inlines.
     Case("all-offloads", "as tso, with a tag stripped and inserted, and inlining on",
-         devargs="txqs_min_inline=0", length=1500, checksums=True, vlan=True, tso=True),
+         devargs=INLINING, length=1500, checksums=True, vlan=True, tso=True, target=0.58),
     Case("two-pools", "two Rx queues with a pool each, sent alternately, no fast free", pools=2),
-    Case("queues-8", "as plain, 8 queue pairs, frames inlined", queues=8, fast_free=True),
+    Case("queues-8", "as plain, 8 queue pairs, frames inlined",
+         queues=8, fast_free=True, target=0.43),
     Case("queues-64", "as plain, 64 queue pairs, frames inlined", queues=64, fast_free=True),
     Case("cx4lx", "as plain, on ConnectX-4 Lx: headers inlined, no enhanced MPW",
-         nic="cx4lx", fast_free=True),
+         nic="cx4lx", fast_free=True, target=0.36),
     Case("no-avx2", "as plain, with vectors of at most 128 bits",
          eal_options=NO_AVX2, fast_free=True),
-    Case("mprq", "striding RQ, 64 bytes copied out, no fast free", devargs=STRIDING),
-    Case("mprq-compressed", "as mprq, fully compressed CQEs", compress="full", devargs=STRIDING),
+    Case("mprq", "striding RQ, 64 bytes copied out, no fast free", devargs=STRIDING, target=0.33),
+    Case("mprq-compressed", "as mprq, fully compressed CQEs",
+         compress="full", devargs=STRIDING, target=0.33),
     Case("mprq-1500", "striding RQ, 1500 bytes attached in place, no fast free",
          devargs=STRIDING, length=1500),
+    Case("mprq-imix", "as imix, on the striding RQ, no fast free", devargs=STRIDING, imix=True),
+    Case("tuned", "NVIDIA's devargs: 512 strides, inlining; burst 64, fully compressed CQEs",
+         compress="full", devargs=TUNED, burst=64, descriptors=2048, target=0.45),
     Case("shared-list", "as plain, on a shared linked list; stock on its shared cyclic ring",
          our_devargs="srq=list", fast_free=True, shared=True),
     Case("mlx4-burst-1", "as mlx4, burst 1", nic="cx3", burst=1),

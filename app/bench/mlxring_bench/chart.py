@@ -11,7 +11,8 @@ from matplotlib.patches import Patch  # type: ignore[import]
 
 from .costs import CAVEAT, Cost, Result
 
-PANELS = "Instructions", "Ticks, model on the same core", "Ticks, model on another core"
+TIMED_PANELS = {"replay": "Ticks in replay", "cold": "Ticks in cold replay",
+                "other_core": "Ticks, model on another core"}
 MET, MISSED, INK, NOTE, STRIPE = "#4c8fdb", "#e8833a", "#1f2328", "#59636e", "#f2f4f7"
 LONGEST_BAR = 1.12
 TARGET = {"color": INK, "linestyle": "", "marker": "|", "markersize": 11, "markeredgewidth": 1.5}
@@ -49,12 +50,13 @@ def draw_panel(panel: Any, title: str, costs: list[Cost]) -> None:
 def draw(path: Path, results: list[Result]) -> None:
     matplotlib.rcParams.update(STYLE)
     height = 1.6 + 0.21 * len(results)
-    figure = Figure(figsize=(9.5, height))
-    panels = figure.subplots(1, len(PANELS), sharey=True, gridspec_kw={
-        "left": 0.16, "right": 0.99, "wspace": 0.06,
+    figure = Figure(figsize=(11, height))
+    panels = figure.subplots(1, 1 + len(TIMED_PANELS), sharey=True, gridspec_kw={
+        "left": 0.14, "right": 0.99, "wspace": 0.06,
         "top": 1 - 1.2 / height, "bottom": 0.4 / height})
-    for index, (panel, title) in enumerate(zip(panels, PANELS)):
-        draw_panel(panel, title, [[each.instructions, *each.ticks][index] for each in results])
+    draw_panel(panels[0], "Instructions", [result.instructions for result in results])
+    for panel, (series, title) in zip(panels[1:], TIMED_PANELS.items()):
+        draw_panel(panel, title, [result.ticks[series] for result in results])
     panels[0].set_yticks(range(len(results)), [result.case.name for result in results])
     for label, result in zip(panels[0].get_yticklabels(), results):
         label.set_weight("bold" if result.case.headline else "normal")

@@ -27,6 +27,11 @@ SHARE_TOLERANCE = 0.02
 # Sleeps per packet. A page fault may cause a stray one; one in each burst would be 0.03.
 SLEEP_TOLERANCE = 0.001
 
+# The ways to time a case, as the workers name them and as the tables do.
+SERIES = {"replay": "replay", "cold": "cold replay",
+          "same_core": "model, same core", "other_core": "model, other core"}
+REPLAYS = "replay", "cold"
+
 Columns = dict[str, float]  # rx, tx and total
 Pair = Sequence[Sequence[float]]  # for each side, the cost per packet of Rx and of Tx
 
@@ -73,7 +78,7 @@ class Result:
     tsc_hz: int
     sides: list[dict[str, Any]]  # as measure.c describes them
     instructions: Cost
-    ticks: list[Cost]  # with the model on the same core, and on another
+    ticks: dict[str, Cost]  # for each of the SERIES
 
     def exceeds(self, key: str) -> bool:
         """Whether we need more of that kind of device work than the stock driver."""
@@ -90,35 +95,49 @@ class Result:
                      if abs(self.sides[1][key] - self.sides[0][key]) > SHARE_TOLERANCE), None)
 
     def as_json(self) -> dict[str, Any]:
-        counted, (same, other) = self.instructions, self.ticks
-        return {
+        counted = self.instructions
+        report: dict[str, Any] = {
             "name": self.case.name, "summary": self.case.summary, "pairs": self.pairs,
-            **{name: {**self.sides[side], "instructions": counted.sides[side],
-                      "ticks": same.sides[side], "other_core_ticks": other.sides[side]}
+            **{name: {**self.sides[side], "instructions": counted.sides[side]}
                for side, name in enumerate(SIDES)},
-            "ratio": {"instructions": counted.ratio,
-                      "ticks": same.ratio, "tick_quartiles": same.quartiles,
-                      "other_core_ticks": other.ratio,
-                      "other_core_tick_quartiles": other.quartiles},
+            "ratio": {"instructions": counted.ratio},
             "target": counted.target, "meets_target": counted.met,
-            "tick_target": same.target, "meets_tick_target": same.met,
-            "other_core_tick_target": other.target, "meets_other_core_tick_target": other.met,
             "meets_device_target": self.device_excess is None,
             "comparable": self.difference is None,
         }
+        for series, cost in self.ticks.items():
+            tick = "tick" if series == "same_core" else f"{series}_tick"
+            for side, name in enumerate(SIDES):
+                report[name][f"{tick}s"] = cost.sides[side]
+            report["ratio"] |= {f"{tick}s": cost.ratio, f"{tick}_quartiles": cost.quartiles}
+            report |= {f"{tick}_target": cost.target, f"meets_{tick}_target": cost.met}
+        return report
 
 
 def hugepages_needed(case: Case) -> int:
-    """The ports need about 20, and a pool 80 KiB. External buffers lie in small pages."""
-    return 32 + (0 if case.external else case.places // 20) if case.secondary else 0
+    """In pages of 2 MiB, for a secondary process or for a replay."""
+    if case.secondary:
+        # The ports need about 20, and a pool 80 KiB. External buffers lie in small pages.
+        return 32 + (0 if case.external else case.places // 20)
+    mbufs = case.pools * max(2047, (case.queues + 1) * (case.descriptors + 256))
+    strides = 5 * case.descriptors if "mprq_en" in case.devargs else 0
+    size = 512 + (2048 if case.scatter else max(2048, case.mtu))
+    return 12 + case.queues // 4 + len(SIDES) * (mbufs + strides) * size // (2 << 20)
 
 
-def can_run(case: Case) -> bool:
-    return not case.secondary or launch.can_have_hugepages(hugepages_needed(case))
+def has_hugepages(case: Case) -> bool:
+    return launch.free_hugepages() >= hugepages_needed(case)
+
+
+def lack(case: Case) -> str | None:
+    """What the case needs in order to run at all, if that is missing."""
+    if case.secondary and not (os.geteuid() == 0 and has_hugepages(case)):
+        return f"root, and {hugepages_needed(case)} free hugepages of 2 MiB"
+    return "two cores" if case.pipeline and not launch.has_second_core() else None
 
 
 @contextlib.contextmanager
-def command_for(case: Case, pairs: int) -> Iterator[list[str]]:
+def command_for(case: Case, pairs: int, series: Sequence[str] = ()) -> Iterator[list[str]]:
     """With 0 pairs, the worker counts instructions under callgrind instead of reading the TSC."""
     model = launch.on_model("--nic", case.nic, "--nic", case.nic, "--compress", case.compress)
     tool = [] if pairs else launch.CALLGRIND
@@ -127,10 +146,12 @@ def command_for(case: Case, pairs: int) -> Iterator[list[str]]:
 
     def worker(*eal: str) -> list[str]:
         return launch.worker("lookup" if case.places else "worker", case.as_argument(), str(pairs),
+                             *([] if case.places else series),
                              eal=[*eal, *case.eal_options], cores=cores)
 
     if not case.secondary:
-        yield [*model, *tool, *worker(*launch.SMALL_PAGES)]
+        pages = launch.HUGEPAGES if "replay" in series else launch.SMALL_PAGES
+        yield [*model, *tool, *worker(*pages)]
         return
     # EAL cannot find a mount whose path has a space, as one below TMPDIR might.
     with tempfile.TemporaryDirectory(prefix="mlxring-bench.", dir="/tmp") as mount:
@@ -159,11 +180,14 @@ def count(case: Case, profiles: Path | None) -> Cost:
     return cost
 
 
-def measure(case: Case, pairs: int, counted: bool, profiles: Path | None) -> Result:
-    launch.say(f"measuring {case.name}")
-    with command_for(case, pairs) as command:
+def measure(case: Case, pairs: int, series: Iterable[str], counted: Cost | None) -> Result:
+    """Times those of the series that the case and the machine allow."""
+    launch.say(f"timing {case.name}")
+    replays = not case.places and has_hugepages(case)
+    with command_for(case, pairs, [name for name in series
+                                   if replays or name not in REPLAYS]) as command:
         timing = launch.run(f"case {case.name}", command)
-    # Without a second core, the worker has only one series.
-    ticks = [cost_of(*entry) for entry in zip([*timing["series"], []], case.tick_targets)]
+    ticks = {name: cost_of(timing["series"].get(name, []), case.tick_targets[name])
+             for name in SERIES}
     return Result(case, pairs, timing["tsc_hz"], timing["sides"],
-                  count(case, profiles) if counted else cost_of([], case.target), ticks)
+                  counted or cost_of([], case.target), ticks)

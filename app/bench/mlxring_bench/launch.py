@@ -24,6 +24,7 @@ CALLGRIND = ["env", "GLIBC_TUNABLES=glibc.cpu.x86_rep_stosb_threshold=0x7fffffff
 # The allow list names no device: it keeps EAL from probing any before the worker does.
 NO_DEVICE = ["-a", "0000:00:00.0"]
 SMALL_PAGES = ["--no-huge", "--no-shconf", "-m", "512", *NO_DEVICE]
+HUGEPAGES = ["--in-memory", "--iova-mode=va", *NO_DEVICE]  # These need neither root nor a mount.
 
 # Takes a folder and a command. The mount has a namespace of its own, so the pages are free again
 # however the command ends.
@@ -56,9 +57,15 @@ def find(name: str, built: str, installed: str) -> Path:
                   "and start this program where that puts it")
 
 
-def can_have_hugepages(count: int) -> bool:
-    return (os.geteuid() == 0 and FREE_HUGEPAGES.exists()
-            and int(FREE_HUGEPAGES.read_text()) >= count)
+def free_hugepages() -> int:
+    return int(FREE_HUGEPAGES.read_text()) if FREE_HUGEPAGES.exists() else 0
+
+
+def has_second_core() -> bool:
+    """Two hardware threads of one core do not count."""
+    lists = (Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+             for cpu in os.sched_getaffinity(0))
+    return len({path.read_text() if path.exists() else path for path in lists}) > 1
 
 
 def current_core() -> int:

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from . import costs, footprint, page, rings, text
 from .cases import CASES, Case
-from .launch import Failure, fact, say
+from .launch import FREE_HUGEPAGES, Failure, fact, free_hugepages, say
 
 DEFAULT_PAIRS = 101
 MAX_PAIRS = 1001
@@ -32,10 +32,13 @@ With no case named, runs every case and measures the footprint.
   --list          list the cases
   --mbufs         count the mbufs that private and shared Rx rings hold instead
   --no-count      leave out the instruction counts, and so valgrind
+  --our-devargs DEVARGS, --stock-devargs DEVARGS
+                  give one driver further devargs in every case
   --page FILE     also rewrite the figures and chart of a page like
                   doc/guide/performance-figures.md
   --pairs N       time N pairs of blocks ({DEFAULT_PAIRS})
   --profiles DIR  keep callgrind's profiles in DIR, for callgrind_annotate
+  --replay        only time the cases in replay, warm and cold: about a second for each
   --scale N       send from N times as many pools or pages in the key look-up cases (1)
   --help, --version"""
 
@@ -59,8 +62,10 @@ def number(option: str, word: str, limit: int) -> int:
 def parse_options() -> argparse.Namespace:
     parser = Parser(add_help=False)
     parser.add_argument("-h", "--help", action="store_true")
-    for flag in "alloc footprint instructions json list mbufs no-count version".split():
+    for flag in "alloc footprint instructions json list mbufs no-count replay version".split():
         parser.add_argument(f"--{flag}", action="store_true")
+    parser.add_argument("--our-devargs", default="")
+    parser.add_argument("--stock-devargs", default="")
     parser.add_argument("--page", type=Path)
     parser.add_argument("--profiles", type=Path)
     parser.add_argument("--pairs", default=str(DEFAULT_PAIRS))
@@ -82,7 +87,12 @@ def check_options(options: argparse.Namespace) -> None:
         refuse("--alloc and --mbufs take neither --footprint nor --page")
     if options.instructions and (other_report or options.footprint or options.page
                                  or options.no_count):
-        refuse("--instructions goes only with cases, --json, --profiles and --scale")
+        refuse("--instructions goes only with cases, devargs, --json, --profiles and --scale")
+    if options.replay and (other_report or options.footprint or options.page
+                           or options.instructions or options.profiles):
+        refuse("--replay goes only with cases, devargs, --json and --pairs")
+    if (options.our_devargs or options.stock_devargs) and (other_report or options.page):
+        refuse("further devargs go with none of --alloc, --mbufs and --page")
     if options.page and options.footprint and not names:
         refuse("--page needs cases; name some, or leave out --footprint")
     if options.profiles and (other_report or options.no_count):
@@ -92,6 +102,8 @@ def check_options(options: argparse.Namespace) -> None:
     for name in names:
         if name not in CASES:
             refuse(f"there is no case '{name}'; see --list")
+        if options.replay and CASES[name].places:
+            refuse(f"the key look-up case '{name}' has no replay; leave out --replay")
     try:
         if options.page:
             page.check(options.page)
@@ -102,15 +114,31 @@ def check_options(options: argparse.Namespace) -> None:
 def chosen_cases(options: argparse.Namespace) -> list[Case]:
     chosen = []
     for name in options.names or ([] if options.footprint else CASES):
-        case = CASES[name].scaled(options.scale)
-        if costs.can_run(case):
-            chosen.append(case)
+        case = CASES[name].scaled(options.scale).with_devargs(options.stock_devargs,
+                                                              options.our_devargs)
+        if options.replay and case.places:
             continue
-        lack = f"needs root, and {costs.hugepages_needed(case)} free hugepages of 2 MiB"
-        if options.names:
-            raise Failure(f"case {name} {lack}")
-        say(f"leaving out {name}, which {lack}")
+        lack = costs.lack(case)
+        if lack is None:
+            chosen.append(case)
+        elif options.names:
+            raise Failure(f"case {name} needs {lack}")
+        else:
+            say(f"leaving out {name}, which needs {lack}")
     return chosen
+
+
+def check_hugepages(cases: list[Case], required: bool) -> None:
+    short = [case for case in cases if not case.places and not costs.has_hugepages(case)]
+    if not short:
+        return
+    pages = max(map(costs.hugepages_needed, short))
+    names = f"{len(short)} cases" if len(short) > 1 else short[0].name
+    need = (f"the replay of {names} needs {pages} free hugepages of 2 MiB, and there are "
+            f"{free_hugepages()}; as root, raise {FREE_HUGEPAGES.with_name('nr_hugepages')}")
+    if required:
+        raise Failure(need)
+    say(f"{need}. This run goes on without that replay")
 
 
 def rounded(value: Any) -> Any:
@@ -128,11 +156,14 @@ def show(options: argparse.Namespace, report: Any, table: str) -> None:
     print(json.dumps(rounded(report), indent=1) if options.json else table, flush=True)
 
 
-def count_cases(options: argparse.Namespace) -> None:
-    cases = chosen_cases(options)
+def count_all(cases: list[Case], profiles: Path | None) -> dict[str, costs.Cost]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        counts = dict(zip((case.name for case in cases),
-                          pool.map(lambda case: costs.count(case, options.profiles), cases)))
+        return dict(zip((case.name for case in cases),
+                        pool.map(lambda case: costs.count(case, profiles), cases)))
+
+
+def count_cases(options: argparse.Namespace) -> None:
+    counts = count_all(chosen_cases(options), options.profiles)
     show(options, {name: {**dict(zip(costs.SIDES, cost.sides)), "ratio": cost.ratio,
                           "target": cost.target, "meets_target": cost.met}
                    for name, cost in counts.items()}, text.instruction_table(counts))
@@ -140,12 +171,17 @@ def count_cases(options: argparse.Namespace) -> None:
 
 def measure_cases(options: argparse.Namespace) -> None:
     load = os.getloadavg()[0]
-    results = [costs.measure(case, options.pairs, not options.no_count, options.profiles)
-               for case in chosen_cases(options)]
+    cases, counts = chosen_cases(options), {}
+    check_hugepages(cases, required=options.replay)
+    if cases and not (options.no_count or options.replay):
+        say("counting instructions")
+        counts = count_all(cases, options.profiles)
+    series = costs.REPLAYS if options.replay else costs.SERIES
+    results = [costs.measure(case, options.pairs, series, counts.get(case.name)) for case in cases]
     report: dict[str, Any] = {"note": costs.CAVEAT, "cases": [each.as_json() for each in results]}
     tables = [text.table(results)] if results else []
     groups = {}
-    if options.footprint or not options.names:
+    if options.footprint or not (options.names or options.replay):
         groups = footprint.measure(options.pairs)
         report["footprint"] = footprint.as_json(groups)
         tables.append(footprint.as_text(groups))

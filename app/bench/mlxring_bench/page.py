@@ -60,20 +60,25 @@ def bold_if(missed: bool, text: str) -> str:
     return f"**{text}**" if missed else text
 
 
-def cost_cells(cost: Cost, timed: bool) -> list[str]:
+def sides_cell(cost: Cost) -> str:
     if cost.met is None:
-        return ["-", "-"]
-    ratio = bold_if(not cost.met, figure(cost.ratio["total"], 2))
-    if timed:
-        ratio += " ({:.2f}-{:.2f})".format(*cost.quartiles)
-    return [" / ".join(figure(side["total"], 0) for side in reversed(cost.sides)), ratio]
+        return "-"
+    return " / ".join(figure(side["total"], 0) for side in reversed(cost.sides))
+
+
+def ratio_cell(cost: Cost, timed: bool) -> str:
+    if cost.met is None:
+        return "-"
+    spread = " ({:.2f}-{:.2f})".format(*cost.quartiles) if timed else ""
+    return bold_if(not cost.met, figure(cost.ratio["total"], 2)) + spread
 
 
 def costs_table(results: list[Result]) -> str:
-    return table("| Case | Instructions | Ratio | Ticks, same core | Ratio "
-                 "| Ticks, other core | Ratio |", "|---|--:|--:|--:|--:|--:|--:|",
-                 ([f"`{result.case.name}`", *cost_cells(result.instructions, timed=False),
-                   *(cell for ticks in result.ticks for cell in cost_cells(ticks, timed=True))]
+    return table("| Case | Instructions | Ratio | Ticks in replay | Ratio | Cold "
+                 "| Model, same core | Model, other core |", "|---|--:|--:|--:|--:|--:|--:|--:|",
+                 ([f"`{result.case.name}`", sides_cell(result.instructions),
+                   ratio_cell(result.instructions, timed=False), sides_cell(result.ticks["replay"]),
+                   *(ratio_cell(ticks, timed=True) for ticks in result.ticks.values())]
                   for result in results))
 
 

@@ -4,12 +4,9 @@
 import math
 from collections.abc import Iterator
 
-from .costs import CAVEAT, SIDES, Columns, Cost, Result
+from .costs import CAVEAT, DEVICE_WORK, SERIES, SIDES, Columns, Cost, Result
 
-HEADING = """\
-Per packet      instructions     TSC ticks, same core  TSC ticks, other core      DMA    DMA bytes
-               Rx     Tx  total       Rx     Tx  total       Rx     Tx  total    reads    read\
-  written  doorbells"""
+LABEL_WIDTH = 26
 
 
 def verdict(met: bool | None) -> str:
@@ -25,41 +22,38 @@ def cells(groups: list[Columns], decimals: int) -> str:
                    for columns in groups)
 
 
-def instruction_verdict(cost: Cost) -> str:
-    return verdict(cost.met) + (" (it waited for uncounted work)" if cost.incomplete else "")
+def heading(title: str) -> str:
+    return (f"{title:{LABEL_WIDTH}}{SIDES[0]:>21}{SIDES[1]:>23}{'ratio':>23}\n"
+            f"{'':{LABEL_WIDTH}}{'     Rx     Tx  total  ' * 3}")
+
+
+def cost_line(label: str, cost: Cost, spread: str = "") -> str:
+    return (f"{label:{LABEL_WIDTH}}{cells(cost.sides, 1)}{cells([cost.ratio], 2)}{spread}"
+            f"at most {cost.target:.2f}: {verdict(cost.met)}"
+            + (" (it waited for uncounted work)" if cost.incomplete else ""))
 
 
 def case_lines(result: Result) -> Iterator[str]:
-    counted, excess = result.instructions, result.device_excess
-    costs = [counted, *result.ticks]
     yield f"\n{result.case.name}: {result.case.summary}"
-    for side, device in enumerate(result.sides):
-        yield (f"  {SIDES[side]:8}{cells([cost.sides[side] for cost in costs], 1)}"
-               "{dma_reads:7.2f}{dma_read_bytes:8.1f}{dma_write_bytes:9.1f}{doorbells:11.3f}"
-               .format_map(device))
-    yield f"  {'ratio':8}{cells([cost.ratio for cost in costs], 2)}"
-    if counted.met is not None:
-        yield (f"  target: at most {counted.target:.2f} of stock's instructions: "
-               + instruction_verdict(counted))
-    for core, ticks in zip(["the same", "another"], result.ticks):
-        yield f"  ticks, model on {core} core: " + (
-            "not measured, since there is none" if ticks.met is None else
-            f"quartiles {ticks.quartiles[0]:.2f} to {ticks.quartiles[1]:.2f}; "
-            f"at most {ticks.target:.2f}: {verdict(ticks.met)}")
-    yield "  device work: none above stock's: " + (f"NOT MET ({excess})" if excess else "met")
+    if result.instructions.met is not None:
+        yield cost_line("  instructions", result.instructions, " " * 14)
+    for series, cost in result.ticks.items():
+        if cost.met is not None:
+            yield cost_line(f"  ticks, {SERIES[series]}", cost,
+                            "{:.2f} to {:.2f}  ".format(*cost.quartiles))
+    work = ", ".join(f"{name} {result.sides[0][key]:.4g} and {result.sides[1][key]:.4g}"
+                     for key, name in DEVICE_WORK.items())
+    excess = result.device_excess
+    yield f"  {work}; none above stock's: " + (f"NOT MET ({excess})" if excess else "met")
     if result.difference:
         yield f"  NOT COMPARABLE: the sides differ in {result.difference}"
 
 
 def table(results: list[Result]) -> str:
-    return "\n".join([HEADING, *(line for result in results for line in case_lines(result)),
-                      "", CAVEAT])
+    return "\n".join([heading("Per packet") + "quartiles",
+                      *(line for result in results for line in case_lines(result)), "", CAVEAT])
 
 
 def instruction_table(counts: dict[str, Cost]) -> str:
-    return "\n".join([
-        f"{'Instructions per packet':36}stock{'mlxring':>23}{'ratio':>23}",
-        f"{'':20}{'     Rx     Tx  total  ' * 3}".rstrip(),
-        *(f"{name:20}{cells(cost.sides, 1)}{cells([cost.ratio], 2)}"
-          f"at most {cost.target:.2f}: {instruction_verdict(cost)}"
-          for name, cost in counts.items())])
+    return "\n".join([heading("Instructions per packet").rstrip(),
+                      *(cost_line(name, cost) for name, cost in counts.items())])

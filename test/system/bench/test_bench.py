@@ -12,6 +12,7 @@ import pytest
 from support import harness
 
 COLUMNS = {"rx", "tx", "total"}
+CHARTED = "replay_ticks", "cold_ticks", "other_core_ticks"
 MBUF_F_EXTERNAL = 1 << 61
 MANUAL = harness.ROOT / "doc/guide/performance-figures.md"
 PART = re.compile(r"<!-- mlxring-bench: (\w+) -->\n(.*?)<!-- mlxring-bench: end -->", re.DOTALL)
@@ -66,6 +67,10 @@ def test_json_has_every_case(cases):
             assert set(side["ticks"]) == set(side["other_core_ticks"]) == COLUMNS
             if name.endswith("empty"):
                 assert side["dma_reads"] == side["dma_write_bytes"] == side["doorbells"] == 0
+            elif name == "rx-only":
+                assert side["doorbells"] == 0 and side["dma_write_bytes"] > 64
+            elif name == "tx-only":
+                assert side["dma_read_bytes"] > 64 and side["dma_write_bytes"] < 4
             else:
                 # The device reads and writes each frame, and descriptors besides.
                 assert side["dma_read_bytes"] > 64 and side["dma_write_bytes"] > 64
@@ -75,7 +80,7 @@ def test_json_has_every_case(cases):
 def test_the_cases_do_what_their_names_say(cases):
     for name, case in cases.items():
         for side in sides(case):
-            assert (side["compressed"] > 0) == name.endswith(("compressed", "mixed")), name
+            assert (side["compressed"] > 0) == name.endswith(("compressed", "mixed", "tuned")), name
     for side in "stock", "mlxring":
         assert cases["mixed"][side]["compressed"] < cases["compressed"][side]["compressed"]
         for name, burst in ("burst-1", 1), ("burst-4", 4), ("burst-64", 64), ("queues-64", 32):
@@ -138,9 +143,12 @@ def test_scale_multiplies_the_places():
 def test_table_of_one_case(tmp_path):
     table = bench("--pairs", "1", "plain", cwd="/", env={"TMPDIR": str(tmp_path)}).stdout
     assert re.findall(r"^([\w-]+): ", table, re.MULTILINE) == ["plain"]
-    for row, cells in ("stock", 13), ("mlxring", 13), ("ratio", 9):
-        assert re.search(rf"^  {row}( *-?\d+\.\d+){{{cells}}}", table, re.MULTILINE)
-    assert re.search(r"target: at most 0\.\d+ of stock's instructions: (met|NOT MET)", table)
+    figures, target = r"( +-?\d+\.\d+){9} +", r"at most \d\.\d\d: (met|NOT MET)$"
+    assert re.search(rf"^  instructions{figures}{target}", table, re.MULTILINE)
+    for series in ["model, same core", "model, other core",
+                   *(["replay", "cold replay"] if harness.have_hugepages() else [])]:
+        assert re.search(rf"^  ticks, {series}{figures}\S+ to \S+  {target}", table, re.MULTILINE)
+    assert "DMA reads 2.031 and " in table
     assert "not an adapter's packet rate" in table
     assert not list(tmp_path.iterdir())
 
@@ -204,9 +212,9 @@ def test_the_chart_has_a_row_for_each_case(page, cases):
     texts = [text.text for text in chart.iter("{http://www.w3.org/2000/svg}text")]
     assert [text for text in texts if text in cases] == list(cases)
     assert texts.count("not measured") >= len(cases)
-    ticks = [float(text) for text in texts if re.fullmatch(r"-?\d+\.\d\d", text)][:len(cases)]
-    assert ticks == pytest.approx([case["ratio"]["ticks"]["total"] for case in cases.values()],
-                                  abs=0.006)
+    ticks = [float(text) for text in texts if re.fullmatch(r"-?\d+\.\d\d", text)]
+    ratios = [case["ratio"][series]["total"] for series in CHARTED for case in cases.values()]
+    assert ticks == pytest.approx([ratio for ratio in ratios if ratio is not None], abs=0.006)
 
 
 def test_only_the_chart_needs_matplotlib(tmp_path):
