@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "launch.h"
@@ -96,4 +98,23 @@ execute(char **command)
 	error = errno;
 	fprintf(stderr, TOOL ": cannot run %s: %s\n", command[0], strerror(error));
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+pid_t
+fork_child(int last_signal)
+{
+	const pid_t parent = getpid();
+	const pid_t child = fork();
+
+	if (child < 0)
+		die(EXIT_SETUP, "cannot fork: %s", strerror(errno));
+	if (child == 0 && (prctl(PR_SET_PDEATHSIG, last_signal) < 0 || getppid() != parent))
+		_exit(EXIT_SETUP);
+	return child;
+}
+
+int
+shell_status(int status)
+{
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL + WTERMSIG(status);
 }

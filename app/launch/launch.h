@@ -5,11 +5,14 @@
 #ifndef LAUNCH_H
 #define LAUNCH_H
 
+#include <sys/types.h>
+
 enum {
 	EXIT_USAGE = 2,
 	EXIT_SETUP = 125,
 	EXIT_CANNOT_RUN = 126,
 	EXIT_NOT_FOUND = 127,
+	EXIT_SIGNAL = 128,
 };
 
 _Noreturn void die(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -30,5 +33,9 @@ void preload(const char *built, const char *installed, const char *name);
 
 /* Replaces this process by the command. If that fails, says why and returns the exit status. */
 int execute(char **command);
+/* fork() for a child that gets this signal if its parent ends first. */
+pid_t fork_child(int last_signal);
+/* Turns a status from wait() into the one that a shell would give. */
+int shell_status(int status);
 
 #endif

@@ -13,12 +13,19 @@
 
 enum {
 	EXIT_RULE_BROKEN = 70,
-	EXIT_SIGNAL = 128,
+};
+
+/* What the command line says beyond the model's configuration. An absent option is NULL. */
+struct options {
+	char **command;
+	const char *kernel;
+	const char *console;
+	const char *boot_args;
 };
 
 /* options.c */
-/* Also puts the options in the environment, for the library. Returns the command. */
-char **parse_options(struct config *config, int argc, char **argv);
+/* Also puts the model's options in the environment, for the library. */
+struct options parse_options(struct config *config, int argc, char **argv);
 /* Prints what became of each --fault. */
 void report_faults(void);
 

@@ -3,31 +3,35 @@
 /* Runs a command on modelled adapters. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "cables.h"
+#include "kernel/kernel.h"
 #include "launcher.h"
 #include "namespace.h"
 #include "preload/sysfs/sysfs.h"
 #include "setup/capture.h"
 
-static char sysfs_root[PATH_MAX];
+static char folder[PATH_MAX];
+static int verdict = -1;
 
+/* Enters the private network namespace, and listens there for broken rules. */
 static void
-create_network(const struct config *config)
+isolate(void)
 {
+	const struct sockaddr_un address = {AF_UNIX, VERDICT_SOCKET};
+	const int ret = namespace_enter();
 	char id[24];
-	int ret = namespace_enter();
 
 	if (ret < 0)
 		die(EXIT_SETUP,
@@ -35,52 +39,37 @@ create_network(const struct config *config)
 		    strerror(-ret));
 	snprintf(id, sizeof(id), "%" PRIu64, user_namespace_id());
 	export_value(ENV_USER_NAMESPACE, id);
-	ret = cables_create(config);
-	if (ret < 0)
-		die(EXIT_SETUP, "cannot create the netdevs: %s; the kernel needs the veth module",
-		    strerror(-ret));
-}
-
-static int
-open_verdict_socket(void)
-{
-	const struct sockaddr_un address = {AF_UNIX, VERDICT_SOCKET};
-	const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-
-	if (fd < 0 || bind(fd, (const struct sockaddr *)&address, sizeof(address)) < 0)
+	verdict = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (verdict < 0 || bind(verdict, (const struct sockaddr *)&address, sizeof(address)) < 0)
 		die(EXIT_SETUP, "cannot listen for broken rules: %s", strerror(errno));
-	return fd;
 }
 
 static void
-remove_sysfs(void)
+remove_folder(void)
 {
-	sysfs_remove(sysfs_root);
+	sysfs_remove(folder);
 }
 
 static void
-create_sysfs(const struct config *config)
+check_folder(int ret)
+{
+	if (ret < 0)
+		die(EXIT_SETUP, "cannot write in %.*s: %s; set TMPDIR to another folder",
+		    (int)(strrchr(folder, '/') - folder), folder, strerror(-ret));
+}
+
+static void
+create_folder(void)
 {
 	const char *parent = getenv("TMPDIR");
-	int ret;
 
 	if (parent == NULL || *parent != '/')
 		parent = "/tmp";
-	snprintf(sysfs_root, sizeof(sysfs_root), "%s/mlxsim.XXXXXX", parent);
-	if (mkdtemp(sysfs_root) == NULL) {
-		ret = -errno;
-	} else {
-		atexit(remove_sysfs);
-		ret = sysfs_populate(sysfs_root, config);
-	}
-	if (ret == 0)
-		ret = shared_map(sysfs_root, true);
-	if (ret < 0)
-		die(EXIT_SETUP, "cannot write in %s: %s; set TMPDIR to another folder", parent,
-		    strerror(-ret));
-	export_value(ENV_ROOT, sysfs_root);
-	export_value("SYSFS_PATH", sysfs_root);
-	export_joined("SYSFS_PCI_DEVICES", sysfs_root, "/", SYSFS_PCI_FOLDER);
+	snprintf(folder, sizeof(folder), "%s/mlxsim.XXXXXX", parent);
+	check_folder(mkdtemp(folder) == NULL ? -errno : 0);
+	atexit(remove_folder);
+	check_folder(shared_map(folder, true));
+	export_value(ENV_ROOT, folder);
 }
 
 /* Returns the file's descriptor, or -1 if there is to be no capture. */
@@ -142,13 +131,10 @@ end_record(const char *path)
 static pid_t
 start(char **command, const sigset_t *mask)
 {
-	const pid_t child = fork();
+	const pid_t child = fork_child(SIGKILL);
 
-	if (child < 0)
-		die(EXIT_SETUP, "cannot fork: %s", strerror(errno));
 	if (child > 0)
 		return child;
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigprocmask(SIG_SETMASK, mask, NULL);
 	_exit(execute(command));
 }
@@ -167,7 +153,49 @@ supervise(pid_t child, const sigset_t *signals)
 		if (info.si_code != SI_KERNEL || info.si_signo == SIGHUP)
 			kill(child, info.si_signo);
 	}
-	return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_SIGNAL + WTERMSIG(status);
+	return shell_status(status);
+}
+
+static int
+run_preloaded(const struct config *config, char **command, const sigset_t *signals,
+	      const sigset_t *original)
+{
+	int ret;
+
+	preload("../../lib/mlxsim", BIN_TO_LIB "/mlxsim", "libmlxsim.so");
+	/* Valgrind runs one thread at a time, and by default a polling loop can keep its turn. */
+	export_joined("VALGRIND_OPTS", "--fair-sched=try", " ", getenv("VALGRIND_OPTS"));
+	isolate();
+	ret = cables_create(config);
+	if (ret < 0)
+		die(EXIT_SETUP, "cannot create the netdevs: %s; the kernel needs the veth module",
+		    strerror(-ret));
+	check_folder(sysfs_populate(folder, config));
+	export_value("SYSFS_PATH", folder);
+	export_joined("SYSFS_PCI_DEVICES", folder, "/", SYSFS_PCI_FOLDER);
+	return supervise(start(command, original), signals);
+}
+
+static int
+run_in_guest(const struct config *config, const struct options *options, const sigset_t *signals)
+{
+	console_open(options->console);
+	/* The kernel may have to be fetched, and the namespace has no network. */
+	kernel_prepare(options, folder, signals);
+	isolate();
+	return kernel_run(options, config, folder, signals);
+}
+
+/* A file that the launcher opens must not take the place of a standard stream that is closed. */
+static void
+occupy_standard_streams(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close(fd);
 }
 
 int
@@ -180,16 +208,12 @@ main(int argc, char **argv)
 	static const int handled[] = {SIGCHLD, SIGPIPE, SIGHUP,	 SIGINT,
 				      SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 	struct config config = {0};
-	char **command = parse_options(&config, argc, argv);
+	const struct options options = parse_options(&config, argc, argv);
 	sigset_t signals, original;
 	char rule[64] = "";
-	int capture, verdict, status;
+	int capture, status;
 
-	preload("../../lib/mlxsim", BIN_TO_LIB "/mlxsim", "libmlxsim.so");
-	/* Valgrind runs one thread at a time, and by default a polling loop can keep its turn. */
-	export_joined("VALGRIND_OPTS", "--fair-sched=try", " ", getenv("VALGRIND_OPTS"));
-	create_network(&config);
-	verdict = open_verdict_socket();
+	occupy_standard_streams();
 	capture = begin_capture(config.pcap);
 	begin_record(config.record);
 
@@ -198,8 +222,10 @@ main(int argc, char **argv)
 		sigaddset(&signals, handled[i]);
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &original);
-	create_sysfs(&config);
-	status = supervise(start(command, &original), &signals);
+	create_folder();
+	status = options.kernel != NULL
+			 ? run_in_guest(&config, &options, &signals)
+			 : run_preloaded(&config, options.command, &signals, &original);
 	if (!end_capture(config.pcap, capture) && status == 0)
 		status = EXIT_SETUP;
 	if (!end_record(config.record) && status == 0)
@@ -208,6 +234,8 @@ main(int argc, char **argv)
 
 	if (recv(verdict, rule, sizeof(rule) - 1, 0) < 0)
 		return status;
-	fprintf(stderr, "mlxsim: %s broke a device rule, first %s\n", command[0], rule);
+	console_show();
+	fprintf(stderr, "mlxsim: %s%s broke a device rule, first %s\n", options.command[0],
+		options.kernel != NULL ? " or Linux" : "", rule);
 	return status != 0 ? status : EXIT_RULE_BROKEN;
 }

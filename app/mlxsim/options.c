@@ -3,6 +3,7 @@
 /* The command line. */
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,16 @@
 #include <unistd.h>
 
 #include "launcher.h"
+#include "pci/serve.h"
+
+#ifdef __x86_64__
+#define CAN_BOOT_GUEST true
+#else
+#define CAN_BOOT_GUEST false
+#endif
+
+/* Linux takes 2,047 bytes, of which the launcher needs some. */
+#define MAX_BOOT_ARGS 1700
 
 static const char usage[] =
 	"Usage: mlxsim [OPTION]... -- COMMAND...\n"
@@ -65,6 +76,11 @@ static const char usage[] =
 	"                             a random rate=N, on nic=N. doc/model/faults.md has the "
 	"rest.\n"
 	"  --seed N                   for what faults choose at random (default: a new one)\n"
+	"  --kernel[=KERNEL]          run COMMAND in QEMU, under Linux's own mlx5 drivers. KERNEL\n"
+	"                             is a series such as 6.12, a Debian package, or a file.\n"
+	"  --console FILE             with --kernel: copy the guest's console to FILE, or with -\n"
+	"                             to standard error\n"
+	"  --boot-args TEXT           with --kernel: add TEXT to the kernel's command line\n"
 	"  --help, --version\n"
 	"\n"
 	"The exit status is COMMAND's, or 70 if it succeeded but broke a device rule.\n"
@@ -73,6 +89,7 @@ static const char usage[] =
 static const char *faults[MAX_FAULTS];
 static unsigned int fault_count;
 static uint64_t seed;
+static struct options given;
 
 static void
 check_option(const char *option, const char *value, const char *error)
@@ -143,6 +160,15 @@ apply_option(struct config *config, int option, const char *value, const char *w
 	case 'e':
 		check_option("--seed", value, seed_parse(&seed, value));
 		break;
+	case 'k':
+		given.kernel = value != NULL && *value != '\0' ? value : "linux-image-amd64";
+		break;
+	case 'l':
+		given.console = value;
+		break;
+	case 'b':
+		given.boot_args = value;
+		break;
 	case 'h':
 		fputs(usage, stdout);
 		exit(EXIT_SUCCESS);
@@ -154,6 +180,33 @@ apply_option(struct config *config, int option, const char *value, const char *w
 	default:
 		die(EXIT_USAGE, "unknown option %s; see mlxsim --help", word);
 	}
+}
+
+/* Whether the word after --kernel is its value, although no equals sign joins them. */
+static bool
+names_a_kernel(const char *word)
+{
+	static const char *const patterns[] = {"[0-9]*.[0-9]*", "linux-image-*", "*.deb",
+					       "*vmlinu[xz]*", "*bzImage*"};
+
+	for (size_t i = 0; word != NULL && i < sizeof(patterns) / sizeof(patterns[0]); i++)
+		if (word[0] != '-' && fnmatch(patterns[i], word, 0) == 0)
+			return true;
+	return false;
+}
+
+static const char *
+check_guest(const struct config *config)
+{
+	if (given.kernel == NULL)
+		return given.console == NULL && given.boot_args == NULL
+			       ? NULL
+			       : "--console and --boot-args are for a guest; add --kernel";
+	if (!CAN_BOOT_GUEST)
+		return "--kernel needs an x86-64 host, since the guest runs the host's programs";
+	if (given.boot_args != NULL && strlen(given.boot_args) > MAX_BOOT_ARGS)
+		return "--boot-args is too long; give at most 1700 characters";
+	return pci_check(config);
 }
 
 /* Faults are checked after all other options, because a fault names an adapter. */
@@ -182,7 +235,7 @@ report_faults(void)
 			faults[i], shared->faults[i].injected, shared->faults[i].chances);
 }
 
-char **
+struct options
 parse_options(struct config *config, int argc, char **argv)
 {
 	static const struct option options[] = {
@@ -195,6 +248,9 @@ parse_options(struct config *config, int argc, char **argv)
 		{"step", no_argument, NULL, 's'},
 		{"fault", required_argument, NULL, 'f'},
 		{"seed", required_argument, NULL, 'e'},
+		{"kernel", optional_argument, NULL, 'k'},
+		{"console", required_argument, NULL, 'l'},
+		{"boot-args", required_argument, NULL, 'b'},
 		{"help", no_argument, NULL, 'h'},
 		{"version", no_argument, NULL, 'v'},
 		{0},
@@ -217,15 +273,20 @@ parse_options(struct config *config, int argc, char **argv)
 		/* Options that take a list, not a file's name. */
 		if (strchr("nwcofe", option) != NULL)
 			tidy_list(optarg);
+		if (option == 'k' && optarg == NULL && names_a_kernel(argv[optind]))
+			optarg = argv[optind++];
 		apply_option(config, option, optarg, argv[at]);
 	}
 	if (config->nic_count == 0)
 		apply_option(config, 'n', "cx5", NULL);
-	error = config_check(config);
+	error = check_guest(config);
+	if (error == NULL)
+		error = config_check(config);
 	if (error != NULL)
 		die(EXIT_USAGE, "%s", error);
 	if (optind == argc)
 		die(EXIT_USAGE, "no command to run; try: mlxsim -- ibv_devinfo");
 	export_faults(config);
-	return argv + optind;
+	given.command = argv + optind;
+	return given;
 }
