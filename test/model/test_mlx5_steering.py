@@ -197,8 +197,8 @@ def test_a_frame_needs_a_rule_and_a_ready_queue():
 
 
 @pytest.mark.parametrize("rule, error", [
-    (f"0 {match((0xd0, 4, 5))} direct", errno.EOPNOTSUPP),
-    (f"0 {'00' * 192}ff 00 direct", errno.EOPNOTSUPP),
+    (f"0 {match((0xd0, 4, 5))} direct", errno.EINVAL),
+    (f"0 {'00' * 192}ff 00 direct", errno.EINVAL),
     ("0 f0 0f direct", errno.EINVAL),
     ("0 00 00 rqt", errno.EINVAL),
     ("16 00 00 direct", errno.ENOMEM),

@@ -163,7 +163,9 @@ def test_rules_match_and_rank():
     qps = " ".join(f"{QP} {up(2 * n + 1)} ibv_recv {2 * n + 1} 8 ibv_flow {2 * n + 1} {rule}"
                    for n, rule in enumerate(rules))
     outcome = run(f"open ibv_cq 100 64 {qps} {' '.join(f'inject 1 {f}' for f in frames)} {POLL}")
-    assert outcome.values("wc", "id", "data") == [(8 * n, frame) for n, frame in enumerate(frames)]
+    # Linux's default rule for all frames is two rules, and one of them equals that for multicast.
+    assert outcome.values("wc", "id", "data") == [*zip(range(0, 32, 8), frames), (32, frames[3]),
+                                                  (33, frames[4])]
 
 
 def power_from(value):

@@ -17,6 +17,7 @@
 
 /* ASSUMED: what a ConnectX-3's firmware reports, and Linux keeps as eth_mtu_cap. */
 #define MLX4_MAX_MTU 9900
+#define LOG_MAX_FLOWS 24
 #define LARGEST_MTU 16000 /* Frames of this MTU still fit in MAX_FRAME. */
 
 static const struct nic_model models[] = {
@@ -99,6 +100,43 @@ parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 }
 
 static const char *
+parse_max_flows(struct nic_config *nic, const char *digits, const char *end)
+{
+	char *stop;
+	const unsigned long count = strtoul(digits, &stop, 0);
+
+	if (stop != end || __builtin_popcountl(count) != 1 || count > 1 << LOG_MAX_FLOWS)
+		return "max-flows needs a power of two up to 16777216";
+	nic->log_max_flows = __builtin_ctzl(count);
+	return NULL;
+}
+
+static const char *
+parse_flex_profile(struct nic_config *nic, const char *digits, const char *end)
+{
+	if (nic->model->generation < 5)
+		return "only a cx5 has a flexible parser; leave out flex";
+	if (end != digits + 1 || *digits < '0' || *digits >= '0' + FLEX_PROFILES)
+		return "flex needs a profile from 0 to 3";
+	nic->flex_profile = *digits - '0';
+	nic->geneve = nic->flex_profile <= 1;
+	return NULL;
+}
+
+static const char *
+parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
+{
+	static const char flex[] = "flex=", max_flows[] = "max-flows=";
+
+	if (strncasecmp(word, flex, strlen(flex)) == 0)
+		return parse_flex_profile(nic, word + strlen(flex), word + length);
+	if (strncasecmp(word, max_flows, strlen(max_flows)) == 0)
+		return parse_max_flows(nic, word + strlen(max_flows), word + length);
+	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
+	       "switchdev, bond, ib, no-clock, old-umem, flex=N or max-flows=N";
+}
+
+static const char *
 parse_option(struct nic_config *nic, const char *word, size_t length)
 {
 	for (size_t i = 0; i < sizeof(switches) / sizeof(switches[0]); i++) {
@@ -114,8 +152,7 @@ parse_option(struct nic_config *nic, const char *word, size_t length)
 	}
 	if (nic->model->family == FAMILY_MLX4)
 		return parse_mlx4_option(nic, word, length);
-	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
-	       "switchdev, bond, ib, no-clock or old-umem";
+	return parse_mlx5_option(nic, word, length);
 }
 
 static const char *
@@ -156,6 +193,7 @@ parse_nic(struct nic_config *nic, const char *text)
 	nic->empw = nic->model->generation >= 5;
 	nic->swp = nic->model->family == FAMILY_MLX5;
 	nic->geneve = nic->model->generation >= 5;
+	nic->log_max_flows = LOG_MAX_FLOWS;
 	nic->inline_l2 = nic->model->generation == 4;
 	for (text += length; *text == ',' && error == NULL; text += length) {
 		length = strcspn(++text, ", ");

@@ -16,6 +16,7 @@
 #define MAX_NIC_PORTS 2
 #define MAX_PORTS (MAX_NICS * MAX_NIC_PORTS)
 #define PCI_VENDOR_MELLANOX 0x15b3
+#define FLEX_PROFILES 4
 
 #define NIC_PCI_FORMAT "0000:5e:00.%u"
 #define NIC_SF_FORMAT "mlx5_core.sf.%u"
@@ -103,6 +104,8 @@ struct nic_config {
 	bool old_umem; /* Linux has pages of 64 KiB, and gives a umem no smaller pages. */
 	bool swp; /* the software parser */
 	bool geneve;
+	unsigned int flex_profile; /* firmware's FLEX_PARSER_PROFILE_ENABLE */
+	unsigned int log_max_flows; /* of the entries in all tables of one direction */
 };
 
 static inline bool

@@ -37,6 +37,8 @@ static const char *const rule_names[RULE_COUNT] = {
 	[RULE_SWP_NOT_ALLOWED] = "swp-not-allowed",
 	[RULE_BAD_SWP_OFFSET] = "bad-swp-offset",
 	[RULE_EARLY_POST] = "early-post",
+	[RULE_ABSENT_FIELD] = "absent-field",
+	[RULE_STEERING_LOOP] = "steering-loop",
 };
 
 static void

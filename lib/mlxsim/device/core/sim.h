@@ -35,6 +35,9 @@ struct family {
 	/* Executes the send work that is due. */
 	void (*transmit)(struct nic *nic);
 	void (*receive)(struct nic *nic, const struct packet *packet);
+	/* Optional. Takes a finished frame, with its WQE's metadata, in place of wire_send(). */
+	void (*steer_sent)(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length,
+			   uint32_t metadata);
 	/* Writes the completions that a pass has left outstanding. */
 	void (*complete)(struct nic *nic);
 	/* For faults. is_ready() and fail_queue() take only an object that is_queue() accepts. */

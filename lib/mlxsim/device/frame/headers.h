@@ -6,6 +6,7 @@
 #define MLXSIM_DEVICE_FRAME_HEADERS_H
 
 #include <linux/if_ether.h>
+#include <stdbool.h>
 
 #include "base/bits.h"
 
@@ -46,6 +47,7 @@ enum {
 	PORT_SIZE = 2,
 
 	UDP_SIZE = 8,
+	UDP_SOURCE = BYTES(0, 2),
 	UDP_DESTINATION = BYTES(2, 2),
 	UDP_LENGTH = BYTES(4, 2),
 	UDP_CHECKSUM = BYTES(6, 2),
@@ -60,11 +62,34 @@ enum {
 	TCP_FIN = FIELD(111, 1),
 	TCP_CHECKSUM = BYTES(16, 2),
 
+	ICMP_SIZE = 8,
+	ICMP_TYPE_AND_CODE = BYTES(0, 2),
+	ICMP_DATA = BYTES(4, 4),
+
+	ESP_SIZE = 8,
+	ESP_SPI = BYTES(0, 4),
+
 	VXLAN_PORT = 4789,
 	VXLAN_SIZE = 8,
 	VXLAN_VNI = BYTES(4, 3),
 
+	GPE_PORT = 4790,
+	GPE_FLAGS = BYTES(0, 1),
+	GPE_NEXT = BYTES(3, 1),
+
+	GTP_PORT = 2152,
+	GTP_SIZE = 8,
+	GTP_WORD = 4,
+	GTP_FLAGS = BYTES(0, 1),
+	GTP_OPTIONAL_FLAGS = FIELD(5, 3), /* With any of these, the header has a further word. */
+	GTP_HAS_EXTENSION = FIELD(5, 1),
+	GTP_TYPE = BYTES(1, 1),
+	GTP_TEID = BYTES(4, 4),
+	GTP_USER_DATA = 255,
+
+	MPLS_PORT = 6635,
 	MPLS_SIZE = 4,
+	MPLS_CONTROL_WORD = 4,
 	MPLS_BOTTOM = FIELD(23, 1),
 
 	GENEVE_PORT = 6081,
@@ -72,7 +97,9 @@ enum {
 	GENEVE_WORD = 4,
 	GENEVE_VERSION = FIELD(0, 2),
 	GENEVE_OPTION_WORDS = FIELD(2, 6),
+	GENEVE_OAM = FIELD(8, 1),
 	GENEVE_PROTOCOL = BYTES(2, 2),
+	GENEVE_VNI = BYTES(4, 3),
 
 	GRE_WORD = 4,
 	GRE_HAS_CHECKSUM = FIELD(0, 1),
@@ -83,5 +110,11 @@ enum {
 	GRE_PROTOCOL = BYTES(2, 2),
 	GRE_KEY = BYTES(4, 4), /* a word later if there is a checksum */
 };
+
+static inline bool
+is_mpls(uint16_t ethertype)
+{
+	return ethertype == ETH_P_MPLS_UC || ethertype == ETH_P_MPLS_MC;
+}
 
 #endif

@@ -74,8 +74,7 @@ layers_find(struct layers *layers, const struct parser *parser, const uint8_t *f
 {
 	layers->inner = (struct packet){0};
 	packet_parse(&layers->outer, frame, length);
-	if (parser->knows_geneve)
-		packet_find_geneve(&layers->outer);
+	packet_find_tunnel(&layers->outer, &parser->tunnels);
 	if (parser->knows_mpls)
 		packet_skip_labels(&layers->outer);
 	layers->tunnelled = packet_parse_inner(&layers->inner, &layers->outer);

@@ -19,7 +19,7 @@ struct layer_offsets {
 
 /* All zeros stand for an adapter that finds VXLAN and GRE by itself, and nothing else. */
 struct parser {
-	bool knows_geneve;
+	struct known_tunnels tunnels;
 	bool knows_mpls;
 	bool offsets_replace; /* With any offset, the adapter finds no header by itself. */
 	struct layer_offsets outer;

@@ -66,6 +66,37 @@ offload_checksums(uint8_t *frame, size_t length, unsigned int which)
 	offload_fill(&layers, which);
 }
 
+/* RFC 1624 */
+static uint16_t
+adjusted(uint16_t checksum, uint16_t before, uint16_t after)
+{
+	return ~ones_sum((uint16_t)~checksum + (uint16_t)~before + after, NULL, 0);
+}
+
+void
+offload_rewrite(const struct packet *packet, const uint8_t *header, uint32_t field, uint64_t value)
+{
+	/* These are the 16-bit words that hold the field. */
+	const uint8_t *words = header + field_offset(field) / 16 * 2;
+	const size_t size = (field_offset(field) % 16 + field_width(field) + 15) / 16 * 2;
+	const uint16_t before = ones_sum(0, words, size);
+	const bool tcp = packet->ip_protocol == IPPROTO_TCP;
+	const uint32_t l4_field = tcp ? TCP_CHECKSUM : UDP_CHECKSUM;
+	uint16_t after, sum;
+
+	header_set(header, field, value);
+	after = ones_sum(0, words, size);
+	if (header == packet->l3 && packet->ip_version == 4)
+		header_set(header, IPV4_CHECKSUM,
+			   adjusted(get(header, IPV4_CHECKSUM), before, after));
+	/* Of the IP header, the L4 checksum covers only the addresses. */
+	if (packet->l4 == NULL || words < packet->addresses ||
+	    (!tcp && get(packet->l4, l4_field) == 0))
+		return;
+	sum = adjusted(get(packet->l4, l4_field), before, after);
+	header_set(packet->l4, l4_field, sum == 0 && !tcp ? 0xffff : sum);
+}
+
 void
 offload_insert_vlan(uint8_t *frame, size_t length, uint32_t tag)
 {

@@ -25,6 +25,13 @@ void offload_checksums(uint8_t *frame, size_t length, unsigned int which);
  */
 void offload_fill(const struct layers *layers, unsigned int which);
 
+/*
+ * Sets a field of one of a writable frame's outer headers, and adjusts the IPv4, TCP and UDP
+ * checksums that cover it.
+ */
+void offload_rewrite(const struct packet *packet, const uint8_t *header, uint32_t field,
+		     uint64_t value);
+
 /* The frame grows by VLAN_TAG_SIZE. The tag has its EtherType in the upper half. */
 void offload_insert_vlan(uint8_t *frame, size_t length, uint32_t tag);
 /* Copies a tagged frame without its first tag. */

@@ -10,6 +10,8 @@
 #define MAX_VLAN_TAGS 2
 /* net_mlx5's limit for an adapter whose max_geneve_opt_len is 0. */
 #define MAX_GENEVE_OPTION_WORDS 14
+/* The fixed part of the headers of Geneve, VXLAN-GPE and GTP. */
+#define MIN_UDP_TUNNEL_SIZE 8
 
 uint16_t
 ones_sum(uint32_t sum, const uint8_t *data, size_t length)
@@ -138,7 +140,7 @@ parse_ethernet(struct packet *packet, const uint8_t *data, size_t length)
 void
 packet_skip_labels(struct packet *packet)
 {
-	if (packet->ethertype != ETH_P_MPLS_UC && packet->ethertype != ETH_P_MPLS_MC)
+	if (!is_mpls(packet->ethertype))
 		return;
 	for (size_t at = packet->l2_size; at + MPLS_SIZE < packet->length; at += MPLS_SIZE) {
 		const uint8_t *next = packet->data + at + MPLS_SIZE;
@@ -152,6 +154,24 @@ packet_skip_labels(struct packet *packet)
 	}
 }
 
+void
+packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype)
+{
+	*packet = (struct packet){.data = data, .length = length, .ethertype = ethertype};
+	parse_ip(packet, 0);
+}
+
+const uint8_t *
+packet_header(const struct packet *packet, uint8_t protocol, size_t size)
+{
+	const uint8_t *header = packet->ip_payload;
+
+	if (header == NULL || packet->fragment || packet->ip_protocol != protocol ||
+	    bytes_left(packet, header) < size)
+		return NULL;
+	return header;
+}
+
 static size_t
 gre_size(const uint8_t *gre)
 {
@@ -159,17 +179,15 @@ gre_size(const uint8_t *gre)
 			   get(gre, GRE_HAS_SEQUENCE));
 }
 
-static size_t
-geneve_size(const uint8_t *geneve)
+const uint8_t *
+packet_gre(const struct packet *packet)
 {
-	return GENEVE_SIZE + GENEVE_WORD * get(geneve, GENEVE_OPTION_WORDS);
-}
+	const uint8_t *gre = packet_header(packet, IPPROTO_GRE, GRE_WORD);
 
-void
-packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype)
-{
-	*packet = (struct packet){.data = data, .length = length, .ethertype = ethertype};
-	parse_ip(packet, 0);
+	if (gre == NULL || get(gre, GRE_VERSION) != 0 || get(gre, GRE_HAS_ROUTING) ||
+	    bytes_left(packet, gre) < gre_size(gre))
+		return NULL;
+	return gre;
 }
 
 /* Whether a tunnel header of this size is whole, and is followed by Ethernet or IP. */
@@ -186,79 +204,152 @@ carries_frame(const uint8_t *header, size_t size, size_t present, uint16_t ether
 	return inner.l3 != NULL;
 }
 
-static bool
-is_gre_tunnel(const uint8_t *gre, size_t present)
+/* Records a tunnel whose header, with any options, has this size. */
+static void
+enter_tunnel(struct packet *packet, enum tunnel tunnel, const uint8_t *header, size_t size,
+	     uint16_t ethertype)
 {
-	return present >= GRE_WORD && get(gre, GRE_VERSION) == 0 && !get(gre, GRE_HAS_ROUTING) &&
-	       carries_frame(gre, gre_size(gre), present, get(gre, GRE_PROTOCOL));
+	packet->tunnel = tunnel;
+	packet->tunnel_header = header;
+	packet->tunnel_ethertype = ethertype;
+	if (carries_frame(header, size, bytes_left(packet, header), ethertype))
+		packet->tunnel_payload = header + size;
+}
+
+static void
+enter_vxlan(struct packet *packet, const uint8_t *vxlan)
+{
+	if (bytes_left(packet, vxlan) >= VXLAN_SIZE + ETH_HLEN)
+		enter_tunnel(packet, TUNNEL_VXLAN, vxlan, VXLAN_SIZE, ETH_P_TEB);
 }
 
 void
 packet_parse(struct packet *packet, const uint8_t *data, size_t length)
 {
-	const uint8_t *next;
+	const uint8_t *udp, *gre;
 
 	parse_ethernet(packet, data, length);
-	next = packet->ip_payload;
-	if (next == NULL || packet->fragment)
+	udp = packet_header(packet, IPPROTO_UDP, UDP_SIZE);
+	gre = packet_gre(packet);
+	if (udp != NULL && get(udp, UDP_DESTINATION) == VXLAN_PORT)
+		enter_vxlan(packet, udp + UDP_SIZE);
+	else if (gre != NULL &&
+		 carries_frame(gre, gre_size(gre), bytes_left(packet, gre), get(gre, GRE_PROTOCOL)))
+		enter_tunnel(packet, TUNNEL_GRE, gre, gre_size(gre), get(gre, GRE_PROTOCOL));
+}
+
+static void
+enter_geneve(struct packet *packet, const uint8_t *geneve)
+{
+	const size_t words = get(geneve, GENEVE_OPTION_WORDS);
+
+	if (get(geneve, GENEVE_VERSION) == 0 && words <= MAX_GENEVE_OPTION_WORDS)
+		enter_tunnel(packet, TUNNEL_GENEVE, geneve, GENEVE_SIZE + GENEVE_WORD * words,
+			     get(geneve, GENEVE_PROTOCOL));
+}
+
+static void
+enter_gpe(struct packet *packet, const uint8_t *gpe)
+{
+	static const uint16_t ethertypes[] = {0, ETH_P_IP, ETH_P_IPV6, ETH_P_TEB};
+	const unsigned int next = get(gpe, GPE_NEXT);
+
+	enter_tunnel(packet, TUNNEL_VXLAN_GPE, gpe, VXLAN_SIZE,
+		     next < sizeof(ethertypes) / sizeof(ethertypes[0]) ? ethertypes[next] : 0);
+}
+
+/* GTP and MPLS do not say what they carry, so the IP version has to. Returns 0 for neither. */
+static uint16_t
+ethertype_by_version(const struct packet *packet, const uint8_t *header, size_t size)
+{
+	const unsigned int version =
+		bytes_left(packet, header) > size ? get(header + size, IP_VERSION) : 0;
+
+	return version == 4 ? ETH_P_IP : version == 6 ? ETH_P_IPV6 : 0;
+}
+
+static void
+enter_gtp(struct packet *packet, const uint8_t *gtp)
+{
+	const size_t present = bytes_left(packet, gtp);
+	size_t size = GTP_SIZE + (get(gtp, GTP_OPTIONAL_FLAGS) != 0 ? GTP_WORD : 0);
+
+	/* An extension starts with its number of words, and the byte before it has its type. */
+	while (get(gtp, GTP_HAS_EXTENSION) && size < present && gtp[size - 1] != 0 &&
+	       gtp[size] != 0)
+		size += gtp[size] * GTP_WORD;
+	enter_tunnel(packet, TUNNEL_GTP, gtp, size,
+		     get(gtp, GTP_TYPE) == GTP_USER_DATA ? ethertype_by_version(packet, gtp, size)
+							 : 0);
+}
+
+/* Behind the labels comes IP, or a control word and Ethernet. */
+static void
+enter_mpls(struct packet *packet, enum tunnel tunnel, const uint8_t *labels)
+{
+	const size_t present = bytes_left(packet, labels);
+	size_t size = MPLS_SIZE;
+	uint16_t ethertype;
+
+	if (present < size)
 		return;
-	if (packet->ip_protocol == IPPROTO_UDP &&
-	    bytes_left(packet, next) >= UDP_SIZE + VXLAN_SIZE + ETH_HLEN &&
-	    get(next, UDP_DESTINATION) == VXLAN_PORT) {
-		packet->tunnel = TUNNEL_VXLAN;
-		packet->tunnel_header = next + UDP_SIZE;
-	} else if (packet->ip_protocol == IPPROTO_GRE &&
-		   is_gre_tunnel(next, bytes_left(packet, next))) {
-		packet->tunnel = TUNNEL_GRE;
-		packet->tunnel_header = next;
+	while (!get(labels + size - MPLS_SIZE, MPLS_BOTTOM) && size + MPLS_SIZE <= present)
+		size += MPLS_SIZE;
+	ethertype = ethertype_by_version(packet, labels, size);
+	if (size < present && get(labels + size, IP_VERSION) == 0) {
+		ethertype = ETH_P_TEB;
+		size += MPLS_CONTROL_WORD;
 	}
+	enter_tunnel(packet, tunnel, labels, size, ethertype);
+}
+
+static void
+find_udp_tunnel(struct packet *packet, const struct known_tunnels *known, const uint8_t *udp)
+{
+	const uint16_t port = get(udp, UDP_DESTINATION);
+	const uint8_t *header = udp + UDP_SIZE;
+
+	for (unsigned int i = 0; i < known->vxlan_port_count; i++) {
+		if (port == known->vxlan_ports[i]) {
+			enter_vxlan(packet, header);
+			return;
+		}
+	}
+	if (known->geneve && port == GENEVE_PORT)
+		enter_geneve(packet, header);
+	else if (known->vxlan_gpe && port == GPE_PORT)
+		enter_gpe(packet, header);
+	else if (known->gtp && port == GTP_PORT)
+		enter_gtp(packet, header);
+	else if (known->mpls && port == MPLS_PORT)
+		enter_mpls(packet, TUNNEL_MPLS_OVER_UDP, header);
 }
 
 void
-packet_find_geneve(struct packet *packet)
+packet_find_tunnel(struct packet *packet, const struct known_tunnels *known)
 {
-	const uint8_t *geneve;
+	const uint8_t *udp = packet_header(packet, IPPROTO_UDP, UDP_SIZE + MIN_UDP_TUNNEL_SIZE);
+	const uint8_t *gre = packet_gre(packet);
 
-	if (packet->l4 == NULL || packet->ip_protocol != IPPROTO_UDP ||
-	    get(packet->l4, UDP_DESTINATION) != GENEVE_PORT ||
-	    bytes_left(packet, packet->l4) < UDP_SIZE + GENEVE_SIZE)
+	if (packet->tunnel != TUNNEL_NONE)
 		return;
-	geneve = packet->l4 + UDP_SIZE;
-	if (get(geneve, GENEVE_VERSION) != 0 ||
-	    get(geneve, GENEVE_OPTION_WORDS) > MAX_GENEVE_OPTION_WORDS ||
-	    !carries_frame(geneve, geneve_size(geneve), bytes_left(packet, geneve),
-			   get(geneve, GENEVE_PROTOCOL)))
-		return;
-	packet->tunnel = TUNNEL_GENEVE;
-	packet->tunnel_header = geneve;
+	if (udp != NULL)
+		find_udp_tunnel(packet, known, udp);
+	else if (gre != NULL && known->mpls && is_mpls(get(gre, GRE_PROTOCOL)))
+		enter_mpls(packet, TUNNEL_MPLS_OVER_GRE, gre + gre_size(gre));
 }
 
 bool
 packet_parse_inner(struct packet *inner, const struct packet *outer)
 {
-	const uint8_t *header = outer->tunnel_header;
-	uint16_t ethertype = ETH_P_TEB;
-	const uint8_t *start;
+	const uint8_t *start = outer->tunnel_payload;
 
-	switch (outer->tunnel) {
-	case TUNNEL_VXLAN:
-		start = header + VXLAN_SIZE;
-		break;
-	case TUNNEL_GRE:
-		start = header + gre_size(header);
-		ethertype = get(header, GRE_PROTOCOL);
-		break;
-	case TUNNEL_GENEVE:
-		start = header + geneve_size(header);
-		ethertype = get(header, GENEVE_PROTOCOL);
-		break;
-	default:
+	if (start == NULL)
 		return false;
-	}
-	if (ethertype == ETH_P_TEB)
+	if (outer->tunnel_ethertype == ETH_P_TEB)
 		parse_ethernet(inner, start, bytes_left(outer, start));
 	else
-		packet_parse_ip(inner, start, bytes_left(outer, start), ethertype);
+		packet_parse_ip(inner, start, bytes_left(outer, start), outer->tunnel_ethertype);
 	inner->port = outer->port;
 	return true;
 }

@@ -10,12 +10,27 @@
 #include <stdint.h>
 
 #define TOEPLITZ_KEY_SIZE 40
+#define MAX_ADDED_VXLAN_PORTS 3
 
 enum tunnel {
 	TUNNEL_NONE,
-	TUNNEL_VXLAN, /* on UDP port 4789 */
+	TUNNEL_VXLAN, /* on UDP port 4789, or on an added one */
 	TUNNEL_GRE, /* version 0, around Ethernet (as in NVGRE), IPv4 or IPv6 */
-	TUNNEL_GENEVE, /* version 0 on UDP port 6081, around the same three */
+	TUNNEL_GENEVE, /* version 0 on UDP port 6081 */
+	TUNNEL_VXLAN_GPE, /* on UDP port 4790 */
+	TUNNEL_GTP, /* GTP-U, on UDP port 2152 */
+	TUNNEL_MPLS_OVER_GRE,
+	TUNNEL_MPLS_OVER_UDP, /* on port 6635 */
+};
+
+/* The tunnels that only some adapters find, or only when told to. */
+struct known_tunnels {
+	bool geneve;
+	bool vxlan_gpe;
+	bool gtp;
+	bool mpls;
+	unsigned int vxlan_port_count;
+	uint16_t vxlan_ports[MAX_ADDED_VXLAN_PORTS];
 };
 
 /* A frame's outer headers, or those inside its tunnel. Pointers lead into the frame. */
@@ -41,7 +56,9 @@ struct packet {
 	bool l3_ok;
 	bool l4_ok;
 	enum tunnel tunnel;
-	const uint8_t *tunnel_header; /* a whole header with its options, or NULL */
+	const uint8_t *tunnel_header; /* whole but for any options, or NULL */
+	const uint8_t *tunnel_payload; /* a whole Ethernet or IP header, or NULL */
+	uint16_t tunnel_ethertype; /* of that payload */
 };
 
 static inline size_t
@@ -52,15 +69,19 @@ bytes_left(const struct packet *packet, const uint8_t *from)
 
 /* The frame is at least an Ethernet header long. */
 void packet_parse(struct packet *packet, const uint8_t *data, size_t length);
-/* Looks for Geneve in a parsed frame, which only some adapters do. */
-void packet_find_geneve(struct packet *packet);
+/* Looks for these further tunnels in a parsed frame. */
+void packet_find_tunnel(struct packet *packet, const struct known_tunnels *known);
+/* Returns the header after IP, or NULL unless it is of this protocol and has this many bytes. */
+const uint8_t *packet_header(const struct packet *packet, uint8_t protocol, size_t size);
+/* Returns a whole GRE header of version 0, whatever it carries, or NULL. */
+const uint8_t *packet_gre(const struct packet *packet);
 /* Looks for an IP header behind the MPLS labels of a parsed frame, but for no tunnel in it. */
 void packet_skip_labels(struct packet *packet);
 /* Parses data that starts with an IP header. */
 void packet_parse_ip(struct packet *packet, const uint8_t *data, size_t length, uint16_t ethertype);
 
 /*
- * Parses what a tunnel carries, and returns false if there is no tunnel. The result can be used
+ * Parses what a tunnel carries, and returns false if that is no frame. The result can be used
  * like any parsed frame. If the tunnel carries IP without Ethernet, inner->data equals inner->l3.
  */
 bool packet_parse_inner(struct packet *inner, const struct packet *outer);

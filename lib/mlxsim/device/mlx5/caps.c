@@ -13,6 +13,7 @@
 #include "caps.h"
 
 #include "clock.h"
+#include "flow_caps.h"
 #include "mailbox.h"
 
 enum {
@@ -88,14 +89,6 @@ enum {
 	ETHERNET_TUNNEL_STATELESS_GENEVE_RX = FIELD(0x3f, 1),
 	INLINE_SEE_VPORT = 1,
 	INLINE_NOT_REQUIRED = 2,
-
-	FLOW_RX_FT_SUPPORT = FIELD(0x200, 1),
-	FLOW_RX_LOG_MAX_FT_SIZE = FIELD(0x222, 6),
-	FLOW_RX_LOG_MAX_FLOW = FIELD(0x2b8, 8),
-	FLOW_RX_DMAC_TO_IPV4_TTL = FIELD(0x300, 8),
-	FLOW_RX_SIP_TO_VXLAN_VNI = FIELD(0x30c, 14),
-	FLOW_RX_INNER_DMAC_TO_FIRST_VID = FIELD(0x320, 7),
-	FLOW_RX_INNER_SIP_TO_TCP_FLAGS = FIELD(0x32c, 11),
 
 	VPORT_MIN_WQE_INLINE_MODE = FIELD(0x05, 3),
 	VPORT_NODE_GUID = FIELD(0x1c0, 64),
@@ -181,18 +174,6 @@ fill_ethernet(uint8_t *page, const struct nic_config *config)
 	set(page, ETHERNET_ENHANCED_MULTI_PKT_SEND_WQE, config->empw);
 }
 
-static void
-fill_flow_table(uint8_t *page)
-{
-	set(page, FLOW_RX_FT_SUPPORT, 1);
-	set(page, FLOW_RX_LOG_MAX_FT_SIZE, LOG_MAX_FLOW);
-	set(page, FLOW_RX_LOG_MAX_FLOW, LOG_MAX_FLOW);
-	set(page, FLOW_RX_DMAC_TO_IPV4_TTL, UINT64_MAX);
-	set(page, FLOW_RX_SIP_TO_VXLAN_VNI, UINT64_MAX);
-	set(page, FLOW_RX_INNER_DMAC_TO_FIRST_VID, UINT64_MAX);
-	set(page, FLOW_RX_INNER_SIP_TO_TCP_FLAGS, UINT64_MAX);
-}
-
 bool
 query_hca_cap(struct mailbox *mailbox)
 {
@@ -203,12 +184,14 @@ query_hca_cap(struct mailbox *mailbox)
 	switch (get(mailbox->in, IN_OP_MOD) >> 1) {
 	case PAGE_GENERAL:
 		fill_general(page, nic);
+		flow_caps_general(page, nic->config);
 		break;
 	case PAGE_ETHERNET:
 		fill_ethernet(page, nic->config);
+		flow_caps_ethernet(page, nic->config);
 		break;
 	case PAGE_FLOW_TABLE:
-		fill_flow_table(page);
+		flow_caps_tables(page, nic->config);
 		break;
 	default:
 		break; /* A page of zeros advertises nothing. */

@@ -5,7 +5,8 @@
 #include "family.h"
 
 #include "clock.h"
-#include "steering.h"
+#include "flow.h"
+#include "queues.h"
 
 static void
 transmit(struct nic *nic)
@@ -62,6 +63,7 @@ is_ready(const struct object *queue)
 const struct family mlx5_family = {
 	.transmit = transmit,
 	.receive = flow_receive,
+	.steer_sent = flow_transmit,
 	.complete = complete,
 	.is_queue = is_queue,
 	.is_ready = is_ready,

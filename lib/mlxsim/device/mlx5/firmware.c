@@ -5,6 +5,9 @@
 #include <errno.h>
 
 #include "eswitch.h"
+#include "flow.h"
+#include "flow_edit.h"
+#include "flow_table.h"
 #include "steering.h"
 
 /*
@@ -40,23 +43,83 @@ static const struct firmware_command commands[] = {
 	{NAMED(QUERY_TIS), FIRMWARE_QUERY, HEADER_SIZE, &tis_class, tis_query},
 	{NAMED(CREATE_RQT), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_create},
 	{NAMED(MODIFY_RQT), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_modify},
+
+	{NAMED(ADD_VXLAN_UDP_DPORT), FIRMWARE_CREATE, HEADER_SIZE, &vxlan_port_class,
+	 vxlan_port_add},
+	{NAMED(DELETE_VXLAN_UDP_DPORT), FIRMWARE_DESTROY, HEADER_SIZE, &vxlan_port_class, NULL},
+	{NAMED(SET_FLOW_TABLE_ROOT), FIRMWARE_PRIVILEGED, FLOW_MAILBOX_SIZE, NULL,
+	 flow_table_set_root},
+	{NAMED(CREATE_FLOW_TABLE), FIRMWARE_CREATE, FLOW_MAILBOX_SIZE, &flow_table_class,
+	 flow_table_create},
+	{NAMED(MODIFY_FLOW_TABLE), FIRMWARE_MODIFY, FLOW_MAILBOX_SIZE, &flow_table_class,
+	 flow_table_modify},
+	{NAMED(DESTROY_FLOW_TABLE), FIRMWARE_DESTROY, FLOW_MAILBOX_SIZE, &flow_table_class, NULL},
+	{NAMED(CREATE_FLOW_GROUP), FIRMWARE_CREATE, GROUP_MAILBOX_SIZE, &flow_group_class,
+	 flow_group_create},
+	{NAMED(DESTROY_FLOW_GROUP), FIRMWARE_DESTROY, FLOW_MAILBOX_SIZE, &flow_group_class, NULL},
+	{NAMED(SET_FLOW_TABLE_ENTRY), FIRMWARE_CREATE, ENTRY_MAILBOX_SIZE, &flow_entry_class,
+	 flow_entry_create},
+	{NAMED(DELETE_FLOW_TABLE_ENTRY), FIRMWARE_DESTROY, FLOW_MAILBOX_SIZE, &flow_entry_class,
+	 NULL},
+	{NAMED(ALLOC_FLOW_COUNTER), FIRMWARE_CREATE, HEADER_SIZE, &flow_counter_class,
+	 flow_counter_create},
+	{NAMED(QUERY_FLOW_COUNTER), FIRMWARE_QUERY, FLOW_QUERY_MAILBOX_SIZE, &flow_counter_class,
+	 flow_counter_query},
+	{NAMED(DEALLOC_FLOW_COUNTER), FIRMWARE_DESTROY, HEADER_SIZE, &flow_counter_class, NULL},
+	{NAMED(ALLOC_PACKET_REFORMAT_CONTEXT), FIRMWARE_CREATE, REFORMAT_MAILBOX_SIZE,
+	 &reformat_class, reformat_create},
+	{NAMED(DEALLOC_PACKET_REFORMAT_CONTEXT), FIRMWARE_DESTROY, HEADER_SIZE, &reformat_class,
+	 NULL},
+	{NAMED(ALLOC_MODIFY_HEADER_CONTEXT), FIRMWARE_CREATE, HEADER_SIZE, &rewrite_class,
+	 rewrite_create},
+	{NAMED(DEALLOC_MODIFY_HEADER_CONTEXT), FIRMWARE_DESTROY, HEADER_SIZE, &rewrite_class, NULL},
 };
 
 const struct firmware_command *
-firmware_find(uint16_t opcode)
+firmware_find(const uint8_t *in)
 {
+	static const struct firmware_command modify_entry = {NAMED(SET_FLOW_TABLE_ENTRY),
+							     FIRMWARE_MODIFY, ENTRY_MAILBOX_SIZE,
+							     &flow_entry_class, flow_entry_modify};
+	const uint16_t opcode = get(in, IN_OPCODE);
+
+	if (opcode == SET_FLOW_TABLE_ENTRY && get(in, IN_OP_MOD) == OP_MOD_MODIFY_ENTRY)
+		return &modify_entry;
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (commands[i].opcode == opcode)
 			return &commands[i];
 	return NULL;
 }
 
+static uint32_t
+number_field(const struct object_class *class)
+{
+	if (class == &counter_class)
+		return QUERY_COUNTER_NUMBER;
+	if (class == &vxlan_port_class)
+		return VXLAN_PORT_NUMBER;
+	if (class == &flow_counter_class || class == &rewrite_class || class == &reformat_class)
+		return FLOW_OBJECT_ID;
+	return IN_NUMBER;
+}
+
 struct object *
 firmware_subject(const struct firmware_command *command, const struct mailbox *mailbox)
 {
-	const uint32_t field = command->class == &counter_class ? QUERY_COUNTER_NUMBER : IN_NUMBER;
+	const struct object_class *class = command->class;
+	struct object *counter = NULL;
 
-	return object_by_number(mailbox->context, command->class, get(mailbox->in, field));
+	if (class == &flow_table_class)
+		return flow_table_subject(mailbox);
+	if (class == &flow_group_class)
+		return flow_group_subject(mailbox);
+	if (class == &flow_entry_class)
+		return flow_entry_subject(mailbox);
+	if (command->opcode != QUERY_FLOW_COUNTER)
+		return object_by_number(mailbox->context, class,
+					get(mailbox->in, number_field(class)));
+	flow_counter_find(mailbox->context, get(mailbox->in, FLOW_QUERY_ID), &counter);
+	return counter;
 }
 
 /*
@@ -100,7 +163,8 @@ run(const struct firmware_command *command, struct mailbox *mailbox)
 		create(command, mailbox);
 		return;
 	}
-	if (command->kind != FIRMWARE_GENERAL) {
+	/* A query of flow counters is about a range of ids, which its handler checks. */
+	if (command->class != NULL && command->opcode != QUERY_FLOW_COUNTER) {
 		mailbox->object = firmware_subject(command, mailbox);
 		if (mailbox->object == NULL) {
 			mailbox->status = STATUS_BAD_RESOURCE;
@@ -109,13 +173,15 @@ run(const struct firmware_command *command, struct mailbox *mailbox)
 	}
 	if (command->handler != NULL)
 		command->handler(mailbox);
+	if (command->kind == FIRMWARE_DESTROY && object_destroy(mailbox->object) < 0)
+		mailbox->status = STATUS_BAD_STATE;
 }
 
 void
 firmware_execute(struct mailbox *mailbox)
 {
 	const uint16_t opcode = get(mailbox->in, IN_OPCODE);
-	const struct firmware_command *command = firmware_find(opcode);
+	const struct firmware_command *command = firmware_find(mailbox->in);
 
 	if (command != NULL) {
 		run(command, mailbox);

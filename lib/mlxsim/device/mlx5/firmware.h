@@ -12,6 +12,9 @@ enum firmware_kind {
 	FIRMWARE_CREATE,
 	FIRMWARE_MODIFY,
 	FIRMWARE_QUERY,
+	/* DevX passes neither of these on. */
+	FIRMWARE_DESTROY,
+	FIRMWARE_PRIVILEGED,
 };
 
 struct firmware_command {
@@ -23,8 +26,8 @@ struct firmware_command {
 	bool (*handler)(struct mailbox *mailbox);
 };
 
-/* Returns NULL for a command that is not modelled. */
-const struct firmware_command *firmware_find(uint16_t opcode);
+/* Goes by a mailbox's header. Returns NULL for a command that is not modelled. */
+const struct firmware_command *firmware_find(const uint8_t *in);
 /*
  * Returns the object that a modifying or querying mailbox names, or NULL if the context has none.
  */

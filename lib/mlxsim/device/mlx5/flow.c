@@ -1,80 +1,221 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The root receive table: which of its rules a frame matches. */
+#include "flow.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "device/frame/offload.h"
+#include "device/wire/wire.h"
+#include "flow_edit.h"
+#include "flow_table.h"
 #include "steering.h"
 
-struct object_class flow_class = {
-	.name = "rule",
-	.kind = KIND_FLOW,
-	.size = sizeof(struct flow),
-	.first_number = 0xc0000,
-	.limit = 1 << LOG_MAX_FLOW,
+/* With ignore_flow_level, tables can form a loop. No frame that follows the levels gets this far.
+ */
+#define MAX_TABLES_ON_A_PATH 512
+
+/* What all copies of a frame share. */
+struct journey {
+	struct nic *nic;
+	enum table_type type;
+	unsigned int exit; /* the port of a sent frame */
+	struct known_tunnels tunnels;
+	bool arrived; /* A copy has reached a TIR or the cable. */
+	bool looped;
 };
 
-bool
-flows_share_mask(const struct flow *a, const struct flow *b)
+struct copy {
+	struct journey *journey;
+	struct packet packet;
+	uint8_t *edited; /* the frame, once this copy has one of its own */
+	struct registers registers;
+	uint32_t flow_tag;
+	unsigned int tables;
+	union match key;
+};
+
+static void
+parse(struct copy *copy, const uint8_t *frame, size_t length)
 {
-	return a->priority == b->priority &&
-	       memcmp(a->mask.bytes, b->mask.bytes, sizeof(a->mask)) == 0;
+	const unsigned int port = copy->packet.port;
+
+	packet_parse(&copy->packet, frame, length);
+	packet_find_tunnel(&copy->packet, &copy->journey->tunnels);
+	copy->packet.port = port;
 }
 
-bool
-flows_share_entry(const struct flow *a, const struct flow *b)
-{
-	return flows_share_mask(a, b) &&
-	       memcmp(a->value.bytes, b->value.bytes, sizeof(a->value)) == 0;
-}
-
+/* Makes one edit. Returns false if no frame is left. */
 static bool
-matches(const struct flow *flow, const union match *key)
+edit(struct copy *copy, const struct verdict *verdict, unsigned int action)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(key->words); i++)
-		if ((key->words[i] & flow->mask.words[i]) != flow->value.words[i])
-			return false;
+	const struct packet *packet = &copy->packet;
+	uint8_t *frame = must_realloc(NULL, packet->length + EDIT_ROOM);
+	size_t length = packet->length;
+
+	if (action == ACTION_DECAP) {
+		length = reformat_decap(packet, frame);
+	} else if (action == ACTION_REFORMAT) {
+		length = reformat_apply(verdict->reformat, packet, frame);
+	} else if (action == ACTION_POP_VLAN && packet->vlan_type != 0) {
+		offload_strip_vlan(frame, packet->data, length);
+		length -= VLAN_TAG_SIZE;
+	} else {
+		memcpy(frame, packet->data, length);
+	}
+	if (action == ACTION_PUSH_VLAN) {
+		offload_insert_vlan(frame, length, verdict->vlan_tag);
+		length += VLAN_TAG_SIZE;
+	}
+	free(copy->edited);
+	copy->edited = frame;
+	if (length < MIN_FRAME || length > MAX_FRAME)
+		return false;
+	parse(copy, frame, length);
+	if (action == ACTION_REWRITE) {
+		rewrite_apply(verdict->rewrite, packet, &copy->registers);
+		parse(copy, frame, length);
+	}
 	return true;
 }
 
+/* Does all but choose where the frame goes. Returns false if the frame is dropped. */
 static bool
-precedes(const struct flow *a, const struct flow *b)
+act(struct copy *copy, const struct verdict *verdict)
 {
-	return a->priority != b->priority ? a->priority < b->priority : a->group < b->group;
+	static const unsigned int orders[TABLE_TYPES][4] = {
+		[TABLE_RX] = {ACTION_DECAP, ACTION_REFORMAT, ACTION_POP_VLAN, ACTION_REWRITE},
+		[TABLE_TX] = {ACTION_REWRITE, ACTION_PUSH_VLAN, ACTION_REFORMAT},
+	};
+	const unsigned int *order = orders[copy->journey->type];
+
+	if (verdict->tally != NULL) {
+		verdict->tally->packets++;
+		verdict->tally->bytes += copy->packet.length;
+	}
+	if (verdict->flow_tag != 0)
+		copy->flow_tag = verdict->flow_tag;
+	if (!(verdict->actions & ACTION_EDITS))
+		return !(verdict->actions & ACTION_DROP);
+	for (size_t i = 0; i < ARRAY_SIZE(orders[0]); i++)
+		if ((verdict->actions & order[i]) && !edit(copy, verdict, order[i]))
+			return false;
+	match_from_packet(&copy->key, &copy->packet, &copy->registers);
+	return true;
 }
 
-static bool
-older_twin_exists(const struct flow *flow)
+/* Follows the miss tables. Returns NULL after the last. */
+static const struct verdict *
+look_up(struct copy *copy, const struct flow_table *table)
 {
-	for (const struct flow *other = flow; (other = object_older(&other->base)) != NULL;)
-		if (other->tir == flow->tir && flows_share_entry(other, flow))
-			return true;
-	return false;
+	for (; table != NULL; table = table->miss) {
+		const struct flow_entry *entry = flow_entry_matching(table, &copy->key);
+
+		if (entry != NULL)
+			return &entry->verdict;
+	}
+	return NULL;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): MAX_TABLES_ON_A_PATH bounds the depth. */
+static void go_to(struct copy *copy, const struct object *destination);
+
+static void
+search(struct copy *copy, const struct flow_table *table)
+{
+	struct journey *journey = copy->journey;
+	const struct verdict *verdict = look_up(copy, table);
+
+	if (verdict != NULL && !act(copy, verdict))
+		return;
+	if (verdict == NULL || (verdict->actions & ACTION_ALLOW)) {
+		if (journey->type == TABLE_TX) {
+			journey->arrived = true;
+			wire_send(journey->nic, journey->exit, copy->packet.data,
+				  copy->packet.length);
+		}
+		return;
+	}
+	for (unsigned int i = 0; i + 1 < verdict->destination_count; i++) {
+		struct copy other = *copy;
+
+		other.edited = NULL;
+		go_to(&other, verdict->destinations[i]);
+		free(other.edited);
+	}
+	go_to(copy, verdict->destinations[verdict->destination_count - 1]);
+}
+
+static void
+go_to(struct copy *copy, const struct object *destination)
+{
+	struct journey *journey = copy->journey;
+
+	if (journey->looped)
+		return;
+	if (destination->class == &tir_class) {
+		journey->arrived = true;
+		tir_receive((const struct tir *)destination, &copy->packet, copy->flow_tag,
+			    copy->registers.b);
+	} else if (++copy->tables < MAX_TABLES_ON_A_PATH) {
+		search(copy, (const struct flow_table *)destination);
+	} else {
+		journey->looped = true;
+		rule_broken(RULE_STEERING_LOOP, destination, "a frame has passed %u tables",
+			    copy->tables);
+	}
+}
+/* NOLINTEND(misc-no-recursion) */
+
+static const struct flow_table *
+root_of(const struct nic *nic, enum table_type type)
+{
+	const struct steering *steering = steering_of(nic);
+
+	return steering != NULL ? steering->tables[type].root : NULL;
+}
+
+/* Returns whether any copy of the frame has arrived. */
+static bool
+travel(struct copy *copy, const struct flow_table *root)
+{
+	copy->journey->tunnels = flow_known_tunnels(copy->journey->nic);
+	packet_find_tunnel(&copy->packet, &copy->journey->tunnels);
+	match_from_packet(&copy->key, &copy->packet, &copy->registers);
+	search(copy, root);
+	free(copy->edited);
+	return copy->journey->arrived;
 }
 
 void
 flow_receive(struct nic *nic, const struct packet *packet)
 {
-	const union match key = match_from_packet(packet);
-	const struct flow *best = NULL;
-	const struct flow *flow;
-	bool tied = false;
+	struct journey journey = {.nic = nic, .type = TABLE_RX};
+	struct copy copy = {.journey = &journey, .packet = *packet};
 
-	OBJECT_FOREACH(flow, nic, &flow_class) {
-		if ((best != NULL && precedes(best, flow)) || !matches(flow, &key))
-			continue;
-		tied = best != NULL && !precedes(flow, best);
-		best = flow;
-	}
-	if (best == NULL || best->tir == NULL) {
+	if (!travel(&copy, root_of(nic, TABLE_RX)))
 		nic->counters.rx_no_rule++;
-		return;
-	}
-	tir_receive(best->tir, packet, best->tag);
-	if (!tied)
-		return;
-	/* Linux merges equal rules into one entry, and each of its destinations gets a copy. */
-	OBJECT_FOREACH(flow, nic, &flow_class)
-		if (flow != best && flows_share_entry(flow, best) && !older_twin_exists(flow))
-			tir_receive(flow->tir, packet, flow->tag);
+}
+
+static bool
+filter_sent(const struct flow_table *root, unsigned int port, const uint8_t *frame, size_t length,
+	    uint32_t metadata)
+{
+	struct journey journey = {.nic = root->base.nic, .type = TABLE_TX, .exit = port};
+	struct copy copy = {.journey = &journey, .registers.a = metadata};
+
+	packet_parse(&copy.packet, frame, length);
+	return travel(&copy, root);
+}
+
+void
+flow_transmit(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length,
+	      uint32_t metadata)
+{
+	const struct flow_table *root = root_of(nic, TABLE_TX);
+
+	if (root == NULL)
+		wire_send(nic, port, frame, length);
+	else if (!filter_sent(root, port, frame, length, metadata))
+		wire_send(nic, WIRE_NO_PORT, frame, length);
 }

@@ -28,7 +28,9 @@ struct mailbox {
 	const char *name;
 	const uint8_t *in;
 	size_t in_length;
-	uint8_t *out; /* zeroed, and large enough for any reply */
+	uint8_t *
+		out; /* zeroed, and large enough for out_length and for any reply of a fixed size */
+	size_t out_length; /* what the sender has asked for */
 	struct object *object; /* what the command created, or is about */
 	enum status status;
 	/* These two are set only when the kernel creates a part of a verbs object. */

@@ -123,6 +123,7 @@ struct rq {
 /* What steering has found out about a frame. */
 struct steered {
 	uint32_t flow_tag;
+	uint32_t metadata;
 	uint32_t hash;
 	const struct packet *inner; /* of a tunnel, if the TIR has tunnel offload */
 	bool hashed_ipv6;

@@ -56,7 +56,7 @@ describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct
 	set(cqe, CQE_FRAGMENT, last->fragment);
 	set(cqe, CQE_L2_OK, 1);
 	set(cqe, CQE_L3_OK, last->l3_ok && outer->l3_ok);
-	set(cqe, CQE_L4_OK, last->l4_ok && (outer->l4_ok || outer->tunnel == TUNNEL_GRE));
+	set(cqe, CQE_L4_OK, last->l4_ok && (outer->l4_ok || outer->ip_protocol == IPPROTO_GRE));
 }
 
 /* ASSUMED: the FCS is the one from the cable, which covers a tag that has since been stripped. */
@@ -94,6 +94,7 @@ prepare_frame(struct queue *queue, const struct packet *packet, const struct ste
 	edit_frame(queue, &frame, packet);
 	set(cqe, CQE_LENGTH, frame.length);
 	set(cqe, CQE_FLOW_TAG, steered->flow_tag);
+	set(cqe, CQE_METADATA, steered->metadata);
 	set(cqe, CQE_HASH, steered->hash);
 	if (steered->hashed_destination_ip)
 		set(cqe, CQE_HASH_IP, steered->hashed_ipv6 ? 2 : 1);

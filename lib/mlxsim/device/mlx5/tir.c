@@ -17,6 +17,8 @@ struct selector {
 struct hash_settings {
 	struct selector outer;
 	struct selector inner;
+	unsigned int function;
+	bool symmetric;
 	uint8_t key[TOEPLITZ_KEY_SIZE];
 };
 
@@ -74,8 +76,10 @@ read_hash(struct mailbox *mailbox, const uint8_t *context, struct hash_settings 
 	if (hash->inner.fields != 0 && !tir->tunnels)
 		return mailbox_break(mailbox, RULE_BAD_COMMAND,
 				     "a hash of inner headers needs tunneled_offload_en");
-	if (fields != 0 && (function != HASH_TOEPLITZ || get(context, TIRC_SYMMETRIC)))
-		return mailbox_not_modelled(mailbox, "a hash other than plain Toeplitz");
+	if (function > HASH_TOEPLITZ)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "hash function %u", function);
+	hash->function = function;
+	hash->symmetric = get(context, TIRC_SYMMETRIC);
 	memcpy(hash->key, field_at(context, TIRC_KEY), sizeof(hash->key));
 	return true;
 }
@@ -136,39 +140,74 @@ tir_modify(struct mailbox *mailbox)
 	return true;
 }
 
+/*
+ * Appends the chosen ones of a source and a destination, which lie side by side. A symmetric hash
+ * takes their OR and their XOR in place of both, as Linux's ethtool calls it RXH_XFRM_SYM_OR_XOR.
+ */
+static uint8_t *
+put_pair(uint8_t *end, const uint8_t *pair, size_t size, bool source, bool destination,
+	 bool symmetric)
+{
+	if (symmetric && source && destination) {
+		for (size_t i = 0; i < size; i++) {
+			end[i] = pair[i] | pair[size + i];
+			end[size + i] = pair[i] ^ pair[size + i];
+		}
+		return end + 2 * size;
+	}
+	if (source)
+		end = mempcpy(end, pair, size);
+	return destination ? mempcpy(end, pair + size, size) : end;
+}
+
+/* ASSUMED: "inverted" means the order of the bits, which mlx5e reverses in its table's indexes. */
+static uint32_t
+inverted_xor8(const uint8_t *input, size_t length)
+{
+	uint8_t sum = 0;
+	uint32_t hash = 0;
+
+	for (size_t i = 0; i < length; i++)
+		sum ^= input[i];
+	for (unsigned int bit = 0; bit < 8; bit++)
+		hash = hash << 1 | (sum >> bit & 1);
+	return hash;
+}
+
 /* ASSUMED: fields of a protocol that the frame does not carry stay out of the hash. */
 static void
-compute_hash(const struct selector *hash, const uint8_t *key, const struct packet *packet,
-	     struct steered *steered)
+compute_hash(const struct selector *hash, const struct hash_settings *settings,
+	     const struct packet *packet, struct steered *steered)
 {
-	const size_t size = packet->address_size;
+	const uint8_t *esp = packet_header(packet, IPPROTO_ESP, ESP_SIZE);
 	const unsigned int fields = hash->fields;
 	uint8_t input[TOEPLITZ_KEY_SIZE];
 	uint8_t *end = input;
 
 	if (fields == 0 || packet->ip_version != (hash->ipv6 ? 6 : 4))
 		return;
-	if (fields & HASH_SOURCE_IP)
-		end = mempcpy(end, packet->addresses, size);
-	if (fields & HASH_DESTINATION_IP)
-		end = mempcpy(end, packet->addresses + size, size);
+	end = put_pair(end, packet->addresses, packet->address_size, fields & HASH_SOURCE_IP,
+		       fields & HASH_DESTINATION_IP, settings->symmetric);
 	if (packet->l4 != NULL && packet->ip_protocol == (hash->udp ? IPPROTO_UDP : IPPROTO_TCP)) {
-		if (fields & HASH_SOURCE_PORT)
-			end = mempcpy(end, packet->l4, PORT_SIZE);
-		if (fields & HASH_DESTINATION_PORT)
-			end = mempcpy(end, packet->l4 + PORT_SIZE, PORT_SIZE);
+		end = put_pair(end, packet->l4, PORT_SIZE, fields & HASH_SOURCE_PORT,
+			       fields & HASH_DESTINATION_PORT, settings->symmetric);
 		steered->hashed_destination_port = fields & HASH_DESTINATION_PORT;
 	}
-	steered->hash = toeplitz(key, input, end - input);
+	if (esp != NULL && (fields & HASH_SPI))
+		end = mempcpy(end, field_at(esp, ESP_SPI), field_bytes(ESP_SPI));
+	steered->hash = settings->function == HASH_TOEPLITZ
+				? toeplitz(settings->key, input, end - input)
+				: inverted_xor8(input, end - input);
 	steered->hashed_ipv6 = hash->ipv6;
 	steered->hashed_udp = hash->udp;
 	steered->hashed_destination_ip = fields & HASH_DESTINATION_IP;
 }
 
 void
-tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_tag)
+tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_tag,
+	    uint32_t metadata)
 {
-	struct steered steered = {.flow_tag = flow_tag};
+	struct steered steered = {.flow_tag = flow_tag, .metadata = metadata};
 	struct rq *rq = tir->rq;
 	struct packet inner;
 
@@ -176,9 +215,9 @@ tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_ta
 		steered.inner = &inner;
 	/* ASSUMED: where both selectors are set, a tunnel is hashed by the inner one alone. */
 	if (steered.inner != NULL && tir->hash.inner.fields != 0)
-		compute_hash(&tir->hash.inner, tir->hash.key, &inner, &steered);
+		compute_hash(&tir->hash.inner, &tir->hash, &inner, &steered);
 	else
-		compute_hash(&tir->hash.outer, tir->hash.key, packet, &steered);
+		compute_hash(&tir->hash.outer, &tir->hash, packet, &steered);
 	if (tir->rqt != NULL)
 		rq = tir->rqt->entries[steered.hash % tir->rqt->size];
 	rq_receive(rq, packet, &steered);

@@ -15,7 +15,7 @@
  *
  * The adapter finds an IP header behind two VLAN tags and any MPLS labels, but not behind PPPoE.
  *
- * The adapter finds the inner headers of VXLAN on port 4789 and of GRE by itself. A ConnectX-5 also
+ * The adapter finds the inner headers of VXLAN on its ports and of GRE by itself. A ConnectX-5 also
  * finds those of Geneve on port 6081, behind up to 56 bytes of options. In any other tunnel the
  * inner checksums stay as they were and TSO is malformed, unless the WQE uses the software parser.
  *
@@ -33,6 +33,7 @@
 #include "device/wire/segment.h"
 #include "device/wire/wire.h"
 #include "eswitch.h"
+#include "flow.h"
 #include "queues.h"
 
 /*
@@ -70,9 +71,12 @@ read_parser(const struct sq *sq, const uint8_t *wqe)
 {
 	const struct nic_config *config = sq->base.nic->config;
 	const unsigned int flags = get(wqe, ETH_PARSER_FLAGS);
+	struct known_tunnels tunnels = flow_known_tunnels(sq->base.nic);
 
+	/* No capability promises offloads on send in these. */
+	tunnels.vxlan_gpe = tunnels.gtp = tunnels.mpls = false;
 	return (struct parser){
-		.knows_geneve = config->geneve,
+		.tunnels = tunnels,
 		/* Linux's mlx5e has checksums and TSO in its mpls_features, on every adapter. */
 		.knows_mpls = true,
 		/*
@@ -150,7 +154,8 @@ send_frame(struct sq *sq, struct sender *sender)
 	if (get(sender->wqe, ETH_INSERT_VLAN) && !insert_tag(sender))
 		return false;
 	nic->counters.tx_inlined += sender->inlined;
-	wire_send(nic, eswitch_exit(&sq->base), sender->frame, sender->length);
+	nic->family->steer_sent(nic, eswitch_exit(&sq->base), sender->frame, sender->length,
+		      get(sender->wqe, ETH_METADATA));
 	sq->sent++;
 	sender->length = 0;
 	sender->leading_inline = 0;
@@ -232,7 +237,8 @@ execute_lso(struct sq *sq, struct sender *sender)
 				   .header_size = get(sender->wqe, ETH_INLINE_LENGTH),
 				   .mss = get(sender->wqe, ETH_MSS),
 				   .checksums = sender->checksums,
-				   .parser = read_parser(sq, sender->wqe)};
+				   .parser = read_parser(sq, sender->wqe),
+				   .metadata = get(sender->wqe, ETH_METADATA)};
 	sender->room = send.header_size + (1 << LOG_MAX_LSO);
 	if (!gather(sq, sender))
 		return false;

@@ -84,7 +84,10 @@ wire_send_segments(const struct large_send *send, struct nic *nic, unsigned int 
 		layers_find(&layers, &send->parser, frame, length);
 		fit_headers(&layers, offset / send->mss, offset, offset + part == total);
 		offload_fill(&layers, send->checksums);
-		wire_send(nic, port, frame, length);
+		if (nic->family->steer_sent != NULL)
+			nic->family->steer_sent(nic, port, frame, length, send->metadata);
+		else
+			wire_send(nic, port, frame, length);
 	}
 	return wrong;
 }

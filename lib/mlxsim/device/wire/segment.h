@@ -19,6 +19,7 @@ struct large_send {
 	size_t mss;
 	unsigned int checksums; /* to fill in each segment */
 	struct parser parser; /* The caller has checked its offsets against the headers. */
+	uint32_t metadata; /* for the family's steer_sent() */
 };
 
 /* Puts the segments on the wire and returns NULL, or sends nothing and returns what is wrong. */

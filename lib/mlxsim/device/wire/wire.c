@@ -143,8 +143,6 @@ arrive(unsigned int end, const uint8_t *frame, size_t length)
 	}
 	count_frame(&port->arrived, frame, length);
 	packet_parse(&packet, frame, length);
-	if (nic->config->geneve)
-		packet_find_geneve(&packet);
 	packet.port = sim.config.ports[end].number;
 	nic->family->receive(nic, &packet);
 	if (nic->counters.rx_no_buffer != overflows)

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
+#include <string.h>
 
 #include "device/mlx5/firmware.h"
 #include "methods.h"
@@ -23,7 +24,7 @@ names_handle(const struct firmware_command *command, const struct mailbox *mailb
 static int
 check_mailbox(struct mailbox *mailbox, enum firmware_kind kind, uint64_t handle)
 {
-	const struct firmware_command *command = firmware_find(get(mailbox->in, IN_OPCODE));
+	const struct firmware_command *command = firmware_find(mailbox->in);
 
 	if (kind != FIRMWARE_GENERAL && get(mailbox->in, IN_TUNNEL) != 0)
 		return refuse(EINVAL, "a command about an object, tunnelled to another function");
@@ -53,9 +54,15 @@ exchange(struct request *request, enum firmware_kind kind, uint16_t handle_id, u
 	const struct buffer in = attr_input(request, in_id);
 	const struct buffer out = attr_output(request, out_id);
 	const struct ib_uverbs_attr *handle = attr_find(request, handle_id);
-	uint8_t reply[HEADER_SIZE + CAPABILITY_SIZE] = {0};
+	/* The model's lock guards this. An attribute's length has 16 bits. */
+	static uint8_t reply[UINT16_MAX];
 	struct mailbox mailbox = {
-		.context = request->context, .in = in.data, .in_length = in.length, .out = reply};
+		.context = request->context,
+		.in = in.data,
+		.in_length = in.length,
+		.out = reply,
+		.out_length = out.length,
+	};
 	int ret;
 
 	if (in.length < HEADER_SIZE || out.length < HEADER_SIZE)
@@ -63,6 +70,7 @@ exchange(struct request *request, enum firmware_kind kind, uint16_t handle_id, u
 	ret = check_mailbox(&mailbox, kind, handle != NULL ? handle->data : UINT64_MAX);
 	if (ret < 0)
 		return ret;
+	memset(reply, 0, out.length);
 	firmware_execute(&mailbox);
 	if (mailbox.status != STATUS_OK)
 		ret = -EREMOTEIO;

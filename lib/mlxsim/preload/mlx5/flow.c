@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Matchers and rules of the root receive table, which the kernel's mlx5_ib manages (fs.c). */
+/*
+ * The matchers and rules of the kernel's mlx5_ib (fs.c). flow_tables.h says where the rules go.
+ *
+ * As in Linux, a matcher's mask is not checked until a rule uses it. Rules from ibv_create_flow()
+ * take Ethernet, IPv4, TCP and UDP specs.
+ */
 
 #include <errno.h>
 #include <linux/capability.h>
@@ -10,204 +15,287 @@
 #include <rdma/mlx5_user_ioctl_verbs.h>
 #include <string.h>
 
+#include "device/mlx5/flow_table.h"
 #include "device/mlx5/steering.h"
+#include "flow_action.h"
+#include "flow_tables.h"
 #include "methods.h"
 #include "preload/process/caller.h"
 #include "preload/uverbs/flow.h"
 
-#define LAST_PRIORITY 15
-/* Linux files a rule for multicast addresses after all others, whatever priority it asks for. */
-#define MULTICAST_PRIORITY (LAST_PRIORITY + 1)
-#define LEFTOVERS_PRIORITY (MULTICAST_PRIORITY + 1)
 #define IPV4_MULTICAST_CLASS 0xe
 #define MAX_FLOW_TAG 0xffffff
-/* The first groups of a table hold all rules of one mask each. Later groups hold only one entry. */
-#define LARGE_GROUPS 6
+#define MAX_FLOW_ACTIONS 2
+#define FLOW_FLAG_EGRESS (1 << 2)
 
 struct matcher {
 	struct object base;
 	union match mask;
+	bool too_long; /* The mask has bits in a section that no adapter here matches. */
+	bool normal;
+	enum table_type type;
+	unsigned int criteria;
 	unsigned int priority;
+};
+
+struct flow_rule {
+	struct object base;
+	struct placement places[2]; /* The default rule for all frames is two in Linux. */
 };
 
 static struct object_class matcher_class = {
 	.name = "matcher",
 	.kind = KIND_MATCHER,
 	.size = sizeof(struct matcher),
-	.first_number = 0xb0000,
-	.limit = 1 << LOG_MAX_FLOW,
+	.first_number = 0x1000000,
+	.limit = 1 << 24,
 };
 
-/* Returns the first bit that is set in the parameters but not allowed, or -1. */
-static int
-match_stray_bit(struct buffer parameters, const union match *allowed)
+static void
+release_rule(struct object *object)
 {
-	const uint8_t *bytes = parameters.data;
+	struct flow_rule *rule = (struct flow_rule *)object;
 
-	for (size_t i = 0; i < parameters.length; i++) {
-		const uint8_t stray = bytes[i] & ~(i < sizeof(*allowed) ? allowed->bytes[i] : 0);
-
-		if (stray != 0)
-			return i * 8 + __builtin_clz(stray) - 24;
-	}
-	return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(rule->places); i++)
+		flow_tables_remove(&rule->places[i]);
 }
+
+static struct object_class rule_class = {
+	.name = "rule",
+	.kind = KIND_FLOW,
+	.size = sizeof(struct flow_rule),
+	.first_number = 0x2000000,
+	.limit = 1 << 24,
+	.release = release_rule,
+};
 
 int
 matcher_create(struct request *request)
 {
 	const struct buffer mask = attr_input(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_MASK);
-	const struct ib_uverbs_attr *type = attr_find(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE);
-	const uint8_t criteria = attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_CRITERIA);
-	const union match evaluated = match_evaluated(~0U);
-	const union match enabled = match_evaluated(criteria);
-	const int stray = match_stray_bit(mask, &evaluated);
+	const struct ib_uverbs_attr *kind = attr_find(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE);
+	const uint64_t flags = attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS);
+	const uint64_t type = attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE);
 	struct matcher *matcher;
 
-	if (type == NULL || type->attr_data.enum_data.elem_id != MLX5_IB_FLOW_TYPE_NORMAL ||
-	    attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS) != 0 ||
-	    attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE) !=
-		    MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_RX)
-		return refuse(EOPNOTSUPP, "only normal matchers of the receive table are modelled");
-	if (stray >= 0)
-		return refuse(EOPNOTSUPP, "matching on bit %#x of the mask is not modelled", stray);
-	if (match_stray_bit(mask, &enabled) >= 0)
-		return refuse(EINVAL, "a mask in a section that the criteria leave out");
+	if (kind == NULL || mask.length == 0 || mask.length > MATCH_PARAMETERS_SIZE)
+		return refuse(EINVAL, "a matcher without a type, or with a mask of %zu bytes",
+			      mask.length);
+	if ((flags & ~FLOW_FLAG_EGRESS) ||
+	    (attr_find(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_FLAGS) != NULL &&
+	     attr_find(request, MLX5_IB_ATTR_FLOW_MATCHER_FT_TYPE) != NULL))
+		return refuse(EINVAL,
+			      "a matcher with unknown flags, or with flags and a table type");
+	if (type > MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_TX)
+		return refuse(EOPNOTSUPP,
+			      "only the NIC's receive and transmit tables are modelled");
 	matcher = object_create(request->context, &matcher_class);
 	if (matcher == NULL)
 		return -ENOMEM;
 	buffer_read(mask, &matcher->mask, sizeof(matcher->mask));
+	matcher->too_long = match_stray_bit(mask.data, mask.length, &matcher->mask) >= 0;
+	matcher->normal = kind->attr_data.enum_data.elem_id == MLX5_IB_FLOW_TYPE_NORMAL;
+	matcher->type =
+		flags != 0 || type != MLX5_IB_UAPI_FLOW_TABLE_TYPE_NIC_RX ? TABLE_TX : TABLE_RX;
+	matcher->criteria = attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_MATCH_CRITERIA);
 	matcher->priority = attr_number(request, MLX5_IB_ATTR_FLOW_MATCHER_FLOW_TYPE);
 	attr_reply_handle(request, MLX5_IB_ATTR_FLOW_MATCHER_CREATE_HANDLE, matcher->base.handle);
 	return 0;
 }
 
 static bool
-is_multicast(const struct flow *flow)
+has_multicast_mac(const struct rule_request *wanted)
 {
-	return get(flow->value.bytes, MATCH_DMAC_GROUP) ||
-	       (get(flow->value.bytes, MATCH_DESTINATION_IPV4_CLASS) == IPV4_MULTICAST_CLASS &&
-		get(flow->mask.bytes, MATCH_DESTINATION_IPV4_CLASS) == IPV4_MULTICAST_CLASS);
+	return get(wanted->value.bytes, MATCH_DMAC_GROUP);
 }
 
-/* A group takes the first gap in its table (alloc_auto_flow_group() in Linux's fs_core.c). */
-static unsigned int
-first_free_group(const struct nic *nic, unsigned int priority)
+static bool
+is_multicast_class(const union match *match)
 {
-	static bool taken[(1 << LOG_MAX_FLOW) + 1];
-	const struct flow *flow;
-	unsigned int group = 0;
-
-	memset(taken, 0, sizeof(taken));
-	OBJECT_FOREACH(flow, nic, &flow_class)
-		if (flow->priority == priority)
-			taken[flow->group] = true;
-	while (taken[group])
-		group++;
-	return group;
+	return get(match->bytes, MATCH_DESTINATION_IPV4_CLASS) == IPV4_MULTICAST_CLASS;
 }
 
-/* Chooses a rule's group. Equal rules share an entry, so they must agree on action and tag. */
+static void
+forward_to(struct rule_request *wanted, enum target_kind kind, uint32_t id)
+{
+	wanted->treatment.actions |= ACTION_FORWARD;
+	wanted->destination = (struct target){kind, id};
+}
+
 static int
-place(const struct nic *nic, struct flow *wanted, bool has_tag)
+forward_to_qp(struct flow_rule *rule, struct rule_request *wanted, struct object *qp)
 {
-	const struct flow *flow, *sibling = NULL;
+	if (qp == NULL || qp_tir(qp) == NULL)
+		return refuse(EINVAL, "a rule for a QP without a receive queue of its own");
+	object_use(&rule->base, qp);
+	forward_to(wanted, TARGET_TIR, qp_tir(qp)->number);
+	return 0;
+}
 
-	OBJECT_FOREACH(flow, nic, &flow_class) {
-		if (flows_share_entry(flow, wanted)) {
-			if ((flow->tir == NULL) != (wanted->tir == NULL) ||
-			    (has_tag && flow->tag != wanted->tag))
-				return refuse(EEXIST, "an equal rule has another action or tag");
-			wanted->tag = flow->tag;
-			wanted->group = flow->group;
-			return 0;
-		}
-		if (flow->group < LARGE_GROUPS && flows_share_mask(flow, wanted))
-			sibling = flow;
-	}
-	wanted->group = sibling != NULL ? sibling->group : first_free_group(nic, wanted->priority);
+/* A default miss leads to the netdev's tables, which the program sees as a drop. */
+static int
+forward_to_netdev(struct flow_rule *rule, struct rule_request *wanted)
+{
+	int id;
+
+	if (wanted->type == TABLE_TX)
+		return refuse(EOPNOTSUPP, "a default miss on send, where no table follows");
+	id = flow_tables_use(&rule->base, TABLE_RX, LEVEL_NETDEV);
+	if (id < 0)
+		return id;
+	forward_to(wanted, TARGET_TABLE, id);
 	return 0;
 }
 
 static int
-add_flow(struct context *context, struct flow *wanted, bool has_tag, struct flow **result)
-{
-	const int ret = place(context->nic, wanted, has_tag);
-	struct flow *flow;
-
-	if (ret < 0)
-		return ret;
-	flow = object_create(context, &flow_class);
-	if (flow == NULL)
-		return -ENOMEM;
-	flow->mask = wanted->mask;
-	flow->value = wanted->value;
-	flow->priority = wanted->priority;
-	flow->group = wanted->group;
-	flow->tir = wanted->tir;
-	flow->tag = wanted->tag;
-	*result = flow;
-	return 0;
-}
-
-static int
-find_destination(const struct request *request, struct object **tir)
+read_destination(const struct request *request, struct flow_rule *rule, struct rule_request *wanted)
 {
 	const uint64_t flags = attr_number(request, MLX5_IB_ATTR_CREATE_FLOW_FLAGS);
-	const bool directed = attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX) != NULL;
+	const bool to_devx = attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX) != NULL;
+	const bool to_qp = attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_QP) != NULL;
+	const struct object *devx =
+		attr_object(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX, MLX5_IB_OBJECT_DEVX_OBJ);
 
-	*tir = attr_object(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_DEVX, MLX5_IB_OBJECT_DEVX_OBJ);
-	if (attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_QP) != NULL ||
-	    attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_FLOW_ACTIONS) != NULL ||
-	    attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX) != NULL)
-		return refuse(EOPNOTSUPP,
-			      "rules with a QP, an action or a counter are not modelled");
-	if (directed && (*tir == NULL || (*tir)->class != &tir_class))
-		return refuse(EINVAL, "a rule's destination is not a TIR");
-	/* A default miss leads to the kernel's own queues, which the program sees as a drop. */
-	if (directed ? flags != 0
-		     : flags != MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DROP &&
-			       flags != MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DEFAULT_MISS)
-		return refuse(EINVAL, "a rule needs exactly one of a TIR, drop and default miss");
+	if (to_devx + to_qp + __builtin_popcountll(flags) > 1)
+		return refuse(EINVAL,
+			      "a rule with several of a destination, drop and default miss");
+	if (to_qp)
+		return forward_to_qp(
+			rule, wanted,
+			attr_object(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_QP, UVERBS_OBJECT_QP));
+	if (flags == MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DEFAULT_MISS)
+		return forward_to_netdev(rule, wanted);
+	if (devx != NULL && devx->class == &tir_class)
+		forward_to(wanted, TARGET_TIR, devx->number);
+	else if (devx != NULL && devx->class == &flow_table_class)
+		forward_to(wanted, TARGET_TABLE, devx->number);
+	else if (flags == MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DROP)
+		wanted->treatment.actions |= ACTION_DROP;
+	else if (wanted->type == TABLE_TX && !to_devx && flags == 0)
+		wanted->treatment.actions |= ACTION_ALLOW;
+	else
+		return refuse(EINVAL, "a rule needs a TIR, a table, a QP, drop or default miss");
 	return 0;
+}
+
+static int
+read_counter(const struct request *request, struct rule_request *wanted)
+{
+	const struct buffer handles =
+		attr_input(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX);
+	const uint64_t offset =
+		attr_number(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_COUNTERS_DEVX_OFFSET);
+	const struct object *counter;
+
+	if (handles.length == 0)
+		return 0;
+	counter =
+		object_by_handle(request->context, MLX5_IB_OBJECT_DEVX_OBJ, buffer_number(handles));
+	if (handles.length != sizeof(uint32_t) || counter == NULL ||
+	    counter->class != &flow_counter_class || offset >= flow_counter_size(counter))
+		return refuse(EINVAL,
+			      "a rule takes one flow counter, at an offset within its bulk");
+	wanted->counter = (struct target){TARGET_FLOW_COUNTER, counter->number + offset};
+	return 0;
+}
+
+static int
+read_actions(const struct request *request, struct flow_rule *rule, struct treatment *treatment)
+{
+	const struct buffer list = attr_input(request, MLX5_IB_ATTR_CREATE_FLOW_ARR_FLOW_ACTIONS);
+	uint32_t handles[MAX_FLOW_ACTIONS];
+
+	if (list.length > sizeof(handles))
+		return refuse(EINVAL, "a rule with more than %u flow actions", MAX_FLOW_ACTIONS);
+	buffer_read(list, handles, sizeof(handles));
+	for (size_t i = 0; i < list.length / sizeof(handles[0]); i++) {
+		struct flow_action *action =
+			object_by_handle(request->context, UVERBS_OBJECT_FLOW_ACTION, handles[i]);
+
+		if (action == NULL || (treatment->actions & action->action))
+			return refuse(EINVAL,
+				      "a rule with an unknown flow action, or two of a kind");
+		object_use(&rule->base, &action->base);
+		treatment->actions |= action->action;
+		if (action->action == ACTION_REWRITE)
+			treatment->rewrite = action->id;
+		if (action->action == ACTION_REFORMAT)
+			treatment->reformat = action->id;
+	}
+	return 0;
+}
+
+static int
+read_match(const struct request *request, const struct matcher *matcher,
+	   struct rule_request *wanted)
+{
+	const struct buffer value = attr_input(request, MLX5_IB_ATTR_CREATE_FLOW_MATCH_VALUE);
+	const int stray = match_stray_bit(value.data, value.length, &matcher->mask);
+
+	if (!matcher->normal)
+		return refuse(EOPNOTSUPP, "a rule of a matcher that is not normal");
+	if (matcher->priority > LAST_PRIORITY)
+		return refuse(ENOMEM, "a rule at priority %u, past the last", matcher->priority);
+	if (matcher->too_long)
+		return refuse(EINVAL, "a mask on the fields of misc_parameters_4 or later");
+	if (stray >= 0)
+		return refuse(EINVAL, "bit %#x of a rule's value is outside its mask", stray);
+	wanted->criteria = matcher->criteria;
+	wanted->mask = matcher->mask;
+	buffer_read(value, &wanted->value, sizeof(wanted->value));
+	wanted->level = LEVEL_OF_PRIORITY(matcher->priority);
+	/* Linux asks whether the mask is a multicast address too, which only 0xe0 and the like are.
+	 */
+	if (has_multicast_mac(wanted) ||
+	    (is_multicast_class(&wanted->value) && is_multicast_class(&wanted->mask)))
+		wanted->level = LEVEL_MULTICAST;
+	return 0;
+}
+
+static int
+add_rule(const struct request *request, struct matcher *matcher, struct flow_rule *rule)
+{
+	struct rule_request wanted = {
+		.type = matcher->type,
+		.treatment.flow_tag = attr_number(request, MLX5_IB_ATTR_CREATE_FLOW_TAG),
+		.has_tag = attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_TAG) != NULL,
+	};
+	int ret;
+
+	if (wanted.treatment.flow_tag > MAX_FLOW_TAG)
+		return refuse(EINVAL, "a rule with a tag of over 24 bits");
+	object_use(&rule->base, &matcher->base);
+	ret = read_destination(request, rule, &wanted);
+	if (ret == 0)
+		ret = read_counter(request, &wanted);
+	if (ret == 0)
+		ret = read_actions(request, rule, &wanted.treatment);
+	if (ret == 0)
+		ret = read_match(request, matcher, &wanted);
+	return ret < 0 ? ret : flow_tables_add(&rule->base, &wanted, &rule->places[0]);
 }
 
 int
 flow_create(struct request *request)
 {
-	const struct buffer value = attr_input(request, MLX5_IB_ATTR_CREATE_FLOW_MATCH_VALUE);
-	const uint64_t tag = attr_number(request, MLX5_IB_ATTR_CREATE_FLOW_TAG);
 	struct matcher *matcher =
 		attr_object(request, MLX5_IB_ATTR_CREATE_FLOW_MATCHER, MLX5_IB_OBJECT_FLOW_MATCHER);
-	struct flow wanted = {.tag = tag}, *flow;
-	struct object *tir;
+	struct flow_rule *rule;
 	int ret;
 
 	if (!caller_is_capable(CAP_NET_RAW))
 		return refuse(EPERM, "a rule without CAP_NET_RAW");
-	if (matcher == NULL || tag > MAX_FLOW_TAG)
-		return refuse(EINVAL, "a rule with an unknown matcher or a tag of over 24 bits");
-	ret = find_destination(request, &tir);
+	if (matcher == NULL)
+		return refuse(EINVAL, "a rule with an unknown matcher");
+	rule = object_create(request->context, &rule_class);
+	if (rule == NULL)
+		return -ENOMEM;
+	ret = add_rule(request, matcher, rule);
 	if (ret < 0)
-		return ret;
-	if (matcher->priority > LAST_PRIORITY)
-		return refuse(ENOMEM, "a rule at priority %u, past the last", matcher->priority);
-	ret = match_stray_bit(value, &matcher->mask);
-	if (ret >= 0)
-		return refuse(EINVAL, "bit %#x of a rule's value is outside its mask", ret);
-	wanted.mask = matcher->mask;
-	buffer_read(value, &wanted.value, sizeof(wanted.value));
-	wanted.priority = is_multicast(&wanted) ? MULTICAST_PRIORITY : matcher->priority;
-	wanted.tir = (struct tir *)tir;
-	ret = add_flow(request->context, &wanted,
-		       attr_find(request, MLX5_IB_ATTR_CREATE_FLOW_TAG) != NULL, &flow);
-	if (ret < 0)
-		return ret;
-	object_use(&flow->base, &matcher->base);
-	if (tir != NULL)
-		object_use(&flow->base, tir);
-	attr_reply_handle(request, MLX5_IB_ATTR_CREATE_FLOW_HANDLE, flow->base.handle);
-	return 0;
+		object_destroy(&rule->base);
+	else
+		attr_reply_handle(request, MLX5_IB_ATTR_CREATE_FLOW_HANDLE, rule->base.handle);
+	return ret;
 }
 
 /* A verbs rule's value, or its mask, as parse_flow_attr() in Linux's fs.c lays it out. */
@@ -238,19 +326,52 @@ match_from_spec(const struct flowspec *spec, bool is_mask)
 		set(key, tcp ? MATCH_TCP_PORTS : MATCH_UDP_PORTS,
 		    (uint32_t)ntohs(fields->ports.src_port) << 16 | ntohs(fields->ports.dst_port));
 	}
-	if (spec->type == FLOWSPEC_MC_DEFAULT)
-		set(key, MATCH_DMAC_GROUP, 1);
 	return match;
 }
 
-/*
- * Verbs rules go in the same tables as the rules of matchers. Default rules come after all others.
+/* Linux ignores a default rule's specs. It adds a rule for multicast, and perhaps one for unicast.
  */
+static int
+add_default_rule(struct flow_rule *rule, struct rule_request *wanted, enum flowspec_type type)
+{
+	int ret;
+
+	wanted->level = LEVEL_LEFTOVERS;
+	wanted->criteria = 1 << SECTION_OUTER;
+	set(wanted->mask.bytes, MATCH_DMAC_GROUP, 1);
+	set(wanted->value.bytes, MATCH_DMAC_GROUP, 1);
+	ret = flow_tables_add(&rule->base, wanted, &rule->places[0]);
+	if (ret < 0 || type == FLOWSPEC_MC_DEFAULT)
+		return ret;
+	set(wanted->value.bytes, MATCH_DMAC_GROUP, 0);
+	return flow_tables_add(&rule->base, wanted, &rule->places[1]);
+}
+
+static int
+add_verbs_rule(struct flow_rule *rule, const struct flowspec *spec)
+{
+	struct rule_request wanted = {.type = TABLE_RX};
+	const int ret = forward_to_qp(rule, &wanted, spec->qp);
+
+	if (ret < 0)
+		return ret;
+	if (spec->type != FLOWSPEC_NORMAL)
+		return add_default_rule(rule, &wanted, spec->type);
+	wanted.mask = match_from_spec(spec, true);
+	wanted.value = match_from_spec(spec, false);
+	wanted.criteria = match_criteria(&wanted.mask);
+	wanted.level = LEVEL_OF_PRIORITY(spec->priority);
+	/* Linux looks only at the first spec. */
+	if (spec->has_eth ? has_multicast_mac(&wanted) : is_multicast_class(&wanted.value))
+		wanted.level = LEVEL_MULTICAST;
+	return flow_tables_add(&rule->base, &wanted, &rule->places[0]);
+}
+
 int
 verbs_create_flow(struct verbs_command *command)
 {
 	struct flowspec spec;
-	struct flow wanted = {0}, *flow;
+	struct flow_rule *rule;
 	int ret = flowspec_read(command, &spec);
 
 	if (ret < 0)
@@ -259,22 +380,13 @@ verbs_create_flow(struct verbs_command *command)
 		return refuse(ENOMEM, "a rule at priority %u, past the last", spec.priority);
 	if (spec.mask.ipv4.ttl != 0 || spec.mask.ipv4.flags != 0)
 		return refuse(EOPNOTSUPP, "Linux's verbs rules cannot match IPv4's TTL or flags");
-	if (qp_tir(spec.qp) == NULL)
-		return refuse(EINVAL, "a rule for a QP without a receive queue of its own");
-	if (spec.type != FLOWSPEC_NORMAL)
-		spec = (struct flowspec){.qp = spec.qp,
-					 /* Linux ignores a default rule's specs. */
-					 .type = spec.type};
-	wanted.mask = match_from_spec(&spec, true);
-	wanted.value = match_from_spec(&spec, false);
-	wanted.priority = is_multicast(&wanted) ? MULTICAST_PRIORITY : spec.priority;
-	if (spec.type != FLOWSPEC_NORMAL)
-		wanted.priority = LEFTOVERS_PRIORITY;
-	wanted.tir = (struct tir *)qp_tir(spec.qp);
-	ret = add_flow(command->context, &wanted, false, &flow);
+	rule = object_create(command->context, &rule_class);
+	if (rule == NULL)
+		return -ENOMEM;
+	ret = add_verbs_rule(rule, &spec);
 	if (ret < 0)
-		return ret;
-	object_use(&flow->base, spec.qp);
-	flowspec_reply(command, &flow->base);
-	return 0;
+		object_destroy(&rule->base);
+	else
+		flowspec_reply(command, &rule->base);
+	return ret;
 }

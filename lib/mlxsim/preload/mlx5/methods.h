@@ -57,4 +57,8 @@ int matcher_create(struct request *request);
 int flow_create(struct request *request);
 int verbs_create_flow(struct verbs_command *command);
 
+/* flow_action.c */
+int action_create_rewrite(struct request *request);
+int action_create_reformat(struct request *request);
+
 #endif

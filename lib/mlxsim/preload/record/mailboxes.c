@@ -2,7 +2,7 @@
 
 /* Firmware commands and steering matches, by the names of Linux's mlx5_ifc.h. */
 
-#include "device/mlx5/layout.h"
+#include "device/mlx5/match.h"
 #include "shapes.h"
 
 #define HEADER NESTED("", 0, mailbox_header)
