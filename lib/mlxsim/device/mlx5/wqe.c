@@ -155,7 +155,7 @@ send_frame(struct sq *sq, struct sender *sender)
 		return false;
 	nic->counters.tx_inlined += sender->inlined;
 	nic->family->steer_sent(nic, eswitch_exit(&sq->base), sender->frame, sender->length,
-		      get(sender->wqe, ETH_METADATA));
+				get(sender->wqe, ETH_METADATA));
 	sq->sent++;
 	sender->length = 0;
 	sender->leading_inline = 0;
