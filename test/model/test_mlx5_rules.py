@@ -46,7 +46,7 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
     ("unadvertised-capability", BAD_PARAMETER, f"patch rq0 {d.WQ_LOG_STRIDE}", 3, 4),
     ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x101 1", 1, 0),  # delay drop
     ("bad-command", BAD_PARAMETER, f"patch rss {d.TIR_INNER_FIELDS}", 3, 0),  # without tunnels
-    ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x280 4", 2, 3),  # linked strides
+    ("unadvertised-capability", BAD_PARAMETER, "patch rq0 0x280 4", 4, 3),  # the type of ring
     ("unadvertised-capability", BAD_PARAMETER, "patch rqt 0x1b0 16", 4096, 2048),  # maximum size
     ("unadvertised-capability", BAD_PARAMETER, "patch rss 0x194 4", 1, 0),  # LRO
     ("unadvertised-capability", BAD_PARAMETER, "patch tx_cq 0x88 3", 2, 1),  # padded CQEs
@@ -223,7 +223,7 @@ def test_a_cq_must_have_room(cq):
 @pytest.mark.parametrize("new", [d.RST, d.RDY, d.ERR])
 def test_state_changes(queue, old, new):
     legal = (old, new) in [(d.RST, d.RDY), (d.RDY, d.RDY), (d.RDY, d.ERR), (d.RDY, d.RST),
-                           (d.ERR, d.RST)]
+                           (d.ERR, d.RST)] or (queue, old, new) == ("sq0", d.RST, d.RST)
     way_there = {d.RST: "", d.RDY: f"state {queue} 0 1",
                  d.ERR: f"state {queue} 0 1 state {queue} 1 3"}[old]
     outcome = run(f"{CREATE} {way_there} state {queue} {old} {new} query {queue}",

@@ -5,7 +5,7 @@ mlxsim_sources += files(
         'engine/effects.c', 'engine/engine.c',
         'fault/fault.c',
         'frame/flowspec.c', 'frame/layers.c', 'frame/offload.c', 'frame/packet.c',
-        'memory/dma.c', 'memory/memory.c',
+        'memory/dma.c', 'memory/memory.c', 'memory/pages.c',
         'mlx4/arm.c', 'mlx4/cq.c', 'mlx4/family.c', 'mlx4/flow.c', 'mlx4/qp.c', 'mlx4/rq.c',
         'mlx4/rss.c', 'mlx4/sq.c', 'mlx4/srq.c', 'mlx4/uar.c', 'mlx4/wqe.c',
         'mlx5/arm.c', 'mlx5/caps.c', 'mlx5/clock.c', 'mlx5/cq.c', 'mlx5/cqe.c', 'mlx5/eswitch.c',
@@ -16,6 +16,7 @@ mlxsim_sources += files(
         'mlx5/queue.c', 'mlx5/receive.c', 'mlx5/rmp.c', 'mlx5/rq.c', 'mlx5/rqt.c', 'mlx5/send.c',
         'mlx5/sq.c', 'mlx5/stride.c', 'mlx5/tir.c', 'mlx5/tis.c', 'mlx5/uar.c', 'mlx5/wq.c',
         'mlx5/wqe.c',
+        'mlx5/event.c', 'mlx5/mkey.c', 'mlx5/qp.c', 'mlx5/vport.c',
         'queue/completion.c', 'queue/descriptor.c', 'queue/gather.c', 'queue/srq.c',
         'wire/peer.c', 'wire/segment.c', 'wire/wire.c',
 )

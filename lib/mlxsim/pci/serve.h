@@ -8,10 +8,12 @@
 
 #include "setup/config.h"
 
-/* The model's ends of stream socket pairs, whose other ends QEMU has. */
+/* The model's ends of socket pairs, whose other ends QEMU has. */
 struct pci_sockets {
 	int interrupts; /* to QEMU's qtest object */
 	int functions[MAX_NICS]; /* to an x-pci-proxy-dev for each adapter */
+	/* Only with --wire netdev: the cables. Each is non-blocking, with a frame in a datagram. */
+	int peers[MAX_NICS];
 };
 
 /* Returns NULL, or why these adapters cannot be PCI functions and what to give instead. */

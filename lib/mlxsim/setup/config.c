@@ -28,6 +28,14 @@ static const struct nic_model models[] = {
 };
 
 bool
+nic_has_speed(const struct nic_config *nic, unsigned int speed)
+{
+	const unsigned int generation = nic->model->generation;
+
+	return speed <= 10000 || generation >= 5 || speed == (generation == 4 ? 25000 : 40000);
+}
+
+bool
 word_is(const char *word, size_t length, const char *name)
 {
 	return strlen(name) == length && strncasecmp(word, name, length) == 0;

@@ -114,6 +114,9 @@ nic_is_pf(const struct nic_config *nic)
 	return !nic->vf && !nic->sf;
 }
 
+/* Whether the adapter has a speed, given in Mb/s. */
+bool nic_has_speed(const struct nic_config *nic, unsigned int speed);
+
 /* An InfiniBand port has neither a netdev nor a cable. */
 static inline bool
 nic_port_is_ib(const struct nic_config *nic, unsigned int number)

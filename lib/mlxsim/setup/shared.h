@@ -5,6 +5,7 @@
 #ifndef MLXSIM_SETUP_SHARED_H
 #define MLXSIM_SETUP_SHARED_H
 
+#include <linux/if_ether.h>
 #include <stdatomic.h>
 
 #include "config.h"
@@ -22,6 +23,20 @@ struct traffic {
 	_Atomic uint64_t frames[CAST_COUNT];
 	_Atomic uint64_t bytes[CAST_COUNT];
 };
+
+static inline uint64_t
+traffic_frames(const struct traffic *traffic)
+{
+	return traffic->frames[UNICAST] + traffic->frames[MULTICAST] + traffic->frames[BROADCAST];
+}
+
+/* As the physical port counts them, with each frame's FCS. */
+static inline uint64_t
+traffic_wire_bytes(const struct traffic *traffic)
+{
+	return traffic->bytes[UNICAST] + traffic->bytes[MULTICAST] + traffic->bytes[BROADCAST] +
+	       traffic_frames(traffic) * ETH_FCS_LEN;
+}
 
 struct shared_port {
 	atomic_bool pulled;

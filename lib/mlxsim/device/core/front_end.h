@@ -4,10 +4,10 @@
  * What the device asks of the front end that presents it to software. These calls are the device's
  * only way up. The device holds the model's lock during each.
  *
- * The device includes no uverbs header. On the way down, an mlx5 object is made by a mailbox that
- * goes to firmware_execute(); preload/ fills in only PDs, registrations, doorbell pages and rules
- * itself. The mlx4 device has no firmware interface, so preload/mlx4/ fills in all of its objects.
- * The launcher links only setup/ and preload/sysfs/.
+ * There are two front ends: preload/ imitates the kernel, and pci/ is driven by a real one. The
+ * device includes no uverbs header. On the way down, an mlx5 object is made by a mailbox that goes
+ * to firmware_execute(); preload/ fills in only PDs, registrations and doorbell pages itself. The
+ * mlx4 device has no firmware interface, so preload/mlx4/ fills in all of its objects.
  *
  * A new firmware command is a row in device/mlx5/firmware.c and a handler. A new family needs a
  * struct family in device/, a struct ib_family in preload/, and a row each in
@@ -40,8 +40,15 @@ struct port_state {
 
 /* "end" is an index into the table of all ports. An int result is 0 or a negative errno. */
 struct front_end {
-	/* Returns where the device can read and write a registration's bytes, from an offset on. */
+	/*
+	 * A front end has one of these two. The first returns where the device can read and write a
+	 * registration's bytes, from an offset on. The second does so for a range of bus addresses,
+	 * in a shared mapping, and returns NULL unless the whole range is memory.
+	 */
 	uint8_t *(*dma_address)(const struct registration *memory, uint64_t offset);
+	uint8_t *(*bus_memory)(uint64_t address, size_t length);
+	/* Whether a CQ may send its events to this EQ. */
+	bool (*has_event_queue)(const struct nic *nic, uint32_t number);
 	/* Passes an event on to the software that waits for it. */
 	void (*event)(struct object *object, enum object_event event);
 	/* The object is being destroyed, so the front end frees what it keeps for the object. */

@@ -20,6 +20,7 @@ enlist(struct object *object)
 {
 	const unsigned int nic = object->nic->index;
 
+	object->nic->object_count++;
 	LIST_INSERT_HEAD(&object->nic->objects, object, link);
 	LIST_INSERT_HEAD(&object->class->on[nic].objects, object, of_class);
 	LIST_INSERT_HEAD(&object->context->objects, object, of_context);
@@ -30,6 +31,7 @@ enlist(struct object *object)
 static void
 delist(struct object *object)
 {
+	object->nic->object_count--;
 	LIST_REMOVE(object, link);
 	LIST_REMOVE(object, of_class);
 	LIST_REMOVE(object, of_context);
@@ -48,6 +50,9 @@ object_create(struct context *context, struct object_class *class)
 			continue;
 		object = must_zalloc(class->size);
 		object->class = class;
+		object->kind = class->kind;
+		object->implicit = class->implicit;
+		object->shared = class->shared;
 		object->nic = context->nic;
 		object->context = context;
 		object->handle = context->next_handle++;
@@ -69,8 +74,8 @@ object_renumber(struct object *object, uint32_t number)
 	index_add(numbers, &object->by_number, number);
 }
 
-static bool
-uses(const struct object *user, const struct object *used)
+bool
+object_uses(const struct object *user, const struct object *used)
 {
 	for (unsigned int i = 0; i < user->used_count; i++)
 		if (user->used[i] == used)
@@ -81,22 +86,36 @@ uses(const struct object *user, const struct object *used)
 void
 object_use(struct object *user, struct object *used)
 {
-	if (uses(user, used))
+	if (object_uses(user, used))
 		return;
 	user->used = must_realloc(user->used, (user->used_count + 1) * sizeof(struct object *));
 	user->used[user->used_count++] = used;
 	used->users++;
 }
 
+static void
+drop_use_at(struct object *user, unsigned int index)
+{
+	struct object *used = user->used[index];
+
+	user->used[index] = user->used[--user->used_count];
+	if (--used->users == 0 && used->implicit)
+		object_destroy(used);
+}
+
+void
+object_drop_use(struct object *user, const struct object *used)
+{
+	for (unsigned int i = user->used_count; i-- > 0;)
+		if (user->used[i] == used)
+			drop_use_at(user, i);
+}
+
 void
 object_drop_uses(struct object *user)
 {
-	while (user->used_count > 0) {
-		struct object *used = user->used[--user->used_count];
-
-		if (--used->users == 0 && used->class->implicit)
-			object_destroy(used);
-	}
+	while (user->used_count > 0)
+		drop_use_at(user, user->used_count - 1);
 }
 
 int
@@ -106,7 +125,7 @@ object_destroy(struct object *object)
 
 	if (object->users > 0) {
 		LIST_FOREACH(user, &object->nic->objects, link)
-			if (uses(user, object)) {
+			if (object_uses(user, object)) {
 				rule_broken(RULE_OBJECT_IN_USE, object, "destroyed before %s %#x",
 					    user->class->name, user->number);
 				break;
@@ -159,7 +178,7 @@ object_by_number(const struct context *context, const struct object_class *class
 
 	if (object == NULL || object->context == context || context_is_kernel(context))
 		return object;
-	return class->shared && context_is_kernel(object->context) ? object : NULL;
+	return object->shared && context_is_kernel(object->context) ? object : NULL;
 }
 
 struct object *

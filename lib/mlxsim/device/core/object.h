@@ -64,6 +64,11 @@ struct object {
 	struct object_class *class;
 	struct nic *nic;
 	struct context *context;
+	/* These three begin as the class has them. */
+	enum object_kind kind;
+	bool implicit;
+	bool shared;
+	bool refused; /* Firmware has refused to destroy the object, because it was in use. */
 	uint32_t handle; /* how the program names the object to the kernel */
 	uint32_t number; /* how mailboxes, WQEs and CQEs name the object */
 	unsigned int users;
@@ -103,6 +108,8 @@ void *object_create(struct context *context, struct object_class *class);
 void object_renumber(struct object *object, uint32_t number);
 /* Records a dependency: from now on, destroying "used" before "user" breaks a rule. */
 void object_use(struct object *user, struct object *used);
+bool object_uses(const struct object *user, const struct object *used);
+void object_drop_use(struct object *user, const struct object *used);
 void object_drop_uses(struct object *user);
 /* Returns 0, or -EBUSY while another object uses this one. */
 int object_destroy(struct object *object);
@@ -113,7 +120,7 @@ void objects_abandon(struct nic *nic);
 
 /*
  * Returns NULL unless the context may name the object. The kernel may name any object of its
- * adapter. Another context may name its own, and those of the kernel whose class is shared.
+ * adapter. Another context may name its own, and those of the kernel that are shared.
  */
 void *object_by_number(const struct context *context, const struct object_class *class,
 		       uint32_t number);

@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct sim sim;
@@ -11,6 +12,14 @@ struct sim sim;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint lock_waiters;
 static __thread bool lock_held __attribute__((tls_model("initial-exec")));
+
+bool
+trace_is_wanted(void)
+{
+	const char *trace = getenv(ENV_TRACE);
+
+	return trace != NULL && *trace != '\0' && strcmp(trace, "0") != 0;
+}
 
 void
 nic_init(unsigned int index, const struct family *family)

@@ -68,6 +68,7 @@ struct nic {
 	const struct family *family;
 	struct mlxsim_counters counters;
 	LIST_HEAD(, object) objects; /* newest first */
+	unsigned int object_count;
 	struct context kernel; /* uid 0, which is not among sim.contexts */
 	bool removed; /* The adapter has been removed, and this process has noticed. */
 	bool hold_next; /* Withhold the completion of the next frame on a shared ring. */
@@ -100,6 +101,8 @@ context_is_kernel(const struct context *context)
 	return context == &context->nic->kernel;
 }
 
+/* Whether the environment asks for a report of each refusal. */
+bool trace_is_wanted(void);
 /* Sets up an adapter of sim.config. */
 void nic_init(unsigned int index, const struct family *family);
 

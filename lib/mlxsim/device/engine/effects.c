@@ -94,6 +94,35 @@ faults_apply(struct nic *nic)
 }
 
 static bool
+concerns(const struct fault_spec *spec, enum command_class class, bool has_status)
+{
+	return spec->kind == FAULT_COMMAND && (spec->only == UNSET || spec->only == class) &&
+	       !(spec->spare_destroys && class == COMMAND_DESTROY) &&
+	       (spec->status == UNSET || has_status);
+}
+
+const struct fault *
+faults_meet_command(struct nic *nic, enum command_class class, bool has_status)
+{
+	struct fault *fault, *struck = NULL;
+
+	nic->faults.counters.commands++;
+	nic->faults.counters.registrations += class == COMMAND_REGISTRATION;
+	faults_trigger(nic, ON_COMMAND);
+	faults_apply(nic);
+	if (nic->removed)
+		return NULL;
+	FAULT_FOREACH(fault, nic)
+		if (concerns(&fault->spec, class, has_status) && fault_strikes(fault))
+			struck = fault;
+	if (struck != NULL) {
+		nic->faults.counters.failed_commands++;
+		nic->faults.destroy_failed |= class == COMMAND_DESTROY;
+	}
+	return struck;
+}
+
+static bool
 ends(struct effect *effect)
 {
 	if (!effect->active || !deadline_has_passed(&effect->end))

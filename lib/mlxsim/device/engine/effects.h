@@ -26,8 +26,17 @@
 #ifndef MLXSIM_DEVICE_ENGINE_EFFECTS_H
 #define MLXSIM_DEVICE_ENGINE_EFFECTS_H
 
-#include "device/core/sim.h"
+#include "device/fault/fault.h"
 
+/* The syndrome of an mlx5 command that a fault has failed. */
+#define INJECTED_SYNDROME 0x73696dfa
+
+/*
+ * Gives faults their chance at a program's command. Returns the fault that fails the command, or
+ * NULL. The adapter may have been removed by then. "has_status" says whether the program would see
+ * firmware's status.
+ */
+const struct fault *faults_meet_command(struct nic *nic, enum command_class class, bool has_status);
 void faults_begin_pass(struct nic *nic);
 /* Gives the faults that have struck their effect. No pass may be under way. */
 void faults_apply(struct nic *nic);

@@ -203,6 +203,8 @@ faults_draw_syndrome(struct object *queue, enum side side)
 	struct fault *fault, *struck = NULL;
 	struct nic *nic = queue->nic;
 
+	if (context_is_kernel(queue->context))
+		return SYNDROME_NONE;
 	FAULT_FOREACH(fault, nic)
 		if (fault->spec.kind == kind && fault_aims_at(fault, queue, side) &&
 		    fault_strikes(fault))

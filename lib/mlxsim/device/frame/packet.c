@@ -16,7 +16,18 @@
 uint16_t
 ones_sum(uint32_t sum, const uint8_t *data, size_t length)
 {
-	for (size_t i = 0; i + 1 < length; i += 2)
+	uint64_t words = 0;
+	size_t i = 0;
+
+	/* A one's complement sum can be taken in any byte order, and swapped at the end. */
+	for (uint32_t word; i + sizeof(word) <= length; i += sizeof(word)) {
+		memcpy(&word, data + i, sizeof(word));
+		words += word;
+	}
+	while (words > 0xffff)
+		words = (words & 0xffff) + (words >> 16);
+	sum += ntohs(words);
+	if (i + 1 < length)
 		sum += data[i] << 8 | data[i + 1];
 	if (length % 2 != 0)
 		sum += data[length - 1] << 8;

@@ -7,13 +7,12 @@
 
 #include "device/core/rules.h"
 
-static void *
-translate(const struct dma_agent *agent, uint32_t key, uint64_t iova, size_t length, bool write)
+/* Returns the MR if its key allows the access, or NULL. */
+static struct registration *
+admit(const struct dma_agent *agent, uint32_t key, uint64_t iova, size_t length, bool write)
 {
 	const struct object *queue = agent->queue;
 	struct registration *mr = mr_find(queue->context, key);
-	struct window window;
-	uint64_t offset, size;
 
 	if (mr == NULL) {
 		rule_broken(RULE_WRONG_KEY, queue, "no MR has lkey %#x", key);
@@ -25,17 +24,44 @@ translate(const struct dma_agent *agent, uint32_t key, uint64_t iova, size_t len
 						: "does not allow writing");
 		return NULL;
 	}
-	offset = iova - mr->iova;
-	size = mr->span.end - mr->span.start;
-	if (offset > size || length > size - offset) {
+	if (iova - mr->iova > mr->size || length > mr->size - (iova - mr->iova)) {
 		rule_broken(RULE_DMA_OUT_OF_BOUNDS, queue,
 			    "%zu bytes at %#" PRIx64 ", but lkey %#x covers %" PRIu64
 			    " at %#" PRIx64,
-			    length, iova, key, size, mr->iova);
+			    length, iova, key, mr->size, mr->iova);
 		return NULL;
 	}
+	return mr;
+}
+
+static bool
+transfer(const struct dma_agent *agent, uint32_t key, uint64_t iova, void *bytes, size_t length,
+	 bool write)
+{
+	struct registration *mr = admit(agent, key, iova, length, write);
+	struct window window;
+	uint64_t offset;
+
+	if (mr == NULL)
+		return false;
+	offset = iova - mr->iova + mr->umem_offset;
+	if (mr->umem != NULL)
+		mr = mr->umem;
+	if (mr->pages.addresses != NULL) {
+		if (pages_copy(&mr->pages, offset, bytes, length, write))
+			return true;
+		rule_broken(RULE_DMA_OUT_OF_BOUNDS, agent->queue,
+			    "with lkey %#x, %zu bytes at %#" PRIx64 " are not memory", key, length,
+			    iova);
+		return false;
+	}
 	window = (struct window){mr, sim.front_end->dma_address(mr, offset), length};
-	return window_reach(&window, queue) ? window.addr : NULL;
+	if (!window_reach(&window, agent->queue))
+		return false;
+	memcpy(write ? window.addr : bytes, write ? bytes : window.addr, length);
+	if (write && sim.watcher != NULL)
+		sim.watcher(window.addr, length, false);
+	return true;
 }
 
 void
@@ -55,11 +81,8 @@ dma_count_write(struct nic *nic, size_t length)
 bool
 dma_read(const struct dma_agent *agent, uint32_t key, uint64_t iova, void *to, size_t length)
 {
-	const void *from = translate(agent, key, iova, length, false);
-
-	if (from == NULL)
+	if (!transfer(agent, key, iova, to, length, false))
 		return false;
-	memcpy(to, from, length);
 	dma_count_read(agent->queue->nic, length);
 	return true;
 }
@@ -68,14 +91,9 @@ bool
 dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void *from,
 	  size_t length)
 {
-	void *to = translate(agent, key, iova, length, true);
-
-	if (to == NULL)
+	if (!transfer(agent, key, iova, (void *)from, length, true))
 		return false;
-	memcpy(to, from, length);
 	dma_count_write(agent->queue->nic, length);
-	if (sim.watcher != NULL)
-		sim.watcher(to, length, false);
 	return true;
 }
 

@@ -23,29 +23,49 @@ struct object_class mr_class = {
 	.size = sizeof(struct registration),
 	.first_number = 0x1800,
 	.limit = 1 << 23,
+	.shared = true, /* Linux keeps programs' keys as its own. The PD guards them. */
 	.release = memory_release,
 	.regions = memory_regions,
 };
 
-/* A key is the MR's number, followed by a byte that differs between MRs. */
-uint32_t
-mr_key(const struct registration *mr)
+/* What keeps a window on a page list open. */
+struct view {
+	struct registration base;
+	struct window window;
+	bool mapped;
+};
+
+static void
+view_release(struct object *object)
 {
-	return mr->base.number << 8 | (uint8_t)(mr->base.number * 37);
+	const struct view *view = (const struct view *)object;
+
+	if (view->mapped)
+		pages_unmap(view->window.addr, view->window.length);
 }
+
+static struct object_class view_class = {
+	.name = "list of pages",
+	.size = sizeof(struct view),
+	.first_number = 1,
+	.limit = 1 << 24,
+	.implicit = true,
+	.release = view_release,
+};
 
 struct registration *
 mr_find(const struct context *context, uint32_t key)
 {
-	if (last_mr == NULL || mr_key(last_mr) != key || last_mr->base.context != context)
+	if (last_mr == NULL || last_mr->key != key || last_mr->base.context != context)
 		last_mr = object_by_number(context, &mr_class, key >> 8);
-	return last_mr != NULL && mr_key(last_mr) == key ? last_mr : NULL;
+	return last_mr != NULL && last_mr->key == key && !last_mr->free ? last_mr : NULL;
 }
 
 void
 memory_release(struct object *object)
 {
 	last_mr = NULL;
+	free(((struct registration *)object)->pages.addresses);
 	free(((struct registration *)object)->holes);
 }
 
@@ -57,7 +77,22 @@ memory_regions(const struct object *object, struct mlxsim_region *regions)
 	regions[0].kind = object->class == &mr_class ? MLXSIM_MR : MLXSIM_UMEM;
 	regions[0].addr = (void *)span.start;
 	regions[0].length = span.end - span.start;
-	return 1;
+	return span.end > span.start;
+}
+
+bool
+window_open(struct window *window, struct object *queue, const struct page_list *pages, uint64_t at)
+{
+	struct view *view = object_create(queue->context, &view_class);
+
+	if (view == NULL)
+		return false;
+	object_use(queue, &view->base.base);
+	view->base.writable = true;
+	window->registration = &view->base;
+	window->addr = pages_map(pages, at, window->length, &view->mapped);
+	view->window = *window;
+	return window->addr != NULL;
 }
 
 bool

@@ -8,6 +8,7 @@
 #include <endian.h>
 
 #include "device/core/object.h"
+#include "pages.h"
 
 struct span {
 	uintptr_t start;
@@ -20,15 +21,25 @@ spans_overlap(struct span a, struct span b)
 	return a.start < b.end && b.start < a.end;
 }
 
+/* An MR, a umem, or the memory of one ring. */
 struct registration {
 	struct object base;
-	struct span span;
-	uint64_t iova;
+	struct span span; /* the program's addresses; with a page list, from 0 */
 	bool writable;
-	const struct object *pd;
 	struct span *holes; /* parts whose pages were unmapped or replaced */
 	unsigned int hole_count;
 	void *backing; /* The front end's own record of the pages, or NULL. */
+	struct page_list pages; /* Its addresses are NULL unless a real kernel has given them. */
+
+	/* For an MR. */
+	uint32_t key;
+	uint64_t iova;
+	uint64_t size;
+	const struct object *pd;
+	bool free; /* The key is not valid until a UMR makes it so. */
+	bool allows_umr;
+	struct registration *umem; /* If this is set, the MR's bytes are those of the umem. */
+	uint64_t umem_offset;
 };
 
 /* A ring or a doorbell record ("dbrec"), inside a registration. */
@@ -66,14 +77,19 @@ ring_regions(struct mlxsim_region *regions, enum mlxsim_region_kind kind, const 
 	return 2;
 }
 
-uint32_t mr_key(const struct registration *mr);
-/* Returns the context's MR that has this key, or NULL. */
+/* Returns the valid MR that has this key, if the context may use it, or NULL. */
 struct registration *mr_find(const struct context *context, uint32_t key);
 
 /* The release() and regions() of every class of registration. */
 void memory_release(struct object *object);
 unsigned int memory_regions(const struct object *object, struct mlxsim_region *regions);
 
+/*
+ * Opens a window on a part of a page list, for as long as the queue exists. The caller has set
+ * window->length. Returns false if the part is not all memory.
+ */
+bool window_open(struct window *window, struct object *queue, const struct page_list *pages,
+		 uint64_t at);
 /* Whether the program has unmapped or replaced any page of the window since registering it. */
 bool window_is_stale(const struct window *window);
 /* For a queue that needs the window now. If the window is stale, reports that and returns false. */

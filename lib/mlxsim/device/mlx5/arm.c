@@ -54,7 +54,8 @@ take_request(const struct cq *cq)
 void
 arm_init(struct cq *cq)
 {
-	take_request(cq);
+	if (cq->uar->page != NULL)
+		take_request(cq);
 	memset(cq->request, 0xff, sizeof(cq->request));
 }
 
@@ -94,6 +95,23 @@ lacks_request(const struct cq *cq, const uint8_t *doorbell)
 	return !cq->armed && !cq->has_fired;
 }
 
+static void
+report_missing_request(const struct cq *cq)
+{
+	rule_broken(RULE_BAD_DOORBELL, &cq->base, "armed without a request in its record");
+}
+
+void
+arm_trapped(struct cq *cq, const uint8_t *doorbell)
+{
+	if (memcmp(doorbell, cq->dbrec.addr + RECORD_CQ_ARM, sizeof(cq->request)) != 0) {
+		report_missing_request(cq);
+		return;
+	}
+	memcpy(cq->request, doorbell, sizeof(cq->request));
+	arm(cq);
+}
+
 void
 arm_doorbell(struct cq *cq, const uint8_t *doorbell)
 {
@@ -103,6 +121,6 @@ arm_doorbell(struct cq *cq, const uint8_t *doorbell)
 		memcpy(cq->request, &request, sizeof(request));
 		arm(cq);
 	} else if (doorbell != NULL && lacks_request(cq, doorbell)) {
-		rule_broken(RULE_BAD_DOORBELL, &cq->base, "armed without a request in its record");
+		report_missing_request(cq);
 	}
 }

@@ -24,20 +24,34 @@ enum {
 
 enum {
 	GENERAL_VHCA_ID = FIELD(0x30, 16),
+	GENERAL_LOG_MAX_SRQ_SZ = FIELD(0x80, 8),
+	GENERAL_LOG_MAX_QP_SZ = FIELD(0x88, 8),
+	GENERAL_LOG_MAX_QP = FIELD(0x9b, 5),
+	GENERAL_LOG_MAX_SRQ = FIELD(0xab, 5),
 	GENERAL_LOG_MAX_CQ_SZ = FIELD(0xc8, 8),
 	GENERAL_LOG_MAX_CQ = FIELD(0xdb, 5),
+	GENERAL_LOG_MAX_EQ_SZ = FIELD(0xe0, 8),
 	GENERAL_LOG_MAX_MKEY = FIELD(0xea, 6),
+	GENERAL_LOG_MAX_EQ = FIELD(0xfc, 4),
 	GENERAL_LOG_MAX_MRW_SZ = FIELD(0x109, 7),
+	GENERAL_UMR_EXTENDED_TRANSLATION_OFFSET = FIELD(0x118, 1),
 	GENERAL_END_PAD = FIELD(0x160, 1),
+	GENERAL_VPORT_COUNTERS = FIELD(0x181, 1),
+	GENERAL_MODIFY_RQ_COUNTER_SET_ID = FIELD(0x184, 1),
 	GENERAL_MAX_QP_CNT = FIELD(0x186, 10),
+	GENERAL_VPORT_GROUP_MANAGER = FIELD(0x1a0, 1),
 	GENERAL_ETH_VIRT = FIELD(0x1a3, 1),
 	GENERAL_NIC_FLOW_TABLE = FIELD(0x1a6, 1),
 	GENERAL_PORT_TYPE = FIELD(0x1b6, 2),
 	GENERAL_NUM_PORTS = FIELD(0x1b8, 8),
+	GENERAL_LOG_MAX_MSG = FIELD(0x1c3, 5),
 	GENERAL_CQE_VERSION = FIELD(0x1fc, 4),
 	GENERAL_STRIDING_RQ = FIELD(0x201, 1),
 	GENERAL_ETH_NET_OFFLOADS = FIELD(0x21c, 1),
 	GENERAL_CQ_OI = FIELD(0x220, 1),
+	GENERAL_CQ_MODERATION = FIELD(0x222, 1),
+	GENERAL_UMR_PTR_RLKY = FIELD(0x230, 1),
+	GENERAL_XRC = FIELD(0x23c, 1),
 	GENERAL_LOG_PG_SZ = FIELD(0x258, 8),
 	GENERAL_BF = FIELD(0x260, 1),
 	GENERAL_LOG_BF_REG_SIZE = FIELD(0x26b, 5),
@@ -46,6 +60,7 @@ enum {
 	GENERAL_MAX_WQE_SZ_RQ = FIELD(0x2b0, 16),
 	GENERAL_LOG_MAX_TRANSPORT_DOMAIN = FIELD(0x323, 5),
 	GENERAL_LOG_MAX_PD = FIELD(0x32b, 5),
+	GENERAL_LOG_MAX_XRCD = FIELD(0x33b, 5),
 	GENERAL_LOG_MAX_RQ = FIELD(0x363, 5),
 	GENERAL_LOG_MAX_SQ = FIELD(0x36b, 5),
 	GENERAL_LOG_MAX_TIR = FIELD(0x373, 5),
@@ -61,6 +76,9 @@ enum {
 	GENERAL_LOG_MAX_STRIDE_SZ_SQ = FIELD(0x3b3, 5),
 	GENERAL_LOG_MIN_STRIDE_SZ_SQ = FIELD(0x3bb, 5),
 	GENERAL_LOG_MAX_WQ_SZ = FIELD(0x3db, 5),
+	GENERAL_LOG_MAX_VLAN_LIST = FIELD(0x3eb, 5),
+	GENERAL_LOG_MAX_CURRENT_MC_LIST = FIELD(0x3f3, 5),
+	GENERAL_LOG_MAX_CURRENT_UC_LIST = FIELD(0x3fb, 5),
 	GENERAL_LOG_MAX_UCTX = FIELD(0x463, 5),
 	GENERAL_LOG_MAX_UMEM = FIELD(0x46b, 5),
 	GENERAL_DEVICE_FREQUENCY_MHZ = FIELD(0x4c0, 32),
@@ -75,9 +93,11 @@ enum {
 	ETHERNET_CSUM_CAP = FIELD(0x00, 1),
 	ETHERNET_VLAN_CAP = FIELD(0x01, 1),
 	ETHERNET_WQE_VLAN_INSERT = FIELD(0x07, 1),
+	ETHERNET_SELF_LB_EN_MODIFIABLE = FIELD(0x08, 1),
 	ETHERNET_MAX_LSO_CAP = FIELD(0x0b, 5),
 	ETHERNET_WQE_INLINE_MODE = FIELD(0x12, 2),
 	ETHERNET_RSS_IND_TBL_CAP = FIELD(0x14, 4),
+	ETHERNET_REG_UMR_SQ = FIELD(0x18, 1),
 	ETHERNET_SCATTER_FCS = FIELD(0x19, 1),
 	ETHERNET_ENHANCED_MULTI_PKT_SEND_WQE = FIELD(0x1a, 1),
 	ETHERNET_TUNNEL_STATELESS_GRE = FIELD(0x1e, 1),
@@ -89,12 +109,34 @@ enum {
 	ETHERNET_TUNNEL_STATELESS_GENEVE_RX = FIELD(0x3f, 1),
 	INLINE_SEE_VPORT = 1,
 	INLINE_NOT_REQUIRED = 2,
-
-	VPORT_MIN_WQE_INLINE_MODE = FIELD(0x05, 3),
-	VPORT_NODE_GUID = FIELD(0x1c0, 64),
-	VPORT_PERMANENT_ADDRESS = FIELD(0x7b0, 48),
-	QUERY_VPORT_OTHER = FIELD(0x40, 1),
 };
+
+/*
+ * What Linux's own drivers need. mlx5_ib does not load without XRC. There is no RoCE, so mlx5_ib
+ * serves the port as raw Ethernet alone.
+ */
+static void
+fill_for_kernel(uint8_t *page, const struct nic *nic)
+{
+	set(page, GENERAL_LOG_MAX_SRQ_SZ, LOG_MAX_WQ_SIZE);
+	set(page, GENERAL_LOG_MAX_QP_SZ, LOG_MAX_WQ_SIZE);
+	set(page, GENERAL_LOG_MAX_QP, LOG_MAX_QP);
+	set(page, GENERAL_LOG_MAX_SRQ, LOG_MAX_RMP);
+	set(page, GENERAL_LOG_MAX_EQ_SZ, LOG_MAX_EQ_SIZE);
+	set(page, GENERAL_LOG_MAX_EQ, LOG_MAX_EQ);
+	set(page, GENERAL_UMR_EXTENDED_TRANSLATION_OFFSET, 1);
+	set(page, GENERAL_VPORT_COUNTERS, 1);
+	set(page, GENERAL_MODIFY_RQ_COUNTER_SET_ID, 1);
+	set(page, GENERAL_VPORT_GROUP_MANAGER, nic_is_pf(nic->config));
+	set(page, GENERAL_LOG_MAX_MSG, 30);
+	set(page, GENERAL_CQ_MODERATION, 1);
+	set(page, GENERAL_UMR_PTR_RLKY, 1);
+	set(page, GENERAL_XRC, 1);
+	set(page, GENERAL_LOG_MAX_XRCD, LOG_MAX_XRC);
+	set(page, GENERAL_LOG_MAX_VLAN_LIST, LOG_MAX_ADDRESS_LIST);
+	set(page, GENERAL_LOG_MAX_CURRENT_MC_LIST, LOG_MAX_ADDRESS_LIST);
+	set(page, GENERAL_LOG_MAX_CURRENT_UC_LIST, LOG_MAX_ADDRESS_LIST);
+}
 
 static void
 fill_general(uint8_t *page, const struct nic *nic)
@@ -143,7 +185,7 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_STRIDE_SZ_SQ, LOG_BLOCK_SIZE);
 	set(page, GENERAL_LOG_MIN_STRIDE_SZ_SQ, LOG_BLOCK_SIZE);
 	set(page, GENERAL_LOG_MAX_WQ_SZ, LOG_MAX_WQ_SIZE);
-	set(page, GENERAL_LOG_MAX_UCTX, 16);
+	set(page, GENERAL_LOG_MAX_UCTX, LOG_MAX_UID);
 	set(page, GENERAL_LOG_MAX_UMEM, LOG_MAX_UMEM);
 	set(page, GENERAL_DEVICE_FREQUENCY_MHZ, CLOCK_KHZ / 1000);
 	set(page, GENERAL_DEVICE_FREQUENCY_KHZ, CLOCK_KHZ);
@@ -159,7 +201,9 @@ fill_ethernet(uint8_t *page, const struct nic_config *config)
 	set(page, ETHERNET_CSUM_CAP, 1);
 	set(page, ETHERNET_VLAN_CAP, 1);
 	set(page, ETHERNET_WQE_VLAN_INSERT, can_insert_vlan(config));
+	set(page, ETHERNET_SELF_LB_EN_MODIFIABLE, 1);
 	set(page, ETHERNET_MAX_LSO_CAP, LOG_MAX_LSO);
+	set(page, ETHERNET_REG_UMR_SQ, 1);
 	set(page, ETHERNET_SCATTER_FCS, 1);
 	set(page, ETHERNET_TUNNEL_STATELESS_GRE, 1);
 	set(page, ETHERNET_TUNNEL_STATELESS_VXLAN, 1);
@@ -185,6 +229,7 @@ query_hca_cap(struct mailbox *mailbox)
 	case PAGE_GENERAL:
 		fill_general(page, nic);
 		flow_caps_general(page, nic->config);
+		fill_for_kernel(page, nic);
 		break;
 	case PAGE_ETHERNET:
 		fill_ethernet(page, nic->config);
@@ -196,20 +241,5 @@ query_hca_cap(struct mailbox *mailbox)
 	default:
 		break; /* A page of zeros advertises nothing. */
 	}
-	return true;
-}
-
-bool
-query_vport_context(struct mailbox *mailbox)
-{
-	const struct nic *nic = mailbox->context->nic;
-	uint8_t *vport = mailbox->out + HEADER_SIZE;
-
-	if (get(mailbox->in, QUERY_VPORT_OTHER))
-		return mailbox_break(mailbox, RULE_UNADVERTISED, "querying another vport");
-	set(vport, VPORT_MIN_WQE_INLINE_MODE,
-	    nic->config->inline_l2 ? INLINE_MODE_L2 : INLINE_MODE_NONE);
-	set(vport, VPORT_NODE_GUID, nic_guid(nic->index));
-	port_mac((struct port_config){nic->index, 1}, field_at(vport, VPORT_PERMANENT_ADDRESS));
 	return true;
 }

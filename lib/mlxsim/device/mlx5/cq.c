@@ -41,24 +41,23 @@ check_features(struct mailbox *mailbox, const uint8_t *context)
 	static const struct feature absent[] = {
 		{CQC_COMPRESSION_LAYOUT, "enhanced CQE compression"},
 		{CQC_MINI_FORMAT_EXT, "mini CQEs in an extended format"},
-		{CQC_MODERATION, "CQ moderation"},
 		{0},
 	};
 	const unsigned int format = get(context, CQC_MINI_FORMAT);
 
-	if (format != MINI_FORMAT_HASH && format != MINI_FORMAT_INDEX)
+	if (format > MINI_FORMAT_CHECKSUM && format != MINI_FORMAT_INDEX)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "mini CQEs of format %u", format);
 	if (get(context, CQC_COMPRESSION) && !mailbox->context->nic->config->compression)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "CQE compression");
 	if (get(context, CQC_LOG_SIZE) > LOG_MAX_CQ_SIZE)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a size above log_max_cq_sz");
-	if (get(context, CQC_EQN) - FIRST_EQN >= COMPLETION_VECTORS)
+	if (!sim.front_end->has_event_queue(mailbox->context->nic, get(context, CQC_EQN)))
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "the EQ is not one from QUERY_EQN");
 	if (get(context, CQC_ENTRY_SIZE) > !get(context, CQC_COMPRESSION))
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
 				     "padding or compressing CQEs of 128 bytes");
-	if (get(context, CQC_COLLAPSED) || get(context, CQC_PAGE_OFFSET))
-		return mailbox_not_modelled(mailbox, "a collapsed CQ or a page offset");
+	if (get(context, CQC_COLLAPSED))
+		return mailbox_not_modelled(mailbox, "a collapsed CQ");
 	return mailbox_lacks_features(mailbox, context, absent);
 }
 
@@ -77,23 +76,28 @@ cq_create(struct mailbox *mailbox)
 {
 	const uint8_t *context = mailbox->in + HEADER_SIZE;
 	struct cq *cq = (struct cq *)mailbox->object;
+	const struct ring_place place = {
+		get(mailbox->in, CREATE_CQ_RING_IN_UMEM), get(mailbox->in, CREATE_CQ_RING_UMEM),
+		get(mailbox->in, CREATE_CQ_RING_OFFSET),  CONTEXT_MAILBOX_SIZE,
+		get(context, CQC_LOG_PAGE_SIZE),	  get(context, CQC_PAGE_OFFSET),
+	};
 	struct uar *uar;
 
 	if (!check_features(mailbox, context))
 		return false;
 	cq->log_size = get(context, CQC_LOG_SIZE);
 	cq->compresses = get(context, CQC_COMPRESSION);
-	cq->minis_have_index = get(context, CQC_MINI_FORMAT) == MINI_FORMAT_INDEX;
+	cq->mini_format = get(context, CQC_MINI_FORMAT);
+	cq->eq = get(context, CQC_EQN);
+	cq->period = get(context, CQC_PERIOD);
+	cq->count = get(context, CQC_COUNT);
 	cq->ignores_overrun = get(context, CQC_IGNORE_OVERRUN);
 	cq->log_stride = LOG_CQE_SIZE + get(context, CQC_ENTRY_SIZE);
 	cq->ring.length = (size_t)1 << (cq->log_size + cq->log_stride);
-	cq->dbrec.length = RECORD_SIZE;
 	uar = mailbox_use(mailbox, &uar_class, get(context, CQC_UAR));
-	if (uar == NULL ||
-	    !mailbox_window(mailbox, &cq->ring, "ring", get(mailbox->in, CREATE_CQ_RING_UMEM),
-			    get(mailbox->in, CREATE_CQ_RING_OFFSET), ring_alignment(cq)) ||
-	    !mailbox_window(mailbox, &cq->dbrec, "doorbell record", get(context, CQC_RECORD_UMEM),
-			    get(context, CQC_RECORD_OFFSET), RECORD_SIZE))
+	if (uar == NULL || !mailbox_ring(mailbox, &cq->ring, &place, ring_alignment(cq)) ||
+	    !mailbox_record(mailbox, &cq->dbrec, get(context, CQC_RECORD_IN_UMEM),
+			    get(context, CQC_RECORD_UMEM), get(context, CQC_RECORD_OFFSET)))
 		return false;
 	if (!cq->ring.registration->writable)
 		return mailbox_break(mailbox, RULE_WRONG_KEY,
@@ -101,6 +105,22 @@ cq_create(struct mailbox *mailbox)
 	cq->uar = uar;
 	LIST_INSERT_HEAD(&uar->cqs, cq, on_uar);
 	arm_init(cq);
+	return true;
+}
+
+bool
+cq_modify(struct mailbox *mailbox)
+{
+	const uint8_t *context = mailbox->in + HEADER_SIZE;
+	const uint32_t mask = get(mailbox->in, MODIFY_CQ_MASK);
+	struct cq *cq = (struct cq *)mailbox->object;
+
+	if (get(mailbox->in, IN_OP_MOD) != 0 || (mask & ~(MODIFY_CQ_PERIOD | MODIFY_CQ_COUNT)))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "changing more than moderation");
+	if (mask & MODIFY_CQ_PERIOD)
+		cq->period = get(context, CQC_PERIOD);
+	if (mask & MODIFY_CQ_COUNT)
+		cq->count = get(context, CQC_COUNT);
 	return true;
 }
 
@@ -114,6 +134,8 @@ cq_query(struct mailbox *mailbox)
 	set(context, CQC_IGNORE_OVERRUN, cq->ignores_overrun);
 	set(context, CQC_COMPRESSION, cq->compresses);
 	set(context, CQC_LOG_SIZE, cq->log_size);
+	set(context, CQC_PERIOD, cq->period);
+	set(context, CQC_COUNT, cq->count);
 	set(context, CQC_PRODUCER, cq->producer);
 	return true;
 }

@@ -4,9 +4,9 @@
  * Writing CQEs, singly or in compressed blocks.
  *
  * A block holds up to 64 frames of one RQ and one pass that take consecutive WQEs, and whose CQEs
- * differ only in hash and length. So a change of flow tag, stripped tag, packet type or checksum
- * verdict starts a new block. A mini CQE carries the length word, and either the hash or the stride
- * index. A striding RQ's block may contain a filler.
+ * differ only in hash, checksum and length. So a change of flow tag, stripped tag, packet type or
+ * checksum verdict starts a new block. A mini CQE carries the length word, and either the hash or
+ * the checksum, which may come with the stride index. A striding RQ's block may contain a filler.
  */
 
 #include <string.h>
@@ -106,7 +106,7 @@ expose(struct cq *cq, unsigned int count)
 
 	if (count > 1) {
 		map.fields[PART_COUNT] = CQE_LENGTH;
-		map.mini_fields[PART_INDEX] = cq->minis_have_index ? MINI_INDEX : 0;
+		map.mini_fields[PART_INDEX] = cq->mini_format == MINI_FORMAT_INDEX ? MINI_INDEX : 0;
 	}
 	lengths[PART_LENGTH] = count > 1 ? MINI_LENGTH : CQE_LENGTH;
 	/* The length's word has the filler flag and the strides in its upper half. */
@@ -170,7 +170,7 @@ next_block_length(struct cq *cq, const uint8_t *cqe)
 
 /*
  * Whether this CQE can join the block: the title and a mini CQE must say all that the CQE says,
- * except for a hash that the format has no room for. The title names a striding RQ's WQE, so a
+ * except for a hash or checksum that the format lacks. The title names a striding RQ's WQE, so a
  * block ends where that WQE does.
  */
 static bool
@@ -180,6 +180,7 @@ continues_block(const struct cq *cq, const uint8_t *cqe)
 
 	memcpy(implied, cq->title, CQE_SIZE);
 	set(implied, CQE_HASH, get(cqe, CQE_HASH));
+	set(implied, CQE_CHECKSUM, get(cqe, CQE_CHECKSUM));
 	set(implied, CQE_LENGTH, get(cqe, CQE_LENGTH));
 	set(implied, CQE_WQE_COUNTER, cq->next_counter);
 	return memcmp(implied, cqe, CQE_SIZE) == 0;
@@ -198,10 +199,12 @@ cq_push(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
 		memcpy(cq->title, cqe, CQE_SIZE);
 		cq->wanted = next_block_length(cq, cqe);
 	}
-	if (cq->minis_have_index)
-		set(cq->minis[cq->gathered], MINI_INDEX, get(cqe, CQE_STRIDE_INDEX));
-	else
+	if (cq->mini_format == MINI_FORMAT_HASH)
 		set(cq->minis[cq->gathered], MINI_HASH, get(cqe, CQE_HASH));
+	else
+		set(cq->minis[cq->gathered], MINI_CHECKSUM, get(cqe, CQE_CHECKSUM));
+	if (cq->mini_format == MINI_FORMAT_INDEX)
+		set(cq->minis[cq->gathered], MINI_INDEX, get(cqe, CQE_STRIDE_INDEX));
 	cq->next_counter = get(cqe, CQE_WQE_COUNTER) + (strides > 0 ? strides : 1);
 	set(cq->minis[cq->gathered], MINI_LENGTH, get(cqe, CQE_LENGTH));
 	if (++cq->gathered == cq->wanted)

@@ -18,6 +18,8 @@ transmit(struct nic *nic)
 		uar_collect(uar);
 	OBJECT_FOREACH(sq, nic, &sq_class)
 		sq_run(sq);
+	OBJECT_FOREACH(sq, nic, &umr_qp_class)
+		sq_run(sq);
 }
 
 /*
@@ -51,7 +53,8 @@ complete(struct nic *nic)
 static bool
 is_queue(const struct object *object, enum side side)
 {
-	return object->class == (side == SIDE_RX ? &rq_class : &sq_class);
+	return object->class == (side == SIDE_RX ? &rq_class : &sq_class) &&
+	       !context_is_kernel(object->context);
 }
 
 static bool

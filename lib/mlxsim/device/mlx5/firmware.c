@@ -8,17 +8,25 @@
 #include "flow.h"
 #include "flow_edit.h"
 #include "flow_table.h"
+#include "mkey.h"
 #include "steering.h"
-
-/*
- * A real syndrome identifies a check in the firmware. The model's is "sim" in ASCII, and the
- * status.
- */
-#define SYNDROME_BASE 0x73696d00
-
-#define NAMED(opcode) opcode, #opcode
+#include "vport.h"
 
 static const struct firmware_command commands[] = {
+	{NAMED(QUERY_ADAPTER), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_adapter},
+	{NAMED(QUERY_ISSI), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_issi},
+	{NAMED(QUERY_VPORT_STATE), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_vport_state},
+	{NAMED(QUERY_VPORT_COUNTER), FIRMWARE_GENERAL, COUNTER_MAILBOX_SIZE, NULL,
+	 query_vport_counters},
+	{NAMED(ALLOC_PD), FIRMWARE_CREATE, HEADER_SIZE, &pd_class, NULL},
+	{NAMED(CREATE_MKEY), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &mr_class, mkey_create},
+	{NAMED(CREATE_QP), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &umr_qp_class, qp_create},
+	{NAMED(RST2INIT_QP), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &umr_qp_class, qp_advance},
+	{NAMED(INIT2RTR_QP), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &umr_qp_class, qp_advance},
+	{NAMED(RTR2RTS_QP), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &umr_qp_class, qp_advance},
+	{NAMED(TO_ERR_QP), FIRMWARE_MODIFY, HEADER_SIZE, &umr_qp_class, qp_stop},
+	{NAMED(TO_RST_QP), FIRMWARE_MODIFY, HEADER_SIZE, &umr_qp_class, qp_stop},
+	{NAMED(MODIFY_CQ), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &cq_class, cq_modify},
 	{NAMED(QUERY_HCA_CAP), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_hca_cap},
 	{NAMED(CREATE_CQ), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &cq_class, cq_create},
 	{NAMED(QUERY_CQ), FIRMWARE_QUERY, HEADER_SIZE, &cq_class, cq_query},
@@ -43,6 +51,18 @@ static const struct firmware_command commands[] = {
 	{NAMED(QUERY_TIS), FIRMWARE_QUERY, HEADER_SIZE, &tis_class, tis_query},
 	{NAMED(CREATE_RQT), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_create},
 	{NAMED(MODIFY_RQT), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &rqt_class, rqt_modify},
+	{NAMED(DEALLOC_PD), FIRMWARE_DESTROY, HEADER_SIZE, &pd_class, NULL},
+	{NAMED(DESTROY_MKEY), FIRMWARE_DESTROY, HEADER_SIZE, &mr_class, NULL},
+	{NAMED(DESTROY_CQ), FIRMWARE_DESTROY, HEADER_SIZE, &cq_class, NULL},
+	{NAMED(DESTROY_QP), FIRMWARE_DESTROY, HEADER_SIZE, &umr_qp_class, NULL},
+	{NAMED(DEALLOC_Q_COUNTER), FIRMWARE_DESTROY, HEADER_SIZE, &counter_class, NULL},
+	{NAMED(DEALLOC_TRANSPORT_DOMAIN), FIRMWARE_DESTROY, HEADER_SIZE, &domain_class, NULL},
+	{NAMED(DESTROY_TIR), FIRMWARE_DESTROY, HEADER_SIZE, &tir_class, NULL},
+	{NAMED(DESTROY_SQ), FIRMWARE_DESTROY, HEADER_SIZE, &sq_class, NULL},
+	{NAMED(DESTROY_RQ), FIRMWARE_DESTROY, HEADER_SIZE, &rq_class, NULL},
+	{NAMED(DESTROY_RMP), FIRMWARE_DESTROY, HEADER_SIZE, &rmp_class, NULL},
+	{NAMED(DESTROY_TIS), FIRMWARE_DESTROY, HEADER_SIZE, &tis_class, NULL},
+	{NAMED(DESTROY_RQT), FIRMWARE_DESTROY, HEADER_SIZE, &rqt_class, NULL},
 
 	{NAMED(ADD_VXLAN_UDP_DPORT), FIRMWARE_CREATE, HEADER_SIZE, &vxlan_port_class,
 	 vxlan_port_add},
@@ -92,9 +112,11 @@ firmware_find(const uint8_t *in)
 }
 
 static uint32_t
-number_field(const struct object_class *class)
+number_field(const struct firmware_command *command)
 {
-	if (class == &counter_class)
+	const struct object_class *class = command->class;
+
+	if (command->opcode == QUERY_Q_COUNTER)
 		return QUERY_COUNTER_NUMBER;
 	if (class == &vxlan_port_class)
 		return VXLAN_PORT_NUMBER;
@@ -117,7 +139,7 @@ firmware_subject(const struct firmware_command *command, const struct mailbox *m
 		return flow_entry_subject(mailbox);
 	if (command->opcode != QUERY_FLOW_COUNTER)
 		return object_by_number(mailbox->context, class,
-					get(mailbox->in, number_field(class)));
+					get(mailbox->in, number_field(command)));
 	flow_counter_find(mailbox->context, get(mailbox->in, FLOW_QUERY_ID), &counter);
 	return counter;
 }
@@ -141,12 +163,23 @@ create(const struct firmware_command *command, struct mailbox *mailbox)
 		return;
 	}
 	mailbox->object = object_create(mailbox->context, command->class);
-	if (mailbox->object == NULL)
+	if (mailbox->object == NULL) {
 		mailbox->status = STATUS_LIMIT;
-	else if (command->handler == NULL || command->handler(mailbox))
+		return;
+	}
+	mailbox->object->kind = KIND_FIRMWARE;
+	if (command->handler == NULL || command->handler(mailbox))
 		set(mailbox->out, OUT_NUMBER, mailbox->object->number);
 	else
 		object_destroy(mailbox->object);
+}
+
+/* Every context may use a shared object, but only its owner and the kernel may change it. */
+static bool
+may_run_on(const struct firmware_command *command, const struct mailbox *mailbox)
+{
+	return command->kind == FIRMWARE_QUERY || context_is_kernel(mailbox->context) ||
+	       mailbox->object->context == mailbox->context;
 }
 
 static void
@@ -166,31 +199,41 @@ run(const struct firmware_command *command, struct mailbox *mailbox)
 	/* A query of flow counters is about a range of ids, which its handler checks. */
 	if (command->class != NULL && command->opcode != QUERY_FLOW_COUNTER) {
 		mailbox->object = firmware_subject(command, mailbox);
-		if (mailbox->object == NULL) {
+		if (mailbox->object == NULL || !may_run_on(command, mailbox)) {
 			mailbox->status = STATUS_BAD_RESOURCE;
 			return;
 		}
 	}
 	if (command->handler != NULL)
 		command->handler(mailbox);
-	if (command->kind == FIRMWARE_DESTROY && object_destroy(mailbox->object) < 0)
-		mailbox->status = STATUS_BAD_STATE;
+	else if (command->kind == FIRMWARE_DESTROY && object_destroy(mailbox->object) < 0)
+		mailbox->status = STATUS_BUSY;
+}
+
+void
+firmware_reply(struct mailbox *mailbox, uint32_t syndrome)
+{
+	if (mailbox->status == STATUS_OK)
+		return;
+	set(mailbox->out, OUT_STATUS, mailbox->status);
+	set(mailbox->out, OUT_SYNDROME, syndrome);
+}
+
+void
+firmware_run(const struct firmware_command *command, struct mailbox *mailbox)
+{
+	if (command != NULL) {
+		run(command, mailbox);
+	} else {
+		refuse(EREMOTEIO, "firmware command %#x is not modelled",
+		       (unsigned int)get(mailbox->in, IN_OPCODE));
+		mailbox->status = STATUS_BAD_OPCODE;
+	}
+	firmware_reply(mailbox, SYNDROME_BASE | mailbox->status);
 }
 
 void
 firmware_execute(struct mailbox *mailbox)
 {
-	const uint16_t opcode = get(mailbox->in, IN_OPCODE);
-	const struct firmware_command *command = firmware_find(mailbox->in);
-
-	if (command != NULL) {
-		run(command, mailbox);
-	} else {
-		refuse(EREMOTEIO, "firmware command %#x is not modelled", opcode);
-		mailbox->status = STATUS_BAD_OPCODE;
-	}
-	if (mailbox->status != STATUS_OK) {
-		set(mailbox->out, OUT_STATUS, mailbox->status);
-		set(mailbox->out, OUT_SYNDROME, SYNDROME_BASE | mailbox->status);
-	}
+	firmware_run(firmware_find(mailbox->in), mailbox);
 }

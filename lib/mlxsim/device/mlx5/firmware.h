@@ -17,6 +17,10 @@ enum firmware_kind {
 	FIRMWARE_PRIVILEGED,
 };
 
+/* A real syndrome identifies a check in the firmware. The model's is "sim" and the status. */
+#define SYNDROME_BASE 0x73696d00
+#define NAMED(opcode) opcode, #opcode
+
 struct firmware_command {
 	uint16_t opcode;
 	const char *name;
@@ -35,5 +39,9 @@ struct object *firmware_subject(const struct firmware_command *command,
 				const struct mailbox *mailbox);
 /* Runs the command in mailbox->in, which has at least a header. Sets the status and the reply. */
 void firmware_execute(struct mailbox *mailbox);
+/* The same for a command of the caller's own. */
+void firmware_run(const struct firmware_command *command, struct mailbox *mailbox);
+/* Puts a failed command's status and syndrome in its reply. */
+void firmware_reply(struct mailbox *mailbox, uint32_t syndrome);
 
 #endif

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "caps.h"
 
@@ -79,32 +80,63 @@ mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t 
 }
 
 bool
-mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,
-	       uint64_t offset, size_t alignment)
+mailbox_pages(struct mailbox *mailbox, struct page_list *list, size_t offset, uint64_t given)
 {
+	if (offset > mailbox->in_length || given > (mailbox->in_length - offset) / sizeof(uint64_t))
+		return mailbox_break(mailbox, RULE_BAD_COMMAND,
+				     "the mailbox is too short for %" PRIu64 " pages", given);
+	if (list->count <= MAX_LISTED_PAGES)
+		list->addresses = calloc(list->count + 1, sizeof(uint64_t));
+	if (list->addresses == NULL) {
+		refuse(ENOMEM, "%s: a list of %" PRIu64 " pages", mailbox->name, list->count);
+		mailbox->status = STATUS_LIMIT;
+		return false;
+	}
+	for (uint64_t i = 0; i < given; i++)
+		list->addresses[i] = get(mailbox->in + offset + i * sizeof(uint64_t), BYTES(0, 8));
+	return true;
+}
+
+static bool
+open_on_bus(struct mailbox *mailbox, struct window *window, const char *what,
+	    const struct page_list *pages, uint64_t at)
+{
+	return window_open(window, mailbox->object, pages, at) ||
+	       mailbox_break(mailbox, RULE_DMA_OUT_OF_BOUNDS, "the %s is not in memory", what);
+}
+
+static bool
+find_in_umem(struct mailbox *mailbox, struct window *window, const char *what, uint32_t number,
+	     uint64_t offset, size_t alignment)
+{
+	struct registration *umem;
 	uint64_t page_size;
 	size_t size;
 
 	if (mailbox->composite != NULL) {
-		*window = mailbox->pins[umem];
+		*window = mailbox->pins[number];
 		object_use(mailbox->object, &window->registration->base);
 		return true;
 	}
-	window->registration = mailbox_use(mailbox, &umem_class, umem);
-	if (window->registration == NULL)
+	window->registration = umem = mailbox_use(mailbox, &umem_class, number);
+	if (umem == NULL)
 		return false;
-	size = window->registration->span.end - window->registration->span.start;
+	size = umem->span.end - umem->span.start;
 	if (offset > size || window->length > size - offset)
 		return mailbox_break(mailbox, RULE_DMA_OUT_OF_BOUNDS,
 				     "a %s of %zu bytes at offset %" PRIu64 " in a umem of %zu",
 				     what, window->length, offset, size);
-	window->addr = sim.front_end->dma_address(window->registration, offset);
+	if (umem->pages.addresses == NULL)
+		window->addr = sim.front_end->dma_address(umem, offset);
+	else if (!open_on_bus(mailbox, window, what, &umem->pages, offset))
+		return false;
+	window->registration->writable = umem->writable;
 	if (((uintptr_t)window->addr | offset) % alignment != 0)
 		return mailbox_break(mailbox, RULE_MISALIGNED,
 				     "the %s at %p, umem offset %" PRIu64
 				     ", needs %zu-byte alignment",
 				     what, window->addr, offset, alignment);
-	page_size = ((const struct umem *)window->registration)->page_size;
+	page_size = ((const struct umem *)umem)->page_size;
 	if (alignment > RECORD_SIZE && offset % page_size >= ADAPTER_PAGE)
 		return mailbox_break(mailbox, RULE_MISALIGNED,
 				     "the %s at offset %" PRIu64
@@ -116,4 +148,41 @@ mailbox_window(struct mailbox *mailbox, struct window *window, const char *what,
 				     "the %s's pages were unmapped or replaced after registration",
 				     what);
 	return true;
+}
+
+bool
+mailbox_ring(struct mailbox *mailbox, struct window *window, const struct ring_place *place,
+	     size_t alignment)
+{
+	struct page_list pages = {.log_size = LOG_ADAPTER_PAGE + place->log_page_size};
+	bool found;
+
+	if (place->in_umem || !mailbox->from_bus) {
+		if (place->page_offset != 0)
+			return mailbox_not_modelled(mailbox, "a page offset in a umem");
+		return find_in_umem(mailbox, window, "ring", place->umem, place->umem_offset,
+				    alignment);
+	}
+	pages.offset = (uint64_t)place->page_offset << (pages.log_size - LOG_PAGE_OFFSET_UNITS);
+	pages.count = ((pages.offset + window->length - 1) >> pages.log_size) + 1;
+	found = mailbox_pages(mailbox, &pages, place->pages, pages.count) &&
+		open_on_bus(mailbox, window, "ring", &pages, 0);
+	free(pages.addresses);
+	return found;
+}
+
+bool
+mailbox_record(struct mailbox *mailbox, struct window *window, bool in_umem, uint32_t umem,
+	       uint64_t address)
+{
+	const struct page_list bus = {&(uint64_t){0}, 1, LOG_WHOLE_BUS, 0};
+
+	window->length = RECORD_SIZE;
+	if (in_umem || !mailbox->from_bus)
+		return find_in_umem(mailbox, window, "doorbell record", umem, address, RECORD_SIZE);
+	if (address % RECORD_SIZE != 0)
+		return mailbox_break(mailbox, RULE_MISALIGNED,
+				     "the doorbell record at %#" PRIx64 " needs %u-byte alignment",
+				     address, RECORD_SIZE);
+	return open_on_bus(mailbox, window, "doorbell record", &bus, address);
 }

@@ -33,9 +33,21 @@ struct mailbox {
 	size_t out_length; /* what the sender has asked for */
 	struct object *object; /* what the command created, or is about */
 	enum status status;
+	/* A real kernel has sent the command, so it may give bus addresses in place of umems. */
+	bool from_bus;
 	/* These two are set only when the kernel creates a part of a verbs object. */
 	const struct object *composite;
 	const struct window *pins;
+};
+
+/* Where a mailbox says that a ring lies: in a umem, or in pages that the mailbox lists. */
+struct ring_place {
+	bool in_umem;
+	uint32_t umem;
+	uint64_t umem_offset;
+	size_t pages; /* the list's offset in the mailbox */
+	unsigned int log_page_size; /* above that of an adapter's page */
+	unsigned int page_offset; /* in 64ths of a page */
 };
 
 /* A field that must be 0, because it turns on something that the adapter does not advertise. */
@@ -58,9 +70,17 @@ void mailbox_depend(struct mailbox *mailbox, struct object *object);
  * Finds an object by its number, and makes mailbox->object depend on it. Returns NULL on failure.
  */
 void *mailbox_use(struct mailbox *mailbox, const struct object_class *class, uint32_t number);
-/* Finds a ring or a doorbell record in a umem, and checks it. The caller has set window->length. */
-bool mailbox_window(struct mailbox *mailbox, struct window *window, const char *what, uint32_t umem,
-		    uint64_t offset, size_t alignment);
+/*
+ * Gives a list room for list->count pages, and reads the first "given" of them from an offset in
+ * the mailbox. The caller frees list->addresses.
+ */
+bool mailbox_pages(struct mailbox *mailbox, struct page_list *list, size_t offset, uint64_t given);
+/* Finds a ring, and checks it. The caller has set window->length. */
+bool mailbox_ring(struct mailbox *mailbox, struct window *window, const struct ring_place *place,
+		  size_t alignment);
+/* The same for a doorbell record. Outside a umem, the address is one of the bus. */
+bool mailbox_record(struct mailbox *mailbox, struct window *window, bool in_umem, uint32_t umem,
+		    uint64_t address);
 
 extern struct object_class umem_class;
 extern struct object_class domain_class;
@@ -69,6 +89,5 @@ extern struct object_class tis_class;
 bool tis_create(struct mailbox *mailbox);
 bool tis_query(struct mailbox *mailbox);
 bool query_hca_cap(struct mailbox *mailbox);
-bool query_vport_context(struct mailbox *mailbox);
 
 #endif

@@ -13,8 +13,8 @@ queue_fail(struct object *queue)
 	object_raise(queue, RAISED_ERROR);
 }
 
-static bool
-mark_stuck(struct queue *queue)
+bool
+queue_mark_stuck(struct queue *queue)
 {
 	if (queue->state != STATE_ERROR)
 		queue_fail(&queue->base);
@@ -30,7 +30,7 @@ queue_reach(struct queue *queue)
 	if (window_reach(&queue->wq.ring, &queue->base) &&
 	    window_reach(&queue->wq.dbrec, &queue->base))
 		return true;
-	return mark_stuck(queue);
+	return queue_mark_stuck(queue);
 }
 
 bool
@@ -39,7 +39,7 @@ queue_check_producer(struct queue *queue, uint16_t producer)
 	const struct wq *wq = &queue->wq;
 
 	return producer_is_in_ring(&queue->base, producer, wq->consumer, wq->log_size) ||
-	       mark_stuck(queue);
+	       queue_mark_stuck(queue);
 }
 
 void

@@ -14,11 +14,12 @@
 
 struct uar {
 	struct object base;
-	uint8_t *page;
+	uint8_t *page; /* NULL if the front end traps each write */
 	unsigned int slot; /* the page's index among those of its context */
 	/* The queues whose doorbells are on this page, newest first. */
 	LIST_HEAD(, sq) sqs;
 	LIST_HEAD(, cq) cqs;
+	uint64_t last_doorbell; /* for trapped writes */
 };
 
 struct cq {
@@ -28,13 +29,17 @@ struct cq {
 	unsigned int log_size;
 	unsigned int log_stride;
 	bool compresses;
-	bool minis_have_index; /* in place of the hash */
+	unsigned int mini_format;
 	bool ignores_overrun;
 	bool dead; /* after an overrun, or the loss of its memory */
 	uint32_t producer;
 	struct uar *uar;
 	LIST_ENTRY(cq) on_uar;
 	/* Events. */
+	uint32_t eq;
+	/* Moderation only bounds the delay of an event, and the model delays none. */
+	uint16_t period;
+	uint16_t count;
 	uint8_t request[sizeof(uint32_t)]; /* the request that armed the CQ last */
 	bool armed;
 	bool has_fired;
@@ -71,6 +76,7 @@ struct queue {
 	bool flushes; /* In the error state, the queue completes its WQEs as flushed. */
 	/* The ring or its doorbell record cannot be trusted, so not even a flush reads them. */
 	bool stuck;
+	bool state_is_cached; /* A real kernel changes the state, and does not ask for it first. */
 	uint8_t settings[QC_SIZE]; /* the SQ, RQ or RMP context of the creating mailbox */
 };
 
@@ -81,7 +87,10 @@ struct sq {
 	};
 	struct uar *uar;
 	LIST_ENTRY(sq) on_uar;
+	bool has_tis;
+	bool takes_umr;
 	bool needs_inline_l2;
+	uint64_t unsignalled; /* the first bytes of the last WQE, if it had no completion; or 0 */
 	uint16_t producer; /* the record as of the last doorbell */
 	uint16_t last_dbrec;
 	unsigned int sent; /* frames of the present WQE */
@@ -106,6 +115,8 @@ struct strides {
 	uint32_t count; /* in each WQE; 0 in any other RQ */
 	unsigned int log_size;
 	unsigned int shift; /* of a frame from the start of its first stride */
+	bool linked;
+	uint16_t wqe; /* the present one: its index in a linked list, or else its count */
 	uint32_t used; /* of the present WQE */
 	uint8_t segment[SEGMENT_SIZE]; /* the present WQE's buffer */
 };
@@ -133,6 +144,7 @@ struct steered {
 };
 
 extern struct object_class uar_class, cq_class, sq_class, rq_class, rmp_class, counter_class;
+extern struct object_class umr_qp_class;
 extern const struct srq_ops rq_shared_ops;
 
 static inline uint8_t *
@@ -147,6 +159,8 @@ wq_entry(const struct wq *wq, uint32_t index)
 void arm_init(struct cq *cq);
 /* A CQ doorbell was written to the CQ's page. doorbell is NULL if it names another CQ. */
 void arm_doorbell(struct cq *cq, const uint8_t *doorbell);
+/* The same for a doorbell that the front end has trapped, so that none is lost. */
+void arm_trapped(struct cq *cq, const uint8_t *doorbell);
 /* The CQ has a new completion. Raises the CQ's event if the CQ is armed for it. */
 void arm_completed(struct cq *cq, bool failed);
 
@@ -159,6 +173,8 @@ void cq_flush(struct cq *cq);
 /* queue.c */
 /* Puts a queue in the error state without a CQE, and raises the event that says so. */
 void queue_fail(struct object *queue);
+/* Fails a queue whose ring cannot be trusted. Returns false. */
+bool queue_mark_stuck(struct queue *queue);
 /* If a rule is broken, these two put the queue in the error state and return false. */
 bool queue_reach(struct queue *queue);
 bool queue_check_producer(struct queue *queue, uint16_t producer);
@@ -181,6 +197,8 @@ unsigned int wqe_count_frames(const uint8_t *wqe);
  * SQ's.
  */
 void sq_doorbell(struct sq *sq, bool named);
+/* The control segment of a WQE that has run was also written to a BlueFlame register. */
+void sq_blueflame(struct sq *sq, const uint8_t control[SEGMENT_SIZE]);
 void sq_run(struct sq *sq);
 /* Reads the SQ's doorbell record without breaking a rule, even if the record is stale. */
 uint16_t sq_peek_dbrec(const struct sq *sq);
@@ -199,11 +217,18 @@ void strides_fail(struct rq *rq, enum syndrome syndrome);
 void rq_receive(struct rq *rq, const struct packet *packet, const struct steered *steered);
 void rq_flush(struct rq *rq);
 
-/* uar.c: passes the doorbells that were written to a page on to the page's SQs and CQs. */
+/* uar.c */
+/* Passes the doorbells that were written to a page on to the page's SQs and CQs. */
 void uar_collect(struct uar *uar);
+/* Takes a trapped write of 8 bytes, in memory's order. Returns whether it was an SQ's doorbell. */
+bool uar_write(struct uar *uar, unsigned int at, uint64_t word);
+
+/* event.c: fills in a zeroed EQE for an event of a CQ or a queue. */
+void eqe_describe(uint8_t eqe[EQE_SIZE], const struct object *object, enum object_event event);
 
 /* cq.c */
 bool cq_create(struct mailbox *mailbox);
+bool cq_modify(struct mailbox *mailbox);
 bool cq_query(struct mailbox *mailbox);
 
 /* wq.c */
@@ -215,14 +240,25 @@ bool queue_create(struct mailbox *mailbox, enum side side);
 /* Gives a new queue a ring of its own. */
 bool queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride,
 		       unsigned int log_max_stride);
+void queue_reset(struct queue *queue);
 /* Changes the queue's state. The caller applies the other changes that allowed_mask permits. */
 bool queue_modify(struct mailbox *mailbox, uint64_t allowed_mask);
 bool queue_query(struct mailbox *mailbox);
 unsigned int queue_regions(const struct object *object, struct mlxsim_region *regions);
 
 /* sq.c */
+void sq_release(struct object *object);
+/* Puts a new SQ's or QP's doorbell on a page. */
+bool sq_attach(struct mailbox *mailbox, uint32_t uar);
 bool sq_create(struct mailbox *mailbox);
 bool sq_modify(struct mailbox *mailbox);
+
+/* qp.c */
+bool qp_create(struct mailbox *mailbox);
+/* Takes the next step from reset towards RTS. */
+bool qp_advance(struct mailbox *mailbox);
+/* Goes to ERR or to reset. */
+bool qp_stop(struct mailbox *mailbox);
 
 /* rmp.c */
 bool rmp_create(struct mailbox *mailbox);

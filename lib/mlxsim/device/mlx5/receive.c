@@ -13,6 +13,7 @@
  * - A WQE has up to 32 segments, each with its own length and key. Key 0x100 ends a short list.
  * - With end_padding_mode = 1 in the WQ context, padding follows the frame to the end of its cache
  *   line, and does not count in its length.
+ * - The CQE has the one's complement sum of the outer IP packet, on which mlx5e relies.
  * - A frame for an RQ that is not ready is dropped, and counts as rx_no_rule.
  *
  * ASSUMED: a fragment has no L4 type. A ConnectX-8 differs: it gives a first fragment one (DPDK
@@ -59,6 +60,22 @@ describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct
 	set(cqe, CQE_L4_OK, last->l4_ok && (outer->l4_ok || outer->ip_protocol == IPPROTO_GRE));
 }
 
+/* Linux adds what precedes the IP header and what follows the IP packet (mlx5e_skb_csum_fixup()).
+ */
+static uint16_t
+sum_ip_packet(const struct packet *packet)
+{
+	size_t length;
+
+	if (packet->l3 == NULL)
+		return 0;
+	length = packet->ip_version == 4 ? get(packet->l3, IPV4_LENGTH)
+					 : IPV6_SIZE + get(packet->l3, IPV6_PAYLOAD);
+	if (length > bytes_left(packet, packet->l3))
+		length = bytes_left(packet, packet->l3);
+	return ones_sum(0, packet->l3, length);
+}
+
 /* ASSUMED: the FCS is the one from the cable, which covers a tag that has since been stripped. */
 static void
 edit_frame(const struct queue *queue, struct srq_frame *frame, const struct packet *packet)
@@ -96,6 +113,7 @@ prepare_frame(struct queue *queue, const struct packet *packet, const struct ste
 	set(cqe, CQE_FLOW_TAG, steered->flow_tag);
 	set(cqe, CQE_METADATA, steered->metadata);
 	set(cqe, CQE_HASH, steered->hash);
+	set(cqe, CQE_CHECKSUM, sum_ip_packet(packet));
 	if (steered->hashed_destination_ip)
 		set(cqe, CQE_HASH_IP, steered->hashed_ipv6 ? 2 : 1);
 	if (steered->hashed_destination_port)

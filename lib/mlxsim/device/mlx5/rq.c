@@ -53,7 +53,8 @@ create_ring(struct mailbox *mailbox, struct rq *rq)
 {
 	const uint8_t *context = field_at(mailbox->in + CONTEXT_START, QC_WQ);
 
-	if (get(context, WQ_TYPE) != WQ_TYPE_STRIDING)
+	if (get(context, WQ_TYPE) != WQ_TYPE_STRIDING &&
+	    get(context, WQ_TYPE) != WQ_TYPE_LINKED_STRIDING)
 		return queue_create_ring(mailbox, LOG_MIN_RQ_STRIDE, LOG_MAX_RQ_STRIDE);
 	return strides_create(mailbox, &rq->strides, context) &&
 	       queue_create_ring(mailbox, LOG_STRIDING_WQE_SIZE, LOG_STRIDING_WQE_SIZE);
@@ -114,16 +115,25 @@ rq_modify(struct mailbox *mailbox)
 	const uint8_t *context = mailbox->in + CONTEXT_START;
 	const uint64_t mask = get(mailbox->in, IN_MODIFY_MASK);
 	struct rq *rq = (struct rq *)mailbox->object;
+	const uint32_t number = mask & MODIFY_RQ_COUNTER ? get(context, RQC_COUNTER) : 0;
+	struct counter *counter = object_by_number(mailbox->context, &counter_class, number);
 
+	if (number != 0 && counter == NULL)
+		return mailbox_use(mailbox, &counter_class, number);
 	if (!check_start(mailbox, rq) ||
-	    !queue_modify(mailbox, MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS))
+	    !queue_modify(mailbox, MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS | MODIFY_RQ_COUNTER))
 		return false;
+	if (mask & MODIFY_RQ_COUNTER) {
+		object_drop_use(&rq->base, (struct object *)rq->counter);
+		rq->counter = counter != NULL ? mailbox_use(mailbox, &counter_class, number) : NULL;
+		set(rq->queue.settings, RQC_COUNTER, number);
+	}
 	if (mask & MODIFY_RQ_KEEP_VLAN)
 		set(rq->queue.settings, RQC_KEEP_VLAN, get(context, RQC_KEEP_VLAN));
 	if (mask & MODIFY_RQ_SCATTER_FCS)
 		set(rq->queue.settings, RQC_SCATTER_FCS, get(context, RQC_SCATTER_FCS));
 	if (rq->queue.state == STATE_RESET) {
-		rq->strides.used = 0;
+		rq->strides.used = rq->strides.wqe = 0;
 		leave_rmp(rq);
 	}
 	return true;

@@ -109,15 +109,33 @@ complete(struct sq *sq, const uint8_t *wqe, enum syndrome syndrome)
 	const unsigned int mode = get(wqe, CTRL_COMPLETION);
 	uint8_t cqe[CQE_SIZE];
 
-	if (syndrome == SYNDROME_NONE && mode < COMPLETE_ALWAYS)
+	sq->unsignalled = 0;
+	if (syndrome == SYNDROME_NONE && mode < COMPLETE_ALWAYS) {
+		memcpy(&sq->unsignalled, wqe, sizeof(sq->unsignalled));
 		return;
+	}
 	if (sq->queue.state == STATE_ERROR && mode == COMPLETE_FIRST_ERROR)
 		return;
 	queue_begin_cqe(&sq->queue, cqe, syndrome == SYNDROME_NONE ? CQE_SENT : CQE_SEND_ERROR,
 			syndrome);
 	set(cqe, CQE_WQE_OPCODE, get(wqe, CTRL_OPCODE));
+	/* Only a WQE that has failed can have a wrong index. */
+	if (syndrome == SYNDROME_NONE)
+		set(cqe, CQE_WQE_COUNTER, get(wqe, CTRL_INDEX));
 	sq->base.nic->counters.tx_errors += syndrome != SYNDROME_NONE;
 	cq_push(&sq->queue, cqe);
+}
+
+/*
+ * An adapter runs the BlueFlame copy of a WQE, and the model the one in the ring. Linux tests
+ * write-combining with copies that alone ask for a completion, so the model takes that request.
+ */
+void
+sq_blueflame(struct sq *sq, const uint8_t control[SEGMENT_SIZE])
+{
+	if (sq->queue.state == STATE_READY && sq->unsignalled != 0 &&
+	    memcmp(&sq->unsignalled, control, sizeof(sq->unsignalled)) == 0)
+		complete(sq, control, SYNDROME_NONE);
 }
 
 static void

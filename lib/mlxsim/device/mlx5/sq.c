@@ -33,7 +33,7 @@ settle(struct sq *sq)
 	sq_check_rung(sq);
 }
 
-static void
+void
 sq_release(struct object *object)
 {
 	struct sq *sq = (struct sq *)object;
@@ -56,10 +56,21 @@ struct object_class sq_class = {
 };
 
 bool
+sq_attach(struct mailbox *mailbox, uint32_t uar)
+{
+	struct sq *sq = (struct sq *)mailbox->object;
+
+	sq->uar = mailbox_use(mailbox, &uar_class, uar);
+	if (sq->uar == NULL)
+		return false;
+	LIST_INSERT_HEAD(&sq->uar->sqs, sq, on_uar);
+	return true;
+}
+
+bool
 sq_create(struct mailbox *mailbox)
 {
 	static const struct feature absent[] = {
-		{SQC_UMR, "UMR on a send queue"},
 		{SQC_RATE_LIMIT, "packet pacing"},
 		{0},
 	};
@@ -73,21 +84,22 @@ sq_create(struct mailbox *mailbox)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "multi-packet send");
 	if (get(context, SQC_SOFTWARE_PARSER) && !config->swp)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "the software parser");
-	if (get(context, SQC_TIS_COUNT) != 1)
+	sq->has_tis = get(context, SQC_TIS_COUNT) != 0;
+	sq->takes_umr = get(context, SQC_UMR);
+	if (sq->takes_umr && !context_is_kernel(mailbox->context))
+		return mailbox_not_modelled(mailbox, "UMR on a program's SQ");
+	/* The kernel has SQs that send no frames. */
+	if (get(context, SQC_TIS_COUNT) != (sq->has_tis || !context_is_kernel(mailbox->context)))
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an SQ needs exactly one TIS");
 	if (get(context, SQC_INLINE_MODE) > INLINE_MODE_L2)
 		return mailbox_not_modelled(mailbox, "an inline mode above L2");
-	if (!mailbox_use(mailbox, &tis_class, get(context, SQC_TIS)) ||
+	if ((sq->has_tis && !mailbox_use(mailbox, &tis_class, get(context, SQC_TIS))) ||
 	    !queue_create(mailbox, SIDE_TX) ||
 	    !queue_create_ring(mailbox, LOG_BLOCK_SIZE, LOG_BLOCK_SIZE))
 		return false;
 	sq->queue.flushes = get(context, SQC_FLUSH_IN_ERROR);
 	sq->needs_inline_l2 = config->inline_l2 || get(context, SQC_INLINE_MODE) == INLINE_MODE_L2;
-	sq->uar = mailbox_use(mailbox, &uar_class, get(field_at(context, QC_WQ), WQ_UAR));
-	if (sq->uar == NULL)
-		return false;
-	LIST_INSERT_HEAD(&sq->uar->sqs, sq, on_uar);
-	return true;
+	return sq_attach(mailbox, get(field_at(context, QC_WQ), WQ_UAR));
 }
 
 bool
@@ -113,7 +125,7 @@ sq_modify(struct mailbox *mailbox)
 	 * count in it. The model clears the record, because it needs each post to change it: when
 	 * another SQ's doorbell overwrites this SQ's, the change is the only sign of the post.
 	 */
-	if (!window_is_stale(dbrec))
+	if (sq->uar->page != NULL && !window_is_stale(dbrec))
 		memset(dbrec->addr + RECORD_SEND, 0, sizeof(uint32_t));
 	return true;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The cyclic striding RQ: a WQE has one buffer, of which each frame takes a run of strides.
+ * The striding RQ: a WQE has one buffer, of which each frame takes a run of strides. The WQEs are
+ * used in turn or, as mlx5e has them, linked through their headers.
  *
  * A WQE has 32 bytes: a header, and a buffer of at least 16 KiB, whose length must be that of its
  * strides. A frame takes the next whole strides, starting 2 bytes in with two_byte_shift_en. Its
@@ -28,10 +29,27 @@ strides_create(struct mailbox *mailbox, struct strides *strides, const uint8_t *
 	if (count + log_size < LOG_MIN_STRIDING_BUFFER)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a striding WQE for %u bytes",
 				     1U << (count + log_size));
+	strides->linked = get(context, WQ_TYPE) == WQ_TYPE_LINKED_STRIDING;
 	strides->count = 1U << count;
 	strides->log_size = log_size;
 	strides->shift = get(context, WQ_TWO_BYTE_SHIFT) ? 2 : 0;
 	return true;
+}
+
+static void
+leave_wqe(struct rq *rq)
+{
+	struct strides *strides = &rq->strides;
+	struct wq *wq = &rq->queue.wq;
+
+	strides->used = 0;
+	wq->consumer++;
+	strides->wqe = strides->linked ? get(wq_entry(wq, strides->wqe), WQE_NEXT) : wq->consumer;
+	if (strides->linked && strides->wqe >> wq->log_size != 0) {
+		rule_broken(RULE_BAD_LINK, &rq->base, "a link to WQE %u, in a ring of %u",
+			    strides->wqe, 1U << wq->log_size);
+		queue_mark_stuck(&rq->queue);
+	}
 }
 
 /* Adds the strides that a CQE uses up to the CQE, and delivers it. */
@@ -40,14 +58,12 @@ consume(struct rq *rq, uint8_t cqe[CQE_SIZE], uint32_t count)
 {
 	struct strides *strides = &rq->strides;
 
-	set(cqe, CQE_WQE_ID, rq->queue.wq.consumer);
+	set(cqe, CQE_WQE_ID, strides->wqe);
 	set(cqe, CQE_STRIDE_INDEX, strides->used);
 	set(cqe, CQE_STRIDES, count);
 	strides->used += count;
-	if (strides->used == strides->count) {
-		strides->used = 0;
-		rq->queue.wq.consumer++;
-	}
+	if (strides->used == strides->count)
+		leave_wqe(rq);
 	rq_complete(&rq->queue, cqe);
 }
 
@@ -85,12 +101,12 @@ fetch(struct rq *rq)
 	uint64_t length;
 
 	dma_count_read(rq->base.nic, (size_t)1 << wq->log_stride);
-	memcpy(strides->segment, wq_entry(wq, wq->consumer) + SRQ_LINK_SIZE, SEGMENT_SIZE);
+	memcpy(strides->segment, wq_entry(wq, strides->wqe) + SRQ_LINK_SIZE, SEGMENT_SIZE);
 	length = get(strides->segment, DATA_LENGTH);
 	if (length == needed)
 		return true;
 	rule_broken(RULE_MALFORMED_WQE, &rq->base,
-		    "WQE %u: a buffer of %u bytes for %u strides of %u", wq->consumer,
+		    "WQE %u: a buffer of %u bytes for %u strides of %u", strides->wqe,
 		    (unsigned int)length, strides->count, 1U << strides->log_size);
 	return false;
 }

@@ -115,7 +115,9 @@ tir_modify(struct mailbox *mailbox)
 	struct tir *tir = (struct tir *)mailbox->object;
 	struct hash_settings hash = tir->hash;
 
-	if (mask & ~(uint64_t)(MODIFY_TIR_LRO | MODIFY_TIR_RQT | MODIFY_TIR_HASH))
+	/* The model loops no frame back inside an adapter, so a TIR has none to block. */
+	if (mask &
+	    ~(uint64_t)(MODIFY_TIR_LRO | MODIFY_TIR_RQT | MODIFY_TIR_HASH | MODIFY_TIR_LOOPBACK))
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
 				     "changing more than table and hash");
 	if (!check_offloads(mailbox, context) ||

@@ -19,17 +19,20 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 		{0},
 	};
 	const unsigned int type = get(context, WQ_TYPE);
+	const struct ring_place place = {
+		get(context, WQ_RING_IN_UMEM),	get(context, WQ_RING_UMEM),
+		get(context, WQ_RING_OFFSET),	CONTEXT_MAILBOX_SIZE,
+		get(context, WQ_LOG_PAGE_SIZE), get(context, WQ_PAGE_OFFSET),
+	};
 
 	if (!mailbox_lacks_features(mailbox, context, absent))
 		return false;
-	if (type > WQ_TYPE_CYCLIC && type != WQ_TYPE_STRIDING)
+	if (type > WQ_TYPE_STRIDING)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a WQ of type %u", type);
-	if (type == WQ_TYPE_STRIDING && !may_stride)
+	if (type >= WQ_TYPE_LINKED_STRIDING && !may_stride)
 		return mailbox_not_modelled(mailbox, "striding outside an RQ");
 	if (get(context, WQ_END_PADDING) > END_PADDING_TO_LINE)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "an unknown mode of end padding");
-	if (get(context, WQ_PAGE_OFFSET) != 0)
-		return mailbox_not_modelled(mailbox, "a page offset");
 	wq->log_size = get(context, WQ_LOG_SIZE);
 	wq->log_stride = get(context, WQ_LOG_STRIDE);
 	if (wq->log_size > LOG_MAX_WQ_SIZE)
@@ -38,15 +41,17 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a stride of %u bytes",
 				     1U << wq->log_stride);
 	wq->ring.length = (size_t)1 << (wq->log_size + wq->log_stride);
-	wq->dbrec.length = RECORD_SIZE;
 	wq->agent.pads_frames = get(context, WQ_END_PADDING) == END_PADDING_TO_LINE;
 	wq->agent.queue = mailbox->object;
-	wq->agent.pd = mailbox_use(mailbox, &pd_class, get(context, WQ_PD));
-	return wq->agent.pd != NULL &&
-	       mailbox_window(mailbox, &wq->ring, "ring", get(context, WQ_RING_UMEM),
-			      get(context, WQ_RING_OFFSET), ADAPTER_PAGE) &&
-	       mailbox_window(mailbox, &wq->dbrec, "doorbell record", get(context, WQ_RECORD_UMEM),
-			      get(context, WQ_RECORD_OFFSET), RECORD_SIZE);
+	/* The kernel gives no PD to a queue that touches no packet memory. */
+	if (get(context, WQ_PD) != 0 || !context_is_kernel(mailbox->context)) {
+		wq->agent.pd = mailbox_use(mailbox, &pd_class, get(context, WQ_PD));
+		if (wq->agent.pd == NULL)
+			return false;
+	}
+	return mailbox_ring(mailbox, &wq->ring, &place, ADAPTER_PAGE) &&
+	       mailbox_record(mailbox, &wq->dbrec, get(context, WQ_RECORD_IN_UMEM),
+			      get(context, WQ_RECORD_UMEM), get(context, WQ_RECORD_OFFSET));
 }
 
 void
@@ -87,6 +92,7 @@ queue_create_ring(struct mailbox *mailbox, unsigned int log_min_stride, unsigned
 
 	if (get(context, WQ_TYPE) == WQ_TYPE_LINKED)
 		return mailbox_not_modelled(mailbox, "a linked list outside an RMP");
+	queue->state_is_cached = mailbox->from_bus && !get(context, WQ_RING_IN_UMEM);
 	return wq_create(mailbox, &queue->wq, context, log_min_stride, log_max_stride,
 			 queue->side == SIDE_RX);
 }
@@ -106,12 +112,13 @@ state_name(unsigned int state)
 	}
 }
 
+/* Linux takes the SQ of every raw-packet QP from RST to RST, as the QP goes to INIT. */
 static bool
-is_legal(unsigned int from, unsigned int to)
+is_legal(enum side side, unsigned int from, unsigned int to)
 {
 	switch (to) {
 	case STATE_RESET:
-		return from != STATE_RESET;
+		return from != STATE_RESET || side == SIDE_TX;
 	case STATE_READY:
 		return from != STATE_ERROR;
 	case STATE_ERROR:
@@ -119,6 +126,16 @@ is_legal(unsigned int from, unsigned int to)
 	default:
 		return false;
 	}
+}
+
+/* A reset restarts the ring at WQE 0. The CQ is another object, and keeps its index. */
+void
+queue_reset(struct queue *queue)
+{
+	queue->state = STATE_RESET;
+	queue->wq.consumer = 0;
+	queue->stuck = false;
+	queue->base.struck = queue->base.drained = false;
 }
 
 bool
@@ -132,8 +149,13 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	if (unknown != 0)
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
 				     "changing what mask %#" PRIx64 " selects", unknown);
-	/* After a fault, the program cannot know the state, so a wrong one breaks no rule. */
-	if (from != queue->state && (queue->base.struck || queue->cq->base.misleading)) {
+	/*
+	 * After a fault, the program cannot know the state, so a wrong one breaks no rule. Nor is a
+	 * program to blame for the states that Linux gives for its verbs queues.
+	 */
+	if (from != queue->state
+		    ? queue->base.struck || queue->cq->base.misleading || queue->state_is_cached
+		    : queue->state_is_cached && !is_legal(queue->side, from, to)) {
 		refuse(EREMOTEIO, "%s: queue %#x is in %s", mailbox->name, queue->base.number,
 		       state_name(queue->state));
 		mailbox->status = STATUS_BAD_STATE;
@@ -143,17 +165,13 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "queue %#x is in %s, not %s",
 				     queue->base.number, state_name(queue->state),
 				     state_name(from));
-	if (!is_legal(from, to))
+	if (!is_legal(queue->side, from, to))
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE,
 				     "queue %#x cannot go from %s to %s", queue->base.number,
 				     state_name(from), state_name(to));
 	queue->state = to;
-	/* A reset restarts the ring at WQE 0. The CQ is another object, and keeps its index. */
-	if (to == STATE_RESET) {
-		queue->wq.consumer = 0;
-		queue->stuck = false;
-		queue->base.struck = queue->base.drained = false;
-	}
+	if (to == STATE_RESET)
+		queue_reset(queue);
 	return true;
 }
 

@@ -34,6 +34,7 @@
 #include "device/wire/wire.h"
 #include "eswitch.h"
 #include "flow.h"
+#include "mkey.h"
 #include "queues.h"
 
 /*
@@ -286,6 +287,10 @@ wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size)
 
 	if (index != sq->queue.wq.consumer || number != sq->base.number)
 		MALFORMED(&sender, "it claims to be WQE %u of SQ %#x", index, number);
+	else if (opcode == OPCODE_UMR && sq->takes_umr)
+		mkey_execute_umr(&sender);
+	else if (opcode != OPCODE_NOP && !sq->has_tis)
+		MALFORMED(&sender, "opcode %#x in a queue without a TIS", opcode);
 	else if (opcode == OPCODE_SEND)
 		execute_send(sq, &sender);
 	else if (opcode == OPCODE_EMPW)
@@ -304,7 +309,7 @@ wqe_count_frames(const uint8_t *wqe)
 	unsigned int frames = 0;
 
 	if (get(wqe, CTRL_OPCODE) != OPCODE_EMPW)
-		return get(wqe, CTRL_OPCODE) != OPCODE_NOP;
+		return get(wqe, CTRL_OPCODE) != OPCODE_NOP && get(wqe, CTRL_OPCODE) != OPCODE_UMR;
 	for (size_t at = ETH_END; at < size; at += SEGMENT_SIZE, frames++)
 		if (get(wqe + at, DATA_INLINE))
 			at += (DATA_INLINE_START + get(wqe + at, DATA_LENGTH) - 1) / SEGMENT_SIZE *

@@ -146,6 +146,8 @@ completion_expose(struct object *cq, const struct cqe_map *map)
 	struct nic *nic = cq->nic;
 	struct fault *fault;
 
+	if (context_is_kernel(cq->context))
+		return;
 	FAULT_FOREACH(fault, nic) {
 		const struct fault_spec *spec = &fault->spec;
 

@@ -9,7 +9,6 @@
 #include "device/core/rules.h"
 #include "device/fault/fault.h"
 
-#define WQE_NEXT BYTES(2, 2)
 #define RANDOM_SEED 0x9e3779b9
 
 struct taken_wqe {

@@ -22,6 +22,7 @@
 #include "device/memory/dma.h"
 
 #define SRQ_LINK_SIZE 16 /* the header of a linked WQE */
+#define WQE_NEXT BYTES(2, 2)
 #define SRQ_CQE_SIZE 64
 
 /* A frame for one of the queues that share a ring. */

@@ -63,6 +63,13 @@ peer_connect(const struct nic *nic)
 	return ret;
 }
 
+void
+peer_adopt(unsigned int end, int fd)
+{
+	peers[end].fd = fd;
+	peers[end].connected = true;
+}
+
 /* The kernel drops a frame that is beyond the MTU of either interface. */
 void
 peer_send(unsigned int end, const uint8_t *frame, size_t length)
@@ -103,7 +110,7 @@ peer_receive(unsigned int end, size_t *length)
 {
 	static uint8_t buffer[MAX_FRAME];
 	uint8_t *frame = buffer + VLAN_TAG_SIZE;
-	struct tpacket_auxdata about;
+	struct tpacket_auxdata about = {0};
 	union {
 		struct cmsghdr header;
 		char space[CMSG_SPACE(sizeof(about))];
@@ -118,7 +125,8 @@ peer_receive(unsigned int end, size_t *length)
 
 	if (received < MIN_FRAME)
 		return NULL;
-	memcpy(&about, CMSG_DATA(&control.header), sizeof(about));
+	if (message.msg_controllen > 0)
+		memcpy(&about, CMSG_DATA(&control.header), sizeof(about));
 	if (about.tp_status & TP_STATUS_CSUMNOTREADY) {
 		warn_of_offloads(end);
 		return NULL;

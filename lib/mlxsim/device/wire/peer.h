@@ -19,6 +19,8 @@
 
 /* All need the model's lock. Returns 0 or a negative errno. */
 int peer_connect(const struct nic *nic);
+/* In place of simN, takes a non-blocking socket on which each datagram is one frame. */
+void peer_adopt(unsigned int end, int fd);
 void peer_send(unsigned int end, const uint8_t *frame, size_t length);
 /* Returns the next frame, which lasts until the next call, or NULL. */
 const uint8_t *peer_receive(unsigned int end, size_t *length);

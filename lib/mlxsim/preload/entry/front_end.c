@@ -2,10 +2,18 @@
 
 #include "front_end.h"
 
+#include "device/mlx5/caps.h"
 #include "preload/netdev/addresses.h"
 #include "preload/netdev/netdev.h"
 #include "preload/process/pin.h"
 #include "preload/uverbs/events.h"
+
+static bool
+has_event_queue(const struct nic *nic, uint32_t number)
+{
+	(void)nic;
+	return number - FIRST_EQN < COMPLETION_VECTORS;
+}
 
 static void
 pass_event_on(struct object *object, enum object_event event)
@@ -27,6 +35,7 @@ forget(struct object *object)
 
 const struct front_end preload_front_end = {
 	.dma_address = memory_dma_address,
+	.has_event_queue = has_event_queue,
 	.event = pass_event_on,
 	.forget = forget,
 	.poll = events_poll,

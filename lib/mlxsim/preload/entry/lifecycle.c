@@ -87,7 +87,6 @@ static void
 init_once(void)
 {
 	const char *error = config_from_environment(&sim.config);
-	const char *trace = getenv(ENV_TRACE);
 	const char *root = getenv(ENV_ROOT);
 	const char *user_namespace = getenv(ENV_USER_NAMESPACE);
 
@@ -110,7 +109,7 @@ init_once(void)
 	}
 	if (user_namespace != NULL)
 		caller_set_initial_namespace(strtoull(user_namespace, NULL, 10));
-	sim.trace = trace != NULL && *trace != '\0' && strcmp(trace, "0") != 0;
+	sim.trace = trace_is_wanted();
 	for (unsigned int i = 0; i < sim.config.nic_count; i++)
 		nic_init(i, families[sim.config.nics[i].model->family].device);
 	engine_init();

@@ -75,12 +75,8 @@ pass_event_on(struct object *object, enum object_event event)
 {
 	struct object *verbs = object->composite;
 
-	if (event == RAISED_COMPLETION)
-		subscriptions_notify(object, EVENT_COMPLETION);
-	else if (event == RAISED_LAST_WQE)
-		subscriptions_notify(object, EVENT_LAST_WQE);
-	else if (verbs == NULL)
-		subscriptions_notify(object, EVENT_WQ_CATASTROPHIC);
+	if (event != RAISED_ERROR || verbs == NULL)
+		subscriptions_notify(object, event);
 	else
 		events_post(verbs, verbs->class->kind == KIND_WQ ? EVENT_WQ_FATAL : EVENT_QP_FATAL);
 }

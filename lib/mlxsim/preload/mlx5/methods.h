@@ -34,7 +34,7 @@ int devx_register_umem(struct request *request);
 int subscription_create_channel(struct request *request);
 int subscription_create(struct request *request);
 /* Passes an event of a CQ, an RQ or an SQ to the channels that have subscribed to it. */
-void subscriptions_notify(struct object *object, unsigned int type);
+void subscriptions_notify(struct object *object, enum object_event raised);
 void subscriptions_end(struct object *object);
 
 /* verbs_queues.c */

@@ -139,21 +139,17 @@ post_cookie(struct subscription *subscription)
 }
 
 void
-subscriptions_notify(struct object *object, unsigned int type)
+subscriptions_notify(struct object *object, enum object_event raised)
 {
 	struct {
 		uint64_t cookie;
 		uint8_t eqe[EQE_SIZE];
 	} event = {0};
 
-	set(event.eqe, EQE_TYPE, type);
-	set(event.eqe, EQE_NUMBER, object->number);
-	if (object->class != &cq_class)
-		set(event.eqe, EQE_QUEUE_TYPE,
-		    object->class == &rq_class ? EQE_QUEUE_RQ : EQE_QUEUE_SQ);
+	eqe_describe(event.eqe, object, raised);
 	for (struct subscription *each = listeners_of(object)->subscriptions; each != NULL;
 	     each = each->next) {
-		if (each->type != type)
+		if (each->type != get(event.eqe, EQE_TYPE))
 			continue;
 		event.cookie = each->cookie;
 		if (each->has_data)

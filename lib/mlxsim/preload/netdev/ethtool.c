@@ -23,15 +23,14 @@
 /* Fastest first. */
 static const struct {
 	unsigned int speed;
-	unsigned int generations; /* bit n is set if ConnectX-n has this speed */
 	uint64_t modes;
 } speeds[] = {
-	{100000, 1 << 5, MODE(100000baseKR4_Full) | MODE(100000baseCR4_Full)},
-	{50000, 1 << 5, MODE(50000baseKR2_Full) | MODE(50000baseCR2_Full)},
-	{40000, 1 << 5 | 1 << 3, MODE(40000baseKR4_Full) | MODE(40000baseCR4_Full)},
-	{25000, 1 << 5 | 1 << 4, MODE(25000baseKR_Full) | MODE(25000baseCR_Full)},
-	{10000, 1 << 5 | 1 << 4 | 1 << 3, MODE(10000baseKR_Full)},
-	{1000, 1 << 5 | 1 << 4 | 1 << 3, MODE(1000baseKX_Full)},
+	{100000, MODE(100000baseKR4_Full) | MODE(100000baseCR4_Full)},
+	{50000, MODE(50000baseKR2_Full) | MODE(50000baseCR2_Full)},
+	{40000, MODE(40000baseKR4_Full) | MODE(40000baseCR4_Full)},
+	{25000, MODE(25000baseKR_Full) | MODE(25000baseCR_Full)},
+	{10000, MODE(10000baseKR_Full)},
+	{1000, MODE(1000baseKX_Full)},
 };
 
 struct question {
@@ -42,19 +41,18 @@ struct question {
 	bool running;
 };
 
-static unsigned int
-generation_bit(unsigned int end)
+static bool
+has_speed(unsigned int end, unsigned int speed)
 {
-	return 1 << sim.config.nics[sim.config.ports[end].nic].model->generation;
+	return nic_has_speed(&sim.config.nics[sim.config.ports[end].nic], speed);
 }
 
 unsigned int
 ethtool_speed(unsigned int end)
 {
-	const unsigned int both = generation_bit(end) | generation_bit(wire_far_end(end));
 	unsigned int i = 0;
 
-	while ((speeds[i].generations & both) != both)
+	while (!has_speed(end, speeds[i].speed) || !has_speed(wire_far_end(end), speeds[i].speed))
 		i++;
 	return speeds[i].speed;
 }
@@ -65,7 +63,7 @@ supported_modes(unsigned int end)
 	uint64_t modes = MODE(Autoneg) | MODE(FIBRE) | MODE(Pause);
 
 	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++)
-		if (speeds[i].generations & generation_bit(end))
+		if (has_speed(end, speeds[i].speed))
 			modes |= speeds[i].modes;
 	return modes;
 }

@@ -57,19 +57,12 @@ put_vport(struct listing *listing, const char *side, const struct traffic *traff
 	}
 }
 
-/* The physical port's byte counters include each frame's FCS. */
 static void
 put_physical(struct listing *listing, const char *side, const struct traffic *traffic,
 	     const char *cast_suffix)
 {
-	uint64_t frames = 0, bytes = 0;
-
-	for (enum cast cast = UNICAST; cast < CAST_COUNT; cast++) {
-		frames += traffic->frames[cast];
-		bytes += traffic->bytes[cast];
-	}
-	put(listing, frames, "%s_packets_phy", side);
-	put(listing, bytes + frames * ETH_FCS_LEN, "%s_bytes_phy", side);
+	put(listing, traffic_frames(traffic), "%s_packets_phy", side);
+	put(listing, traffic_wire_bytes(traffic), "%s_bytes_phy", side);
 	for (enum cast cast = MULTICAST; cast < CAST_COUNT; cast++)
 		put(listing, traffic->frames[cast], "%s_%s_%s", side, cast_names[cast],
 		    cast_suffix);

@@ -16,7 +16,6 @@ enum {
 	MAILBOX_SYNDROME = BYTES(4, 4),
 	STATUS_INTERNAL_ERROR = 0x01,
 	STATUS_NO_RESOURCES = 0x0f,
-	INJECTED_SYNDROME = 0x73696dfa,
 };
 
 struct description {
@@ -82,15 +81,6 @@ describe(const struct request *request, const struct method *method)
 	return description;
 }
 
-static bool
-concerns(const struct fault_spec *spec, const struct description *command)
-{
-	return spec->kind == FAULT_COMMAND &&
-	       (spec->only == UNSET || spec->only == command->class) &&
-	       !(spec->spare_destroys && command->class == COMMAND_DESTROY) &&
-	       (spec->status == UNSET || command->mailbox != 0);
-}
-
 /*
  * Linux gives a DevX caller the failed mailbox and EREMOTEIO. For other callers, its
  * cmd_status_to_err() turns the status into an errno.
@@ -124,23 +114,13 @@ faults_run_command(struct request *request, const struct method *method)
 {
 	const struct description command = describe(request, method);
 	struct nic *nic = request->context->nic;
-	struct fault *fault, *struck = NULL;
+	const struct fault *struck = faults_meet_command(nic, command.class, command.mailbox != 0);
 	int ret;
 
-	nic->faults.counters.commands++;
-	nic->faults.counters.registrations += command.class == COMMAND_REGISTRATION;
-	faults_trigger(nic, ON_COMMAND);
-	faults_apply(nic);
 	if (nic->removed)
 		return -EIO;
-	FAULT_FOREACH(fault, nic)
-		if (concerns(&fault->spec, &command) && fault_strikes(fault))
-			struck = fault;
-	if (struck != NULL) {
-		nic->faults.counters.failed_commands++;
-		nic->faults.destroy_failed |= command.class == COMMAND_DESTROY;
+	if (struck != NULL)
 		return fail(struck, request, &command);
-	}
 	ret = method->handler(request);
 	/*
 	 * Software cleans a CQ once a queue is reset or destroyed, so no delayed CQE of that queue

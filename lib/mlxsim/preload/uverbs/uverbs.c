@@ -118,7 +118,7 @@ object_by_handle(const struct context *context, uint16_t uverbs_type, uint64_t h
 {
 	struct object *object = object_with_handle(context, handle);
 
-	return object != NULL && uverbs_types[object->class->kind] == uverbs_type ? object : NULL;
+	return object != NULL && uverbs_types[object->kind] == uverbs_type ? object : NULL;
 }
 
 void *

@@ -105,11 +105,13 @@ reg_mr(struct verbs_command *command)
 	if (ret < 0)
 		return ret;
 	mr->iova = in.hca_va;
+	mr->size = in.length;
+	/* A key is the MR's number, followed by a byte that differs between MRs. */
+	mr->key = mr->base.number << 8 | (uint8_t)(mr->base.number * 37);
 	mr->pd = pd;
 	object_use(&mr->base, pd);
 	reply.mr_handle = mr->base.handle;
-	reply.lkey = mr_key(mr);
-	reply.rkey = mr_key(mr);
+	reply.lkey = reply.rkey = mr->key;
 	buffer_write(command->out, &reply, sizeof(reply));
 	return 0;
 }

@@ -1,0 +1,328 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The port's registers, and what the kernel can change in its vport.
+ *
+ * A cable has a link while both of its ports are up and allow a speed in common. Every function has
+ * a cable of its own, so a virtual function controls its port as a physical one does, and no
+ * e-switch filters frames by the vport's lists of addresses.
+ */
+
+#include <linux/if_ether.h>
+#include <string.h>
+
+#include "device/mlx5/vport.h"
+#include "device/wire/wire.h"
+#include "function.h"
+#include "setup/shared.h"
+
+enum {
+	ACCESS_READS = 1, /* the opcode modifier */
+	ACCESS_REGISTER = FIELD(0x50, 16),
+
+	PMTU = 0x5003,
+	PMTU_MAX = FIELD(0x20, 16),
+	PMTU_ADMIN = FIELD(0x40, 16),
+	PMTU_OPERATIONAL = FIELD(0x60, 16),
+	MAX_PORT_MTU = 10000,
+
+	PTYS = 0x5004,
+	PTYS_NO_AUTONEG = FIELD(0x01, 1),
+	PTYS_CAN_FORCE = FIELD(0x02, 1),
+	PTYS_CAPABLE = FIELD(0x60, 32),
+	PTYS_ADMIN = FIELD(0xc0, 32),
+	PTYS_OPERATIONAL = FIELD(0x120, 32),
+
+	PAOS = 0x5006,
+	PAOS_ADMIN = FIELD(0x14, 4),
+	PAOS_OPERATIONAL = FIELD(0x1c, 4),
+	PAOS_SETS_ADMIN = FIELD(0x20, 1),
+	PORT_UP = 1,
+	PORT_DOWN = 2,
+
+	PFCC = 0x5007,
+	PFCC_TX_PAUSE = FIELD(0x40, 1),
+	PFCC_KEEPS_TX_PAUSE = FIELD(0x42, 1),
+	PFCC_RX_PAUSE = FIELD(0x60, 1),
+	PFCC_KEEPS_RX_PAUSE = FIELD(0x62, 1),
+
+	PPCNT = 0x5008,
+	PPCNT_GROUP = FIELD(0x1a, 6),
+	GROUP_IEEE_802_3 = 0,
+	PPCNT_BAD_FCS = FIELD(0xc0, 64),
+	PPCNT_TOO_LONG = FIELD(0x340, 64),
+
+	NODE_DESCRIPTION = 0x6001,
+	HOST_ENDIANNESS = 0x7004,
+
+	EQE_SUBTYPE = BYTES(3, 1),
+	EQE_PORT = FIELD(40 * 8, 4),
+	SUBTYPE_DOWN = 1,
+	SUBTYPE_ACTIVE = 4,
+
+	MODIFY_VPORT_FIELDS = FIELD(0x60, 32),
+	/* The MTU, the wish for events, promiscuity, and a list of addresses. */
+	MODIFIABLE_FIELDS = 1 << 6 | 1 << 5 | 1 << 4 | 1 << 2,
+	MODIFY_VPORT_LIST_SIZE = FIELD(0x800 + 0x794, 12),
+	VPORT_LIST_START = 0x200,
+	VPORT_LIST_ENTRY_SIZE = 8,
+
+	OUT_PKEY = BYTES(HEADER_SIZE + 2, 2),
+	DEFAULT_PKEY = 0xffff,
+};
+
+/* Fastest first. Each has the bit of its mode for a backplane, and that for a copper cable. */
+static const struct {
+	unsigned int speed;
+	uint32_t modes;
+} speeds[] = {
+	{100000, 1U << 22 | 1U << 20},
+	{50000, 1U << 31 | 1U << 30},
+	{40000, 1U << 7 | 1U << 6},
+	{25000, 1U << 28 | 1U << 27},
+	{10000, 1U << 4},
+	{1000, 1U << 1},
+};
+
+static uint32_t
+capable_modes(const struct nic *nic)
+{
+	uint32_t modes = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++)
+		if (nic_has_speed(nic->config, speeds[i].speed))
+			modes |= speeds[i].modes;
+	return modes;
+}
+
+void
+port_reset(struct function *function)
+{
+	function->port = (struct port){.up = true,
+				       .link = true,
+				       .mtu = ETH_DATA_LEN + PORT_MTU_OVERHEAD,
+				       .modes = capable_modes(function->nic)};
+}
+
+static const struct function *
+function_at(unsigned int end)
+{
+	return function_of(&sim.nics[sim.config.ports[end].nic]);
+}
+
+/* Returns the bit of the best mode that both ends of a cable allow, or 0. */
+static uint32_t
+common_mode(unsigned int end)
+{
+	const uint32_t both =
+		function_at(end)->port.modes & function_at(wire_far_end(end))->port.modes;
+
+	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++) {
+		const uint32_t modes = both & speeds[i].modes;
+
+		if (modes != 0)
+			return modes & -modes;
+	}
+	return 0;
+}
+
+static bool
+is_up(const struct function *function)
+{
+	return function->port.up && !function->nic->removed;
+}
+
+struct port_state
+port_read(unsigned int end)
+{
+	const struct function *own = function_at(end);
+
+	return (struct port_state){
+		.up = is_up(own),
+		.link = is_up(own) && is_up(function_at(wire_far_end(end))) &&
+			common_mode(end) != 0,
+		.mtu = own->port.mtu - PORT_MTU_OVERHEAD,
+	};
+}
+
+void
+ports_poll(void)
+{
+	for (struct nic *nic = sim.nics; nic < sim.nics + sim.config.nic_count; nic++) {
+		struct port *port = &function_of(nic)->port;
+		uint8_t eqe[EQE_SIZE] = {0};
+
+		if (nic->removed || port->link == wire_has_link(nic, 1))
+			continue;
+		port->link = !port->link;
+		set(eqe, EQE_TYPE, EVENT_PORT_CHANGE);
+		set(eqe, EQE_SUBTYPE, port->link ? SUBTYPE_ACTIVE : SUBTYPE_DOWN);
+		set(eqe, EQE_PORT, 1);
+		eq_post(eq_for_type(nic, EVENT_PORT_CHANGE), eqe);
+	}
+}
+
+/* One access to a register. "in" is NULL for a read. */
+struct access {
+	struct mailbox *mailbox;
+	struct port *port;
+	unsigned int end;
+	const uint8_t *in;
+	uint8_t *out;
+};
+
+static bool
+access_mtu(const struct access *access)
+{
+	const unsigned int mtu =
+		access->in != NULL ? get(access->in, PMTU_ADMIN) : access->port->mtu;
+
+	if (mtu < ETH_MIN_MTU + PORT_MTU_OVERHEAD || mtu > MAX_PORT_MTU)
+		return mailbox_break(access->mailbox, RULE_BAD_COMMAND, "an MTU of %u", mtu);
+	access->port->mtu = mtu;
+	set(access->out, PMTU_MAX, MAX_PORT_MTU);
+	set(access->out, PMTU_ADMIN, mtu);
+	set(access->out, PMTU_OPERATIONAL, mtu);
+	return true;
+}
+
+static bool
+access_modes(const struct access *access)
+{
+	const struct nic *nic = access->mailbox->context->nic;
+
+	if (access->in != NULL) {
+		if (get(access->in, PTYS_ADMIN) & ~capable_modes(nic))
+			return mailbox_break(access->mailbox, RULE_UNADVERTISED, "a link mode");
+		access->port->modes = get(access->in, PTYS_ADMIN);
+		access->port->forced = get(access->in, PTYS_NO_AUTONEG);
+	}
+	set(access->out, PTYS_NO_AUTONEG, access->port->forced);
+	set(access->out, PTYS_CAN_FORCE, 1);
+	set(access->out, PTYS_CAPABLE, capable_modes(nic));
+	set(access->out, PTYS_ADMIN, access->port->modes);
+	set(access->out, PTYS_OPERATIONAL, wire_has_link(nic, 1) ? common_mode(access->end) : 0);
+	return true;
+}
+
+static bool
+access_state(const struct access *access)
+{
+	const struct nic *nic = access->mailbox->context->nic;
+
+	if (access->in != NULL && get(access->in, PAOS_SETS_ADMIN))
+		access->port->up = get(access->in, PAOS_ADMIN) == PORT_UP;
+	set(access->out, PAOS_ADMIN, access->port->up ? PORT_UP : PORT_DOWN);
+	set(access->out, PAOS_OPERATIONAL, wire_has_link(nic, 1) ? PORT_UP : PORT_DOWN);
+	return true;
+}
+
+static bool
+access_pause(const struct access *access)
+{
+	struct shared_port *port = &shared->ports[access->end];
+
+	if (access->in != NULL && !get(access->in, PFCC_KEEPS_TX_PAUSE))
+		port->tx_pause_off = !get(access->in, PFCC_TX_PAUSE);
+	if (access->in != NULL && !get(access->in, PFCC_KEEPS_RX_PAUSE))
+		port->rx_pause_off = !get(access->in, PFCC_RX_PAUSE);
+	set(access->out, PFCC_TX_PAUSE, !port->tx_pause_off);
+	set(access->out, PFCC_RX_PAUSE, !port->rx_pause_off);
+	return true;
+}
+
+/* The arguments are the indices of the direction's counters: all frames, bytes, and multicast. */
+static void
+report_traffic(uint8_t *out, const struct traffic *traffic, unsigned int frames, unsigned int bytes,
+	       unsigned int multicast)
+{
+	uint8_t *counters = out + sizeof(uint64_t);
+
+	set(counters, BYTES(8 * frames, 8), traffic_frames(traffic));
+	set(counters, BYTES(8 * bytes, 8), traffic_wire_bytes(traffic));
+	set(counters, BYTES(8 * multicast, 8), traffic->frames[MULTICAST]);
+	set(counters, BYTES(8 * (multicast + 1), 8), traffic->frames[BROADCAST]);
+}
+
+/* The counters of the other groups stay at 0. */
+static bool
+access_counters(const struct access *access)
+{
+	const struct shared_port *port = &shared->ports[access->end];
+
+	if (get(access->mailbox->in + HEADER_SIZE, PPCNT_GROUP) != GROUP_IEEE_802_3)
+		return true;
+	report_traffic(access->out, &port->sent, 0, 4, 6);
+	report_traffic(access->out, &port->arrived, 1, 5, 8);
+	set(access->out, PPCNT_BAD_FCS, port->bad_fcs);
+	set(access->out, PPCNT_TOO_LONG, port->over_mtu);
+	return true;
+}
+
+static bool
+access_description(const struct access *access)
+{
+	if (access->in != NULL)
+		memcpy(access->port->description, access->in, NODE_DESCRIPTION_SIZE);
+	memcpy(access->out, access->port->description, NODE_DESCRIPTION_SIZE);
+	return true;
+}
+
+static const struct {
+	uint16_t id;
+	uint16_t size;
+	bool (*access)(const struct access *access); /* NULL if the register changes nothing */
+} registers[] = {
+	{PMTU, 0x10, access_mtu},
+	{PTYS, 0x40, access_modes},
+	{PAOS, 0x10, access_state},
+	{PFCC, 0x20, access_pause},
+	{PPCNT, 0x100, access_counters},
+	{NODE_DESCRIPTION, NODE_DESCRIPTION_SIZE, access_description},
+	{HOST_ENDIANNESS, 0x10, NULL},
+};
+
+bool
+port_access_register(struct mailbox *mailbox)
+{
+	const struct nic *nic = mailbox->context->nic;
+	const bool reads = get(mailbox->in, IN_OP_MOD) == ACCESS_READS;
+	const struct access access = {mailbox, &function_of(nic)->port, wire_end(nic, 1),
+				      reads ? NULL : mailbox->in + HEADER_SIZE,
+				      mailbox->out + HEADER_SIZE};
+
+	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
+		if (registers[i].id != get(mailbox->in, ACCESS_REGISTER))
+			continue;
+		if (mailbox->in_length - HEADER_SIZE < registers[i].size)
+			return mailbox_break(mailbox, RULE_BAD_COMMAND, "register %#x has %u bytes",
+					     registers[i].id, registers[i].size);
+		if (registers[i].access != NULL && !registers[i].access(&access))
+			return false;
+		ports_poll();
+		return true;
+	}
+	return mailbox_not_modelled(mailbox, "this register");
+}
+
+bool
+port_modify_vport(struct mailbox *mailbox)
+{
+	const size_t count = get(mailbox->in, MODIFY_VPORT_LIST_SIZE);
+
+	if (!vport_is_own(mailbox))
+		return false;
+	if (get(mailbox->in, MODIFY_VPORT_FIELDS) & ~MODIFIABLE_FIELDS)
+		return mailbox_not_modelled(mailbox, "a change of this field");
+	if (count > 1 << LOG_MAX_ADDRESS_LIST ||
+	    mailbox->in_length < VPORT_LIST_START + count * VPORT_LIST_ENTRY_SIZE)
+		return mailbox_break(mailbox, RULE_BAD_COMMAND, "a list of %zu addresses", count);
+	return true;
+}
+
+bool
+port_query_pkey(struct mailbox *mailbox)
+{
+	set(mailbox->out, OUT_PKEY, DEFAULT_PKEY);
+	return vport_is_own(mailbox);
+}
