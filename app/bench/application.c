@@ -46,7 +46,11 @@ static uint16_t
 generate(const struct lane *lane, struct rte_mbuf **mbufs)
 {
 	const struct bench_case *bench_case = lane->bench_case;
-	const struct rte_ether_hdr header = {{{0x06}}, lane->mac, RTE_BE16(RTE_ETHER_TYPE_IPV4)};
+	const struct rte_ether_hdr header = {
+		.dst_addr = {{0x06}},
+		.src_addr = lane->mac,
+		.ether_type = RTE_BE16(RTE_ETHER_TYPE_IPV4),
+	};
 
 	lane_require(lane, "get mbufs",
 		     rte_pktmbuf_alloc_bulk(lane->pools[0], mbufs, bench_case->burst));

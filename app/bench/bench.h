@@ -30,8 +30,7 @@ enum direction {
 
 /* mlxring_bench/cases.py has the cases, and describes these members. */
 struct bench_case {
-	const char *devargs;
-	const char *side_devargs[SIDES];
+	const char *devargs[SIDES];
 	unsigned int length;
 	unsigned int mtu;
 	unsigned int burst;

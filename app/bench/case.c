@@ -20,9 +20,8 @@ bench_case_parse(const char *text)
 	const json_t *object = json_loads(text, 0, NULL);
 
 	return (struct bench_case){
-		.devargs = json_string_value(member(object, "devargs")),
-		.side_devargs = {json_string_value(member(object, "stock_devargs")),
-				 json_string_value(member(object, "our_devargs"))},
+		.devargs = {json_string_value(member(object, "stock_devargs")),
+			    json_string_value(member(object, "our_devargs"))},
 		.length = json_integer_value(member(object, "length")),
 		.mtu = json_integer_value(member(object, "mtu")),
 		.burst = json_integer_value(member(object, "burst")),

@@ -83,8 +83,7 @@ probe(struct lane *lane)
 
 	snprintf(device, sizeof(device), "%s0000:5e:00.%d",
 		 lane->side == SIDE_STOCK ? "" : "net_mlxring0,pci=", lane->side);
-	add_devargs(device, sizeof(device), lane->bench_case->devargs);
-	add_devargs(device, sizeof(device), lane->bench_case->side_devargs[lane->side]);
+	add_devargs(device, sizeof(device), lane->bench_case->devargs[lane->side]);
 	if (lane->side == SIDE_STOCK && must_unpack_tx(lane))
 		add_devargs(device, sizeof(device), "txq_mem_algn=0");
 	/* No port is opened while the numbers of the open ones have a gap. */

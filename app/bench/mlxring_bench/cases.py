@@ -5,6 +5,10 @@ import dataclasses
 import json
 
 
+def joined(*devargs: str) -> str:
+    return ",".join(filter(None, devargs))
+
+
 @dataclasses.dataclass(frozen=True)
 class Case:
     name: str = ""
@@ -51,20 +55,22 @@ class Case:
         return {"replay": 0.60 if chains or self.imix or self.burst == 1 else 0.50,
                 "cold": 0.70 if self.macswap else 1.0, "same_core": 0.90, "other_core": 0.90}
 
+    @property
+    def side_devargs(self) -> tuple[str, str]:
+        return joined(self.devargs, self.stock_devargs), joined(self.devargs, self.our_devargs)
+
     def scaled(self, factor: int) -> "Case":
         places = self.places * factor
         return dataclasses.replace(self, places=places, summary=self.summary.format(f"{places:,}"))
 
     def with_devargs(self, stock: str, ours: str) -> "Case":
         """Adds devargs for each side, after the case's own."""
-        def joined(*parts: str) -> str:
-            return ",".join(filter(None, parts))
-
         return dataclasses.replace(self, stock_devargs=joined(self.stock_devargs, stock),
                                    our_devargs=joined(self.our_devargs, ours))
 
     def as_argument(self) -> str:
-        return json.dumps(dataclasses.asdict(self))
+        stock, ours = self.side_devargs
+        return json.dumps({**dataclasses.asdict(self), "stock_devargs": stock, "our_devargs": ours})
 
 
 STRIDING = "mprq_en=1,rxqs_min_mprq=1"
@@ -72,14 +78,12 @@ INLINING = "txqs_min_inline=0"
 # From NVIDIA's performance reports. A port with their many queues inlines by default.
 TUNED = f"{STRIDING},mprq_log_stride_num=9,txq_inline_mpw=128,rxq_pkt_pad_en=1,{INLINING}"
 SCALAR_RX = "rx_vec_en=0"
+NO_MPW = "txq_mpw_en=0"
+NO_POOL_KEYS = "mr_mempool_reg_en=0"
 NO_AVX2 = ("--force-max-simd-bitwidth=128",)
 
 CASES = {case.name: case for case in [
     Case("plain", "64 bytes, burst 32, fast free, no compression", fast_free=True, target=0.36),
-    Case("rx-checksums", "as plain, checksums checked, so that both fill in the same mbuf fields",
-         fast_free=True, rx_checksums=True, target=0.40, headline=True),
-    Case("checksums", "as plain, IPv4 and UDP checksums checked and filled in",
-         fast_free=True, checksums=True, target=0.34),
     Case("compressed", "64 bytes, burst 32, fast free, fully compressed CQEs",
          compress="full", fast_free=True, target=0.37),
     Case("no-fast-free", "64 bytes, burst 32, no fast free, no compression", target=0.35),
@@ -88,14 +92,18 @@ CASES = {case.name: case for case in [
     # net_mlx4 does not offer fast free, so neither side has it.
     Case("mlx4", "ConnectX-3, 64 bytes, burst 32, no fast free",
          nic="cx3", target=0.23, headline=True),
+    Case("rx-checksums", "as plain, checksums checked, so that both fill in the same mbuf fields",
+         fast_free=True, rx_checksums=True, target=0.40, headline=True),
+    Case("checksums", "as plain, IPv4 and UDP checksums checked and filled in",
+         fast_free=True, checksums=True, target=0.34),
     Case("macswap", "as plain, each frame's addresses swapped", fast_free=True, macswap=True),
     Case("rx-only", "as plain, every frame freed, and none sent", fast_free=True, rx_only=True),
     Case("tx-only", "as plain, new mbufs sent, and none received", fast_free=True, tx_only=True),
     Case("pipeline", "as plain, received on one core and sent on another",
          fast_free=True, pipeline=True),
     Case("burst-1", "64 bytes, burst 1, fast free, no compression",
-         stock_devargs=SCALAR_RX, burst=1, fast_free=True, target=0.45),
-    Case("burst-4", "as plain, burst 4", burst=4, fast_free=True),
+         stock_devargs=f"{SCALAR_RX},{NO_MPW}", burst=1, fast_free=True, target=0.45),
+    Case("burst-4", "as plain, burst 4", stock_devargs=SCALAR_RX, burst=4, fast_free=True),
     Case("burst-64", "as plain, burst 64", burst=64, fast_free=True),
     Case("burst-random", "as plain, bursts of 1 to 32 at random",
          random_bursts=True, ragged=True, fast_free=True),
@@ -111,7 +119,8 @@ CASES = {case.name: case for case in [
          mtu=9000, descriptors=1024, scatter=True, target=0.36),
     Case("mixed", "as plain, with plain CQEs among compressed blocks",
          compress="mixed", ragged=True, fast_free=True),
-    Case("vlan", "as plain, a tag stripped and inserted", fast_free=True, vlan=True, target=0.38),
+    Case("vlan", "as plain, a tag stripped and inserted",
+         stock_devargs=NO_MPW, fast_free=True, vlan=True, target=0.38),
     Case("tso", "1500 bytes of TCP, four frames to a large send, checksums, no fast free",
          length=1500, checksums=True, tso=True, target=0.58),
     # net_mlx5 has no Tx function for all of these unless it inlines.
@@ -146,11 +155,11 @@ CASES = {case.name: case for case in [
          nic="cx3", our_devargs="srq=list", shared=True, stock_private=True, no_rss=True),
     Case("pages", "Tx alone, from external buffers in {} small pages in turn",
          places=4000, external=True),
-    Case("pools", "Tx alone, from {} pools in turn", places=200),
+    Case("pools", "Tx alone, from {} pools in turn", stock_devargs=NO_POOL_KEYS, places=200),
     Case("secondary-pages", "as pages, in a secondary process; {} pages",
          places=4000, external=True, secondary=True),
     Case("secondary-pools", "as pools, in a secondary process; {} pools",
-         places=200, secondary=True),
+         stock_devargs=NO_POOL_KEYS, places=200, secondary=True),
     Case("secondary-few-pools", "as pools, in a secondary process; {} pools",
-         places=9, secondary=True),
+         stock_devargs=NO_POOL_KEYS, places=9, secondary=True),
 ]}

@@ -30,7 +30,7 @@ SLEEP_TOLERANCE = 0.001
 # The ways to time a case, as the workers name them and as the tables do.
 SERIES = {"replay": "replay", "cold": "cold replay",
           "same_core": "model, same core", "other_core": "model, other core"}
-REPLAYS = "replay", "cold"
+REPLAYS, WITH_MODEL = ("replay", "cold"), ("same_core", "other_core")
 
 Columns = dict[str, float]  # rx, tx and total
 Pair = Sequence[Sequence[float]]  # for each side, the cost per packet of Rx and of Tx
@@ -98,7 +98,8 @@ class Result:
         counted = self.instructions
         report: dict[str, Any] = {
             "name": self.case.name, "summary": self.case.summary, "pairs": self.pairs,
-            **{name: {**self.sides[side], "instructions": counted.sides[side]}
+            **{name: {**self.sides[side], "devargs": self.case.side_devargs[side],
+                      "instructions": counted.sides[side]}
                for side, name in enumerate(SIDES)},
             "ratio": {"instructions": counted.ratio},
             "target": counted.target, "meets_target": counted.met,
@@ -120,7 +121,9 @@ def hugepages_needed(case: Case) -> int:
         # The ports need about 20, and a pool 80 KiB. External buffers lie in small pages.
         return 32 + (0 if case.external else case.places // 20)
     mbufs = case.pools * max(2047, (case.queues + 1) * (case.descriptors + 256))
-    strides = 5 * case.descriptors if "mprq_en" in case.devargs else 0
+    # A striding queue has four buffers for each WQE, and a large one leaves much of a page unused.
+    striding = any("mprq_en" in devargs for devargs in case.side_devargs)
+    strides = 16 * case.queues * case.descriptors if striding else 0
     size = 512 + (2048 if case.scatter else max(2048, case.mtu))
     return 12 + case.queues // 4 + len(SIDES) * (mbufs + strides) * size // (2 << 20)
 
@@ -180,13 +183,11 @@ def count(case: Case, profiles: Path | None) -> Cost:
     return cost
 
 
-def measure(case: Case, pairs: int, series: Iterable[str], counted: Cost | None) -> Result:
-    """Times those of the series that the case and the machine allow."""
+def measure(case: Case, pairs: int, series: Sequence[str], counted: Cost | None) -> Result:
     launch.say(f"timing {case.name}")
-    replays = not case.places and has_hugepages(case)
-    with command_for(case, pairs, [name for name in series
-                                   if replays or name not in REPLAYS]) as command:
+    with command_for(case, pairs, series) as command:
         timing = launch.run(f"case {case.name}", command)
+    # Without a second core, the worker leaves a series out.
     ticks = {name: cost_of(timing["series"].get(name, []), case.tick_targets[name])
              for name in SERIES}
     return Result(case, pairs, timing["tsc_hz"], timing["sides"],

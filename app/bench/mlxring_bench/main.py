@@ -128,17 +128,19 @@ def chosen_cases(options: argparse.Namespace) -> list[Case]:
     return chosen
 
 
-def check_hugepages(cases: list[Case], required: bool) -> None:
-    short = [case for case in cases if not case.places and not costs.has_hugepages(case)]
-    if not short:
-        return
-    pages = max(map(costs.hugepages_needed, short))
-    names = f"{len(short)} cases" if len(short) > 1 else short[0].name
-    need = (f"the replay of {names} needs {pages} free hugepages of 2 MiB, and there are "
-            f"{free_hugepages()}; as root, raise {FREE_HUGEPAGES.with_name('nr_hugepages')}")
-    if required:
-        raise Failure(need)
-    say(f"{need}. This run goes on without that replay")
+def replayable(cases: list[Case], required: bool) -> list[Case]:
+    """The forwarding cases that have the hugepages for a replay. Says what the others need."""
+    forwarding = [case for case in cases if not case.places]
+    short = [case for case in forwarding if not costs.has_hugepages(case)]
+    if short:
+        names = f"{len(short)} cases" if len(short) > 1 else short[0].name
+        need = (f"the replay of {names} needs {max(map(costs.hugepages_needed, short))} free "
+                f"hugepages of 2 MiB, and there are {free_hugepages()}; as root, raise the number "
+                f"in {FREE_HUGEPAGES.with_name('nr_hugepages')}")
+        if required:
+            raise Failure(need)
+        say(f"{need}. This run goes on with the model alone")
+    return [case for case in forwarding if case not in short]
 
 
 def rounded(value: Any) -> Any:
@@ -172,12 +174,15 @@ def count_cases(options: argparse.Namespace) -> None:
 def measure_cases(options: argparse.Namespace) -> None:
     load = os.getloadavg()[0]
     cases, counts = chosen_cases(options), {}
-    check_hugepages(cases, required=options.replay)
+    replayed = replayable(cases, required=options.replay)
     if cases and not (options.no_count or options.replay):
         say("counting instructions")
         counts = count_all(cases, options.profiles)
-    series = costs.REPLAYS if options.replay else costs.SERIES
-    results = [costs.measure(case, options.pairs, series, counts.get(case.name)) for case in cases]
+    results = []
+    for case in cases:
+        series = [*(costs.REPLAYS if case in replayed else ()),
+                  *(() if options.replay else costs.WITH_MODEL)]
+        results.append(costs.measure(case, options.pairs, series, counts.get(case.name)))
     report: dict[str, Any] = {"note": costs.CAVEAT, "cases": [each.as_json() for each in results]}
     tables = [text.table(results)] if results else []
     groups = {}

@@ -35,16 +35,19 @@ def cost_line(label: str, cost: Cost, spread: str = "") -> str:
 
 def case_lines(result: Result) -> Iterator[str]:
     yield f"\n{result.case.name}: {result.case.summary}"
+    for side, devargs in zip(SIDES, result.case.side_devargs):
+        if devargs:
+            yield f"  devargs of {side}: {devargs}"
     if result.instructions.met is not None:
         yield cost_line("  instructions", result.instructions, " " * 14)
     for series, cost in result.ticks.items():
         if cost.met is not None:
             yield cost_line(f"  ticks, {SERIES[series]}", cost,
                             "{:.2f} to {:.2f}  ".format(*cost.quartiles))
-    work = ", ".join(f"{name} {result.sides[0][key]:.4g} and {result.sides[1][key]:.4g}"
-                     for key, name in DEVICE_WORK.items())
-    excess = result.device_excess
-    yield f"  {work}; none above stock's: " + (f"NOT MET ({excess})" if excess else "met")
+    for key, name in DEVICE_WORK.items():
+        stock, ours = (side[key] for side in result.sides)
+        yield (f"  {name:{LABEL_WIDTH - 2}}{stock:21.3f}{ours:23.3f}{'':39}"
+               f"at most stock's: {verdict(not result.exceeds(key))}")
     if result.difference:
         yield f"  NOT COMPARABLE: the sides differ in {result.difference}"
 

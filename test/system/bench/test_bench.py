@@ -13,6 +13,7 @@ from support import harness
 
 COLUMNS = {"rx", "tx", "total"}
 CHARTED = "replay_ticks", "cold_ticks", "other_core_ticks"
+FREE_HUGEPAGES = "/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages"
 MBUF_F_EXTERNAL = 1 << 61
 MANUAL = harness.ROOT / "doc/guide/performance-figures.md"
 PART = re.compile(r"<!-- mlxring-bench: (\w+) -->\n(.*?)<!-- mlxring-bench: end -->", re.DOTALL)
@@ -94,6 +95,88 @@ def test_the_cases_do_what_their_names_say(cases):
         for name, external in ("mprq", False), ("mprq-1500", True):
             assert bool(cases[name][side]["rx_flags"] & MBUF_F_EXTERNAL) == external
         assert "AVX" not in cases["no-avx2"][side]["rx_mode"] + cases["no-avx2"][side]["tx_mode"]
+        # The means of 1 to 32 packets, and of IMIX with a CQE for each frame.
+        assert cases["burst-random"][side]["doorbells"] == pytest.approx(1 / 16.5, rel=0.1)
+        for name in "imix", "mprq-imix":
+            assert cases[name][side]["dma_write_bytes"] == pytest.approx(364 + 64, abs=3)
+        assert cases["mprq-imix"][side]["rx_flags"] & MBUF_F_EXTERNAL
+        # The device reads a WQE with room for 9000 bytes, however short the frame.
+        assert cases["64-scattered"][side]["dma_read_bytes"] > 64 + 5 * 16
+        assert cases["tuned"][side]["inlined"] == 1 and cases["tuned"][side]["dma_reads"] < 0.2
+
+
+def test_the_stock_driver_has_its_scalar_rx_for_short_bursts(cases):
+    for name, scalar in ("plain", False), ("burst-1", True), ("burst-4", True), ("empty", True):
+        assert ("Scalar" in cases[name]["stock"]["rx_mode"]) == scalar, name
+        assert "rx_vec_en" not in cases[name]["mlxring"]["devargs"]
+
+
+def test_the_readme_s_cases_fill_in_the_same_flags(cases):
+    for name in "rx-checksums", "mlx4":
+        assert cases[name]["stock"]["rx_flags"] == cases[name]["mlxring"]["rx_flags"] != 0, name
+
+
+@pytest.mark.hugepages
+def test_every_forwarding_case_has_a_replay(cases):
+    for name, case in cases.items():
+        for series in "replay", "cold":
+            if name.endswith(("pages", "pools")) and name != "two-pools":
+                assert case[f"meets_{series}_tick_target"] is None
+                continue
+            low, high = case["ratio"][f"{series}_tick_quartiles"]
+            assert low <= case["ratio"][f"{series}_ticks"]["total"] <= high, name
+            assert case[f"meets_{series}_tick_target"] is not None, name
+
+
+@pytest.mark.hugepages
+def test_a_replay_alone_with_further_devargs():
+    report = json.loads(bench("--replay", "--json", "--pairs", "3", "--stock-devargs",
+                              "rx_vec_en=0", "--our-devargs", "txqs_min_inline=0", "plain").stdout)
+    (case,) = report["cases"]
+    assert "Scalar" in case["stock"]["rx_mode"]
+    assert [side["inlined"] for side in sides(case)] == [0, 1] and not case["comparable"]
+    assert "footprint" not in report
+    assert {key for key, ratio in case["ratio"].items() if key.endswith(("ticks", "instructions"))
+            and ratio["total"] is not None} == {"replay_ticks", "cold_ticks"}
+
+
+@pytest.mark.hugepages
+def test_a_replay_that_differs_from_its_recording_fails():
+    """The library makes the application shuffle the frames otherwise in each replay."""
+    result = bench("--replay", "--pairs", "1", "imix", check=False,
+                   env={"LD_PRELOAD": str(harness.built("test/system/bench/libunrepeatable.so"))})
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "a replay of mlx5_pci is not faithful" in result.stderr
+
+
+@pytest.mark.hugepages
+def test_rings_that_a_replay_cannot_put_back_are_refused():
+    result = bench("--replay", "--our-devargs", "alloc=anon", "plain", check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert re.search(r"net_mlxring has \d+ bytes of rings outside EAL's memory", result.stderr)
+
+
+def test_without_hugepages_it_says_what_a_replay_needs(tmp_path):
+    (tmp_path / "none").write_text("0\n")
+
+    def without_hugepages(*args):
+        return harness.run(["unshare", "--map-root-user", "--mount", "sh", "-c",
+                            f'mount --bind "$0" {FREE_HUGEPAGES} && exec "$@"', tmp_path / "none",
+                            harness.built("app/bench/mlxring-bench"), *args, "plain"], check=False)
+
+    need = "the replay of plain needs 16 free hugepages of 2 MiB, and there are 0; as root, raise"
+    refused = without_hugepages("--replay")
+    assert (refused.returncode, refused.stdout) == (1, "") and need in refused.stderr
+    partial = without_hugepages("--no-count", "--pairs", "1")
+    assert partial.returncode == 0 and need in partial.stderr
+    assert "ticks, model, same core" in partial.stdout and "replay" not in partial.stdout
+
+
+def test_a_pipeline_says_that_it_needs_two_cores():
+    result = harness.run(["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))),
+                          harness.built("app/bench/mlxring-bench"), "pipeline"], check=False)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "case pipeline needs two cores" in result.stderr
 
 
 def test_instructions_of_an_empty_poll():
@@ -148,7 +231,7 @@ def test_table_of_one_case(tmp_path):
     for series in ["model, same core", "model, other core",
                    *(["replay", "cold replay"] if harness.have_hugepages() else [])]:
         assert re.search(rf"^  ticks, {series}{figures}\S+ to \S+  {target}", table, re.MULTILINE)
-    assert "DMA reads 2.031 and " in table
+    assert re.search(r"^  DMA reads +2\.031 +2\.031 +at most stock's: met$", table, re.MULTILINE)
     assert "not an adapter's packet rate" in table
     assert not list(tmp_path.iterdir())
 
@@ -247,6 +330,9 @@ def test_leaves_a_page_with_wrong_marks_alone(tmp_path, marks, message):
     (["--scale", "13"], "--scale takes a number from 1 to 12"),
     (["--instructions", "--no-count"], "--instructions goes only with"),
     (["--profiles", "/nonexistent"], "--profiles takes a folder"),
+    (["--replay", "--instructions"], "--replay goes only with"),
+    (["--replay", "pools"], "the key look-up case 'pools' has no replay"),
+    (["--stock-devargs", "rx_vec_en=0", "--page", "page.md"], "further devargs go with none of"),
     (["--fast"], "see --help"),
     (["--mbufs", "--footprint"], "take neither --footprint nor --page"),
     (["--footprint", "--page", "page.md"], "--page needs cases"),
