@@ -7,7 +7,7 @@
  * LSO opcode, an MSS and all headers inline. It sets each segment's lengths, IPv4 ids, sequence
  * number and TCP flags, also around a tunnel, and fills in only the flagged checksums. A SEND may
  * have a C-tag or S-tag to insert in place of the inline header, unless the adapter needs that
- * header.
+ * header. LSO also splits a UDP datagram, as mlx5e asks it to, but leaves the UDP length alone.
  *
  * These are malformed: an MSS of 0; an inline header that does not end where the TCP header does;
  * no TCP data; a tag in an LSO or enhanced MPW WQE, or together with an inline header; and unknown
@@ -237,6 +237,7 @@ execute_lso(struct sq *sq, struct sender *sender)
 	send = (struct large_send){.data = sender->frame,
 				   .header_size = get(sender->wqe, ETH_INLINE_LENGTH),
 				   .mss = get(sender->wqe, ETH_MSS),
+				   .takes_udp = true,
 				   .checksums = sender->checksums,
 				   .parser = read_parser(sq, sender->wqe),
 				   .metadata = get(sender->wqe, ETH_METADATA)};

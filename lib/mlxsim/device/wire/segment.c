@@ -8,7 +8,7 @@
 #include "wire.h"
 
 static const struct packet *
-tcp_layer(const struct layers *layers)
+last_layer(const struct layers *layers)
 {
 	return layers->tunnelled ? &layers->inner : &layers->outer;
 }
@@ -26,7 +26,10 @@ check_large_send(const struct large_send *send)
 	if (send->header_size + send->mss > MAX_FRAME && send->length > MAX_FRAME)
 		return "segments longer than any frame";
 	layers_find(&layers, &send->parser, send->data, send->header_size);
-	last = tcp_layer(&layers);
+	last = last_layer(&layers);
+	if (send->takes_udp && last->l4 != NULL && last->ip_protocol == IPPROTO_UDP &&
+	    bytes_left(last, last->l4) == UDP_SIZE)
+		return NULL;
 	if (last->l4 == NULL || last->ip_protocol != IPPROTO_TCP)
 		return "headers that hold no TCP header";
 	if (get(last->l4, TCP_WORDS) * 4 < TCP_SIZE ||
@@ -51,13 +54,16 @@ static void
 fit_headers(const struct layers *layers, unsigned int index, size_t offset, bool is_final)
 {
 	const struct packet *outer = &layers->outer;
-	const struct packet *last = tcp_layer(layers);
+	const struct packet *last = last_layer(layers);
 
 	fit_ip(last, index);
 	if (layers->tunnelled)
 		fit_ip(outer, index);
 	if (layers->tunnelled && outer->l4 != NULL && outer->ip_protocol == IPPROTO_UDP)
 		header_set(outer->l4, UDP_LENGTH, bytes_left(outer, outer->l4));
+	/* Linux sets the UDP length itself, and so sends only segments of one size. */
+	if (last->ip_protocol == IPPROTO_UDP)
+		return;
 	header_set(last->l4, TCP_SEQUENCE, get(last->l4, TCP_SEQUENCE) + offset);
 	if (index > 0)
 		header_set(last->l4, TCP_CWR, 0);

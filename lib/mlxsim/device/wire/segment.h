@@ -17,6 +17,7 @@ struct large_send {
 	size_t length;
 	size_t header_size; /* up to the end of the TCP header, which may be in a tunnel */
 	size_t mss;
+	bool takes_udp; /* The headers may end with UDP's instead. */
 	unsigned int checksums; /* to fill in each segment */
 	struct parser parser; /* The caller has checked its offsets against the headers. */
 	uint32_t metadata; /* for the family's steer_sent() */
