@@ -108,7 +108,6 @@ transmit(const struct sending *sending)
 	check_sent(sending->lane, sent, count);
 }
 
-/* The second core of a pipeline copies the pointers first, as it would out of a ring. */
 static void
 take_over(void *argument)
 {
@@ -117,6 +116,19 @@ take_over(void *argument)
 
 	sending.mbufs = memcpy(mbufs, sending.mbufs, sending.count * sizeof(struct rte_mbuf *));
 	transmit(&sending);
+}
+
+/* Both cores of a pipeline copy the pointers, as through a ring, so neither burst waits for them.
+ */
+static void
+hand_over(const struct sending *sending)
+{
+	static struct rte_mbuf *ring[MAX_TURN] __rte_cache_aligned;
+	static struct sending handed __rte_cache_aligned;
+
+	handed = *sending;
+	handed.mbufs = memcpy(ring, sending->mbufs, sending->count * sizeof(struct rte_mbuf *));
+	other_core_run(take_over, &handed);
 }
 
 unsigned int
@@ -133,7 +145,7 @@ forward_turn(struct lane *lane, uint16_t queue, struct meter *meter)
 		return IDLE_POLLS;
 	sending.count = application_turn(lane, mbufs, received);
 	if (bench_case->pipeline)
-		other_core_run(take_over, &sending);
+		hand_over(&sending);
 	else if (forward_uses(bench_case, TX))
 		transmit(&sending);
 	return bench_case->tx_only ? sending.count : received;

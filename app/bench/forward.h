@@ -10,13 +10,13 @@
 
 #include "measure.h"
 
-/* What is measured. All zero measures nothing. */
+/* What is measured. All zero measures nothing. Both cores of a pipeline write its cache line. */
 struct meter {
 	bool counted[DIRECTIONS]; /* by callgrind */
 	bool timed;
 	bool touches; /* the application swaps each frame's addresses, within the time of Rx */
 	int64_t ticks[DIRECTIONS];
-};
+} __rte_cache_aligned;
 
 /* Whether the case makes calls of that direction. */
 bool forward_uses(const struct bench_case *bench_case, enum direction direction);

@@ -306,12 +306,14 @@ check_counters(const struct lane *lane)
 	const struct bench_case *bench_case = lane->bench_case;
 	const struct mlxsim_counters counters = lane_counters(lane);
 	const struct traffic *traffic = &lane->traffic;
+	const unsigned int burst = bench_case->burst;
 	uint64_t bytes = 0;
 
+	RTE_VERIFY(burst > 0);
 	/* Frames of different lengths always leave in whole bursts. */
-	for (unsigned int i = 0; i < bench_case->burst; i++)
+	for (unsigned int i = 0; i < burst; i++)
 		bytes += length_of(bench_case, i) + (bench_case->vlan ? RTE_VLAN_HLEN : 0);
-	bytes = bytes * traffic->sent / bench_case->burst;
+	bytes = bytes * traffic->sent / burst;
 	if (counters.tx_frames != traffic->sent || counters.tx_bytes != bytes ||
 	    counters.rx_frames != traffic->received)
 		errx(EXIT_FAILURE,
