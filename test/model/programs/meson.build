@@ -12,3 +12,5 @@ executable('cx3', files('async.c', 'cx3.c', 'cx3_events.c', 'cx3_objects.c', 'cx
 shared_module('counters_at_exit', files('counters_at_exit.c', 'script.c'),
         dependencies: mlxsim_control,
         gnu_symbol_visibility: 'hidden')
+
+executable('pci', 'pci.c', dependencies: [mlxsim_pci, mlxsim_setup, threads])
