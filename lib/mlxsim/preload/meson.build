@@ -11,7 +11,8 @@ mlxsim_preload_sources = files(
         'netdev/addresses.c', 'netdev/ethtool.c', 'netdev/netdev.c', 'netdev/statistics.c',
         'process/caller.c', 'process/channel.c', 'process/dmabuf.c', 'process/fds.c',
         'process/maps.c', 'process/node.c', 'process/pin.c',
-        'record/calls.c', 'record/mailboxes.c', 'record/record.c', 'record/structs.c',
+        'record/calls.c', 'record/flows.c',
+        'record/mailboxes.c', 'record/record.c', 'record/structs.c',
         'uverbs/events.c', 'uverbs/failure.c', 'uverbs/flow.c', 'uverbs/ioctl.c',
         'uverbs/notifier.c', 'uverbs/qp.c', 'uverbs/uverbs.c', 'uverbs/verbs.c', 'uverbs/wq.c',
 )

@@ -206,7 +206,7 @@ main(int argc, char **argv)
 {
 	static const struct verb *const tables[] = {
 		own_verbs,     object_verbs,  dmabuf_verbs,	     event_verbs, import_verbs,
-		traffic_verbs, library_verbs, library_traffic_verbs, NULL};
+		traffic_verbs, library_verbs, library_traffic_verbs, flow_verbs,  NULL};
 
 	rig.model = mlxsim_attach();
 	run_script(tables, argc, argv);

@@ -83,12 +83,15 @@ extern struct rig rig;
 extern const struct verb object_verbs[];
 extern const struct verb dmabuf_verbs[];
 extern const struct verb event_verbs[];
+extern const struct verb flow_verbs[];
 extern const struct verb import_verbs[];
 extern const struct verb traffic_verbs[];
 extern const struct verb library_verbs[];
 extern const struct verb library_traffic_verbs[];
 
 struct part *part_named(const char *name);
+/* The caller frees the result. */
+struct mlx5dv_flow_match_parameters *match_parameters(const char *hex);
 
 /* Big-endian fields, as in Linux's mlx5_ifc.h. */
 uint64_t get(const uint8_t *base, unsigned int offset, unsigned int width);

@@ -329,7 +329,7 @@ drops(char **arguments)
 	printf("{\"event\": \"drops\", \"count\": %d}\n", (int)get(out, 0x180, 32));
 }
 
-static struct mlx5dv_flow_match_parameters *
+struct mlx5dv_flow_match_parameters *
 match_parameters(const char *hex)
 {
 	struct mlx5dv_flow_match_parameters *parameters =

@@ -248,6 +248,7 @@ print_frame(const struct mlx5_cqe64 *cqe)
 	 */
 	printf(", \"hash\": %u, \"hash_type\": %u", (uint32_t)get(bytes, 12 * 8, 32), bytes[16]);
 	printf(", \"tunnel\": %u, \"tci\": %u", bytes[0], be16toh(cqe->vlan_info));
+	printf(", \"metadata\": %u", be32toh(cqe->imm_inval_pkey));
 	printf(", \"ok\": %u, \"types\": %u, \"data\": \"", cqe->hds_ip_ext, cqe->l4_hdr_type_etc);
 	print_hex(receive_buffer(rq, index), length < room ? length : room);
 	print_hex(receive_buffer(rq, index) + BUFFER_SIZE / 2, length < room ? 0 : length - room);

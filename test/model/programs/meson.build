@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-executable('devx', files('async.c', 'devx.c', 'devx_dmabuf.c', 'devx_events.c', 'devx_import.c',
+executable('devx', files('async.c', 'devx.c', 'devx_dmabuf.c', 'devx_events.c', 'devx_flows.c',
+                'devx_import.c',
                 'devx_objects.c', 'devx_traffic.c', 'devx_verbs_queues.c', 'devx_verbs_traffic.c',
                 'script.c'),
         dependencies: [ibverbs, mlx5dv, mlxsim_control])

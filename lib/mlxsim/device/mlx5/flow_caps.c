@@ -14,6 +14,8 @@ enum {
 	GENERAL_MAX_FLOW_COUNTER_15_0 = FIELD(0x350, 16),
 	GENERAL_FLEX_PARSER_PROTOCOLS = FIELD(0x540, 32),
 
+	ETHERNET_TUNNEL_STATELESS_MPLS_OVER_UDP = FIELD(0x25, 1),
+	ETHERNET_TUNNEL_STATELESS_MPLS_OVER_GRE = FIELD(0x26, 1),
 	ETHERNET_TUNNEL_STATELESS_GTP = FIELD(0x2b, 1),
 	ETHERNET_MAX_VXLAN_UDP_PORTS = FIELD(0x30, 8),
 
@@ -75,7 +77,11 @@ flow_caps_general(uint8_t *page, const struct nic_config *config)
 void
 flow_caps_ethernet(uint8_t *page, const struct nic_config *config)
 {
-	set(page, ETHERNET_TUNNEL_STATELESS_GTP, !!(flex_protocols(config) & FLEX_GTP));
+	const unsigned int flex = flex_protocols(config);
+
+	set(page, ETHERNET_TUNNEL_STATELESS_MPLS_OVER_UDP, !!(flex & FLEX_MPLS_OVER_UDP));
+	set(page, ETHERNET_TUNNEL_STATELESS_MPLS_OVER_GRE, !!(flex & FLEX_MPLS_OVER_GRE));
+	set(page, ETHERNET_TUNNEL_STATELESS_GTP, !!(flex & FLEX_GTP));
 	set(page, ETHERNET_MAX_VXLAN_UDP_PORTS, MAX_VXLAN_PORTS);
 }
 

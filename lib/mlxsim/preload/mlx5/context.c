@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "device/mlx5/clock.h"
+#include "device/mlx5/flow_caps.h"
 #include "methods.h"
 
 /* libmlx5 puts a command in the second byte of the page number. */
@@ -156,6 +157,9 @@ caps_query_device(struct verbs_command *command)
 	}
 	if (config->geneve)
 		reply.tunnel_offloads_caps |= MLX5_IB_TUNNELED_OFFLOADS_GENEVE;
+	if (flex_protocols(config) & FLEX_MPLS_OVER_UDP)
+		reply.tunnel_offloads_caps |=
+			MLX5_IB_TUNNELED_OFFLOADS_MPLS_GRE | MLX5_IB_TUNNELED_OFFLOADS_MPLS_UDP;
 	if (config->swp)
 		reply.sw_parsing_caps = (struct mlx5_ib_sw_parsing_caps){
 			MLX5_IB_SW_PARSING | MLX5_IB_SW_PARSING_CSUM | MLX5_IB_SW_PARSING_LSO,

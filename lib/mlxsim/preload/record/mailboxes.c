@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Firmware commands and steering matches, by the names of Linux's mlx5_ifc.h. */
+/* Firmware commands, by the names of Linux's mlx5_ifc.h. */
 
-#include "device/mlx5/match.h"
+#include "device/mlx5/flow_layout.h"
 #include "shapes.h"
 
 #define HEADER NESTED("", 0, mailbox_header)
@@ -12,6 +12,8 @@
 #opcode, opcode, MEMBERS(HEADER, __VA_ARGS__), mailbox_reply \
 	}
 #define NUMBER BITS("number", IN_NUMBER)
+#define IN_TABLE(members) \
+	BITS("table_type", FLOW_TABLE_TYPE), BITS("table_id", FLOW_TABLE_ID), NESTED("", 0, members)
 #define CHANGE NUMBER, BITS("modify_bitmask", IN_MODIFY_MASK)
 
 const struct member mailbox_header[] = {
@@ -177,44 +179,20 @@ const struct shape firmware_shapes[] = {
 	SHAPE(QUERY_TIS, NUMBER),
 	SHAPE(QUERY_Q_COUNTER, BITS("clear", QUERY_COUNTER_CLEAR),
 	      BITS("counter_set_id", QUERY_COUNTER_NUMBER)),
-	{0},
-};
-
-static const struct member headers[] = {
-	BITS("smac", MATCH_SMAC),
-	BITS("ethertype", MATCH_ETHERTYPE),
-	BITS("dmac", MATCH_DMAC),
-	BITS("first_tci", MATCH_VLAN_TCI),
-	BITS("ip_protocol", MATCH_IP_PROTOCOL),
-	BITS("tos", MATCH_TOS),
-	BITS("cvlan_tag", MATCH_CVLAN),
-	BITS("svlan_tag", MATCH_SVLAN),
-	BITS("frag", MATCH_FRAGMENT),
-	BITS("ip_version", MATCH_IP_VERSION),
-	BITS("tcp_flags", MATCH_TCP_FLAGS),
-	BITS("tcp_ports", MATCH_TCP_PORTS),
-	BITS("ttl_hoplimit", MATCH_TTL),
-	BITS("udp_ports", MATCH_UDP_PORTS),
-	BITS("src_ip", MATCH_SOURCE_IP),
-	BITS("dst_ip", MATCH_DESTINATION_IP),
-	{0},
-};
-
-static const struct member misc[] = {
-	BITS("gre_c_present", MISC_GRE_HAS_CHECKSUM),
-	BITS("gre_k_present", MISC_GRE_HAS_KEY),
-	BITS("gre_s_present", MISC_GRE_HAS_SEQUENCE),
-	BITS("gre_protocol", MISC_GRE_PROTOCOL),
-	BITS("gre_key", MISC_GRE_KEY),
-	BITS("vxlan_vni", MISC_VXLAN_VNI),
-	BITS("outer_ipv6_flow_label", MISC_OUTER_FLOW_LABEL),
-	BITS("inner_ipv6_flow_label", MISC_INNER_FLOW_LABEL),
-	{0},
-};
-
-const struct member match_members[] = {
-	NESTED("outer", SECTION_OUTER *SECTION_SIZE * 8, headers),
-	NESTED("misc", SECTION_MISC *SECTION_SIZE * 8, misc),
-	NESTED("inner", SECTION_INNER *SECTION_SIZE * 8, headers),
+	SHAPE(CREATE_FLOW_TABLE, IN_TABLE(flow_table_members)),
+	SHAPE(MODIFY_FLOW_TABLE, IN_TABLE(flow_table_members)),
+	SHAPE(CREATE_FLOW_GROUP, IN_TABLE(flow_group_members)),
+	SHAPE(SET_FLOW_TABLE_ENTRY, IN_TABLE(flow_entry_members)),
+	{"ALLOC_FLOW_COUNTER", ALLOC_FLOW_COUNTER,
+	 MEMBERS(HEADER, BITS("flow_counter_bulk", FLOW_COUNTER_BULK)),
+	 MEMBERS(BITS("flow_counter_id", FLOW_OBJECT_ID), NESTED("", 0, mailbox_reply))},
+	SHAPE(QUERY_FLOW_COUNTER, BITS("clear", FLOW_QUERY_CLEAR),
+	      BITS("num_of_counters", FLOW_QUERY_COUNT), BITS("flow_counter_id", FLOW_QUERY_ID)),
+	SHAPE(ALLOC_MODIFY_HEADER_CONTEXT, BITS("table_type", REWRITE_TABLE_TYPE),
+	      BITS("num_of_actions", REWRITE_STEP_COUNT),
+	      MEMBER("actions", BYTES(HEADER_SIZE, 0), BIG_ENDIAN_WORDS, NULL)),
+	SHAPE(ALLOC_PACKET_REFORMAT_CONTEXT, BITS("reformat_type", REFORMAT_TYPE),
+	      BITS("reformat_data_size", REFORMAT_SIZE)),
+	SHAPE(ADD_VXLAN_UDP_DPORT, BITS("vxlan_udp_port", VXLAN_PORT_NUMBER)),
 	{0},
 };

@@ -71,6 +71,7 @@ struct call {
 extern const struct call calls[];
 extern const struct shape firmware_shapes[], command_shapes[], spec_shapes[];
 extern const struct member mailbox_header[], mailbox_reply[], match_members[];
+extern const struct member flow_table_members[], flow_group_members[], flow_entry_members[];
 extern const struct member qp_cap_members[], mlx5_context_members[];
 extern const struct member mlx4_ring_members[], mlx4_qp_members[], mlx4_wq_members[];
 extern const struct member mlx5_cq_members[], mlx5_srq_members[], mlx5_qp_members[];
