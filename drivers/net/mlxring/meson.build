@@ -8,6 +8,7 @@ foreach folder : ['base', 'memory', 'device', 'queue', 'rx', 'tx', 'steering', '
 endforeach
 # These are compiled once for each instruction set.
 rx_sources = files('mlx4/rx.c', 'mlx5/rx.c')
+tx_sources = files('tx/free.c', 'mlx4/tx.c', 'mlx5/tx.c', 'mlx5/tx_each.c', 'mlx5/tx_inline.c')
 deps = [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads]
 # Rings and mbufs are read and written through several types.
 cflags = ['-fno-strict-aliasing']
@@ -25,7 +26,9 @@ if host_machine.cpu_family() == 'x86_64'
     # DPDK's baseline tuning would split each 32-byte access in two.
     avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mprfchw', '-DMX_BUILD_AVX2']
     avx2 += cc.get_supported_arguments('-mno-avx256-split-unaligned-load', '-mno-avx256-split-unaligned-store')
-    vector_libs += static_library('mlxring_avx2', rx_sources, files('mlx4/tx.c', 'mlx5/tx.c'),
+    # Otherwise DPDK swaps bytes in assembly, which the compiler cannot hoist or turn into MOVBE.
+    avx2 += '-DRTE_FORCE_INTRINSICS'
+    vector_libs += static_library('mlxring_avx2', rx_sources, tx_sources,
             c_args: cflags + avx2, dependencies: deps, gnu_symbol_visibility: 'hidden')
 endif
 if host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
@@ -37,7 +40,7 @@ endif
 configure_file(output: 'version.h',
         configuration: {'MX_VERSION': '"@0@"'.format(meson.project_version())})
 
-net_mlxring = shared_library('rte_net_mlxring', sources, rx_sources,
+net_mlxring = shared_library('rte_net_mlxring', sources, rx_sources, tx_sources,
         c_args: cflags, dependencies: deps, link_with: vector_libs,
         gnu_symbol_visibility: 'hidden', install: true, install_rpath: rpath['lib'])
 static_library('rte_net_mlxring', objects: net_mlxring.extract_all_objects(recursive: true),

@@ -82,6 +82,13 @@ mx_key_covers(const struct mx_key *key, uintptr_t addr, size_t length)
 	return addr >= key->base && addr + length <= key->base + key->size;
 }
 
+/* The quicker test, for an mbuf's data. */
+static __rte_always_inline bool
+mx_key_spans(const struct mx_key *key, uintptr_t addr)
+{
+	return addr - key->base < key->span;
+}
+
 /* The last range that starts at or before addr. */
 static __rte_always_inline struct mx_range *
 mx_index_search(const struct mx_index *index, uintptr_t addr)
@@ -97,17 +104,29 @@ mx_index_search(const struct mx_index *index, uintptr_t addr)
 	return range;
 }
 
+/* What a reader finds in an index counts only if the index is unchanged since this call. */
+static __rte_always_inline uint32_t
+mx_index_begin_read(const struct mx_index *index)
+{
+	return __atomic_load_n(&index->ranges->version, __ATOMIC_ACQUIRE) & ~1u;
+}
+
+static __rte_always_inline bool
+mx_index_is_unchanged(const struct mx_index *index, uint32_t version)
+{
+	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* The keys are read before the version again. */
+	return __atomic_load_n(&index->ranges->version, __ATOMIC_RELAXED) == version;
+}
+
 /* Returns false, and leaves *key unusable, if there is no key or the index changed meanwhile. */
 static __rte_always_inline bool
 mx_index_find(const struct mx_index *index, uintptr_t addr, size_t length, struct mx_key *key)
 {
-	const uint32_t *version = &index->ranges->version;
-	const uint32_t before = __atomic_load_n(version, __ATOMIC_ACQUIRE) & ~1u;
+	const struct mx_index own = *index;
+	const uint32_t version = mx_index_begin_read(&own);
 
-	*key = mx_index_search(index, addr)->best;
-	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* The key is read before the version again. */
-	return mx_key_covers(key, addr, length) &&
-	       __atomic_load_n(version, __ATOMIC_RELAXED) == before;
+	*key = mx_index_search(&own, addr)->best;
+	return mx_index_is_unchanged(&own, version) && mx_key_covers(key, addr, length);
 }
 
 static __rte_always_inline struct mx_key *
@@ -124,14 +143,12 @@ static __rte_always_inline bool
 mx_index_guess(const struct mx_index *index, const struct rte_mempool *pool, uintptr_t addr,
 	       struct mx_key *key)
 {
-	const uint32_t *version = &index->ranges->version;
-	const struct mx_key *shortcut = mx_index_shortcut(index, pool);
-	const uint32_t before = __atomic_load_n(version, __ATOMIC_ACQUIRE) & ~1u;
+	const struct mx_index own = *index;
+	const uint32_t version = mx_index_begin_read(&own);
 
 	static_assert(sizeof(*key) == 32, "one copy");
-	rte_mov32((uint8_t *)key, (const uint8_t *)shortcut);
-	__atomic_thread_fence(__ATOMIC_ACQUIRE); /* The key is read before the version again. */
-	return __atomic_load_n(version, __ATOMIC_RELAXED) == before && addr - key->base < key->span;
+	rte_mov32((uint8_t *)key, (const uint8_t *)mx_index_shortcut(&own, pool));
+	return mx_index_is_unchanged(&own, version) && mx_key_spans(key, addr);
 }
 
 #endif

@@ -47,7 +47,7 @@ mx_keys_refresh(struct mx_keys *keys)
 static __rte_always_inline bool
 mx_keys_have(struct mx_keys *keys, const struct rte_mbuf *mbuf, uintptr_t addr, size_t length)
 {
-	return likely(addr - keys->current.base < keys->current.span) ||
+	return likely(mx_key_spans(&keys->current, addr)) ||
 	       likely(mx_index_guess(&mx_indexes[keys->adapter][MX_INDEX_POOLS], mbuf->pool, addr,
 				     &keys->current)) ||
 	       mx_keys_search(keys, addr, length);

@@ -141,14 +141,19 @@ mx_stride_pool_leave(struct mx_strides *strides)
 }
 
 void
-mx_strides_release(void *addr __rte_unused, void *opaque)
+mx_strides_release_frames(struct mx_stride_buffer *buffer, int32_t count)
 {
-	struct mx_stride_buffer *buffer = opaque;
 	struct rte_mempool *pool;
 
-	if (likely(__atomic_sub_fetch(&buffer->frames, 1, __ATOMIC_ACQ_REL) != 0))
+	if (likely(__atomic_sub_fetch(&buffer->frames, count, __ATOMIC_ACQ_REL) != 0))
 		return;
 	pool = rte_mempool_from_obj(buffer);
 	rte_mempool_put(pool, buffer);
 	mx_stride_pool_leave(rte_mempool_get_priv(pool));
+}
+
+void
+mx_strides_release(void *addr __rte_unused, void *buffer)
+{
+	mx_strides_release_frames(buffer, 1);
 }

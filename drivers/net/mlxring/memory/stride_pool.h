@@ -62,6 +62,8 @@ int mx_stride_pool_create(struct mx_stride_shape shape, struct mx_strides **stri
 void mx_stride_pool_leave(struct mx_strides *strides);
 /* Whether any mbuf may have a frame attached. */
 bool mx_strides_anywhere(void);
+/* For this many of a buffer's frames, whose mbufs have been detached without a callback. */
+void mx_strides_release_frames(struct mx_stride_buffer *buffer, int32_t count);
 /* The callback of an attached frame. */
 void mx_strides_release(void *addr, void *buffer);
 

@@ -37,6 +37,7 @@ mx4_stamp(struct mx_txq *txq, uint32_t first, uint32_t end)
 							      : RTE_BE32(MX4_STAMP);
 		struct mx_data_seg *block = &txq->segs[slot * MX_SEGS_PER_BLOCK];
 
+#pragma GCC unroll 8
 		for (size_t i = 0; i < n; i++)
 			block[i * MX_SEGS_PER_BLOCK].byte_count = stamp;
 		first += n;

@@ -11,6 +11,5 @@ sources += files(
         'rq.c',
         'sq.c',
         'steering.c',
-        'tx.c',
         'tx_single.c',
 )

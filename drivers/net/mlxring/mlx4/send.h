@@ -11,7 +11,7 @@
 #include <rte_io.h>
 
 #include "burst.h"
-#include "tx/burst.h"
+#include "tx/gather.h"
 
 /* On a raw QP, "solicit" means that the frame gets no InfiniBand CRC. */
 #define MX4_PLAIN RTE_BE32(MLX4_WQE_CTRL_SOLICIT)
@@ -48,11 +48,23 @@ mx4_complete(struct mx_txq *txq, uint32_t index)
 static __rte_always_inline void
 mx4_write_control(struct mlx4_wqe_ctrl_seg *control, uint32_t segs, uint8_t checksums)
 {
-	control->bf_qpn = rte_cpu_to_be_32(segs);
-	control->srcrb_flags =
+	/* These two fields follow the first word, and take one store. */
+	const union {
+		rte_be32_t each[2];
+		uint64_t both;
+	} fields = {{
+		rte_cpu_to_be_32(segs),
 		MX4_PLAIN |
-		((checksums & MX_CHECKSUM_L3) != 0 ? RTE_BE32(MLX4_WQE_CTRL_IP_HDR_CSUM) : 0) |
-		((checksums & MX_CHECKSUM_L4) != 0 ? RTE_BE32(MLX4_WQE_CTRL_TCP_UDP_CSUM) : 0);
+			((checksums & MX_CHECKSUM_L3) != 0 ? RTE_BE32(MLX4_WQE_CTRL_IP_HDR_CSUM)
+							   : 0) |
+			((checksums & MX_CHECKSUM_L4) != 0 ? RTE_BE32(MLX4_WQE_CTRL_TCP_UDP_CSUM)
+							   : 0),
+	}};
+
+	static_assert(offsetof(struct mlx4_wqe_ctrl_seg, srcrb_flags) ==
+			      offsetof(struct mlx4_wqe_ctrl_seg, bf_qpn) + 4,
+		      "adjacent");
+	memcpy(&control->bf_qpn, &fields.both, sizeof(fields));
 	control->imm = 0;
 }
 
@@ -82,7 +94,7 @@ mx4_first_word(const struct mx_txq *txq, uint32_t opcode, uint8_t checksums)
 }
 
 static __rte_always_inline void
-mx4_ring_doorbell(const struct mx_txq *txq)
+mx4_ring_doorbell(struct mx_txq *txq)
 {
 	rte_wmb(); /* The WQEs come before the doorbell. */
 	rte_write32_relaxed(((const struct mx4_txq *)txq)->doorbell_value,

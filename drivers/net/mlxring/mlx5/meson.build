@@ -12,7 +12,6 @@ sources += files(
         'rx_striding.c',
         'sq.c',
         'steering.c',
-        'tx.c',
         'tx_single.c',
         'umem.c',
 )

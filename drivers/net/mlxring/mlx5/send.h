@@ -6,7 +6,7 @@
 #define MX5_SEND_H
 
 #include "tx.h"
-#include "tx/burst.h"
+#include "tx/gather.h"
 
 /* Fails the queue, because the CQE at this index reports an error or was not asked for. */
 void mx5_tx_fail(struct mx_txq *txq, uint32_t index) __rte_cold;
@@ -17,8 +17,7 @@ mx5_poll_cq(struct mx_txq *txq)
 {
 	/* A failing WQE gets a CQE without asking, so the CQ is read even if no CQE is due. */
 	for (uint32_t index = txq->cq_tail;; index++) {
-		const struct mx5_cqe *cqe = mx5_cqe_at(&txq->cq, index);
-		uint8_t op_own = mx5_cqe_op_own(cqe);
+		const uint8_t op_own = mx5_cqe_op_own(mx5_cqe_at(&txq->cq, index));
 
 		if (!mx5_cqe_is_ready(&txq->cq, index, op_own))
 			return index;
@@ -30,45 +29,98 @@ mx5_poll_cq(struct mx_txq *txq)
 	}
 }
 
-/* Writes the header of the WQE at the queue's head, and keeps it for the next doorbell. */
-static __rte_always_inline struct mx5_wqe_header *
-mx5_write_header(struct mx5_txq *txq, void *wqe, uint8_t opcode, uint32_t segs, uint8_t checksums)
-{
-	struct mx5_wqe_header *header = wqe;
+/*
+ * A WQE's header is written as four 64-bit words, since that takes fewer stores than its fields,
+ * and the doorbell reads the first word back. The next functions give those words in host order.
+ */
 
-	*header = (struct mx5_wqe_header){
-		.index_opcode =
-			rte_cpu_to_be_32((txq->base.head.blocks & UINT16_MAX) << 8 | opcode),
-		.queue_size = txq->number | rte_cpu_to_be_32(segs),
-		.flags = RTE_BE32(MX5_CQE_ON_FIRST_ERROR),
-		.checksums = checksums,
-	};
-	txq->last = header;
-	return header;
+/* index_opcode and queue_size, for the WQE at the queue's head */
+static __rte_always_inline uint64_t
+mx5_control(const struct mx5_txq *txq, uint8_t opcode, uint32_t segs)
+{
+	return (uint64_t)(uint16_t)txq->base.head.blocks << 40 | (uint64_t)opcode << 32 |
+	       (txq->number | segs);
 }
 
-static __rte_always_inline void
-mx5_write_offsets(struct mx5_wqe_header *header, const struct mx_tunnel_plan *tunnel)
+/* The fields from header_offsets to mss. tunnel may be NULL. */
+static __rte_always_inline uint64_t
+mx5_requests(uint8_t checksums, uint16_t mss, const struct mx_tunnel_plan *tunnel)
 {
-	memcpy(header->header_offsets, tunnel->offsets, sizeof(tunnel->offsets));
-	header->header_kinds = tunnel->kinds;
+	const uint64_t usual = (uint32_t)checksums << 24 | mss;
+
+	if (tunnel == NULL)
+		return usual;
+	return (uint64_t)rte_be_to_cpu_32(*(const unaligned_uint32_t *)tunnel->offsets) << 32 |
+	       tunnel->kinds << 16 | usual;
 }
 
-static __rte_always_inline void
-mx5_insert_vlan(struct mx5_wqe_header *header, const struct rte_mbuf *packet)
+/* inline_size and inline_start, for a WQE that inlines this many bytes or else inserts a tag */
+static __rte_always_inline uint32_t
+mx5_inlines(uint32_t size, const struct rte_mbuf *packet, bool tagged)
 {
-	header->inline_size = RTE_BE16(MX5_INSERT_VLAN);
-	header->inline_start = rte_cpu_to_be_16(packet->vlan_tci);
+	return size == 0 && tagged ? (uint32_t)MX5_INSERT_VLAN << 16 | packet->vlan_tci
+				   : size << 16;
+}
+
+/* Inlined bytes overlap the header's end, so they must be written after it. */
+static __rte_always_inline void
+mx5_write_header(void *wqe, uint64_t control, uint64_t requests, uint64_t inlines)
+{
+	rte_be64_t *words = wqe;
+
+	words[0] = rte_cpu_to_be_64(control);
+	words[1] = RTE_BE64((uint64_t)MX5_CQE_ON_FIRST_ERROR << 32);
+	words[2] = rte_cpu_to_be_64(requests);
+	words[3] = rte_cpu_to_be_64(inlines);
+}
+
+static __rte_always_inline void *
+mx5_inline_start(void *wqe)
+{
+	return RTE_PTR_ADD(wqe, offsetof(struct mx5_wqe_header, inline_start));
+}
+
+/* Moves the queue's head past the WQE that starts there, and keeps it for the next doorbell. */
+static __rte_always_inline void
+mx5_advance(struct mx5_txq *txq, void *wqe, uint32_t segs)
+{
+	txq->last = wqe;
+	txq->base.head.blocks += mx_blocks_for(segs);
+}
+
+/*
+ * Where to build the next WQE, if it will have at most this many segments. A WQE that might wrap,
+ * or reach into blocks in use, is built aside.
+ */
+static __rte_always_inline struct mx_data_seg *
+mx5_begin_wqe(const struct mx5_txq *txq, uint32_t segs, struct mx_data_seg *aside)
+{
+	const struct mx_txq *base = &txq->base;
+
+	return likely(mx_txq_has_row(base, mx_blocks_for(segs)))
+		       ? mx_txq_block(base, base->head.blocks)
+		       : aside;
+}
+
+/* tx_single.c. Copies a WQE to the queue's head, and returns its place there. */
+void *mx5_copy_in(struct mx_txq *txq, const struct mx_data_seg *wqe, uint32_t segs);
+
+static __rte_always_inline void
+mx5_end_wqe(struct mx5_txq *txq, struct mx_data_seg *wqe, uint32_t segs,
+	    const struct mx_data_seg *aside)
+{
+	mx5_advance(txq, unlikely(wqe == aside) ? mx5_copy_in(&txq->base, wqe, segs) : wqe, segs);
 }
 
 static __rte_always_inline void
 mx5_ring_doorbell(struct mx5_txq *txq, bool signal)
 {
+	struct mx5_wqe_header *const last = txq->last;
 	uint64_t first_bytes;
 
 	if (signal)
-		txq->last->flags = RTE_BE32(MX5_CQE_ALWAYS);
-	memcpy(&first_bytes, txq->last, sizeof(first_bytes));
+		last->flags = RTE_BE32(MX5_CQE_ALWAYS);
+	memcpy(&first_bytes, last, sizeof(first_bytes));
 	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
 	*txq->record = rte_cpu_to_be_32(txq->base.head.blocks & UINT16_MAX);
 	rte_wmb(); /* The counter comes before the doorbell, which may be write-combining. */
@@ -82,7 +134,8 @@ static __rte_always_inline void
 mx5_copy_short(uint8_t *to, const uint8_t *from, size_t size)
 {
 	if (likely(size >= 32)) {
-		for (size_t done = 0; done < size - 32; done += 32) {
+		rte_mov32(to, from);
+		for (size_t done = 32; unlikely(done + 32 < size); done += 32) {
 			rte_mov32(to + done, from + done);
 			rte_compiler_barrier(); /* Without it, gcc turns the loop into memcpy(). */
 		}
@@ -114,16 +167,17 @@ mx5_copy_bytes(uint8_t *to, const struct rte_mbuf *packet, uint32_t size, bool t
 }
 
 /*
- * Whether a packet may be inlined. The SQ is not sized for inlining every packet, so inlining must
- * leave enough blocks to send one packet by pointer for each free descriptor.
+ * The SQ is not sized for inlining every packet, so inlining must leave enough blocks to send one
+ * packet by pointer for each free descriptor. Returns how many blocks are spare after that, and
+ * after one WQE of the longest kind. Packets may be inlined unless the result is negative.
  */
-static __rte_always_inline bool
-mx5_has_spare_room(const struct mx5_txq *txq)
+static __rte_always_inline int32_t
+mx5_spare_blocks(const struct mx5_txq *txq)
 {
 	const struct mx_txq *base = &txq->base;
 
-	return mx_txq_free_blocks(base) >=
-	       mx_txq_free_descs(base) * txq->packet_blocks + mx_blocks_for(MX5_MAX_WQE_SEGS);
+	return mx_txq_free_blocks(base) - mx_txq_free_descs(base) * txq->packet_blocks -
+	       mx_blocks_for(MX5_MAX_WQE_SEGS);
 }
 
 /* The blocks to reserve for a WQE with one data segment. Like a ring's size, it is a power of 2. */
@@ -133,9 +187,33 @@ mx5_packet_blocks(unsigned int min_inline)
 	return rte_align32pow2(mx_blocks_for(mx5_header_segs(min_inline) + 1));
 }
 
-/* tx_single.c. Gives each packet a WQE of its own, and returns how many packets it posted. */
-uint32_t mx5_post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums);
-/* Posts a packet of any kind; see mx_post_one_fn. */
+/*
+ * The longest packet that the general path inlines whole. A packet that a batch would not inline
+ * is not inlined alone either. Otherwise its memory would never be registered, and such packets
+ * would never join a batch.
+ */
+static __rte_always_inline uint32_t
+mx5_inline_limit(const struct mx5_txq *txq)
+{
+	return txq->batch > 0 ? txq->inline_mpw : txq->inline_send;
+}
+
+/*
+ * Each of these posts the first packets for as long as they suit it, and returns how many. requests
+ * is for all of them, and comes from mx5_requests().
+ */
+
+/* tx_inline.c. Multi-packet WQEs with the short packets inside them. */
+uint32_t MX_TX_NAME(mx5_post_inlined)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
+				      uint64_t requests);
+/* tx_each.c. A WQE for each one-segment packet. */
+uint32_t MX_TX_NAME(mx5_post_each)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
+				   uint64_t requests);
+/* tx_each.c. A WQE for each chain, or for each large send. */
+uint32_t MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
+				     uint8_t checksums);
+
+/* tx_single.c. Posts a packet of any kind; see mx_post_one_fn. */
 int mx5_post_one(struct mx_txq *txq, struct rte_mbuf *packet);
 
 #endif

@@ -22,6 +22,8 @@ plan_inlining(struct mx_port *port, struct mx5_txq *txq)
 
 	txq->inline_send = inlines ? RTE_MIN(args->txq_inline_max, most) : 0;
 	txq->inline_mpw = inlines ? RTE_MIN(args->txq_inline_mpw, most) : 0;
+	txq->never_inlined =
+		RTE_MAX(RTE_MAX(txq->inline_send, txq->inline_mpw) + 1, RTE_ETHER_HDR_LEN);
 	txq->packet_blocks = mx5_packet_blocks(mx5_port(port)->min_inline);
 	txq->base.needs_extras = inlines || !port->limits.multi_packet;
 }
@@ -111,7 +113,7 @@ describe(struct mx_port *port, struct mx5_txq_objects *objects)
 
 	queue->base.segs = objects->sq.memory.slots.addr;
 	queue->base.usable_blocks = objects->sq.memory.geometry.capacity;
-	queue->number = rte_cpu_to_be_32(objects->sq.object.number << 8);
+	queue->number = objects->sq.object.number << 8;
 	queue->batch = port->limits.multi_packet
 			       ? RTE_MIN(MX_TX_BATCH, caps->wqe_segs - MX5_HEADER_SEGS)
 			       : 0;

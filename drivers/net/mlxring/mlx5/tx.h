@@ -12,11 +12,12 @@
 struct mx5_txq {
 	struct mx_txq base;
 	struct mx5_wqe_header *last; /* the newest WQE */
-	rte_be32_t number; /* the SQ's, in its place in a WQE's queue_size */
+	uint32_t number; /* the SQ's, in its place in a WQE's queue_size */
 	uint16_t batch; /* packets per multi-packet WQE; 0 if each has its own */
 	/* The longest packets that are inlined whole, in either kind of WQE */
 	uint16_t inline_send;
 	uint16_t inline_mpw;
+	uint16_t never_inlined; /* the shortest valid packet that neither kind inlines */
 	uint16_t packet_blocks; /* for a WQE with one data segment */
 	/* When a barrier follows the doorbell. With an uncached page, neither is set. */
 	bool always_flushes;

@@ -11,48 +11,7 @@
 #include <errno.h>
 #include <string.h>
 
-#ifdef MX_BUILD_AVX2
-#include "avx2.h"
-#else
-#include "scalar.h"
-#endif
-
-/* Whether n sent mbufs can all go back to the first one's pool as they are. */
-static __rte_always_inline bool
-mx_mbufs_are_plain(struct rte_mbuf *const *mbufs, size_t n)
-{
-	const struct rte_mempool *pool = mbufs[0]->pool;
-	uint64_t flags = 0;
-	/* refcnt and nb_segs are never 0, so the OR of all is 1 only if each is 1. */
-	union {
-		uint32_t both;
-		uint16_t each[2];
-	} counts = {0};
-
-	static_assert(offsetof(struct rte_mbuf, nb_segs) == offsetof(struct rte_mbuf, refcnt) + 2,
-		      "adjacent");
-	if (!RTE_MBUF_DIRECT(mbufs[0]) || mbufs[0]->nb_segs != 1)
-		return false;
-#pragma GCC unroll 8
-	for (size_t i = 0; i < n; i++) {
-		if (mbufs[i]->pool != pool)
-			return false;
-		counts.both |= *(const unaligned_uint32_t *)&mbufs[i]->refcnt;
-		flags |= mbufs[i]->ol_flags;
-	}
-	return (counts.each[0] | counts.each[1]) == 1 &&
-	       (flags & (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL)) == 0;
-}
-
-static __rte_always_inline void
-mx_free_sent(const struct mx_txq *txq, struct rte_mbuf **mbufs, uint32_t n)
-{
-	/* Fast free promises one pool and a reference count of 1. */
-	if (likely(txq->fast_free || mx_mbufs_are_plain(mbufs, n)))
-		rte_mempool_put_bulk(mbufs[0]->pool, (void **)mbufs, n);
-	else
-		mx_free_any(mbufs, n);
-}
+#include "free.h"
 
 /* Frees the packets before index done. */
 static __rte_always_inline void
@@ -135,10 +94,18 @@ mx_txq_free_row(const struct mx_txq *txq)
 		       txq->blocks - (txq->head.blocks & (txq->blocks - 1)));
 }
 
+/* Whether this many blocks from the head on are free, and lie before the end of the ring. */
+static __rte_always_inline bool
+mx_txq_has_row(const struct mx_txq *txq, uint32_t blocks)
+{
+	return blocks <= mx_txq_free_blocks(txq) &&
+	       (blocks == 1 || (txq->head.blocks & (txq->blocks - 1)) + blocks <= txq->blocks);
+}
+
 static __rte_always_inline struct mx_data_seg *
 mx_txq_block(const struct mx_txq *txq, uint32_t index)
 {
-	return &txq->segs[(index & (txq->blocks - 1)) * MX_SEGS_PER_BLOCK];
+	return &txq->segs[(size_t)(index & (txq->blocks - 1)) * MX_SEGS_PER_BLOCK];
 }
 
 /* The first word of segment seg in the posted WQE at this block. */
@@ -167,14 +134,6 @@ mx_blocks_for(uint32_t segs)
 	return (segs + MX_SEGS_PER_BLOCK - 1) / MX_SEGS_PER_BLOCK;
 }
 
-/* Whether a packet can be in a batch whose honoured flags are these. */
-static __rte_always_inline bool
-mx_is_usual(const struct rte_mbuf *mbuf, uint64_t honoured, uint64_t flags, const uint16_t shortest)
-{
-	return mbuf->nb_segs == 1 && mbuf->data_len >= shortest && mbuf->data_len <= MX_MAX_FRAME &&
-	       (mbuf->ol_flags & honoured) == flags;
-}
-
 /* Where the next MX_TX_BATCH packets can be stored in a row. */
 static __rte_always_inline struct rte_mbuf **
 mx_txq_slots(const struct mx_txq *txq)
@@ -188,143 +147,66 @@ mx_txq_took(struct mx_txq *txq, uint32_t n, uint64_t bytes)
 {
 	const uint32_t end = (txq->head.packets & (txq->size - 1)) + n;
 
-	for (uint32_t over = txq->size; unlikely(over < end); over++)
+	for (uint32_t over = txq->size; n > 1 && unlikely(over < end); over++)
 		txq->mbufs[over - txq->size] = txq->mbufs[over];
 	txq->head.packets += n;
 	txq->stats.total.packets += n;
 	txq->stats.total.bytes += bytes;
 }
 
-/* Takes n packets that have been inlined whole, and frees them while they are in the cache. */
+/* Frees n packets that have been inlined whole, while they are in the cache. */
 static __rte_always_inline void
 mx_txq_copied(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 {
-	if (n == 0)
-		return;
-	txq->stats.total.packets += n;
-	mx_free_sent(txq, pkts, n);
+	if (n > 0)
+		mx_free_sent(txq, pkts, n);
 }
 
-/*
- * Takes up to n <= MX_TX_BATCH packets, and writes a data segment for each, stride segments apart.
- * It stops at a packet that needs the general path or, with offloads, has other flags than the
- * first. Returns how many it took.
- */
-static __rte_always_inline uint32_t
-mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_data_seg *segs,
-	      const size_t stride, const uint16_t shortest, const bool offloads)
+/* Keeps a packet until its completion. The caller counts it. */
+static __rte_always_inline void
+mx_txq_hold(struct mx_txq *txq, struct rte_mbuf *packet)
 {
-	const uint64_t honoured = offloads ? txq->honoured_flags : 0;
-	struct rte_mbuf **slots = mx_txq_slots(txq);
-	size_t i = mx_gather_fours(txq, pkts, n, slots, segs, stride, shortest, offloads);
-	uint64_t bytes = 0;
-
-	for (; i < n; i++) {
-		struct rte_mbuf *mbuf = pkts[i];
-		const uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
-		const uint32_t length = mbuf->data_len;
-
-		if (unlikely(!mx_is_usual(mbuf, honoured, pkts[0]->ol_flags & honoured, shortest) ||
-			     !mx_keys_have(&txq->keys, mbuf, addr, length)))
-			break;
-		segs[i * stride] = mx_data_seg(addr, length, txq->keys.current.lkey);
-		slots[i] = mbuf;
-		bytes += length;
-	}
-	mx_txq_took(txq, i, bytes);
-	return i;
+	txq->mbufs[txq->head.packets++ & (txq->size - 1)] = packet;
 }
 
-/*
- * Plans a packet on the general path, and writes the data segments of its WQE. Returns the WQE's
- * size in segments, -EINVAL if the packet can never be sent, or -ENOSPC if the SQ lacks room.
- */
-static __rte_always_inline int
-mx_txq_describe(struct mx_txq *txq, struct rte_mbuf *packet, uint32_t inline_limit,
-		struct mx_tx_plan *plan, struct mx_data_seg *wqe)
-{
-	const struct mx_data_seg *const end = wqe + txq->shape.max_segs;
-	uint32_t missing = packet->pkt_len, skip;
-	struct mx_data_seg *seg;
-	struct mx_key key = txq->keys.current;
-
-	if (mx_tx_plan(txq, packet, inline_limit, plan) != MX_TX_FINE)
-		return -EINVAL;
-	skip = plan->copied;
-	seg = wqe + plan->header_segs;
-	for (const struct rte_mbuf *mbuf = packet; mbuf != NULL; mbuf = mbuf->next) {
-		uintptr_t addr = rte_pktmbuf_mtod(mbuf, uintptr_t);
-		uint32_t length = mbuf->data_len;
-
-		missing -= length;
-		if (unlikely(skip > 0)) {
-			const uint32_t skipped = RTE_MIN(skip, length);
-
-			addr += skipped;
-			length -= skipped;
-			skip -= skipped;
-		}
-		/* To the device, a length of 0 means 2 GiB. */
-		if (unlikely(length == 0))
-			continue;
-		if (unlikely(seg >= end))
-			return -EINVAL;
-		if (unlikely(addr - key.base >= key.span)) {
-			if (!mx_keys_find(&txq->keys, mbuf, addr, length))
-				return -EINVAL;
-			key = txq->keys.current;
-		}
-		*seg++ = mx_data_seg(addr, length, key.lkey);
-	}
-	if (missing != 0)
-		return -EINVAL;
-	if (unlikely(plan->sums_in_software))
-		mx_tx_sum(packet);
-	return mx_blocks_for(seg - wqe) <= mx_txq_free_blocks(txq) ? seg - wqe : -ENOSPC;
-}
-
-/* Takes a packet on the general path, and counts the frames that it becomes. */
-static inline void
+/* Takes a packet that is in no batch, and counts the frames that it becomes. */
+static __rte_always_inline void
 mx_txq_keep(struct mx_txq *txq, struct rte_mbuf *packet, const struct mx_tx_plan *plan)
 {
 	const uint32_t payload = packet->pkt_len - plan->copied;
 	const uint32_t frames = plan->mss != 0 ? (payload + plan->mss - 1) / plan->mss : 1;
 
 	/* A chain has to be taken apart before it goes back to its pool. */
-	if (packet->next != NULL || packet->nb_segs != 1)
+	if (unlikely(txq->fast_free) && (packet->nb_segs != 1 || packet->next != NULL))
 		txq->fast_free = false;
-	txq->mbufs[txq->head.packets++ & (txq->size - 1)] = packet;
+	mx_txq_hold(txq, packet);
 	txq->stats.total.packets += frames;
 	txq->stats.total.bytes +=
 		payload + frames * (plan->copied + (plan->tagged ? RTE_VLAN_HLEN : 0));
 }
 
-/* Returns how many packets it posted. */
-typedef uint32_t mx_post_batch_fn(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n,
-				  bool offloads);
+/* Posts the first packets for as long as they are alike, and returns how many. */
+typedef uint32_t mx_post_run_fn(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n);
 /* Returns 0, -EINVAL for a packet that can never be sent, or -ENOSPC. */
 typedef int mx_post_one_fn(struct mx_txq *txq, struct rte_mbuf *packet);
 
 /* Returns how many packets it consumed. The caller rings the doorbell if head has moved. */
 static __rte_always_inline uint32_t
-mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batch_fn *post_batch,
-	    mx_post_one_fn *post_one, const bool offloads)
+mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_run_fn *post_run,
+	    mx_post_one_fn *post_one)
 {
+	enum mx_l2_lengths lengths = MX_L2_UNREAD;
 	uint32_t done = 0;
-	enum mx_l2_lengths lengths = offloads ? MX_L2_UNREAD : MX_L2_SHORT;
 
 	if (unlikely(txq->path == MX_TX_FAILED))
 		return 0;
-	mx_keys_refresh(&txq->keys);
 	n = RTE_MIN(n, mx_txq_free_descs(txq));
 	while (done < n && likely(mx_txq_free_blocks(txq) > 0)) {
 		const uint32_t run = mx_tx_offer(txq, &pkts[done], n - done, &lengths);
-		uint32_t posted = run == 0 ? 0 : post_batch(txq, &pkts[done], run, offloads);
+		const uint32_t posted = run == 0 ? 0 : post_run(txq, &pkts[done], run);
 		int ret;
 
 		done += posted;
-		if (likely(done == n))
-			break;
 		if (likely(posted > 0))
 			continue;
 		ret = post_one(txq, pkts[done]);
@@ -335,6 +217,33 @@ mx_txq_post(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_batc
 		done++;
 	}
 	return done;
+}
+
+/* Posts the packets that follow the first done, and ends the burst. */
+typedef uint16_t mx_finish_fn(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n,
+			      uint32_t done);
+typedef void mx_ring_fn(struct mx_txq *txq);
+
+/*
+ * A burst, once it has read the CQ. Most bursts are a single run, so attempt tries that in a
+ * straight line. It has descriptors for all of the packets and at least one block, and may decline
+ * for any reason. Whatever it leaves goes to finish, which can post anything.
+ */
+static __rte_always_inline uint16_t
+mx_txq_send(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_run_fn *attempt,
+	    mx_finish_fn *finish, mx_ring_fn *ring)
+{
+	uint32_t done;
+
+	mx_keys_refresh(&txq->keys);
+	if (unlikely(n - 1 >= mx_txq_free_descs(txq) || mx_txq_free_blocks(txq) == 0 ||
+		     txq->path == MX_TX_FAILED))
+		return finish(txq, pkts, n, 0);
+	done = attempt(txq, pkts, n);
+	if (unlikely(done < n))
+		return finish(txq, pkts, n, done);
+	ring(txq);
+	return n;
 }
 
 #endif

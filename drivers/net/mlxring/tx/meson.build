@@ -2,7 +2,6 @@
 
 sources += files(
         'checksum.c',
-        'free.c',
         'headers.c',
         'inline.c',
         'losses.c',

@@ -61,9 +61,10 @@ mx_tx_checksums(uint64_t flags)
 }
 
 static __rte_always_inline int
-mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
+mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t l3_offset,
+	       struct mx_tx_plan *plan)
 {
-	const unsigned int header = mx_tx_l3_offset(packet) + packet->l3_len + packet->l4_len;
+	const unsigned int header = l3_offset + packet->l3_len + packet->l4_len;
 	const unsigned int mss = packet->tso_segsz;
 
 	/* An MSS of 0 wraps around, and so fails with those that are too large. */
@@ -121,7 +122,7 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 		.tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0,
 	};
 	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0) {
-		if (mx_tx_plan_tso(txq, packet, plan) < 0)
+		if (mx_tx_plan_tso(txq, packet, mx_tx_l3_offset(packet), plan) < 0)
 			return MX_TX_BAD_TSO;
 	} else if (packet->pkt_len > MX_MAX_FRAME) {
 		return MX_TX_TOO_LONG;

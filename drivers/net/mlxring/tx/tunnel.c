@@ -5,7 +5,7 @@
 
 #include <rte_ip.h>
 
-#include "plan.h"
+#include "batch.h"
 
 /* Whether the adapter finds the first IP header by itself. */
 static bool
@@ -126,22 +126,22 @@ mx_tunnel_plan(const struct mx_txq *txq, const struct rte_mbuf *packet)
 }
 
 static bool
-has_flags(const struct mx_txq *txq, const struct rte_mbuf *packet, uint64_t flags)
+is_like(const struct rte_mbuf *packet, struct mx_tx_match match)
 {
-	return packet->nb_segs == 1 && (packet->ol_flags & txq->honoured_flags) == flags;
+	return packet->nb_segs == 1 && mx_tx_matches(packet, match);
 }
 
 uint32_t
 mx_tunnel_run(const struct mx_txq *txq, struct rte_mbuf *const *pkts, uint32_t n,
 	      struct mx_tunnel_plan *plan)
 {
-	const uint64_t flags = pkts[0]->ol_flags & txq->honoured_flags;
+	const struct mx_tx_match match = mx_tx_match(txq, pkts[0], true);
 	uint32_t i = 1;
 
 	*plan = mx_tunnel_plan(txq, pkts[0]);
 	if (plan->way >= MX_TUNNEL_SOFTWARE)
 		return 0;
-	for (; i < RTE_MIN(n, MX_TX_BATCH) && has_flags(txq, pkts[i], flags); i++) {
+	for (; i < RTE_MIN(n, MX_TX_BATCH) && is_like(pkts[i], match); i++) {
 		const struct mx_tunnel_plan next = mx_tunnel_plan(txq, pkts[i]);
 
 		if (memcmp(&next, plan, offsetof(struct mx_tunnel_plan, checksums)) != 0)
@@ -150,9 +150,22 @@ mx_tunnel_run(const struct mx_txq *txq, struct rte_mbuf *const *pkts, uint32_t n
 	return i;
 }
 
+bool
+mx_tx_have_only_tags(const struct mx_txq *txq, struct rte_mbuf *const *pkts, size_t n)
+{
+	const uint64_t inserts = txq->honoured_flags & RTE_MBUF_F_TX_VLAN;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < n; i++)
+		if (unlikely(!mx_tx_l2_is_plain(pkts[i], (pkts[i]->ol_flags & inserts) != 0)))
+			return false;
+	return true;
+}
+
 uint32_t
 mx_tx_batchable(const struct mx_txq *txq, struct rte_mbuf *const *pkts, uint32_t n)
 {
+	const struct mx_tx_match match = mx_tx_match(txq, pkts[0], true);
 	const uint64_t flags = pkts[0]->ol_flags & txq->honoured_flags;
 	const int checksums = mx_tx_checksums(flags);
 	uint32_t i = 0;
@@ -161,7 +174,7 @@ mx_tx_batchable(const struct mx_txq *txq, struct rte_mbuf *const *pkts, uint32_t
 	if (checksums <= 0 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0 ||
 	    (checksums & MX_CHECKSUM_INNER) != 0)
 		return n;
-	for (; i < RTE_MIN(n, MX_TX_BATCH) && has_flags(txq, pkts[i], flags); i++) {
+	for (; i < RTE_MIN(n, MX_TX_BATCH) && is_like(pkts[i], match); i++) {
 		struct mx_tunnel_plan plan;
 
 		if (likely(mx_tx_is_plain(pkts[i], flags)))

@@ -61,38 +61,48 @@ uint32_t mx_tx_batchable(const struct mx_txq *txq, struct rte_mbuf *const *pkts,
 /* What a burst knows of its packets' l2_len and outer_l2_len. */
 enum mx_l2_lengths {
 	MX_L2_UNREAD,
-	MX_L2_SHORT, /* none leaves room for more than an Ethernet header, or none matters */
-	MX_L2_LONG,
+	MX_L2_PLAIN, /* each covers only Ethernet, and tags that the adapter steps over */
+	MX_L2_OTHER,
 };
+
+/* Whether mx_tx_l2_is_plain() holds for each packet. */
+bool mx_tx_have_only_tags(const struct mx_txq *txq, struct rte_mbuf *const *pkts, size_t n);
 
 static __rte_always_inline enum mx_l2_lengths
 mx_read_l2_lengths(const struct mx_txq *txq, struct rte_mbuf *const *pkts, size_t n)
 {
 	/* One of these bits is set in a length of 16 or more. */
-	const uint64_t long_l2 = rte_mbuf_tx_offload(0x70, 0, 0, 0, 0, 0x70, 0);
+	const uint64_t long_l2 = rte_mbuf_tx_offload(0x70, 0, 0, 0, 0, 0, 0);
+	const uint64_t long_outer_l2 = rte_mbuf_tx_offload(0, 0, 0, 0, 0, 0x70, 0);
 	uint64_t lengths = 0;
+	size_t left = n;
 
-	if ((txq->honoured_flags & MX_CHECKSUM_FLAGS) == 0)
-		return MX_L2_SHORT;
-	for (; n >= 16; n -= 16, pkts += 16)
+	for (; left >= 16; left -= 16)
 #pragma GCC unroll 16
-		for (size_t i = 0; i < 16; i++)
-			lengths |= pkts[i]->tx_offload;
-	while (n > 0)
-		lengths |= pkts[--n]->tx_offload;
-	return (lengths & long_l2) == 0 ? MX_L2_SHORT : MX_L2_LONG;
+		for (size_t i = 1; i <= 16; i++)
+			lengths |= pkts[left - i]->tx_offload;
+	while (left > 0)
+		lengths |= pkts[--left]->tx_offload;
+	if (likely((lengths & (long_l2 | long_outer_l2)) == 0))
+		return MX_L2_PLAIN;
+	return (lengths & long_outer_l2) == 0 && mx_tx_have_only_tags(txq, pkts, n) ? MX_L2_PLAIN
+										    : MX_L2_OTHER;
 }
 
-/* How many of a burst's remaining n packets the next batch may try to take. */
+/*
+ * How many of a burst's remaining n packets the next run may try to take. The lengths matter only
+ * to a batch that asks for checksums. A run of chains or of large sends reads them itself.
+ */
 static __rte_always_inline uint32_t
 mx_tx_offer(const struct mx_txq *txq, struct rte_mbuf *const *pkts, uint32_t n,
 	    enum mx_l2_lengths *lengths)
 {
-	if (pkts[0]->nb_segs != 1)
-		return 0;
+	if ((pkts[0]->ol_flags & txq->honoured_flags & MX_CHECKSUM_FLAGS) == 0 ||
+	    pkts[0]->nb_segs != 1)
+		return n;
 	if (*lengths == MX_L2_UNREAD)
 		*lengths = mx_read_l2_lengths(txq, pkts, n);
-	return likely(*lengths == MX_L2_SHORT) ? n : mx_tx_batchable(txq, pkts, n);
+	return likely(*lengths == MX_L2_PLAIN) ? n : mx_tx_batchable(txq, pkts, n);
 }
 
 /* checksum.c. Whether the packet has the headers whose checksums it asks for. */

@@ -183,7 +183,4 @@ int mx_tx_descriptor_status(void *queue, uint16_t offset);
 /* orphans.c. For a pool that is being freed. The queues of one such event share *waited. */
 void mx_txq_forget_pool(struct mx_txq *txq, struct rte_mempool *pool, bool *waited);
 
-/* Frees sent packets of any kind. */
-void mx_free_any(struct rte_mbuf **mbufs, uint32_t n);
-
 #endif
