@@ -3,7 +3,7 @@
 
 import pytest
 
-from driver.datapath.cases import run
+from driver.datapath.cases import DROPPING, run
 from support import c_cases, harness
 from support.harness import families
 
@@ -50,6 +50,26 @@ def test_receiving(name, nic, devargs):
 @pytest.mark.parametrize("nic", ["cx5", "cx5,no-empw", "cx5,inline-l2", "cx3", "cx3,vf,cqe32"])
 def test_sending(name, nic):
     run(name, nics=[nic])
+
+
+SENDERS = [("cx5", ""), ("cx5", "txqs_min_inline=0"), ("cx4lx", ""), ("cx3", "")]
+RARE_SENDERS = [("cx5,no-empw", ""), ("cx4lx", "txqs_min_inline=0"), ("cx5", "txq_inline_min=40"),
+                ("cx5", "txqs_min_inline=0,txq_inline_mpw=24"), ("cx3,vf,cqe32", "")]
+
+
+@pytest.mark.parametrize("name", [*DROPPING, "any_two_kinds_mix_with_fast_free"])
+@pytest.mark.parametrize("nic, devargs", SENDERS + (RARE_SENDERS if harness.LONG else []))
+def test_sending_runs(name, nic, devargs):
+    run(name, devargs, nics=[nic])
+
+
+def test_protocols_tags_and_pools_do_not_split_a_batch():
+    run("protocols_tags_and_pools_do_not_split_a_batch")
+
+
+@pytest.mark.parametrize("devargs", ["", "txqs_min_inline=0"])
+def test_attached_frames_are_forwarded_and_released(devargs):
+    run("attached_frames_are_forwarded_and_released", devargs)
 
 
 @cases("share.c")
