@@ -35,6 +35,8 @@ def may_use(user, used):
     if used.startswith("<"):
         return user.startswith("preload/") or not used.startswith(("<rdma/", "<infiniband/"))
     own, other = os.path.dirname(user), os.path.dirname(used)
+    if other == "pci" and own != other:
+        return False
     if {os.path.basename(own), os.path.basename(other)} == {"mlx4", "mlx5"}:
         return False
     return own == other or LAYER_OF[other] < LAYER_OF[own]
@@ -70,6 +72,7 @@ def test_each_wrong_include_is_found(tmp_path):
     added = {
         ("device/mlx5/rq.c", "preload/uverbs/uverbs.h"),
         ("device/core/object.h", "device/memory/dma.h"),
+        ("preload/entry/control.c", "pci/serve.h"),
         ("device/queue/srq.c", "device/wire/wire.h"),
         ("preload/mlx4/qp.c", "device/mlx5/layout.h"),
         ("device/mlx4/rss.c", "<rdma/mlx4-abi.h>"),
