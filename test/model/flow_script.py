@@ -93,6 +93,12 @@ def tally(first="c", count=0, clear=False, room=None):
         0x20, 0x93b, (0xc0, 1, int(clear)), (0xd0, 16, count), (0xe0, 32, first))
 
 
+def dump(key):
+    """Asks for four counters at address 0."""
+    return "tally c 0 " + mailbox(0x20, 0x93b, (0x60, 32, key), (0xc1, 1, 1), (0xd0, 16, 4),
+                                  (0xe0, 32, "c"))
+
+
 def step(kind, field, data=0, offset=0, length=0):
     return f"{kind << 60 | field << 48 | offset << 40 | length % 32 << 32 | data:016x}"
 

@@ -146,6 +146,7 @@ REFUSED = {
                                                   rewrite="m")),
     "odd bulk": (BAD, counter(bulk=384)),
     "misaligned query": (BAD, counter(bulk=128), tally("c+2", 4)),
+    "dump without a key": ("wrong-key", counter(bulk=128), f.dump(0x1234)),
     "past the field": (BAD, f.rewrite(f.step(f.SET, 0x0a, offset=1, length=8))),
     "adding to a port": (UNADVERTISED, f.rewrite(f.step(f.ADD, 0x0b, 1))),
     "register B on send": (UNADVERTISED, f.rewrite(f.step(f.SET, 0x50), kind=TX)),

@@ -61,8 +61,18 @@ def captured(path):
     return frames
 
 
-def circulate(folder, commands, frames, nic="cx5", lost=0, afterwards=""):
-    """Returns what has arrived, and all that testpmd has printed."""
+def await_count(pmd, number, frames):
+    """net_mlx5 has the adapter write a bulk of counters to memory once a second."""
+    def counted():
+        pmd.command(f"flow query 0 {number} count")
+        return re.search(rf" hits: {len(frames)}\s+bytes: {sum(map(len, frames))}\s", pmd.output)
+
+    harness.wait_for(counted, f"the count of rule {number}", pause=0.2)
+
+
+def circulate(folder, commands, frames, nic="cx5", dropped=()):
+    """Returns what has arrived. The first rules drop and count these lists of frames."""
+    expected = len(frames) - sum(map(len, dropped))
     sent, received = folder / "sent", folder / "received"
     wrpcap(str(sent), frames, linktype=1)
     devices = [*harness.STOCK.probe_args(devargs="l3_vxlan_en=1"),
@@ -72,13 +82,14 @@ def circulate(folder, commands, frames, nic="cx5", lost=0, afterwards=""):
             assert "created" in pmd.command(line) or not line.startswith("flow"), line
         # From here on, the lines about packets may cut the prompt in pieces.
         pmd.process.stdin.write(b"start\n")
-        harness.wait_for(lambda: len(captured(received)) >= len(frames) - lost, "the frames",
-                         pause=0.02)
-        pmd.process.stdin.write(f"stop\n{afterwards}\n".encode())
+        harness.wait_for(lambda: len(captured(received)) >= expected, "the frames", pause=0.02)
+        pmd.command("stop")
+        for number, counted in enumerate(dropped):
+            await_count(pmd, number, counted)
     bursts = re.findall(r"port 0/queue 0: received(.*?)(?=port \d/queue|\Z)", pmd.output, re.S)
     lines = "".join(bursts).split("  src=")[1:]
     return [Seen(data, field("ID=", line), field("Rx metadata: ", line))
-            for data, line in zip(captured(received), lines, strict=True)], pmd.output
+            for data, line in zip(captured(received), lines, strict=True)]
 
 
 def udp(port):
@@ -155,7 +166,7 @@ def test_rules_match(tmp_path, nic, cases):
     rules = [rule(case, pattern, f"mark id {case + 1} / {KEEP}")
              for case, (pattern, _, _) in enumerate(cases)]
     frames = [frame(case, layers) for case, (_, *pair) in enumerate(cases) for layers in pair]
-    seen, _ = circulate(tmp_path, rules, frames, nic)
+    seen = circulate(tmp_path, rules, frames, nic)
     assert [each.data for each in seen] == frames
     assert [(pattern, hit.mark, miss.mark) for (pattern, _, _), hit, miss in
             zip(cases, seen[::2], seen[1::2])] == [
@@ -199,7 +210,7 @@ def test_rules_rewrite_headers(tmp_path, direction):
     rules.append(rule(last, "ipv4", f"set_mac_src mac_addr {address} / set_mac_dst mac_addr "
                       f"{source(99)} / {ending}", direction))
     frames = [frame(case, before) for case, (_, _, before, _) in enumerate(REWRITES)]
-    seen, _ = circulate(tmp_path, rules, [*frames, frame(last, v4())])
+    seen = circulate(tmp_path, rules, [*frames, frame(last, v4())])
     assert [each.data for each in seen] == [
         *(frame(case, after) for case, (_, _, _, after) in enumerate(REWRITES)),
         bytes(Ether(src=address, dst=source(99)) / v4())]
@@ -220,7 +231,7 @@ def test_rules_add_and_remove_tunnels(tmp_path):
         rule(2, "ipv4 / udp / vxlan", f"vxlan_decap / {KEEP}"),
         rule(3, "ipv4 / gre", f"raw_decap index 1 / raw_encap index 1 / {KEEP}"),
     ]
-    seen, _ = circulate(tmp_path, commands, [
+    seen = circulate(tmp_path, commands, [
         frame(0, INNER), frame(1, INNER), frame(2, udp(4789) / VXLAN() / ETHER / INNER),
         frame(3, gre() / INNER)])
     added = ETHER / IP(id=0, **V4)
@@ -238,10 +249,7 @@ def test_rules_count_and_pass_metadata(tmp_path):
         rule(2, "ipv4", f"set_meta data 0xabcdef12 mask 0xffffffff / {KEEP}"),
     ]
     frames = [frame(0, v4()), frame(0, v4()), frame(1, v6()), frame(2, v4())]
-    seen, output = circulate(tmp_path, commands, frames, lost=3,
-                             afterwards="flow query 0 0 count\nflow query 0 1 count")
-    assert re.findall(r" hits: (\d+)\s+bytes: (\d+)", output) == [
-        ("2", str(2 * len(frames[0]))), ("1", str(len(frames[2])))]
+    seen = circulate(tmp_path, commands, frames, dropped=[frames[:2], frames[2:3]])
     assert [(each.data, each.metadata) for each in seen] == [(frames[3], 0xabcdef12)]
 
 

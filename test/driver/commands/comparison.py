@@ -108,17 +108,21 @@ def normalise(calls):
             elif field not in IGNORED:
                 command.fields[field] = normalise_value(field, value)
         command.fields = {field: value for field, value in command.fields.items() if value}
-        if command.name != "DEVX_ASYNC_EVENT_FD_ALLOC":  # whose handle is a descriptor
+        if not command.name.endswith("_FD_ALLOC"):  # whose handle is a descriptor
             objects.add(command, call["out"])
         commands.append(command)
     return commands
 
 
 def without_trials(commands, probing):
-    """Leaves out the queues and rules with which a stock driver probes its adapter."""
+    """Leaves out the queues, rules and counters with which a stock driver probes its adapter."""
+    def is_trial(command):
+        return (command.name.split()[0] in TRIALS
+                or "ALLOC_FLOW_COUNTER" in (command.name, command.fields.get("handle")))
+
     return [command for index, command in enumerate(commands)
             if command.name != "FLOW_MATCHER_CREATE"
-            and (index >= probing or command.name.split()[0] not in TRIALS)]
+            and (index >= probing or not is_trial(command))]
 
 
 def between(name, stock, ours):

@@ -109,7 +109,7 @@ MLX5 = [
     Listed("Only net_mlx5 asks about features that this driver lacks, such as flow counters.",
            "mlx5_devx_cmd_query_hca_attr(); mlx5_os_dev_shared_handler_install()",
            {"QUERY_HCA_CAP: op_mod": lambda stock, ours: stock not in (1, 3),
-            f"OBJECT_0x1004_METHOD_0x1000: {ISSUED}": only_stock}),
+            f"DEVX_ASYNC_CMD_FD_ALLOC: {ISSUED}": only_stock}),
 ]
 
 MLX4 = [

@@ -38,7 +38,7 @@ struct registration {
 	const struct object *pd;
 	bool free; /* The key is not valid until a UMR makes it so. */
 	bool allows_umr;
-	struct registration *umem; /* If this is set, the MR's bytes are those of the umem. */
+	struct registration *umem; /* If set, the MR's bytes are those of this umem or other MR. */
 	uint64_t umem_offset;
 };
 

@@ -12,6 +12,7 @@ enum {
 	GENERAL_FLOW_COUNTER_BULK_ALLOC = FIELD(0x310, 8),
 	GENERAL_LOG_MAX_FLOW_COUNTER_BULK = FIELD(0x348, 8),
 	GENERAL_MAX_FLOW_COUNTER_15_0 = FIELD(0x350, 16),
+	GENERAL_FLOW_COUNTERS_DUMP = FIELD(0x361, 1),
 	GENERAL_FLEX_PARSER_PROTOCOLS = FIELD(0x540, 32),
 
 	ETHERNET_TUNNEL_STATELESS_MPLS_OVER_UDP = FIELD(0x25, 1),
@@ -71,6 +72,7 @@ flow_caps_general(uint8_t *page, const struct nic_config *config)
 	set(page, GENERAL_MAX_FLOW_COUNTER_15_0, max_flow_counters(config));
 	set(page, GENERAL_FLOW_COUNTER_BULK_ALLOC, can_allocate_bulks(config) ? UINT8_MAX : 0);
 	set(page, GENERAL_LOG_MAX_FLOW_COUNTER_BULK, LOG_MAX_COUNTER_QUERY);
+	set(page, GENERAL_FLOW_COUNTERS_DUMP, can_allocate_bulks(config));
 	set(page, GENERAL_FLEX_PARSER_PROTOCOLS, flex_protocols(config));
 }
 

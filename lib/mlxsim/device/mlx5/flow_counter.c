@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Flow counters, single or in bulks.
+ * Flow counters, single or in bulks. A query puts them in its reply, or writes them to memory.
  *
  * ASSUMED: a counter counts a frame as it reaches the entry, before any edit and without its FCS.
  */
@@ -102,10 +102,11 @@ flow_counter_size(const struct object *counter)
 static bool
 check_query(struct mailbox *mailbox, uint32_t first, uint32_t asked)
 {
+	const bool to_memory = get(mailbox->in, FLOW_QUERY_TO_MEMORY);
 	const uint32_t count = asked != 0 ? asked : 1;
 	struct object *counter;
 
-	if (get(mailbox->in, FLOW_QUERY_TO_MEMORY))
+	if (to_memory && !can_allocate_bulks(mailbox->context->nic->config))
 		return FLOW_UNADVERTISED(mailbox, "dump_to_memory");
 	if (count > 1 << LOG_MAX_COUNTER_QUERY)
 		return FLOW_UNADVERTISED(mailbox, "a query of %u counters", count);
@@ -113,7 +114,7 @@ check_query(struct mailbox *mailbox, uint32_t first, uint32_t asked)
 		return FLOW_BAD(mailbox,
 				"a bulk query's first id and count must be multiples of %u",
 				FLOW_QUERY_ALIGNMENT);
-	if (mailbox->out_length < HEADER_SIZE + (size_t)count * TALLY_SIZE) {
+	if (!to_memory && mailbox->out_length < HEADER_SIZE + (size_t)count * TALLY_SIZE) {
 		FLOW_BAD(mailbox, "a reply of %zu bytes for %u counters", mailbox->out_length,
 			 count);
 		mailbox->status = STATUS_BAD_OUTPUT_LENGTH;
@@ -128,24 +129,50 @@ check_query(struct mailbox *mailbox, uint32_t first, uint32_t asked)
 	return true;
 }
 
+/*
+ * ASSUMED: firmware writes only through a key that the program has made by a command. net_mlx5
+ * wraps its MR in such a key for this purpose.
+ */
+static bool
+dump(struct mailbox *mailbox, const uint8_t *values, size_t length)
+{
+	const uint32_t key = get(mailbox->in, FLOW_QUERY_KEY);
+	const struct registration *mr = mr_find(mailbox->context, key);
+
+	if (mr == NULL || mr->umem == NULL)
+		return flow_refuse(mailbox, RULE_WRONG_KEY, "CREATE_MKEY has made no key %#x", key);
+	if (!dma_write(&(struct dma_agent){&mr->base, mr->pd, false}, key,
+		       get(mailbox->in, FLOW_QUERY_ADDRESS), values, length))
+		mailbox->status = STATUS_BAD_PARAMETER;
+	return mailbox->status == STATUS_OK;
+}
+
 bool
 flow_counter_query(struct mailbox *mailbox)
 {
+	static uint8_t dumped[TALLY_SIZE << LOG_MAX_COUNTER_QUERY];
 	const uint32_t first = get(mailbox->in, FLOW_QUERY_ID);
 	const uint32_t asked = get(mailbox->in, FLOW_QUERY_COUNT);
+	const uint32_t count = asked != 0 ? asked : 1;
+	uint8_t *values =
+		get(mailbox->in, FLOW_QUERY_TO_MEMORY) ? dumped : mailbox->out + HEADER_SIZE;
+	struct object *counter;
 
 	if (!check_query(mailbox, first, asked))
 		return false;
-	for (uint32_t i = 0; i == 0 || i < asked; i++) {
-		uint8_t *reply = mailbox->out + HEADER_SIZE + i * TALLY_SIZE;
-		struct object *counter;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct tally *tally =
+			flow_counter_find(mailbox->context, first + i, &counter);
+
+		set(values + i * TALLY_SIZE, TALLY_PACKETS, tally != NULL ? tally->packets : 0);
+		set(values + i * TALLY_SIZE, TALLY_BYTES, tally != NULL ? tally->bytes : 0);
+	}
+	if (values == dumped && !dump(mailbox, values, count * TALLY_SIZE))
+		return false;
+	for (uint32_t i = 0; i < count && get(mailbox->in, FLOW_QUERY_CLEAR); i++) {
 		struct tally *tally = flow_counter_find(mailbox->context, first + i, &counter);
 
-		if (tally == NULL)
-			continue;
-		set(reply, TALLY_PACKETS, tally->packets);
-		set(reply, TALLY_BYTES, tally->bytes);
-		if (get(mailbox->in, FLOW_QUERY_CLEAR))
+		if (tally != NULL)
 			*tally = (struct tally){0};
 	}
 	return true;

@@ -20,6 +20,13 @@ enum {
 	MKC_LOG_PAGE_SIZE = FIELD(0x1da, 6),
 	MODE_PHYSICAL = 0,
 	MODE_PAGES = 1,
+	MODE_KEYS = 2,
+
+	/* An entry of a list of keys. */
+	KLM_SIZE = 16,
+	KLM_LENGTH = BYTES(0, 4),
+	KLM_KEY = BYTES(4, 4),
+	KLM_ADDRESS = BYTES(8, 8),
 
 	/* From the start of the mailbox. */
 	CREATE_MKEY_IN_UMEM = FIELD(0x61, 1),
@@ -96,6 +103,30 @@ cover_umem(struct mailbox *mailbox, struct registration *mr)
 }
 
 static bool
+cover_key(struct mailbox *mailbox, struct registration *mr)
+{
+	const uint8_t *klm = mailbox->in + CONTEXT_MAILBOX_SIZE;
+	struct registration *other;
+	uint64_t offset;
+
+	if (mailbox->in_length < CONTEXT_MAILBOX_SIZE + KLM_SIZE || get(klm, KLM_LENGTH) < mr->size)
+		return mailbox_not_modelled(mailbox, "a key over several keys");
+	other = mr_find(mailbox->context, get(klm, KLM_KEY));
+	if (other == NULL || other == mr || other->pd != mr->pd ||
+	    (mr->writable && !other->writable))
+		return mailbox_break(mailbox, RULE_WRONG_KEY,
+				     "the listed key does not allow this one");
+	offset = get(klm, KLM_ADDRESS) - other->iova;
+	if (offset > other->size || mr->size > other->size - offset)
+		return mailbox_break(mailbox, RULE_DMA_OUT_OF_BOUNDS,
+				     "the listed key is too short");
+	mailbox_depend(mailbox, &other->base);
+	mr->umem = other->umem != NULL ? other->umem : other;
+	mr->umem_offset = other->umem_offset + offset;
+	return true;
+}
+
+static bool
 cover_pages(struct mailbox *mailbox, struct registration *mr, const uint8_t *context)
 {
 	const uint64_t given = get(mailbox->in, CREATE_MKEY_OCTWORDS) * PAGES_PER_OCTWORD;
@@ -116,12 +147,14 @@ mkey_create(struct mailbox *mailbox)
 	struct registration *mr = (struct registration *)mailbox->object;
 	const bool in_umem = !mailbox->from_bus || get(mailbox->in, CREATE_MKEY_IN_UMEM);
 
-	if (mode != MODE_PAGES && (mode != MODE_PHYSICAL || in_umem))
+	if (mode != MODE_PAGES && mode != MODE_KEYS && (mode != MODE_PHYSICAL || in_umem))
 		return mailbox_not_modelled(mailbox, "this access mode");
 	read_context(mr, context, UINT64_MAX);
 	mr->pd = mailbox_use(mailbox, &pd_class, get(context, MKC_PD));
 	if (mr->pd == NULL)
 		return false;
+	if (mode == MODE_KEYS)
+		return cover_key(mailbox, mr);
 	if (in_umem)
 		return cover_umem(mailbox, mr);
 	if (mode == MODE_PAGES)

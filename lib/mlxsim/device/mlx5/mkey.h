@@ -4,8 +4,8 @@
  * Memory keys that a command creates, and the UMR WQEs that change them.
  *
  * The kernel's key covers the bus or a list of pages. A program's key covers a part of a umem.
- * Linux serves ibv_reg_mr() with a free key, which a UMR WQE then fills in. Keys that lead to other
- * keys are not modelled.
+ * Linux serves ibv_reg_mr() with a free key, which a UMR WQE then fills in. A key may also lead to
+ * a part of one other key, as net_mlx5's keys for counters do.
  */
 
 #ifndef MLXSIM_DEVICE_MLX5_MKEY_H

@@ -109,6 +109,67 @@ devx_query(struct request *request)
 }
 
 int
+devx_create_reply_channel(struct request *request)
+{
+	const int fd = channel_open(CHANNEL_REPLIES);
+
+	if (fd < 0)
+		return fd;
+	attr_reply_handle(request, MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE, fd);
+	return 0;
+}
+
+/* The reply is ready at once. It follows the program's id for it, and alone tells of a refusal. */
+static int
+query_into(const struct request *request, const struct channel *channel)
+{
+	const struct buffer in = attr_input(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_CMD_IN);
+	const struct ib_uverbs_attr *handle =
+		attr_find(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_HANDLE);
+	const uint64_t length = attr_number(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_OUT_LEN);
+	static struct {
+		uint64_t id;
+		uint8_t out[UINT16_MAX];
+	} reply;
+	struct mailbox mailbox = {
+		.context = request->context,
+		.in = in.data,
+		.in_length = in.length,
+		.out = reply.out,
+		.out_length = length,
+	};
+	int ret;
+
+	if (in.length < HEADER_SIZE || length < HEADER_SIZE || length > sizeof(reply.out))
+		return refuse(EINVAL,
+			      "a mailbox shorter than its header, or a reply of over 64 KiB");
+	ret = check_mailbox(&mailbox, FIRMWARE_QUERY, handle != NULL ? handle->data : UINT64_MAX);
+	if (ret < 0)
+		return ret;
+	reply.id = attr_number(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_WR_ID);
+	memset(reply.out, 0, length);
+	firmware_execute(&mailbox);
+	if (!channel_post(channel, &reply, sizeof(reply.id) + length))
+		return refuse(EAGAIN, "too many replies are unread");
+	return 0;
+}
+
+int
+devx_query_async(struct request *request)
+{
+	const struct ib_uverbs_attr *fd = attr_find(request, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_FD);
+	struct channel channel = {0};
+	int ret = channel_attach(&channel, fd != NULL ? (int)fd->data : -1);
+
+	if (ret == CHANNEL_REPLIES)
+		ret = query_into(request, &channel);
+	else if (ret >= 0)
+		ret = refuse(EINVAL, "an asynchronous query on another kind of channel");
+	channel_detach(&channel);
+	return ret;
+}
+
+int
 devx_query_eqn(struct request *request)
 {
 	const uint32_t vector = attr_number(request, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);

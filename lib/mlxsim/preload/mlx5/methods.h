@@ -6,7 +6,15 @@
 #define MLXSIM_PRELOAD_MLX5_METHODS_H
 
 #include "device/mlx5/queues.h"
+#include "preload/process/channel.h"
 #include "preload/uverbs/uverbs.h"
+
+/* DevX's channels: two kinds for events, and one for the replies to asynchronous queries. */
+enum {
+	CHANNEL_WITH_DATA = CHANNEL_FAMILY,
+	CHANNEL_WITHOUT_DATA,
+	CHANNEL_REPLIES,
+};
 
 /* context.c */
 int caps_get_context(struct verbs_command *command);
@@ -27,6 +35,8 @@ int devx_other(struct request *request);
 int devx_create(struct request *request);
 int devx_modify(struct request *request);
 int devx_query(struct request *request);
+int devx_create_reply_channel(struct request *request);
+int devx_query_async(struct request *request);
 int devx_query_eqn(struct request *request);
 int devx_register_umem(struct request *request);
 

@@ -23,11 +23,6 @@
 
 #define MAX_TYPES 16
 
-enum {
-	CHANNEL_WITH_DATA = CHANNEL_FAMILY,
-	CHANNEL_WITHOUT_DATA,
-};
-
 /* A channel's subscription to one type of event of one object. */
 struct subscription {
 	struct subscription *next;
@@ -74,9 +69,10 @@ add(struct object *object, int fd, uint16_t type, uint64_t cookie)
 	struct subscription **end = &listeners_of(object)->subscriptions;
 	const int kind = channel_attach(&subscription.channel, fd);
 
-	if (kind < CHANNEL_FAMILY) {
+	if (kind != CHANNEL_WITH_DATA && kind != CHANNEL_WITHOUT_DATA) {
 		channel_detach(&subscription.channel);
-		return kind < 0 ? kind : refuse(EINVAL, "a subscription on a verbs channel");
+		return kind < 0 ? kind
+				: refuse(EINVAL, "a subscription on another kind of channel");
 	}
 	subscription.has_data = kind == CHANNEL_WITH_DATA;
 	while (*end != NULL)
