@@ -196,6 +196,15 @@ def test_a_key_allows_no_more_than_its_pages():
         assert beyond.poll() == (SEND_ERROR, OPERATION)
 
 
+def test_the_guest_gets_only_a_share_of_the_hosts_memory():
+    with machine() as guest:
+        function = guest.functions[0].bring_up()
+        key = mailbox(m.CREATE_MKEY, 0x110, {(0x96, 2): 1, (0xe8, 24): function.run(m.ALLOC_PD),
+                                             (0x220, 32): 1 << 25})  # 512 MiB of addresses
+        assert [function.status(key) for _ in range(5)] == [0, 0, 0, 0, m.LIMIT]
+        function.bring_up()
+
+
 def test_faults_meet_the_commands_of_programs():
     with machine(faults=["command,at=2,status=8", "remove,on=command,at=4"]) as guest:
         function = guest.functions[0].bring_up()

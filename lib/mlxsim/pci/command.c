@@ -13,9 +13,7 @@
 #include "device/mlx5/queues.h"
 #include "device/queue/completion.h"
 #include "function.h"
-
-/* The model keeps objects in its own memory, which a guest must not be able to exhaust. */
-#define MAX_OBJECTS (1 << 20)
+#include "machine.h"
 
 enum {
 	INIT_HCA = 0x102,
@@ -143,8 +141,8 @@ admit(const struct firmware_command *command, const struct mailbox *mailbox)
 		refuse(EPERM, "%s from a program", command->name);
 		return STATUS_BAD_OPCODE;
 	}
-	if (command->kind == FIRMWARE_CREATE && nic->object_count >= MAX_OBJECTS) {
-		refuse(ENOMEM, "%s has %u objects already", nic->name, nic->object_count);
+	if (command->kind == FIRMWARE_CREATE && machine_is_full()) {
+		refuse(ENOMEM, "%s: the model has used up its share of memory", command->name);
 		return STATUS_LIMIT;
 	}
 	return is_early_destroy(command, mailbox) ? STATUS_BUSY : STATUS_OK;

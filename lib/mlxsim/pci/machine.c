@@ -3,11 +3,17 @@
 #include "machine.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_ALLOCATED (UINT64_C(2) << 30)
+#define STATM_DATA 6 /* the column of private writable pages */
 
 /* So few lines always fit in the socket, and QEMU's answers too. */
 #define MAX_UNANSWERED 64
@@ -70,6 +76,26 @@ machine_memory(uint64_t address, size_t length)
 			return ram.start + region->offset + at;
 	}
 	return NULL;
+}
+
+/* Firmware would ask the guest for pages. The model uses the host's, which must not run out. */
+bool
+machine_is_full(void)
+{
+	static int statm = -1;
+	static uint64_t first;
+	char text[128] = "", *rest = text;
+	uint64_t pages = 0;
+
+	if (statm < 0)
+		statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+	if (pread(statm, text, sizeof(text) - 1, 0) < 0)
+		return false;
+	for (unsigned int column = 0; column < STATM_DATA; column++)
+		pages = strtoull(rest, &rest, 10);
+	if (first == 0)
+		first = pages;
+	return pages > first + MAX_ALLOCATED / getpagesize();
 }
 
 void

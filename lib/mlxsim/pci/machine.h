@@ -23,6 +23,9 @@ int machine_map(const struct memory_map *map, const int *fds, unsigned int count
 /* Returns NULL unless the whole range is in one region. The result stays valid for good. */
 uint8_t *machine_memory(uint64_t address, size_t length);
 
+/* Whether the guest has made the model allocate so much that it must get no more objects. */
+bool machine_is_full(void);
+
 /* Takes the socket to QEMU's qtest object. */
 void machine_connect(int fd);
 /* Returns false if the guest cannot take the write until machine_read_answers() has been called. */
