@@ -9,6 +9,7 @@ from scapy.layers.inet import IP, TCP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Dot1AD, Dot1Q, Ether
 from scapy.layers.vxlan import VXLAN
+from scapy.utils import checksum
 
 from model import devx_script as d
 from model.devx_script import CREATE, FINISH, POST, START, run
@@ -85,7 +86,7 @@ def test_lso_cuts_tcp_data(flags, headers):
 
 @pytest.mark.parametrize("l4, header, mss, complaint", [
     (TCP(), 54, 0, "MSS"), (TCP(), 53, 100, "TCP header"), (TCP(), 55, 100, "TCP header"),
-    (UDP(), 42, 100, "TCP header"), (TCP(), 0, 100, "header")])
+    (UDP(), 43, 100, "TCP header"), (TCP(), 0, 100, "header")])
 def test_lso_needs_an_mss_and_exactly_the_headers_inline(l4, header, mss, complaint):
     outcome = run(sending(ETHER / ipv4() / l4 / DATA, f"{LSO} patch send {d.SEND_MSS} {mss}",
                           header), breaks="malformed-wqe")
@@ -153,6 +154,20 @@ def test_the_fcs_needs_room(room, opcode):
     outcome = run(f"patch rq0 {d.RQ_SCATTER_FCS} 1 {START} post rq0 1 62 {room - 62} "
                   f"inject 1 {d.payload(60)} {FINISH}")
     assert outcome.values("rx_cq", "opcode") == [opcode]
+
+
+def test_lso_cuts_udp_data_and_leaves_the_udp_length():
+    large = ETHER / ipv4(id=7) / UDP(len=108) / DATA[:200]
+    patches = f"{LSO} patch send {d.SEND_MSS} 100 patch send {d.SEND_CHECKSUMS} {L3 | L4}"
+    assert run(sending(large, patches, 42)).values("rx_cq", "data") == hexes(
+        ETHER / ipv4(id=7) / UDP() / DATA[:100], ETHER / ipv4(id=8) / UDP() / DATA[100:200])
+
+
+def test_a_cqe_has_the_sum_of_the_ip_packet_without_tags_and_padding():
+    packets = [ipv4() / UDP(chksum=0) / DATA[:101], ipv6() / TCP(chksum=BAD) / DATA[:50]]
+    frames = [bytes(ETHER / Dot1Q() / packet) + b"padding" for packet in packets]
+    assert run(f"{START} {receiving(*frames)}").values("rx_cq", "checksum") == [
+        checksum(bytes(packet)) ^ 0xffff for packet in packets]
 
 
 def test_tunnel_offload_makes_a_cqe_describe_the_inner_frame():

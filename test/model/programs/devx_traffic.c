@@ -247,6 +247,7 @@ print_frame(const struct mlx5_cqe64 *cqe)
 	/* mlx5dv.h leaves the hash out. Linux's mlx5_cqe64 has it at byte 12, and its type at 16.
 	 */
 	printf(", \"hash\": %u, \"hash_type\": %u", (uint32_t)get(bytes, 12 * 8, 32), bytes[16]);
+	printf(", \"checksum\": %u", (unsigned int)get(bytes, 20 * 8, 16));
 	printf(", \"tunnel\": %u, \"tci\": %u", bytes[0], be16toh(cqe->vlan_info));
 	printf(", \"metadata\": %u", be32toh(cqe->imm_inval_pkey));
 	printf(", \"ok\": %u, \"types\": %u, \"data\": \"", cqe->hds_ip_ext, cqe->l4_hdr_type_etc);
