@@ -40,7 +40,7 @@ def miss_fields(miss):
 
 
 def table(name="t", level=40, kind=RX, log_size=8, miss=None, tunnels=False):
-    flags = (1 if kind == RX else 2) * tunnels  # decap_en or reformat_en
+    flags = (3 if kind == RX else 2) * tunnels  # reformat_en, and on receive decap_en
     return f"make {name} " + mailbox(0x40, 0x930, (0x80, 8, kind), (0xc0, 2, flags),
                                      (0xc8, 8, level), (0xd8, 8, log_size), *miss_fields(miss))
 

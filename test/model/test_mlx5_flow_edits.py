@@ -98,6 +98,14 @@ def test_an_encap_fills_in_the_lengths_and_a_source_port_of_0():
     assert len(set(ports)) == 2 and min(ports) >= 0xc000
 
 
+def test_a_received_frame_is_wrapped_after_its_other_edits():
+    header = ether() / IPv6(**V6) / UDP(sport=9, dport=4789, chksum=0) / VXLAN(vni=5)
+    outcome = steer(reformat(f.L2_TO_VXLAN, bytes(header)),
+                    stage("t", 40, tunnels=True, also=f.POP, reformat="r"), lead(),
+                    arrive(with_tag(UDP4, 5, 0x8100)))
+    assert frames(outcome) == [bytes(header / UDP4)]
+
+
 def test_each_segment_of_a_large_send_passes_the_tables_with_its_metadata():
     large = bytes(ether() / IP(**V4) / TCP() / bytes(300))
     outcome = steer(f.counter(), stage("t", 40, {f.REGISTER_A: 77}, TX, to=[], also=f.ALLOW,

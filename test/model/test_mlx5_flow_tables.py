@@ -99,6 +99,14 @@ def test_an_entry_may_ignore_the_levels_but_not_form_a_loop():
     assert outcome.one("counters").rx_no_rule == 1
 
 
+def test_copies_of_a_frame_cannot_multiply_without_end():
+    """Each table leads to all that follow it."""
+    names = [f"t{index}" for index in range(15)]
+    stages = [stage(name, 60 - index, to=names[:index] or ["direct"])
+              for index, name in enumerate(names)]
+    attempt(*stages, lead(names[-1]), arrive(UDP4), breaks="steering-loop")
+
+
 @pytest.mark.parametrize("priority, level, error", [(0, 1, errno.EINVAL), (0, 2, 0),
                                                     (15, 31, errno.EINVAL), (15, 32, 0)])
 def test_a_root_rule_leads_only_above_the_level_of_its_priority(priority, level, error):

@@ -15,7 +15,7 @@
 
 #include "devx.h"
 
-#define MAX_OBJECTS 32
+#define MAX_OBJECTS 48
 #define MAX_MAILBOX 0x1000
 #define HEADER_SIZE 16
 #define ENTRY_INDEX 0x100

@@ -14,6 +14,8 @@
 /* With ignore_flow_level, tables can form a loop. No frame that follows the levels gets this far.
  */
 #define MAX_TABLES_ON_A_PATH 512
+/* Copies that meet again and are copied again would grow in number without any bound. */
+#define MAX_TABLES_IN_ALL 8192
 
 /* What all copies of a frame share. */
 struct journey {
@@ -23,6 +25,7 @@ struct journey {
 	struct known_tunnels tunnels;
 	bool arrived; /* A copy has reached a TIR or the cable. */
 	bool looped;
+	unsigned int tables; /* that all copies together have passed */
 };
 
 struct copy {
@@ -83,11 +86,13 @@ edit(struct copy *copy, const struct verdict *verdict, unsigned int action)
 static bool
 act(struct copy *copy, const struct verdict *verdict)
 {
-	static const unsigned int orders[TABLE_TYPES][4] = {
-		[TABLE_RX] = {ACTION_DECAP, ACTION_REFORMAT, ACTION_POP_VLAN, ACTION_REWRITE},
-		[TABLE_TX] = {ACTION_REWRITE, ACTION_PUSH_VLAN, ACTION_REFORMAT},
-	};
-	const unsigned int *order = orders[copy->journey->type];
+	static const unsigned int order[] = {ACTION_DECAP,   ACTION_REFORMAT,  ACTION_POP_VLAN,
+					     ACTION_REWRITE, ACTION_PUSH_VLAN, ACTION_REFORMAT};
+	/* A reformat that removes a tunnel has the early place, and one that adds a tunnel the
+	 * last. */
+	const size_t skipped = verdict->reformat != NULL && reformat_is_encap(verdict->reformat)
+				       ? 1
+				       : ARRAY_SIZE(order) - 1;
 
 	if (verdict->tally != NULL) {
 		verdict->tally->packets++;
@@ -97,8 +102,8 @@ act(struct copy *copy, const struct verdict *verdict)
 		copy->flow_tag = verdict->flow_tag;
 	if (!(verdict->actions & ACTION_EDITS))
 		return !(verdict->actions & ACTION_DROP);
-	for (size_t i = 0; i < ARRAY_SIZE(orders[0]); i++)
-		if ((verdict->actions & order[i]) && !edit(copy, verdict, order[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(order); i++)
+		if (i != skipped && (verdict->actions & order[i]) && !edit(copy, verdict, order[i]))
 			return false;
 	match_from_packet(&copy->key, &copy->packet, &copy->registers);
 	return true;
@@ -157,12 +162,12 @@ go_to(struct copy *copy, const struct object *destination)
 		journey->arrived = true;
 		tir_receive((const struct tir *)destination, &copy->packet, copy->flow_tag,
 			    copy->registers.b);
-	} else if (++copy->tables < MAX_TABLES_ON_A_PATH) {
+	} else if (++journey->tables < MAX_TABLES_IN_ALL && ++copy->tables < MAX_TABLES_ON_A_PATH) {
 		search(copy, (const struct flow_table *)destination);
 	} else {
 		journey->looped = true;
 		rule_broken(RULE_STEERING_LOOP, destination, "a frame has passed %u tables",
-			    copy->tables);
+			    journey->tables);
 	}
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -92,7 +92,8 @@ fill_edits(uint8_t *properties, enum table_type type)
 {
 	const bool rx = type == TABLE_RX;
 
-	set(properties, rx ? FT_DECAP : FT_REFORMAT, 1);
+	set(properties, FT_REFORMAT, 1);
+	set(properties, FT_DECAP, rx);
 	set(properties, rx ? FT_POP_VLAN : FT_PUSH_VLAN, 1);
 	set(properties, rx ? FT_REFORMAT_L3_TUNNEL_TO_L2 : FT_REFORMAT_L2_TO_L3_TUNNEL, 1);
 	set(properties, rx ? FT_METADATA_REG_B_WIDTH : FT_METADATA_REG_A_WIDTH, 32);

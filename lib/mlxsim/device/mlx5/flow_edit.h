@@ -24,7 +24,8 @@ void rewrite_apply(const struct object *object, const struct packet *packet,
 
 /* flow_reformat.c */
 bool reformat_create(struct mailbox *mailbox);
-enum table_type reformat_table_type(const struct object *object);
+bool reformat_is_encap(const struct object *object);
+bool reformat_suits(const struct object *object, enum table_type type);
 /*
  * These write the changed frame to "to", and return its length. They return 0 if the frame lacks
  * the headers that they would remove.

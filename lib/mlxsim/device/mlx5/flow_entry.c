@@ -105,7 +105,7 @@ read_actions(struct mailbox *mailbox, const struct flow_table *table, struct ver
 			flow_find(mailbox, &reformat_class, get(mailbox->in, ENTRY_REFORMAT));
 		if (verdict->reformat == NULL)
 			return false;
-		if (reformat_table_type(verdict->reformat) != table->type)
+		if (!reformat_suits(verdict->reformat, table->type))
 			return FLOW_UNADVERTISED(mailbox, "this reformat in this type of table");
 	}
 	return true;

@@ -33,11 +33,19 @@ struct object_class reformat_class = {
 	.limit = 1 << LOG_MAX_REFORMATS,
 };
 
-enum table_type
-reformat_table_type(const struct object *object)
+bool
+reformat_is_encap(const struct object *object)
 {
-	return ((const struct reformat *)object)->type == REFORMAT_L3_TUNNEL_TO_L2 ? TABLE_RX
-										   : TABLE_TX;
+	return ((const struct reformat *)object)->type != REFORMAT_L3_TUNNEL_TO_L2;
+}
+
+/* rdma-core's tests expect the plain reformat capability of both directions. */
+bool
+reformat_suits(const struct object *object, enum table_type type)
+{
+	const unsigned int kind = ((const struct reformat *)object)->type;
+
+	return kind != (type == TABLE_RX ? REFORMAT_L2_TO_L3_TUNNEL : REFORMAT_L3_TUNNEL_TO_L2);
 }
 
 static bool
