@@ -31,6 +31,12 @@ def test_the_lowest_index_wins_whichever_came_first():
     assert tags(outcome) == [2, 3, 1, 2, 2]
 
 
+def test_a_group_takes_a_value_twice():
+    outcome = steer(table(), group(), entry(index=5, tag=5, name="old"), lead(),
+                    entry(index=6, tag=6), arrive(UDP4), "free old", arrive(UDP4))
+    assert tags(outcome) == [5, 6]
+
+
 def test_a_miss_is_dropped_or_goes_to_the_miss_table_but_never_back_to_the_root():
     outcome = steer(stage("other", 50, tag=2), stage("t", 40, {PROTOCOL: UDP}, tag=1), lead(),
                     lead("direct", priority=1), arrive(UDP4, TCP4),
@@ -77,10 +83,10 @@ def test_counters_count_in_the_root_and_in_entries_that_drop(nic):
 
 
 def test_a_bulk_is_queried_whole_or_from_any_id():
-    outcome = steer(counter(bulk=2048), ONE_GROUP, entry({PROTOCOL: UDP}, counters=["c+5"]),
-                    entry({PROTOCOL: TCP}, index=1, counters=["c+2047"]), lead(),
-                    arrive(UDP4, TCP4, TCP4), tally(count=2048), tally("c+4", 4), tally("c+2047"))
-    assert outcome.values("tally", "at", "packets") == [(5, 1), (2047, 2), (1, 1), (0, 2)]
+    outcome = steer(counter(bulk=512), ONE_GROUP, entry({PROTOCOL: UDP}, counters=["c+5"]),
+                    entry({PROTOCOL: TCP}, index=1, counters=["c+511"]), lead(),
+                    arrive(UDP4, TCP4, TCP4), tally(count=512), tally("c+4", 4), tally("c+511"))
+    assert outcome.values("tally", "at", "packets") == [(5, 1), (511, 2), (1, 1), (0, 2)]
 
 
 def test_transmit_tables_drop_count_and_let_the_rest_leave():
@@ -131,7 +137,6 @@ REFUSED = {
     "register A on receive": (UNADVERTISED, table(), group([f.REGISTER_A])),
     "index outside the group": (BAD, ONE_GROUP, entry(index=16)),
     "index taken": (BAD, ONE_GROUP, entry(), entry({PROTOCOL: 1})),
-    "value taken": (BAD, ONE_GROUP, entry(), entry(index=1)),
     "value outside the mask": (BAD, ONE_GROUP, entry({UDP_PORT: 1})),
     "group of another table": (BAD, ONE_GROUP, table(), entry()),
     "new value": (BAD, ONE_GROUP, entry(), entry({PROTOCOL: 1}, modify=15)),
@@ -152,9 +157,9 @@ REFUSED = {
     "edit and drop": (BAD, EDIT, ONE_GROUP, entry(to=[], also=f.DROP, rewrite="m")),
     "edit for receive on send": (BAD, EDIT, stage("t", 40, kind=TX, to=[], also=f.ALLOW,
                                                   rewrite="m")),
-    "odd bulk": (BAD, counter(bulk=384)),
-    "misaligned query": (BAD, counter(bulk=128), tally("c+2", 4)),
-    "dump without a key": ("wrong-key", counter(bulk=128), f.dump(0x1234)),
+    "another size of bulk": (UNADVERTISED, counter(bulk=128)),
+    "misaligned query": (BAD, counter(bulk=512), tally("c+2", 4)),
+    "dump without a key": ("wrong-key", counter(bulk=512), f.dump(0x1234)),
     "past the field": (BAD, f.rewrite(f.step(f.SET, 0x0a, offset=1, length=8))),
     "adding to a port": (UNADVERTISED, f.rewrite(f.step(f.ADD, 0x0b, 1))),
     "register B on send": (UNADVERTISED, f.rewrite(f.step(f.SET, 0x50), kind=TX)),
@@ -174,16 +179,16 @@ def test_firmware_refuses(name):
 @pytest.mark.parametrize("steps, status", [
     ([ONE_GROUP, entry(short=1)], f.BAD_INPUT_LENGTH),
     ([ONE_GROUP, entry(kind=TX)], f.BAD_RESOURCE),
-    ([counter(bulk=128), ONE_GROUP, entry(counters=["c+128"])], f.BAD_RESOURCE),
-    ([counter(bulk=128), tally("c+124", 8)], f.BAD_RESOURCE),
-    ([counter(bulk=128), tally(count=8, room=7)], f.BAD_OUTPUT_LENGTH),
+    ([counter(bulk=512), ONE_GROUP, entry(counters=["c+512"])], f.BAD_RESOURCE),
+    ([counter(bulk=512), tally("c+508", 8)], f.BAD_RESOURCE),
+    ([counter(bulk=512), tally(count=8, room=7)], f.BAD_OUTPUT_LENGTH),
 ], ids=["short-list", "table-type", "past-the-bulk", "query-past-the-bulk", "short-reply"])
 def test_firmware_checks_numbers_and_lengths(steps, status):
     assert refusal(*steps, breaks=BAD) == (errno.EREMOTEIO, status)
 
 
 @pytest.mark.parametrize("steps", [
-    [counter(bulk=128)], [EDIT], [f.reformat(f.L2_TO_L2_TUNNEL, UDP4)], [table(tunnels=True)],
+    [counter(bulk=512)], [EDIT], [f.reformat(f.L2_TO_L2_TUNNEL, UDP4)], [table(tunnels=True)],
     [stage("t", 40, also=f.POP)], [stage("t", 40, ignore_level=True)],
     [table(), group([f.REGISTER_C0])], [table(), group([(0x2c0, 24)])],
 ], ids="bulk rewrite reformat decap pop ignore-level register geneve".split())
@@ -206,11 +211,11 @@ def test_an_object_outlives_its_users(name):
 
 def test_max_flows_limits_entries_and_counters():
     outcome = attempt(
-        table(), group([SOURCE_IPV4], last=255), "series 127 0x160", entry(), lead(),
-        entry({SOURCE_IPV4: 0x0a000001}, index=200), lead(priority=1),
-        counter(bulk=128), counter("more"), "free c", counter("more"), nic="cx5,max-flows=128")
+        table(log_size=10), group([SOURCE_IPV4], last=999), "series 511 0x160", entry(), lead(),
+        entry({SOURCE_IPV4: 0x0a000001}, index=600), lead(priority=1),
+        counter(bulk=512), counter("more"), "free c", counter("more"), nic="cx5,max-flows=512")
     assert outcome.values("flow", "count", "errno", "status")[2:] == [
-        (127, 0, 0), (1, 0, 0), (0, errno.EREMOTEIO, f.LIMIT), (0, errno.ENOMEM, 0),
+        (511, 0, 0), (1, 0, 0), (0, errno.EREMOTEIO, f.LIMIT), (0, errno.ENOMEM, 0),
         (1, 0, 0), (0, errno.EREMOTEIO, f.LIMIT), (1, 0, 0), (1, 0, 0)]
 
 

@@ -70,7 +70,8 @@ flow_caps_general(uint8_t *page, const struct nic_config *config)
 {
 	set(page, GENERAL_MAX_FLOW_COUNTER_31_16, max_flow_counters(config) >> 16);
 	set(page, GENERAL_MAX_FLOW_COUNTER_15_0, max_flow_counters(config));
-	set(page, GENERAL_FLOW_COUNTER_BULK_ALLOC, can_allocate_bulks(config) ? UINT8_MAX : 0);
+	set(page, GENERAL_FLOW_COUNTER_BULK_ALLOC,
+	    can_allocate_bulks(config) ? COUNTER_BULK / COUNTER_BULK_UNIT : 0);
 	set(page, GENERAL_LOG_MAX_FLOW_COUNTER_BULK, LOG_MAX_COUNTER_QUERY);
 	set(page, GENERAL_FLOW_COUNTERS_DUMP, can_allocate_bulks(config));
 	set(page, GENERAL_FLEX_PARSER_PROTOCOLS, flex_protocols(config));

@@ -23,7 +23,8 @@ enum {
 	MAX_TABLE_LEVEL = 255,
 	MAX_MULTIPATH_LEVEL = 63, /* as Linux's MLX5_FT_MAX_MULTIPATH_LEVEL */
 	LOG_MAX_DESTINATIONS = 8,
-	LOG_MAX_COUNTER_BULK = 14,
+	/* The one size of a bulk: Linux asks for whatever is advertised, and net_mlx5 for this. */
+	COUNTER_BULK = 512,
 	LOG_MAX_COUNTER_QUERY = 15,
 	LOG_MAX_REWRITES = 16,
 	MAX_REWRITE_STEPS = 16, /* what net_mlx5 allows in the root table */

@@ -12,9 +12,7 @@
 
 /* net_mlx5 tells the counters of bulks from single ones by this bound. */
 #define FIRST_BULK_ID 0x800000
-#define MAX_BULK (1 << LOG_MAX_COUNTER_BULK)
-/* Each bulk gets the ids of the largest, so that an id leads straight to its bulk. */
-#define BULK_PLACES (1 << 16)
+#define BULK_PLACES (FIRST_BULK_ID / COUNTER_BULK)
 
 struct flow_counter {
 	struct object base;
@@ -51,7 +49,7 @@ free_bulk_id(const struct nic *nic)
 	uint32_t id;
 
 	do
-		id = FIRST_BULK_ID + issued++ % BULK_PLACES * MAX_BULK;
+		id = FIRST_BULK_ID + issued++ % BULK_PLACES * COUNTER_BULK;
 	while (object_by_number(&nic->kernel, &flow_counter_class, id) != NULL);
 	return id;
 }
@@ -61,15 +59,13 @@ flow_counter_create(struct mailbox *mailbox)
 {
 	struct flow_counter *counter = (struct flow_counter *)mailbox->object;
 	struct nic *nic = counter->base.nic;
-	const unsigned int bulk = get(mailbox->in, FLOW_COUNTER_BULK);
+	const unsigned int bulk = get(mailbox->in, FLOW_COUNTER_BULK) * COUNTER_BULK_UNIT;
 
 	if (get(mailbox->in, FLOW_COUNTER_LOG_BULK) != 0)
 		return FLOW_UNADVERTISED(mailbox, "flow_counter_bulk_log_size");
-	if (bulk != 0 && !can_allocate_bulks(nic->config))
-		return FLOW_UNADVERTISED(mailbox, "a bulk of counters");
-	if (bulk & (bulk - 1))
-		return FLOW_BAD(mailbox, "flow_counter_bulk %#x has more than one bit", bulk);
-	counter->size = bulk != 0 ? bulk * COUNTER_BULK_UNIT : 1;
+	if (bulk != 0 && (bulk != COUNTER_BULK || !can_allocate_bulks(nic->config)))
+		return FLOW_UNADVERTISED(mailbox, "a bulk of %u counters", bulk);
+	counter->size = bulk != 0 ? bulk : 1;
 	counter->steering = steering_hold(nic);
 	counter->steering->counters += counter->size;
 	if (counter->steering->counters > max_flow_counters(nic->config))
@@ -77,17 +73,16 @@ flow_counter_create(struct mailbox *mailbox)
 	counter->tallies = must_zalloc(counter->size * sizeof(struct tally));
 	if (bulk != 0)
 		object_renumber(&counter->base, free_bulk_id(nic));
-	set(mailbox->out, FLOW_OBJECT_ID, counter->base.number);
 	return true;
 }
 
 struct tally *
 flow_counter_find(const struct context *context, uint32_t id, struct object **object)
 {
-	const uint32_t offset = id < FIRST_BULK_ID ? 0 : id % MAX_BULK;
+	const uint32_t offset = id < FIRST_BULK_ID ? 0 : id % COUNTER_BULK;
 	struct flow_counter *counter = object_by_number(context, &flow_counter_class, id - offset);
 
-	if (counter == NULL || offset >= counter->size)
+	if (counter == NULL)
 		return NULL;
 	*object = &counter->base;
 	return &counter->tallies[offset];

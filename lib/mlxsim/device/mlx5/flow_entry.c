@@ -45,10 +45,12 @@ flow_entry_subject(const struct mailbox *mailbox)
 	return at != NULL ? &CONTAINER_OF(at, struct flow_entry, by_index)->base : NULL;
 }
 
-/* Finds the entry of the lowest index with this value: in one group, or with NULL in any. */
+/*
+ * Linux gives two entries of one group the same value when it replaces a rule. ASSUMED: the lower
+ * index wins there too.
+ */
 static const struct flow_entry *
-first_with_value(const struct flow_mask *mask, const union match *value,
-		 const struct flow_group *group)
+first_matching(const struct flow_mask *mask, const union match *value)
 {
 	const struct flow_entry *best = NULL;
 
@@ -56,8 +58,7 @@ first_with_value(const struct flow_mask *mask, const union match *value,
 	     at != NULL; at = index_next(at)) {
 		const struct flow_entry *entry = CONTAINER_OF(at, struct flow_entry, by_value);
 
-		if ((group == NULL || entry->group == group) &&
-		    (best == NULL || entry->index < best->index) &&
+		if ((best == NULL || entry->index < best->index) &&
 		    match_equal_under(&mask->bits, &entry->value, value))
 			best = entry;
 	}
@@ -72,7 +73,7 @@ flow_entry_matching(const struct flow_table *table, const union match *key)
 
 	LIST_FOREACH(mask, &table->masks, link) {
 		const struct flow_entry *entry =
-			mask->entries.count > 0 ? first_with_value(mask, key, NULL) : NULL;
+			mask->entries.count > 0 ? first_matching(mask, key) : NULL;
 
 		if (entry != NULL && (best == NULL || entry->index < best->index))
 			best = entry;
@@ -259,15 +260,12 @@ static bool
 check_place(struct mailbox *mailbox, const struct flow_group *group, const struct flow_entry *entry)
 {
 	const struct flow_table *table = group->table;
-	const struct flow_entry *twin = first_with_value(group->mask, &entry->value, group);
 
 	if (entry->index < group->first_index || entry->index > group->last_index)
 		return FLOW_BAD(mailbox, "index %u is outside group %#x", entry->index,
 				group->base.number);
 	if (index_find(&table->entries, entry->index) != NULL)
 		return FLOW_BAD(mailbox, "index %u has an entry already", entry->index);
-	if (twin != NULL)
-		return FLOW_BAD(mailbox, "entry %u of the same group has this value", twin->index);
 	if (table->steering->tables[table->type].entries >> table->base.nic->config->log_max_flows)
 		return flow_exhausted(mailbox, "flow entries");
 	return true;

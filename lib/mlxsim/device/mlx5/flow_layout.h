@@ -94,7 +94,7 @@ enum {
 		       ACTION_PUSH_VLAN,
 };
 
-/* A counter, a rewrite or a reformat: in the reply that creates it, and when it is freed. */
+/* In the command that frees a counter, a rewrite or a reformat. */
 enum {
 	FLOW_OBJECT_ID = FIELD(0x40, 32),
 };

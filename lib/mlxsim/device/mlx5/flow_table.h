@@ -6,20 +6,9 @@
  * A group gives a mask to a range of a table's indexes. An entry has an index, a value and actions.
  * Of the entries that a frame matches, the one with the lowest index wins.
  *
- * Firmware refuses:
- * - a group outside its table or over another, a mask on a field that is not advertised, and a mask
- *   in a section that the criteria leave out;
- * - an entry outside its group, at an index that is taken, with bits outside the mask, or with the
- *   value of another entry of its group;
- * - an entry without exactly one of allow, drop and forward, or whose lists disagree with its
- *   actions;
- * - a destination or miss table of another type, or of a level that is not higher. With
- *   ignore_flow_level, a destination may have any level but 0;
- * - several destinations above level 63, and a second table of level 0;
- * - a decap or reformat in a table that was created without it, and an edit of a dropped frame.
- *
- * A program breaks a rule with such a command. The kernel does not, since it passes on what its
- * users ask for and leaves the judgement to firmware.
+ * The manual's page "mlxsim-steering" lists what firmware refuses. A program breaks a rule with
+ * such a command. The kernel does not, since it passes on what its users ask for and leaves the
+ * judgement to firmware.
  */
 
 #ifndef MLXSIM_DEVICE_MLX5_FLOW_TABLE_H

@@ -3,14 +3,9 @@
 /*
  * The tables in which Linux keeps the rules of programs (fs_core.c), made by firmware commands.
  *
- * 1. Each priority from 0 to 15 is a table of 65,536 entries, which exists while it has a rule. A
- *    miss leads to the table of the next level, and the first table is the root.
- * 2. Rules for multicast MAC or IPv4 addresses share one table after those, whatever their
- *    priority. The netdev's tables follow, and the default rules of verbs come last.
- * 3. In a table, rules of one mask fill a group of a seventh of the table, and a new group takes
- * the first gap. Once there are six such groups, each further value gets a group of its own.
- * 4. Equal rules share an entry, and each of their destinations gets a copy. The second gets EEXIST
- *    if only one of them drops, if they edit differently, or if it asks for another tag.
+ * Each priority is a table, which exists while it has a rule. A miss leads to the table of the next
+ * level, and the first table is the root. Groups come and go with their entries, and equal rules
+ * share an entry. The manual's page "mlxsim-steering" has the details that a program can observe.
  */
 
 #ifndef MLXSIM_PRELOAD_MLX5_FLOW_TABLES_H

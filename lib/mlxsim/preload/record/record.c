@@ -248,7 +248,7 @@ put_output(struct line *line, const struct ib_uverbs_attr *attr, int ret)
 	else if (!written || attribute->role == PROVIDER_OUT)
 		return;
 	else if (attribute->role == MAILBOX_OUT)
-		put_struct(line, "", bytes, line->shape ? line->shape->out : mailbox_reply, false);
+		put_struct(line, "", bytes, mailbox_reply, false);
 	else if (attribute->role == COMMAND_OUT)
 		put_struct(line, "", bytes, line->shape ? line->shape->out : NULL, false);
 	else if (attribute->members != NULL)
