@@ -181,7 +181,7 @@ run_in_guest(const struct config *config, const struct options *options, const s
 {
 	console_open(options->console);
 	/* The kernel may have to be fetched, and the namespace has no network. */
-	kernel_prepare(options, folder, signals);
+	kernel_prepare(options, config, folder, signals);
 	isolate();
 	return kernel_run(options, config, folder, signals);
 }

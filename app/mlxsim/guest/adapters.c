@@ -14,26 +14,27 @@
 #include "namespace.h"
 #include "setup/config.h"
 
+#define ADDRESS_SIZE 24
+
 static struct ifreq
-request_for(unsigned int nic)
+request_for(const char *prefix, unsigned int nic)
 {
 	struct ifreq request = {0};
 
-	snprintf(request.ifr_name, IFNAMSIZ, NIC_NETDEV_PREFIX "%u", nic);
+	snprintf(request.ifr_name, IFNAMSIZ, "%s%u", prefix, nic);
 	return request;
 }
 
-/* Finds the only entry in a folder of the adapter's. Linux probes while it loads a module. */
+/* Finds the only entry in a folder of a PCI function. Linux probes while it loads a module. */
 static void
-find_entry(unsigned int nic, const char *folder, const char *driver, char name[IFNAMSIZ])
+find_entry(const char *address, const char *folder, char name[IFNAMSIZ])
 {
 	char pattern[80];
 	glob_t found;
 
-	snprintf(pattern, sizeof(pattern), "/sys/bus/pci/devices/" NIC_PCI_FORMAT "/%s/*", nic,
-		 folder);
+	snprintf(pattern, sizeof(pattern), "/sys/bus/pci/devices/%s/%s/*", address, folder);
 	if (glob(pattern, 0, NULL, &found) != 0)
-		fail("%s has not taken the adapter " NIC_PCI_FORMAT, driver, nic);
+		fail("Linux's driver has refused the adapter %s, which has no %s", address, folder);
 	snprintf(name, IFNAMSIZ, "%s", strrchr(found.gl_pathv[0], '/') + 1);
 	globfree(&found);
 }
@@ -47,36 +48,47 @@ set_up(int fd, struct ifreq request)
 }
 
 static void
-bring_up_netdev(int fd, unsigned int nic)
+name_netdev(int fd, const char *address, const char *folder, const struct ifreq *named)
 {
-	const struct ifreq named = request_for(nic);
 	struct ifreq renaming = {0};
-	char path[64];
 
-	find_entry(nic, "net", "mlx5_core", renaming.ifr_name);
-	memcpy(renaming.ifr_newname, named.ifr_name, IFNAMSIZ);
+	find_entry(address, folder, renaming.ifr_name);
+	memcpy(renaming.ifr_newname, named->ifr_name, IFNAMSIZ);
 	must(ioctl(fd, SIOCSIFNAME, &renaming), "rename", renaming.ifr_name);
-	/* With IPv6, Linux would send frames that the command has not asked for. */
-	snprintf(path, sizeof(path), "/proc/sys/net/ipv6/conf/%s/disable_ipv6", named.ifr_name);
-	write_file(path, "1");
-	set_up(fd, named);
 }
 
-/* Debian's rules for udev do the same. */
 static void
-open_node_to_all(unsigned int nic)
+bring_up_adapter(int fd, unsigned int nic)
 {
-	char name[IFNAMSIZ], path[64];
+	const struct ifreq netdev = request_for(NIC_NETDEV_PREFIX, nic);
+	char address[ADDRESS_SIZE], node[IFNAMSIZ], path[64];
 
-	find_entry(nic, "infiniband_verbs", "mlx5_ib", name);
-	snprintf(path, sizeof(path), "/dev/infiniband/%s", name);
+	snprintf(address, sizeof(address), NIC_PCI_FORMAT, nic);
+	name_netdev(fd, address, "net", &netdev);
+	/* With IPv6, Linux would send frames that the command has not asked for. */
+	snprintf(path, sizeof(path), "/proc/sys/net/ipv6/conf/%s/disable_ipv6", netdev.ifr_name);
+	write_file(path, "1");
+	set_up(fd, netdev);
+	/* Debian's rules for udev do the same. */
+	find_entry(address, "infiniband_verbs", node);
+	snprintf(path, sizeof(path), "/dev/infiniband/%s", node);
 	must(chmod(path, 0666), "change the mode of", path);
 }
 
 static void
-await_link(int fd, unsigned int nic)
+bring_up_peer(int fd, unsigned int nic)
 {
-	struct ifreq request = request_for(nic);
+	const struct ifreq netdev = request_for(PEER_NETDEV_PREFIX, nic);
+	char address[ADDRESS_SIZE];
+
+	snprintf(address, sizeof(address), "0000:00:%02x.0", FIRST_PEER_SLOT + nic);
+	name_netdev(fd, address, "virtio*/net", &netdev);
+	set_up(fd, netdev);
+}
+
+static void
+await_link(int fd, struct ifreq request)
+{
 	unsigned int rounds = 0;
 
 	while (ioctl(fd, SIOCGIFFLAGS, &request) < 0 || !(request.ifr_flags & IFF_RUNNING))
@@ -85,16 +97,17 @@ await_link(int fd, unsigned int nic)
 }
 
 void
-bring_up_adapters(unsigned int count)
+bring_up_adapters(const struct job *job)
 {
 	const int fd = must(socket(AF_INET, SOCK_DGRAM, 0), "open", "a socket");
 
 	set_up(fd, (struct ifreq){.ifr_name = "lo"});
-	for (unsigned int nic = 0; nic < count; nic++) {
-		bring_up_netdev(fd, nic);
-		open_node_to_all(nic);
+	for (unsigned int nic = 0; nic < job->nic_count; nic++) {
+		bring_up_adapter(fd, nic);
+		if (job->has_peers)
+			bring_up_peer(fd, nic);
 	}
-	for (unsigned int nic = 0; nic < count; nic++)
-		await_link(fd, nic);
+	for (unsigned int nic = 0; nic < job->nic_count; nic++)
+		await_link(fd, request_for(NIC_NETDEV_PREFIX, nic));
 	close(fd);
 }

@@ -26,6 +26,7 @@ enum {
 	STREAM_COUNT = 3, /* A stream's number is that of its descriptor. */
 	CONTROL_PORT = 1,
 	STREAM_PORT = 2,
+	FIRST_PEER_SLOT = 0x10, /* on PCI bus 0 */
 };
 
 /*
@@ -34,6 +35,7 @@ enum {
  */
 struct job {
 	unsigned int nic_count;
+	bool has_peers;
 	unsigned int word_count;
 	bool is_terminal[STREAM_COUNT];
 	bool one_output; /* Standard output and error are one file, so their order counts. */

@@ -63,7 +63,7 @@ main(void)
 	channel_send(stream_port, MESSAGE_BYTES, STDOUT_FILENO, NULL, 0);
 
 	load_modules(true);
-	bring_up_adapters(job->nic_count);
+	bring_up_adapters(job);
 	enter_host(strings[STRING_MODULES]);
 	if (chdir(strings[STRING_DIRECTORY]) < 0)
 		fail("cannot enter %s: %s; the guest has its own /dev, /proc, /run and /sys",

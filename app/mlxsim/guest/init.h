@@ -26,7 +26,7 @@ void enter_host(const char *modules);
 bool kernel_has_reported_a_bug(void);
 
 /* adapters.c */
-void bring_up_adapters(unsigned int count);
+void bring_up_adapters(const struct job *job);
 
 /* command.c */
 /* Returns the command's status once every process has ended, and all output is on its way. */

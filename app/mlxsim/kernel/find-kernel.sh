@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# Usage: find-kernel.sh KERNEL FOLDER
+# Usage: find-kernel.sh KERNEL FOLDER [MODULE]...
 # The first step of mlxsim --kernel. It checks QEMU, finds or fetches KERNEL, and fills FOLDER:
 #   image      a link to the kernel
 #   root       a link to the folder that has the kernel's lib/modules
@@ -14,7 +14,7 @@ source "$here/common.sh"
 source "$here/private-apt.sh"
 
 readonly qemu=qemu-system-x86_64
-readonly boot_modules=(virtio_pci virtio_console 9pnet_virtio 9p mlx5_core mlx5_ib)
+readonly boot_modules=(virtio_pci virtio_console 9pnet_virtio 9p "${@:3}" mlx5_core mlx5_ib)
 # The guest has no use for these, which are most of a package.
 readonly unused_modules=(sound fs/{bcachefs,btrfs,ceph,f2fs,gfs2,nfs,nfsd,ocfs2,smb,xfs}
 	drivers/{ata,bluetooth,comedi,gpu,hid,hwmon,iio,input,isdn,md,media,mmc,mtd,platform,scsi}
@@ -76,6 +76,14 @@ unpack_image() {
 	mv "$image.elf" "$image"
 }
 
+# For the end of a run that has the cache's lock. If the launcher is killed, only this script gets a
+# signal, so it passes that on to its process group.
+tidy() {
+	trap '' TERM
+	kill -- -$$ 2>/dev/null || true
+	rm -rf "$cache/partial" "${work-}"
+}
+
 # Usage: unpack_package FILE ENTRY
 # The entry appears in one step, so an interrupted run leaves only the folder "partial".
 unpack_package() {
@@ -119,6 +127,7 @@ fetch() {
 	command -v apt-get >/dev/null || die "only apt can fetch a kernel; give --kernel=FILE"
 	say "looking for $1 in Debian's archive"
 	start_private_apt deb
+	trap tidy EXIT # in place of that function's
 	package=$(package_for "$1") ||
 		die "apt finds no kernel $1; check the name, such as 6.12, and apt's access to the" \
 			"archive, or give --kernel=FILE"
@@ -143,6 +152,7 @@ take_from_cache() {
 		{ mkdir -p "$cache" && exec {lock}>>"$cache/lock"; } 2>/dev/null ||
 			die "cannot write in $cache; set MLXSIM_CACHE to another folder"
 		flock -n "$lock" || { say "waiting for another run to fill $cache" && flock "$lock"; }
+		trap tidy EXIT
 		[[ -d $entry ]] || "${@:2}" "$entry"
 	fi
 	image=$(realpath "$entry"/boot/vmlinuz-*)

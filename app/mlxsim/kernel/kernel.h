@@ -41,7 +41,7 @@ pid_t fork_helper(int last_signal);
 void console_open(const char *path);
 /* Takes what has arrived. Returns false at the console's end. */
 bool console_read(int fd);
-/* Prints on stderr the last lines, if there are any that it has not yet shown. */
+/* Prints the lines that matter on stderr. A second call prints nothing. */
 void console_show(void);
 
 /* streams.c */
@@ -62,7 +62,8 @@ enum stream_event {
 
 /* session.c */
 /* Fetches the kernel if it is not in the cache, and fills the folder. */
-void kernel_prepare(const struct options *options, const char *folder, const sigset_t *signals);
+void kernel_prepare(const struct options *options, const struct config *config, const char *folder,
+		    const sigset_t *signals);
 /* Runs the command in a guest. Returns the exit status for the launcher. */
 int kernel_run(const struct options *options, const struct config *config, const char *folder,
 	       const sigset_t *signals);

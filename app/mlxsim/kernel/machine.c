@@ -45,8 +45,10 @@ static const char *const fixed_options[][2] = {
 	"mitigations=off nokaslr init_on_alloc=0 nowatchdog no_timer_check tsc=reliable audit=0 " \
 	"cryptomgr.notests rodata=off lsm=capability"
 
+#define CABLE_BACKLOG (8 << 20)
+
 struct command_line {
-	char *words[128];
+	char *words[64 + 6 * MAX_NICS];
 	unsigned int count;
 };
 
@@ -62,30 +64,68 @@ add(struct command_line *line, const char *option, const char *format, ...)
 	va_end(args);
 }
 
-/* Returns the launcher's end. Only QEMU's end survives exec(). */
-static int
-connect_qemu(int *theirs)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) < 0)
-		die(EXIT_SETUP, "cannot create a socket: %s", strerror(errno));
-	fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-	*theirs = ends[1];
-	return ends[0];
-}
-
+/* The sockets that lead to QEMU. An end that is not in use is -1. */
 enum link {
 	LINK_CONSOLE,
 	LINK_CONTROL,
 	LINK_STREAMS,
 	LINK_INTERRUPTS,
 	LINK_FUNCTIONS,
+	LINK_PEERS = LINK_FUNCTIONS + MAX_NICS,
+	LINK_COUNT = LINK_PEERS + MAX_NICS,
 };
+
+struct links {
+	int ours[LINK_COUNT];
+	int qemus[LINK_COUNT];
+};
+
+/* Returns our end. Only QEMU's end survives exec(). */
+static int
+open_link(struct links *links, unsigned int link)
+{
+	const int backlog = CABLE_BACKLOG;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, link < LINK_PEERS ? SOCK_STREAM : SOCK_DGRAM | SOCK_NONBLOCK, 0,
+		       ends) < 0)
+		die(EXIT_SETUP, "cannot create a socket: %s", strerror(errno));
+	if (link >= LINK_PEERS)
+		setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &backlog, sizeof(backlog));
+	fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+	links->qemus[link] = ends[1];
+	return links->ours[link] = ends[0];
+}
+
+static void
+close_links(const int ends[LINK_COUNT], enum link first)
+{
+	for (unsigned int link = first; link < LINK_COUNT; link++)
+		if (ends[link] >= 0)
+			close(ends[link]);
+}
+
+/* With --wire netdev, the cable's other end is a virtio-net adapter of the guest. */
+static void
+add_adapter(struct command_line *line, unsigned int nic, const int links[LINK_COUNT])
+{
+	uint8_t mac[6];
+
+	add(line, "-device", "x-pci-proxy-dev,id=nic%u,bus=bridge,addr=0.%u,multifunction=on,fd=%d",
+	    nic, nic, links[LINK_FUNCTIONS + nic]);
+	if (links[LINK_PEERS + nic] < 0)
+		return;
+	port_mac((struct port_config){nic + MAX_NICS, 1}, mac);
+	add(line, "-netdev", "socket,id=peer%u,fd=%d", nic, links[LINK_PEERS + nic]);
+	add(line, "-device",
+	    "virtio-net-pci,netdev=peer%u,bus=pcie.0,addr=%x,romfile=,"
+	    "mac=%02x:%02x:%02x:%02x:%02x:%02x",
+	    nic, FIRST_PEER_SLOT + nic, mac[0], mac[1], mac[2], mac[3], mac[4], mac[5]);
+}
 
 static _Noreturn void
 become_qemu(const struct options *options, unsigned int nic_count, const char *folder,
-	    const int *links)
+	    const int links[LINK_COUNT])
 {
 	static const char *const names[] = {"console", "control", "streams", "interrupts"};
 	struct command_line line = {{(char *)"qemu-system-x86_64", (char *)"-nodefaults"}, 2};
@@ -97,9 +137,7 @@ become_qemu(const struct options *options, unsigned int nic_count, const char *f
 	add(&line, "-device", "virtserialport,chardev=control,nr=%d", CONTROL_PORT);
 	add(&line, "-device", "virtserialport,chardev=streams,nr=%d", STREAM_PORT);
 	for (unsigned int nic = 0; nic < nic_count; nic++)
-		add(&line, "-device",
-		    "x-pci-proxy-dev,id=nic%u,bus=bridge,addr=0.%u,multifunction=on,fd=%d", nic,
-		    nic, links[LINK_FUNCTIONS + nic]);
+		add_adapter(&line, nic, links);
 	add(&line, "-kernel", "%s/image", folder);
 	add(&line, "-initrd", "%s/initrd", folder);
 	/* Each character is slow, so the console has only warnings and errors unless it is wanted.
@@ -108,38 +146,37 @@ become_qemu(const struct options *options, unsigned int nic_count, const char *f
 	    options->boot_args != NULL ? options->boot_args : "");
 	dup2(links[LINK_CONSOLE], STDOUT_FILENO);
 	dup2(links[LINK_CONSOLE], STDERR_FILENO);
-	/* Such a library is for the command. */
-	unsetenv("LD_PRELOAD");
 	_exit(execute(line.words));
 }
 
 struct machine
 machine_start(const struct options *options, const struct config *config, const char *folder)
 {
-	int links[LINK_FUNCTIONS + MAX_NICS];
-	struct pci_sockets sockets = {.interrupts = connect_qemu(&links[LINK_INTERRUPTS])};
-	struct machine machine = {
-		.console = connect_qemu(&links[LINK_CONSOLE]),
-		.control = connect_qemu(&links[LINK_CONTROL]),
-		.streams = connect_qemu(&links[LINK_STREAMS]),
-	};
+	struct pci_sockets sockets = {0};
+	struct machine machine = {0};
+	struct links links;
 
-	for (unsigned int nic = 0; nic < config->nic_count; nic++)
-		sockets.functions[nic] = connect_qemu(&links[LINK_FUNCTIONS + nic]);
+	memset(&links, -1, sizeof(links));
+	machine.console = open_link(&links, LINK_CONSOLE);
+	machine.control = open_link(&links, LINK_CONTROL);
+	machine.streams = open_link(&links, LINK_STREAMS);
+	sockets.interrupts = open_link(&links, LINK_INTERRUPTS);
+	for (unsigned int nic = 0; nic < config->nic_count; nic++) {
+		sockets.functions[nic] = open_link(&links, LINK_FUNCTIONS + nic);
+		if (config->wire == WIRE_NETDEV)
+			sockets.peers[nic] = open_link(&links, LINK_PEERS + nic);
+	}
 	machine.qemu = fork_helper(SIGKILL);
 	if (machine.qemu == 0)
-		become_qemu(options, config->nic_count, folder, links);
-	for (unsigned int link = 0; link < LINK_FUNCTIONS + config->nic_count; link++)
-		close(links[link]);
+		become_qemu(options, config->nic_count, folder, links.qemus);
+	close_links(links.qemus, LINK_CONSOLE);
 
 	machine.device = fork_helper(SIGKILL);
 	if (machine.device == 0) {
 		signal(SIGPIPE, SIG_IGN);
 		_exit(pci_serve(config, &sockets) < 0 ? EXIT_SETUP : 0);
 	}
-	close(sockets.interrupts);
-	for (unsigned int nic = 0; nic < config->nic_count; nic++)
-		close(sockets.functions[nic]);
+	close_links(links.ours, LINK_INTERRUPTS);
 	return machine;
 }
 
@@ -177,6 +214,7 @@ fork_helper(int last_signal)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	signal(last_signal, SIG_DFL);
 	signal(SIGTTOU, SIG_IGN);
+	unsetenv("LD_PRELOAD"); /* Such a library is for the command. */
 	if (freopen("/dev/null", "r", stdin) == NULL)
 		_exit(EXIT_SETUP);
 	return 0;

@@ -51,16 +51,18 @@ ends_the_launcher(int number)
 }
 
 void
-kernel_prepare(const struct options *options, const char *folder, const sigset_t *signals)
+kernel_prepare(const struct options *options, const struct config *config, const char *folder,
+	       const sigset_t *signals)
 {
+	char *const peers_module = config->wire == WIRE_NETDEV ? (char *)"virtio_net" : NULL;
 	char *script = find_guest_file("find-kernel.sh");
 	const pid_t child = fork_helper(SIGTERM);
 	int status;
 
 	if (child == 0) {
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-		unsetenv("LD_PRELOAD");
-		_exit(execute((char *[]){script, (char *)options->kernel, (char *)folder, NULL}));
+		_exit(execute((char *[]){script, (char *)options->kernel, (char *)folder,
+					 peers_module, NULL}));
 	}
 	free(script);
 	while (waitpid(child, &status, WNOHANG) != child) {
@@ -80,6 +82,7 @@ static void
 describe_job(struct job *job, const struct config *config, char **command)
 {
 	job->nic_count = config->nic_count;
+	job->has_peers = config->wire == WIRE_NETDEV;
 	while (command[job->word_count] != NULL)
 		job->word_count++;
 	job->umask = umask(0);
