@@ -58,7 +58,6 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
     ("bad-command", BAD_RESOURCE, "patch rq0 0x104 4", 1, 0),  # a shared ring, but no RMP
     ("bad-command", BAD_PARAMETER, "patch rq0 0x104 4", 2, 0),  # memory type
     ("bad-command", BAD_PARAMETER, "patch rqt 0x1d0 16", 4, 1),  # size
-    ("bad-command", BAD_PARAMETER, "patch tx_cq 0x120 32", 0, 0x10),  # EQ
 ])
 def test_creation(rule, status, patch, wrong, right):
     refused = run(f"{patch} {wrong} {CREATE}", breaks=rule).one("refused")
@@ -252,3 +251,7 @@ def test_an_rq_becomes_ready_only_with_a_record_of_zero(before):
     attempt = f"state rq0 {d.RST} {d.RDY} query rq0"
     outcome = run(f"{before} {attempt} record rq0 0 0 {attempt}", breaks="early-post")
     assert outcome.values("query", "state") == [d.RST, d.RDY]
+
+
+def test_the_kernel_refuses_a_cq_on_an_unknown_eq():
+    assert run("open patch tx_cq 0x120 32 0 create 1").one("refused").errno == errno.ENOENT

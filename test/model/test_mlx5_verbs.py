@@ -223,3 +223,8 @@ def test_perftest_sends_and_receives():
     result = harness.run_on_model(["raw_ethernet_bw", "-d", "mlx5_0", "--client", "-b", "-F",
                                    "-E", mac, "-B", mac, "-n", "5000", "-s", "200"])
     assert re.search(r"^ *200 +5000 ", result.stdout, re.M)
+
+
+def test_a_qp_can_go_to_error_before_it_sends_and_again():
+    outcome = run(f"{QP} ibv_state 1 {INIT} ibv_state 1 {ERROR} ibv_state 1 {ERROR} ibv_query 1")
+    assert outcome.values("state", "errno") == [0, 0, 0] and outcome.one("query").state == ERROR

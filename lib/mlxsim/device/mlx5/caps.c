@@ -95,6 +95,7 @@ enum {
 	ETHERNET_WQE_VLAN_INSERT = FIELD(0x07, 1),
 	ETHERNET_SELF_LB_EN_MODIFIABLE = FIELD(0x08, 1),
 	ETHERNET_MAX_LSO_CAP = FIELD(0x0b, 5),
+	ETHERNET_MULTI_PKT_SEND_WQE = FIELD(0x10, 2),
 	ETHERNET_WQE_INLINE_MODE = FIELD(0x12, 2),
 	ETHERNET_RSS_IND_TBL_CAP = FIELD(0x14, 4),
 	ETHERNET_REG_UMR_SQ = FIELD(0x18, 1),
@@ -215,6 +216,8 @@ fill_ethernet(uint8_t *page, const struct nic_config *config)
 	set(page, ETHERNET_WQE_INLINE_MODE,
 	    config->inline_l2 ? INLINE_SEE_VPORT : INLINE_NOT_REQUIRED);
 	set(page, ETHERNET_RSS_IND_TBL_CAP, LOG_MAX_RQT_SIZE);
+	/* net_mlx5 looks at the second capability only if Linux has passed on the first. */
+	set(page, ETHERNET_MULTI_PKT_SEND_WQE, config->empw);
 	set(page, ETHERNET_ENHANCED_MULTI_PKT_SEND_WQE, config->empw);
 }
 

@@ -112,17 +112,26 @@ state_name(unsigned int state)
 	}
 }
 
-/* Linux takes the SQ of every raw-packet QP from RST to RST, as the QP goes to INIT. */
+/*
+ * Linux takes the SQ of every raw-packet QP from RST to RST, as the QP goes to INIT.
+ *
+ * ASSUMED: such a QP can go to ERR from INIT, RTR and ERR, as verbs allows. Linux passes that on
+ * as it is. No driver does so through DevX, so there it stays illegal.
+ */
 static bool
-is_legal(enum side side, unsigned int from, unsigned int to)
+is_legal(const struct queue *queue, unsigned int from, unsigned int to)
 {
+	const bool of_verbs = queue->state_is_cached || queue->base.composite != NULL;
+	const enum side side = queue->side;
+
 	switch (to) {
 	case STATE_RESET:
 		return from != STATE_RESET || side == SIDE_TX;
 	case STATE_READY:
 		return from != STATE_ERROR;
 	case STATE_ERROR:
-		return from == STATE_READY;
+		return from == STATE_READY ||
+		       (of_verbs && (from == STATE_ERROR || side == SIDE_TX));
 	default:
 		return false;
 	}
@@ -155,7 +164,7 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	 */
 	if (from != queue->state
 		    ? queue->base.struck || queue->cq->base.misleading || queue->state_is_cached
-		    : queue->state_is_cached && !is_legal(queue->side, from, to)) {
+		    : queue->state_is_cached && !is_legal(queue, from, to)) {
 		refuse(EREMOTEIO, "%s: queue %#x is in %s", mailbox->name, queue->base.number,
 		       state_name(queue->state));
 		mailbox->status = STATUS_BAD_STATE;
@@ -165,7 +174,7 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "queue %#x is in %s, not %s",
 				     queue->base.number, state_name(queue->state),
 				     state_name(from));
-	if (!is_legal(queue->side, from, to))
+	if (!is_legal(queue, from, to))
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE,
 				     "queue %#x cannot go from %s to %s", queue->base.number,
 				     state_name(from), state_name(to));

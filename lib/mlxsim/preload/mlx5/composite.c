@@ -44,6 +44,15 @@ pin(struct composite *composite, struct window pins[PIN_COUNT], const struct use
 	return window_pin_dbrec(&pins[PIN_RECORD], &composite->base, ring->dbrec, RECORD_SIZE);
 }
 
+int
+refuse_after_pinning(struct composite *composite, const struct user_ring *ring, const char *what)
+{
+	struct window pins[PIN_COUNT];
+	const int ret = pin(composite, pins, ring);
+
+	return ret < 0 ? ret : refuse(EOPNOTSUPP, "the adapter lacks %s", what);
+}
+
 /* Issues a creating or modifying command, as the kernel. Returns 0 or a negative errno. */
 static int
 kernel_command(struct mailbox *mailbox)

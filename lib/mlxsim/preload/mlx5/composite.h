@@ -57,6 +57,10 @@ last_part(const struct composite *composite)
 	return composite->parts[composite->part_count - 1];
 }
 
+/* Linux pins a ring before it finds that the adapter lacks something, so that error comes first. */
+int refuse_after_pinning(struct composite *composite, const struct user_ring *ring,
+			 const char *what);
+
 /*
  * Both add a firmware object as a part, and return 0 or a negative errno. For add_part(), the
  * caller has filled in the mailbox except for its opcode. "ring" is NULL for a part without a ring.

@@ -152,8 +152,9 @@ caps_query_device(struct verbs_command *command)
 	core->timestamp_mask = INT64_MAX;
 	if (config->compression) {
 		reply.cqe_comp_caps.max_num = MAX_MINI_CQES;
-		reply.cqe_comp_caps.supported_format =
-			MLX5_IB_CQE_RES_FORMAT_HASH | MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
+		reply.cqe_comp_caps.supported_format = MLX5_IB_CQE_RES_FORMAT_HASH |
+						       MLX5_IB_CQE_RES_FORMAT_CSUM |
+						       MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
 	}
 	if (config->geneve)
 		reply.tunnel_offloads_caps |= MLX5_IB_TUNNELED_OFFLOADS_GENEVE;
@@ -164,7 +165,6 @@ caps_query_device(struct verbs_command *command)
 		reply.sw_parsing_caps = (struct mlx5_ib_sw_parsing_caps){
 			MLX5_IB_SW_PARSING | MLX5_IB_SW_PARSING_CSUM | MLX5_IB_SW_PARSING_LSO,
 			1 << IB_UVERBS_QPT_RAW_PACKET};
-	/* net_mlx5 looks at the second flag only if the first is set. */
 	if (config->empw)
 		reply.mlx5_ib_support_multi_pkt_send_wqes =
 			MLX5_IB_ALLOW_MPW | MLX5_IB_SUPPORT_EMPW;

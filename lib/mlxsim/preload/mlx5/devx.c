@@ -11,6 +11,10 @@
 #include "device/mlx5/firmware.h"
 #include "methods.h"
 
+/* Firmware keeps this range of opcodes for commands that touch no object. */
+#define GENERAL_START 0xb00
+#define GENERAL_END 0xd00
+
 static bool
 names_handle(const struct firmware_command *command, const struct mailbox *mailbox, uint64_t handle)
 {
@@ -20,20 +24,48 @@ names_handle(const struct firmware_command *command, const struct mailbox *mailb
 	       (object->composite != NULL ? object->composite : object)->handle == handle;
 }
 
+/* Whether a DevX call passes on a command that the model's firmware lacks. */
+static bool
+is_passed_on(uint16_t opcode, enum firmware_kind kind)
+{
+	/* Linux 6.1 has a list for each call. Each ends with 0 here. */
+	static const uint16_t lists[][24] = {
+		[FIRMWARE_GENERAL] = {0x740, 0x752, 0x760, 0x762, 0x76f, 0x80a, 0x822, 0x824,
+				      0x826},
+		[FIRMWARE_CREATE] = {0x600, 0x700, 0x705, 0x710, 0x717, 0x782, 0x806, 0x80e, 0x829,
+				     0xa00},
+		[FIRMWARE_MODIFY] = {0x505, 0x506, 0x50e, 0x703, 0x708, 0x714, 0x71a, 0x726, 0x729,
+				     0x72a, 0x785, 0x829, 0x90d, 0x913, 0xa01},
+		[FIRMWARE_QUERY] = {0x201, 0x50b, 0x702, 0x707, 0x713, 0x719, 0x725, 0x727, 0x784,
+				    0x82a, 0x903, 0x919, 0x932, 0x935, 0x937, 0x93f, 0x942, 0xa02},
+	};
+
+	for (const uint16_t *each = lists[kind]; *each != 0; each++)
+		if (*each == opcode)
+			return true;
+	return kind == FIRMWARE_GENERAL && opcode >= GENERAL_START && opcode < GENERAL_END;
+}
+
 /* Returns the errno with which the kernel refuses a mailbox, or 0 to let the firmware judge it. */
 static int
 check_mailbox(struct mailbox *mailbox, enum firmware_kind kind, uint64_t handle)
 {
 	const struct firmware_command *command = firmware_find(mailbox->in);
+	const uint16_t opcode = get(mailbox->in, IN_OPCODE);
 
 	if (kind != FIRMWARE_GENERAL && get(mailbox->in, IN_TUNNEL) != 0)
 		return refuse(EINVAL, "a command about an object, tunnelled to another function");
-	if (command == NULL)
+	if (command == NULL && is_passed_on(opcode, kind))
 		return 0;
+	if (command == NULL)
+		return refuse(EINVAL, "this DevX call does not pass on command %#x", opcode);
 	if (command->kind != kind)
 		return refuse(EINVAL, "%s through the wrong DevX call", command->name);
 	if (!node_of(mailbox->context)->devx && command->opcode != QUERY_HCA_CAP)
 		return refuse(EINVAL, "%s on a context opened without DevX", command->name);
+	if (opcode == CREATE_CQ && mailbox->in_length >= command->in_length &&
+	    get(mailbox->in + HEADER_SIZE, CQC_EQN) - FIRST_EQN >= COMPLETION_VECTORS)
+		return refuse(ENOENT, "a CQ on an EQ that is not one from QUERY_EQN");
 	/*
 	 * A mailbox may name only the object whose handle comes with it, or a part of that object.
 	 */

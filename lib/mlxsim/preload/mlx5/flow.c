@@ -125,10 +125,11 @@ forward_to(struct rule_request *wanted, enum target_kind kind, uint32_t id)
 static int
 forward_to_qp(struct flow_rule *rule, struct rule_request *wanted, struct object *qp)
 {
-	if (qp == NULL || qp_tir(qp) == NULL)
-		return refuse(EINVAL, "a rule for a QP without a receive queue of its own");
+	if (qp == NULL)
+		return refuse(EINVAL, "a rule for an unknown QP");
 	object_use(&rule->base, qp);
-	forward_to(wanted, TARGET_TIR, qp_tir(qp)->number);
+	/* Linux leaves it to the firmware to refuse a QP without a receive queue of its own. */
+	forward_to(wanted, TARGET_TIR, qp_tir(qp) != NULL ? qp_tir(qp)->number : 0);
 	return 0;
 }
 

@@ -61,8 +61,6 @@ devx_register_umem(struct request *request)
 		return refuse(EINVAL, "a umem on a context opened without DevX");
 	if (access & ~UMEM_ACCESS)
 		return refuse(EINVAL, "a umem with access flags %#x", access);
-	if (page_size == 0)
-		return refuse(EINVAL, "none of the page sizes that were asked for suits the umem");
 	if (dmabuf != NULL)
 		ret = memory_register_dmabuf(request->context, &umem_class, (int)dmabuf->data_s64,
 					     addr, length, access, &umem);
@@ -70,6 +68,10 @@ devx_register_umem(struct request *request)
 		ret = memory_register(request->context, &umem_class, addr, length, access, &umem);
 	if (ret < 0)
 		return ret;
+	if (page_size == 0) {
+		object_destroy(&umem->base);
+		return refuse(EINVAL, "none of the page sizes that were asked for suits the umem");
+	}
 	((struct umem *)umem)->page_size = page_size;
 	attr_reply_handle(request, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, umem->base.handle);
 	attr_reply(request, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, &umem->base.number,

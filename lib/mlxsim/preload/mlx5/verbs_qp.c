@@ -25,6 +25,7 @@
 #define HASH_IPV6 (MLX5_RX_HASH_SRC_IPV6 | MLX5_RX_HASH_DST_IPV6)
 #define HASH_TCP (MLX5_RX_HASH_SRC_PORT_TCP | MLX5_RX_HASH_DST_PORT_TCP)
 #define HASH_UDP (MLX5_RX_HASH_SRC_PORT_UDP | MLX5_RX_HASH_DST_PORT_UDP)
+#define HASH_ESP MLX5_RX_HASH_IPSEC_SPI
 
 struct qp {
 	struct composite composite;
@@ -182,12 +183,12 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 		return refuse(EOPNOTSUPP, "a hash of inner headers without tunnel offload");
 	if ((asked.flags & ~MLX5_QP_FLAG_TUNNEL_OFFLOADS) ||
 	    asked.rx_hash_function != MLX5_RX_HASH_FUNC_TOEPLITZ ||
-	    (fields & ~(uint64_t)(HASH_IPV4 | HASH_IPV6 | HASH_TCP | HASH_UDP)))
+	    (fields & ~(uint64_t)(HASH_IPV4 | HASH_IPV6 | HASH_TCP | HASH_UDP | HASH_ESP)))
 		return refuse(EOPNOTSUPP,
-			      "only a Toeplitz hash of addresses and ports is modelled");
-	if (asked.rx_key_len != TOEPLITZ_KEY_SIZE || (fields == 0 && rqt->size > 1) ||
+			      "only a Toeplitz hash of addresses, ports and the SPI is modelled");
+	if (asked.rx_key_len != TOEPLITZ_KEY_SIZE || (fields == 0 && !inner && rqt->size > 1) ||
 	    ((fields & HASH_IPV4) && (fields & HASH_IPV6)) ||
-	    ((fields & HASH_TCP) && (fields & HASH_UDP)))
+	    !!(fields & HASH_TCP) + !!(fields & HASH_UDP) + !!(fields & HASH_ESP) > 1)
 		return refuse(EINVAL, "a hash key of %u bytes, with fields %#x", asked.rx_key_len,
 			      (unsigned int)fields);
 	set(context, TIRC_INDIRECT, 1);
@@ -207,7 +208,8 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 			    HASH_SOURCE_IP |
 		    ((fields & HASH_TCP) / MLX5_RX_HASH_SRC_PORT_TCP |
 		     (fields & HASH_UDP) / MLX5_RX_HASH_SRC_PORT_UDP) *
-			    HASH_SOURCE_PORT);
+			    HASH_SOURCE_PORT |
+		    (fields & HASH_ESP ? HASH_SPI : 0));
 	memcpy(field_at(context, TIRC_KEY), asked.rx_hash_key, TOEPLITZ_KEY_SIZE);
 	return add_tir(qp, in);
 }
@@ -273,17 +275,12 @@ verbs_create_qp(struct request *request)
 	return composite_finish(&qp->composite, request, UVERBS_ATTR_CREATE_QP_HANDLE, ret);
 }
 
-/*
- * Brings an SQ or RQ to a state. Firmware refuses RST to RST, ERR to ERR and RST to ERR, which a QP
- * allows.
- */
+/* Brings an SQ or RQ to a state. */
 static int
 drive(struct queue *queue, enum queue_state to)
 {
 	if (queue == NULL || queue->state == to)
 		return 0;
-	if (queue->state == STATE_RESET && to == STATE_ERROR)
-		change_queue_state(queue, STATE_RESET, STATE_READY);
 	return change_queue_state(queue, queue->state, to);
 }
 
@@ -349,8 +346,10 @@ verbs_query_qp(struct verbs_command *command)
 	if (has_failed(qp->rq))
 		reply.qp_state = QP_ERROR;
 	reply.cur_qp_state = reply.qp_state;
-	reply.max_recv_wr = qp->cap.max_recv_wr;
-	reply.max_recv_sge = qp->cap.max_recv_sge;
+	if (qp->rq != NULL) {
+		reply.max_recv_wr = 1U << qp->rq->wq.log_size;
+		reply.max_recv_sge = (1U << qp->rq->wq.log_stride) / SEGMENT_SIZE;
+	}
 	buffer_write(command->out, &reply, sizeof(reply));
 	return 0;
 }

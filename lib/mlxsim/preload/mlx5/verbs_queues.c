@@ -37,12 +37,28 @@ log_above(uint32_t value)
 	return value == 0 ? 0 : 32 - __builtin_clz(value);
 }
 
+/* Returns firmware's number for a format of mini CQEs, or -1. */
+static int
+mini_format(unsigned int asked)
+{
+	switch (asked) {
+	case MLX5_IB_CQE_RES_FORMAT_HASH:
+		return MINI_FORMAT_HASH;
+	case MLX5_IB_CQE_RES_FORMAT_CSUM:
+		return MINI_FORMAT_CHECKSUM;
+	case MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX:
+		return MINI_FORMAT_INDEX;
+	default:
+		return -1;
+	}
+}
+
 static int
 add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib_create_cq *asked)
 {
 	const uint32_t flags = attr_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS);
 	const uint32_t vector = attr_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR);
-	const bool indexed = asked->cqe_comp_res_format == MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
+	const int format = asked->cqe_comp_en ? mini_format(asked->cqe_comp_res_format) : 0;
 	const bool wide = asked->cqe_size == 2 * CQE_SIZE;
 	const struct user_ring ring = {asked->buf_addr, asked->db_addr,
 				       log_above(attr_number(request, UVERBS_ATTR_CREATE_CQ_CQE)),
@@ -58,13 +74,12 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 	     ~(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)) ||
 	    asked->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
 		return refuse(EOPNOTSUPP, "a CQ with padding is not modelled");
-	if (asked->cqe_comp_en &&
-	    (wide || (asked->cqe_comp_res_format != MLX5_IB_CQE_RES_FORMAT_HASH && !indexed)))
-		return refuse(EOPNOTSUPP, "compression needs 64-byte CQEs, with hashes or indexes");
+	if (asked->cqe_comp_en && (wide || format < 0))
+		return refuse_after_pinning(cq, &ring, "compression of this size or format");
 	set(context, CQC_ENTRY_SIZE, wide);
 	set(context, CQC_IGNORE_OVERRUN, !!(flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
 	set(context, CQC_COMPRESSION, asked->cqe_comp_en);
-	set(context, CQC_MINI_FORMAT, indexed ? MINI_FORMAT_INDEX : MINI_FORMAT_HASH);
+	set(context, CQC_MINI_FORMAT, format);
 	set(context, CQC_LOG_SIZE, ring.log_size);
 	set(context, CQC_UAR, asked->uar_page_index);
 	set(context, CQC_EQN, FIRST_EQN + vector);
@@ -187,9 +202,8 @@ add_wq(struct composite *wq, const struct request *request)
 	buffer_read(provider_parts(request).provider_in, &asked, sizeof(asked));
 	if (pd == NULL || cq == NULL)
 		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
-	if ((flags & ~WQ_OFFLOADS) || asked.flags != 0 ||
-	    (asked.comp_mask & ~MLX5_IB_CREATE_WQ_STRIDING_RQ))
-		return refuse(EOPNOTSUPP, "a WQ with delay drop or signatures is not modelled");
+	if (asked.flags != 0 || (asked.comp_mask & ~MLX5_IB_CREATE_WQ_STRIDING_RQ))
+		return refuse(EOPNOTSUPP, "a WQ with signatures is not modelled");
 	if (asked.comp_mask != 0 && !has_valid_strides(&asked, pd->nic->config))
 		return refuse(EINVAL, "a WQ with 2^%u strides of 2^%u bytes",
 			      asked.single_wqe_log_num_of_strides,
@@ -197,6 +211,8 @@ add_wq(struct composite *wq, const struct request *request)
 	ring = (struct user_ring){asked.buf_addr, asked.db_addr, 0, asked.rq_wqe_shift,
 				  asked.comp_mask != 0 ? &asked : NULL};
 	ret = size_ring(&ring, asked.rq_wqe_count);
+	if (ret == 0 && (flags & ~WQ_OFFLOADS))
+		return refuse_after_pinning(wq, &ring, "delay drop");
 	return ret < 0 ? ret : add_rq(wq, pd, cq, asked.user_index, &ring, flags);
 }
 

@@ -17,9 +17,10 @@
 
 #define RING_ALIGNMENT 4096
 #define ACCESS_NEEDING_LOCAL_WRITE (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
-#define ACCESS_SUPPORTED                                               \
-	(IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_REMOTE_READ | \
-	 ACCESS_NEEDING_LOCAL_WRITE | IB_UVERBS_ACCESS_HUGETLB | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
+#define ACCESS_THAT_WRITES (IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_MW_BIND)
+#define ACCESS_SUPPORTED                                                                  \
+	(ACCESS_THAT_WRITES | ACCESS_NEEDING_LOCAL_WRITE | IB_UVERBS_ACCESS_REMOTE_READ | \
+	 IB_UVERBS_ACCESS_ZERO_BASED | IB_UVERBS_ACCESS_HUGETLB | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
 
 static struct object_class pin_class = {
 	.name = "pinned buffer",
@@ -61,12 +62,16 @@ static int
 check_lock_limit(struct span pages)
 {
 	uint64_t pinned = pages.end - pages.start;
-	struct rlimit limit;
+	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
 
-	if (caller_is_capable(CAP_IPC_LOCK) || getrlimit(RLIMIT_MEMLOCK, &limit) < 0)
-		return 0;
+	if (!caller_is_capable(CAP_IPC_LOCK))
+		getrlimit(RLIMIT_MEMLOCK, &limit);
 	if (limit.rlim_cur == 0)
 		return refuse(EPERM, "registration with RLIMIT_MEMLOCK 0 and no CAP_IPC_LOCK");
+	if (pinned == 0 || pinned / getpagesize() > UINT32_MAX)
+		return refuse(EINVAL, "registration of %" PRIu64 " bytes", pinned);
+	if (limit.rlim_cur == RLIM_INFINITY)
+		return 0;
 	for (struct registration *r = next_registration(NULL); r != NULL; r = next_registration(r))
 		if (r->backing == NULL)
 			pinned += whole_pages(r->span).end - whole_pages(r->span).start;
@@ -122,13 +127,15 @@ memory_register(struct context *context, struct object_class *class, uint64_t ad
 
 	if (ret < 0)
 		return ret;
-	if (span.end <= span.start || pages.end < span.end)
+	if (span.end < span.start || pages.end < span.end)
 		return refuse(EINVAL, "registration of %" PRIu64 " bytes", length);
 	ret = check_lock_limit(pages);
 	if (ret == 0)
-		ret = check_mapped(pages, writable);
+		ret = check_mapped(pages, access & ACCESS_THAT_WRITES);
 	if (ret < 0)
 		return ret;
+	if (length == 0)
+		return refuse(EINVAL, "registration of no bytes");
 	*result = object_create(context, class);
 	if (*result == NULL)
 		return -ENOMEM;
