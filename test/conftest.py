@@ -7,13 +7,14 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("support", "driver", "model", "stress", "system")
+pytest.register_assert_rewrite("support", "driver", "kernel", "model", "stress", "system")
 
 from support import harness, secondary  # noqa: E402  (must follow the registration above)
 
 # Workers take whole files, in order. These go first, so that no worker is left alone with one.
 LONGEST_FILES = ("test_install.py", "test_stress.py", "test_arm64.py", "test_byte_exact.py",
-                 "test_hardware_mode.py", "test_walk.py", "test_bench.py", "test_fuzz.py")
+                 "test_hardware_mode.py", "test_one_boot.py", "test_walk.py", "test_bench.py",
+                 "test_fuzz.py")
 
 
 def pytest_configure():

@@ -2,6 +2,7 @@
 
 subdir('support')
 subdir('driver')
+subdir('kernel/sequence')
 subdir('library')
 subdir('model/programs')
 subdir('stress')

@@ -226,5 +226,6 @@ def test_perftest_sends_and_receives():
 
 
 def test_a_qp_can_go_to_error_before_it_sends_and_again():
-    outcome = run(f"{QP} ibv_state 1 {INIT} ibv_state 1 {ERROR} ibv_state 1 {ERROR} ibv_query 1")
+    outcome = run(f"open ibv_cq 8 64 {QP} ibv_state 1 {INIT} ibv_state 1 {ERROR} "
+                  f"ibv_state 1 {ERROR} ibv_query 1")
     assert outcome.values("state", "errno") == [0, 0, 0] and outcome.one("query").state == ERROR

@@ -165,9 +165,11 @@ def without(*capabilities):
 
 
 def on_model(command, nics=("cx5",), wire=None, compress=None, step=False, srq_order=None,
-             pcap=None, record=None, faults=(), seed=None):
+             pcap=None, record=None, faults=(), seed=None, kernel=None):
     """Returns the command line that runs command under mlxsim."""
     line = [built("app/mlxsim/mlxsim")]
+    if kernel:
+        line.append(f"--kernel={kernel}")
     for nic in nics:
         line += ["--nic", nic]
     if wire:

@@ -21,6 +21,12 @@ def parse_port_stats(text):
     return {f"{side.lower()}_{name}": int(value) for side, name, value in fields}
 
 
+def command_line(eal_args, app_args):
+    # Through a pipe, testpmd's answers would otherwise arrive after the next prompt.
+    return ["stdbuf", "-oL", "dpdk-testpmd", *eal_args, "--", "-i", "--total-num-mbufs=8192",
+            "--no-lsc-interrupt", *app_args]
+
+
 class Testpmd(Program):
     """A context manager. Leaving it quits testpmd, which must then exit with status 0.
 
@@ -36,10 +42,7 @@ class Testpmd(Program):
 
     def __init__(self, device_args, app_args=(), huge=None, memory=None, env=None, wrapper=(),
                  pass_fds=(), **model):
-        # Through a pipe, testpmd's answers would otherwise arrive after the next prompt.
-        command = ["stdbuf", "-oL", "dpdk-testpmd", *harness.eal_args(2, huge, memory),
-                   *device_args, "--", "-i", "--total-num-mbufs=8192", "--no-lsc-interrupt",
-                   *app_args]
+        command = command_line([*harness.eal_args(2, huge, memory), *device_args], app_args)
         self._command = [*wrapper, *harness.on_model(command, **model)]
         self._env, self._pass_fds = env, pass_fds
         self.output = ""

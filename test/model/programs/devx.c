@@ -25,25 +25,6 @@ struct patch {
 static struct patch patches[MAX_PATCHES];
 static unsigned int patch_count;
 
-uint64_t
-get(const uint8_t *base, unsigned int offset, unsigned int width)
-{
-	uint64_t value = 0;
-
-	for (unsigned int bit = offset; bit < offset + width; bit++)
-		value = value << 1 | (base[bit / 8] >> (7 - bit % 8) & 1);
-	return value;
-}
-
-void
-put(uint8_t *base, unsigned int offset, unsigned int width, uint64_t value)
-{
-	for (unsigned int bit = offset + width; bit-- > offset; value >>= 1) {
-		base[bit / 8] &= ~(0x80 >> bit % 8);
-		base[bit / 8] |= (value & 1) << (7 - bit % 8);
-	}
-}
-
 void
 apply_patches(const char *target, uint8_t *data)
 {

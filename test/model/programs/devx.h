@@ -13,6 +13,7 @@
 #include <infiniband/mlx5dv.h>
 
 #include "script.h"
+#include "support/fields.h"
 
 #define PAGE 4096
 #define RING_SPACE (4 * PAGE)
@@ -93,9 +94,6 @@ struct part *part_named(const char *name);
 /* The caller frees the result. */
 struct mlx5dv_flow_match_parameters *match_parameters(const char *hex);
 
-/* Big-endian fields, as in Linux's mlx5_ifc.h. */
-uint64_t get(const uint8_t *base, unsigned int offset, unsigned int width);
-void put(uint8_t *base, unsigned int offset, unsigned int width, uint64_t value);
 /* Applies what "patch" and "add" have asked for, to a mailbox or a WQE about to be used. */
 void apply_patches(const char *target, uint8_t *data);
 

@@ -4,6 +4,7 @@ executable('devx', files('async.c', 'devx.c', 'devx_dmabuf.c', 'devx_events.c', 
                 'devx_import.c',
                 'devx_objects.c', 'devx_traffic.c', 'devx_verbs_queues.c', 'devx_verbs_traffic.c',
                 'script.c'),
+        include_directories: '../..',
         dependencies: [ibverbs, mlx5dv, mlxsim_control])
 
 executable('cx3', files('async.c', 'cx3.c', 'cx3_events.c', 'cx3_objects.c', 'cx3_traffic.c',

@@ -8,7 +8,8 @@ import sys
 
 
 def listen(address):
-    with socket.create_server(address) as server:
+    family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+    with socket.create_server(address, family=family) as server:
         print("listening", flush=True)
         with server.accept()[0] as connection:
             return connection.makefile("rb").read()
