@@ -11,6 +11,7 @@ from model import flow_script as f
 from model.flow_script import (PROTOCOL, SOURCE_IPV4, TX, UDP_PORT, VERSION, arrive, attempt,
                                counter, entry, group, lead, leave, refusal, stage, steer, table,
                                tally)
+from support import harness
 from support.frames import V6_PAIR, ip_frame
 
 UDP4, TCP4, UDP6 = ip_frame(), ip_frame(protocol=TCP), ip_frame(V6_PAIR)
@@ -236,3 +237,12 @@ def test_a_priority_of_the_root_holds_65536_rules():
                       arrive(*frames), "destroy context")
     assert outcome.values("flow", "count", "errno") == [(65536, errno.ENOSPC)]
     assert outcome.values("rx_cq", "data") == [frame.hex() for frame in frames[:2]]
+
+
+@pytest.mark.parametrize("nic, message", [
+    ("cx5,flex=4", "a profile from 0 to 3"), ("cx5,flex=", "a profile from 0 to 3"),
+    ("cx4lx,flex=0", "only a cx5"), ("cx5,max-flows=1000", "a power of two"),
+    ("cx5,max-flows=0x2000000", "up to 16777216"), ("cx5,max-flows=", "a power of two")])
+def test_a_wrong_sub_option_is_explained(nic, message):
+    result = harness.run_on_model(["true"], nics=[nic], check=False)
+    assert result.returncode != 0 and message in result.stderr

@@ -265,3 +265,9 @@ def test_rules_hash_one_side():
                             actions=[{"type": "RSS", "types": RSS_ALL | sides, "queues": [0, 1]}])
             ((_, packet),) = deliver(app, [frame(0, v4())], queues=2)
             assert packet.hash == toeplitz(DEFAULT_KEY, bytes(hashed))
+
+
+@pytest.mark.parametrize("devargs, offered", [("", False), ("decap_en=0", True)])
+def test_net_mlx5_chooses_between_the_fcs_and_decap(devargs, offered):
+    with Puppet(harness.STOCK, "cx5,fcs-or-decap", devargs=devargs) as app:
+        assert ("KEEP_CRC" in app.info()["rx_offloads"]) == offered

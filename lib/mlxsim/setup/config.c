@@ -68,6 +68,7 @@ static const struct {
 	{"switchdev", MEMBER(switchdev), MLX5, true},
 	{"no-clock", MEMBER(no_clock), MLX5, true},
 	{"old-umem", MEMBER(old_umem), MLX5, true},
+	{"fcs-or-decap", MEMBER(fcs_or_decap), MLX5, true},
 };
 
 static const char *
@@ -141,7 +142,7 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 	if (strncasecmp(word, max_flows, strlen(max_flows)) == 0)
 		return parse_max_flows(nic, word + strlen(max_flows), word + length);
 	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
-	       "switchdev, bond, ib, no-clock, old-umem, flex=N or max-flows=N";
+	       "switchdev, bond, ib, no-clock, old-umem, fcs-or-decap, flex=N or max-flows=N";
 }
 
 static const char *

@@ -104,6 +104,8 @@ struct nic_config {
 	bool old_umem; /* Linux has pages of 64 KiB, and gives a umem no smaller pages. */
 	bool swp; /* the software parser */
 	bool geneve;
+	bool fcs_or_decap; /* The adapter says that it cannot keep the FCS of a frame that it
+			      decaps. */
 	unsigned int flex_profile; /* firmware's FLEX_PARSER_PROFILE_ENABLE */
 	unsigned int log_max_flows; /* of the entries in all tables of one direction */
 };

@@ -8,6 +8,7 @@
 #include "match.h"
 
 enum {
+	GENERAL_SCATTER_FCS_W_DECAP_DISABLE = FIELD(0xbb, 1),
 	GENERAL_MAX_FLOW_COUNTER_31_16 = FIELD(0x2c0, 16),
 	GENERAL_FLOW_COUNTER_BULK_ALLOC = FIELD(0x310, 8),
 	GENERAL_LOG_MAX_FLOW_COUNTER_BULK = FIELD(0x348, 8),
@@ -68,6 +69,7 @@ enum {
 void
 flow_caps_general(uint8_t *page, const struct nic_config *config)
 {
+	set(page, GENERAL_SCATTER_FCS_W_DECAP_DISABLE, config->fcs_or_decap);
 	set(page, GENERAL_MAX_FLOW_COUNTER_31_16, max_flow_counters(config) >> 16);
 	set(page, GENERAL_MAX_FLOW_COUNTER_15_0, max_flow_counters(config));
 	set(page, GENERAL_FLOW_COUNTER_BULK_ALLOC,
