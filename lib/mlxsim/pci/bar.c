@@ -59,10 +59,10 @@ bar_read(const struct function *function, uint32_t at, unsigned int size)
 		/* Linux takes a counter that stands still for dead firmware. */
 		set(registers, CLOCK, ticks);
 		set(registers, HEALTH_COUNTER, ticks / CLOCK_KHZ);
-		return little_endian(registers + at - CLOCK_PAGE, size);
+		return little_endian(registers + (at - CLOCK_PAGE), size);
 	}
 	if (lies_in(at, size, MSIX_TABLE, sizeof(function->msix_table)))
-		return little_endian(function->msix_table + at - MSIX_TABLE, size);
+		return little_endian(function->msix_table + (at - MSIX_TABLE), size);
 	return at == MSIX_PENDING ? function->pending : 0;
 }
 
@@ -74,7 +74,7 @@ write_doorbell(struct function *function, uint32_t page, unsigned int at, const 
 	uint32_t halves[2] = {function->half_doorbell};
 	uint64_t word;
 
-	if (uar == NULL || size < sizeof(uint32_t) || at % size != 0) {
+	if (uar == NULL || size % sizeof(uint32_t) != 0 || at % size != 0) {
 		rule_broken_by(RULE_BAD_DOORBELL, function->nic,
 			       "a write of %u bytes at %#x in page %#x, which is %s", size, at,
 			       page, uar == NULL ? "no UAR" : "not a whole word");
@@ -105,9 +105,9 @@ bar_write(struct function *function, uint32_t at, uint64_t value, unsigned int s
 	if (at / ADAPTER_PAGE >= FIRST_UAR)
 		write_doorbell(function, at / ADAPTER_PAGE, at % ADAPTER_PAGE, bytes, size);
 	else if (lies_in(at, size, COMMAND_QUEUE, sizeof(function->command_queue)))
-		memcpy(function->command_queue + at - COMMAND_QUEUE, bytes, size);
+		memcpy(function->command_queue + (at - COMMAND_QUEUE), bytes, size);
 	else if (at == COMMAND_DOORBELL && size == sizeof(uint32_t))
 		command_queue_ring(function, get(bytes, BYTES(0, 4)));
 	else if (lies_in(at, size, MSIX_TABLE, sizeof(function->msix_table)))
-		memcpy(function->msix_table + at - MSIX_TABLE, bytes, size);
+		memcpy(function->msix_table + (at - MSIX_TABLE), bytes, size);
 }

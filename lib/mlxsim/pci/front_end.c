@@ -36,7 +36,8 @@ forget(struct object *object)
 static int
 remove_adapter(struct nic *nic)
 {
-	nic->removed = shared->removed[nic->index] = true;
+	shared->removed[nic->index] = true;
+	nic->removed = true;
 	ports_poll();
 	return 0;
 }

@@ -74,7 +74,7 @@ pages_map(const struct page_list *list, uint64_t at, size_t length, bool *mapped
 		run = measure_run(list, at + done, length - done, &start);
 		if (run == 0 ||
 		    mremap(start - before, 0, before + run, MREMAP_MAYMOVE | MREMAP_FIXED,
-			   area + lead + done - before) == MAP_FAILED) {
+			   area + (lead + done - before)) == MAP_FAILED) {
 			munmap(area, lead + length);
 			return NULL;
 		}
