@@ -164,7 +164,8 @@ def test_lso_cuts_udp_data_and_leaves_the_udp_length():
 
 
 def test_a_cqe_has_the_sum_of_the_ip_packet_without_tags_and_padding():
-    packets = [ipv4() / UDP(chksum=0) / DATA[:101], ipv6() / TCP(chksum=BAD) / DATA[:50]]
+    packets = [ipv4() / UDP(chksum=0) / DATA[:201], ipv6() / TCP(chksum=BAD) / DATA[:50],
+               ipv4() / TCP() / DATA, ipv4(chksum=BAD) / TCP() / DATA]
     frames = [bytes(ETHER / Dot1Q() / packet) + b"padding" for packet in packets]
     assert run(f"{START} {receiving(*frames)}").values("rx_cq", "checksum") == [
         checksum(bytes(packet)) ^ 0xffff for packet in packets]

@@ -16,18 +16,22 @@
 uint16_t
 ones_sum(uint32_t sum, const uint8_t *data, size_t length)
 {
-	uint64_t words = 0;
+	uint64_t words = 0, highs = 0;
 	size_t i = 0;
 
 	/* A one's complement sum can be taken in any byte order, and swapped at the end. */
-	for (uint32_t word; i + sizeof(word) <= length; i += sizeof(word)) {
+#pragma GCC unroll 4
+	for (uint64_t word; i + sizeof(word) <= length; i += sizeof(word)) {
 		memcpy(&word, data + i, sizeof(word));
 		words += word;
+		highs += word >> 32;
 	}
+	/* Without the upper halves, the sum of the lower ones remains, however often it wrapped. */
+	words = words - (highs << 32) + highs;
 	while (words > 0xffff)
 		words = (words & 0xffff) + (words >> 16);
 	sum += ntohs(words);
-	if (i + 1 < length)
+	for (; i + 1 < length; i += 2)
 		sum += data[i] << 8 | data[i + 1];
 	if (length % 2 != 0)
 		sum += data[length - 1] << 8;
@@ -41,7 +45,6 @@ static void
 parse_l4(struct packet *packet, const uint8_t *l4, size_t claimed, size_t present)
 {
 	const bool tcp = packet->ip_protocol == IPPROTO_TCP;
-	uint16_t pseudo;
 
 	packet->ip_payload = l4;
 	if (packet->fragment || (!tcp && packet->ip_protocol != IPPROTO_UDP) ||
@@ -57,9 +60,9 @@ parse_l4(struct packet *packet, const uint8_t *l4, size_t claimed, size_t presen
 		packet->l4_ok = packet->ip_version == 4;
 		return;
 	}
-	pseudo = ones_sum(packet->ip_protocol + claimed, packet->addresses,
-			  2 * packet->address_size);
-	packet->l4_ok = ones_sum(pseudo, l4, claimed) == 0xffff;
+	packet->l4_sum = ones_sum(0, l4, claimed);
+	packet->l4_ok = ones_sum(packet->l4_sum + packet->ip_protocol + claimed, packet->addresses,
+				 2 * packet->address_size) == 0xffff;
 }
 
 static void

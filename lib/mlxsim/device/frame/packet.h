@@ -55,6 +55,7 @@ struct packet {
 	bool tcp_data;
 	bool l3_ok;
 	bool l4_ok;
+	uint16_t l4_sum; /* of the whole TCP or UDP packet if its checksum was verified, or 0 */
 	enum tunnel tunnel;
 	const uint8_t *tunnel_header; /* whole but for any options, or NULL */
 	const uint8_t *tunnel_payload; /* a whole Ethernet or IP header, or NULL */

@@ -108,7 +108,7 @@ window_is_stale(const struct window *window)
 }
 
 bool
-window_reach(const struct window *window, const struct object *queue)
+window_check_holes(const struct window *window, const struct object *queue)
 {
 	if (!window_is_stale(window))
 		return true;

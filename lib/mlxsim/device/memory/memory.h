@@ -92,7 +92,13 @@ bool window_open(struct window *window, struct object *queue, const struct page_
 		 uint64_t at);
 /* Whether the program has unmapped or replaced any page of the window since registering it. */
 bool window_is_stale(const struct window *window);
+bool window_check_holes(const struct window *window, const struct object *queue);
+
 /* For a queue that needs the window now. If the window is stale, reports that and returns false. */
-bool window_reach(const struct window *window, const struct object *queue);
+static inline bool
+window_reach(const struct window *window, const struct object *queue)
+{
+	return window->registration->hole_count == 0 || window_check_holes(window, queue);
+}
 
 #endif

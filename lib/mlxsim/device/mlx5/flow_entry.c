@@ -54,12 +54,13 @@ first_matching(const struct flow_mask *mask, const union match *value)
 {
 	const struct flow_entry *best = NULL;
 
-	for (struct index_entry *at = index_find(&mask->entries, match_hash(&mask->bits, value));
+	for (struct index_entry *at =
+		     index_find(&mask->entries, match_hash(&mask->bits, mask->words, value));
 	     at != NULL; at = index_next(at)) {
 		const struct flow_entry *entry = CONTAINER_OF(at, struct flow_entry, by_value);
 
 		if ((best == NULL || entry->index < best->index) &&
-		    match_equal_under(&mask->bits, &entry->value, value))
+		    match_equal_under(&mask->bits, mask->words, &entry->value, value))
 			best = entry;
 	}
 	return best;
@@ -294,7 +295,7 @@ flow_entry_create(struct mailbox *mailbox)
 	entry->group = group;
 	index_add(&table->entries, &entry->by_index, entry->index);
 	index_add(&group->mask->entries, &entry->by_value,
-		  match_hash(&group->mask->bits, &entry->value));
+		  match_hash(&group->mask->bits, group->mask->words, &entry->value));
 	table->steering->tables[table->type].entries++;
 	return true;
 }

@@ -172,7 +172,8 @@ compare_ranges(const void *left, const void *right)
 static struct flow_mask *
 share_mask(struct flow_table *table, const union match *bits)
 {
-	const uint64_t hash = match_hash(bits, bits);
+	const uint64_t words = match_words(bits);
+	const uint64_t hash = match_hash(bits, words, bits);
 	struct flow_mask *mask;
 
 	for (struct index_entry *at = index_find(&table->masks_by_hash, hash); at != NULL;
@@ -183,6 +184,7 @@ share_mask(struct flow_table *table, const union match *bits)
 	}
 	mask = must_zalloc(sizeof(*mask));
 	mask->bits = *bits;
+	mask->words = words;
 	LIST_INSERT_HEAD(&table->masks, mask, link);
 	index_add(&table->masks_by_hash, &mask->by_hash, hash);
 	return mask;

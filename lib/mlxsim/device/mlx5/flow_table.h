@@ -36,6 +36,7 @@ struct flow_mask {
 	LIST_ENTRY(flow_mask) link;
 	struct index_entry by_hash;
 	union match bits;
+	uint64_t words; /* from match_words() */
 	unsigned int groups;
 	struct index entries; /* by the hashes of their values */
 };

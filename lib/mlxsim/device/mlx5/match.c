@@ -315,23 +315,38 @@ match_equal(const union match *a, const union match *b)
 	return memcmp(a->bytes, b->bytes, sizeof(a->bytes)) == 0;
 }
 
-bool
-match_equal_under(const union match *mask, const union match *a, const union match *b)
+uint64_t
+match_words(const union match *mask)
 {
+	uint64_t words = 0;
+
+	_Static_assert(ARRAY_SIZE(mask->words) <= 64, "a bit for each word");
 	for (size_t i = 0; i < ARRAY_SIZE(mask->words); i++)
+		words |= (uint64_t)(mask->words[i] != 0) << i;
+	return words;
+}
+
+bool
+match_equal_under(const union match *mask, uint64_t words, const union match *a,
+		  const union match *b)
+{
+	for (; words != 0; words &= words - 1) {
+		const unsigned int i = __builtin_ctzll(words);
+
 		if ((a->words[i] ^ b->words[i]) & mask->words[i])
 			return false;
+	}
 	return true;
 }
 
 uint64_t
-match_hash(const union match *mask, const union match *value)
+match_hash(const union match *mask, uint64_t words, const union match *value)
 {
 	uint64_t hash = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(mask->words); i++) {
-		if (mask->words[i] == 0)
-			continue;
+	for (; words != 0; words &= words - 1) {
+		const unsigned int i = __builtin_ctzll(words);
+
 		hash = (hash + i + (value->words[i] & mask->words[i])) * HASH_MULTIPLIER;
 		hash ^= hash >> 32;
 	}

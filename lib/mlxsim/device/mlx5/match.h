@@ -157,8 +157,11 @@ unsigned int match_criteria(const union match *mask);
 int match_stray_bit(const uint8_t *parameters, size_t length, const union match *allowed);
 
 bool match_equal(const union match *a, const union match *b);
-/* These two look only at the bits under the mask. */
-bool match_equal_under(const union match *mask, const union match *a, const union match *b);
-uint64_t match_hash(const union match *mask, const union match *value);
+/* Returns a bit for each word of the mask that is not 0. Most masks have few. */
+uint64_t match_words(const union match *mask);
+/* These two look only at the bits under the mask, for which match_words() gave "words". */
+bool match_equal_under(const union match *mask, uint64_t words, const union match *a,
+		       const union match *b);
+uint64_t match_hash(const union match *mask, uint64_t words, const union match *value);
 
 #endif

@@ -69,6 +69,11 @@ sum_ip_packet(const struct packet *packet)
 
 	if (packet->l3 == NULL)
 		return 0;
+	/* A correct IPv4 header adds nothing to the sum. */
+	if (packet->l4_sum != 0 && packet->ip_version == 4 && packet->l3_ok)
+		return packet->l4_sum;
+	if (packet->l4_sum != 0)
+		return ones_sum(packet->l4_sum, packet->l3, packet->l4 - packet->l3);
 	length = packet->ip_version == 4 ? get(packet->l3, IPV4_LENGTH)
 					 : IPV6_SIZE + get(packet->l3, IPV6_PAYLOAD);
 	if (length > bytes_left(packet, packet->l3))

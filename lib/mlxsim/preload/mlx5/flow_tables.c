@@ -353,8 +353,10 @@ free_entry(struct shared_entry *entry)
 static uint64_t
 hash_of(const struct rule_request *request)
 {
-	return match_hash(&request->mask, &request->value) +
-	       3 * match_hash(&request->mask, &request->mask);
+	const uint64_t words = match_words(&request->mask);
+
+	return match_hash(&request->mask, words, &request->value) +
+	       3 * match_hash(&request->mask, words, &request->mask);
 }
 
 static int
