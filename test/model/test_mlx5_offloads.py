@@ -143,7 +143,7 @@ def test_the_mask_of_modify_rq_selects_stripping_and_the_fcs(mask):
         (frame[:12] + frame[16:] if mask & 2 else frame) + fcs)
 
 
-@pytest.mark.parametrize("queue, mask", [("rq0", 8), ("sq0", 2)])
+@pytest.mark.parametrize("queue, mask", [("rq0", 1), ("sq0", 2)])
 def test_nothing_else_of_a_queue_can_change(queue, mask):
     run(f"{START} patch modify {d.MODIFY_MASK} {mask} state {queue} 1 1",
         breaks="unadvertised-capability")

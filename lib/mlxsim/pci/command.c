@@ -154,7 +154,7 @@ class_of(const struct firmware_command *command)
 	static const enum command_class classes[] = {
 		[FIRMWARE_GENERAL] = COMMAND_QUERY,   [FIRMWARE_CREATE] = COMMAND_CREATE,
 		[FIRMWARE_MODIFY] = COMMAND_MODIFY,   [FIRMWARE_QUERY] = COMMAND_QUERY,
-		[FIRMWARE_DESTROY] = COMMAND_DESTROY,
+		[FIRMWARE_DESTROY] = COMMAND_DESTROY, [FIRMWARE_PRIVILEGED] = COMMAND_MODIFY,
 	};
 
 	return command->opcode == CREATE_UMEM ? COMMAND_REGISTRATION : classes[command->kind];
@@ -224,6 +224,7 @@ command_execute(struct function *function, struct mailbox *mailbox)
 		firmware_run(command, mailbox);
 	else
 		run_for_program(command, mailbox);
-	if (uid == SHARED_UID && mailbox->status == STATUS_OK && command->kind == FIRMWARE_CREATE)
+	if (uid == SHARED_UID && command != NULL && command->kind == FIRMWARE_CREATE &&
+	    mailbox->status == STATUS_OK)
 		mailbox->object->shared = true;
 }

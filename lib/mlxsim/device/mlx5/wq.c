@@ -27,9 +27,9 @@ wq_create(struct mailbox *mailbox, struct wq *wq, const uint8_t *context,
 
 	if (!mailbox_lacks_features(mailbox, context, absent))
 		return false;
-	if (type > WQ_TYPE_STRIDING)
+	if (type > WQ_TYPE_STRIDING || (type == WQ_TYPE_LINKED_STRIDING && !may_stride))
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a WQ of type %u", type);
-	if (type >= WQ_TYPE_LINKED_STRIDING && !may_stride)
+	if (type == WQ_TYPE_STRIDING && !may_stride)
 		return mailbox_not_modelled(mailbox, "striding outside an RQ");
 	if (get(context, WQ_END_PADDING) > END_PADDING_TO_LINE)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "an unknown mode of end padding");
