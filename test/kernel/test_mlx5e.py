@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from kernel import stack
+from kernel import flower, stack
 from kernel.guest import KERNELS, PAIR, Guest, needs_x86
 from kernel.stack import FAR, NEAR, THERE
 from support import harness
@@ -23,7 +23,8 @@ def capture(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=KERNELS)
 def guest(request, capture):
-    with Guest(request.param, pcap=capture, compress="full", **PAIR) as guest:
+    model = {**PAIR, "nics": ["cx5", "cx5,flex=2"]}  # for tc's rules on ICMP
+    with Guest(request.param, pcap=capture, compress="full", **model) as guest:
         with stack.two_hosts(guest):
             yield guest
 
@@ -86,10 +87,11 @@ def test_vlans_are_inserted_stripped_and_filtered(guest, capture):
     assert captured(capture, "vlan 7 and tcp").count("(correct)") > LENGTH // 1500
 
 
-def test_tcp_in_vxlan(guest):
+@pytest.mark.parametrize("port", [4789, 8472])
+def test_tcp_in_vxlan(guest, port):
     guest.run(f"""
-        ip link add tunnel up type vxlan id 5 dstport 4789 remote {FAR} dev sim0
-        ip -n far link add tunnel up type vxlan id 5 dstport 4789 remote {NEAR} dev sim1
+        ip link add tunnel up type vxlan id 5 dstport {port} remote {FAR} dev sim0
+        ip -n far link add tunnel up type vxlan id 5 dstport {port} remote {NEAR} dev sim1
         ip address add 10.0.5.1/24 dev tunnel
         ip -n far address add 10.0.5.2/24 dev tunnel""")
     with stack.counting(guest, "sim0") as near:
@@ -166,4 +168,20 @@ def test_the_carrier_follows_the_other_end(guest):
         ip -n far link set sim1 up
         {stack.await_link("sim0")}
         {stack.await_link("sim1", THERE)}""")
+    stack.assert_ping(guest)
+
+
+# Debian builds 6.12 without tc offload.
+@pytest.mark.parametrize("guest", KERNELS[:1], indirect=True)
+def test_tc_rules_match_rewrite_mark_and_count(guest):
+    rules = flower.RULES
+    misses = [rule.miss for rule in rules if rule.miss]
+    expected = [(rule.mark, rule.result) for rule in rules if rule.result]
+    expected += [(0, miss) for miss in misses]
+    flower.add(guest, rules)
+    arrived = flower.exchange(guest, [*{rule.hit: None for rule in rules}, *misses], len(expected))
+    assert sorted(arrived) == sorted(expected)
+    harness.wait_for(lambda: flower.hits(guest) == [(1, len(rule.hit)) for rule in rules],
+                     "the counters", pause=0.5)
+    flower.remove_all(guest)
     stack.assert_ping(guest)
