@@ -7,7 +7,7 @@ import re
 
 from support import harness
 
-STEPS = 150
+STEPS = 170
 # The imitation follows Linux 6.1. These turn its lines into those of a later series.
 LATER = {"6.12": [
     (r"(devx_eqn .*) ENOENT", r"\1 EINVAL"),  # a vector that does not exist

@@ -83,6 +83,11 @@ def test_counters_count_in_the_root_and_in_entries_that_drop(nic):
         (3, len(UDP4) + 2 * len(TCP4)), (2, 2 * len(TCP4)), (1, len(TCP4))]
 
 
+def test_of_equal_root_rules_only_one_may_count():
+    assert refusal(counter(), lead("direct"), lead("rss", counter="c"),
+                   lead("rss", counter="c")) == (errno.EINVAL, 0)
+
+
 def test_a_bulk_is_queried_whole_or_from_any_id():
     outcome = steer(counter(bulk=512), ONE_GROUP, entry({PROTOCOL: UDP}, counters=["c+5"]),
                     entry({PROTOCOL: TCP}, index=1, counters=["c+511"]), lead(),

@@ -18,9 +18,11 @@
 struct ibv_context *context;
 
 static const char *const kind_names[KIND_COUNT] = {
-	"pd",	   "mr",      "channel", "cq",	    "srq",	"wq",	    "table",   "qp",
-	"rss",	   "flow",    "matcher", "umem",    "uar",	"events",   "domain",  "tis",
-	"counter", "devx_cq", "devx_sq", "devx_rq", "devx_rmp", "devx_rqt", "devx_tir"};
+	"pd",	      "mr",	    "channel",	  "cq",		 "srq",	     "wq",
+	"table",      "qp",	    "rss",	  "flow",	 "matcher",  "action",
+	"umem",	      "uar",	    "events",	  "domain",	 "tis",	     "counter",
+	"devx_cq",    "devx_sq",    "devx_rq",	  "devx_rmp",	 "devx_rqt", "devx_tir",
+	"devx_table", "devx_group", "devx_entry", "flow_counter"};
 
 /* A thing's place, which is also its name, is the step that made it. */
 static struct thing things[MAX_STEPS];

@@ -53,10 +53,9 @@ finish_mailbox(uint8_t *in, uint16_t opcode)
 	return USUALLY("in_length", MAILBOX_SIZE, HEADER_SIZE - 8);
 }
 
-static void
-create(enum kind kind, uint8_t *in)
+struct thing *
+create_object(enum kind kind, const uint8_t *in, size_t length)
 {
-	const size_t length = finish_mailbox(in, opcodes[kind].create);
 	uint8_t out[HEADER_SIZE] = {0};
 	void *object = mlx5dv_devx_obj_create(context, in, length, out, sizeof(out));
 	const int error = errno;
@@ -66,6 +65,13 @@ create(enum kind kind, uint8_t *in)
 		thing->number = get(out, 0x48, 24);
 	else
 		show_status(error, out);
+	return thing;
+}
+
+static void
+create(enum kind kind, uint8_t *in)
+{
+	create_object(kind, in, finish_mailbox(in, opcodes[kind].create));
 }
 
 static void

@@ -71,6 +71,7 @@ create_matcher(void)
 	union match mask = match_on(ANY("mask", 0xffff, 0xffff, 0xff, 0));
 	struct mlx5dv_flow_matcher_attr attributes = {
 		.type = IBV_FLOW_ATTR_NORMAL,
+		.flags = USUALLY("flags", 0, IBV_FLOW_ATTR_FLAGS_EGRESS),
 		.priority = USUALLY("priority", 0, 1, 15, 16, 100),
 		.match_criteria_enable = USUALLY("criteria", OUTER_HEADERS, 0, 7),
 		.match_mask = &mask.parameters,
@@ -79,27 +80,54 @@ create_matcher(void)
 	keep(MATCHER, mlx5dv_create_flow_matcher(context, &attributes));
 }
 
+static struct mlx5dv_flow_action_attr
+fate(void)
+{
+	struct mlx5dv_flow_action_attr action = {
+		.type = ANY("action", MLX5DV_FLOW_ACTION_DROP, MLX5DV_FLOW_ACTION_DEST_IBV_QP,
+			    MLX5DV_FLOW_ACTION_DEFAULT_MISS, MLX5DV_FLOW_ACTION_DEST_DEVX,
+			    MLX5DV_FLOW_ACTION_DEST_DEVX, MLX5DV_FLOW_ACTION_DEST_DEVX)};
+
+	if (action.type == MLX5DV_FLOW_ACTION_DEST_IBV_QP)
+		action.qp = receiver();
+	if (action.type == MLX5DV_FLOW_ACTION_DEST_DEVX)
+		action.obj = need(ANY("kind", DEVX_TIR, DEVX_TIR, DEVX_TABLE, DEVX_TABLE, DEVX_RQ))
+				     ->object;
+	return action;
+}
+
+static struct mlx5dv_flow_action_attr
+side_effect(void)
+{
+	struct mlx5dv_flow_action_attr action = {.type = ANY("also", MLX5DV_FLOW_ACTION_TAG,
+							     MLX5DV_FLOW_ACTION_COUNTERS_DEVX,
+							     MLX5DV_FLOW_ACTION_IBV_FLOW_ACTION)};
+
+	if (action.type == MLX5DV_FLOW_ACTION_TAG)
+		action.tag_value = USUALLY("tag", 5, 6, 1 << 24);
+	else if (action.type == MLX5DV_FLOW_ACTION_COUNTERS_DEVX)
+		action.obj = need(USUALLY("counter", DEVX_FLOW_COUNTER, DEVX_COUNTER))->object;
+	else
+		action.action = need(FLOW_ACTION)->object;
+	return action;
+}
+
 static void
 create_flow(void)
 {
 	struct mlx5dv_flow_matcher *matcher = need(MATCHER)->object;
 	union match value = match_on(ANY("value", 0, 1, 2, 0x100));
-	struct mlx5dv_flow_action_attr actions[] = {
-		{.type = ANY("action", MLX5DV_FLOW_ACTION_DROP, MLX5DV_FLOW_ACTION_DEST_IBV_QP,
-			     MLX5DV_FLOW_ACTION_DEST_DEVX, MLX5DV_FLOW_ACTION_DEST_DEVX)},
-		{.type = MLX5DV_FLOW_ACTION_TAG, .tag_value = USUALLY("tag", 5, 6, 1 << 24)},
-	};
+	struct mlx5dv_flow_action_attr actions[3] = {fate()};
+	const size_t count = ANY("actions", 1, 2, 2, 3);
 
-	if (actions[0].type == MLX5DV_FLOW_ACTION_DEST_IBV_QP)
-		actions[0].qp = receiver();
-	if (actions[0].type == MLX5DV_FLOW_ACTION_DEST_DEVX)
-		actions[0].obj = need(USUALLY("kind", DEVX_TIR, DEVX_RQ))->object;
-	keep(FLOW, mlx5dv_create_flow(matcher, &value.parameters, ANY("actions", 1, 2), actions));
+	for (size_t i = 1; i < count; i++)
+		actions[i] = side_effect();
+	keep(FLOW, mlx5dv_create_flow(matcher, &value.parameters, count, actions));
 }
 
 const struct call flow_calls[] = {
 	{"create_verbs_flow", 6, create_verbs_flow},
 	{"create_matcher", 3, create_matcher},
-	{"create_flow", 8, create_flow},
+	{"create_flow", 12, create_flow},
 	{0},
 };

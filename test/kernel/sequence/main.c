@@ -37,6 +37,8 @@ destroy_object(const struct thing *thing)
 		return ibv_destroy_flow(thing->object);
 	case MATCHER:
 		return mlx5dv_destroy_flow_matcher(thing->object);
+	case FLOW_ACTION:
+		return ibv_destroy_flow_action(thing->object);
 	case UMEM:
 		return mlx5dv_devx_umem_dereg(thing->object);
 	case UAR:
@@ -62,14 +64,16 @@ destroy(void)
 }
 
 static const struct call own_calls[] = {{"destroy", 24, destroy}, {0}};
-static const struct call *const tables[] = {own_calls,	 caller_calls, memory_calls,
-					    queue_calls, devx_calls,   flow_calls};
+static const struct call *const tables[] = {own_calls,	caller_calls, memory_calls, queue_calls,
+					    devx_calls, flow_calls,   table_calls};
 
 /* The first steps make what most other calls need. */
 static const char *const opening[] = {
-	"alloc_pd", "create_cq", "create_wq",	"create_table", "create_qp",	"create_matcher",
-	"umem_reg", "alloc_uar", "devx_domain", "devx_tis",	"devx_counter", "devx_cq",
-	"devx_sq",  "devx_rq",	 "devx_rqt",	"devx_tir",	"devx_events"};
+	"alloc_pd",	  "create_cq",	 "create_wq",  "create_table", "create_qp",
+	"create_matcher", "umem_reg",	 "alloc_uar",  "devx_domain",  "devx_tis",
+	"devx_counter",	  "devx_cq",	 "devx_sq",    "devx_rq",      "devx_rqt",
+	"devx_tir",	  "devx_events", "devx_table", "devx_group",   "flow_counter",
+	"create_rewrite"};
 
 static const struct call *
 choose_call(unsigned int step)

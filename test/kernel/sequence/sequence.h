@@ -29,6 +29,7 @@ enum kind {
 	RSS_QP,
 	FLOW,
 	MATCHER,
+	FLOW_ACTION,
 	UMEM,
 	UAR,
 	EVENTS,
@@ -41,6 +42,10 @@ enum kind {
 	DEVX_RMP,
 	DEVX_RQT,
 	DEVX_TIR,
+	DEVX_TABLE,
+	DEVX_GROUP,
+	DEVX_ENTRY,
+	DEVX_FLOW_COUNTER,
 	KIND_COUNT,
 };
 
@@ -49,7 +54,7 @@ struct thing {
 	struct ibv_context *owner;
 	void *object; /* NULL once it has been destroyed */
 	uint32_t number; /* for mailboxes */
-	unsigned int state; /* of a queue */
+	unsigned int state; /* of a queue; or a group's table, or a counter's bulk */
 };
 
 /* Tables of these end with a NULL name. */
@@ -60,6 +65,11 @@ struct call {
 };
 
 extern const struct call caller_calls[], devx_calls[], flow_calls[], memory_calls[], queue_calls[];
+
+extern const struct call table_calls[];
+
+/* devx.c. Prints the outcome, and returns the new thing or NULL. */
+struct thing *create_object(enum kind kind, const uint8_t *in, size_t length);
 
 /* choice.c */
 /* The present call is for this context. */

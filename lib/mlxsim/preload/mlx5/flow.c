@@ -160,12 +160,14 @@ read_destination(const struct request *request, struct flow_rule *rule, struct r
 	if (to_devx + to_qp + __builtin_popcountll(flags) > 1)
 		return refuse(EINVAL,
 			      "a rule with several of a destination, drop and default miss");
+	if (wanted->type == TABLE_TX && (to_qp || (devx != NULL && devx->class == &tir_class)))
+		return refuse(EINVAL, "a rule that leads sent frames to a receive queue");
 	if (to_qp)
 		return forward_to_qp(
 			rule, wanted,
 			attr_object(request, MLX5_IB_ATTR_CREATE_FLOW_DEST_QP, UVERBS_OBJECT_QP));
 	if (flags == MLX5_IB_ATTR_CREATE_FLOW_FLAGS_DEFAULT_MISS)
-		return forward_to_netdev(rule, wanted);
+		return 0; /* Linux looks for the next table last. */
 	if (devx != NULL && devx->class == &tir_class)
 		forward_to(wanted, TARGET_TIR, devx->number);
 	else if (devx != NULL && devx->class == &flow_table_class)
@@ -233,10 +235,6 @@ read_match(const struct request *request, const struct matcher *matcher,
 	const struct buffer value = attr_input(request, MLX5_IB_ATTR_CREATE_FLOW_MATCH_VALUE);
 	const int stray = match_stray_bit(value.data, value.length, &matcher->mask);
 
-	if (!matcher->normal)
-		return refuse(EOPNOTSUPP, "a rule of a matcher that is not normal");
-	if (matcher->priority > LAST_PRIORITY)
-		return refuse(ENOMEM, "a rule at priority %u, past the last", matcher->priority);
 	if (matcher->too_long)
 		return refuse(EINVAL, "a mask on the fields of misc_parameters_4 or later");
 	if (stray >= 0)
@@ -271,6 +269,14 @@ add_rule(const struct request *request, struct matcher *matcher, struct flow_rul
 		ret = read_counter(request, &wanted);
 	if (ret == 0)
 		ret = read_actions(request, rule, &wanted.treatment);
+	if (ret < 0)
+		return ret;
+	if (!matcher->normal)
+		return refuse(EOPNOTSUPP, "a rule of a matcher that is not normal");
+	if (matcher->priority > LAST_PRIORITY)
+		return refuse(ENOMEM, "a rule at priority %u, past the last", matcher->priority);
+	if (!(wanted.treatment.actions & ACTION_FATES))
+		ret = forward_to_netdev(rule, &wanted);
 	if (ret == 0)
 		ret = read_match(request, matcher, &wanted);
 	return ret < 0 ? ret : flow_tables_add(&rule->base, &wanted, &rule->places[0]);

@@ -389,6 +389,15 @@ create_entry(struct auto_table *table, const struct rule_request *request,
 	return ret;
 }
 
+static bool
+has_counter(const struct shared_entry *entry)
+{
+	for (unsigned int i = 0; i < entry->target_count; i++)
+		if (entry->targets[i].target.kind == TARGET_FLOW_COUNTER)
+			return true;
+	return false;
+}
+
 static int
 join_entry(struct shared_entry *entry, const struct rule_request *request,
 	   struct placement *placement)
@@ -402,6 +411,10 @@ join_entry(struct shared_entry *entry, const struct rule_request *request,
 		return refuse(EEXIST, "an equal rule has another action or tag");
 	if (have->actions != want->actions)
 		return refuse(EINVAL, "an entry that would both allow and forward");
+	/* Linux lists a destination once, but a counter once for each rule. */
+	if (request->counter.kind != TARGET_NONE && has_counter(entry))
+		return refuse(EINVAL,
+			      "an equal rule counts too, and an entry has only one counter");
 	if (count_rule(entry, placement, 1))
 		ret = entry->target_count <= MAX_TARGETS ? send_entry(entry, true) : -EINVAL;
 	if (ret < 0)
