@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The BAR: the initialisation segment, the MSI-X table, and from FIRST_UAR on the doorbell pages.
- */
+/* The BAR: the initialisation segment, the MSI-X table, and the doorbell pages. */
 
 #include <string.h>
 

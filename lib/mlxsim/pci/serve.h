@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The model's mlx5 adapters as PCI functions of a QEMU guest. This is all that the launcher sees.
- */
+/* The model's mlx5 adapters as PCI functions of a QEMU guest, for the launcher. */
 
 #ifndef MLXSIM_PCI_SERVE_H
 #define MLXSIM_PCI_SERVE_H

@@ -11,8 +11,7 @@
 #include "flow_table.h"
 #include "steering.h"
 
-/* With ignore_flow_level, tables can form a loop. No frame that follows the levels gets this far.
- */
+/* With ignore_flow_level, tables can form a loop. A frame that follows the levels ends sooner. */
 #define MAX_TABLES_ON_A_PATH 512
 /* Copies that meet again and are copied again would grow in number without any bound. */
 #define MAX_TABLES_IN_ALL 8192
@@ -88,8 +87,7 @@ act(struct copy *copy, const struct verdict *verdict)
 {
 	static const unsigned int order[] = {ACTION_DECAP,   ACTION_REFORMAT,  ACTION_POP_VLAN,
 					     ACTION_REWRITE, ACTION_PUSH_VLAN, ACTION_REFORMAT};
-	/* A reformat that removes a tunnel has the early place, and one that adds a tunnel the
-	 * last. */
+	/* A reformat comes second if it removes a tunnel, and last if it adds one. */
 	const size_t skipped = verdict->reformat != NULL && reformat_is_encap(verdict->reformat)
 				       ? 1
 				       : ARRAY_SIZE(order) - 1;

@@ -60,8 +60,7 @@ describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct
 	set(cqe, CQE_L4_OK, last->l4_ok && (outer->l4_ok || outer->ip_protocol == IPPROTO_GRE));
 }
 
-/* Linux adds what precedes the IP header and what follows the IP packet (mlx5e_skb_csum_fixup()).
- */
+/* Linux adds the bytes before and after the IP packet itself (mlx5e_skb_csum_fixup()). */
 static uint16_t
 sum_ip_packet(const struct packet *packet)
 {
