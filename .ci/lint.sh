@@ -33,7 +33,7 @@ clang_tidy() {
 	shift
 	# clang fails on gcc's own tuning options, which mean nothing to a linter.
 	mkdir -p "$build/lint"
-	sed -E 's/ -m(no-)?avx256-split-unaligned-(load|store)//g' "$commands" \
+	sed -E 's/ -m((no-)?avx256-split-unaligned-(load|store)|(move|store)-max=256)//g' "$commands" \
 		>"$build/lint/compile_commands.json"
 	# With __SCE__, clang reads only the intrinsics that are turned on: half a second less a file.
 	printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build/lint" --quiet \

@@ -7,7 +7,7 @@ foreach folder : ['base', 'memory', 'device', 'queue', 'rx', 'tx', 'steering', '
     subdir(folder)
 endforeach
 # These are compiled once for each instruction set.
-rx_sources = files('mlx4/rx.c', 'mlx5/rx.c')
+rx_sources = files('mlx4/rx.c', 'mlx5/rx.c', 'mlx5/rx_striding.c')
 tx_sources = files('tx/free.c', 'mlx4/tx.c', 'mlx5/tx.c', 'mlx5/tx_each.c', 'mlx5/tx_inline.c')
 deps = [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads]
 # Rings and mbufs are read and written through several types.
@@ -23,9 +23,10 @@ vector_libs = []
 if host_machine.cpu_family() == 'x86_64'
     cflags += '-DMX_HAVE_AVX2'
     # Every processor with AVX2 runs PREFETCHW, if only as a NOP.
-    # DPDK's baseline tuning would split each 32-byte access in two.
+    # DPDK's baseline tuning would split each 32-byte access and copy in two.
     avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mmovbe', '-mprfchw', '-DMX_BUILD_AVX2']
-    avx2 += cc.get_supported_arguments('-mno-avx256-split-unaligned-load', '-mno-avx256-split-unaligned-store')
+    avx2 += cc.get_supported_arguments('-mno-avx256-split-unaligned-load', '-mno-avx256-split-unaligned-store',
+            '-mmove-max=256', '-mstore-max=256')
     # Otherwise DPDK swaps bytes in assembly, which the compiler cannot hoist or turn into MOVBE.
     avx2 += '-DRTE_FORCE_INTRINSICS'
     vector_libs += static_library('mlxring_avx2', rx_sources, tx_sources,

@@ -91,13 +91,44 @@ CASE(only_configured_types_get_a_hash)
 	fixture_finish(&fixture);
 }
 
+/* An idle poll looks at one byte of the CQ, which a restart leaves behind. */
+CASE(an_idle_queue_receives_after_a_restart)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+
+	for (uint32_t seq = 0; seq < 3 * DESCS; seq++) {
+		const struct frame frame = fixture_frame(&fixture, seq, 64);
+
+		expect_nothing(&fixture);
+		for (uint32_t lost = seq % 5; lost > 0; lost--)
+			inject(&fixture, &frame);
+		CHECK_EQ(rte_eth_dev_rx_queue_stop(fixture.port, 0), 0);
+		CHECK_EQ(rte_eth_dev_rx_queue_start(fixture.port, 0), 0);
+		inject(&fixture, &frame);
+		rte_pktmbuf_free(expect_frame(&fixture, &frame));
+	}
+	fixture_finish(&fixture);
+}
+
+CASE(a_poll_for_no_packets_takes_none_from_an_idle_queue)
+{
+	struct fixture fixture = fixture_start(new_pool(512));
+	const struct frame frame = fixture_frame(&fixture, 0, 64);
+
+	expect_nothing(&fixture);
+	inject(&fixture, &frame);
+	CHECK_EQ(rte_eth_rx_burst(fixture.port, 0, NULL, 0), 0);
+	rte_pktmbuf_free(expect_frame(&fixture, &frame));
+	fixture_finish(&fixture);
+}
+
 /* Spoils every field that receive must set. */
 static void
 free_dirty(struct rte_mbuf *mbuf)
 {
 	mbuf->data_off = mbuf->port = mbuf->data_len = mbuf->vlan_tci = 0x5a5;
 	mbuf->packet_type = mbuf->pkt_len = mbuf->hash.rss = 0xa5a5a5a5;
-	mbuf->ol_flags = RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_RSS_HASH;
+	mbuf->ol_flags |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_RSS_HASH;
 	rte_pktmbuf_free(mbuf);
 }
 
@@ -132,44 +163,69 @@ compare_bursts(const struct fixture sides[2], uint16_t burst, uint32_t *pending)
 #define VECTOR_MODE "Vector AVX2"
 #endif
 
+static void
+start_for_comparison(struct fixture *side, const char *expected_mode, uint64_t offloads)
+{
+	struct rte_eth_burst_mode mode;
+	struct rte_eth_dev_info info;
+
+	CHECK_EQ(port_stop(side->port), 0);
+	CHECK_EQ(rte_eth_dev_info_get(side->port, &info), 0);
+	side->config.rss_types = PORT_RSS_TYPES & info.flow_type_rss_offloads;
+	side->config.share_group = strstr(case_argument, "srq=") != NULL;
+	side->config.rx_offloads = offloads & info.rx_offload_capa;
+	fixture_run(side);
+	CHECK_EQ(rte_eth_promiscuous_enable(side->port), 0);
+	CHECK_EQ(rte_eth_rx_burst_mode_get(side->port, 0, &mode), 0);
+	CHECK_EQ(strcmp(mode.info, strstr(case_argument, "mprq") ? "Striding RQ" : expected_mode),
+		 0);
+}
+
+/* Some of the frames have a VLAN tag, or a byte spoilt that a checksum covers. */
+static void
+inject_alike(const struct fixture sides[2], uint32_t seq, enum frame_kind kind, uint64_t *rng)
+{
+	struct frame frame =
+		fixture_frame(&sides[0], seq, rng_range(rng, frame_min_length(kind), 1510));
+	const uint32_t flaw = rng_range(rng, 0, 15), tag = flaw < 3 ? RTE_VLAN_HLEN : 0;
+	uint8_t bytes[FRAME_MAX_LEN];
+
+	frame.kind = kind;
+	frame_build(&frame, bytes + tag);
+	memmove(bytes, bytes + tag, 2 * RTE_ETHER_ADDR_LEN);
+	memcpy(bytes + 2 * RTE_ETHER_ADDR_LEN, (uint8_t[]){0x81, 0, seq >> 8, seq}, tag);
+	bytes[frame.length - 1] ^= flaw == 2 || flaw == 3;
+	bytes[RTE_ETHER_HDR_LEN + offsetof(struct rte_ipv4_hdr, hdr_checksum)] ^= flaw == 4;
+	for (int side = 0; side < 2; side++)
+		CHECK_EQ(model_get()->inject(side, bytes, frame.length + tag), 0);
+}
+
 CASE(scalar_and_vector_return_identical_mbufs)
 {
-	static const char *const modes[] = {"Scalar", VECTOR_MODE};
+	static const uint64_t offloads[] = {
+		0, RTE_ETH_RX_OFFLOAD_CHECKSUM, RTE_ETH_RX_OFFLOAD_VLAN_STRIP,
+		RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP};
 	struct rte_mempool *pool = new_pool(1024);
-	struct fixture sides[2];
-	uint32_t pending = 0, seq = 0;
+	struct fixture sides[2] = {fixture_probe(0, "rx_vec_en=0", pool),
+				   fixture_probe(1, "", pool)};
+	uint32_t seq = 0;
 	uint64_t rng = 1;
 
-	for (int side = 0; side < 2; side++) {
-		struct rte_eth_burst_mode mode;
-		struct rte_eth_dev_info info;
+	for (size_t i = 0; i < RTE_DIM(offloads); i++) {
+		start_for_comparison(&sides[0], "Scalar", offloads[i]);
+		start_for_comparison(&sides[1], VECTOR_MODE, offloads[i]);
+		for (uint32_t pending = 0; seq < 25000 * (i + 1);) {
+			const enum frame_kind kind = rng_range(&rng, 0, FRAME_KINDS - 1);
+			/* Refill may leave up to a quarter of the ring empty, and a list has a
+			 * spare. */
+			uint32_t run = rng_range(&rng, 0, DESCS * 3 / 4 - 1 - pending);
 
-		sides[side] = fixture_probe(side, side == 0 ? "rx_vec_en=0" : "", pool);
-		CHECK_EQ(rte_eth_dev_info_get(sides[side].port, &info), 0);
-		sides[side].config.rss_types = PORT_RSS_TYPES & info.flow_type_rss_offloads;
-		sides[side].config.share_group = strstr(case_argument, "srq=") != NULL;
-		fixture_run(&sides[side]);
-		CHECK_EQ(rte_eth_promiscuous_enable(sides[side].port), 0);
-		CHECK_EQ(rte_eth_rx_burst_mode_get(sides[side].port, 0, &mode), 0);
-		CHECK_EQ(strcmp(mode.info, modes[side]), 0);
-	}
-	while (seq < 100000) {
-		enum frame_kind kind = rng_range(&rng, 0, FRAME_KINDS - 1);
-		/* Refill may leave up to a quarter of the ring empty, and a list has a spare. */
-		uint32_t run = rng_range(&rng, 0, DESCS * 3 / 4 - 1 - pending);
-
-		for (pending += run; run > 0; run--) {
-			struct frame frame = fixture_frame(
-				&sides[0], seq++, rng_range(&rng, frame_min_length(kind), 1514));
-			uint8_t bytes[FRAME_MAX_LEN];
-
-			frame.kind = kind;
-			frame_build(&frame, bytes);
-			for (int side = 0; side < 2; side++)
-				CHECK_EQ(model_get()->inject(side, bytes, frame.length), 0);
+			for (pending += run; run > 0; run--)
+				inject_alike(sides, seq++, kind, &rng);
+			model_step();
+			compare_bursts(sides, rng_range(&rng, 0, 1u << rng_range(&rng, 0, 7)),
+				       &pending);
 		}
-		model_step();
-		compare_bursts(sides, rng_range(&rng, 0, 1u << rng_range(&rng, 0, 7)), &pending);
 	}
 	CHECK(stats_of(&sides[0]).ipackets > 99000);
 	CHECK_EQ(stats_of(&sides[0]).ibytes, stats_of(&sides[1]).ibytes);

@@ -110,7 +110,8 @@ def test_mlx5_completions(name, devargs):
 @pytest.mark.parametrize("nic, compress, devargs", [
     ("cx5", "off", ""), ("cx5", "mixed", ""), ("cx5", "full", ""), ("cx5", "mixed", "srq=cyclic"),
     ("cx5", "off", "srq=list"), ("cx3", "off", ""), ("cx3,cqe32", "off", ""),
-    ("cx3", "off", "srq=list")])
+    ("cx3", "off", "srq=list"), ("cx5", "mixed", "rx_prefetch=1"),
+    ("cx5", "mixed", "mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=3")])
 def test_scalar_and_vector_return_identical_mbufs(nic, compress, devargs):
     run(COMPARISON, devargs, nics=[nic, nic], compress=compress)
 

@@ -221,9 +221,11 @@ def test_a_false_block_is_passed_over(devargs, queue):
 
 @pytest.mark.parametrize("nic, devargs, queue", RX_PATHS)
 def test_a_false_length_stays_inside_its_buffer(nic, devargs, queue):
+    """Only the low 16 bits of a byte count are the length."""
     with Puppet(OURS, nic, devargs=devargs, compress="off") as app:
         app.run(rx=queue)
-        app.fault(spec="corrupt,side=rx,field=length,value=65600")
-        app.inject(FRAMES[:2])
-        false, good = app.receive()
-        assert (len(false.data), false.vlan_tci, good.data) == (2048, 0, FRAMES[1])
+        for count, length in (2049, 2048), (0xffff, 2048), (0x1ffff, 2048), (0x10040, 64):
+            app.fault(spec=f"corrupt,side=rx,field=length,value={count}")
+            app.inject(FRAMES[:2])
+            false, good = app.receive()
+            assert (len(false.data), false.vlan_tci, good.data) == (length, 0, FRAMES[1])

@@ -92,6 +92,12 @@ COMMAND(block_waits)
 	return json_false();
 }
 
+/* Whether bursts prefetch frames, which no model sees. */
+COMMAND(prefetches)
+{
+	return json_boolean(ring_of(port, queue)->prefetches);
+}
+
 /* Leaves a private queue as an impossible completion does. */
 COMMAND(lose_track)
 {

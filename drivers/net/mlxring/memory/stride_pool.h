@@ -42,7 +42,9 @@ struct mx_strides {
 	/* Frames up to this length are copied, not attached. */
 	uint16_t copy_max;
 	uint16_t one_mbuf_max; /* the lower of copy_max and an mbuf's room in whole lines */
-	uint32_t stashed;
+	/* How many lengths, from an Ethernet header's on, fit one stride and are copied whole. */
+	uint32_t short_lengths;
+	uint32_t stashed; /* the mbufs at the end of stash */
 	struct mx_stride_buffer *spare; /* that WQE's next buffer; set once attached > 0 */
 	struct rte_mbuf *stash[MX_STRIDE_STASH];
 	uint32_t users __rte_cache_aligned; /* the queue, and each buffer that mbufs still hold */

@@ -33,7 +33,7 @@ enum {
 	MX4_CODE_OUTER_IPV4 = MX4_L2_TUNNEL_IPV4 >> 18,
 };
 
-static __rte_always_inline unsigned int
+static __rte_always_inline size_t
 mx4_cqe_code(const void *entry)
 {
 	const struct mlx4_cqe *cqe = entry;

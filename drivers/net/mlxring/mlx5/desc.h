@@ -64,14 +64,14 @@ static_assert(offsetof(struct mx5_cqe, wqe_counter) == offsetof(struct mlx5_cqe6
 #define MX5_CQE_VLAN_STRIPPED 0x01
 
 /*
- * A packet's header code is header_types with the two low bits taken from tunnel_info. In a tunnel
- * the other bits describe the inner packet.
+ * A packet's header code is the six high bits of header_types, below the two low bits of
+ * tunnel_info. In a tunnel the former describe the inner packet.
  */
-#define MX5_CODE_TUNNEL 0x01
-#define MX5_CODE_OUTER_IPV6 0x02
-#define MX5_CODE_L3(code) ((code) >> 2 & 0x3)
-#define MX5_CODE_L4(code) ((code) >> 4 & 0x7)
-#define MX5_CODE_FRAGMENT 0x80
+#define MX5_CODE_L3(code) ((code)&0x3)
+#define MX5_CODE_L4(code) ((code) >> 2 & 0x7)
+#define MX5_CODE_FRAGMENT 0x20
+#define MX5_CODE_TUNNEL 0x40
+#define MX5_CODE_OUTER_IPV6 0x80
 
 enum {
 	MX5_L4_TCP = 1,
@@ -79,14 +79,6 @@ enum {
 	MX5_L4_TCP_EMPTY_ACK = 3,
 	MX5_L4_TCP_ACK = 4,
 };
-
-static __rte_always_inline unsigned int
-mx5_cqe_code(const void *entry)
-{
-	const struct mx5_cqe *cqe = entry;
-
-	return (cqe->header_types & 0xfc) | (cqe->tunnel_info & 0x03);
-}
 
 /*
  * A compressed block of n packets takes n slots. The first is a title with the fields that they

@@ -9,7 +9,6 @@ sources += files(
         'objects.c',
         'ptype.c',
         'rq.c',
-        'rx_striding.c',
         'sq.c',
         'steering.c',
         'tx_single.c',

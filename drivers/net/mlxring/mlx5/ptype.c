@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Decodes the header codes that mx5_cqe_code() makes. */
+/* Decodes the header codes that desc.h describes. */
 
 #include <netinet/in.h>
 

@@ -12,7 +12,6 @@
 struct mx5_block {
 	uint32_t left; /* packets not yet taken */
 	uint32_t next; /* the index in minis of the next packet */
-	const struct mx_type_fields *type; /* NULL: the packets are bad */
 	uint32_t wqe_index; /* of the next packet, in a shared ring */
 	/* Copies, so that each slot can go back to the device once its packet is taken. */
 	struct mx5_cqe title;
@@ -24,11 +23,27 @@ struct mx5_rx_ring {
 	struct mx5_block block;
 };
 
-static __rte_always_inline void
-mx5_block_load(struct mx5_rx_ring *ring, uint32_t index)
+/* Reads the op_own of entry index. If the device has not written that entry, the ring rests on it.
+ */
+static __rte_always_inline bool
+mx5_poll(struct mx_rx_ring *ring, uint32_t index, uint8_t *op_own)
 {
-	memcpy(ring->block.minis, mx5_cqe_at(&ring->base.cq, index), sizeof(ring->block.minis));
-	ring->block.next = 0;
+	const struct mx5_cqe *cqe = mx5_cqe_at(&ring->cq, index);
+
+	*op_own = mx5_cqe_op_own(cqe);
+	if (!mx5_cqe_is_ready(&ring->cq, index, *op_own)) {
+		mx_ring_rest(ring, &cqe->op_own, *op_own);
+		return false;
+	}
+	rte_io_rmb(); /* The other fields are valid only once op_own says so. */
+	return true;
+}
+
+/* Copies the array of mini CQEs in this slot, and returns the copy. */
+static __rte_always_inline const struct mx5_mini_cqe *
+mx5_block_load(struct mx5_block *block, const struct mx5_cqe *slot)
+{
+	return memcpy(block->minis, slot, sizeof(block->minis));
 }
 
 /* Starts on the block whose title is at the tail. A count of 0, or above most, is corrupt. */
@@ -43,19 +58,20 @@ mx5_block_open(struct mx5_rx_ring *ring, const struct mx5_cqe *title, uint32_t m
 	}
 	ring->block.left = packets;
 	ring->block.title = *title;
-	mx5_block_load(ring, ring->base.tail + 1);
+	ring->block.next = 0;
+	mx5_block_load(&ring->block, mx5_cqe_at(&ring->base.cq, ring->base.tail + 1));
 	return true;
 }
 
-/* Consumes n packets of the block's present array. */
+/* Consumes n packets of the block. If they end inside a later array, the caller has loaded it. */
 static __rte_always_inline void
 mx5_block_advance(struct mx5_rx_ring *ring, uint32_t n)
 {
 	ring->base.tail += n;
 	ring->block.left -= n;
-	ring->block.next += n;
-	if (ring->block.next == MX5_MINI_CQES && ring->block.left > 0)
-		mx5_block_load(ring, ring->base.tail);
+	ring->block.next = (ring->block.next + n) % MX5_MINI_CQES;
+	if (ring->block.next == 0 && ring->block.left > 0)
+		mx5_block_load(&ring->block, mx5_cqe_at(&ring->base.cq, ring->base.tail));
 }
 
 /* Marks n slots from the tail as empty, or a block's slots would pass for CQEs on a later lap. */
@@ -76,5 +92,9 @@ uint16_t mx5_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 /* rx_striding.c */
 uint16_t mx5_rx_striding(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n,
 			 enum mx_rx_path path);
+uint16_t mx5_rx_striding_avx2(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n,
+			      enum mx_rx_path path);
+uint16_t mx5_rx_striding_neon(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n,
+			      enum mx_rx_path path);
 
 #endif

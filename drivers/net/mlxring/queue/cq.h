@@ -25,6 +25,13 @@ mx_cq_entry(const struct mx_cq *cq, uint32_t index)
 	return &cq->cqes[(index & (cq->size - 1)) * cq->stride];
 }
 
+/* The number of entries from index on before the CQ wraps. */
+static __rte_always_inline uint32_t
+mx_cq_row(const struct mx_cq *cq, uint32_t index)
+{
+	return cq->size - (index & (cq->size - 1));
+}
+
 /* Whether the device has written entry index. The owner bit that it writes flips every lap. */
 static __rte_always_inline bool
 mx_cq_owns(const struct mx_cq *cq, uint32_t index, bool owner_bit)

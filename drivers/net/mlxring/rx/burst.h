@@ -3,74 +3,16 @@
 /*
  * The receive steps that every family shares. A family's rx.c is compiled once for each
  * instruction set, and specialises these by constant arguments.
+ *
+ * A burst works in runs: consecutive good completions. It first counts a run, so that one barrier
+ * serves all of it and the cache misses of its CQEs overlap. Then it fills the mbufs.
  */
 
 #ifndef MX_RX_BURST_H
 #define MX_RX_BURST_H
 
-#ifdef MX_BUILD_AVX2
-#include "avx2.h"
-#elif defined(MX_BUILD_NEON)
-#include "neon.h"
-#else
-#include "scalar.h"
-#endif
-
-#include <rte_mbuf_dyn.h>
-
+#include "deliver.h"
 #include "recovery.h"
-
-#define MX_PREFETCH_CQES 4
-
-/* What a completion says beyond length, type and hash. */
-struct mx_cqe_extras {
-	uint64_t checksum_flags;
-	uint64_t timestamp;
-	uint32_t flow_tag;
-	uint16_t vlan_tci;
-	bool vlan_stripped;
-};
-
-/* Where a family's CQE keeps its fields. */
-struct mx_cqe_format {
-	size_t status; /* the byte with owner and opcode */
-	size_t hash;
-	size_t byte_count;
-	size_t wqe_index;
-	size_t member_id; /* a word whose low 24 bits name the receiving member */
-	unsigned int (*code)(const void *cqe);
-	struct mx_cqe_extras (*extras)(const void *cqe);
-	/* Optional. True for a completion without an error whose frame the family must drop. */
-	bool (*is_damaged)(const void *cqe);
-};
-
-static __rte_always_inline uint8_t
-mx_cqe_status(const uint8_t *cqe, const struct mx_cqe_format *format)
-{
-	return *(const volatile uint8_t *)&cqe[format->status];
-}
-
-/* For a completion whose status says that it is ready and good. */
-static __rte_always_inline bool
-mx_cqe_is_damaged(const uint8_t *cqe, const struct mx_cqe_format *format)
-{
-	if (format->is_damaged == NULL)
-		return false;
-	rte_io_rmb(); /* The other fields are valid only once the status says so. */
-	return unlikely(format->is_damaged(cqe));
-}
-
-static __rte_always_inline uint32_t
-mx_cqe_wqe_index(const uint8_t *cqe, const struct mx_cqe_format *format)
-{
-	return rte_be_to_cpu_16(*(const rte_be16_t *)&cqe[format->wqe_index]);
-}
-
-static __rte_always_inline rte_be32_t
-mx_cqe_member(const uint8_t *cqe, const struct mx_cqe_format *format)
-{
-	return *(const rte_be32_t *)&cqe[format->member_id] & RTE_BE32(0xffffff);
-}
 
 static __rte_always_inline bool
 mx_share_has(const struct mx_share *share, rte_be32_t member_id)
@@ -95,69 +37,32 @@ mx_share_find(struct mx_group *group, rte_be32_t member_id)
 	return NULL;
 }
 
+/* A shared ring's posted mbufs. As a copy, this stays in registers while a loop stores pointers. */
+struct mx_posted {
+	struct rte_mbuf **mbufs;
+	struct mlxring_srq *list;
+	uint32_t mask;
+};
+
+static __rte_always_inline struct mx_posted
+mx_posted_of(const struct mx_rx_ring *ring)
+{
+	return (struct mx_posted){ring->mbufs, ring->list, ring->settings.size - 1};
+}
+
 /* Takes the mbuf that a completion in a shared ring names. NULL if that WQE is not posted. */
 static __rte_always_inline struct rte_mbuf *
-mx_take_posted(struct mx_rx_ring *ring, uint32_t index, const enum mx_ring_kind kind)
+mx_take_posted(struct mx_posted posted, uint32_t index, const enum mx_ring_kind kind)
 {
 	struct rte_mbuf *mbuf;
 
 	if (kind == MX_RING_CYCLIC)
-		index &= ring->settings.size - 1;
-	else if (mlxring_srq_release(ring->list, index) < 0)
+		index &= posted.mask;
+	else if (mlxring_srq_release(posted.list, index) < 0)
 		return NULL;
-	mbuf = ring->mbufs[index];
-	ring->mbufs[index] = NULL;
+	mbuf = posted.mbufs[index];
+	posted.mbufs[index] = NULL;
 	return mbuf;
-}
-
-/* Adds marks and the timestamp, and takes the FCS off the length. Returns the new flags. */
-static __rte_always_inline uint64_t
-mx_add_rarer_extras(const struct mx_rx_extras *wanted, struct rte_mbuf *mbuf,
-		    struct mx_cqe_extras cqe, uint64_t flags)
-{
-	if (wanted->follows_flows) {
-		flags &= ~RTE_MBUF_F_RX_RSS_HASH;
-		flags |= mbuf->hash.rss != 0 ? RTE_MBUF_F_RX_RSS_HASH : 0;
-		flags |= cqe.flow_tag != 0 ? RTE_MBUF_F_RX_FDIR : 0;
-		if (cqe.flow_tag != 0 && cqe.flow_tag != MX_FLOW_TAG_FLAG) {
-			flags |= RTE_MBUF_F_RX_FDIR_ID;
-			mbuf->hash.fdir.hi = cqe.flow_tag - 1;
-		}
-	}
-	if (wanted->timestamp_flag != 0) {
-		flags |= wanted->timestamp_flag;
-		*RTE_MBUF_DYNFIELD(mbuf, wanted->timestamp_offset, uint64_t *) = cqe.timestamp;
-	}
-	if (wanted->crc_size != 0) {
-		mbuf->pkt_len -= RTE_MIN(mbuf->pkt_len, wanted->crc_size);
-		mbuf->data_len = mbuf->pkt_len;
-	}
-	return flags;
-}
-
-/* On a path with extras, adds offload results and later segments. index is the mbuf's WQE. */
-static __rte_always_inline void
-mx_add_extras(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, struct mx_cqe_extras cqe,
-	      uint32_t index)
-{
-	const struct mx_rx_extras *wanted = &ring->extras;
-	uint64_t flags = mbuf->ol_flags | (cqe.checksum_flags & wanted->checksum_flags);
-
-	if (cqe.vlan_stripped) {
-		flags |= RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
-		mbuf->vlan_tci = cqe.vlan_tci;
-	}
-	mbuf->ol_flags = wanted->has_rarer ? mx_add_rarer_extras(wanted, mbuf, cqe, flags) : flags;
-	if (ring->settings.segments > 1)
-		mx_ring_take_chain(ring, index & (ring->settings.size - 1), mbuf);
-}
-
-static __rte_always_inline void
-mx_count(const struct mx_rx_ring *ring, struct mx_counters *counters, uint32_t packets,
-	 uint32_t bytes, const bool extras)
-{
-	counters->packets += packets;
-	counters->bytes += bytes - (extras ? packets * ring->extras.crc_size : 0);
 }
 
 /*
@@ -188,112 +93,117 @@ mx_drop(struct mx_rx_ring *ring, uint32_t wqe_index, rte_be32_t member_id, unsig
 
 	/* A flushed WQE never held a frame, so it counts as no error. */
 	mx_discard(ring,
-		   shared ? mx_take_posted(ring, wqe_index, ring->settings.kind)
+		   shared ? mx_take_posted(mx_posted_of(ring), wqe_index, ring->settings.kind)
 			  : ring->mbufs[ring->tail & (ring->settings.size - 1)],
 		   share, member_id, syndrome != MX_SYNDROME_FLUSH);
 	if (mx_syndrome_stops_rx(syndrome, shared) && (!shared || share != NULL))
 		mx_ring_fail(ring, share, syndrome);
 }
 
-/* Fills an mbuf from a good completion. index is the mbuf's WQE. */
-static __rte_always_inline void
-mx_deliver(struct mx_rx_ring *ring, struct rte_mbuf *mbuf, mx_template_t fields,
-	   const struct mx_type_fields *types, const uint8_t *cqe, uint32_t index, mx_sum_t *sum,
-	   const struct mx_cqe_format *format, const bool extras)
+/*
+ * Counts the completions from cqe on, up to n, whose status equals the first's. The first must be
+ * ready and good. A status is only compared, so its load need not be volatile.
+ */
+static __rte_always_inline size_t
+mx_run_length(const uint8_t *cqe, size_t stride, uint8_t status, size_t n,
+	      const struct mx_cqe_format *format)
 {
-	mx_fill(mbuf, mx_template_add(fields, &types[format->code(cqe)]),
-		(const rte_be32_t *)&cqe[format->hash],
-		(const rte_be32_t *)&cqe[format->byte_count], sum);
-	if (extras)
-		mx_add_extras(ring, mbuf, format->extras(cqe), index);
+	const uint8_t *const first = cqe + format->status, *next = first;
+	size_t count, intact = 1;
+
+	for (const uint8_t *end = first + (n - n % 4) * stride;
+	     next != end && next[stride] == status && next[2 * stride] == status &&
+	     next[3 * stride] == status && next[0] == status;)
+		next += 4 * stride;
+	for (const uint8_t *end = first + n * stride; next != end && *next == status;)
+		next += stride;
+	count = (size_t)(next - first) / stride;
+	rte_io_rmb(); /* The other fields are valid only once the status says so. */
+	if (format->is_damaged == NULL)
+		return count;
+	while (intact < count && likely(!format->is_damaged(cqe + intact * stride)))
+		intact++;
+	return intact;
 }
 
-/* mx_take_run() in a private ring, where the mbufs come in order. */
-static __rte_always_inline struct rte_mbuf **
-mx_take_own(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
-	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
-	    const bool extras)
+/* Consumes n good completions of a private ring, where the mbufs come in order. */
+static __rte_always_inline void
+mx_take_own(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, struct rte_mbuf **pkts,
+	    uint32_t n, const struct mx_cqe_format *format, const bool extras)
 {
-	struct rte_mbuf *const *mbufs = &ring->mbufs[ring->tail & (ring->settings.size - 1)];
-	const struct mx_type_fields *types = ring->types;
-	const mx_template_t fields = mx_template(&ring->rearm);
-	mx_sum_t sum = mx_sum(ring->longest);
+	const uint32_t slot = ring->tail & (ring->settings.size - 1);
+
+	ring->tail += n;
+	mx_deliver(ring, &ring->rearm, &ring->counters, &ring->mbufs[slot], pkts, n, cqe, stride,
+		   slot, format, extras);
+}
+
+/*
+ * Lists the mbufs of up to n completions, for as long as they name a posted WQE and have the first
+ * one's word with the member's id.
+ */
+static __rte_always_inline uint32_t
+mx_claim(const struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, struct rte_mbuf **pkts,
+	 size_t n, const struct mx_cqe_format *format, const enum mx_ring_kind kind)
+{
+	const struct mx_posted posted = mx_posted_of(ring);
+	const rte_be32_t member = *(const rte_be32_t *)&cqe[format->member_id];
 	size_t i = 0;
 
-	do {
-		struct rte_mbuf *mbuf = mbufs[i];
+	for (; i < n && *(const rte_be32_t *)&cqe[format->member_id] == member;
+	     i++, cqe += stride) {
+		struct rte_mbuf *mbuf = mx_take_posted(posted, mx_cqe_wqe_index(cqe, format), kind);
 
-		/* The other fields are valid only once the status says so. */
-		if (format->is_damaged == NULL)
-			rte_io_rmb(); /* With is_damaged, the caller has had this barrier. */
-		rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
+		if (unlikely(mbuf == NULL))
+			break;
 		pkts[i] = mbuf;
-		mx_deliver(ring, mbuf, fields, types, cqe, ring->tail + i, &sum, format, extras);
-	} while (++i < n && mx_cqe_status(cqe += stride, format) == status &&
-		 !mx_cqe_is_damaged(cqe, format));
-	ring->tail += i;
-	mx_count(ring, &ring->counters, i, mx_sum_bytes(sum), extras);
-	return pkts + i;
+	}
+	return i;
 }
 
 /* mx_take_run() in a shared ring. Consecutive packets of one member share its look-up and count. */
 static __rte_always_inline struct rte_mbuf **
-mx_take_shared(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
-	       struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
-	       const enum mx_ring_kind kind, const bool extras)
+mx_take_shared(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, struct rte_mbuf **pkts,
+	       uint32_t n, const struct mx_cqe_format *format, const enum mx_ring_kind kind,
+	       const bool extras)
 {
-	const struct mx_type_fields *types = ring->types;
-	const uint8_t *const start = cqe, *const end = cqe + n * stride;
-	bool more;
-
-	do {
+	for (uint32_t taken; n > 0; n -= taken, cqe += taken * stride) {
 		const rte_be32_t member_id = mx_cqe_member(cqe, format);
 		struct mx_share *share = mx_share_find(ring->group, member_id);
-		const mx_template_t fields =
-			mx_template(likely(share != NULL) ? &share->rearm : &ring->rearm);
-		struct rte_mbuf **const first = pkts;
-		mx_sum_t sum = mx_sum(ring->longest);
 
-		do {
-			const uint32_t index = mx_cqe_wqe_index(cqe, format);
-			struct rte_mbuf *mbuf = mx_take_posted(ring, index, kind);
-
-			rte_prefetch0(cqe + MX_PREFETCH_CQES * stride);
-			if (likely(mbuf != NULL && share != NULL)) {
-				*pkts++ = mbuf;
-				mx_deliver(ring, mbuf, fields, types, cqe, index, &sum, format,
-					   extras);
-			} else {
-				mx_discard(ring, mbuf, share, member_id, 1);
-			}
-			cqe += stride;
-			more = cqe != end && mx_cqe_status(cqe, format) == status;
-			rte_io_rmb(); /* The other fields are valid only once the status says so. */
-			if (format->is_damaged != NULL)
-				more = more && !format->is_damaged(cqe);
-		} while (more && mx_cqe_member(cqe, format) == member_id);
-		if (likely(share != NULL))
-			mx_count(ring, &share->counters, pkts - first, mx_sum_bytes(sum), extras);
-	} while (more);
-	ring->tail += (cqe - start) / stride;
+		taken = mx_claim(ring, cqe, stride, pkts, share != NULL ? n : 1, format, kind);
+		if (unlikely(taken == 0 || share == NULL)) {
+			mx_discard(ring, taken > 0 ? *pkts : NULL, share, member_id, 1);
+			taken = 1;
+			continue;
+		}
+		mx_deliver(ring, &share->rearm, &share->counters, pkts, pkts, taken, cqe, stride,
+			   MX_WQES_IN_CQES, format, extras);
+		pkts += taken;
+	}
 	return pkts;
 }
 
 /*
- * Consumes a run: up to n completions from cqe on, for as long as their status byte equals that of
- * the first, which must be ready and good. Returns the place in pkts after the last packet.
+ * Consumes the run of up to n completions that starts with the good one at cqe. Returns the place
+ * in pkts after the last packet.
  */
 static __rte_always_inline struct rte_mbuf **
 mx_take_run(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
 	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
 	    const enum mx_ring_kind kind, const bool extras)
 {
-	if (kind == MX_RING_PRIVATE)
-		return mx_take_own(ring, cqe, stride, status, pkts, n, format, extras);
-	return mx_take_shared(ring, cqe, stride, status, pkts, n, format, kind, extras);
+	n = mx_run_length(cqe, stride, status, n, format);
+	if (kind == MX_RING_PRIVATE) {
+		mx_take_own(ring, cqe, stride, pkts, n, format, extras);
+		return pkts + n;
+	}
+	pkts = mx_take_shared(ring, cqe, stride, pkts, n, format, kind, extras);
+	ring->tail += n;
+	return pkts;
 }
 
-static __rte_always_inline uint16_t
+static __rte_noinline __rte_unused uint16_t
 mx_receive_nothing(struct mx_rxq *rxq, enum mx_rx_path path)
 {
 	if (path == MX_RX_FAILED)
@@ -324,6 +234,42 @@ mx_burst_end(const struct mx_rx_ring *ring, uint32_t wanted, const enum mx_ring_
 	       (kind == MX_RING_PRIVATE ? RTE_MIN(wanted, mx_ring_posted(ring, kind)) : wanted);
 }
 
+static __rte_always_inline uint32_t
+mx_ring_empty_slots(const struct mx_rx_ring *ring, const enum mx_ring_kind kind)
+{
+	return kind == MX_RING_LIST ? ring->list->room
+				    : ring->settings.size - mx_ring_posted(ring, kind);
+}
+
+/* How many of these n slots of a shared cyclic ring are empty before the first that is not. */
+static __rte_always_inline uint32_t
+mx_vacant(struct rte_mbuf *const *mbufs, size_t n)
+{
+	uintptr_t any = 0;
+	size_t vacant = 0;
+
+	for (size_t i = 0; i < n; i++)
+		any |= (uintptr_t)mbufs[i];
+	if (likely(any == 0))
+		return n;
+	while (mbufs[vacant] == NULL)
+		vacant++;
+	return vacant;
+}
+
+/* The usual refill, which reads no mbuf. Returns false if the ring or its pool does not allow it.
+ */
+static __rte_always_inline bool
+mx_post_in_bulk(struct mx_rx_ring *ring, struct rte_mbuf **mbufs, uint32_t wqe, uint32_t n)
+{
+	if (unlikely(ring->data_offset == 0 || ring->wqe_segs > 1 ||
+		     rte_mempool_get_bulk(ring->settings.pool, (void **)mbufs, n) < 0))
+		return false;
+	mx_post(&ring->wqes[wqe], mbufs, n, ring->data_offset);
+	ring->head += n;
+	return true;
+}
+
 static __rte_always_inline void
 mx_refill_cyclic(struct mx_rx_ring *ring, uint32_t empty, const enum mx_ring_kind kind)
 {
@@ -331,25 +277,24 @@ mx_refill_cyclic(struct mx_rx_ring *ring, uint32_t empty, const enum mx_ring_kin
 		uint32_t slot, wqe, n = RTE_MIN(empty, mx_ring_row(ring, &slot, &wqe));
 		struct rte_mbuf **mbufs = &ring->mbufs[slot];
 
-		if (kind == MX_RING_CYCLIC) {
-			uint32_t most = n;
-
-			/* WQEs are posted in order, so stop at one that has not completed. */
-			for (n = 0; n < most && mbufs[n] == NULL; n++)
-				continue;
-			if (unlikely(n == 0))
-				break;
-		}
-		if (likely(ring->data_offset != 0 &&
-			   rte_mempool_get_bulk(ring->settings.pool, (void **)mbufs, n) == 0)) {
-			mx_post(&ring->wqes[wqe], mbufs, n, ring->data_offset);
-			ring->head += n;
-		} else if (mx_ring_post_slowly(ring, n) < n) {
+		/* WQEs are posted in order, so stop at one that has not completed. */
+		if (kind == MX_RING_CYCLIC && unlikely((n = mx_vacant(mbufs, n)) == 0))
 			break;
-		}
+		/* A constant count unrolls the loops. */
+		if (n >= MX_RX_USUAL_REFILL &&
+		    likely(mx_post_in_bulk(ring, mbufs, wqe, MX_RX_USUAL_REFILL)))
+			n = MX_RX_USUAL_REFILL;
+		else if (!mx_post_in_bulk(ring, mbufs, wqe, n) && mx_ring_post_slowly(ring, n) < n)
+			break;
 		empty -= n;
 	} while (unlikely(empty > 0));
 	mx_ring_publish(ring);
+}
+
+static __rte_noinline __rte_unused void
+mx_refill_private(struct mx_rx_ring *ring, uint32_t empty)
+{
+	mx_refill_cyclic(ring, empty, MX_RING_PRIVATE);
 }
 
 /*
@@ -359,16 +304,21 @@ mx_refill_cyclic(struct mx_rx_ring *ring, uint32_t empty, const enum mx_ring_kin
 static __rte_always_inline void
 mx_burst_finish(struct mx_rx_ring *ring, uint32_t start, const enum mx_ring_kind kind)
 {
-	uint32_t empty = kind == MX_RING_LIST ? ring->list->room
-					      : ring->settings.size - mx_ring_posted(ring, kind);
+	const uint32_t empty = mx_ring_empty_slots(ring, kind);
 
 	/* Before the refill, so that every posted WQE has a free CQ slot. */
 	if (ring->tail != start)
 		mx_cq_release(&ring->cq, ring->tail);
-	if (empty >= ring->refill_at && kind == MX_RING_LIST)
-		mx_ring_refill_list(ring);
-	else if (empty >= ring->refill_at)
-		mx_refill_cyclic(ring, empty, kind);
+	if (empty >= ring->refill_at) {
+		if (kind == MX_RING_LIST)
+			mx_ring_refill_list(ring);
+		else if (kind == MX_RING_PRIVATE)
+			mx_refill_private(ring, empty);
+		else
+			mx_refill_cyclic(ring, empty, kind);
+		if (unlikely(mx_ring_empty_slots(ring, kind) >= ring->refill_at))
+			mx_ring_wake(ring);
+	}
 	/*
 	 * Completions named wrong WQEs, so the right ones still look posted and block the refill.
 	 * The device has run out, so the ring has to be reset.
@@ -377,6 +327,30 @@ mx_burst_finish(struct mx_rx_ring *ring, uint32_t start, const enum mx_ring_kind
 	    !ring->lost_track)
 		mx_ring_lose_track(ring, "completions that named a wrong WQE, in all",
 				   ring->refused);
+}
+
+/*
+ * Whether a burst should see if just one packet has come. That is common in a ring that was idle,
+ * and a burst for one packet is much shorter.
+ */
+static __rte_always_inline bool
+mx_may_be_lone(const struct mx_rx_ring *ring, enum mx_rx_path path, uint16_t wanted)
+{
+	return ring->idle.seen != MX_NOT_IDLE && (path == MX_RX_PLAIN || path == MX_RX_EXTRAS) &&
+	       wanted > 0 && ring->head != ring->tail;
+}
+
+/* The burst for one good completion. The ring is resting on the CQE after it. */
+static __rte_always_inline uint16_t
+mx_receive_lone(struct mx_rx_ring *ring, const void *cqe, struct rte_mbuf **pkts,
+		enum mx_rx_path path, const struct mx_cqe_format *format)
+{
+	if (path == MX_RX_PLAIN)
+		mx_take_own(ring, cqe, 0, pkts, 1, format, false);
+	else
+		mx_take_own(ring, cqe, 0, pkts, 1, format, true);
+	mx_burst_finish(ring, ring->tail - 1, MX_RING_PRIVATE);
+	return 1;
 }
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef MX_RX_MBUF_LAYOUT_H
 #define MX_RX_MBUF_LAYOUT_H
 
-#include "ring.h"
+#include "format.h"
 
 /* The 32 bytes at rearm_data hold every field of a received mbuf. */
 #define MX_MBUF_FIELD(name) \

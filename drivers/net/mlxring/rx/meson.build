@@ -13,6 +13,7 @@ sources += files(
         'setup.c',
         'share.c',
         'status.c',
+        'stride_frames.c',
         'stride_plan.c',
         'strides.c',
 )

@@ -13,69 +13,90 @@ static_assert(RTE_BYTE_ORDER == RTE_LITTLE_ENDIAN, "the look-ups swap bytes");
 
 #define MX_ISA_NAME(name) name##_neon
 
-typedef struct {
-	uint8x16_t rearm; /* rearm_data and ol_flags */
-	uint8x16_t descriptor; /* type, lengths, tag and hash */
-} mx_template_t;
-typedef struct {
+struct mx_run {
+	uint64x2_t rearm; /* rearm_data and ol_flags */
+	uint16x8_t descriptor; /* type, lengths, tag and hash */
+	uint16x8_t longest; /* all ones but for the lengths */
 	uint32x4_t bytes;
-	uint32x4_t longest;
-} mx_sum_t;
+	uint64_t wanted_flags;
+};
 
-static __rte_always_inline mx_sum_t
-mx_sum(uint16_t longest)
+static __rte_always_inline struct mx_run
+mx_run(const struct mx_rearm *rearm, uint16_t longest)
 {
-	return (mx_sum_t){vdupq_n_u32(0), {UINT32_MAX, longest, longest, UINT32_MAX}};
+	const uint16x8_t others = {UINT16_MAX, UINT16_MAX, 0,	       0,
+				   0,	       UINT16_MAX, UINT16_MAX, UINT16_MAX};
+
+	return (struct mx_run){.rearm = vld1q_u64((const uint64_t *)rearm),
+			       .longest = vorrq_u16(vdupq_n_u16(longest), others)};
 }
 
-static __rte_always_inline mx_template_t
-mx_template(const struct mx_rearm *rearm)
-{
-	return (mx_template_t){vld1q_u8((const uint8_t *)rearm), vdupq_n_u8(0)};
-}
-
-static __rte_always_inline mx_template_t
-mx_template_add(mx_template_t fields, const struct mx_type_fields *type)
-{
-	return (mx_template_t){vorrq_u8(fields.rearm, vld1q_u8((const uint8_t *)type)),
-			       vld1q_u8(RTE_PTR_ADD(type, MX_MBUF_FIELD(packet_type)))};
-}
-
-/* words holds the big-endian hash and byte count. */
 static __rte_always_inline void
-mx_store(struct rte_mbuf *mbuf, mx_template_t fields, uint32x2_t words, mx_sum_t *sum)
+mx_run_want(struct mx_run *run, uint64_t flags, const struct mx_cqe_format *format __rte_unused)
+{
+	run->wanted_flags = flags;
+}
+
+static __rte_always_inline void
+mx_run_add_type(struct mx_run *run, const struct mx_type_fields *type)
+{
+	run->rearm = vorrq_u64(run->rearm, vld1q_u64((const uint64_t *)type));
+	run->descriptor = vld1q_u16(RTE_PTR_ADD(type, MX_MBUF_FIELD(packet_type)));
+}
+
+static __rte_always_inline void
+mx_run_add_results(struct mx_run *run, uint64_t flags, uint16_t tag)
+{
+	run->rearm = vorrq_u64(run->rearm, (uint64x2_t){0, flags});
+	run->descriptor[(MX_MBUF_FIELD(vlan_tci) - MX_MBUF_FIELD(packet_type)) / sizeof(tag)] = tag;
+}
+
+/* words holds the big-endian hash and byte count. Returns the descriptor that it stored. */
+static __rte_always_inline uint32x4_t
+mx_store(const struct mx_run *run, struct rte_mbuf *mbuf, uint32x2_t words)
 {
 	/* An index beyond the table keeps the byte that is there. */
-	const uint8x16_t shuffle = {255, 255, 255, 255, 7, 6, 5, 4, 7, 6, 5, 4, 3, 2, 1, 0};
+	const uint8x16_t shuffle = {255, 255, 255, 255, 7, 6, 255, 255, 7, 6, 255, 255, 3, 2, 1, 0};
 	const uint8x16_t table = vreinterpretq_u8_u32(vcombine_u32(words, vdup_n_u32(0)));
-	/* Clamping the lengths also clears vlan_tci, which is the upper half of data_len's word. */
-	const uint32x4_t descriptor = vminq_u32(
-		vreinterpretq_u32_u8(vqtbx1q_u8(fields.descriptor, table, shuffle)), sum->longest);
-	uint8_t *to = RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data));
+	const uint8x16_t merged = vqtbx1q_u8(vreinterpretq_u8_u16(run->descriptor), table, shuffle);
+	const uint16x8_t descriptor = vminq_u16(vreinterpretq_u16_u8(merged), run->longest);
 
-	vst1q_u8(to, fields.rearm);
-	vst1q_u8(to + sizeof(fields.rearm), vreinterpretq_u8_u32(descriptor));
-	sum->bytes = vaddq_u32(sum->bytes, descriptor);
+	vst1q_u64(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), run->rearm);
+	vst1q_u16(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, packet_type)), descriptor);
+	return vreinterpretq_u32_u16(descriptor);
 }
 
 static __rte_always_inline void
-mx_fill(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *hash,
-	const rte_be32_t *byte_count, mx_sum_t *sum)
+mx_fill(struct mx_run *run, struct rte_mbuf *mbuf, const struct mx_type_fields *type,
+	const void *cqe, const struct mx_cqe_format *format, const bool extras)
 {
-	mx_store(mbuf, fields, (uint32x2_t){*hash, *byte_count}, sum);
+	const uint32x2_t words = {*(const uint32_t *)RTE_PTR_ADD(cqe, format->hash),
+				  *(const uint32_t *)RTE_PTR_ADD(cqe, format->byte_count)};
+	struct mx_run own = *run;
+
+	mx_run_add_type(&own, type);
+	if (extras)
+		mx_run_add_results(&own, mx_cqe_flags(cqe, format) & run->wanted_flags,
+				   mx_cqe_tag(cqe, format));
+	run->bytes = vaddq_u32(run->bytes, mx_store(&own, mbuf, words));
 }
 
 static __rte_always_inline void
-mx_fill_from_pair(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *pair,
-		  mx_sum_t *sum)
+mx_fill_from_pair(struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *pair)
 {
-	mx_store(mbuf, fields, vld1_u32(pair), sum);
+	run->bytes = vaddq_u32(run->bytes, mx_store(run, mbuf, vld1_u32(pair)));
 }
 
 static __rte_always_inline uint32_t
-mx_sum_bytes(mx_sum_t sum)
+mx_run_bytes(const struct mx_run *run)
 {
-	return sum.bytes[(MX_MBUF_FIELD(pkt_len) - MX_MBUF_FIELD(packet_type)) / sizeof(uint32_t)];
+	return run->bytes[(MX_MBUF_FIELD(pkt_len) - MX_MBUF_FIELD(packet_type)) / sizeof(uint32_t)];
+}
+
+static __rte_always_inline void
+mx_copy_line(void *to, const void *from)
+{
+	vst1q_u8_x4(to, vld1q_u8_x4(from));
 }
 
 static __rte_always_inline void

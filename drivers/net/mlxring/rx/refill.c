@@ -56,7 +56,9 @@ mx_ring_post_slowly(struct mx_rx_ring *ring, uint32_t n)
 
 	mx_ring_row(ring, &slot, &wqe);
 	mbufs = &ring->mbufs[slot];
-	if (ring->settings.segments > 1) {
+	if (ring->settings.segments > 1 && ring->data_offset != 0) {
+		posted = mx_ring_renew_chains(ring, slot, &ring->wqes[wqe * ring->wqe_segs], n);
+	} else if (ring->settings.segments > 1) {
 		while (posted < n &&
 		       mx_ring_post_chain(ring, slot + posted,
 					  &ring->wqes[(wqe + posted) * ring->wqe_segs]))
@@ -140,14 +142,14 @@ prepare_fast_refill(struct mx_rx_ring *ring)
 {
 	size_t offset = sizeof(struct rte_mbuf) + rte_pktmbuf_priv_size(ring->settings.pool);
 
-	if (ring->settings.segments > 1 || !mx_keys_load_pool(&ring->keys, ring->settings.pool))
+	if (ring->settings.part_count > 1 || !mx_keys_load_pool(&ring->keys, ring->settings.pool))
 		return 0;
-	for (uint32_t i = 0; i < ring->head - ring->tail; i++) {
+	for (uint32_t i = 0; i < ring->head - ring->tail; i++)
 		if (ring->mbufs[i]->buf_addr != RTE_PTR_ADD(ring->mbufs[i], offset))
 			return 0;
-		if (ring->list == NULL)
-			ring->wqes[i].lkey = ring->keys.current.lkey;
-	}
+	for (uint32_t i = 0; ring->list == NULL && i < ring->settings.size; i++)
+		for (uint32_t segment = 0; segment < ring->settings.segments; segment++)
+			ring->wqes[i * ring->wqe_segs + segment].lkey = ring->keys.current.lkey;
 	return offset + ring->settings.parts[0].offset;
 }
 
@@ -173,6 +175,7 @@ mx_ring_post_all(struct mx_rx_ring *ring)
 {
 	uint32_t slot, wqe, row;
 
+	mx_ring_wake(ring);
 	ring->origin = ring->head;
 	ring->refill_at = ring->settings.free_thresh;
 	if (mx_rx_is_striding(&ring->settings)) {

@@ -76,6 +76,7 @@ mx_ring_skip_completions(struct mx_port *port, struct mx_rx_ring *ring, uint64_t
 		mx_rx_families[ring->family]->discard(ring,
 						      RTE_MAX((int32_t)(end - ring->tail), 0));
 	ring->tail = end;
+	mx_ring_wake(ring);
 	mx_cq_release(&ring->cq, end);
 	return 0;
 }

@@ -51,10 +51,12 @@ prepare_extras(const struct mx_port *port, struct mx_rx_ring *ring)
 	const uint64_t offloads = ring->settings.offloads;
 	struct mx_rx_extras *extras = &ring->extras;
 
-	*extras = (struct mx_rx_extras){.drops_echoes = port->limits.echoes};
+	*extras = (struct mx_rx_extras){.result_flags =
+						RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED,
+					.drops_echoes = port->limits.echoes};
 	/* Any Rx checksum offload turns on both the IP and the L4 flag, as in the stock drivers. */
 	if ((offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM) != 0)
-		extras->checksum_flags = RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+		extras->result_flags |= RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
 	if ((offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0)
 		extras->crc_size = RTE_ETHER_CRC_LEN;
 	if ((offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
@@ -101,15 +103,22 @@ mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 	       struct mx_rx_ring **created)
 {
 	const size_t size = mx_rx_families[port->family]->ring_size;
+	const size_t mbufs_end = extra + settings->descs * sizeof(struct rte_mbuf *);
 	struct mx_rx_ring *ring = mx_queue_alloc(
-		port, size, extra + settings->descs * sizeof(struct rte_mbuf *), placement->socket);
+		port, size, mbufs_end + (settings->segments > 1 ? settings->size : 0),
+		placement->socket);
 	int ret;
 
 	if (ring == NULL)
 		return -ENOMEM;
 	*ring = (struct mx_rx_ring){
-		.longest = RTE_MIN(settings->room, (uint32_t)UINT16_MAX),
+		/* A striding ring checks each length against the frame's strides instead. */
+		.longest = mx_rx_is_striding(settings)
+				   ? UINT16_MAX
+				   : RTE_MIN(settings->room, (uint32_t)UINT16_MAX),
+		.prefetches = port->args.rx_prefetch,
 		.mbufs = RTE_PTR_ADD(mx_queue_trailer(ring, size), extra),
+		.unused = RTE_PTR_ADD(mx_queue_trailer(ring, size), mbufs_end),
 		.settings = *settings,
 		.holds_pools = true,
 		.in_use = true,
@@ -124,6 +133,7 @@ mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 		rte_free(ring);
 		return ret;
 	}
+	ring->idle = (struct mx_idle){ring->cq.cqes, MX_NOT_IDLE};
 	LIST_INSERT_HEAD(&port->adapter->rings, ring, link);
 	*created = ring;
 	return 0;

@@ -40,26 +40,38 @@
 enum mx_rx_path {
 	MX_RX_STOPPED,
 	MX_RX_FAILED,
+	MX_RX_SHARED_FAILED, /* some member has failed, and the others go on */
+	MX_RX_PLAIN, /* the first working path */
+	MX_RX_EXTRAS,
 	MX_RX_STRIDING,
 	MX_RX_STRIDING_EXTRAS,
-	MX_RX_PLAIN,
-	MX_RX_EXTRAS,
 	MX_RX_SHARED,
 	MX_RX_SHARED_EXTRAS,
-	MX_RX_SHARED_FAILED, /* some member has failed, and the others go on */
 };
 
 struct mx_rx_extras {
-	uint64_t checksum_flags; /* the checksum flags that mbufs may get */
+	uint64_t result_flags; /* the checksum and VLAN flags that mbufs may get */
 	uint64_t timestamp_flag; /* 0 without timestamps */
 	int timestamp_offset;
 	uint8_t crc_size; /* bytes that the adapter counts and the mbuf does not */
 	/* The port has had flow rules, so the CQE decides the mark and the RSS flag. */
 	bool follows_flows;
-	bool has_rarer; /* timestamp_flag, crc_size or follows_flows is set; spares three tests */
+	bool has_rarer; /* timestamp_flag, crc_size or follows_flows is set */
+	bool has_second_pass; /* has_rarer is set, or WQEs have several segments */
 	/* Drops the port's own multicast frames when the adapter loops them back. */
 	bool drops_echoes;
 };
+
+/*
+ * A ring is idle once a burst has found the CQ empty and left no refill due. Until the status byte
+ * of the next CQE changes, a poll has nothing else to look at.
+ */
+struct mx_idle {
+	const volatile uint8_t *status;
+	uint32_t seen; /* the value of that byte, or MX_NOT_IDLE */
+};
+
+#define MX_NOT_IDLE UINT32_MAX
 
 /* The initial values of an mbuf's rearm_data and ol_flags, which are adjacent. */
 struct mx_rearm {
@@ -83,18 +95,22 @@ struct mx_waiting {
 struct mx_rx_ring {
 	enum mx_rx_path path;
 	uint32_t origin;
+	struct mx_idle idle;
 	uint32_t head;
 	uint32_t tail; /* also the CQ's index, since the CQ has a slot for each WQE */
 	uint32_t refused;
 	uint32_t refill_at; /* post again once this many slots are empty */
 	uint16_t longest; /* the length of the longest frame that a WQE can hold */
 	uint16_t wqe_segs; /* data segments that a WQE has room for */
+	bool prefetches; /* each frame's first cache line */
 	struct mx_cq cq;
 	/*
 	 * mbufs[i] is the first mbuf of WQE i; in a shared ring it is NULL until the WQE is posted.
 	 * Scatter's further mbufs start at mbufs[settings.size].
 	 */
 	struct rte_mbuf **mbufs;
+	/* For each WQE, how many of its further mbufs are in place. They are its last ones. */
+	uint8_t *unused;
 	struct mx_data_seg *wqes;
 	volatile rte_be32_t *record;
 	/* The distance from an mbuf to its data. 0 unless it, and the key, suit the whole pool. */
@@ -170,6 +186,12 @@ void mx_ring_post_all(struct mx_rx_ring *ring);
 void mx_ring_empty(struct mx_rx_ring *ring);
 
 /* scatter.c */
+/*
+ * Posts n WQEs of a cyclic ring with a data_offset from slot on, by writing addresses alone.
+ * Returns how many, which is fewer if the pool is short.
+ */
+uint32_t mx_ring_renew_chains(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe,
+			      uint32_t n);
 /* Gives a slot the mbufs that it lacks, and describes them in its WQE. */
 bool mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe);
 /* Spreads a packet's length over as many of its slot's mbufs as it has filled. */
@@ -188,6 +210,26 @@ static __rte_always_inline enum mx_rx_path
 mx_ring_path(const struct mx_rx_ring *ring)
 {
 	return __atomic_load_n(&ring->path, __ATOMIC_ACQUIRE);
+}
+
+static __rte_always_inline bool
+mx_ring_is_idle(const struct mx_rx_ring *ring, enum mx_rx_path path)
+{
+	return path >= MX_RX_PLAIN && *ring->idle.status == ring->idle.seen;
+}
+
+/* status belongs to the CQE at the tail, and its value says that the CQE is not ready. */
+static __rte_always_inline void
+mx_ring_rest(struct mx_rx_ring *ring, const uint8_t *status, uint8_t value)
+{
+	ring->idle = (struct mx_idle){status, value};
+}
+
+/* Whatever moves the tail, or leaves a refill due, must call this. */
+static __rte_always_inline void
+mx_ring_wake(struct mx_rx_ring *ring)
+{
+	ring->idle.seen = MX_NOT_IDLE;
 }
 
 /*

@@ -5,9 +5,7 @@
 #include "ops.h"
 #include "recovery.h"
 
-#define EXTRA_OFFLOADS                                                 \
-	(RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP | \
-	 RTE_ETH_RX_OFFLOAD_KEEP_CRC | RTE_ETH_RX_OFFLOAD_TIMESTAMP)
+#define EXTRA_OFFLOADS (RTE_ETH_RX_OFFLOAD_CHECKSUM | RTE_ETH_RX_OFFLOAD_VLAN_STRIP)
 
 static int
 create_private(struct mx_rxq *rxq)
@@ -82,7 +80,8 @@ mx_rxq_destroy(struct mx_rxq *rxq)
 	__atomic_store_n(&rxq->ring, &rxq->rx->no_ring, __ATOMIC_RELEASE);
 }
 
-/* A ring never goes back to the path without extras, since packets in its CQ may need them. */
+/* A ring never goes back to the path without extras, since packets in its CQ may need
+ * them. */
 void
 mx_rxq_choose_path(struct mx_rxq *rxq)
 {
@@ -90,15 +89,17 @@ mx_rxq_choose_path(struct mx_rxq *rxq)
 	const enum mx_rx_path private =
 		mx_rx_is_striding(&ring->settings) ? MX_RX_STRIDING : MX_RX_PLAIN;
 	const enum mx_rx_path plain = ring->group != NULL ? MX_RX_SHARED : private;
-	const bool extras = (mx_rxq_offloads(rxq) & EXTRA_OFFLOADS) != 0 ||
-			    ring->settings.segments > 1 || rxq->rx->follows_flows ||
-			    ring->extras.drops_echoes;
+	struct mx_rx_extras *extras = &ring->extras;
 	enum mx_rx_path present = mx_ring_path(ring);
+	bool has_extras;
 
-	ring->extras.follows_flows |= rxq->rx->follows_flows;
-	ring->extras.has_rarer = ring->extras.follows_flows || ring->extras.timestamp_flag != 0 ||
-				 ring->extras.crc_size != 0;
-	ring->working_path = RTE_MAX(ring->working_path, plain + extras);
+	extras->follows_flows |= rxq->rx->follows_flows;
+	extras->has_rarer =
+		extras->follows_flows || extras->timestamp_flag != 0 || extras->crc_size != 0;
+	extras->has_second_pass = extras->has_rarer || ring->settings.segments > 1;
+	has_extras = (mx_rxq_offloads(rxq) & EXTRA_OFFLOADS) != 0 || extras->has_second_pass ||
+		     extras->drops_echoes;
+	ring->working_path = RTE_MAX(ring->working_path, plain + has_extras);
 	/* A burst may find an error meanwhile. The recovery then takes the new path. */
 	if (present != MX_RX_FAILED && present != MX_RX_SHARED_FAILED)
 		__atomic_compare_exchange_n(&ring->path, &present, ring->working_path, false,

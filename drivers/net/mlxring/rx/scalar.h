@@ -7,70 +7,97 @@
 
 #include <string.h>
 
-#include "ring.h"
+#include "format.h"
 
 #define MX_ISA_NAME(name) name
 
-/* A template has the mbuf fields that do not depend on a packet's length or hash. */
-typedef struct mx_type_fields mx_template_t;
-/* A running count of bytes, and the limit to which a CQE's byte count is clamped. */
-typedef struct {
+/* What the mbufs of a run of completions have in common, and the count of their bytes. */
+struct mx_run {
+	struct mx_rearm rearm;
+	uint32_t packet_type;
+	uint16_t vlan_tci;
+	uint16_t longest; /* the limit to which a length is cut */
 	uint32_t bytes;
-	uint32_t longest;
-} mx_sum_t;
+	uint64_t wanted_flags;
+};
 
-static __rte_always_inline mx_sum_t
-mx_sum(uint16_t longest)
+static __rte_always_inline struct mx_run
+mx_run(const struct mx_rearm *rearm, uint16_t longest)
 {
-	return (mx_sum_t){0, longest};
+	return (struct mx_run){.rearm = *rearm, .longest = longest};
 }
 
-static __rte_always_inline mx_template_t
-mx_template(const struct mx_rearm *rearm)
-{
-	return (mx_template_t){.rearm = rearm->data, .ol_flags = rearm->ol_flags};
-}
-
-static __rte_always_inline mx_template_t
-mx_template_add(mx_template_t fields, const struct mx_type_fields *type)
-{
-	fields.ol_flags |= type->ol_flags;
-	fields.packet_type = type->packet_type;
-	return fields;
-}
-
-/* The 20 bytes before byte_count and the 8 after it must be readable, since AVX2 loads them. */
+/* Chooses the flags that mx_fill() may take from a CQE's results. */
 static __rte_always_inline void
-mx_fill(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *hash,
-	const rte_be32_t *byte_count, mx_sum_t *sum)
+mx_run_want(struct mx_run *run, uint64_t flags, const struct mx_cqe_format *format __rte_unused)
 {
-	uint32_t length = RTE_MIN(rte_be_to_cpu_32(*byte_count), sum->longest);
+	run->wanted_flags = flags;
+}
 
-	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), &fields.rearm,
-	       sizeof(fields.rearm));
-	mbuf->ol_flags = fields.ol_flags;
-	mbuf->packet_type = fields.packet_type;
+/* This and the next function add to what the mbufs have in common, for mx_fill_from_pair(). */
+static __rte_always_inline void
+mx_run_add_type(struct mx_run *run, const struct mx_type_fields *type)
+{
+	run->rearm.ol_flags |= type->ol_flags;
+	run->packet_type = type->packet_type;
+}
+
+static __rte_always_inline void
+mx_run_add_results(struct mx_run *run, uint64_t flags, uint16_t tag)
+{
+	run->rearm.ol_flags |= flags;
+	run->vlan_tci = tag;
+}
+
+/* Only the low 16 bits of a byte count are the length. A striding RQ has other uses for the rest.
+ */
+static __rte_always_inline uint32_t
+mx_store(const struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *hash,
+	 const rte_be32_t *byte_count)
+{
+	const uint32_t length =
+		RTE_MIN(rte_be_to_cpu_16(((const rte_be16_t *)byte_count)[1]), run->longest);
+
+	memcpy(RTE_PTR_ADD(mbuf, offsetof(struct rte_mbuf, rearm_data)), &run->rearm.data,
+	       sizeof(run->rearm.data));
+	mbuf->ol_flags = run->rearm.ol_flags;
+	mbuf->packet_type = run->packet_type;
 	mbuf->pkt_len = length;
 	mbuf->data_len = length;
-	mbuf->vlan_tci = 0;
+	mbuf->vlan_tci = run->vlan_tci;
 	mbuf->hash.rss = rte_be_to_cpu_32(*hash);
-	sum->bytes += length;
+	return length;
 }
 
-/* mx_fill() for a hash that is directly followed by the byte count, as in a mini CQE. */
+/* Fills an mbuf from a whole CQE. With extras, that includes the results of offloads. */
 static __rte_always_inline void
-mx_fill_from_pair(struct rte_mbuf *mbuf, mx_template_t fields, const rte_be32_t *pair,
-		  mx_sum_t *sum)
+mx_fill(struct mx_run *run, struct rte_mbuf *mbuf, const struct mx_type_fields *type,
+	const void *cqe, const struct mx_cqe_format *format, const bool extras)
 {
-	mx_fill(mbuf, fields, &pair[0], &pair[1], sum);
+	struct mx_run own = *run;
+
+	mx_run_add_type(&own, type);
+	if (extras)
+		mx_run_add_results(&own, mx_cqe_flags(cqe, format) & run->wanted_flags,
+				   mx_cqe_tag(cqe, format));
+	run->bytes += mx_store(&own, mbuf, RTE_PTR_ADD(cqe, format->hash),
+			       RTE_PTR_ADD(cqe, format->byte_count));
+}
+
+/* Fills an mbuf from a hash that is directly followed by the byte count, as in a mini CQE. */
+static __rte_always_inline void
+mx_fill_from_pair(struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *pair)
+{
+	run->bytes += mx_store(run, mbuf, &pair[0], &pair[1]);
 }
 
 static __rte_always_inline uint32_t
-mx_sum_bytes(mx_sum_t sum)
+mx_run_bytes(const struct mx_run *run)
 {
-	return sum.bytes;
+	return run->bytes;
 }
 
 #define mx_post mx_post_scalar
+#define mx_copy_line(to, from) memcpy(to, from, 64)
 
 #endif

@@ -9,6 +9,8 @@
 
 #include "ring.h"
 
+#define BATCH_MBUFS 256
+
 /* Segment i of a slot is later[i - 1]. */
 static struct rte_mbuf **
 later_mbufs(const struct mx_rx_ring *ring, uint32_t slot)
@@ -47,11 +49,8 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 				*const last = &ring->settings.parts[ring->settings.part_count];
 	struct rte_mbuf **later = later_mbufs(ring, slot), *mbufs[MX_MAX_RX_SEGMENTS];
 	struct rte_mbuf **place = &ring->mbufs[slot];
-	size_t n = segments;
+	const size_t n = segments - ring->unused[slot];
 
-	/* The last packet took the first n mbufs, and the others are still in place. */
-	while (n > 1 && later[n - 2] != NULL)
-		n--;
 	if (unlikely(!take_mbufs(ring, mbufs, n)))
 		return false;
 	mx_keys_refresh(&ring->keys);
@@ -62,7 +61,6 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 		if (unlikely(!mx_keys_find(&ring->keys, mbuf, addr, part->length))) {
 			put_back(mbufs, n);
 			ring->mbufs[slot] = NULL;
-			memset(later, 0, (n - 1) * sizeof(struct rte_mbuf *));
 			return false;
 		}
 		wqe[i] = mx_data_seg(addr, part->length, ring->keys.current.lkey);
@@ -71,9 +69,60 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 		if (unlikely(part < last))
 			part++;
 	}
+	ring->unused[slot] = segments - 1;
 	if (segments < ring->wqe_segs)
 		wqe[segments] = (struct mx_data_seg){.lkey = RTE_BE32(MLXRING_INVALID_LKEY)};
 	return true;
+}
+
+/* Gives n WQEs all the mbufs that they lack, or none. Only a first segment has headroom. */
+static bool
+renew_batch(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe, size_t n)
+{
+	const size_t later_count = ring->settings.segments - 1, wqe_segs = ring->wqe_segs;
+	const uint64_t offset = ring->data_offset,
+		       later_offset = offset - ring->settings.parts[0].offset;
+	struct rte_mbuf **first = &ring->mbufs[slot], **later = later_mbufs(ring, slot);
+	struct rte_mbuf *fresh[BATCH_MBUFS], **next = &fresh[n];
+	uint8_t *unused = &ring->unused[slot];
+	uint16_t lacking = n * later_count;
+
+	for (size_t i = 0; i < n; i++)
+		lacking -= unused[i];
+	if (rte_mempool_get_bulk(ring->settings.pool, (void **)fresh, n + lacking) < 0)
+		return false;
+	for (size_t i = 0; i < n; i++) {
+		first[i] = fresh[i];
+		mx_post_scalar(&wqe[i * wqe_segs], &first[i], 1, offset);
+	}
+	if (lacking == 0)
+		return true;
+	for (size_t i = 0; i < n; i++, later += later_count, wqe += wqe_segs) {
+		const size_t count = later_count - unused[i];
+
+		for (size_t j = 0; j < count; j++) {
+			later[j] = next[j];
+			mx_post_scalar(&wqe[j + 1], &later[j], 1, later_offset);
+		}
+		next += count;
+	}
+	memset(unused, (int)later_count, n);
+	return true;
+}
+
+uint32_t
+mx_ring_renew_chains(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe, uint32_t n)
+{
+	uint32_t posted = 0, batch = BATCH_MBUFS / ring->settings.segments;
+
+	/* A pool that is too short for a batch may still have enough for a smaller one. */
+	while ((batch = RTE_MIN(batch, n - posted)) > 0) {
+		if (renew_batch(ring, slot + posted, &wqe[posted * ring->wqe_segs], batch))
+			posted += batch;
+		else
+			batch /= 2;
+	}
+	return posted;
 }
 
 /* Reads the FCS that starts after a segment's data and runs on into the WQE's next mbufs. */
@@ -111,7 +160,6 @@ join_crc(const struct mx_rx_ring *ring, struct rte_mbuf *packet, struct rte_mbuf
 		const uint8_t byte = *rte_pktmbuf_mtod_offset(last, uint8_t *, --last->data_len);
 
 		last = last->next = *next;
-		*next = NULL;
 		last->ol_flags &= RTE_MBUF_F_EXTERNAL;
 		last->data_off = 0;
 		last->data_len = 1;
@@ -128,34 +176,34 @@ mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *pack
 	const struct mx_rx_part *part = ring->settings.parts,
 				*const last = &ring->settings.parts[ring->settings.part_count];
 	struct rte_mbuf **const later = later_mbufs(ring, slot), **next = later, *mbuf = packet;
-	uint32_t left = RTE_MIN(packet->pkt_len, ring->settings.room);
-	struct mx_rx_part filling = *part;
+	uint32_t left = packet->pkt_len, room = part->length, offset = 0;
+	uint64_t flags = 0;
 
-	packet->pkt_len = left;
-	while (left > filling.length) {
-		mbuf->data_len = filling.length;
-		left -= filling.length;
-		if (unlikely(part < last))
-			filling = *++part;
-		mbuf = mbuf->next = *next;
-		*next++ = NULL;
-		mbuf->ol_flags &= RTE_MBUF_F_EXTERNAL;
-		mbuf->data_off = filling.offset;
+	while (left > room) {
+		mbuf->data_len = room;
+		left -= room;
+		if (unlikely(part < last)) {
+			part++;
+			room = part->length;
+			offset = part->offset;
+			flags = (*next)->ol_flags & RTE_MBUF_F_EXTERNAL; /* as in all its pool */
+		}
+		mbuf = mbuf->next = *next++;
+		mbuf->ol_flags = flags;
+		mbuf->data_off = offset;
 	}
 	mbuf->data_len = left;
 	packet->nb_segs = next - later + 1;
-	if (unlikely(left + ring->extras.crc_size > filling.length))
+	if (unlikely(left + ring->extras.crc_size > room))
 		join_crc(ring, packet, mbuf, next);
+	ring->unused[slot] = ring->settings.segments - packet->nb_segs;
 }
 
 void
 mx_ring_free_chains(struct mx_rx_ring *ring)
 {
-	struct rte_mbuf **end = later_mbufs(ring, ring->settings.size);
-
-	for (struct rte_mbuf **mbuf = later_mbufs(ring, 0); mbuf < end; mbuf++) {
-		if (*mbuf != NULL)
-			rte_mbuf_raw_free(*mbuf);
-		*mbuf = NULL;
+	for (uint32_t slot = 0; ring->settings.segments > 1 && slot < ring->settings.size; slot++) {
+		put_back(later_mbufs(ring, slot + 1) - ring->unused[slot], ring->unused[slot]);
+		ring->unused[slot] = 0;
 	}
 }

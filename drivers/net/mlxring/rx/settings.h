@@ -8,6 +8,8 @@
 #include "base/limits.h"
 
 #define MX_MAX_SPLIT 8
+/* The default of rx_free_thresh, and the size of most applications' bursts. */
+#define MX_RX_USUAL_REFILL 32u
 
 /* Where one segment of a packet goes. */
 struct mx_rx_part {

@@ -8,7 +8,6 @@
 
 #include "rxq.h"
 
-#define DEFAULT_FREE_THRESH 32u
 #define MIN_WQES 2u
 
 /* These offloads do not affect the ring, so the members of a group may differ in them. */
@@ -193,7 +192,7 @@ mx_rxq_setup(struct mx_rx *rx, uint16_t index, uint16_t descs, unsigned int sock
 		.own_offloads = conf->offloads & ~RTE_ETH_RX_OFFLOAD_VLAN_STRIP,
 		.strip = strips ? MX_STRIP_ON : MX_STRIP_AS_PORT,
 		.wanted_thresh =
-			conf->rx_free_thresh != 0 ? conf->rx_free_thresh : DEFAULT_FREE_THRESH,
+			conf->rx_free_thresh != 0 ? conf->rx_free_thresh : MX_RX_USUAL_REFILL,
 		.share_group = conf->share_group,
 		.share_qid = conf->share_qid,
 		.deferred = conf->rx_deferred_start,

@@ -38,6 +38,9 @@ mx_strides_open(struct mx_port *port, struct mx_rx_ring *ring)
 	strides->copy_max = RTE_MAX(port->args.mprq_max_memcpy_len, RTE_ETHER_HDR_LEN);
 	strides->one_mbuf_max = RTE_MIN(port->args.mprq_max_memcpy_len,
 					RTE_ALIGN_FLOOR(settings->parts[0].length, MX_STRIDE_LINE));
+	strides->short_lengths = RTE_MAX(
+		RTE_MIN(strides->one_mbuf_max, 1 << shape.log_stride_size) + 1 - RTE_ETHER_HDR_LEN,
+		0);
 	RTE_VERIFY(rte_mempool_get_bulk(strides->pool, (void **)strides->posted, shape.wqes) == 0);
 	ring->strides = strides;
 	return 0;
@@ -120,7 +123,7 @@ mx_strides_empty(struct mx_rx_ring *ring)
 
 	retire(strides);
 	if (strides->stashed > 0)
-		rte_mempool_put_bulk(ring->settings.pool, (void **)strides->stash,
+		rte_mempool_put_bulk(ring->settings.pool, (void **)mx_strides_stash(strides),
 				     strides->stashed);
 	strides->stashed = 0;
 	ring->head = ring->tail;
