@@ -185,10 +185,10 @@ def test_capabilities(nic, compression, empw, inline_mode, vport_mode):
 
 
 def test_a_refusal_is_traced_only_on_request():
-    quiet = run("open caps 0x76f 0", env={"MLXSIM_TRACE": "0"})
+    quiet = run("open caps 0x760 0", env={"MLXSIM_TRACE": "0"})
     assert (quiet.one("caps").status, quiet.stderr) == (2, "")
-    traced = run("open caps 0x76f 0", env={"MLXSIM_TRACE": "1"})
-    assert "mlxsim: refused: firmware command 0x76f is not modelled" in traced.stderr
+    traced = run("open caps 0x760 0", env={"MLXSIM_TRACE": "1"})
+    assert "mlxsim: refused: firmware command 0x760 is not modelled" in traced.stderr
 
 
 @pytest.mark.parametrize("kind", ["mr", "umem"])

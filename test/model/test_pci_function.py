@@ -44,6 +44,15 @@ def test_commands_must_wait_for_bring_up():
         assert function.status(mailbox(m.DEALLOC_PD, fields={m.NUMBER: pd})) == m.BAD_RESOURCE
 
 
+def test_what_devlink_needs_for_a_reload_and_for_the_version():
+    with machine() as guest:
+        function = guest.functions[0].bring_up()
+        function.run(0x827, fields={(0x70, 16): 4789})  # adds a VXLAN port
+        function.bring_up().run(0x828, fields={(0x70, 16): 4789})
+        query = mailbox(m.ACCESS_REG, 0x28, {m.OP_MOD: 1, (0x50, 16): 0x9061, (0xdb, 5): 1})
+        assert struct.unpack(">44xBBH", function.reply(query, 48)) == (16, 35, 2000)
+
+
 def test_a_malformed_entry_is_not_delivered():
     with machine(breaks=["bad-command", "bad-doorbell", "dma-out-of-bounds"]) as guest:
         function = guest.functions[0].bring_up()

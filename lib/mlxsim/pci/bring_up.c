@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "device/frame/headers.h"
+#include "device/mlx5/flow.h"
 #include "device/mlx5/vport.h"
 #include "function.h"
 #include "machine.h"
@@ -61,8 +63,12 @@ static void
 destroy_objects(struct function *function)
 {
 	struct nic *nic = function->nic;
+	/* Linux adds this port once, and expects it to outlast the teardown of "devlink reload". */
+	struct object *kept = object_by_number(&nic->kernel, &vxlan_port_class, VXLAN_PORT);
 	unsigned int before;
 
+	if (kept != NULL)
+		kept->users++;
 	do {
 		before = nic->object_count;
 		objects_reap(&nic->kernel);
@@ -70,6 +76,8 @@ destroy_objects(struct function *function)
 			if (function->users[uid] != NULL)
 				close_user(function, uid);
 	} while (nic->object_count < before);
+	if (kept != NULL)
+		kept->users--;
 }
 
 void

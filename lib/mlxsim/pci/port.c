@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The port's registers, and what the kernel can change in its vport.
+ * The adapter's registers, most of which concern its port, and the kernel's changes to its vport.
  *
  * A cable has a link while both of its ports are up and allow a speed in common. Every function has
  * a cable of its own, so a virtual function controls its port as a physical one does, and no
@@ -54,6 +54,19 @@ enum {
 
 	NODE_DESCRIPTION = 0x6001,
 	HOST_ENDIANNESS = 0x7004,
+
+	/* The registers that tell the firmware's version. */
+	MCQS = 0x9060,
+	MCQS_IS_LAST = FIELD(0x00, 1),
+	MCQS_COMPONENT = FIELD(0x30, 16),
+	COMPONENT_BOOT_IMAGE = 1,
+	MCQI = 0x9061,
+	MCQI_TYPE = FIELD(0x5b, 5),
+	TYPE_VERSION = 1,
+	MCQI_VERSION = FIELD(0xe0, 32),
+	MCAM = 0x907f,
+	MCAM_GROUP = FIELD(0x18, 8),
+	MCAM_HAS_MCQI_AND_MCQS = FIELD(0x5e, 2),
 
 	EQE_SUBTYPE = BYTES(3, 1),
 	EQE_PORT = FIELD(40 * 8, 4),
@@ -268,6 +281,33 @@ access_description(const struct access *access)
 	return true;
 }
 
+static bool
+access_register_list(const struct access *access)
+{
+	if (get(access->mailbox->in + HEADER_SIZE, MCAM_GROUP) == 0)
+		set(access->out, MCAM_HAS_MCQI_AND_MCQS, 3);
+	return true;
+}
+
+static bool
+access_component(const struct access *access)
+{
+	set(access->out, MCQS_IS_LAST, 1);
+	set(access->out, MCQS_COMPONENT, COMPONENT_BOOT_IMAGE);
+	return true;
+}
+
+static bool
+access_version(const struct access *access)
+{
+	const uint16_t *version = access->mailbox->context->nic->config->model->firmware;
+
+	if (get(access->mailbox->in + HEADER_SIZE, MCQI_TYPE) != TYPE_VERSION)
+		return mailbox_not_modelled(access->mailbox, "this fact about the firmware");
+	set(access->out, MCQI_VERSION, version[0] << 24 | version[1] << 16 | version[2]);
+	return true;
+}
+
 static const struct {
 	uint16_t id;
 	uint16_t size;
@@ -280,6 +320,9 @@ static const struct {
 	{PPCNT, 0x100, access_counters},
 	{NODE_DESCRIPTION, NODE_DESCRIPTION_SIZE, access_description},
 	{HOST_ENDIANNESS, 0x10, NULL},
+	{MCQS, 0x10, access_component},
+	{MCQI, 0x18, access_version},
+	{MCAM, 0x48, access_register_list},
 };
 
 bool

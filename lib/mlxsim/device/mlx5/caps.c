@@ -42,6 +42,7 @@ enum {
 	GENERAL_VPORT_GROUP_MANAGER = FIELD(0x1a0, 1),
 	GENERAL_ETH_VIRT = FIELD(0x1a3, 1),
 	GENERAL_NIC_FLOW_TABLE = FIELD(0x1a6, 1),
+	GENERAL_MCAM_REG = FIELD(0x1a9, 1),
 	GENERAL_PORT_TYPE = FIELD(0x1b6, 2),
 	GENERAL_NUM_PORTS = FIELD(0x1b8, 8),
 	GENERAL_LOG_MAX_MSG = FIELD(0x1c3, 5),
@@ -129,6 +130,7 @@ fill_for_kernel(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_VPORT_COUNTERS, 1);
 	set(page, GENERAL_MODIFY_RQ_COUNTER_SET_ID, 1);
 	set(page, GENERAL_VPORT_GROUP_MANAGER, nic_is_pf(nic->config));
+	set(page, GENERAL_MCAM_REG, 1);
 	set(page, GENERAL_LOG_MAX_MSG, 30);
 	set(page, GENERAL_CQ_MODERATION, 1);
 	set(page, GENERAL_UMR_PTR_RLKY, 1);

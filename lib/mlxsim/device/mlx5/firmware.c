@@ -16,6 +16,8 @@ static const struct firmware_command commands[] = {
 	{NAMED(QUERY_ADAPTER), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_adapter},
 	{NAMED(QUERY_ISSI), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_issi},
 	{NAMED(QUERY_VPORT_STATE), FIRMWARE_GENERAL, HEADER_SIZE, NULL, query_vport_state},
+	/* None of its counters is advertised, but Linux 6.12 asks anyway. */
+	{NAMED(QUERY_VNIC_ENV), FIRMWARE_GENERAL, HEADER_SIZE, NULL, vport_is_own},
 	{NAMED(QUERY_VPORT_COUNTER), FIRMWARE_GENERAL, COUNTER_MAILBOX_SIZE, NULL,
 	 query_vport_counters},
 	{NAMED(ALLOC_PD), FIRMWARE_CREATE, HEADER_SIZE, &pd_class, NULL},
