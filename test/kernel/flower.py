@@ -65,7 +65,8 @@ def add(guest, rules):
              f"protocol {rule.protocol} flower skip_sw {rule.text}"
              for number, rule in enumerate(rules)]
     guest.run("\n".join([f"{THERE} ethtool -K sim1 hw-tc-offload on rxvlan off",
-                         f"{THERE} tc -batch - <<END", "qdisc add dev sim1 ingress", *lines, "END"]))
+                         f"{THERE} tc -batch - <<END", "qdisc add dev sim1 ingress", *lines,
+                         "END"]))
 
 
 def remove_all(guest):

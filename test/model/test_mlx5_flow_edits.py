@@ -141,9 +141,10 @@ def test_three_vxlan_ports_can_be_added_on_a_physical_function():
 @pytest.mark.parametrize("addresses", [V4_PAIR, V6_PAIR])
 def test_a_symmetric_hash_is_that_of_the_or_and_the_xor(addresses):
     source, destination = (ipaddress.ip_address(each) for each in addresses)
-    kind, ports = type(source), (1000, 2000)
-    data = (kind(int(source) | int(destination)).packed + kind(int(source) ^ int(destination)).packed
-            + struct.pack(">HH", ports[0] | ports[1], ports[0] ^ ports[1]))
+    ports, size = (1000, 2000), len(source.packed)
+    data = ((int(source) | int(destination)).to_bytes(size, "big") +
+            (int(source) ^ int(destination)).to_bytes(size, "big") +
+            struct.pack(">HH", ports[0] | ports[1], ports[0] ^ ports[1]))
     outcome = attempt(f"patch rss {d.TIR_HASH_IPV6} {int(source.version == 6)}",
                       f"patch rss {d.TIR_HASH_UDP} 1 patch rss 0x200 1 1 modify rss 4", lead("rss"),
                       arrive(ip_frame(addresses, ports=ports),

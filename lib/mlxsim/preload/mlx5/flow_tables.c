@@ -223,8 +223,10 @@ create_group(struct auto_table *table, const struct rule_request *request,
 	uint32_t id;
 	int ret;
 
-	if (first < 0)
-		return refuse(ENOSPC, "the table of this priority has no room for another group");
+	if (first < 0) {
+		refuse(ENOSPC, "the table of this priority has no room for another group");
+		return -ENOSPC;
+	}
 	set(in, GROUP_FIRST_INDEX, first);
 	set(in, GROUP_LAST_INDEX, first + size - 1);
 	set(in, GROUP_CRITERIA, request->criteria);
