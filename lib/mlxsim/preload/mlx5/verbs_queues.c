@@ -3,11 +3,13 @@
 /* Verbs CQs, SRQs, WQs and indirection tables. Each is one firmware object. */
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/mlx5-abi.h>
 
 #include "composite.h"
 #include "methods.h"
+#include "preload/process/caller.h"
 #include "preload/uverbs/events.h"
 #include "preload/uverbs/wq.h"
 
@@ -202,6 +204,8 @@ add_wq(struct composite *wq, const struct request *request)
 	buffer_read(provider_parts(request).provider_in, &asked, sizeof(asked));
 	if (pd == NULL || cq == NULL)
 		return refuse(EINVAL, "a WQ with an unknown PD or CQ");
+	if ((flags & IB_UVERBS_WQ_FLAGS_DELAY_DROP) && !caller_is_capable(CAP_SYS_RAWIO))
+		return refuse(EPERM, "a WQ with delay drop, without CAP_SYS_RAWIO");
 	if (asked.flags != 0 || (asked.comp_mask & ~MLX5_IB_CREATE_WQ_STRIDING_RQ))
 		return refuse(EOPNOTSUPP, "a WQ with signatures is not modelled");
 	if (asked.comp_mask != 0 && !has_valid_strides(&asked, pd->nic->config))
