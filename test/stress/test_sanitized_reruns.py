@@ -46,6 +46,13 @@ def test_a_shared_ring_with_awkward_members(name, nic, ring):
     datapath.run(name, ring, nics=[nic], compress="off", build=RERUN)
 
 
+@pytest.mark.parametrize("name, devargs", [
+    ("any_two_kinds_mix_with_every_offload", "txqs_min_inline=0"),
+    ("attached_frames_are_forwarded_and_released", "")])
+def test_runs_of_sent_packets(name, devargs):
+    datapath.run(name, devargs, build=RERUN)
+
+
 @pytest.mark.parametrize("name", [
     "a_block_may_wrap_around_the_ring", "a_block_of_errors_is_dropped"])
 @rx_paths

@@ -131,11 +131,13 @@ CASE(any_two_kinds_mix_with_fast_free)
 CASE(an_odd_packet_is_noticed_at_each_place_in_a_full_burst)
 {
 	const struct parcel usual = {400, 400, .sums = true};
+	const struct parcel two_tags = {400, 400, .sums = true, .link = TWO_TAGS};
+	const struct parcel pppoe = {400, 400, .sums = true, .link = PPPOE};
 	const struct parcel odd[] = {
 		{400, 400},
 		{.sums = true},
 		{400, 400, .sums = true, .gets_tag = true},
-		{400, 400, .sums = true, .link = PPPOE},
+		pppoe,
 		{400, 400, .sums = true, .segments = 2},
 		{400, 400, .sums = true, .place = SECOND_POOL},
 		{400, 400, .sums = true, .place = SHARED},
@@ -148,6 +150,13 @@ CASE(an_odd_packet_is_noticed_at_each_place_in_a_full_burst)
 	post_open(&post, ALL_OFFLOADS);
 	for (unsigned int i = 0; i < 32 * RTE_DIM(odd); i++) {
 		CHECK_EQ(send_mixture(&post, 32, &usual, &odd[i / 32], 1u << i % 32), 32);
+		post_check(&post);
+	}
+	post_close(&post);
+	/* Only its bytes tell this packet from the others. */
+	post_open(&post, CHECKSUMS);
+	for (unsigned int i = 0; i < 32; i++) {
+		CHECK_EQ(send_mixture(&post, 32, &two_tags, &pppoe, 1u << i), 32);
 		post_check(&post);
 	}
 	post_close(&post);
@@ -189,29 +198,36 @@ check_own_buffer(struct rte_mempool *pool __rte_unused, void *arg __rte_unused, 
 	CHECK_EQ(mbuf->buf_len, RTE_MBUF_DEFAULT_BUF_SIZE);
 }
 
-/* Frames go round and round. A clone must keep its frame's bytes after the frame has been sent. */
+/* A clone is its frame's only owner once the frame has been sent. */
+static void
+check_and_free(struct rte_mbuf *clone, const struct frame *frame)
+{
+	CHECK_EQ(frame_compare(frame, clone), -1);
+	CHECK_EQ(rte_mbuf_ext_refcnt_read(clone->shinfo), 1);
+	rte_pktmbuf_free(clone);
+}
+
+/* Frames go round and round. Every third is short, and so is copied. */
 CASE(attached_frames_are_forwarded_and_released)
 {
 	struct fixture fixture = fixture_probe(0, "mprq_en=1,rxqs_min_mprq=1", new_pool(2048));
 	struct rte_mempool *pool = fixture.config.pool;
 	struct rte_mbuf *pkts[32], *clone = NULL;
 	struct frame frames[RTE_DIM(pkts)];
-	unsigned int cloned = 0, attached = 0;
-	uint64_t rng = 1;
+	unsigned int cloned = 0;
 
 	fixture.config.rx_descriptors = 16 * DESCS;
 	fixture_run(&fixture);
+	for (unsigned int i = 0; i < RTE_DIM(pkts); i++) {
+		frames[i] = fixture_frame(&fixture, i, i % 3 == 2 ? 64 : 1000 + i);
+		pkts[i] = frame_to_mbuf(&frames[i], pool);
+	}
 	for (unsigned int round = 0; round < 400; round++) {
-		const unsigned int kept = rng_next(&rng) % RTE_DIM(pkts);
-
-		for (unsigned int i = 0; round == 0 && i < RTE_DIM(pkts); i++) {
-			frames[i] = fixture_frame(&fixture, i, rng_next(&rng) % 3 ? 1000 + i : 64);
-			pkts[i] = frame_to_mbuf(&frames[i], pool);
-		}
-		if (round % 50 == 1) {
-			CHECK(clone == NULL || frame_compare(&frames[cloned], clone) == -1);
-			rte_pktmbuf_free(clone);
-			clone = rte_pktmbuf_clone(pkts[cloned = kept], pool);
+		if (round % 40 == 1) {
+			cloned = round / 40 * 3;
+			clone = rte_pktmbuf_clone(pkts[cloned], pool);
+		} else if (round % 40 == 39) {
+			check_and_free(clone, &frames[cloned]);
 		}
 		CHECK_EQ(rte_eth_tx_burst(fixture.port, 0, pkts, RTE_DIM(pkts)), RTE_DIM(pkts));
 		model_step();
@@ -219,11 +235,8 @@ CASE(attached_frames_are_forwarded_and_released)
 			pkts[i] = expect_frame(&fixture, &frames[i]);
 			/* A buffer that was never released would soon force copies. */
 			CHECK_EQ(RTE_MBUF_HAS_EXTBUF(pkts[i]) != 0, frames[i].length > 64);
-			attached += frames[i].length > 64;
 		}
 	}
-	CHECK(attached > 0);
-	rte_pktmbuf_free(clone);
 	rte_pktmbuf_free_bulk(pkts, RTE_DIM(pkts));
 	fixture_finish(&fixture);
 	rte_mempool_obj_iter(pool, check_own_buffer, NULL);

@@ -65,7 +65,8 @@ mx4_post_one(struct mx_txq *txq, struct rte_mbuf *packet)
 
 		mx4_copy_address(control, rte_pktmbuf_read(packet, 0, sizeof(address), address));
 	}
-	mx_txq_keep(txq, packet, &plan);
+	mx_txq_note(txq, packet, &plan);
+	mx_txq_hold(txq, packet);
 	txq->head.blocks += mx_blocks_for(segs);
 	if (mx_txq_signal(txq))
 		control->srcrb_flags |= MX4_SIGNALLED;

@@ -210,8 +210,7 @@ uint32_t MX_TX_NAME(mx5_post_inlined)(struct mx5_txq *txq, struct rte_mbuf **pkt
 uint32_t MX_TX_NAME(mx5_post_each)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
 				   uint64_t requests);
 /* tx_each.c. A WQE for each chain, or for each large send. */
-uint32_t MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
-				     uint8_t checksums);
+uint32_t MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
 
 /* tx_single.c. Posts a packet of any kind; see mx_post_one_fn. */
 int mx5_post_one(struct mx_txq *txq, struct rte_mbuf *packet);

@@ -4,7 +4,7 @@
 
 #include "send.h"
 
-/* Requests that the first attempt leaves to finish_burst() */
+/* Requests with which a burst's first attempt posts no batch */
 #define RARE_FLAGS (MX_TUNNEL_FLAGS | RTE_MBUF_F_TX_OUTER_IP_CKSUM | RTE_MBUF_F_TX_TCP_SEG)
 
 static __rte_always_inline void
@@ -84,6 +84,13 @@ post_tunnelled(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t 
 	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, &tunnel), tagged);
 }
 
+/* A large send goes with the chains, even if it has one segment. */
+static __rte_always_inline bool
+starts_chains(const struct rte_mbuf *packet, uint64_t flags)
+{
+	return packet->nb_segs != 1 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0;
+}
+
 static __rte_always_inline uint32_t
 post_run(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
 {
@@ -92,10 +99,10 @@ post_run(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
 	const int checksums = mx_tx_checksums(flags);
 	const bool tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0;
 
+	if (starts_chains(pkts[0], flags))
+		return MX_TX_NAME(mx5_post_chains)(txq, pkts, n);
 	if (checksums < 0)
 		return 0;
-	if (pkts[0]->nb_segs != 1 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
-		return MX_TX_NAME(mx5_post_chains)(txq, pkts, n, checksums);
 	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0))
 		return post_tunnelled(txq, pkts, n, checksums, tagged);
 	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, NULL), tagged);
@@ -135,11 +142,12 @@ attempt_extras(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
 	const uint64_t requests = mx5_requests(checksums, 0, NULL);
 	const bool tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0;
 
-	if (unlikely((flags & RARE_FLAGS) != 0 || checksums < 0 || pkts[0]->nb_segs != 1))
-		return 0;
+	if (unlikely(pkts[0]->nb_segs != 1 || (flags & RARE_FLAGS) != 0 || checksums < 0))
+		return starts_chains(pkts[0], flags) ? MX_TX_NAME(mx5_post_chains)(txq, pkts, n)
+						     : 0;
 	if (checksums != 0 && unlikely(mx_read_l2_lengths(base, pkts, n) != MX_L2_PLAIN))
 		return 0;
-	if (tagged || txq->batch == 0 || pkts[0]->data_len < txq->never_inlined)
+	if (tagged || pkts[0]->data_len < txq->never_inlined || txq->batch == 0)
 		return post_batch(txq, pkts, n, requests, tagged);
 	return post_all_pointers(txq, pkts, n, requests, txq->never_inlined, true);
 }
@@ -171,7 +179,10 @@ transmit(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, mx_post_run_fn 
 	return mx_txq_send(txq, pkts, n, attempt, finish_burst, ring);
 }
 
-/* Each of these is a function of its own, so that it saves only the registers that it needs. */
+/*
+ * A constant count spares a burst its loops and most of its arithmetic. Each variant is a function
+ * of its own, so that it saves only the registers that it needs.
+ */
 #define TRANSMIT(name, count, attempt)                                                  \
 	static __rte_noinline uint16_t name(struct mx_txq *txq, struct rte_mbuf **pkts, \
 					    uint16_t n __rte_unused)                    \

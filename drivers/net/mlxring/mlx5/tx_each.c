@@ -12,22 +12,22 @@ static __rte_always_inline uint32_t
 post_row(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t requests,
 	 const uint16_t inlined, const bool tagged)
 {
+	const uint16_t shortest = inlined > 0 ? inlined + 1 : RTE_ETHER_HDR_LEN;
 	const struct mx_batch_kind kind = {.stride = MX_SEGS_PER_BLOCK,
-					   .shortest =
-						   inlined > 0 ? inlined + 1 : RTE_ETHER_HDR_LEN,
+					   .shortest = shortest,
 					   .skip = inlined,
 					   .flagged = true};
 	struct mx_txq *base = &txq->base;
 	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
 	const uint32_t first = mx5_header_segs(inlined);
 	const uint32_t index = base->head.blocks & UINT16_MAX;
-	struct mx5_wqe_header common;
+	struct mx_data_seg common[MX5_HEADER_SEGS];
 
 	n = RTE_MIN(RTE_MIN(n, MX_TX_BATCH), mx_txq_free_row(base));
 	n = mx_txq_gather(base, pkts, n, wqe + first, kind);
 	if (unlikely(n == 0))
 		return 0;
-	mx5_write_header(&common, mx5_control(txq, MLX5_OPCODE_SEND, first + 1), requests,
+	mx5_write_header(common, mx5_control(txq, MLX5_OPCODE_SEND, first + 1), requests,
 			 mx5_inlines(inlined, pkts[0], tagged));
 	mx5_advance(txq, wqe + (n - 1) * MX_SEGS_PER_BLOCK, n * MX_SEGS_PER_BLOCK);
 	base->stats.total.bytes += tagged ? n * RTE_VLAN_HLEN : 0;
@@ -36,7 +36,7 @@ post_row(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t reque
 		struct mx5_wqe_header *header = (struct mx5_wqe_header *)wqe;
 		const struct rte_mbuf *packet = pkts[i];
 
-		rte_mov32((uint8_t *)header, (const uint8_t *)&common);
+		rte_mov32((uint8_t *)header, (const uint8_t *)common);
 		header->index_opcode = rte_cpu_to_be_32((index << 8 | MLX5_OPCODE_SEND) + (i << 8));
 		if (tagged)
 			header->inline_start = rte_cpu_to_be_16(packet->vlan_tci);
@@ -113,8 +113,8 @@ post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t req
 		room -= blocks;
 		wqe += blocks * MX_SEGS_PER_BLOCK;
 	}
-	mx_txq_took(base, kept, bytes);
-	base->stats.total.packets += i - kept;
+	mx_txq_hold_row(base, kept);
+	mx_txq_count(base, i, bytes);
 	mx_txq_copied(base, whole_ones, i - kept);
 	return i;
 }
@@ -145,10 +145,17 @@ static __rte_always_inline bool
 plan_chain(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan,
 	   uint32_t floor, const bool tso)
 {
-	if (tso ? mx_tx_plan_tso(txq, packet, packet->l2_len, plan) < 0 || plan->mss == 0
-		: packet->nb_segs == 1 || packet->pkt_len <= floor ||
-			    packet->pkt_len > MX_MAX_FRAME)
+	if (tso) {
+		const uint32_t header = packet->l2_len + packet->l3_len + packet->l4_len;
+
+		if (header >= packet->pkt_len || !mx_tx_suits_tso(txq, packet, header))
+			return false;
+		plan->copied = header;
+		plan->mss = packet->tso_segsz;
+	} else if (packet->nb_segs == 1 || packet->pkt_len <= floor ||
+		   packet->pkt_len > MX_MAX_FRAME) {
 		return false;
+	}
 	return plan->copied <= packet->data_len &&
 	       ((!tso && plan->checksums == 0) || mx_tx_l2_is_plain(packet, plan->tagged));
 }
@@ -164,8 +171,10 @@ post_chains(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struc
 		RTE_MAX(mx5_inline_limit(txq), RTE_MAX(common.copied, MX_L2_HEADERS));
 	struct mx_data_seg *wqe = mx_txq_block(base, base->head.blocks);
 	const struct mx_data_seg *const row_end = wqe + mx_txq_free_row(base) * MX_SEGS_PER_BLOCK;
+	struct rte_mbuf **const slots = mx_txq_slots(base);
 	size_t i;
 
+	n = RTE_MIN(n, MX_TX_BATCH);
 	for (i = 0; i < n; i++) {
 		struct rte_mbuf *packet = pkts[i];
 		struct mx_tx_plan plan = common;
@@ -175,35 +184,39 @@ post_chains(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struc
 		if (unlikely(!mx_tx_matches(packet, match) ||
 			     !plan_chain(base, packet, &plan, floor, tso)))
 			break;
+		slots[i] = packet;
 		segs = mx5_header_segs(inlined_for(plan.copied, plan.tagged));
-		end = mx_gather_chain(base, packet, plan.copied, wqe + segs,
-				      RTE_MIN(row_end, wqe + base->shape.max_segs), false);
+		end = mx_gather_chain(base, packet, plan.copied, wqe + segs, row_end, false);
 		if (unlikely(end == NULL))
 			break;
 		segs = end - wqe;
+		if (unlikely(segs > base->shape.max_segs))
+			break;
+		mx_txq_note(base, packet, &plan);
 		write_front(wqe, mx5_control(txq, tso ? MLX5_OPCODE_TSO : MLX5_OPCODE_SEND, segs),
 			    mx5_requests(plan.checksums, plan.mss, NULL), packet, plan.copied,
 			    plan.tagged);
 		mx5_advance(txq, wqe, segs);
-		mx_txq_keep(base, packet, &plan);
 		wqe += RTE_ALIGN_CEIL(segs, MX_SEGS_PER_BLOCK);
 	}
+	mx_txq_hold_row(base, i);
 	return i;
 }
 
 uint32_t
-MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
-			    uint8_t checksums)
+MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 {
 	const uint64_t flags = pkts[0]->ol_flags & txq->base.honoured_flags;
+	const int checksums = mx_tx_checksums(flags);
 	const bool tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0;
 	const struct mx_tx_plan bare = {.checksums = checksums};
 	const struct mx_tx_plan any = {.copied = least_copied(&txq->base.shape, tagged),
 				       .checksums = checksums,
 				       .tagged = tagged};
 
-	if ((flags & MX_TUNNEL_FLAGS) != 0)
+	if (checksums < 0 || (flags & MX_TUNNEL_FLAGS) != 0)
 		return 0;
+	/* With the bare plan, the compiler leaves out the steps for tags and minimal inlining. */
 	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return tagged ? post_chains(txq, pkts, n, any, true)
 			      : post_chains(txq, pkts, n, bare, true);

@@ -9,9 +9,11 @@
 /* A run of WQEs while they are filled. */
 struct run {
 	struct rte_mbuf **next; /* packet */
-	struct rte_mbuf **copied; /* where to list the next packet that is inlined */
+	struct rte_mbuf **list; /* of the packets that have been inlined */
+	size_t listed;
 	struct mx_tx_match match;
 	struct mx_data_seg *seg; /* the next free one */
+	struct mx_data_seg *aside; /* for mx5_begin_wqe() */
 	size_t limit;
 	uint64_t bytes;
 };
@@ -27,11 +29,11 @@ add_copy(struct run *run, struct rte_mbuf *packet, size_t length, const struct m
 
 	if (unlikely(next > end))
 		return false;
-	mx5_copy_bytes(RTE_PTR_ADD(seg, INLINE_HEADER), packet, length, tagged);
+	mx5_copy_bytes((uint8_t *)seg + INLINE_HEADER, packet, length, tagged);
 	run->bytes += size;
 	seg->byte_count = rte_cpu_to_be_32(size | MLX5_INLINE_SEG);
 	run->seg = next;
-	*run->copied++ = packet;
+	run->list[run->listed++] = packet;
 	return true;
 }
 
@@ -74,8 +76,7 @@ static __rte_always_inline uint32_t
 post_wqe(struct mx5_txq *txq, struct run *run, struct rte_mbuf *const *last, uint64_t requests,
 	 const bool tagged)
 {
-	struct mx_data_seg aside[MX5_MAX_WQE_SEGS];
-	struct mx_data_seg *const wqe = mx5_begin_wqe(txq, MX5_MAX_WQE_SEGS, aside);
+	struct mx_data_seg *const wqe = mx5_begin_wqe(txq, MX5_MAX_WQE_SEGS, run->aside);
 	const struct mx_data_seg *const end = wqe + txq->base.shape.max_segs;
 	uint32_t segs;
 
@@ -86,7 +87,7 @@ post_wqe(struct mx5_txq *txq, struct run *run, struct rte_mbuf *const *last, uin
 	if (unlikely(segs == MX5_HEADER_SEGS))
 		return 0;
 	mx5_write_header(wqe, mx5_control(txq, MX5_OPCODE_ENHANCED_MPW, segs), requests, 0);
-	mx5_end_wqe(txq, wqe, segs, aside);
+	mx5_end_wqe(txq, wqe, segs, run->aside);
 	return mx_blocks_for(segs);
 }
 
@@ -96,9 +97,11 @@ post_wqes(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t requ
 	  const bool flagged, const bool tagged)
 {
 	struct mx_txq *base = &txq->base;
+	struct mx_data_seg aside[MX5_MAX_WQE_SEGS];
 	struct rte_mbuf *list[3 * MX_TX_BATCH];
 	struct run run = {.next = pkts,
-			  .copied = list,
+			  .list = list,
+			  .aside = aside,
 			  .match = mx_tx_match(base, pkts[0], flagged),
 			  .limit = txq->inline_mpw};
 	/* A WQE that starts before this packet cannot overflow the list. */
@@ -112,9 +115,8 @@ post_wqes(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t requ
 			break;
 		spare -= blocks;
 	}
-	base->stats.total.packets += run.next - pkts;
-	base->stats.total.bytes += run.bytes;
-	mx_txq_copied(base, list, run.copied - list);
+	mx_txq_count(base, run.next - pkts, run.bytes);
+	mx_txq_copied(base, list, run.listed);
 	return run.next - pkts;
 }
 

@@ -34,7 +34,8 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 	if (plan.inlined > 0)
 		mx_tx_inline(mx5_inline_start(wqe), packet, &plan);
 	mx5_end_wqe(txq, wqe, segs, aside);
-	mx_txq_keep(base, packet, &plan);
+	mx_txq_note(base, packet, &plan);
+	mx_txq_hold(base, packet);
 	return 0;
 }
 

@@ -41,7 +41,7 @@ mx_tx_matches(const struct rte_mbuf *packet, struct mx_tx_match match)
 
 /* Whether a packet can be in a batch, wherever its data lies. */
 static __rte_always_inline bool
-mx_is_usual(const struct rte_mbuf *packet, struct mx_tx_match match, const uint32_t shortest)
+mx_is_usual(const struct rte_mbuf *packet, struct mx_tx_match match, const size_t shortest)
 {
 	return packet->nb_segs == 1 && packet->data_len - shortest <= MX_MAX_FRAME - shortest &&
 	       mx_tx_matches(packet, match);

@@ -141,16 +141,28 @@ mx_txq_slots(const struct mx_txq *txq)
 	return &txq->mbufs[txq->head.packets & (txq->size - 1)];
 }
 
-/* Accounts for n packets stored at mx_txq_slots(), and moves any overhang to the ring's start. */
+/* Keeps n packets stored at mx_txq_slots(), and moves any overhang to the ring's start. */
 static __rte_always_inline void
-mx_txq_took(struct mx_txq *txq, uint32_t n, uint64_t bytes)
+mx_txq_hold_row(struct mx_txq *txq, uint32_t n)
 {
 	const uint32_t end = (txq->head.packets & (txq->size - 1)) + n;
 
 	for (uint32_t over = txq->size; n > 1 && unlikely(over < end); over++)
 		txq->mbufs[over - txq->size] = txq->mbufs[over];
 	txq->head.packets += n;
-	txq->stats.total.packets += n;
+}
+
+/* Keeps one packet until its completion. */
+static __rte_always_inline void
+mx_txq_hold(struct mx_txq *txq, struct rte_mbuf *packet)
+{
+	txq->mbufs[txq->head.packets++ & (txq->size - 1)] = packet;
+}
+
+static __rte_always_inline void
+mx_txq_count(struct mx_txq *txq, uint32_t frames, uint64_t bytes)
+{
+	txq->stats.total.packets += frames;
 	txq->stats.total.bytes += bytes;
 }
 
@@ -162,16 +174,9 @@ mx_txq_copied(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 		mx_free_sent(txq, pkts, n);
 }
 
-/* Keeps a packet until its completion. The caller counts it. */
+/* Notes a packet that is in no batch, and counts the frames that it becomes. */
 static __rte_always_inline void
-mx_txq_hold(struct mx_txq *txq, struct rte_mbuf *packet)
-{
-	txq->mbufs[txq->head.packets++ & (txq->size - 1)] = packet;
-}
-
-/* Takes a packet that is in no batch, and counts the frames that it becomes. */
-static __rte_always_inline void
-mx_txq_keep(struct mx_txq *txq, struct rte_mbuf *packet, const struct mx_tx_plan *plan)
+mx_txq_note(struct mx_txq *txq, const struct rte_mbuf *packet, const struct mx_tx_plan *plan)
 {
 	const uint32_t payload = packet->pkt_len - plan->copied;
 	const uint32_t frames = plan->mss != 0 ? (payload + plan->mss - 1) / plan->mss : 1;
@@ -179,10 +184,8 @@ mx_txq_keep(struct mx_txq *txq, struct rte_mbuf *packet, const struct mx_tx_plan
 	/* A chain has to be taken apart before it goes back to its pool. */
 	if (unlikely(txq->fast_free) && (packet->nb_segs != 1 || packet->next != NULL))
 		txq->fast_free = false;
-	mx_txq_hold(txq, packet);
-	txq->stats.total.packets += frames;
-	txq->stats.total.bytes +=
-		payload + frames * (plan->copied + (plan->tagged ? RTE_VLAN_HLEN : 0));
+	mx_txq_count(txq, frames,
+		     payload + frames * (plan->copied + (plan->tagged ? RTE_VLAN_HLEN : 0)));
 }
 
 /* Posts the first packets for as long as they are alike, and returns how many. */

@@ -10,17 +10,24 @@
 
 #define PER_POOL 64u
 
+/* Mbufs on their way back to one pool. They lie apart, so that the rest can stay in registers. */
 struct returns {
 	struct rte_mempool *pool;
 	size_t count;
-	void *mbufs[PER_POOL];
+	void **mbufs; /* PER_POOL places */
 };
 
 static __rte_noinline void
+put(struct rte_mempool *pool, void *const *mbufs, size_t n)
+{
+	rte_mempool_put_bulk(pool, mbufs, n);
+}
+
+static __rte_always_inline void
 flush(struct returns *returns)
 {
 	if (returns->count > 0)
-		rte_mempool_put_bulk(returns->pool, returns->mbufs, returns->count);
+		put(returns->pool, returns->mbufs, returns->count);
 	returns->count = 0;
 }
 
@@ -32,18 +39,14 @@ add(struct returns *returns, struct rte_mbuf *mbuf)
 		flush(returns);
 }
 
-/* rte_pktmbuf_prefree_seg(), shortened for a direct mbuf with one owner. */
+/* Whether a packet can go back as it is. This reads only the first of its two cache lines. */
 static __rte_always_inline bool
-release(struct rte_mbuf *mbuf, const struct rte_mbuf *next)
+is_plain(const struct rte_mbuf *packet)
 {
-	if (unlikely(rte_mbuf_refcnt_read(mbuf) != 1 || !RTE_MBUF_DIRECT(mbuf)))
-		return rte_pktmbuf_prefree_seg(mbuf) != NULL;
-	/* The last segment of a chain that was split can still have the old count. */
-	if (next != NULL || unlikely(mbuf->nb_segs != 1)) {
-		mbuf->next = NULL;
-		mbuf->nb_segs = 1;
-	}
-	return true;
+	uint32_t counts; /* refcnt and nb_segs, which must both be 1 */
+
+	memcpy(&counts, (const char *)packet + offsetof(struct rte_mbuf, refcnt), sizeof(counts));
+	return counts == 0x10001 && RTE_MBUF_DIRECT(packet);
 }
 
 /*
@@ -51,42 +54,66 @@ release(struct rte_mbuf *mbuf, const struct rte_mbuf *next)
  * for each. An mbuf of any other pool goes back alone. If that pool is also the next other pool to
  * come, it takes over the second list.
  */
+struct sorter {
+	struct returns first, second;
+	const struct rte_mempool *stray;
+	unsigned int lcore;
+};
+
+static __rte_always_inline void
+sort(struct sorter *sorter, struct rte_mbuf *mbuf)
+{
+	struct rte_mempool *pool = mbuf->pool;
+
+	if (pool == sorter->first.pool) {
+		add(&sorter->first, mbuf);
+	} else if (pool == sorter->second.pool) {
+		add(&sorter->second, mbuf);
+	} else if (pool == sorter->stray) {
+		flush(&sorter->second);
+		sorter->second.pool = pool;
+		add(&sorter->second, mbuf);
+	} else {
+		sorter->stray = pool;
+		rte_mempool_generic_put(pool, &(void *){mbuf}, 1,
+					rte_mempool_default_cache(pool, sorter->lcore));
+	}
+}
+
+/* rte_pktmbuf_prefree_seg(), shortened for a direct mbuf with one owner. */
+static __rte_always_inline bool
+release(struct rte_mbuf *mbuf)
+{
+	if (unlikely(rte_mbuf_refcnt_read(mbuf) != 1 || !RTE_MBUF_DIRECT(mbuf)))
+		return rte_pktmbuf_prefree_seg(mbuf) != NULL;
+	mbuf->next = NULL;
+	mbuf->nb_segs = 1;
+	return true;
+}
+
 static __rte_noinline void
 free_mixed(struct rte_mbuf **mbufs, struct rte_mbuf *const *end)
 {
-	const unsigned int lcore = rte_lcore_id();
-	const struct rte_mempool *stray;
-	struct returns first, second;
+	struct rte_mempool *const pool = mbufs[0]->pool;
+	void *lists[2][PER_POOL];
+	struct sorter sorter = {{pool, 0, lists[0]}, {pool, 0, lists[1]}, pool, rte_lcore_id()};
 
-	stray = first.pool = second.pool = mbufs[0]->pool;
-	first.count = second.count = 0;
 	for (; mbufs < end; mbufs++) {
-		struct rte_mbuf *next = *mbufs;
+		struct rte_mbuf *mbuf = *mbufs, *next;
 
+		if (likely(is_plain(mbuf))) {
+			sort(&sorter, mbuf);
+			continue;
+		}
 		do {
-			struct rte_mbuf *mbuf = next;
-			struct rte_mempool *pool = mbuf->pool;
-
 			next = mbuf->next;
-			if (!release(mbuf, next))
-				continue;
-			if (pool == first.pool) {
-				add(&first, mbuf);
-			} else if (pool == second.pool) {
-				add(&second, mbuf);
-			} else if (pool == stray) {
-				flush(&second);
-				second.pool = pool;
-				add(&second, mbuf);
-			} else {
-				stray = pool;
-				rte_mempool_generic_put(pool, &(void *){mbuf}, 1,
-							rte_mempool_default_cache(pool, lcore));
-			}
-		} while (next != NULL);
+			if (release(mbuf))
+				sort(&sorter, mbuf);
+			mbuf = next;
+		} while (mbuf != NULL);
 	}
-	flush(&first);
-	flush(&second);
+	flush(&sorter.first);
+	flush(&sorter.second);
 }
 
 /* Frames of one stride buffer that have been detached, but not yet taken off its count. */
@@ -135,48 +162,49 @@ detach_frame(struct rte_mbuf *mbuf, struct rte_mempool *pool, struct frames *fra
 }
 
 /*
- * Frees packets for as long as their mbufs are of the first one's pool, have one owner, and are
- * direct or attached to a striding ring's frame. Returns the first packet that it has left alone.
+ * Frees a packet's mbufs for as long as they are of the list's pool, have one owner, and are direct
+ * or attached to a striding ring's frame. Returns the first that is not, or NULL.
  */
+static __rte_always_inline struct rte_mbuf *
+take_apart(struct rte_mbuf *mbuf, struct returns *own, struct frames *frames)
+{
+	while (likely(mbuf->pool == own->pool && rte_mbuf_refcnt_read(mbuf) == 1) &&
+	       (likely(RTE_MBUF_DIRECT(mbuf)) || detach_frame(mbuf, own->pool, frames))) {
+		struct rte_mbuf *const next = mbuf->next;
+
+		/* Even the last segment of a chain that was split can still have the old count. */
+		mbuf->nb_segs = 1;
+		mbuf->next = NULL;
+		add(own, mbuf);
+		if (next == NULL)
+			return NULL;
+		mbuf = next;
+	}
+	return mbuf;
+}
+
+/* Frees packets for as long as take_apart() can. Returns the first that it has left alone. */
 static __rte_noinline struct rte_mbuf **
 free_alike(struct rte_mbuf **mbufs, struct rte_mbuf *const *end)
 {
-	struct rte_mbuf *mbuf = *mbufs;
-	struct rte_mempool *const pool = mbuf->pool;
+	void *list[PER_POOL];
+	struct returns own = {mbufs[0]->pool, 0, list};
 	struct frames frames = {0};
-	struct returns own;
-	size_t count = 0; /* Unlike own.count, this can stay in a register. */
+	struct rte_mbuf *rest = NULL;
 
-	own.pool = pool;
-	while (likely(mbuf->pool == pool && rte_mbuf_refcnt_read(mbuf) == 1) &&
-	       (RTE_MBUF_DIRECT(mbuf) || detach_frame(mbuf, pool, &frames))) {
-		struct rte_mbuf *const next = mbuf->next;
-
-		if (unlikely(count == PER_POOL)) {
-			own.count = count;
-			flush(&own);
-			count = 0;
-		}
-		own.mbufs[count++] = mbuf;
-		mbuf->nb_segs = 1;
-		if (next != NULL) {
-			mbuf->next = NULL;
-			mbuf = next;
-		} else if (++mbufs < end) {
-			mbuf = *mbufs;
-		} else {
+	for (; mbufs < end; mbufs++) {
+		if (is_plain(*mbufs) && (*mbufs)->pool == own.pool)
+			add(&own, *mbufs);
+		else if (unlikely((rest = take_apart(*mbufs, &own, &frames)) != NULL))
 			break;
-		}
 	}
-	own.count = count;
 	flush(&own);
 	settle(&frames);
-	/* A chain that has lost its front is freed here too. */
-	if (mbufs < end && mbuf != *mbufs) {
-		rte_pktmbuf_free(mbuf);
-		mbufs++;
-	}
-	return mbufs;
+	if (rest == NULL || rest == *mbufs)
+		return mbufs;
+	/* This chain has lost its front, so it cannot be left to another. */
+	rte_pktmbuf_free(rest);
+	return mbufs + 1;
 }
 
 void

@@ -9,7 +9,7 @@
 
 /* Takes the next packet, whose data lies at addr. */
 static __rte_always_inline void
-mx_batch_add(struct mx_batch *batch, struct rte_mbuf *packet, uintptr_t addr, uint32_t length,
+mx_batch_add(struct mx_batch *batch, struct rte_mbuf *packet, uintptr_t addr, size_t length,
 	     rte_be32_t lkey)
 {
 	const struct mx_batch_kind kind = batch->kind;
@@ -52,8 +52,11 @@ mx_gather_one(struct mx_txq *txq, struct mx_batch *batch)
 	return true;
 }
 
-/* Takes packets for as long as each lies under the key that the index has for its pool. */
-static __rte_always_inline void
+/*
+ * Takes packets for as long as each lies under the key that the index has for its pool. Returns
+ * false if it took none.
+ */
+static __rte_always_inline bool
 mx_gather_by_pool(const struct mx_txq *txq, struct mx_batch *batch)
 {
 	const struct mx_index index = mx_indexes[txq->keys.adapter][MX_INDEX_POOLS];
@@ -70,8 +73,10 @@ mx_gather_by_pool(const struct mx_txq *txq, struct mx_batch *batch)
 			break;
 		mx_batch_add(&tried, packet, addr, packet->data_len, key->lkey);
 	}
-	if (likely(mx_index_is_unchanged(&index, version)))
-		*batch = tried;
+	if (tried.taken == batch->taken || unlikely(!mx_index_is_unchanged(&index, version)))
+		return false;
+	*batch = tried;
+	return true;
 }
 
 static __rte_always_inline struct mx_batch
@@ -103,7 +108,8 @@ mx_gather_elsewhere(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n,
 		return taken;
 	keys[1] = txq->keys.current;
 	mx_gather_known(&batch, keys, true);
-	mx_gather_by_pool(txq, &batch);
+	while (mx_gather_by_pool(txq, &batch) && batch.taken < n && mx_gather_one(txq, &batch))
+		continue;
 	while (batch.taken < n && mx_gather_one(txq, &batch))
 		continue;
 	txq->stats.total.bytes += batch.bytes;
@@ -125,7 +131,8 @@ mx_txq_gather(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_
 	mx_gather_known(&batch, &key, false);
 	if (unlikely(batch.taken < n) && mx_is_usual(pkts[batch.taken], batch.match, kind.shortest))
 		batch.taken = mx_gather_elsewhere(txq, pkts, n, segs, kind, batch.taken);
-	mx_txq_took(txq, batch.taken, batch.bytes);
+	mx_txq_hold_row(txq, batch.taken);
+	mx_txq_count(txq, batch.taken, batch.bytes);
 	return batch.taken;
 }
 
@@ -138,11 +145,13 @@ mx_txq_gather_all(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct
 		  const struct mx_batch_kind kind)
 {
 	struct mx_batch batch = mx_batch_begin(txq, pkts, n, segs, kind);
+	const struct mx_key key = txq->keys.current;
 
-	mx_gather_known(&batch, &txq->keys.current, false);
+	mx_gather_known(&batch, &key, false);
 	if (unlikely(batch.taken < n))
 		return false;
-	mx_txq_took(txq, n, batch.bytes);
+	mx_txq_hold_row(txq, n);
+	mx_txq_count(txq, n, batch.bytes);
 	return true;
 }
 

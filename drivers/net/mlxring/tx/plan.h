@@ -60,21 +60,26 @@ mx_tx_checksums(uint64_t flags)
 	return checksums | ((flags & RTE_MBUF_F_TX_OUTER_IP_CKSUM) != 0 ? MX_CHECKSUM_L3 : 0);
 }
 
-static __rte_always_inline int
-mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t l3_offset,
-	       struct mx_tx_plan *plan)
+/* Whether a large send with this many bytes of headers is within the limits of TSO. */
+static __rte_always_inline bool
+mx_tx_suits_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t header)
 {
-	const unsigned int header = l3_offset + packet->l3_len + packet->l4_len;
-	const unsigned int mss = packet->tso_segsz;
-
 	/* An MSS of 0 wraps around, and so fails with those that are too large. */
-	if (header < MX_MIN_TSO_HEADER || header > MX_MAX_TSO_HEADER || header > packet->pkt_len ||
-	    mss - 1 >= MX_MAX_FRAME - header || packet->pkt_len > txq->tso_bytes)
+	return header >= MX_MIN_TSO_HEADER && header <= MX_MAX_TSO_HEADER &&
+	       packet->tso_segsz - 1u < MX_MAX_FRAME - header && packet->pkt_len <= txq->tso_bytes;
+}
+
+static __rte_always_inline int
+mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx_plan *plan)
+{
+	const unsigned int header = mx_tx_l3_offset(packet) + packet->l3_len + packet->l4_len;
+
+	if (header > packet->pkt_len || !mx_tx_suits_tso(txq, packet, header))
 		return -EINVAL;
 	/* A packet without payload is sent without TSO. */
 	if (header < packet->pkt_len) {
 		plan->copied = header;
-		plan->mss = mss;
+		plan->mss = packet->tso_segsz;
 	}
 	return 0;
 }
@@ -122,7 +127,7 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 		.tagged = (flags & RTE_MBUF_F_TX_VLAN) != 0,
 	};
 	if ((flags & RTE_MBUF_F_TX_TCP_SEG) != 0) {
-		if (mx_tx_plan_tso(txq, packet, mx_tx_l3_offset(packet), plan) < 0)
+		if (mx_tx_plan_tso(txq, packet, plan) < 0)
 			return MX_TX_BAD_TSO;
 	} else if (packet->pkt_len > MX_MAX_FRAME) {
 		return MX_TX_TOO_LONG;

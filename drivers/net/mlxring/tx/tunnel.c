@@ -150,16 +150,47 @@ mx_tunnel_run(const struct mx_txq *txq, struct rte_mbuf *const *pkts, uint32_t n
 	return i;
 }
 
+/* The places of two tags, after the Ethernet addresses. The packet must have those bytes. */
+static __rte_always_inline uint64_t
+read_tags(const struct rte_mbuf *packet)
+{
+	uint64_t tags;
+
+	memcpy(&tags, rte_pktmbuf_mtod_offset(packet, const void *, 2 * RTE_ETHER_ADDR_LEN),
+	       sizeof(tags));
+	return tags;
+}
+
+/* How many packets have the l2_len of the first, which is plain, and tags of the same types. */
+static __rte_always_inline size_t
+count_alike(struct rte_mbuf *const *pkts, size_t n)
+{
+	const uint16_t longest = RTE_ETHER_HDR_LEN + MX_MOST_TAGS * RTE_VLAN_HLEN;
+	const uint64_t l2_len = pkts[0]->l2_len;
+	const uint64_t types =
+		l2_len == longest ? RTE_BE64(0xffff0000ffff0000) : RTE_BE64(0xffff000000000000);
+	const uint64_t tags = pkts[0]->data_len >= longest ? read_tags(pkts[0]) : 0;
+	size_t i;
+
+#pragma GCC unroll 4
+	for (i = 0; i < n; i++)
+		if (pkts[i]->l2_len != l2_len || pkts[i]->data_len < longest ||
+		    ((read_tags(pkts[i]) ^ tags) & types) != 0)
+			break;
+	return i;
+}
+
 bool
 mx_tx_have_only_tags(const struct mx_txq *txq, struct rte_mbuf *const *pkts, size_t n)
 {
 	const uint64_t inserts = txq->honoured_flags & RTE_MBUF_F_TX_VLAN;
+	/* Packets tend to be alike. Any of them may get a tag, though, if the queue inserts tags.
+	 */
+	size_t i = mx_tx_l2_is_plain(pkts[0], inserts != 0) ? count_alike(pkts, n) : 0;
 
-#pragma GCC unroll 4
-	for (size_t i = 0; i < n; i++)
-		if (unlikely(!mx_tx_l2_is_plain(pkts[i], (pkts[i]->ol_flags & inserts) != 0)))
-			return false;
-	return true;
+	while (i < n && mx_tx_l2_is_plain(pkts[i], (pkts[i]->ol_flags & inserts) != 0))
+		i++;
+	return i == n;
 }
 
 uint32_t
