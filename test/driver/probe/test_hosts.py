@@ -110,15 +110,11 @@ def test_a_user_namespace_keeps_the_hint_about_locked_memory(limit):
     assert "(ulimit -l), or grant CAP_IPC_LOCK outside this user namespace" in problem["remedy"]
 
 
-def test_a_failure_to_pin_in_a_user_namespace_names_the_limit():
-    """With a limit of 0 the driver cannot ask about CAP_NET_RAW, so the probe gets further."""
-    with unprobed(["cx3"], ["prlimit", "--memlock=0", *ROOTLESS]) as app:
-        app.make_pool()
-        app.probe(device="net_mlxring0")
-        app.prepare()
-        app.refusal("start")
-        assert "(ulimit -l) or grant CAP_IPC_LOCK outside this user namespace" in app.log
-        assert "run as root" not in app.log
+@families
+def test_a_failure_to_pin_in_a_user_namespace_names_the_limit(nic):
+    """With a limit of 0 the driver cannot ask about CAP_NET_RAW."""
+    with unprobed([nic], ["prlimit", "--memlock=0", *ROOTLESS]) as app:
+        assert "(ulimit -l) or grant CAP_IPC_LOCK outside this user namespace" in refusal(app)
 
 
 def test_an_old_kernel_with_large_pages_is_told_which_fix_it_lacks():

@@ -116,12 +116,12 @@ check_user_namespace(const struct mx_adapter *adapter)
 	if (!mx_in_user_namespace() || mx_lacks_capability(CAP_NET_RAW))
 		return 0;
 	/*
-	 * Other failures, such as a low locked-memory limit, will recur when a queue is created,
-	 * and are explained there.
+	 * If the locked-memory limit refuses even this CQ, no port could start. Going on would only
+	 * hide the cause behind firmware's refusal of a TIS.
 	 */
 	attr.send_cq = attr.recv_cq = ibv_create_cq(adapter->context, 1, NULL, NULL, 0);
 	if (attr.send_cq == NULL)
-		return 0;
+		return mx_verbs_failed(adapter->name, "create a CQ");
 	qp = ibv_create_qp(adapter->pd, &attr);
 	refused = qp == NULL && errno == EPERM;
 	if (qp != NULL)
