@@ -277,7 +277,7 @@ parse_options(struct config *config, int argc, char **argv)
 		/* Options that take a list, not a file's name. */
 		if (strchr("nwcofe", option) != NULL)
 			tidy_list(optarg);
-		if (option == 'k' && optarg == NULL && names_a_kernel(argv[optind]))
+		if (option == 'k' && strchr(argv[at], '=') == NULL && names_a_kernel(argv[optind]))
 			optarg = argv[optind++];
 		apply_option(config, option, optarg, argv[at]);
 	}

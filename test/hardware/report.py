@@ -38,7 +38,7 @@ class Report:
     def __init__(self, ends, selection):
         self.facts = {**versions(), **{end.name: end.describe() for end in ends},
                       "Tests": selection}
-        if "libmlxsim" in os.environ.get("LD_PRELOAD", ""):
+        if any("board MLXSIM" in self.facts[end.name] for end in ends):
             self.facts["Device"] = "the model mlxsim, not an adapter"
         self.addresses = [end.state["address"] for end in ends]
         self.results = collections.defaultdict(dict)
@@ -84,3 +84,9 @@ class Report:
             "# mlxring hardware report", "", self.summary(), "",
             *(f"- {name}: {value}" for name, value in self.facts.items()), "",
             f"| Test | {' | '.join(DRIVERS)} |", "|---|---|---|", *rows, "", *self.logs]))
+
+
+def results(report):
+    """Reads the text of a report back: for each test, the results with both drivers."""
+    return {test: (ours, stock) for test, ours, stock in
+            re.findall(r"^\| (.+?) \| (.*?) \| (.*?) \|$", report, re.MULTILINE)[1:]}

@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from hardware.report import results
 from support import harness, logs, traffic_runner
 
 RUN = [sys.executable, harness.ROOT / "test/hardware/run.py"]
@@ -32,11 +33,6 @@ def run(tmp_path, *arguments, nics, before="", program=RUN, wire="pair", faults=
                      for name in ("before", "after"))
     assert before == after
     return result, report.read_text() if report.exists() else None
-
-
-def results(report):
-    return {test: (ours, stock) for test, ours, stock in
-            re.findall(r"^\| (.+?) \| (.*?) \| (.*?) \|$", report, re.MULTILINE)[1:]}
 
 
 @pytest.mark.parametrize("nics, names, words", [

@@ -8,10 +8,10 @@ LENGTH = 333
 DRIVER_NAMES = {"mlxring": "net_mlxring", "front-end": "net_mlxring", "stock": "mlx5_pci"}
 
 
-def forward(pmd, packets, bursts=1):
+def forward(pmd, packets):
     """Returns the statistics of both ports, once each has received that many packets."""
     pmd.command(f"set txpkts {LENGTH}")
-    pmd.command(f"start tx_first {bursts}")
+    pmd.command("start tx_first")
     for port in 0, 1:
         pmd.wait_for_packets(port, packets)
     pmd.command("stop")

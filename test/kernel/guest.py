@@ -42,6 +42,7 @@ class Guest(Program):
     def __init__(self, kernel, arguments=(), env=None, cwd=None, **model):
         self.kernel = kernel
         self._command = harness.on_model(["sh", "-s", *arguments], kernel=kernel, **model)
+        self._command = ["env", "-u", "TMPDIR", *self._command]
         self._env, self._cwd = {**CACHE, **(env or {})}, cwd
         self._rules_broken = False
         self.first_words = self.last_words = ""  # mlxsim's
@@ -109,7 +110,7 @@ class Guest(Program):
             pmd.begin()
             yield pmd
         finally:
-            print(pmd.output)
+            print(pmd.output[-10000:])
             self.process.stdin.write(b"quit\n")
             pmd.output += self.finish().stdout
 

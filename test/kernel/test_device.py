@@ -27,12 +27,21 @@ def test_a_kernel_peer_checks_the_offloads_in_software(kernel):
 
 
 def test_the_driver_recovers_from_injected_faults(kernel):
-    faults = ["rx-error,nic=0,at=200", "tx-error,nic=1,at=20"]
+    faults = ["rx-error,nic=0,at=10", "tx-error,nic=1,at=2"]
     with Guest(kernel, faults=faults, **PAIR) as guest:
-        with guest.testpmd(harness.MLXRING.probe_args(2), ["--burst=8"]) as pmd:
-            stats = forwarding.forward(pmd, 3000, bursts=16)
-    assert stats[0]["rx_errors"] > 0 and stats[1]["tx_errors"] > 0
-    assert stats[0]["tx_errors"] == stats[1]["rx_errors"] == 0
+        with guest.testpmd(harness.MLXRING.probe_args(2)) as pmd:
+            def has_met_both():
+                """Only a later burst finds an error."""
+                pmd.command("start tx_first")
+                pmd.command("stop")
+                return pmd.port_stats(0)["rx_errors"] and pmd.port_stats(1)["tx_errors"]
+
+            pmd.command("set fwd rxonly")
+            harness.wait_for(has_met_both, "both errors")
+            pmd.command("set fwd io")
+            pmd.command("clear port stats all")
+            stats = forwarding.forward(pmd, 3000)
+    assert not any(port["rx_errors"] or port["tx_errors"] for port in stats)
     for fault in faults:
         assert f"mlxsim: --fault {fault}: injected 1," in guest.last_words
     assert "rxq 0 stopped" in pmd.output and "txq 0 stopped" in pmd.output

@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from hardware.test_hardware_mode import results
+from hardware.report import results
 from kernel import forwarding
 from kernel.guest import EAL, KERNELS, PAIR, Guest, needs_x86
 from support import harness, logs, traffic_runner
@@ -41,8 +41,8 @@ def problems(guest, prefix):
 
 
 def test_mlxring_run_moves_an_unchanged_command(guest):
-    unchanged = harness.Driver("front-end", (), "-a", "{pci}")
-    forwarding.assert_forwards(guest, unchanged, wrapper=[harness.built("app/run/mlxring-run"), "--"])
+    forwarding.assert_forwards(guest, harness.Driver("front-end", (), "-a", "{pci}"),
+                               wrapper=[harness.built("app/run/mlxring-run"), "--"])
 
 
 def test_root_has_no_problem(guest):
@@ -61,7 +61,7 @@ def test_what_linux_refuses_gets_its_remedy(guest, prefix, words):
     assert any(words in problem for problem in problems(guest, prefix))
     result = send_frames(guest, prefix)
     assert result.returncode == 1
-    assert any(words in message for message in logs.messages(result.stderr, "net_mlxring", "mlxring"))
+    assert any(words in line for line in logs.messages(result.stderr, logs.DRIVER, logs.LIBRARY))
 
 
 def test_a_limit_that_suffices_needs_no_capability(guest):

@@ -60,6 +60,10 @@ def test_files_are_the_hosts(guest, folder):
     assert not (folder / "given").exists() and not os.path.exists("/run/mlxsim/own")
 
 
+def test_temporary_files_are_the_guests(guest):
+    assert guest.output('cd "$(mktemp -d)"; mkfifo fifo; pwd').startswith("/run/tmp/")
+
+
 def test_a_signal_reaches_the_command(guest):
     guest.start("trap 'caught=yes' USR1; echo ready; "
                 'until [ "$caught" ]; do sleep 0.1; done; echo $caught')

@@ -16,6 +16,7 @@
 #include "launch.h"
 
 #define OWN_FOLDER "/run/mlxsim"
+#define TEMPORARY_FOLDER "/run/tmp"
 
 /* Bits of /proc/sys/kernel/tainted */
 enum {
@@ -131,6 +132,10 @@ enter_host(const char *modules)
 	put_file("/proc/sys/vm/dirty_expire_centisecs", "50");
 	put_file("/proc/sys/vm/dirty_writeback_centisecs", "50");
 	offer_modules(modules);
+	/* Over 9p, a file that has been unlinked cannot be truncated, and no socket can be made. */
+	mount_new("tmpfs", TEMPORARY_FOLDER, NULL);
+	if (getenv("TMPDIR") == NULL)
+		export_value("TMPDIR", TEMPORARY_FOLDER);
 }
 
 bool

@@ -202,8 +202,8 @@ PATH=$PATH:/usr/sbin:/sbin
 check_qemu
 need modprobe kmod
 find_image "$1"
-release=$(release_of "$image") && [[ -n $release ]] ||
-	die "$image is no x86 kernel; give a vmlinuz, a vmlinux or a .deb"
+release=$(release_of "$image" || true)
+[[ -n $release ]] || die "$image is no x86 kernel; give a vmlinuz, a vmlinux or a .deb"
 modules=$(root_of) ||
 	die "no folder above $image has lib/modules/$release/modules.dep; install the modules in" \
 		"one, as with make modules_install INSTALL_MOD_PATH=FOLDER"

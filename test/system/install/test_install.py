@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from kernel.guest import needs_x86
 from support import harness
 from support.harness import families
 from system.install import far_end
@@ -173,6 +174,13 @@ def test_help_and_version(site, tool):
 def test_info_lists_the_adapter(site):
     (adapter,) = json.loads(site.shell("mlxsim -- mlxring-info --json"))["adapters"]
     assert [(port["iface"], port["ready"]) for port in adapter["ports"]] == [("sim0", True)]
+
+
+@needs_x86
+def test_mlxsim_finds_what_a_guest_needs(site):
+    """It gets as far as the kernel, so that nothing has to boot."""
+    assert "is no x86 kernel" in site.shell("mlxsim --kernel=/etc/passwd true 2>&1 || true")
+    site.run("test", "-x", site.lib / "mlxsim/guest-init")
 
 
 def test_bench_finds_its_workers(prefix):
