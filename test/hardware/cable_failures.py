@@ -134,6 +134,8 @@ def test_removal_under_traffic(cable, ends, tell):
              f"    echo {pci} > {folder}/unbind\n"
              f"After the run, this brings it back:\n    echo {pci} > {folder}/bind")
         wait_for(app.query_fails_with_eio, "the adapter to be unbound", OPERATOR_PATIENCE)
+        # Linux answers with EIO before it destroys any queue, and removes the interface after that.
+        wait_for(lambda: not ends[0].exists, "the unbinding to end", OPERATOR_PATIENCE)
         # The ring is still polled and refilled, but may yield only what it held.
         seen = app.flooded()
         time.sleep(LATE_DMA)

@@ -16,7 +16,8 @@ from support.testpmd import Testpmd
 
 def runtime_folder():
     """A context manager. pytest's own folders can be too long for a socket's address."""
-    return tempfile.TemporaryDirectory(prefix="mlxring.", dir="/tmp")
+    usual = tempfile.gettempdir()  # In a guest of mlxsim --kernel, /tmp can hold no socket.
+    return tempfile.TemporaryDirectory(prefix="mlxring.", dir=usual if len(usual) < 16 else "/tmp")
 
 
 class Processes:
