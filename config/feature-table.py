@@ -43,23 +43,23 @@ def table_row(cells: list[str]) -> str:
 
 
 def tables(folder: Path) -> str:
-    """The features that every driver has share a table's last row."""
+    """Features share a row if every driver has them, and rte_flow's if their marks are equal."""
     rows = read(folder / "default.ini")
     columns = [read_column(folder / f"{name}.ini", rows) for name in COLUMNS]
     everywhere = [MARKS["Y"]] * len(COLUMNS)
     text = "\n"
     for section, links in rows.items():
         text += table_row([section, *COLUMNS.values()]) + f"|---|{'---|' * len(COLUMNS)}\n"
-        common = []
+        shared: dict[tuple[str, ...], list[str]] = {}
         for name, link in links.items():
             marks = [MARKS[column.get(section, {}).get(name, "")] for column in columns]
             title = f"[{name}]({link})" if link else name
-            if marks == everywhere:
-                common.append(title)
+            if marks == everywhere or section.startswith("rte_flow"):
+                shared.setdefault(tuple(marks), []).append(title)
             else:
                 text += table_row([title, *marks])
-        if common:
-            text += table_row([", ".join(common), *everywhere])
+        for common, titles in shared.items():
+            text += table_row([", ".join(titles), *common])
         text += "\n"
     return text
 

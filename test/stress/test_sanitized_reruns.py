@@ -1,10 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Those cases of other folders that are hard on memory, once more under sanitizers."""
 
+import functools
+import sys
+
 import pytest
 
 from driver.datapath import cases as datapath
 from driver.features import secondary_scenarios, striding_scenarios
+from driver.features import test_flow_counters as counters
+from driver.features import test_flow_random as random_rules
+from driver.features import test_steering_faults as steering_faults
 from driver.memory import cases as memory
 from stress import sanitized
 from stress.sanitized import RERUN, size
@@ -12,6 +18,7 @@ from support import c_cases, harness, secondary
 from support.harness import families
 from support.kernel_view import needs_admin
 from support.ports import OURS
+from support.puppet import Puppet
 
 rx_paths = pytest.mark.parametrize("devargs", ["rx_vec_en=0", "rx_vec_en=1"])
 
@@ -74,6 +81,16 @@ def test_compressed_blocks_in_large_rings(ring, devargs):
     ("impossible_completions_deliver_nothing", [])])
 def test_a_striding_queue(name, arguments):
     getattr(striding_scenarios, name)(*arguments, build=RERUN)
+
+
+@pytest.mark.parametrize("test, arguments", [
+    (random_rules.test_the_adapter_agrees_with_a_naive_classifier, [OURS, "cx5", 3]),
+    (steering_faults.test_a_group_keeps_its_rules_whatever_fails_while_it_is_laid_out_anew, []),
+    (counters.test_rules_share_an_indirect_count, [OURS, "cx5"])])
+def test_flow_rules(test, arguments, monkeypatch):
+    monkeypatch.setattr(sys.modules[test.__module__], "Puppet",
+                        functools.partial(Puppet, build=RERUN))
+    test(*arguments)
 
 
 @families

@@ -19,6 +19,9 @@ RSS_L4 = {(4, "tcp"): 1 << 4, (4, "udp"): 1 << 5, (6, "tcp"): 1 << 10, (6, "udp"
 RSS_IP = RSS_IPV4 | RSS_IPV6
 RSS_UDP = RSS_L4[4, "udp"] | RSS_L4[6, "udp"]
 RSS_ALL = RSS_IP | sum(RSS_L4.values())
+RSS_SRC_IP_ONLY, RSS_DST_IP_ONLY, RSS_SRC_PORT_ONLY, RSS_DST_PORT_ONLY = (
+    1 << bit for bit in (63, 62, 61, 60))
+SYMMETRIC = 3  # RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ
 
 DEFAULT_KEY = bytes.fromhex("2cc681d15bdbf4f7fca28319db1a3e946b9e38d92c9c03d1"
                             "ad9944a7d9563d59063c25f3fc1fdc2a")
@@ -71,9 +74,16 @@ class Frame:
         """None if the types do not cover the frame."""
         if not self.src:
             return None
-        data = ipaddress.ip_address(self.src).packed + ipaddress.ip_address(self.dst).packed
+
+        def sides(source, destination, source_only, destination_only):
+            only = types & (source_only | destination_only)
+            return source * (only != destination_only) + destination * (only != source_only)
+
+        data = sides(*(ipaddress.ip_address(address).packed for address in (self.src, self.dst)),
+                     RSS_SRC_IP_ONLY, RSS_DST_IP_ONLY)
         if types & RSS_L4.get((self.version, self.l4), 0):
-            return toeplitz(key, data + struct.pack(">HH", self.sport, self.dport))
+            ports = (struct.pack(">H", port) for port in (self.sport, self.dport))
+            return toeplitz(key, data + sides(*ports, RSS_SRC_PORT_ONLY, RSS_DST_PORT_ONLY))
         return toeplitz(key, data) if types & {4: RSS_IPV4, 6: RSS_IPV6}[self.version] else None
 
 
@@ -104,16 +114,27 @@ def queues_of(app, frames, queues=1, port=0):
 # The size of each struct rte_flow_item_*, and its fields' offsets and sizes.
 ITEMS = {
     "ETH": (20, {"dst": (0, 6), "src": (6, 6), "ether_type": (12, 2), "has_vlan": (14, 1)}),
-    "VLAN": (8, {"tci": (0, 2), "inner_type": (2, 2)}),
-    "IPV4": (20, {"tos": (1, 1), "id": (4, 2), "ttl": (8, 1), "proto": (9, 1), "src": (12, 4),
-                  "dst": (16, 4)}),
+    "VLAN": (8, {"tci": (0, 2), "inner_type": (2, 2), "has_more_vlan": (4, 1)}),
+    "IPV4": (20, {"tos": (1, 1), "id": (4, 2), "fragment": (6, 2), "ttl": (8, 1), "proto": (9, 1),
+                  "src": (12, 4), "dst": (16, 4)}),
     "IPV6": (44, {"vtc_flow": (0, 4), "proto": (6, 1), "ttl": (7, 1), "src": (8, 16),
-                  "dst": (24, 16)}),
+                  "dst": (24, 16), "extensions": (40, 1)}),
+    "IPV6_FRAG_EXT": (8, {"proto": (0, 1), "data": (2, 2)}),
+    "ICMP": (8, {"icmp_type": (0, 1), "code": (1, 1), "id": (4, 2), "sequence": (6, 2)}),
+    "ICMP6": (4, {"icmp_type": (0, 1), "code": (1, 1)}),
+    "ESP": (8, {"spi": (0, 4)}),
     "TCP": (20, {"sport": (0, 2), "dport": (2, 2), "flags": (13, 1)}),
     "UDP": (8, {"sport": (0, 2), "dport": (2, 2)}),
     "VXLAN": (8, {"vni": (4, 3)}),
-    "GRE": (4, {"protocol": (2, 2)}),
+    "VXLAN_GPE": (8, {"protocol": (3, 1), "vni": (4, 3)}),
+    "GENEVE": (8, {"words": (0, 1), "protocol": (2, 2), "vni": (4, 3)}),
+    "GTP": (8, {"message": (1, 1), "teid": (4, 4)}),
+    "GRE": (4, {"flags": (0, 2), "protocol": (2, 2)}),
+    "GRE_KEY": (4, {"key": (0, 4)}),
+    "NVGRE": (8, {"tni": (4, 3)}),
+    "MPLS": (4, {"label": (0, 3)}),
 }
+HAS_FRAG_EXT = 4  # among the extensions of IPV6
 
 
 def number(value):
@@ -143,7 +164,13 @@ def to_queue(index):
     return {"type": "QUEUE", "index": index}
 
 
+def signed(types):
+    """The puppet reads signed numbers."""
+    return types - (types >> 63 << 64)
+
+
 def rss(queues, **conf):
+    conf.update({"types": signed(conf["types"])} if "types" in conf else {})
     return {"type": "RSS", "queues": list(queues), **conf}
 
 

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from support import harness
+from support import actions, harness
 from support.frames import udp
 from support.ports import OURS, STOCK
 from support.puppet import MAC, Puppet, Refused, mbuf
@@ -16,9 +16,11 @@ from support.steering import (DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, 
 
 DOC = harness.ROOT / "doc/guide"
 SCRIPT = harness.ROOT / "config/feature-table.py"
-# Each list's driver, with adapters and devargs. The later ones only add flags to the first.
-COLUMNS = {"mlxring_mlx5": (OURS, [("cx5", "")]),
-           "net_mlx5": (STOCK, [("cx5", "rx_vec_en=0")]),  # Its vector path stops no queue.
+PROFILES = [("cx5,flex=1", ""), ("cx5,flex=3", "")]
+# Each list's driver, with adapters and devargs. The later ones only add flags and rules to the
+# first. net_mlx5's vector path stops no queue.
+COLUMNS = {"mlxring_mlx5": (OURS, [("cx5", ""), *PROFILES]),
+           "net_mlx5": (STOCK, [("cx5", "rx_vec_en=0,l3_vxlan_en=1"), *PROFILES]),
            "mlxring_mlx4": (OURS, [("cx3pro", ""), ("cx3", "srq=list")]),
            "net_mlx4": (STOCK, [("cx3pro", "")])}
 QUEUES = 2
@@ -47,10 +49,13 @@ FLAGS = {
     "Geneve TSO": "tx.GENEVE_TNL_TSO",
     "TSO in any UDP or IP tunnel": "tx.UDP_TNL_TSO tx.IP_TNL_TSO",
     "Rules kept over a restart": "FLOW_RULE_KEEP",
+    "Indirect actions kept too": "FLOW_SHARED_OBJECT_KEEP",
 }
 
 # A port does not tell these, and the model has no LRO. All but LRO have tests of their own.
 UNTOLD = {"LRO", "SR-IOV", "Multiprocess aware", "Striding RQ", "Recovery of a queue in error"}
+# net_mlx5's own list has these. The model lacks what it needs for them.
+ONLY_WITH_SOFTWARE_STEERING = {"of_pop_vlan", "set_tag", "tag", "modify_field"}
 
 
 def takes(op, **request):
@@ -58,8 +63,13 @@ def takes(op, **request):
     return lambda app: app.call(op, **request) is not None
 
 
-def takes_rule(pattern, *actions):
-    return takes("flow_validate", pattern=pattern, actions=list(actions or [to_queue(1)]))
+def takes_rule(pattern, *steps, **attributes):
+    return takes("flow_validate", pattern=pattern, actions=list(steps or [to_queue(0)]),
+                 **attributes)
+
+
+def takes_change(pattern, *steps):
+    return takes_rule(pattern, *steps, to_queue(0))
 
 
 def restarts_a_queue(app):
@@ -123,19 +133,53 @@ CALLS = {
     "Rx queue count": takes("rx_count"),
     "Count of missed frames": counts_missed_frames,
     "rte_flow isolation": lambda app: app.stop() == app.flow_isolate() == 0,
+}
+OWN_IPV6, TAGGED = [OWN_IPV4[0], item("IPV6")], [OWN_IPV4[0], item("VLAN", tci=(7, 0xfff))]
+IN_NVGRE = [*OWN_IPV4, item("NVGRE")]
+TUNNEL = [item("ETH", dst=MAC), item("IPV4", dst="10.0.0.1")]
+RULES = {
+    **{name.lower(): takes_rule([*OWN_IPV4, item(name)]) for name in ("ESP", "ICMP", "NVGRE")},
+    **{name.lower(): takes_rule([*OWN_IPV6, item(name)]) for name in ("ICMP6", "IPV6_FRAG_EXT")},
+    **{name.lower(): takes_rule([*OWN_IPV4, item("UDP"), item(name)])
+       for name in ("GENEVE", "GTP", "MPLS", "VXLAN_GPE")},
+    **{f"set_{name.lower()}": takes_change(OWN_IPV6 if "6" in name else udp_to(1),
+                                           actions.rewrite(name, 1))
+       for name in ["TTL", "IPV4_DSCP", "IPV6_DSCP", *(
+           f"{layer}_{side}" for layer in ("MAC", "IPV4", "IPV6", "TP") for side in ("SRC", "DST"))]},
+    "gre_key": takes_rule([*OWN_IPV4, item("GRE"), item("GRE_KEY", key=1)]),
+    "tag": takes_rule([actions.tag_is(0, 1), *OWN_IPV4], group=1),
+    "age": takes_change(OWN_IPV4, actions.age(1)),
+    "count": takes_change(OWN_IPV4, actions.COUNT),
+    "dec_ttl": takes_change(OWN_IPV4, actions.DEC_TTL),
+    "jump": takes_rule(OWN_IPV4, actions.jump(1)),
+    "modify_field": takes_change(OWN_IPV4, actions.modify("IPV4_TTL", 1)),
+    "set_tag": takes_change(OWN_IPV4, actions.set_tag(0, 1)),
+    "of_pop_vlan": takes_change(TAGGED, actions.POP_VLAN),
+    "of_push_vlan": takes_rule(OWN_IPV4, actions.push_vlan(), egress=True),
+    "of_set_vlan_pcp": takes_rule(OWN_IPV4, actions.push_vlan(), actions.vlan_priority(1),
+                                  egress=True),
+    "of_set_vlan_vid": takes_change(TAGGED, actions.vlan_id(1)),
+    "nvgre_decap": takes_change(IN_NVGRE, actions.NVGRE_DECAP),
+    "vxlan_decap": takes_change(IN_VXLAN, actions.VXLAN_DECAP),
+    "raw_decap": takes_change(IN_VXLAN, actions.raw_decap(50)),
+    "nvgre_encap": takes_rule(OWN_IPV4, actions.encap("NVGRE", *TUNNEL, item("NVGRE", tni=1)),
+                              egress=True),
+    "vxlan_encap": takes_rule(OWN_IPV4, actions.encap("VXLAN", *TUNNEL, item("UDP", sport=1),
+                                                      item("VXLAN", vni=1)), egress=True),
+    "raw_encap": takes_rule(OWN_IPV4, actions.raw_encap(udp()[:50]), egress=True),
     "eth": takes_rule(OWN_IPV4[:1]),
     "gre": takes_rule([*OWN_IPV4, item("GRE")]),
     "ipv4": takes_rule(OWN_IPV4),
-    "ipv6": takes_rule([OWN_IPV4[0], item("IPV6")]),
+    "ipv6": takes_rule(OWN_IPV6),
     "tcp": takes_rule([*OWN_IPV4, item("TCP", dport=1)]),
     "udp": takes_rule(udp_to(1)),
-    "vlan": takes_rule([OWN_IPV4[0], item("VLAN", tci=(7, 0xfff))]),
+    "vlan": takes_rule(TAGGED),
     "vxlan": takes_rule(IN_VXLAN),
     "drop": takes_rule(udp_to(1), DROP),
-    "flag": takes_rule(udp_to(1), FLAG, to_queue(1)),
-    "mark": takes_rule(udp_to(1), mark(1), to_queue(1)),
-    "queue": takes_rule(udp_to(1), to_queue(1)),
-    "rss": takes_rule(udp_to(1), rss(range(QUEUES))),
+    "flag": takes_rule(udp_to(1), FLAG, to_queue(0)),
+    "mark": takes_rule(udp_to(1), mark(1), to_queue(0)),
+    "queue": takes_rule(udp_to(1), to_queue(0)),
+    "rss": takes_rule(udp_to(1), rss([0])),
 }
 
 
@@ -163,22 +207,26 @@ def answered(driver, nic, devargs):
 
 
 def advertised(driver, nic, devargs):
+    """The port's flags, and the rules that it takes."""
     with Puppet(driver, nic, devargs=devargs) as app:
-        info = app.info()
+        app.run(rx_queues=min(QUEUES, app.info()["max_rx_queues"]))
+        info, rules = app.info(), {name for name in RULES if answer(RULES[name], app)}
     return {*info["capabilities"],
-            *(f"{side}.{flag}" for side in ("rx", "tx") for flag in info[f"{side}_offloads"])}
+            *(f"{side}.{flag}" for side in ("rx", "tx") for flag in info[f"{side}_offloads"])}, rules
 
 
 def test_each_row_has_a_check():
-    assert listed("default") == {*FLAGS, *CALLS, *UNTOLD}
+    assert listed("default") == {*FLAGS, *CALLS, *RULES, *UNTOLD}
 
 
 @pytest.mark.parametrize("column", COLUMNS)
 def test_the_list_has_exactly_what_ports_offer(column):
     driver, setups = COLUMNS[column]
-    flags = {flag for setup in setups for flag in advertised(driver, *setup)}
+    flags, rules = (set().union(*found)
+                    for found in zip(*(advertised(driver, *setup) for setup in setups)))
+    rules |= ONLY_WITH_SOFTWARE_STEERING if column == "net_mlx5" else set()
     flagged = {name for name, needed in FLAGS.items() if flags >= set(needed.split())}
-    assert flagged | answered(driver, *setups[0]) == listed(column) - UNTOLD
+    assert flagged | rules | answered(driver, *setups[0]) == listed(column) - UNTOLD
     if driver is OURS:
         assert flags == {flag for name in flagged for flag in FLAGS[name].split()}
 

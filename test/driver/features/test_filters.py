@@ -138,6 +138,24 @@ def test_the_lists_fill_up_and_leave_nothing_behind(driver, nic):
         assert app.model_objects() == objects
 
 
+@ours_on("cx3")
+def test_many_vlan_ids_come_and_go_around_an_address(driver, nic):
+    with Puppet(driver, nic) as app:
+        app.run(rx_offloads=["VLAN_FILTER"])
+        objects = app.model_objects()
+        for vlan in range(6, 4095, 8):
+            app.vlan_filter(id=vlan)
+        app.add_mac(mac=OTHER)
+        app.vlan_filter(id=5)
+        app.vlan_filter(id=6, on=False)
+        assert accepted_vlans(app) == accepted_vlans(app, OTHER) == {5, 4094}
+        app.remove_mac(mac=OTHER)
+        assert accepted_vlans(app, OTHER) == set()
+        for vlan in [5, *range(6, 4095, 8)]:
+            app.vlan_filter(id=vlan, on=False)
+        assert accepted_vlans(app) == set(VLANS) and app.model_objects() == objects
+
+
 def test_a_promiscuous_port_leaves_a_neighbour_its_frames():
     """The neighbour hashes nothing, and the promiscuous port everything."""
     with Puppet(OURS, "cx5", devices=harness.mlxring_members(2)) as app:

@@ -5,12 +5,13 @@ import errno
 
 import pytest
 
+from support.actions import COUNT, LOWEST, age, jump, mark_is
 from support.frames import PEER
 from support.ports import OURS, on, ours_on
 from support.puppet import MAC, Puppet
 from support.steering import (BROADCAST, DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, RSS_IP,
-                              RSS_UDP, Frame, deliver, item, mark, mixture, queues_of, rss,
-                              to_queue, udp_to)
+                              RSS_SRC_IP_ONLY, RSS_UDP, SYMMETRIC, Frame, deliver, item, mark,
+                              mixture, queues_of, rss, to_queue, udp_to)
 from support.testpmd import Testpmd
 
 # enum rte_flow_error_type
@@ -151,7 +152,7 @@ def test_rules_on_a_connectx3_srq():
         assert queues_of(app, [TO_1, TO_2, Frame(mac=OTHER)]) == [None, 0, 0]
 
 
-@ours_on("cx5", "cx3")
+@ours_on("cx3")
 def test_rules_that_the_kernel_would_merge_or_misorder_are_refused(driver, nic):
     group = {"pattern": [item("ETH", dst=GROUP)], "actions": [to_queue(1)]}
     with Puppet(driver, nic) as app:
@@ -171,7 +172,7 @@ def test_rules_that_the_kernel_would_merge_or_misorder_are_refused(driver, nic):
 
 @ours_on("cx5", "cx3", "cx3,sriov")
 @pytest.mark.parametrize("mode", ["promiscuous", "all_multicast"])
-def test_a_mode_conflicts_with_a_rule_for_a_group_only_on_mlx5(driver, nic, mode):
+def test_a_rule_for_a_group_beats_a_mode(driver, nic, mode):
     """The kernel's interface has joined the group too."""
     rule = {"pattern": [item("ETH", dst=GROUP)], "actions": [to_queue(1)]}
     frames = [Frame(mac=GROUP), Frame(mac="01:00:5e:00:00:08")]
@@ -179,12 +180,6 @@ def test_a_mode_conflicts_with_a_rule_for_a_group_only_on_mlx5(driver, nic, mode
         app.shell(command=f"ip maddress add {GROUP} dev sim0")
         app.run(rx_queues=2)
         flow = app.flow_create(**rule)
-        if nic == "cx5":
-            assert app.refusal(mode) == errno.EEXIST
-            app.flow_destroy(flow=flow)
-            app.call(mode)
-            assert app.refusal("flow_create", **rule) == errno.EEXIST
-            return
         app.call(mode)
         assert queues_of(app, frames, 2) == [1, 0]
         app.flow_destroy(flow=flow)
@@ -256,8 +251,9 @@ def test_a_part_of_an_rss_rule_counts_as_a_duplicate():
     with Puppet(OURS, "cx5") as app:
         app.run(rx_queues=2)
         app.flow_create(pattern=[item("IPV4")], actions=[rss([0, 1], types=RSS_ALL)])
-        assert app.refusal("flow_create", pattern=[item("IPV4"), item("UDP")],
-                           actions=[to_queue(1)]) == errno.EEXIST
+        app.flow_create(pattern=udp_to(1), actions=[rss([0, 1], types=RSS_ALL)])
+        for pattern in ([item("IPV4")], [item("IPV4", fragment=0), item("UDP")], udp_to(1)):
+            assert app.refusal("flow_create", pattern=pattern, actions=[DROP]) == errno.EEXIST
 
 
 def bad_item(code, *pattern, cause=-1):
@@ -270,24 +266,23 @@ def bad_action(code, *actions):
 
 NO, BAD = errno.ENOTSUP, errno.EINVAL
 REFUSED = [
-    ({"group": 1}, NO, GROUP_ATTR, -1),
     ({"priority": 4095}, NO, PRIORITY, -1),
-    ({"egress": 1}, NO, EGRESS, -1),
+    ({"egress": 1, "ingress": 1}, NO, EGRESS, -1),
     ({"transfer": 1, "ingress": 0}, NO, TRANSFER, -1),
     ({"ingress": 0}, NO, INGRESS, -1),
     bad_item(NO, OWN, item("IPV4"), item("SCTP")),
     bad_item(NO, OWN, item("UDP")),
-    bad_item(NO, OWN, item("VLAN", tci=(1, 0xfff)), item("VLAN")),
-    bad_item(NO, OWN, item("VLAN", inner_type=0x8100)),
-    bad_item(NO, item("ETH", dst=MAC, ether_type=0x88a8)),
+    bad_item(NO, item("ETH", dst=MAC, ether_type=(0x8100, 0xff00))),
     bad_item(NO, OWN, item("IPV4", id=7)),
-    bad_item(NO, OWN, item("IPV6", vtc_flow=(1, 1))),
+    bad_item(NO, OWN, item("IPV4", fragment=(0x2000, 0x3fff))),
+    bad_item(NO, OWN, item("IPV4", fragment=(0, 0x1fff))),
+    bad_item(NO, OWN, item("IPV6", proto=43)),
     bad_item(NO, OWN, {**item("IPV4", dst=1), "last": item("IPV4", dst=9)["spec"]}),
     bad_item(BAD, OWN, {"type": "IPV4", "mask": bytes(20)}),
     bad_item(BAD, OWN, item("IPV4", proto=6), item("UDP")),
     bad_item(BAD, item("ETH", dst=MAC, ether_type=0x806), item("IPV4")),
     ({"actions": [item("VOID")]}, BAD, ACTION, 1),
-    bad_action(NO, DROP, item("COUNT")),
+    bad_action(NO, DROP, item("METER")),
     bad_action(BAD, DROP, to_queue(0)),
     bad_action(BAD, to_queue(4)),
     bad_action(BAD, item("QUEUE")),
@@ -305,8 +300,29 @@ REFUSED_BY = {
         bad_action(BAD, to_queue(0), mark(0xfffffe)),
         bad_action(BAD, mark(1), FLAG),
         bad_action(BAD, mark(1), DROP),
+        bad_action(NO, jump(0)),
+        bad_action(BAD, age(0)),
+        bad_action(BAD, rss([0, 1], function=SYMMETRIC, types=RSS_IP | RSS_SRC_IP_ONLY)),
+        bad_item(NO, OWN, item("VLAN"), item("VLAN"), item("VLAN")),
+        bad_item(NO, OWN, item("VLAN"), item("VLAN", inner_type=0x8100)),
+        bad_item(NO, OWN, item("IPV4"), item("GRE"), item("IPV4"), item("GRE")),
+        bad_item(NO, OWN, item("IPV4"), item("GRE"), item("IPV4"), item("ESP", spi=1)),
+        bad_item(NO, OWN, item("IPV4"), item("UDP", dport=1), item("GENEVE")),
+        bad_item(BAD, OWN, mark_is(1)),
     ],
     "cx3": [
+        ({"group": 1}, NO, GROUP_ATTR, -1),
+        ({"egress": 1}, NO, EGRESS, -1),
+        ({"priority": LOWEST}, NO, PRIORITY, -1),
+        bad_item(NO, OWN, item("VLAN", tci=(1, 0xfff)), item("VLAN")),
+        bad_item(NO, OWN, item("VLAN", inner_type=0x8100)),
+        bad_item(NO, item("ETH", dst=MAC, ether_type=0x88a8)),
+        bad_item(NO, item("ETH", dst=MAC, ether_type=0x88a8), item("VLAN", tci=(1, 0xfff)),
+                 cause=0),
+        bad_item(NO, OWN, item("IPV4", fragment=0)),
+        bad_action(NO, DROP, COUNT),
+        bad_action(NO, jump(1)),
+        bad_action(NO, rss([0, 1], function=SYMMETRIC)),
         bad_item(NO, item("ETH", dst=MAC, src=PEER), item("IPV4"), cause=0),
         bad_item(NO, item("ETH", dst=MAC, ether_type=0x806)),
         bad_item(NO, item("ETH", dst=(MAC, "ff:ff:ff:00:00:00"))),

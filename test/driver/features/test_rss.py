@@ -14,8 +14,10 @@ from support import harness
 from support.frames import ether
 from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import MAC, Puppet
-from support.steering import (BROADCAST, DEFAULT_KEY, GROUP, MICROSOFT_KEY, RSS_ALL, RSS_IP,
-                              RSS_IPV4, RSS_UDP, Frame, deliver, item, mixture, rss, to_queue)
+from support.steering import (BROADCAST, DEFAULT_KEY, GROUP, MICROSOFT_KEY, RSS_ALL,
+                              RSS_DST_IP_ONLY, RSS_DST_PORT_ONLY, RSS_IP, RSS_IPV4,
+                              RSS_SRC_IP_ONLY, RSS_SRC_PORT_ONLY, RSS_UDP, SYMMETRIC, Frame,
+                              deliver, item, mixture, rss, signed, to_queue)
 
 
 def check_spread(app, queues, table, types, key=DEFAULT_KEY, swapped=False):
@@ -74,6 +76,31 @@ def test_the_hash_flag_follows_the_types(driver, nic):
             frames = mixture(1)
             assert ["RSS_HASH" in packet.flags for _, packet in deliver(app, frames)] == [
                 frame.hash(types) is not None for frame in frames]
+
+
+@on("cx5")
+@pytest.mark.parametrize("sides", [RSS_SRC_IP_ONLY | RSS_DST_PORT_ONLY,
+                                   RSS_DST_IP_ONLY | RSS_SRC_PORT_ONLY], ids=["src-ip", "dst-ip"])
+def test_a_port_or_a_rule_hashes_only_one_side(driver, nic, sides):
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=4, rss_types=signed(RSS_ALL | sides))
+        check_spread(app, 4, range(4), RSS_ALL | sides)
+        app.flow_create(pattern=[item("ETH")], actions=[rss([2, 3], types=RSS_ALL | sides)])
+        check_spread(app, 4, [2, 3], RSS_ALL | sides)
+
+
+@ours_on("cx5")
+def test_a_symmetric_hash_is_the_same_for_both_directions(driver, nic):
+    there = mixture()[1:]
+    back = [dataclasses.replace(frame, src=frame.dst, dst=frame.src, sport=frame.dport,
+                                dport=frame.sport) for frame in there]
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=4)
+        app.flow_create(pattern=[item("ETH")],
+                        actions=[rss(range(4), types=RSS_ALL, function=SYMMETRIC)])
+        one, other = ([(queue, packet.hash) for queue, packet in deliver(app, frames, 4)]
+                      for frames in (there, back))
+        assert one == other and len(set(one)) > len(one) / 2
 
 
 def fragments_of(frame):
@@ -233,9 +260,10 @@ def test_a_rule_for_one_group_leaves_other_multicast_its_hash(items):
         check_hashes(app, BROADCAST)
 
 
-@pytest.mark.parametrize("nth", range(1, 8))
+@pytest.mark.parametrize("nth", [1, 3, 4, 6, 7, 8, 9])
 def test_multicast_keeps_its_hash_when_a_failed_call_puts_a_filter_back(nth):
-    """The neighbour's rule leaves a free place before the filter's own."""
+    """The neighbour's rule leaves a free place before the filter's own. The commands that are
+    left out destroy matchers, which the call does without."""
     with Puppet(OURS, "cx5", devices=harness.mlxring_members(2)) as app:
         app.run(rx_queues=4, rss_types=RSS_ALL)
         app.flow_isolate(port=1)

@@ -6,10 +6,11 @@ import itertools
 
 import pytest
 
+from support.actions import jump
 from support.ports import OURS, ours_on
 from support.puppet import MAC, Puppet, Refused
 from support.steering import (BROADCAST, DEFAULT_KEY, DROP, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL,
-                              RSS_IP, Frame, deliver, item, mixture, queues_of, rss, to_queue,
+                              RSS_IP, Frame, deliver, item, mark, mixture, queues_of, rss, to_queue,
                               udp_to)
 
 QUEUES = 4
@@ -114,6 +115,46 @@ def test_a_rule_that_cannot_be_created_leaves_nothing(driver, nic):
     with Puppet(driver, nic) as app:
         app.run(rx_queues=QUEUES, rss_types=RSS_IP)
         assert fail_each_command(app, lambda: app.flow_create(**SPREAD), app.flow_flush) > 2
+
+
+# Each needs tables of the driver's own. The first gives the port's filters gates too.
+TABLED = {"multicast": {"pattern": [item("ETH", dst=BROADCAST)], "actions": [to_queue(3)]},
+          "group": {"pattern": udp_to(1), "actions": [mark(1), jump(1)]}}
+
+
+@pytest.mark.parametrize("name", TABLED)
+def test_a_rule_with_a_table_comes_and_goes_wholly_or_not_at_all(name):
+    with Puppet(OURS, "cx5") as app:
+        def create():
+            app.flow_create(**TABLED[name])
+
+        app.run(rx_queues=QUEUES, rss_types=RSS_IP)
+        assert fail_each_command(app, create, app.flow_flush) > 3
+        create()
+        assert fail_each_command(app, app.flow_flush, create) > 0
+
+
+def test_a_group_keeps_its_rules_whatever_fails_while_it_is_laid_out_anew():
+    """Each priority lies between the last two, so the gap for the next one soon runs out."""
+    priorities = [side for step in range(12) for side in (step, 99 - step)]
+    with Puppet(OURS, "cx5") as app:
+        app.run()
+        objects, most = app.model_objects(), 0
+        app.flow_create(pattern=udp_to(9), actions=[jump(1)])
+        for count, priority in enumerate(priorities):
+            rule = {"group": 1, "priority": priority, "actions": [mark(priority), to_queue(0)],
+                    "pattern": [item("IPV4"), item("UDP", sport=priority)]}
+            frames = [Frame(sport=port) for port in priorities[:count + 1]]
+            for nth in itertools.count(1):
+                _, succeeded = attempt(app, f"{REFUSAL},at={nth}", lambda: app.flow_create(**rule))
+                marks = [arrival and arrival[1].mark for arrival in deliver(app, frames)]
+                assert marks == [*priorities[:count], priority if succeeded else None]
+                if succeeded:
+                    break
+            most = max(most, nth)
+        assert most > 20
+        app.flow_flush()
+        assert app.model_objects() == objects
 
 
 @ours_on("cx5", "cx3")

@@ -25,7 +25,8 @@ POLICIES = [pages.spans(row["Policy"])[0] for row in pages.rows("doc/guide/memor
 def app():
     """Without hugepages, where the policy eal differs from huge."""
     eal = [*harness.eal_args(huge=False), *MLXRING.load_args]
-    with Puppet(MLXRING, "cx5", "cx3,ports=2", devices=[], eal=eal, compress="full") as puppet:
+    with Puppet(MLXRING, "cx5,fcs-or-decap", "cx3,ports=2", devices=[], eal=eal,
+                compress="full") as puppet:
         puppet.make_pool(size=8191)
         yield puppet
 
@@ -147,6 +148,15 @@ def inlined_at(app, length):
     return counted(app, "tx_inlined", [length] * 4)
 
 
+def duplicates_taken(app):
+    app.run()
+    taken = []
+    with contextlib.suppress(Refused):
+        for _ in range(2):
+            taken.append(app.flow_create(group=1, pattern=[], actions=[{"type": "DROP"}]))
+    return len(taken)
+
+
 # For each key: the devargs that it needs, and what shows its value. A threshold shows in whether a
 # port or a frame of size n passes it.
 EFFECTS = {
@@ -167,6 +177,8 @@ EFFECTS = {
     "mprq_log_stride_num": (STRIDING, lambda app, n: rx_mode(app, rx={"descs": 1 << n})),
     "mprq_log_stride_size": (STRIDING, lambda app, _: xstat(app, "packet_registered_bytes") >> 20),
     "mprq_max_memcpy_len": (STRIDING, attached),
+    "allow_duplicate_pattern": ("", lambda app, _: duplicates_taken(app)),
+    "decap_en": ("", lambda app, _: app.info()["rx_offloads"]),
     "alloc": ("", lambda app, _: xstat(app, "segments")),
 }
 OTHER_VALUES = {"cyclic": "list", "eal": "prefer_huge"}

@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Filters, RSS and flow rules. */
+/* Filters and RSS. */
 
 #include <string.h>
 
-#include <rte_flow.h>
 #include <rte_version.h>
 
 #include "puppet.h"
 
 #define MAX_LIST 1024
-#define MAX_STEPS 16
-#define MAX_ITEM_SIZE 64
 
 static struct rte_ether_addr *
 parse_mac(const json_t *text, struct rte_ether_addr *addr)
@@ -114,127 +111,3 @@ COMMAND(get_reta)
 							   .reta[i % RTE_ETH_RETA_GROUP_SIZE]));
 	return table;
 }
-
-/* A flow rule, with all that it points to. */
-static struct {
-	struct rte_flow_attr attr;
-	struct rte_flow_item items[MAX_STEPS];
-	struct rte_flow_action actions[MAX_STEPS];
-	uint64_t item_data[MAX_STEPS][3][MAX_ITEM_SIZE / sizeof(uint64_t)];
-	union {
-		struct rte_flow_action_queue queue;
-		struct rte_flow_action_mark mark;
-		struct rte_flow_action_rss rss;
-	} confs[MAX_STEPS];
-	uint16_t queues[MAX_LIST];
-	uint8_t key[UINT8_MAX];
-} rule;
-
-static int
-type_named(enum rte_flow_conv_op op, const json_t *step)
-{
-	const char *name;
-
-	for (uintptr_t type = 0; rte_flow_conv(op, &name, sizeof(name), (void *)type, NULL) >= 0;
-	     type++)
-		if (name != NULL && strcmp(name, get_text(step, "type", "")) == 0)
-			return type;
-	rte_exit(EXIT_FAILURE, "no item or action is called %s\n", get_text(step, "type", ""));
-}
-
-static const void *
-item_part(const json_t *item, const char *key, void *room)
-{
-	return from_hex(json_object_get(item, key), room, MAX_ITEM_SIZE) > 0 ? room : NULL;
-}
-
-static struct rte_flow_action_rss
-read_rss(const json_t *action)
-{
-	const json_t *queues = json_object_get(action, "queues");
-	const size_t key_size =
-		from_hex(json_object_get(action, "key"), rule.key, sizeof(rule.key));
-
-	RTE_VERIFY(json_array_size(queues) <= MAX_LIST);
-	for (size_t i = 0; i < json_array_size(queues); i++)
-		rule.queues[i] = json_integer_value(json_array_get(queues, i));
-	return (struct rte_flow_action_rss){.func = get_number(action, "function", 0),
-					    .level = get_number(action, "level", 0),
-					    .types = get_number(action, "types", 0),
-					    .key_len = get_number(action, "key_len", key_size),
-					    .key = key_size > 0 ? rule.key : NULL,
-					    .queue_num = json_array_size(queues),
-					    .queue = rule.queues};
-}
-
-/* Types are named as in rte_flow_conv(). An item's spec, mask and last are its struct's bytes. */
-static void
-read_rule(const json_t *request)
-{
-	const json_t *items = json_object_get(request, "pattern");
-	const json_t *actions = json_object_get(request, "actions");
-
-	RTE_VERIFY(json_array_size(items) < MAX_STEPS && json_array_size(actions) < MAX_STEPS);
-	memset(&rule, 0, sizeof(rule));
-	rule.attr = (struct rte_flow_attr){.group = get_number(request, "group", 0),
-					   .priority = get_number(request, "priority", 0),
-					   .ingress = get_number(request, "ingress", 1),
-					   .egress = get_number(request, "egress", 0),
-					   .transfer = get_number(request, "transfer", 0)};
-	for (size_t i = 0; i < json_array_size(items); i++) {
-		const json_t *item = json_array_get(items, i);
-
-		rule.items[i] = (struct rte_flow_item){
-			.type = type_named(RTE_FLOW_CONV_OP_ITEM_NAME_PTR, item),
-			.spec = item_part(item, "spec", rule.item_data[i][0]),
-			.mask = item_part(item, "mask", rule.item_data[i][1]),
-			.last = item_part(item, "last", rule.item_data[i][2])};
-	}
-	for (size_t i = 0; i < json_array_size(actions); i++) {
-		const json_t *action = json_array_get(actions, i);
-
-		rule.actions[i].type = type_named(RTE_FLOW_CONV_OP_ACTION_NAME_PTR, action);
-		rule.actions[i].conf = json_object_size(action) > 1 ? &rule.confs[i] : NULL;
-		if (rule.actions[i].type == RTE_FLOW_ACTION_TYPE_RSS)
-			rule.confs[i].rss = read_rss(action);
-		else if (rule.actions[i].type == RTE_FLOW_ACTION_TYPE_QUEUE)
-			rule.confs[i].queue.index = get_number(action, "index", 0);
-		else
-			rule.confs[i].mark.id = get_number(action, "id", 0);
-	}
-}
-
-static struct rte_flow_error error;
-
-/* The last error: its type, its message, and which item or action it blames, or -1. */
-COMMAND(flow_error)
-{
-	int cause = -1;
-
-	for (int i = 0; i < MAX_STEPS; i++)
-		if (error.cause == &rule.items[i] || error.cause == &rule.actions[i])
-			cause = i;
-	return json_pack("{si si ss?}", "type", error.type, "cause", cause, "message",
-			 error.message);
-}
-
-COMMAND(flow_validate)
-{
-	read_rule(request);
-	return json_integer(rte_flow_validate(port, &rule.attr, rule.items, rule.actions, &error));
-}
-
-/* Answers with the rule's address. */
-COMMAND(flow_create)
-{
-	const struct rte_flow *flow;
-
-	read_rule(request);
-	flow = rte_flow_create(port, &rule.attr, rule.items, rule.actions, &error);
-	return json_integer(flow != NULL ? (intptr_t)flow : -rte_errno);
-}
-
-CALL(flow_destroy,
-     rte_flow_destroy(port, (void *)(uintptr_t)get_number(request, "flow", 0), &error))
-CALL(flow_flush, rte_flow_flush(port, &error))
-CALL(flow_isolate, rte_flow_isolate(port, get_number(request, "on", 1), &error))

@@ -38,14 +38,15 @@ class OpenVswitch:
         return Background([PEERS / "usr/sbin/ovsdb-server", self.database,
                            f"--remote=punix:{self.socket}", "-vsyslog:off"], self.env)
 
-    def start_switch(self, driver=harness.MLXRING, launcher=()):
+    def start_switch(self, driver=harness.MLXRING, launcher=(), settings=()):
         wait_until(self.socket.exists, "the database")
         # It chooses its cores itself.
         eal = re.sub(r"--lcores \S+ ", "",
                      " ".join([*harness.eal_args(), *driver.load_args]))
         self.run("ovs-vsctl --retry --no-wait init -- set Open_vSwitch . "
                  "other_config:dpdk-init=true other_config:per-port-memory=true "
-                 f"""'other_config:dpdk-extra="{eal}"'""")
+                 f"""'other_config:dpdk-extra="{eal}"'"""
+                 + "".join(f" other_config:{setting}" for setting in settings))
         daemon = PEERS / "usr/lib/openvswitch-switch-dpdk/ovs-vswitchd-dpdk"
         return Background([*launcher, daemon, f"unix:{self.socket}", f"--unixctl={self.control}",
                            "-vsyslog:off"], self.env)

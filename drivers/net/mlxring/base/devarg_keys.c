@@ -212,6 +212,8 @@ READER(read_policy)
 	  SERVED(0, MX_MAX_INLINE_MIN, "over 255 inlined bytes of every packet")) \
 	X(sq_db_nc, "<0|1|2>", IN(sq_db_nc), MODE(2)) \
 	X(vf_nl_en, "<0|1>", IN(vf_nl_en), SWITCH) \
+	X(decap_en, "<0|1>", IN(decap_en), SWITCH) \
+	X(allow_duplicate_pattern, "<0|1>", IN(allow_duplicate_pattern), SWITCH) \
 	X(txq_inline, "<bytes>", IN(txq_inline_max), NUMBER) \
 	X(txq_max_inline_len, "<bytes>", IN(txq_inline_mpw), NUMBER) \
 	X(tx_db_nc, "<0|1|2>", IN(sq_db_nc), MODE(2)) \
@@ -235,9 +237,8 @@ READER(read_policy)
 	X(lacp_by_user, "<0|1>", SWITCH) \
 	X(service_core, "<int>", NUMBER) \
 	X(svc_cycle_time, "<int>", NUMBER) \
-	/* For these, 1 is net_mlx5's default, and 0 forbids rules that are refused here anyway. */ \
-	X(decap_en, "<0|1>", SWITCH) \
-	X(allow_duplicate_pattern, "<0|1>", SWITCH) \
+	/* This allows rules that are always allowed here. */ \
+	X(l3_vxlan_en, "<0|1>", SWITCH) \
 	/* Keys that can ask for something that the driver lacks */ \
 	X(class, "<names>", .lacking = "a class other than eth", \
 	  TEXT(read_class, "eth, vdpa, regex, compress or crypto, or several with colons")) \
@@ -245,7 +246,6 @@ READER(read_policy)
 	  TEXT(read_anything, "a list such as vf[0-2]")) \
 	X(dv_flow_en, "<0|1|2>", MODE(2), SERVED(0, 1, "hardware steering")) \
 	X(dv_xmeta_en, "<int>", MODE(4), SERVED(0, 0, "extended flow metadata")) \
-	X(l3_vxlan_en, "<0|1>", SWITCH, SERVED(0, 0, "rules for L3 VXLAN and VXLAN-GPE")) \
 	X(delay_drop, "<int>", NUMBER, SERVED(0, 0, "frames that wait for an empty ring")) \
 	X(tx_pp, "<ns>", SIGNED, SERVED(0, 0, "send scheduling")) \
 	X(tx_skew, "<ns>", SIGNED, SERVED(0, 0, "send scheduling")) \

@@ -33,6 +33,8 @@ static const struct mx_devargs defaults = {
 	.txq_inline_max = 290,
 	.txq_inline_mpw = 268,
 	.vf_nl_en = true,
+	.decap_en = true,
+	.allow_duplicate_pattern = true,
 };
 
 static int

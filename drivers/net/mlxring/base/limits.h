@@ -9,6 +9,8 @@
 #include <mlxring.h>
 #include <rte_ethdev.h>
 
+#include "abilities.h"
+
 /* The size of an array that is indexed by enum mlxring_family, which starts at MLXRING_MLX4. */
 #define MX_FAMILIES (MLXRING_MLX5 + 1)
 #define MX_MAX_MAC_ADDRS 128
@@ -59,6 +61,9 @@ struct mx_limits {
 	uint64_t rx_offloads; /* only the offloads that depend on the adapter */
 	uint64_t tx_offloads;
 	struct mx_tx_tunnels tx_tunnels;
+	struct mx_rule_limits rules[2]; /* for ingress and egress */
+	uint16_t counter_bulk; /* how many flow counters one command allocates or reads */
+	uint8_t vxlan_ports; /* how many UDP ports can be added for VXLAN */
 	uint32_t tso_bytes; /* the longest packet to be segmented */
 	uint8_t log_min_strides; /* log2 of the fewest strides in a WQE; 0 without striding RQs */
 	uint8_t log_min_stride_buffer;
@@ -70,6 +75,7 @@ struct mx_limits {
 	bool can_share;
 	bool replaces_queues; /* RSS can be pointed at a new Rx queue while the port runs */
 	bool always_shares; /* even a lone Rx queue uses a shared ring */
+	bool crc_bars_decap; /* the adapter can keep the CRC or remove tunnels, but not both */
 	bool echoes; /* the multicast that a port sends can come back to it */
 	bool tunnels; /* on receive, the adapter parses VXLAN, and on mlx5 GRE too */
 };

@@ -15,12 +15,17 @@
 	(RTE_ETH_RSS_IPV6 | RTE_ETH_RSS_FRAG_IPV6 | RTE_ETH_RSS_NONFRAG_IPV6_OTHER | \
 	 RTE_ETH_RSS_IPV6_EX)
 #define MX_RSS_TYPES (MX_RSS_IPV4 | MX_RSS_IPV6 | RTE_ETH_RSS_TCP | RTE_ETH_RSS_UDP)
+/* These narrow what the other types hash to the source or the destination. */
+#define MX_RSS_ONE_SIDE                                                                \
+	(RTE_ETH_RSS_L3_SRC_ONLY | RTE_ETH_RSS_L3_DST_ONLY | RTE_ETH_RSS_L4_SRC_ONLY | \
+	 RTE_ETH_RSS_L4_DST_ONLY)
 
-/* A way to choose a queue: table[hash % table_size]. Two of these are compared with memcmp(). */
+/* A way to choose a queue: table[hash % table_size]. It has no padding. */
 struct mx_rss {
 	uint64_t types; /* 0 without a hash */
 	uint16_t tunnel; /* 1 if the frames are tunnels, whose inner headers are to be reported */
-	uint16_t inner; /* 1 to hash the inner headers, 0 for the outer ones */
+	uint8_t inner; /* 1 to hash the inner headers, 0 for the outer ones */
+	uint8_t symmetric; /* 1 to give both directions of a flow the same hash */
 	uint32_t table_size; /* a power of two, or 0 to drop */
 	uint8_t key[MX_RSS_KEY_SIZE];
 	uint16_t table[MX_MAX_RSS_TABLE];

@@ -63,9 +63,7 @@ struct mx_adapter {
 	LIST_HEAD(, mx_rx) receivers;
 	LIST_HEAD(, mx_rxq) sharers; /* the queues that are set up to use a shared ring */
 	LIST_HEAD(, mx_rx_ring) rings;
-	/* The steering of closed ports that the adapter would not destroy. Only steering/ uses it.
-	 */
-	LIST_HEAD(, mx_steering) leftovers;
+	LIST_HEAD(, mx_leftover) leftovers; /* of closed ports; see steering/remains.h */
 };
 
 /*

@@ -6,6 +6,7 @@
 #define MX_COMPAT_H
 
 #include <ethdev_driver.h>
+#include <rte_flow.h>
 #include <rte_version.h>
 
 #define MX_DPDK_SINCE(year, month) (RTE_VERSION >= RTE_VERSION_NUM(year, month, 0, 0))
@@ -79,6 +80,19 @@ struct mx_stats {
 #define mx_offer_toeplitz(info) RTE_SET_USED(info)
 #define mx_report_toeplitz(conf) RTE_SET_USED(conf)
 #endif
+
+#if MX_DPDK_SINCE(23, 7)
+#define MX_NEW_TAG_INDEX(conf) ((conf)->dst.tag_index)
+#else
+#define MX_NEW_TAG_INDEX(conf) 0u
+#endif
+
+/* The index of the tag that a modify_field action changes. Its old place still counts. */
+static inline uint32_t
+mx_tag_index(const struct rte_flow_action_modify_field *conf)
+{
+	return MX_NEW_TAG_INDEX(conf) != 0 ? MX_NEW_TAG_INDEX(conf) : conf->dst.level;
+}
 
 /* What rx_queue_count returns. */
 #if MX_DPDK_SINCE(25, 11)

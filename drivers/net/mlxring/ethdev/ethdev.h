@@ -33,6 +33,11 @@ struct mx_events {
 	bool removal_reported;
 };
 
+struct mx_aging {
+	bool is_watched; /* the alarm is set */
+	bool has_told; /* the application has had an event, and not yet asked for the aged rules */
+};
+
 struct mx_port_stats {
 	uint64_t missed; /* widened to 64 bits; the low half is the device's latest count */
 	uint64_t missed_origin;
@@ -60,6 +65,7 @@ struct mx_ethdev {
 	struct mx_rx rx;
 	struct mx_queues queues;
 	struct mx_steering steering;
+	struct mx_aging aging;
 	struct mx_events events;
 	struct mx_port_stats stats;
 	struct mx_port port; /* last, since a family's port struct extends it */
@@ -169,5 +175,9 @@ int mx_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *gro
 
 /* flow.c */
 int mx_flow_ops(struct rte_eth_dev *dev, const struct rte_flow_ops **ops);
+/* Waits if the callbacks for aged rules are running on another thread. */
+void mx_aging_close(struct rte_eth_dev *dev);
+int mx_tunnel_port_add(struct rte_eth_dev *dev, struct rte_eth_udp_tunnel *tunnel);
+int mx_tunnel_port_delete(struct rte_eth_dev *dev, struct rte_eth_udp_tunnel *tunnel);
 
 #endif

@@ -10,19 +10,19 @@
  * Sets a setting, updates the filters, and restores the setting if that fails. ethdev records a
  * setting only after the driver has accepted it, but the update must already see the new value.
  */
-#define CHANGE(dev, setting, value)                            \
-	__extension__({                                        \
-		const __typeof__(value) before = (setting);    \
-		int result;                                    \
-                                                               \
-		mx_lock(dev);                                  \
-		(setting) = (value);                           \
-		result = mx_steer_update(mx_steering_of(dev)); \
-		if (result < 0)                                \
-			(setting) = before;                    \
-		mx_unlock(dev);                                \
-		result;                                        \
+#define CHANGE_BY(update, dev, setting, value)              \
+	__extension__({                                     \
+		mx_lock(dev);                               \
+		const __typeof__(value) before = (setting); \
+		(setting) = (value);                        \
+		const int result = (update);                \
+		if (result < 0)                             \
+			(setting) = before;                 \
+		mx_unlock(dev);                             \
+		result;                                     \
 	})
+#define CHANGE(dev, setting, value) \
+	CHANGE_BY(mx_steer_update(mx_steering_of(dev)), dev, setting, value)
 
 #define VLANS_PER_WORD 64
 
@@ -54,31 +54,25 @@ int
 mx_mac_add(struct rte_eth_dev *dev, struct rte_ether_addr *addr, uint32_t index,
 	   uint32_t pool __rte_unused)
 {
-	return CHANGE(dev, dev->data->mac_addrs[index], *addr);
-}
+	const struct rte_ether_addr old = dev->data->mac_addrs[index];
 
-static bool
-needs_address(const struct mx_multicast *groups, const struct rte_ether_addr *addr)
-{
-	for (uint32_t i = 0; i < groups->count; i++)
-		if (rte_is_same_ether_addr(addr, &groups->addrs[i]))
-			return true;
-	return rte_is_broadcast_ether_addr(addr);
+	return CHANGE_BY(mx_steer_update_address(mx_steering_of(dev), &old, addr), dev,
+			 dev->data->mac_addrs[index], *addr);
 }
 
 /* ethdev forgets the address whatever happens, so its filters have to go even after a failure. */
 void
 mx_mac_remove(struct rte_eth_dev *dev, uint32_t index)
 {
-	const struct rte_ether_addr addr = dev->data->mac_addrs[index], none = {0};
+	struct rte_ether_addr addr = dev->data->mac_addrs[index], none = {0};
 	struct mx_steering *steering = mx_steering_of(dev);
 
-	if (CHANGE(dev, dev->data->mac_addrs[index], none) == 0 ||
-	    needs_address(&steering->multicast, &addr))
+	if (mx_mac_add(dev, &none, index, 0) == 0)
 		return;
 	mx_lock(dev);
 	dev->data->mac_addrs[index] = none;
-	mx_steer_forget_address(steering, &addr);
+	if (!mx_steer_needs_address(steering, &addr))
+		mx_steer_forget_address(steering, &addr);
 	mx_unlock(dev);
 }
 
@@ -118,7 +112,8 @@ mx_vlan_filter_set(struct rte_eth_dev *dev, uint16_t id, int on)
 		       "%s: ConnectX-3 has no rule for the lack of a tag, so VLAN id 0 may not "
 		       "admit untagged frames; to receive them, turn the VLAN filter off",
 		       dev->data->name);
-	return CHANGE(dev, *word, on ? *word | bit : *word & ~bit);
+	return CHANGE_BY(mx_steer_update_vlan(mx_steering_of(dev), id), dev, *word,
+			 on ? *word | bit : *word & ~bit);
 }
 
 int

@@ -75,6 +75,8 @@ describe_steering(const struct mx_port *port, const struct mx_rss *rss,
 {
 	info->max_mac_addrs = MX_MAX_MAC_ADDRS;
 	info->dev_capa |= RTE_ETH_DEV_CAPA_FLOW_RULE_KEEP;
+	if (mx_can(&port->limits.rules[0], MX_CAN_COUNT))
+		info->dev_capa |= RTE_ETH_DEV_CAPA_FLOW_SHARED_OBJECT_KEEP;
 	info->rx_offload_capa |= RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
 	info->rx_offload_capa |= port->limits.rss_types != 0 ? RTE_ETH_RX_OFFLOAD_RSS_HASH : 0;
 	mx_offer_toeplitz(info);

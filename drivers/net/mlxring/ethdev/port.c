@@ -126,6 +126,7 @@ port_close(struct rte_eth_dev *dev)
 	int ret;
 
 	mx_events_close(dev);
+	mx_aging_close(dev);
 	mx_primary_serve(dev, false);
 	mx_lock(dev);
 	LIST_REMOVE(port, link);
@@ -222,6 +223,8 @@ const struct eth_dev_ops mx_dev_ops = {
 	.reta_query = mx_reta_query,
 	.reta_update = mx_reta_update,
 	.flow_ops_get = mx_flow_ops,
+	.udp_tunnel_port_add = mx_tunnel_port_add,
+	.udp_tunnel_port_del = mx_tunnel_port_delete,
 };
 
 int
@@ -239,8 +242,8 @@ mx_ethdev_open(struct rte_eth_dev *dev)
 	ret = port->adapter->family->port_init(port);
 	if (ret < 0)
 		goto close_events;
-	dev->data->dev_flags |=
-		RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS | RTE_ETH_DEV_INTR_LSC | RTE_ETH_DEV_INTR_RMV;
+	dev->data->dev_flags |= RTE_ETH_DEV_AUTOFILL_QUEUE_XSTATS | RTE_ETH_DEV_INTR_LSC |
+				RTE_ETH_DEV_INTR_RMV | RTE_ETH_DEV_FLOW_OPS_THREAD_SAFE;
 	dev->dev_ops = &mx_dev_ops;
 	mx_queues_install(dev, NULL);
 	mx_lock(dev);

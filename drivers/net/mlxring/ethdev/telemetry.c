@@ -127,12 +127,8 @@ static void
 visit_port(struct survey *survey, const struct mx_port *port)
 {
 	const struct rte_eth_dev_data *data = port->data;
-	/*
-	 * Unlike dev_started, these two change under the lock. A port with only Tx queues has no
-	 * steering, so its first Tx queue is checked too.
-	 */
-	const bool started = mx_steering_of(mx_dev_of(port))->active ||
-			     data->tx_queue_state[0] == RTE_ETH_QUEUE_STATE_STARTED;
+	/* Unlike dev_started, this changes under the lock. */
+	const bool started = mx_steering_of(mx_dev_of(port))->active;
 	char iface[IF_NAMESIZE];
 
 	begin_entry(survey, PORTS);

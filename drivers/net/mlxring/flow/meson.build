@@ -1,5 +1,10 @@
-# SPDX-License-Identifier: BSD-3-Clause
-
 sources += files(
+        'actions.c',
+        'dump.c',
+        'encap.c',
+        'items.c',
         'parse.c',
+        'pattern.c',
+        'rewrite.c',
+        'verdict.c',
 )

@@ -5,18 +5,20 @@
 
 #include <rte_flow.h>
 
-#include "steering/ops.h"
+#include "steering/steering.h"
 
 /* What a port offers to a rule. */
 struct mx_flow_scope {
-	const struct mx_steering_ops *family;
+	const struct mx_steering *steering;
 	const struct mx_limits *limits;
 	uint16_t queues;
+	/* Reads a field that has moved between DPDK's releases. */
+	uint32_t (*tag_index)(const struct rte_flow_action_modify_field *conf);
 };
 
-/* Translates a flow rule. It changes nothing but its last three arguments and rte_errno. */
+/* Translates a flow rule. It changes nothing but its last two arguments and rte_errno. */
 int mx_flow_parse(const struct mx_flow_scope *scope, const struct rte_flow_attr *attr,
 		  const struct rte_flow_item *pattern, const struct rte_flow_action *actions,
-		  struct mx_rule *rule, struct mx_rss *rss, struct rte_flow_error *error);
+		  struct mx_request *request, struct rte_flow_error *error);
 
 #endif

@@ -17,6 +17,10 @@
  */
 #define LAST_TWIN_PRIORITY 0xffu
 
+MX_OBJECT_KIND(static, qp_kind, ibv_destroy_qp, "a QP that rules lead to");
+MX_OBJECT_KIND(static, table_kind, ibv_destroy_rwq_ind_table, "a WQ table");
+MX_OBJECT_KIND(static, cq_kind, ibv_destroy_cq, "the CQ of a QP that drops");
+
 struct mx4_flow {
 	struct rte_flow base;
 	struct ibv_flow *handle;
@@ -74,12 +78,12 @@ rss_adjust(const struct mx_steering *steering, struct mx_rss *rss)
 static const char *
 rss_refusal(const struct mx_match *match, const struct mx_rss *rss)
 {
-	struct mx_match parts[MX_HASH_CLASSES];
 	const unsigned int classes =
-		mx_match_split(match, mx4_rss_types(hash_fields(rss)), false, parts);
+		mx_match_classes(match, mx4_rss_types(hash_fields(rss)), false);
 
 	for (uint32_t i = 0; i < rss->table_size; i++)
-		if (rss->table[i] != rss->table[0] + i || rss->table[0] % rss->table_size != 0)
+		if (!rte_is_power_of_2(rss->table_size) || rss->table[i] != rss->table[0] + i ||
+		    rss->table[0] % rss->table_size != 0)
 			return "ConnectX-3 spreads over a power of two of consecutive queues, from "
 			       "a multiple of their number";
 	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++)
@@ -142,17 +146,13 @@ discard(struct mx_steering *steering, struct mx4_sink *sink)
 	return sink->qp == NULL ? mx4_create_failed(steering->port, "a QP that drops") : 0;
 }
 
-static int
+static void
 sink_destroy(struct mx_steering *steering, struct mx4_sink *sink)
 {
-	int ret = MX_DESTROY(steering->port, ibv_destroy_qp, sink->qp, "a QP that rules lead to");
-
-	if (ret == 0)
-		ret = MX_DESTROY(steering->port, ibv_destroy_rwq_ind_table, sink->table,
-				 "a WQ table");
-	return ret < 0 ? ret
-		       : MX_DESTROY(steering->port, ibv_destroy_cq, sink->cq,
-				    "the CQ of a QP that drops");
+	mx_dispose(steering, &qp_kind, sink->qp);
+	mx_dispose(steering, &table_kind, sink->table);
+	mx_dispose(steering, &cq_kind, sink->cq);
+	*sink = (struct mx4_sink){0};
 }
 
 static int
@@ -183,28 +183,16 @@ target_create(struct mx_steering *steering, struct mx_target *target)
 }
 
 static void
-free_keepers(struct mx_target *target)
+target_destroy(struct mx_steering *steering, struct mx_target *base)
 {
-	struct mx4_target *own = (struct mx4_target *)target;
+	struct mx4_target *target = (struct mx4_target *)base;
 
-	free(own->keepers);
-	own->keepers = NULL;
-	own->keeper_count = 0;
-}
-
-static int
-target_destroy(struct mx_steering *steering, struct mx_target *target)
-{
-	struct mx4_target *own = (struct mx4_target *)target;
-	int ret = sink_destroy(steering, &((struct mx4_target *)target)->sink);
-
-	if (target != steering->own)
-		return ret;
-	for (uint16_t i = 0; ret == 0 && i < own->keeper_count; i++)
-		ret = sink_destroy(steering, &own->keepers[i]);
-	if (ret == 0)
-		free_keepers(target);
-	return ret;
+	sink_destroy(steering, &target->sink);
+	for (uint16_t i = 0; i < target->keeper_count; i++)
+		sink_destroy(steering, &target->keepers[i]);
+	free(target->keepers);
+	target->keepers = NULL;
+	target->keeper_count = 0;
 }
 
 /* Clears a mask that covers a whole field. */
@@ -236,6 +224,7 @@ match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
 	const struct mx_layers *value = &match->value.outer;
 	struct mx_match_fields rest = match->mask;
 	struct mx_layers *mask = &rest.outer;
+	struct mx_ports *ports = value->protocol == IPPROTO_TCP ? &mask->tcp : &mask->udp;
 
 	if (!has_specs(match)) {
 		mask->dst_mac.addr_bytes[0] ^= rte_is_multicast_ether_addr(&value->dst_mac);
@@ -245,22 +234,24 @@ match_refusal(const struct mx_rule *rule, const struct mx_limits *limits)
 				 "a VLAN, all frames or all multicast";
 	}
 	/* net_mlx4 has the same limit. */
-	if (value->protocol == IPPROTO_UDP && mask->dst_port != 0 && rule->priority != 0)
+	if (mask->udp.dst != 0 && rule->priority != 0)
 		return "ConnectX-3 matches a UDP destination port only at priority 0";
 	if (limits->tunnels && mask->type == 0 && rule->priority >= LAST_TWIN_PRIORITY)
 		return "in VXLAN offload mode, the priorities of rules without an IP item end at "
 		       "254";
 	take_whole(&mask->dst_mac, sizeof(mask->dst_mac));
-	if (mask->tci == MX_VLAN_ID_MASK)
-		mask->tagged = mask->tci = 0;
+	if (mask->tci == MX_VLAN_ID_MASK && value->flags == MX_HAS_C_TAG) {
+		mask->flags &= ~MX_HAS_C_TAG;
+		mask->tci = 0;
+	}
 	if (value->type == RTE_BE16(RTE_ETHER_TYPE_IPV4))
 		take_whole(&mask->type, sizeof(mask->type));
 	if (value->protocol == IPPROTO_TCP || value->protocol == IPPROTO_UDP)
 		take_whole(&mask->protocol, sizeof(mask->protocol));
 	take_whole(&mask->src_ip[MX_IPV4_AT], sizeof(rte_be32_t));
 	take_whole(&mask->dst_ip[MX_IPV4_AT], sizeof(rte_be32_t));
-	take_whole(&mask->src_port, sizeof(mask->src_port));
-	take_whole(&mask->dst_port, sizeof(mask->dst_port));
+	take_whole(&ports->src, sizeof(ports->src));
+	take_whole(&ports->dst, sizeof(ports->dst));
 	return mx_is_filled(&rest, sizeof(rest), 0)
 		       ? NULL
 		       : "ConnectX-3 matches only the destination MAC, the VLAN id, IPv4 addresses "
@@ -314,8 +305,9 @@ put_layers(const struct mx_layers *from, struct ibv_flow_eth_filter *eth,
 	eth->vlan_tag = from->tci;
 	memcpy(&ipv4->src_ip, &from->src_ip[MX_IPV4_AT], sizeof(ipv4->src_ip));
 	memcpy(&ipv4->dst_ip, &from->dst_ip[MX_IPV4_AT], sizeof(ipv4->dst_ip));
-	ports->src_port = from->src_port;
-	ports->dst_port = from->dst_port;
+	/* A rule has the ports of at most one protocol. */
+	ports->src_port = from->tcp.src | from->udp.src;
+	ports->dst_port = from->tcp.dst | from->udp.dst;
 }
 
 /*
@@ -387,8 +379,11 @@ static int
 flow_withdraw(struct mx_steering *steering, struct rte_flow *base)
 {
 	struct mx4_flow *flow = (struct mx4_flow *)base;
+	const int ret = mx_remove(steering, &mx_verbs_flow, flow->handle);
 
-	return MX_DESTROY(steering->port, ibv_destroy_flow, flow->handle, "a steering rule");
+	if (ret == 0)
+		flow->handle = NULL;
+	return ret;
 }
 
 const struct mx_steering_ops mx4_steering_ops = {
@@ -404,5 +399,4 @@ const struct mx_steering_ops mx4_steering_ops = {
 	.target_destroy = target_destroy,
 	.flow_create = flow_create,
 	.flow_withdraw = flow_withdraw,
-	.abandon = free_keepers,
 };

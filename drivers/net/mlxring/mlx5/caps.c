@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "mlx5.h"
+#include "prm_steering.h"
 
 /* The largest MTU of the kernel's mlx5 driver. */
 #define MAX_MTU 9978
@@ -121,6 +122,18 @@ read_striding(struct mx5_adapter *adapter, const rte_be32_t *general)
 	return ret;
 }
 
+static int
+read_rules(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_be32_t *ethernet)
+{
+	rte_be32_t tables[MX5_CAP_WORDS] = {0};
+	int ret = 0;
+
+	if (mx5_get(general, MX5_CAP_HAS_FLOW_TABLES))
+		ret = query_page(adapter, MX5_CAP_PAGE_FLOW_TABLES, tables);
+	mx5_read_rule_caps(adapter, general, ethernet, tables);
+	return ret;
+}
+
 int
 mx5_read_caps(struct mx5_adapter *adapter)
 {
@@ -141,6 +154,8 @@ mx5_read_caps(struct mx5_adapter *adapter)
 		ret = read_inline_mode(adapter, mx5_get(ethernet, MX5_CAP_WQE_INLINE_MODE));
 	if (ret == 0)
 		ret = read_striding(adapter, general);
+	if (ret == 0)
+		ret = read_rules(adapter, general, ethernet);
 	if (ret < 0)
 		return ret;
 
@@ -156,7 +171,7 @@ mx5_read_caps(struct mx5_adapter *adapter)
 			MX5_MAX_WQE_SEGS);
 
 	limits->mtu = MAX_MTU;
-	limits->rss_types = MX_RSS_TYPES;
+	limits->rss_types = MX_RSS_TYPES | MX_RSS_ONE_SIDE;
 	limits->compresses = mx5_get(general, MX5_CAP_CQE_COMPRESSION);
 	limits->pads = mx5_get(general, MX5_CAP_END_PADDING);
 	limits->masks_addresses = true;

@@ -5,36 +5,10 @@
 
 #include "cmd.h"
 
-static unsigned int
-offset_of(mx5_field_t field)
-{
-	return field >> 8;
-}
-
-static unsigned int
-width_of(mx5_field_t field)
-{
-	return field & 0xff;
-}
-
-void
-mx5_set(rte_be32_t *box, mx5_field_t field, uint64_t value)
-{
-	unsigned int offset = offset_of(field), width = width_of(field);
-	rte_be32_t *word = &box[offset / 32];
-
-	if (width == 64) {
-		*word++ = rte_cpu_to_be_32(value >> 32);
-		width = 32;
-	}
-	*word |= rte_cpu_to_be_32((value & RTE_LEN2MASK(width, uint32_t))
-				  << (32 - offset % 32 - width));
-}
-
 uint32_t
 mx5_get(const rte_be32_t *box, mx5_field_t field)
 {
-	unsigned int offset = offset_of(field), width = width_of(field);
+	unsigned int offset = mx5_offset_of(field), width = mx5_width_of(field);
 
 	return rte_be_to_cpu_32(box[offset / 32]) >> (32 - offset % 32 - width) &
 	       RTE_LEN2MASK(width, uint32_t);
@@ -43,7 +17,7 @@ mx5_get(const rte_be32_t *box, mx5_field_t field)
 void
 mx5_set_bytes(rte_be32_t *box, mx5_field_t field, const void *bytes, size_t size)
 {
-	memcpy(RTE_PTR_ADD(box, offset_of(field) / 8), bytes, size);
+	memcpy(RTE_PTR_ADD(box, mx5_byte_of(field)), bytes, size);
 }
 
 static int
@@ -65,16 +39,33 @@ mx5_query(const struct mx_adapter *adapter, const char *action, const rte_be32_t
 }
 
 int
-mx5_create(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
-	   size_t in_size, struct mx5_object *object)
+mx5_query_object(const struct mx_adapter *adapter, const char *action,
+		 struct mlx5dv_devx_obj *handle, const rte_be32_t *in, size_t in_size,
+		 rte_be32_t *out, size_t out_size)
+{
+	memset(out, 0, out_size);
+	errno = mlx5dv_devx_obj_query(handle, in, in_size, out, out_size);
+	return errno != 0 ? refused(adapter, action, out) : 0;
+}
+
+int
+mx5_create_numbered(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+		    size_t in_size, mx5_field_t number, struct mx5_object *object)
 {
 	rte_be32_t out[MX5_SHORT_WORDS] = {0};
 
 	object->handle = mlx5dv_devx_obj_create(adapter->context, in, in_size, out, sizeof(out));
 	if (object->handle == NULL)
 		return refused(adapter, action, out);
-	object->number = mx5_get(out, MX5_OBJECT_NUMBER);
+	object->number = mx5_get(out, number);
 	return 0;
+}
+
+int
+mx5_create(const struct mx_adapter *adapter, const char *action, const rte_be32_t *in,
+	   size_t in_size, struct mx5_object *object)
+{
+	return mx5_create_numbered(adapter, action, in, in_size, MX5_OBJECT_NUMBER, object);
 }
 
 int
@@ -91,12 +82,14 @@ int
 mx5_read_field(const struct mx_adapter *adapter, enum mx5_opcode query,
 	       const struct mx5_object *object, mx5_field_t field)
 {
-	rte_be32_t in[MX5_SHORT_WORDS] = {0}, out[MX5_CONTEXT_WORDS] = {0};
+	rte_be32_t in[MX5_SHORT_WORDS] = {0}, out[MX5_CONTEXT_WORDS];
+	int ret;
 
 	mx5_set(in, MX5_OPCODE, query);
 	mx5_set(in, MX5_OBJECT_NUMBER, object->number);
-	errno = mlx5dv_devx_obj_query(object->handle, in, sizeof(in), out, sizeof(out));
-	return errno != 0 ? refused(adapter, "query a queue", out) : (int)mx5_get(out, field);
+	ret = mx5_query_object(adapter, "query a queue", object->handle, in, sizeof(in), out,
+			       sizeof(out));
+	return ret < 0 ? ret : (int)mx5_get(out, field);
 }
 
 void

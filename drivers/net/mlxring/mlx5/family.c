@@ -125,6 +125,7 @@ apply_devargs(struct mx5_port *port)
 			port->base.data->name);
 	limits->can_share = args->srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
 	limits->striding = args->mprq_en;
+	mx5_choose_crc_or_decap(&port->base);
 	/* If a WQE inlines anything, the adapter needs the whole Ethernet header there. */
 	port->min_inline =
 		args->txq_inline_min > 0 ? RTE_MAX(args->txq_inline_min, MX5_L2_INLINE) : 0;
@@ -172,6 +173,7 @@ port_fini(struct mx_port *base)
 {
 	struct mx5_port *port = mx5_port(base);
 
+	mx5_counted_close(port);
 	if (port->errors != NULL)
 		mlx5dv_devx_destroy_event_channel(port->errors);
 	if (port->uncached_uar != NULL)

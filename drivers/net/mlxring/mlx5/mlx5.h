@@ -10,10 +10,20 @@
 #include "rx.h"
 #include "rx/ops.h"
 #include "rx/rxq.h"
+#include "steering/lookup.h"
 #include "tx.h"
 #include "tx/ops.h"
 
+/* What the flow tables of one direction can be. */
+struct mx5_table_caps {
+	uint8_t levels;
+	uint8_t log_max_size;
+	bool decaps;
+	bool reformats;
+};
+
 struct mx5_caps {
+	struct mx5_table_caps tables[2]; /* for ingress and egress */
 	bool rmp;
 	bool cyclic_rmp;
 	bool enhanced_mpw;
@@ -44,6 +54,15 @@ struct mx5_port {
 	struct mx5_object counters; /* optional */
 	struct mlx5dv_devx_event_channel *errors; /* error events of the port's SQs and members */
 	bool unwatched; /* a subscription to that channel has failed, and been logged */
+	/* What the port's rules share; see steering.h. */
+	struct mx_lookup root_matchers;
+	struct mx_lookup tables;
+	struct mx_lookup matchers;
+	struct {
+		struct mlx5dv_dr_domain *domain;
+		struct mlx5dv_dr_table *root;
+		bool is_tried;
+	} counted; /* see counted.c */
 };
 
 /* A device object and the memory it works in. */
@@ -100,6 +119,14 @@ mx5_rq_of(struct mx_rx_ring *ring, struct mx_member *member)
 
 /* caps.c */
 int mx5_read_caps(struct mx5_adapter *adapter);
+
+/* rule_caps.c. The pages are those of the general, Ethernet and flow table capabilities. */
+void mx5_read_rule_caps(struct mx5_adapter *adapter, const rte_be32_t *general,
+			const rte_be32_t *ethernet, const rte_be32_t *tables);
+void mx5_choose_crc_or_decap(struct mx_port *port);
+
+/* counted.c */
+void mx5_counted_close(struct mx5_port *port);
 
 /* counters.c */
 void mx5_counters_alloc(struct mx5_port *port);

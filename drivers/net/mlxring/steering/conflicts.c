@@ -1,57 +1,46 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Finds rules that the kernel would merge, or put in the wrong order. */
+/* Finds rules that the adapter would merge, or that the kernel would put in the wrong order. */
 
 #include <string.h>
 
 #include "rules.h"
 
-/*
- * Whether two rules would have a device rule with the same match, once each is split by hash class.
- * The kernel merges such device rules, and both targets would get a copy of the frame.
- */
-static bool
-shares_a_part(const struct mx_rule *rule, const struct mx_rss *rss, const struct rte_flow *other)
-{
-	const struct mx_rss *other_rss = &other->target->rss;
-	struct mx_match ours[MX_HASH_CLASSES], theirs[MX_HASH_CLASSES];
-	const unsigned int our_classes = mx_match_split(&rule->match, rss->types, rss->inner, ours);
-	const unsigned int their_classes =
-		mx_match_split(&other->rule.match, other_rss->types, other_rss->inner, theirs);
+/* Each duplicate has a place of its own in the order of its group, and makes that group slower. */
+#define MAX_DUPLICATES 32
 
-	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++)
-		for (unsigned int j = 0; j < MX_HASH_CLASSES; j++)
-			if ((our_classes >> i & their_classes >> j & 1) != 0 &&
-			    memcmp(&ours[i], &theirs[j], sizeof(ours[i])) == 0)
-				return true;
-	return false;
+/* The classes under which a rule is indexed. One of them has the whole match as its part. */
+static unsigned int
+keys_of(const struct mx_rule *rule, struct mx_split split)
+{
+	const bool is_cut_at_fragments =
+		!rte_is_power_of_2(split.classes) && mx_ip_protocol(&rule->match, split.inner) >= 0;
+
+	return split.classes | (is_cut_at_fragments ? RTE_BIT32(MX_ANY_CLASS) : 0);
 }
 
-static const char *
-conflict(const struct mx_steering *steering, const struct mx_rule *rule, const struct mx_rss *rss,
-	 const struct rte_flow *other)
+unsigned int
+mx_parts_count(const struct mx_request *request)
 {
-	const struct mx_steering_ops *ops = steering->ops;
-	const bool wins = rule->priority < other->rule.priority;
-	const struct mx_rule *winner = wins ? rule : &other->rule;
-	const struct mx_rule *loser = wins ? &other->rule : rule;
+	return __builtin_popcount(keys_of(&request->rule, request->split));
+}
 
-	if (!mx_match_overlaps(&rule->match, &other->rule.match))
-		return NULL;
-	if (rule->priority == other->rule.priority)
-		return shares_a_part(rule, rss, other)
-			       ? "a rule of this priority already takes these frames; destroy it, "
-				 "or use another priority"
-			       : NULL;
-	if (ops->rank(steering, &winner->match) == MX_RANK_NORMAL ||
-	    ops->rank(steering, &winner->match) < ops->rank(steering, &loser->match))
-		return NULL;
-	if (mx_is_filter(rule) || mx_is_filter(&other->rule))
-		return "the kernel would rank a flow rule for multicast, or on ConnectX-3 for any "
-		       "address, no higher than the port's own filter for the same frames; "
-		       "isolate the port, or change the rule or the filter";
-	return "the kernel ignores the priority of a rule for multicast, or on ConnectX-3 for any "
-	       "address; keep it from overlapping a rule that it should beat";
+void
+mx_parts_add(struct mx_steering *steering, struct rte_flow *flow, const struct mx_request *request)
+{
+	MX_CLASS_FOREACH(class, keys_of(&flow->rule, flow->split)) {
+		struct mx_part *part = &flow->parts[flow->part_count++];
+
+		*part = (struct mx_part){.flow = flow, .class = class};
+		mx_lookup_add(&steering->part_index, &part->node, request->hashes[class]);
+	}
+}
+
+void
+mx_parts_remove(struct mx_steering *steering, struct rte_flow *flow)
+{
+	while (flow->part_count > 0)
+		mx_lookup_remove(&steering->part_index, &flow->parts[--flow->part_count].node);
 }
 
 static bool
@@ -60,21 +49,103 @@ is_twin(const struct mx_rule *a, const struct mx_rule *b)
 	return a->priority == b->priority && memcmp(&a->match, &b->match, sizeof(a->match)) == 0;
 }
 
+static bool
+is_same_part(const struct mx_part *part, const struct mx_rule *rule, const struct mx_match *match)
+{
+	const struct mx_rule *other = &part->flow->rule;
+	struct mx_match room;
+
+	return other->group == rule->group && other->egress == rule->egress &&
+	       other->priority == rule->priority &&
+	       memcmp(mx_match_part(&other->match, part->flow->split, part->class, &room), match,
+		      sizeof(room)) == 0;
+}
+
+/*
+ * Counts the rules that would have the same device rule as this one, for the class that has most.
+ * It also puts the request behind them all in seniority.
+ */
+static unsigned int
+count_duplicates(const struct mx_steering *steering, struct mx_request *request, bool may_replace)
+{
+	const struct mx_rule *rule = &request->rule;
+	const uint64_t seed =
+		mx_hash_step(rule->egress, (uint64_t)rule->group << 32 | rule->priority);
+	unsigned int most = 0;
+
+	request->seniority = 0;
+	MX_CLASS_FOREACH(class, keys_of(rule, request->split)) {
+		struct mx_match room;
+		const struct mx_match *match =
+			mx_match_part(&rule->match, request->split, class, &room);
+		const struct mx_part *part;
+		unsigned int count = 0;
+
+		request->hashes[class] = mx_hash(seed, &match->value, sizeof(match->value));
+		MX_LOOKUP_FOREACH(part, &steering->part_index, request->hashes[class]) {
+			if (!is_same_part(part, rule, match) ||
+			    (may_replace && is_twin(rule, &part->flow->rule)))
+				continue;
+			request->seniority = RTE_MAX(request->seniority, part->flow->seniority + 1);
+			count++;
+		}
+		most = RTE_MAX(most, count);
+	}
+	return most;
+}
+
+static const char *
+misorder(const struct mx_steering *steering, const struct mx_rule *rule,
+	 const struct mx_rule *other)
+{
+	const struct mx_steering_ops *ops = steering->ops;
+	const struct mx_rule *winner = rule->priority < other->priority ? rule : other;
+	const struct mx_rule *loser = winner == rule ? other : rule;
+
+	if (rule->priority == other->priority || !mx_match_overlaps(&rule->match, &other->match) ||
+	    ops->rank(steering, &winner->match) == MX_RANK_NORMAL ||
+	    ops->rank(steering, &winner->match) < ops->rank(steering, &loser->match))
+		return NULL;
+	if (mx_is_filter(loser))
+		return "the kernel would rank a flow rule for multicast, or on ConnectX-3 for any "
+		       "address, no higher than the port's own filter for the same frames; "
+		       "isolate the port, or change the rule or the filter";
+	return "the kernel ignores the priority of a rule for multicast, or on ConnectX-3 for any "
+	       "address; keep it from overlapping a rule that it should beat";
+}
+
+/* Two rules can be in the wrong order only if one of them is misranked. */
 const char *
-mx_rule_conflict(const struct mx_steering *steering, const struct mx_rule *rule,
-		 const struct mx_rss *rss, bool may_replace)
+mx_rule_misorder(const struct mx_steering *steering, const struct mx_rule *rule)
 {
 	const struct rte_flow *other;
 	const char *why = NULL;
+	enum mx_list last;
 
-	LIST_FOREACH(other, &steering->root.rules, link)
-		if (why == NULL && !(may_replace && is_twin(rule, &other->rule)))
-			why = conflict(steering, rule, rss, other);
-	/* The filters that a port needs all lead to one target, so their order does not matter. */
-	if (mx_is_filter(rule) || steering->ops->rank(steering, &rule->match) == MX_RANK_NORMAL)
-		return why;
-	LIST_FOREACH(other, &steering->filters, link)
-		if (why == NULL && other->claim == MX_NEEDED)
-			why = conflict(steering, rule, rss, other);
+	if (mx_can(mx_limits_for(steering, rule), MX_CAN_JUMP))
+		return NULL;
+	last = mx_rule_is_misranked(steering, rule) ? MX_LIST_FILTERS : MX_LIST_MISRANKED;
+	for (enum mx_list list = MX_LIST_MISRANKED; list <= last; list++)
+		LIST_FOREACH(other, &steering->lists[list], link)
+			if (why == NULL && (list != MX_LIST_FILTERS || other->claim == MX_NEEDED))
+				why = misorder(steering, rule, &other->rule);
 	return why;
+}
+
+const char *
+mx_rule_conflict(const struct mx_steering *steering, struct mx_request *request, bool may_replace)
+{
+	const struct mx_rule *rule = &request->rule;
+	unsigned int duplicates;
+
+	request->split = mx_match_split(
+		&rule->match, steering->ops->splits ? request->rss.types : 0, rule->hashes_inner);
+	duplicates = count_duplicates(steering, request, may_replace);
+	/* The kernel would merge duplicates, and both targets would get a copy of each frame. */
+	if (duplicates > 0 && (rule->group == 0 || !steering->port->args.allow_duplicate_pattern))
+		return "a rule of this priority already takes these frames; destroy it, or use "
+		       "another priority";
+	if (duplicates >= MAX_DUPLICATES)
+		return "32 rules of this priority already take these frames; destroy one";
+	return mx_rule_misorder(steering, rule);
 }

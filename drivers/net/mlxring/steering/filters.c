@@ -16,35 +16,97 @@ static const struct rte_ether_addr group_bit = {{0x01}}, no_bits;
 /* IPv6 neighbour discovery needs these. */
 static const struct rte_ether_addr ipv6_multicast = {{0x33, 0x33}}, ipv6_prefix = {{0xff, 0xff}};
 
+/* One pass over some of the filters for the port's addresses and VLANs. */
+struct pass {
+	struct mx_steering *steering;
+	const struct rte_ether_addr *addr; /* NULL for all of the port's addresses */
+	bool claims; /* otherwise the filters are only put under review, so that they go */
+};
+
 static int
-want(struct mx_steering *steering, const struct rte_ether_addr *addr,
-     const struct rte_ether_addr *mask, int vlan)
+visit(const struct pass *pass, const struct rte_ether_addr *addr, const struct rte_ether_addr *mask,
+      int vlan)
 {
+	struct mx_steering *steering = pass->steering;
 	struct mx_rule rule = mx_filter_for(addr, mask);
 
 	if (vlan != ANY_VLAN)
-		rule.match.mask.outer.tagged = UINT8_MAX;
+		rule.match.mask.outer.flags = MX_HAS_C_TAG;
 	if (vlan >= 0) {
-		rule.match.value.outer.tagged = 1;
+		rule.match.value.outer.flags = MX_HAS_C_TAG;
 		rule.match.value.outer.tci = rte_cpu_to_be_16(vlan);
 		rule.match.mask.outer.tci = MX_VLAN_ID_MASK;
 	}
-	return mx_filter_claim(steering, &rule, steering->own, MX_NEEDED);
+	if (pass->claims)
+		return mx_filter_claim(steering, &rule, steering->own, MX_NEEDED);
+	mx_filter_review(steering, &rule);
+	return 0;
 }
 
 static int
-want_addresses(struct mx_steering *steering, int vlan)
+visit_addresses(const struct pass *pass, int vlan)
 {
+	const struct mx_steering *steering = pass->steering;
 	const struct rte_eth_dev_data *data = steering->port->data;
-	int ret = want(steering, &mx_all_ones, &mx_all_ones, vlan);
+	int ret = visit(pass, pass->addr != NULL ? pass->addr : &mx_all_ones, &mx_all_ones, vlan);
 
+	if (pass->addr != NULL)
+		return ret;
 	for (uint32_t i = 0; ret == 0 && i < MX_MAX_MAC_ADDRS; i++)
 		if (!rte_is_zero_ether_addr(&data->mac_addrs[i]))
-			ret = want(steering, &data->mac_addrs[i], &mx_all_ones, vlan);
+			ret = visit(pass, &data->mac_addrs[i], &mx_all_ones, vlan);
 	for (uint32_t i = 0; ret == 0 && i < steering->multicast.count; i++)
-		ret = want(steering, &steering->multicast.addrs[i], &mx_all_ones, vlan);
+		ret = visit(pass, &steering->multicast.addrs[i], &mx_all_ones, vlan);
 	if (ret == 0 && steering->port->limits.masks_addresses)
-		ret = want(steering, &ipv6_multicast, &ipv6_prefix, vlan);
+		ret = visit(pass, &ipv6_multicast, &ipv6_prefix, vlan);
+	return ret;
+}
+
+/* As in Linux, id 0 stands for untagged frames too. */
+static int
+visit_vlan(const struct pass *pass, int id)
+{
+	const int ret = visit_addresses(pass, id);
+
+	return ret == 0 && id == 0 && pass->steering->ops->untagged ? visit_addresses(pass, NO_VLAN)
+								    : ret;
+}
+
+static bool
+has_vlan(const struct rte_eth_dev_data *data, int id)
+{
+	return (data->vlan_filter_conf.ids[id / VLANS_PER_WORD] & RTE_BIT64(id % VLANS_PER_WORD)) !=
+	       0;
+}
+
+static unsigned int
+count_vlans(const struct rte_eth_dev_data *data)
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < RTE_DIM(data->vlan_filter_conf.ids); i++)
+		count += __builtin_popcountll(data->vlan_filter_conf.ids[i]);
+	return count;
+}
+
+static bool
+heeds_vlans(const struct rte_eth_dev_data *data)
+{
+	return (data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) != 0 &&
+	       !data->promiscuous;
+}
+
+static int
+visit_vlans(const struct pass *pass)
+{
+	const struct rte_eth_dev_data *data = pass->steering->port->data;
+	int ret = 0;
+
+	if (!heeds_vlans(data) || count_vlans(data) == 0)
+		return visit_addresses(pass, ANY_VLAN);
+	for (int id = 0; ret == 0 && id <= RTE_ETHER_MAX_VLAN_ID; id++)
+		if (has_vlan(data, id))
+			ret = visit_vlan(pass, id);
 	return ret;
 }
 
@@ -55,35 +117,26 @@ want_addresses(struct mx_steering *steering, int vlan)
  * unicast and one for multicast.
  */
 static int
-want_modes(struct mx_steering *steering)
+visit_modes(const struct pass *pass)
 {
-	const struct rte_eth_dev_data *data = steering->port->data;
+	const struct mx_port *port = pass->steering->port;
+	const struct rte_eth_dev_data *data = port->data;
 	int ret = 0;
 
-	if (data->promiscuous && !steering->port->limits.masks_addresses)
-		return want(steering, &no_bits, &no_bits, ANY_VLAN);
+	if (data->promiscuous && !port->limits.masks_addresses)
+		return visit(pass, &no_bits, &no_bits, ANY_VLAN);
 	if (data->promiscuous || data->all_multicast)
-		ret = want(steering, &group_bit, &group_bit, ANY_VLAN);
-	return ret == 0 && data->promiscuous ? want(steering, &no_bits, &group_bit, ANY_VLAN) : ret;
+		ret = visit(pass, &group_bit, &group_bit, ANY_VLAN);
+	return ret == 0 && data->promiscuous ? visit(pass, &no_bits, &group_bit, ANY_VLAN) : ret;
 }
 
 static int
-want_all(struct mx_steering *steering)
+claim_all(struct mx_steering *steering)
 {
-	const struct rte_eth_dev_data *data = steering->port->data;
-	const uint64_t *vlans = data->vlan_filter_conf.ids;
-	const bool by_vlan = (data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER) &&
-			     !data->promiscuous &&
-			     !mx_is_filled(vlans, sizeof(data->vlan_filter_conf.ids), 0);
-	int ret = by_vlan ? 0 : want_addresses(steering, ANY_VLAN);
+	const struct pass pass = {.steering = steering, .claims = true};
+	const int ret = visit_vlans(&pass);
 
-	for (int id = 0; ret == 0 && by_vlan && id <= RTE_ETHER_MAX_VLAN_ID; id++)
-		if ((vlans[id / VLANS_PER_WORD] & RTE_BIT64(id % VLANS_PER_WORD)) != 0)
-			ret = want_addresses(steering, id);
-	/* As in Linux, id 0 stands for untagged frames too. */
-	if (ret == 0 && by_vlan && (vlans[0] & RTE_BIT64(0)) != 0 && steering->ops->untagged)
-		ret = want_addresses(steering, NO_VLAN);
-	return ret < 0 ? ret : want_modes(steering);
+	return ret < 0 ? ret : visit_modes(&pass);
 }
 
 /* Linux sends no event when an interface joins a multicast group, so the driver polls. */
@@ -117,18 +170,17 @@ mx_filters_stop(struct mx_steering *steering)
 int
 mx_filters_follow(struct mx_steering *steering)
 {
-	int ret = steering->isolated ? 0 : want_all(steering);
+	int ret;
 
+	mx_filters_review_all(steering);
+	ret = steering->isolated ? 0 : claim_all(steering);
 	if (ret == 0 && mx_interface_competes(steering)) {
 		if (!steering->watches)
 			steering->watches =
 				rte_eal_alarm_set(WATCH_PERIOD_US, look_again, steering) == 0;
 		ret = mx_interface_borrow(steering);
 	}
-	if (ret == 0)
-		ret = mx_filters_withdraw(steering);
-	mx_filters_sweep(steering, ret < 0);
-	return ret;
+	return mx_filters_conclude(steering, ret);
 }
 
 int
@@ -138,6 +190,54 @@ mx_steer_update(struct mx_steering *steering)
 
 	mx_rules_settle(steering);
 	ret = mx_filters_follow(steering);
+	mx_rules_settle(steering);
+	return ret;
+}
+
+int
+mx_steer_update_vlan(struct mx_steering *steering, uint16_t id)
+{
+	const struct rte_eth_dev_data *data = steering->port->data;
+	const struct pass pass = {.steering = steering, .claims = has_vlan(data, id)};
+	int ret = 0;
+
+	/* The first id and the last one change the filters for all frames. */
+	if (count_vlans(data) == pass.claims)
+		return mx_steer_update(steering);
+	mx_rules_settle(steering);
+	if (heeds_vlans(data) && !steering->isolated)
+		ret = mx_filters_conclude(steering, visit_vlan(&pass, id));
+	mx_rules_settle(steering);
+	return ret;
+}
+
+bool
+mx_steer_needs_address(const struct mx_steering *steering, const struct rte_ether_addr *addr)
+{
+	for (uint32_t i = 0; i < MX_MAX_MAC_ADDRS; i++)
+		if (rte_is_same_ether_addr(addr, &steering->port->data->mac_addrs[i]))
+			return true;
+	for (uint32_t i = 0; i < steering->multicast.count; i++)
+		if (rte_is_same_ether_addr(addr, &steering->multicast.addrs[i]))
+			return true;
+	return rte_is_broadcast_ether_addr(addr);
+}
+
+int
+mx_steer_update_address(struct mx_steering *steering, const struct rte_ether_addr *old_addr,
+			const struct rte_ether_addr *new_addr)
+{
+	int ret = 0;
+
+	/* The port may go on to borrow the old address, which only a full update finds out. */
+	if (steering->isolated || mx_interface_competes(steering))
+		return mx_steer_update(steering);
+	mx_rules_settle(steering);
+	if (!rte_is_zero_ether_addr(old_addr) && !mx_steer_needs_address(steering, old_addr))
+		visit_vlans(&(struct pass){steering, old_addr, false});
+	if (!rte_is_zero_ether_addr(new_addr))
+		ret = visit_vlans(&(struct pass){steering, new_addr, true});
+	ret = mx_filters_conclude(steering, ret);
 	mx_rules_settle(steering);
 	return ret;
 }

@@ -1,56 +1,131 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Adds and removes the application's flow rules, together with any filters that they need. */
+/* Adds and removes the application's flow rules, together with the filters and gates they need. */
+
+#include <errno.h>
 
 #include "rules.h"
 
 /* Whether the rule has a say in which addresses the port borrows from the kernel's interface. */
 static bool
-affects_filters(const struct mx_steering *steering, const struct mx_rule *rule)
+affects_filters(const struct mx_steering *steering, const struct rte_flow *flow)
 {
-	const struct mx_steering_ops *ops = steering->ops;
+	return steering->ops->borrows && mx_rule_is_misranked(steering, &flow->rule);
+}
 
-	return ops->borrows && ops->rank(steering, &rule->match) != MX_RANK_NORMAL;
+static enum mx_list
+list_for(const struct mx_steering *steering, const struct mx_rule *rule)
+{
+	if (rule->group != 0)
+		return MX_LIST_GROUPS;
+	return mx_rule_is_misranked(steering, rule) ? MX_LIST_MISRANKED : MX_LIST_ROOT;
+}
+
+/* Gives a new rule its target, recipes and counter. */
+static int
+equip(struct mx_steering *steering, struct rte_flow *flow, const struct mx_request *request)
+{
+	int ret = 0;
+
+	flow->target = mx_target_get(steering, &request->rss);
+	if (flow->target == NULL)
+		return MX_FAIL(ENOMEM, "out of memory");
+	for (unsigned int i = 0; i < MX_RECIPES; i++) {
+		if (request->steps[i].kind == 0)
+			continue;
+		flow->recipes[i] = mx_recipe_get(steering, &request->steps[i]);
+		if (flow->recipes[i] == NULL)
+			return MX_FAIL(ENOMEM, "out of memory");
+	}
+	flow->counter = request->shared_counter;
+	if (flow->counter != NULL)
+		flow->counter->users++;
+	else if (request->counts)
+		ret = mx_counter_get(steering, &flow->counter);
+	if (ret == 0 && request->timeout != 0)
+		mx_counter_start_aging(steering, flow->counter, request->timeout,
+				       request->age_context != NULL ? request->age_context : flow);
+	return ret;
+}
+
+/* Frees the retired rules. Once the root has no flow rule, the filters lose their gates. */
+static void
+tidy(struct mx_steering *steering)
+{
+	if (LIST_EMPTY(&steering->lists[MX_LIST_ROOT]) &&
+	    LIST_EMPTY(&steering->lists[MX_LIST_MISRANKED]))
+		steering->gates_lag |= mx_covers_clear(steering);
+	mx_rules_settle(steering);
 }
 
 int
-mx_flow_add(struct mx_steering *steering, const struct mx_rule *rule, const struct mx_rss *rss,
-	    struct rte_flow **flow)
+mx_flow_add(struct mx_steering *steering, const struct mx_request *request, struct rte_flow **added)
 {
+	const enum mx_list list = list_for(steering, &request->rule);
+	struct rte_flow *flow;
 	int ret;
 
 	mx_rules_settle(steering);
-	ret = mx_rule_add(steering, rule, rss, flow);
-	if (ret == 0 && affects_filters(steering, rule)) {
-		ret = mx_filters_follow(steering);
-		if (ret < 0)
-			mx_rule_retire(steering, *flow);
-	}
+	ret = mx_rule_new(steering, &request->rule, list, mx_parts_count(request), &flow);
 	if (ret < 0)
-		mx_rules_settle(steering);
+		return ret;
+	flow->split = request->split;
+	flow->seniority = request->seniority;
+	flow->serial = ++steering->last_serial;
+	mx_lookup_add(&steering->flow_index, &flow->node, mx_hash_address(flow));
+	mx_parts_add(steering, flow, request);
+	ret = equip(steering, flow, request);
+	if (ret == 0 && list == MX_LIST_MISRANKED &&
+	    (mx_covers_widen(steering, &flow->rule) || steering->gates_lag))
+		ret = mx_rules_regate(steering);
+	if (ret == 0)
+		ret = mx_rule_enforce(steering, flow);
+	if (ret == 0 && affects_filters(steering, flow))
+		ret = mx_filters_follow(steering);
+	if (ret == 0) {
+		*added = flow;
+		return 0;
+	}
+	mx_rule_retire(steering, flow);
+	tidy(steering);
 	return ret;
 }
 
 int
-mx_flows_remove(struct mx_steering *steering, struct rte_flow *first, const struct rte_flow *end)
+mx_flow_remove(struct mx_steering *steering, struct rte_flow *flow)
 {
-	struct rte_flow *flow, *next;
-	bool filters_change = false;
+	int ret = mx_rule_withdraw(steering, flow);
+
+	if (ret == 0 && affects_filters(steering, flow))
+		ret = mx_filters_follow(steering);
+	if (ret < 0) {
+		mx_rules_restore(steering);
+		return ret;
+	}
+	mx_rule_retire(steering, flow);
+	tidy(steering);
+	return 0;
+}
+
+/* The root goes first, so that no frame jumps to a group that is half empty. */
+int
+mx_flows_flush(struct mx_steering *steering)
+{
+	struct rte_flow *flow;
 	int ret = 0;
 
-	for (flow = first; ret == 0 && flow != end; flow = LIST_NEXT(flow, link)) {
-		ret = mx_rule_withdraw(steering, flow);
-		filters_change |= affects_filters(steering, &flow->rule);
-	}
-	if (ret == 0 && filters_change)
+	for (enum mx_list list = MX_LIST_FILTERS; list-- > 0;)
+		LIST_FOREACH(flow, &steering->lists[list], link)
+			ret = ret < 0 ? ret : mx_rule_withdraw(steering, flow);
+	if (ret == 0 && steering->ops->borrows && !LIST_EMPTY(&steering->lists[MX_LIST_MISRANKED]))
 		ret = mx_filters_follow(steering);
-	for (flow = first; ret == 0 && flow != end; flow = next) {
-		next = LIST_NEXT(flow, link);
-		mx_rule_retire(steering, flow);
-	}
-	if (ret < 0)
+	if (ret < 0) {
 		mx_rules_restore(steering);
-	else
-		mx_rules_settle(steering);
-	return ret;
+		return ret;
+	}
+	for (enum mx_list list = 0; list < MX_LIST_FILTERS; list++)
+		while ((flow = LIST_FIRST(&steering->lists[list])) != NULL)
+			mx_rule_retire(steering, flow);
+	tidy(steering);
+	return 0;
 }

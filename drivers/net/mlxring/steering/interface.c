@@ -30,7 +30,7 @@ borrower(struct mx_steering *steering, const struct rte_ether_addr *addr)
 				       .mask.outer.dst_mac = mx_all_ones};
 	const struct rte_flow *flow, *wide = NULL;
 
-	LIST_FOREACH(flow, &steering->root.rules, link) {
+	LIST_FOREACH(flow, &steering->lists[MX_LIST_MISRANKED], link) {
 		if (flow->force != MX_IN_FORCE || !mx_match_overlaps(&flow->rule.match, &match))
 			continue;
 		/*
@@ -94,7 +94,7 @@ has_wide_rules(const struct mx_steering *steering)
 {
 	const struct rte_flow *flow;
 
-	LIST_FOREACH(flow, &steering->root.rules, link)
+	LIST_FOREACH(flow, &steering->lists[MX_LIST_MISRANKED], link)
 		if (flow->force == MX_IN_FORCE && is_wide(steering, flow))
 			return true;
 	return !steering->isolated &&

@@ -5,13 +5,15 @@
 
 #include "match.h"
 
+#define WORDS (sizeof(struct mx_match_fields) / sizeof(uint64_t))
+
 bool
 mx_is_filled(const void *bytes, size_t size, uint8_t byte)
 {
-	for (size_t i = 0; i < size; i++)
-		if (((const uint8_t *)bytes)[i] != byte)
-			return false;
-	return true;
+	const uint8_t *first = bytes;
+
+	/* All bytes equal the first if each equals the next. */
+	return size == 0 || (*first == byte && memcmp(first, first + 1, size - 1) == 0);
 }
 
 bool
@@ -33,47 +35,111 @@ mx_match_narrow(struct mx_match *match, size_t offset, const void *value, const 
 	return true;
 }
 
-static bool
-narrow_to_class(struct mx_match *match, const struct mx_hash_class *class, bool inner)
+bool
+mx_match_widen(struct mx_match *match, const struct mx_match *other)
 {
-	const size_t at = mx_layers_at(inner);
-	const rte_be16_t type = class->ip_version == 4 ? RTE_BE16(RTE_ETHER_TYPE_IPV4)
-						       : RTE_BE16(RTE_ETHER_TYPE_IPV6);
+	uint64_t *value = (uint64_t *)&match->value, *mask = (uint64_t *)&match->mask;
+	const uint64_t *other_value = (const uint64_t *)&other->value;
+	const uint64_t *other_mask = (const uint64_t *)&other->mask;
+	uint64_t dropped = 0;
 
-	return mx_match_narrow(match, at + offsetof(struct mx_layers, type), &type, NULL,
-			       class->ip_version != 0 ? sizeof(type) : 0) &&
-	       mx_match_narrow(match, at + offsetof(struct mx_layers, protocol),
-			       &class->ip_protocol, NULL, class->ip_protocol != 0);
+	for (size_t i = 0; i < WORDS; i++) {
+		const uint64_t common = other_mask[i] & ~(value[i] ^ other_value[i]);
+
+		dropped |= mask[i] & ~common;
+		mask[i] &= common;
+		value[i] &= common;
+	}
+	return dropped != 0;
 }
 
 bool
 mx_match_overlaps(const struct mx_match *a, const struct mx_match *b)
 {
-	const uint8_t *a_value = (const uint8_t *)&a->value, *a_mask = (const uint8_t *)&a->mask;
-	const uint8_t *b_value = (const uint8_t *)&b->value, *b_mask = (const uint8_t *)&b->mask;
-	uint8_t differ = 0;
+	const uint64_t *a_value = (const uint64_t *)&a->value, *a_mask = (const uint64_t *)&a->mask;
+	const uint64_t *b_value = (const uint64_t *)&b->value, *b_mask = (const uint64_t *)&b->mask;
 
-	for (size_t i = 0; i < sizeof(a->mask); i++)
-		differ |= (a_value[i] ^ b_value[i]) & a_mask[i] & b_mask[i];
-	return differ == 0;
+	for (size_t i = 0; i < WORDS; i++)
+		if (((a_value[i] ^ b_value[i]) & a_mask[i] & b_mask[i]) != 0)
+			return false;
+	return true;
+}
+
+static rte_be16_t
+type_of(const struct mx_hash_class *class)
+{
+	return class->ip_version == 4 ? RTE_BE16(RTE_ETHER_TYPE_IPV4)
+				      : RTE_BE16(RTE_ETHER_TYPE_IPV6);
 }
 
 unsigned int
-mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner,
-	       struct mx_match parts[MX_HASH_CLASSES])
+mx_match_classes(const struct mx_match *match, uint64_t rss_types, bool inner)
 {
+	const struct mx_layers *value = mx_layers_of(&match->value, inner);
+	const struct mx_layers *mask = mx_layers_of(&match->mask, inner);
 	unsigned int classes = 0;
 
-	for (unsigned int i = 0; i < MX_HASH_CLASSES; i++) {
+	for (unsigned int i = 0; rss_types != 0 && i < MX_ANY_CLASS; i++) {
 		const struct mx_hash_class *class = &mx_hash_classes[i];
+		const uint8_t protocol_bits = class->ip_protocol != 0 ? UINT8_MAX : 0;
 
-		parts[i] = *match;
-		if ((class->ip_version != 0 && (rss_types & class->rss_types) == 0) ||
-		    !narrow_to_class(&parts[i], class, inner))
+		if ((rss_types & class->rss_types) == 0 ||
+		    ((value->type ^ type_of(class)) & mask->type) != 0 ||
+		    ((value->protocol ^ class->ip_protocol) & mask->protocol & protocol_bits) != 0)
 			continue;
 		classes |= RTE_BIT32(i);
-		if (memcmp(&parts[i], match, sizeof(*match)) == 0)
-			break;
+		/* A class that takes all of the match's frames leaves none for the later ones. */
+		if (mask->type == UINT16_MAX && (protocol_bits & ~mask->protocol) == 0)
+			return classes;
 	}
-	return classes;
+	return classes | RTE_BIT32(MX_ANY_CLASS);
+}
+
+/*
+ * Every fragment has the protocol number of TCP or UDP, but only the first has ports. So the
+ * classes that hash ports exclude fragments, which fall to the class of their IP version. A match
+ * that names a protocol lacks that class, so it gets one for its fragments alone.
+ */
+struct mx_split
+mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner)
+{
+	struct mx_split split = {.inner = inner};
+	const struct mx_hash_class *last;
+
+	if ((mx_layers_of(&match->value, inner)->flags & MX_IS_FRAGMENT) != 0)
+		rss_types &= MX_RSS_IPV4 | MX_RSS_IPV6;
+	split.classes = mx_match_classes(match, rss_types, inner);
+	last = &mx_hash_classes[rte_fls_u32(split.classes) - 1];
+	if (last->ip_protocol != 0 &&
+	    (mx_layers_of(&match->mask, inner)->flags & MX_IS_FRAGMENT) == 0)
+		split.classes |= mx_match_classes(match, MX_RSS_IPV4 | MX_RSS_IPV6, inner);
+	return split;
+}
+
+const struct mx_match *
+mx_match_part(const struct mx_match *match, struct mx_split split, unsigned int class,
+	      struct mx_match *room)
+{
+	struct mx_layers *value = RTE_PTR_ADD(&room->value, mx_layers_at(split.inner));
+	struct mx_layers *mask = RTE_PTR_ADD(&room->mask, mx_layers_at(split.inner));
+	const uint8_t protocol = mx_hash_classes[class].ip_protocol;
+	const bool names_protocol = mx_ip_protocol(match, split.inner) >= 0;
+	/* Only the fragments are left if an earlier class has had the protocol's other frames. */
+	const bool only_fragments = names_protocol && split.classes % RTE_BIT32(class) != 0;
+
+	if (class == MX_ANY_CLASS ||
+	    (protocol == 0 && !only_fragments && mx_ip_version(match, split.inner) != 0))
+		return match;
+	*room = *match;
+	value->type = type_of(&mx_hash_classes[class]);
+	mask->type = UINT16_MAX;
+	if (protocol != 0) {
+		value->protocol = protocol;
+		mask->protocol = UINT8_MAX;
+		mask->flags |= MX_IS_FRAGMENT;
+	} else if (only_fragments) {
+		value->flags |= MX_IS_FRAGMENT;
+		mask->flags |= MX_IS_FRAGMENT;
+	}
+	return room;
 }

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Sets of frames, each given by a value and a mask. */
+/*
+ * Sets of frames, each given by a value and a mask. The fields lie where ConnectX-4 and later want
+ * them, so that a rule needs next to no translation there.
+ */
 
 #ifndef MX_MATCH_H
 #define MX_MATCH_H
@@ -8,35 +11,93 @@
 #include "base/rss.h"
 
 #define MX_VLAN_ID_MASK RTE_BE16(0x0fff)
-
-struct mx_layers {
-	struct rte_ether_addr dst_mac;
-	struct rte_ether_addr src_mac;
-	rte_be16_t type; /* the EtherType after any VLAN tag; it also gives the IP version */
-	rte_be16_t tci;
-	uint8_t src_ip[16]; /* an IPv4 address is at the end */
-	uint8_t dst_ip[16];
-	rte_be16_t src_port;
-	rte_be16_t dst_port;
-	uint8_t tagged;
-	uint8_t protocol;
-	uint8_t tos;
-	uint8_t ttl;
-	uint8_t tcp_flags;
-	uint8_t fragment;
-};
-
 #define MX_IPV4_AT (16 - sizeof(rte_be32_t))
 
-struct mx_match_fields {
-	struct mx_layers outer;
-	struct mx_layers inner;
-	rte_be16_t gre_protocol;
-	uint8_t vni[3];
-	uint8_t unused;
+/* The flags of struct mx_layers */
+#define MX_HAS_C_TAG 0x80 /* the first VLAN tag has the type 0x8100 */
+#define MX_HAS_S_TAG 0x40 /* it has 0x88a8 */
+#define MX_IS_FRAGMENT 0x20
+
+/* The second_tags of struct mx_match_fields */
+#define MX_SECOND_C_TAG(inner) (0x80 >> (inner))
+#define MX_SECOND_S_TAG(inner) (0x20 >> (inner))
+
+/* The mark's register has the id and this bit, which tells the id 0 from no mark. */
+#define MX_MARKED RTE_BIT32(24)
+
+struct mx_ports {
+	rte_be16_t src;
+	rte_be16_t dst;
 };
-static_assert(sizeof(struct mx_match_fields) == 2 * 58 + 6,
-	      "no padding, for it is compared as bytes");
+
+struct mx_layers {
+	struct rte_ether_addr src_mac;
+	rte_be16_t type; /* the EtherType after any VLAN tags; it also gives the IP version */
+	struct rte_ether_addr dst_mac;
+	rte_be16_t tci;
+	uint8_t protocol;
+	uint8_t tos;
+	uint8_t flags;
+	uint8_t tcp_flags;
+	struct mx_ports tcp;
+	uint8_t unused[3];
+	uint8_t ttl;
+	struct mx_ports udp;
+	uint8_t src_ip[16]; /* an IPv4 address is at the end */
+	uint8_t dst_ip[16];
+};
+
+/* An array of two has the outer header's field first, and then the inner one's. */
+struct __rte_aligned(8) mx_match_fields
+{
+	struct mx_layers outer;
+
+	uint8_t gre_flags; /* as in the header's first byte */
+	uint8_t unused_1[7];
+	rte_be16_t second_tci[2];
+	uint8_t second_tags;
+	uint8_t unused_2;
+	rte_be16_t gre_protocol;
+	rte_be32_t gre_key;
+	uint8_t vxlan_vni[3];
+	uint8_t unused_3;
+	uint8_t geneve_vni[3];
+	uint8_t unused_4;
+	rte_be32_t flow_label[2];
+	uint8_t unused_5;
+	uint8_t geneve_option_words;
+	rte_be16_t geneve_protocol;
+	uint8_t unused_6[8];
+	rte_be32_t esp_spi;
+	uint8_t unused_7[12];
+
+	struct mx_layers inner;
+
+	uint8_t unused_8[8];
+	rte_be32_t mpls_over_gre;
+	rte_be32_t mpls_over_udp;
+	rte_be32_t registers[MX_MARK_REGISTER + 1];
+	uint8_t unused_9[24];
+
+	uint8_t unused_10[17];
+	uint8_t gpe_vni[3];
+	uint8_t gpe_protocol;
+	uint8_t gpe_flags;
+	uint8_t unused_11[2];
+	rte_be16_t icmp_id;
+	rte_be16_t icmp_sequence;
+	uint8_t unused_12[4];
+	uint8_t icmp_type;
+	uint8_t icmp_code;
+	uint8_t icmp6_type;
+	uint8_t icmp6_code;
+	uint8_t unused_13[4];
+	rte_be32_t gtp_teid;
+	uint8_t gtp_type;
+	uint8_t gtp_flags;
+	uint8_t unused_14[18];
+};
+static_assert(sizeof(struct mx_match_fields) == 5 * 64, "no padding, for it is compared as bytes");
 
 /* The value has no bit outside the mask. */
 struct mx_match {
@@ -51,6 +112,34 @@ mx_layers_at(bool inner)
 		     : offsetof(struct mx_match_fields, outer);
 }
 
+static inline const struct mx_layers *
+mx_layers_of(const struct mx_match_fields *fields, bool inner)
+{
+	return inner ? &fields->inner : &fields->outer;
+}
+
+/* The IP version that all frames of a match have, or 0. */
+static inline unsigned int
+mx_ip_version(const struct mx_match *match, bool inner)
+{
+	const rte_be16_t type = mx_layers_of(&match->value, inner)->type;
+
+	if (mx_layers_of(&match->mask, inner)->type != UINT16_MAX)
+		return 0;
+	return type == RTE_BE16(RTE_ETHER_TYPE_IPV4)   ? 4
+	       : type == RTE_BE16(RTE_ETHER_TYPE_IPV6) ? 6
+						       : 0;
+}
+
+/* The IP protocol that all frames of a match have, or -1. */
+static inline int
+mx_ip_protocol(const struct mx_match *match, bool inner)
+{
+	return mx_layers_of(&match->mask, inner)->protocol == UINT8_MAX
+		       ? mx_layers_of(&match->value, inner)->protocol
+		       : -1;
+}
+
 bool mx_is_filled(const void *bytes, size_t size, uint8_t byte);
 
 /*
@@ -59,15 +148,34 @@ bool mx_is_filled(const void *bytes, size_t size, uint8_t byte);
  */
 bool mx_match_narrow(struct mx_match *match, size_t offset, const void *value, const void *mask,
 		     size_t size);
-
+/* Widens a match so that it takes the frames of another too. Returns whether it has changed. */
+bool mx_match_widen(struct mx_match *match, const struct mx_match *other);
 bool mx_match_overlaps(const struct mx_match *a, const struct mx_match *b);
 
+/* The last hash class, whose part of a match is the whole match. */
+#define MX_ANY_CLASS (MX_HASH_CLASSES - 1)
+
 /*
- * Splits a match into the hash classes that rss_types use. Returns a bit for each class that
- * occurs, and puts that class's match in parts. Parts overlap; a frame belongs to the first that
- * matches.
+ * Returns a bit for each hash class that rss_types use and that the match's frames fall in. Classes
+ * overlap; a frame belongs to the first that takes it.
  */
-unsigned int mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner,
-			    struct mx_match parts[MX_HASH_CLASSES]);
+unsigned int mx_match_classes(const struct mx_match *match, uint64_t rss_types, bool inner);
+
+/* How a match is divided into parts, one for each hash class. */
+struct mx_split {
+	uint8_t classes; /* a bit for each */
+	bool inner; /* the classes are those of the inner headers */
+};
+
+/* Like mx_match_classes(), but it keeps fragments out of the classes that hash ports. */
+struct mx_split mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner);
+/* Returns the part for one class, which is either in room or the match itself. */
+const struct mx_match *mx_match_part(const struct mx_match *match, struct mx_split split,
+				     unsigned int class, struct mx_match *room);
+
+/* Visits the classes of a set, narrowest first. */
+#define MX_CLASS_FOREACH(class, set)                                                           \
+	for (unsigned int left = (set), class; left != 0 && ((class) = rte_bsf32(left), true); \
+	     left &= left - 1)
 
 #endif

@@ -3,12 +3,18 @@
 sources += files(
         'claims.c',
         'conflicts.c',
+        'counters.c',
         'filters.c',
         'flows.c',
+        'gates.c',
         'interface.c',
+        'lookup.c',
         'match.c',
+        'remains.c',
         'rss.c',
         'rules.c',
         'run.c',
+        'targets.c',
         'vf.c',
+        'vxlan.c',
 )

@@ -3,20 +3,19 @@
 #ifndef MX_STEERING_OPS_H
 #define MX_STEERING_OPS_H
 
-#include "state.h"
+#include "remains.h"
 
 /*
  * What a family supplies for steering. The functions that destroy accept objects that were never
- * created, or only in part. They keep the handle of any object that the adapter refuses to destroy.
+ * created, or only in part. They use remains.h, so only flow_withdraw() can fail.
  */
 struct mx_steering_ops {
 	size_t flow_size;
 	size_t target_size;
-	uint32_t priorities; /* how many priorities the application's rules can have */
-	bool marks;
-	bool tunnels; /* rules can match inside the tunnels that the adapter parses */
+	size_t recipe_size;
+	uint32_t priorities; /* how many the application's rules can have in the root */
+	bool splits; /* a rule has a device rule for each of its hash classes */
 	bool untagged; /* a rule can match the lack of a VLAN tag */
-	bool orders_masks; /* see mx_rule_is_ordered_by_mask() */
 	bool borrows; /* the kernel's interface competes for frames; see interface.c */
 
 	/* Optional. These two change nothing, and return NULL or why the adapter cannot do it. */
@@ -27,25 +26,28 @@ struct mx_steering_ops {
 	void (*rss_adjust)(const struct mx_steering *steering, struct mx_rss *rss);
 
 	int (*target_create)(struct mx_steering *steering, struct mx_target *target);
-	int (*target_destroy)(struct mx_steering *steering, struct mx_target *target);
+	void (*target_destroy)(struct mx_steering *steering, struct mx_target *target);
 	/*
 	 * These apply a changed target->rss without losing a frame. A family has both or neither.
 	 */
 	int (*table_update)(struct mx_steering *steering, struct mx_target *target);
 	int (*hash_update)(struct mx_steering *steering, struct mx_target *target);
 	/*
-	 * Creates the device objects that the rule still lacks. -ENOTSUP means that a virtual
-	 * function's host refuses a rule of MX_RANK_DEFAULT.
+	 * Creates the device objects that the rule still lacks, and then destroys those that a
+	 * change of flow->gated has made needless. -ENOTSUP means that a virtual function's host
+	 * refuses a rule of MX_RANK_DEFAULT.
 	 */
 	int (*flow_create)(struct mx_steering *steering, struct rte_flow *flow);
-	/* Destroys the rule's objects that steer frames, so that the rule has no more effect. */
+	/* Destroys the rule's device objects, so that the rule has no more effect. */
 	int (*flow_withdraw)(struct mx_steering *steering, struct rte_flow *flow);
-	/* Destroys the other objects of a withdrawn rule. Optional. */
-	int (*flow_destroy)(struct mx_steering *steering, struct rte_flow *flow);
-	/*
-	 * At close, frees any memory that the family allocated for the port's own target. Optional.
-	 */
-	void (*abandon)(struct mx_target *own);
+
+	/* The rest is needed only where the port's limits offer what it serves. */
+	void (*recipe_destroy)(struct mx_steering *steering, struct mx_recipe *recipe);
+	int (*bulk_create)(struct mx_steering *steering, struct mx_bulk *bulk);
+	int (*bulk_read)(struct mx_steering *steering, const struct mx_bulk *bulk,
+			 struct mx_counts counts[]);
+	int (*vxlan_port_create)(struct mx_steering *steering, struct mx_vxlan_port *port);
+	const struct mx_object_kind *handle_kind; /* of a bulk and of a VXLAN port */
 };
 
 #endif

@@ -1,63 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Keeps a port's rules and targets, and gives them device objects while it is started. */
+/* Keeps a port's rules, and gives them device objects while it is started. */
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "rules.h"
-
-int
-mx_target_destroy(struct mx_steering *steering, struct mx_target *target)
-{
-	target->complete = false;
-	return steering->ops->target_destroy(steering, target);
-}
-
-int
-mx_target_create(struct mx_steering *steering, struct mx_target *target)
-{
-	int ret;
-
-	if (target->complete)
-		return 0;
-	/* An earlier failure may have left some of its objects. */
-	ret = mx_target_destroy(steering, target);
-	if (ret == 0)
-		ret = steering->ops->target_create(steering, target);
-	target->complete = ret == 0;
-	return ret;
-}
-
-/* Returns NULL if memory has run out. */
-static struct mx_target *
-find_target(struct mx_steering *steering, const struct mx_rss *rss)
-{
-	struct mx_target *target;
-
-	if (rss == NULL)
-		return steering->own;
-	LIST_FOREACH(target, &steering->targets, link)
-		if (memcmp(&target->rss, rss, sizeof(*rss)) == 0)
-			return target;
-	target = calloc(1, steering->ops->target_size);
-	if (target != NULL) {
-		target->rss = *rss;
-		LIST_INSERT_HEAD(&steering->targets, target, link);
-	}
-	return target;
-}
-
-uint16_t
-mx_target_last_queue(const struct mx_target *target)
-{
-	uint16_t last = 0;
-
-	for (uint32_t i = 0; i < target->rss.table_size; i++)
-		last = RTE_MAX(last, target->rss.table[i]);
-	return last;
-}
 
 /*
  * A flow rule is kept over a stop, and the next configuration may lack one of its queues. The rule
@@ -67,15 +16,7 @@ mx_target_last_queue(const struct mx_target *target)
 bool
 mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *flow)
 {
-	return !mx_is_filter(&flow->rule) &&
-	       mx_target_last_queue(flow->target) >= steering->port->data->nb_rx_queues;
-}
-
-bool
-mx_rule_is_ordered_by_mask(const struct mx_steering *steering, const struct rte_flow *flow)
-{
-	return steering->ops->orders_masks &&
-	       steering->ops->rank(steering, &flow->rule.match) == MX_RANK_GROUP;
+	return !flow->rule.egress && flow->target->last_queue >= steering->port->data->nb_rx_queues;
 }
 
 int
@@ -88,43 +29,73 @@ mx_rule_enforce(struct mx_steering *steering, struct rte_flow *flow)
 	ret = mx_target_create(steering, flow->target);
 	if (ret < 0)
 		return ret;
+	flow->gated = mx_rule_needs_gate(steering, &flow->rule);
+	flow->half_moved = false;
 	ret = steering->ops->flow_create(steering, flow);
 	flow->force = ret == 0 ? MX_IN_FORCE : MX_PARTLY_IN_FORCE;
 	return ret;
 }
 
 int
-mx_rules_enforce(struct mx_steering *steering, const struct mx_rules *rules)
+mx_rules_enforce(struct mx_steering *steering, enum mx_list list)
 {
 	struct rte_flow *flow;
 	int ret = 0;
 
-	LIST_FOREACH(flow, rules, link)
+	LIST_FOREACH(flow, &steering->lists[list], link)
 		ret = ret < 0 ? ret : mx_rule_enforce(steering, flow);
+	return ret;
+}
+
+/* A rule gets its new objects before it loses its old ones, so it acts whatever fails. */
+static int
+regate(struct mx_steering *steering, struct rte_flow *flow)
+{
+	const bool gated = mx_rule_needs_gate(steering, &flow->rule);
+	int ret;
+
+	if (flow->force != MX_IN_FORCE || (flow->gated == gated && !flow->half_moved))
+		return 0;
+	flow->gated = gated;
+	ret = steering->ops->flow_create(steering, flow);
+	flow->half_moved = ret < 0;
+	return ret;
+}
+
+int
+mx_rules_regate(struct mx_steering *steering)
+{
+	struct rte_flow *flow;
+	int ret = 0;
+
+	for (enum mx_list list = MX_LIST_ROOT; list < MX_LISTS; list++)
+		LIST_FOREACH(flow, &steering->lists[list], link)
+			ret = ret < 0 ? ret : regate(steering, flow);
+	steering->gates_lag = ret < 0;
 	return ret;
 }
 
 int
 mx_rule_withdraw(struct mx_steering *steering, struct rte_flow *flow)
 {
-	const int ret = steering->ops->flow_withdraw(steering, flow);
+	int ret;
 
+	if (flow->force == MX_NOT_IN_FORCE)
+		return 0;
+	ret = steering->ops->flow_withdraw(steering, flow);
 	flow->force = ret == 0 ? MX_NOT_IN_FORCE : MX_PARTLY_IN_FORCE;
 	return ret;
-}
-
-int
-mx_rule_destroy(struct mx_steering *steering, struct rte_flow *flow)
-{
-	const struct mx_steering_ops *ops = steering->ops;
-	const int ret = mx_rule_withdraw(steering, flow);
-
-	return ret < 0 || ops->flow_destroy == NULL ? ret : ops->flow_destroy(steering, flow);
 }
 
 void
 mx_rule_retire(struct mx_steering *steering, struct rte_flow *flow)
 {
+	mx_lookup_remove(mx_is_filter(&flow->rule) ? &steering->filter_index
+						   : &steering->flow_index,
+			 &flow->node);
+	mx_parts_remove(steering, flow);
+	if (flow->counter != NULL)
+		mx_counter_stop_aging(steering, flow->counter);
 	LIST_REMOVE(flow, link);
 	LIST_INSERT_HEAD(&steering->retired, flow, link);
 }
@@ -132,54 +103,53 @@ mx_rule_retire(struct mx_steering *steering, struct rte_flow *flow)
 int
 mx_rules_reap(struct mx_steering *steering)
 {
-	struct mx_target *target, *next_target;
-	struct rte_flow *flow, *next_flow;
+	struct rte_flow *flow, *next;
 	int ret = 0;
 
-	for (flow = LIST_FIRST(&steering->retired); flow != NULL; flow = next_flow) {
-		const int result = mx_rule_destroy(steering, flow);
+	if (!STAILQ_EMPTY(&steering->remains))
+		mx_remains_retry(steering);
+	for (flow = LIST_FIRST(&steering->retired); flow != NULL; flow = next) {
+		const int result = mx_rule_withdraw(steering, flow);
 
-		next_flow = LIST_NEXT(flow, link);
+		next = LIST_NEXT(flow, link);
 		ret = mx_first_error(ret, result);
 		if (result < 0)
 			continue;
-		flow->target->users--;
+		mx_target_put(steering, flow->target);
+		for (unsigned int i = 0; i < MX_RECIPES; i++)
+			mx_recipe_put(steering, flow->recipes[i]);
+		mx_counter_put(steering, flow->counter);
 		LIST_REMOVE(flow, link);
 		free(flow);
-	}
-	for (target = LIST_FIRST(&steering->targets); target != NULL; target = next_target) {
-		const int result = target->users == 0 ? mx_target_destroy(steering, target) : 0;
-
-		next_target = LIST_NEXT(target, link);
-		ret = mx_first_error(ret, result);
-		if (result < 0 || target->users > 0)
-			continue;
-		LIST_REMOVE(target, link);
-		free(target);
 	}
 	return ret;
 }
 
-/* The missing masks of a half-withdrawn rule could come back ahead of its narrower ones. */
+/*
+ * On mlx5, Linux searches the parts of multicast filters by the places of their masks in one table,
+ * and a new mask takes the first free place. So the missing masks of a half-withdrawn filter could
+ * come back ahead of its narrower ones, and frames would get a coarser hash.
+ */
 static void
-finish_withdrawing(struct mx_steering *steering, const struct mx_rules *rules)
+finish_withdrawing(struct mx_steering *steering)
 {
-	struct rte_flow *flow;
+	struct rte_flow *filter;
 
-	LIST_FOREACH(flow, rules, link)
-		if (flow->force == MX_PARTLY_IN_FORCE && mx_rule_is_ordered_by_mask(steering, flow))
-			mx_rule_withdraw(steering, flow);
+	LIST_FOREACH(filter, &steering->lists[MX_LIST_FILTERS], link)
+		if (filter->force == MX_PARTLY_IN_FORCE &&
+		    steering->ops->rank(steering, &filter->rule.match) == MX_RANK_GROUP)
+			mx_rule_withdraw(steering, filter);
 }
 
 void
 mx_rules_restore(struct mx_steering *steering)
 {
-	int ret;
-
-	finish_withdrawing(steering, &steering->root.rules);
-	finish_withdrawing(steering, &steering->filters);
-	ret = mx_rules_enforce(steering, &steering->root.rules);
-	steering->torn = mx_first_error(ret, mx_rules_enforce(steering, &steering->filters)) < 0;
+	if (steering->ops->splits)
+		finish_withdrawing(steering);
+	mx_remains_retry(steering);
+	steering->torn = false;
+	for (enum mx_list list = 0; list < MX_LISTS; list++)
+		steering->torn |= mx_rules_enforce(steering, list) < 0;
 	if (steering->torn)
 		MX_LOG(ERR,
 		       "%s: the adapter also refuses to take back the rules that it had given up; "
@@ -209,6 +179,8 @@ mx_rules_settle(struct mx_steering *steering)
 	mx_rules_reap(steering);
 	if (steering->torn)
 		mx_rules_restore(steering);
+	if (steering->gates_lag)
+		mx_rules_regate(steering);
 	if (steering->rss_torn)
 		mx_rss_restore(steering);
 }
@@ -224,18 +196,18 @@ meets_a_retired_rule(const struct mx_steering *steering, const struct mx_rule *r
 
 	LIST_FOREACH(old, &steering->retired, link)
 		if (old->force != MX_NOT_IN_FORCE && old->rule.priority == rule->priority &&
+		    old->rule.group == rule->group &&
 		    mx_match_overlaps(&old->rule.match, &rule->match))
 			return true;
 	return false;
 }
 
 int
-mx_rule_add(struct mx_steering *steering, const struct mx_rule *rule, const struct mx_rss *rss,
-	    struct rte_flow **added)
+mx_rule_new(struct mx_steering *steering, const struct mx_rule *rule, enum mx_list list,
+	    unsigned int parts, struct rte_flow **made)
 {
-	struct mx_target *target;
+	const size_t size = steering->ops->flow_size;
 	struct rte_flow *flow;
-	int ret;
 
 	if (meets_a_retired_rule(steering, rule))
 		return MX_FAIL(
@@ -243,19 +215,12 @@ mx_rule_add(struct mx_steering *steering, const struct mx_rule *rule, const stru
 			"%s: the adapter refuses to give up an old rule for the same frames; "
 			"repeat the call, or restart the port",
 			steering->port->data->name);
-	target = find_target(steering, rss);
-	flow = target != NULL ? calloc(1, steering->ops->flow_size) : NULL;
+	flow = calloc(1, size + parts * sizeof(struct mx_part));
 	if (flow == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
 	flow->rule = *rule;
-	flow->target = target;
-	target->users++;
-	LIST_INSERT_HEAD(mx_is_filter(rule) ? &steering->filters : &steering->root.rules, flow,
-			 link);
-	ret = mx_rule_enforce(steering, flow);
-	if (ret < 0)
-		mx_rule_retire(steering, flow);
-	else
-		*added = flow;
-	return ret;
+	flow->parts = RTE_PTR_ADD(flow, size);
+	LIST_INSERT_HEAD(&steering->lists[list], flow, link);
+	*made = flow;
+	return 0;
 }

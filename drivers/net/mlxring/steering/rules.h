@@ -7,14 +7,45 @@
 
 #include "steering.h"
 
-/* rules.c */
-/* Creates the target's device objects, unless it has them all. */
+/* targets.c */
+/* These two take a reference, and return NULL if memory has run out. */
+struct mx_target *mx_target_get(struct mx_steering *steering, const struct mx_rss *rss);
+struct mx_recipe *mx_recipe_get(struct mx_steering *steering, const struct mx_steps *steps);
+/* These two accept NULL. */
+void mx_target_put(struct mx_steering *steering, struct mx_target *target);
+void mx_recipe_put(struct mx_steering *steering, struct mx_recipe *recipe);
+/* Creates the target's device objects, unless it has them. */
 int mx_target_create(struct mx_steering *steering, struct mx_target *target);
-int mx_target_destroy(struct mx_steering *steering, struct mx_target *target);
-uint16_t mx_target_last_queue(const struct mx_target *target);
-/* Puts the rule in force if the port is started. Without rss it leads to the port's own target. */
-int mx_rule_add(struct mx_steering *steering, const struct mx_rule *rule, const struct mx_rss *rss,
-		struct rte_flow **flow);
+void mx_target_destroy(struct mx_steering *steering, struct mx_target *target);
+
+/* counters.c */
+/* Takes a counter that stands at 0. */
+int mx_counter_get(struct mx_steering *steering, struct mx_counter **counter);
+void mx_counter_put(struct mx_steering *steering, struct mx_counter *counter);
+void mx_counter_start_aging(struct mx_steering *steering, struct mx_counter *counter,
+			    uint32_t timeout, void *context);
+void mx_counter_stop_aging(struct mx_steering *steering, struct mx_counter *counter);
+void mx_counters_close(struct mx_steering *steering);
+
+/* gates.c */
+bool mx_rule_is_misranked(const struct mx_steering *steering, const struct mx_rule *rule);
+bool mx_rule_needs_gate(const struct mx_steering *steering, const struct mx_rule *rule);
+/* These two return whether they have changed a cover. The rule must be a misranked one. */
+bool mx_covers_widen(struct mx_steering *steering, const struct mx_rule *rule);
+bool mx_covers_clear(struct mx_steering *steering);
+
+/* conflicts.c */
+unsigned int mx_parts_count(const struct mx_request *request);
+void mx_parts_add(struct mx_steering *steering, struct rte_flow *flow,
+		  const struct mx_request *request);
+void mx_parts_remove(struct mx_steering *steering, struct rte_flow *flow);
+/* Returns NULL, or how an adapter without gates would put the rule in the wrong order. */
+const char *mx_rule_misorder(const struct mx_steering *steering, const struct mx_rule *rule);
+
+/* rules.c */
+/* Puts a rule on a list, with room for its parts. The caller must add it to its index. */
+int mx_rule_new(struct mx_steering *steering, const struct mx_rule *rule, enum mx_list list,
+		unsigned int parts, struct rte_flow **flow);
 /* Puts a rule wholly in force, if the port is started and has the rule's queues. */
 int mx_rule_enforce(struct mx_steering *steering, struct rte_flow *flow);
 /*
@@ -27,17 +58,10 @@ void mx_rule_retire(struct mx_steering *steering, struct rte_flow *flow);
 void mx_rules_restore(struct mx_steering *steering);
 /* Frees the retired rules, and tries again to undo any change that failed halfway. */
 void mx_rules_settle(struct mx_steering *steering);
-int mx_rules_enforce(struct mx_steering *steering, const struct mx_rules *rules);
-/*
- * Whether Linux searches the rule's parts by the places of their masks in one table, as it does for
- * multicast on mlx5. A new mask takes the first free place. So a frame gets its finest hash only if
- * the masks are created together, narrowest first.
- */
-bool mx_rule_is_ordered_by_mask(const struct mx_steering *steering, const struct rte_flow *flow);
-bool mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *flow);
-/* Destroys a rule's device objects, and keeps the rule. */
-int mx_rule_destroy(struct mx_steering *steering, struct rte_flow *flow);
-/* Frees the retired rules and unused targets, except any that the adapter refuses to destroy. */
+int mx_rules_enforce(struct mx_steering *steering, enum mx_list list);
+/* After a change of the covers, gives a gate to just those rules in force that need one. */
+int mx_rules_regate(struct mx_steering *steering);
+/* Frees the retired rules, except any that the adapter refuses to give up. */
 int mx_rules_reap(struct mx_steering *steering);
 /* Makes the adapter follow steering->rss again, after a change that failed. */
 void mx_rss_restore(struct mx_steering *steering);
@@ -50,8 +74,11 @@ int mx_filter_claim(struct mx_steering *steering, const struct mx_rule *rule,
 /* Claims a filter that leads the frames for addr to target. It never blocks a flow rule. */
 int mx_filter_borrow(struct mx_steering *steering, const struct rte_ether_addr *addr,
 		     struct mx_target *target);
-int mx_filters_withdraw(struct mx_steering *steering);
-void mx_filters_sweep(struct mx_steering *steering, bool undo);
+/* A filter that is under review goes, unless the same update claims it. */
+void mx_filter_review(struct mx_steering *steering, const struct mx_rule *rule);
+void mx_filters_review_all(struct mx_steering *steering);
+/* Ends an update whose claims have had this result. A failure leaves the filters as they were. */
+int mx_filters_conclude(struct mx_steering *steering, int result);
 
 /* filters.c */
 /*

@@ -17,6 +17,7 @@ mx_steer_open(struct mx_steering *steering, struct mx_port *port, const struct m
 		.own = calloc(1, ops->target_size),
 		.queues = calloc(RTE_MAX_QUEUES_PER_PORT, sizeof(*steering->queues)),
 	};
+	STAILQ_INIT(&steering->remains);
 	if (steering->own != NULL && steering->queues != NULL)
 		return 0;
 	free(steering->own);
@@ -24,60 +25,48 @@ mx_steer_open(struct mx_steering *steering, struct mx_port *port, const struct m
 	return MX_FAIL(ENOMEM, "out of memory");
 }
 
-int
-mx_steer_start(struct mx_steering *steering, void *const *queues)
+static void
+warn_of_suspensions(const struct mx_steering *steering)
 {
-	struct rte_flow *flow;
-	/* Objects that an earlier stop failed to destroy refer to old queues, so they must go. */
-	int ret = mx_steer_stop(steering);
+	const struct mx_target *target;
 
-	if (ret < 0 || steering->port->data->nb_rx_queues == 0)
-		return ret;
-	LIST_FOREACH(flow, &steering->root.rules, link)
-		if (mx_rule_is_suspended(steering, flow))
+	LIST_FOREACH(target, &steering->targets, link)
+		if (target->queue_count > 0 &&
+		    target->last_queue >= steering->port->data->nb_rx_queues)
 			MX_LOG(WARNING,
 			       "%s: a flow rule is suspended while the port has no Rx queue %u; "
 			       "destroy the rule, or configure the queue",
-			       steering->port->data->name, mx_target_last_queue(flow->target));
-	memcpy(steering->queues, queues, steering->port->data->nb_rx_queues * sizeof(*queues));
+			       steering->port->data->name, target->last_queue);
+}
+
+int
+mx_steer_start(struct mx_steering *steering, void *const *queues)
+{
+	const uint16_t queue_count = steering->port->data->nb_rx_queues;
+	const struct rte_flow *flow;
+	/* Objects that an earlier stop failed to destroy refer to old queues, so they must go. */
+	int ret = mx_steer_stop(steering);
+
+	if (ret < 0)
+		return ret;
+	warn_of_suspensions(steering);
+	for (uint16_t i = 0; i < queue_count; i++)
+		steering->queues[i] = queues[i];
 	steering->active = true;
 	steering->own->rss = steering->rss;
-	ret = mx_target_create(steering, steering->own);
-	/*
-	 * Filters are added after flow rules and removed before them, so they never take a flow
-	 * rule's frames. The exception is a rule whose wide mask would get ahead of the filters'
-	 * narrow ones. No filter may overlap such a rule.
-	 */
-	LIST_FOREACH(flow, &steering->root.rules, link)
-		if (ret == 0 && !mx_rule_is_ordered_by_mask(steering, flow))
-			ret = mx_rule_enforce(steering, flow);
+	mx_covers_clear(steering);
+	LIST_FOREACH(flow, &steering->lists[MX_LIST_MISRANKED], link)
+		mx_covers_widen(steering, &flow->rule);
+	if (queue_count > 0)
+		ret = mx_target_create(steering, steering->own);
+	/* Filters come after flow rules and go before them, so they never take a rule's frames. */
+	for (enum mx_list list = 0; ret == 0 && list < MX_LIST_FILTERS; list++)
+		ret = mx_rules_enforce(steering, list);
 	if (ret == 0)
 		ret = mx_filters_start(steering);
-	if (ret == 0)
-		ret = mx_rules_enforce(steering, &steering->root.rules);
 	if (ret < 0)
 		mx_steer_stop(steering);
 	return ret;
-}
-
-/*
- * Tries again to destroy what closed ports have left, since their rules may take this port's
- * frames. A failure is not this port's, so it is only logged.
- */
-static void
-sweep_leftovers(struct mx_port *port)
-{
-	struct mx_steering *left, *next;
-
-	for (left = LIST_FIRST(&port->adapter->leftovers); left != NULL; left = next) {
-		next = LIST_NEXT(left, link);
-		left->port = port;
-		if (mx_rules_reap(left) < 0 || mx_target_destroy(left, left->own) < 0)
-			continue;
-		LIST_REMOVE(left, link);
-		free(left->own);
-		free(left);
-	}
 }
 
 int
@@ -87,20 +76,21 @@ mx_steer_stop(struct mx_steering *steering)
 	struct rte_flow *flow;
 	int ret = mx_rules_reap(steering);
 
-	sweep_leftovers(steering->port);
-	steering->active = steering->torn = steering->rss_torn = false;
+	/* The rules that closed ports have left may take this port's frames. */
+	mx_leftovers_retry(steering->port->adapter);
+	steering->active = steering->torn = steering->rss_torn = steering->gates_lag = false;
 	mx_filters_stop(steering);
 	mx_vf_stop(steering);
-	LIST_FOREACH(flow, &steering->filters, link)
-		ret = mx_first_error(ret, mx_rule_destroy(steering, flow));
-	LIST_FOREACH(flow, &steering->root.rules, link)
-		ret = mx_first_error(ret, mx_rule_destroy(steering, flow));
+	for (enum mx_list list = MX_LISTS; list-- > 0;)
+		LIST_FOREACH(flow, &steering->lists[list], link)
+			ret = mx_first_error(ret, mx_rule_withdraw(steering, flow));
 	/* A rule that could not be destroyed still uses its target. */
 	if (ret < 0)
 		return ret;
 	LIST_FOREACH(target, &steering->targets, link)
-		ret = mx_first_error(ret, mx_target_destroy(steering, target));
-	return mx_first_error(ret, mx_target_destroy(steering, steering->own));
+		mx_target_destroy(steering, target);
+	mx_target_destroy(steering, steering->own);
+	return mx_remains_error(steering);
 }
 
 static int
@@ -125,64 +115,23 @@ mx_steer_retarget(struct mx_steering *steering, uint16_t index, void *queue)
 	return ret;
 }
 
-/* Frees the driver's records of the rules and targets that the adapter would not destroy. */
-static void
-abandon(struct mx_steering *steering)
-{
-	struct mx_target *target;
-	struct rte_flow *flow;
-
-	while ((flow = LIST_FIRST(&steering->retired)) != NULL) {
-		LIST_REMOVE(flow, link);
-		free(flow);
-	}
-	while ((target = LIST_FIRST(&steering->targets)) != NULL) {
-		LIST_REMOVE(target, link);
-		free(target);
-	}
-	if (steering->ops->abandon != NULL)
-		steering->ops->abandon(steering->own);
-	free(steering->own);
-}
-
-/* Moves the rules and targets that the adapter would not destroy to the adapter's leftovers. */
-static bool
-leave_behind(struct mx_steering *steering)
-{
-	struct mx_steering *left = malloc(sizeof(*left));
-	struct mx_target *target;
-
-	if (left == NULL)
-		return false;
-	*left = (struct mx_steering){.ops = steering->ops, .own = steering->own};
-	while (!LIST_EMPTY(&steering->retired))
-		mx_rule_retire(left, LIST_FIRST(&steering->retired));
-	while ((target = LIST_FIRST(&steering->targets)) != NULL) {
-		LIST_REMOVE(target, link);
-		LIST_INSERT_HEAD(&left->targets, target, link);
-	}
-	LIST_INSERT_HEAD(&steering->port->adapter->leftovers, left, link);
-	return true;
-}
-
 int
 mx_steer_close(struct mx_steering *steering)
 {
-	struct mx_adapter *adapter = steering->port->adapter;
-	struct mx_steering *left;
+	struct rte_flow *flow;
 	int ret;
 
-	mx_filters_sweep(steering, false);
-	while (!LIST_EMPTY(&steering->root.rules))
-		mx_rule_retire(steering, LIST_FIRST(&steering->root.rules));
-	ret = mx_steer_stop(steering);
-	if (ret == 0 || !leave_behind(steering))
-		abandon(steering);
+	steering->closing = true;
+	for (enum mx_list list = 0; list < MX_LISTS; list++)
+		while ((flow = LIST_FIRST(&steering->lists[list])) != NULL)
+			mx_rule_retire(steering, flow);
+	mx_steer_stop(steering);
+	mx_counters_close(steering);
+	for (unsigned int i = 0; i < MX_MAX_VXLAN_PORTS; i++)
+		mx_dispose(steering, steering->ops->handle_kind, steering->vxlan_ports[i].handle);
+	ret = mx_remains_error(steering);
+	mx_remains_bequeath(steering);
+	free(steering->own);
 	free(steering->queues);
-	while (LIST_EMPTY(&adapter->probed) && (left = LIST_FIRST(&adapter->leftovers)) != NULL) {
-		LIST_REMOVE(left, link);
-		abandon(left);
-		free(left);
-	}
 	return ret;
 }

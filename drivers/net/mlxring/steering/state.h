@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The state of a port's steering. A rule matches frames and leads them to a target, which spreads
- * them over Rx queues or drops them. The application's rules are "flow rules". The rules that the
- * driver adds for the port's addresses, VLANs and modes are "filters".
+ * The state of a port's steering. A rule matches frames and leads them to another group of rules,
+ * or to a target, which spreads them over Rx queues or drops them. The application's rules are
+ * "flow rules". The rules that the driver adds for the port's addresses, VLANs and modes are
+ * "filters". Group 0, where all frames start, is the "root".
  */
 
 #ifndef MX_STEERING_STATE_H
@@ -11,32 +12,50 @@
 
 #include <sys/queue.h>
 
+#include "counter.h"
 #include "device/port.h"
 #include "match.h"
+#include "recipe.h"
 
 #define MX_MAX_MULTICAST_ADDRS 128
+#define MX_MAX_VXLAN_PORTS 8
 
 /* The lower number wins, so filters lose to every flow rule. */
+#define MX_PRIORITY_LOWEST (UINT32_MAX - 2) /* what rte_flow's priority 0xffffffff becomes */
 #define MX_PRIORITY_FILTER (UINT32_MAX - 1)
 #define MX_PRIORITY_PROMISCUOUS UINT32_MAX
-
-/* What a rule does to a frame before its target takes it. */
-enum mx_action_type {
-	MX_ACTION_MARK, /* the value is the flow tag that the frame's completion gets */
-};
-
-struct mx_action {
-	enum mx_action_type type;
-	uint32_t value;
-};
-
-#define MX_MAX_ACTIONS 1
+/* How many priorities the root has besides the lowest, on an adapter with gates. */
+#define MX_ROOT_PRIORITIES 4
 
 struct mx_rule {
 	struct mx_match match;
+	uint32_t group;
 	uint32_t priority;
-	uint32_t action_count;
-	struct mx_action actions[MX_MAX_ACTIONS]; /* in the order of their effect */
+	/* A rule that jumps or sends has the target that drops, and does not use it. */
+	uint32_t next_group; /* 0 without a jump */
+	uint32_t flow_tag; /* for the frame's completion; 0 for none */
+	rte_be16_t pushed_type; /* of a new VLAN tag; 0 for none */
+	rte_be16_t pushed_tci;
+	uint16_t vxlan_port; /* the UDP port on which the match expects VXLAN, or 0 */
+	bool egress;
+	bool sends;
+	bool pops_vlan;
+	bool hashes_inner; /* the target hashes the headers that the match calls inner */
+};
+
+/* A flow rule as the application asks for it. */
+struct mx_request {
+	struct mx_rule rule;
+	struct mx_rss rss; /* its table lists the queues once, so it can have any size */
+	struct mx_steps steps[MX_RECIPES];
+	struct mx_counter *shared_counter;
+	bool counts; /* it needs a counter of its own */
+	uint32_t timeout; /* in seconds; 0 if it does not age */
+	void *age_context;
+	/* mx_rule_conflict() fills in the rest. */
+	struct mx_split split;
+	uint32_t seniority;
+	uint32_t hashes[MX_HASH_CLASSES];
 };
 
 /*
@@ -44,8 +63,11 @@ struct mx_rule {
  * family's target struct.
  */
 struct mx_target {
+	struct mx_node node;
 	LIST_ENTRY(mx_target) link;
 	unsigned int users;
+	uint32_t queue_count; /* the table repeats this many entries */
+	uint16_t last_queue;
 	bool complete; /* it has all its device objects */
 	struct mx_rss rss;
 };
@@ -73,15 +95,36 @@ enum mx_rank {
 	MX_RANK_DEFAULT,
 };
 
+/* A flow rule's frames of one hash class, in the index that finds duplicates. */
+struct mx_part {
+	struct mx_node node;
+	struct rte_flow *flow;
+	unsigned int class;
+};
+
 /* A flow rule or a filter. This is the first member of each family's rule struct. */
 struct rte_flow {
-	struct mx_rule rule;
+	struct mx_node node; /* a filter is indexed by its match, and a flow rule by its address */
 	LIST_ENTRY(rte_flow) link;
+	struct mx_rule rule;
 	struct mx_target *target;
+	struct mx_recipe *recipes[MX_RECIPES];
+	struct mx_counter *counter;
+	struct mx_part *parts;
+	uint64_t serial; /* counts the port's flow rules from 1, in the order of their creation */
+	uint32_t seniority; /* among duplicates, the lowest number wins */
+	uint8_t part_count;
+	struct mx_split split;
 	enum mx_force force;
+	bool gated; /* see gates.c */
+	bool half_moved; /* a change of "gated" has failed, and may have left objects of both ways
+			  */
 	enum mx_claim claim;
-	enum mx_claim next_claim; /* this and is_new are used only during an update; see claims.c */
+	/* These are used only during an update of the filters; see claims.c. */
+	enum mx_claim next_claim;
 	bool is_new;
+	bool is_reviewed;
+	SLIST_ENTRY(rte_flow) review_link;
 };
 
 struct mx_multicast {
@@ -91,10 +134,28 @@ struct mx_multicast {
 
 LIST_HEAD(mx_rules, rte_flow);
 
-/* The application's rules of one group. Only the root table, which the kernel orders, exists. */
-struct mx_rule_table {
-	struct mx_rules rules;
+/* The lists of a port's rules, in the order in which a start puts them in force. */
+enum mx_list {
+	MX_LIST_GROUPS, /* the flow rules above the root */
+	MX_LIST_MISRANKED, /* the root's flow rules that the kernel does not order by priority */
+	MX_LIST_ROOT, /* its other flow rules */
+	MX_LIST_FILTERS,
+	MX_LISTS
 };
+
+/* For each priority of one direction, a match that takes all frames of its misranked rules. */
+struct mx_covers {
+	unsigned int used; /* a bit for each priority */
+	struct mx_match matches[MX_ROOT_PRIORITIES + 1];
+};
+
+/* A UDP port, besides 4789, on which the adapter takes frames for VXLAN. */
+struct mx_vxlan_port {
+	uint16_t number; /* 0 in a free slot */
+	void *handle;
+};
+
+STAILQ_HEAD(mx_remains, mx_remnant);
 
 /* Rules and targets last across a stop. Only their device objects go. */
 struct mx_steering {
@@ -103,27 +164,44 @@ struct mx_steering {
 	struct mx_rss rss; /* the port's own RSS, which its filters use */
 	struct mx_target *own; /* the target for that RSS */
 	void **queues; /* the Rx queues of a started port, which only the family looks into */
-	struct mx_rules filters;
-	struct mx_rule_table root;
+	struct mx_rules lists[MX_LISTS];
 	struct mx_rules retired; /* removed rules whose device objects are yet to be destroyed */
+	SLIST_HEAD(, rte_flow) reviewed; /* the filters that the present update may change */
 	LIST_HEAD(, mx_target) targets; /* the targets of the flow rules */
-	void *filter_tree; /* the filters by match and target, for tsearch() */
+	struct mx_lookup filter_index;
+	struct mx_lookup flow_index;
+	struct mx_lookup part_index;
+	struct mx_lookup target_index;
+	struct mx_lookup recipe_index;
+	uint64_t last_serial;
+	struct mx_covers covers[2]; /* for ingress and egress */
+	struct mx_counter_pool counters;
+	struct mx_vxlan_port vxlan_ports[MX_MAX_VXLAN_PORTS];
+	struct mx_remains remains; /* see remains.h */
+	int refusal; /* the negative errno for the first of the remains */
 	struct mx_multicast multicast;
 	int listener; /* the socket of vf.c */
 	bool listens;
 	bool watches; /* the alarm of filters.c is set */
 	bool isolated;
 	bool active; /* the rules are to be in force */
+	bool closing;
 	/* A failed change of the rules, or of RSS, could not be undone in the adapter. */
 	bool torn;
 	bool rss_torn;
-	LIST_ENTRY(mx_steering) link; /* in the adapter's leftovers */
+	bool gates_lag; /* some rule has a gate that it does not need, or lacks one that it does */
 };
 
 static inline bool
 mx_is_filter(const struct mx_rule *rule)
 {
 	return rule->priority >= MX_PRIORITY_FILTER;
+}
+
+static inline const struct mx_rule_limits *
+mx_limits_for(const struct mx_steering *steering, const struct mx_rule *rule)
+{
+	return &steering->port->limits.rules[rule->egress];
 }
 
 #endif

@@ -31,6 +31,11 @@ int mx_steer_close(struct mx_steering *steering);
 /* filters.c */
 /* Brings the filters in line with the port's settings, or leaves them as they were. */
 int mx_steer_update(struct mx_steering *steering);
+/* The same, and cheaper, if only one VLAN id or address has changed. A zero address is none. */
+int mx_steer_update_vlan(struct mx_steering *steering, uint16_t id);
+int mx_steer_update_address(struct mx_steering *steering, const struct rte_ether_addr *old_addr,
+			    const struct rte_ether_addr *new_addr);
+bool mx_steer_needs_address(const struct mx_steering *steering, const struct rte_ether_addr *addr);
 
 /*
  * claims.c. Removes the filters for an address. If the adapter refuses, they are destroyed later.
@@ -47,19 +52,36 @@ int mx_rss_take_key(const struct mx_steering *steering, const struct rte_eth_rss
 int mx_rss_change(struct mx_steering *steering, const struct mx_rss *rss,
 		  int (*update)(struct mx_steering *steering, struct mx_target *target));
 
-/* flows.c */
-int mx_flow_add(struct mx_steering *steering, const struct mx_rule *rule, const struct mx_rss *rss,
-		struct rte_flow **flow);
-/* Removes the rules from first up to, but not including, end: all of them, or none. */
-int mx_flows_remove(struct mx_steering *steering, struct rte_flow *first,
-		    const struct rte_flow *end);
-
-/* conflicts.c */
 /*
- * Returns NULL, or why this rule conflicts with one that the port has. With may_replace, an
- * existing rule of the same match and priority is no conflict.
+ * conflicts.c. Returns NULL, or why this rule conflicts with one that the port has. With
+ * may_replace, an existing rule of the same match and priority is no conflict.
  */
-const char *mx_rule_conflict(const struct mx_steering *steering, const struct mx_rule *rule,
-			     const struct mx_rss *rss, bool may_replace);
+const char *mx_rule_conflict(const struct mx_steering *steering, struct mx_request *request,
+			     bool may_replace);
+
+/* flows.c */
+/* The request must have passed mx_rule_conflict(). */
+int mx_flow_add(struct mx_steering *steering, const struct mx_request *request,
+		struct rte_flow **flow);
+int mx_flow_remove(struct mx_steering *steering, struct rte_flow *flow);
+/* Removes all flow rules, or none. */
+int mx_flows_flush(struct mx_steering *steering);
+
+/* rules.c */
+bool mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *flow);
+
+/* counters.c */
+int mx_counter_read(struct mx_steering *steering, struct mx_counter *counter, bool reset,
+		    struct mx_counts *counts);
+/* A shared counter belongs to the application, which can give it to several rules. */
+int mx_counter_share(struct mx_steering *steering, struct mx_counter **counter);
+void mx_counter_unshare(struct mx_steering *steering, struct mx_counter *counter);
+/* Marks the rules that have been idle for their timeouts as aged. Returns whether it found one. */
+bool mx_counters_age(struct mx_steering *steering);
+
+/* vxlan.c */
+bool mx_vxlan_port_is_known(const struct mx_steering *steering, uint16_t number);
+int mx_vxlan_port_add(struct mx_steering *steering, uint16_t number);
+int mx_vxlan_port_delete(struct mx_steering *steering, uint16_t number);
 
 #endif
