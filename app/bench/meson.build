@@ -15,7 +15,7 @@ facts = configure_file(output: 'facts.ini', input: 'facts.ini.in', configuration
 
 modules = []
 foreach name : ['__init__', 'cases', 'chart', 'costs', 'footprint', 'launch', 'main', 'page',
-        'rings', 'text']
+        'rings', 'rules', 'text']
     modules += files('mlxring_bench' / name + '.py')
 endforeach
 custom_target(output: 'mlxring-bench', input: modules + [facts],
@@ -37,6 +37,7 @@ executable('mlxring-bench-lookup', files('lookup_worker.c', 'measure.c', 'places
 executable('mlxring-bench-footprint', files('footprint_worker.c'), dependencies: lane,
         kwargs: worker)
 executable('mlxring-bench-setup', files('setup_worker.c'), dependencies: lane, kwargs: worker)
+executable('mlxring-bench-rules', files('rule_worker.c'), dependencies: lane, kwargs: worker)
 executable('mlxring-bench-census', files('mbuf_census_worker.c'), dependencies: common,
         kwargs: worker)
 executable('mlxring-bench-churn', files('ring_churn_worker.c'), dependencies: common + [mlxring],

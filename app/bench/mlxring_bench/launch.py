@@ -85,8 +85,8 @@ def worker(name: str, *arguments: str, eal: Sequence[str] = SMALL_PAGES,
 
 
 @contextlib.contextmanager
-def launched(what: str, command: Sequence[str]) -> Iterator[tuple[Any, Path]]:
-    """Gives the worker's result, and the folder with any files that it left."""
+def executed(what: str, command: Sequence[str]) -> Iterator[tuple[str, Path]]:
+    """Gives what the command printed, and the folder with any files that it left."""
     # EAL refuses a -d path below a world-writable folder, but takes a bare name.
     driver = find(DRIVER_LIBRARY, "../../drivers/net/mlxring", fact("bin_to_lib"))
     search_path = filter(None, [str(driver.parent), os.environ.get("LD_LIBRARY_PATH")])
@@ -98,12 +98,19 @@ def launched(what: str, command: Sequence[str]) -> Iterator[tuple[Any, Path]]:
         if done.returncode != 0:
             sys.stderr.write(done.stderr)
             raise Failure(f"{what} failed with status {done.returncode}; the cause is above")
+        yield done.stdout, Path(scratch)
+
+
+@contextlib.contextmanager
+def launched(what: str, command: Sequence[str]) -> Iterator[tuple[Any, Path]]:
+    """Like executed(), for a worker, whose output is its result."""
+    with executed(what, command) as (output, left):
         try:
-            result = json.loads(done.stdout)
+            result = json.loads(output)
         except ValueError:
             raise Failure(f"{what} failed: the worker printed no JSON; "
                           "run config/setup.sh to rebuild it") from None
-        yield result, Path(scratch)
+        yield result, left
 
 
 def run(what: str, command: Sequence[str]) -> Any:

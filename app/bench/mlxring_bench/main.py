@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import costs, footprint, page, rings, text
+from . import costs, footprint, page, rings, rules, text
 from .cases import CASES, Case
 from .launch import FREE_HUGEPAGES, Failure, fact, free_hugepages, say
 
@@ -39,6 +39,7 @@ With no case named, runs every case and measures the footprint.
   --pairs N       time N pairs of blocks ({DEFAULT_PAIRS})
   --profiles DIR  keep callgrind's profiles in DIR, for callgrind_annotate
   --replay        only time the cases in replay, warm and cold: about a second for each
+  --rules [N]     count what a flow rule costs instead, among up to N rules ({rules.USUAL_MANY})
   --scale N       send from N times as many pools or pages in the key look-up cases (1)
   --help, --version"""
 
@@ -69,12 +70,21 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--page", type=Path)
     parser.add_argument("--profiles", type=Path)
     parser.add_argument("--pairs", default=str(DEFAULT_PAIRS))
+    parser.add_argument("--rules", nargs="?", const=str(rules.USUAL_MANY))
     parser.add_argument("--scale", default="1")
     parser.add_argument("names", nargs="*")
     options = parser.parse_intermixed_args()
     options.pairs = number("--pairs", options.pairs, MAX_PAIRS)
     options.scale = number("--scale", options.scale, MAX_SCALE)
     return options
+
+
+def rule_count(options: argparse.Namespace) -> int:
+    """--rules goes only with --json."""
+    if any(value and name not in ("rules", "json", "pairs", "scale")
+           for name, value in vars(options).items()):
+        refuse("--rules goes only with --json")
+    return max(number("--rules", options.rules, rules.MOST), rules.LEAST)
 
 
 def check_options(options: argparse.Namespace) -> None:
@@ -203,6 +213,8 @@ def run(options: argparse.Namespace) -> None:
     elif options.list:
         for case in CASES.values():
             print(f"{case.name:21}{case.scaled(options.scale).summary}")
+    elif options.rules is not None:
+        show(options, *rules.measure(rule_count(options)))
     else:
         check_options(options)
         if options.alloc or options.mbufs:
