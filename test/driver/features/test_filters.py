@@ -138,22 +138,26 @@ def test_the_lists_fill_up_and_leave_nothing_behind(driver, nic):
         assert app.model_objects() == objects
 
 
-@ours_on("cx3")
-def test_many_vlan_ids_come_and_go_around_an_address(driver, nic):
-    with Puppet(driver, nic) as app:
+@pytest.mark.parametrize("nic, step", [("cx5", 2), ("cx3", 8)])
+def test_many_vlan_ids_come_and_go_around_an_address(nic, step):
+    """Linux's table for multicast would not hold an entry for each hash class of so many."""
+    with Puppet(OURS, nic) as app:
         app.run(rx_offloads=["VLAN_FILTER"])
         objects = app.model_objects()
-        for vlan in range(6, 4095, 8):
+        for vlan in range(6, 4095, step):
             app.vlan_filter(id=vlan)
         app.add_mac(mac=OTHER)
         app.vlan_filter(id=5)
         app.vlan_filter(id=6, on=False)
-        assert accepted_vlans(app) == accepted_vlans(app, OTHER) == {5, 4094}
+        for mac in (MAC, OTHER, BROADCAST):
+            assert accepted_vlans(app, mac) == {5, 4094}
         app.remove_mac(mac=OTHER)
         assert accepted_vlans(app, OTHER) == set()
-        for vlan in [5, *range(6, 4095, 8)]:
+        for vlan in [5, *range(6, 4095, step)]:
             app.vlan_filter(id=vlan, on=False)
-        assert accepted_vlans(app) == set(VLANS) and app.model_objects() == objects
+        assert accepted_vlans(app) == set(VLANS)
+        restart(app)  # The kernel has grouped the same entries in another way.
+        assert app.model_objects() == objects
 
 
 def test_a_promiscuous_port_leaves_a_neighbour_its_frames():

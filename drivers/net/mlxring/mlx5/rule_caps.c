@@ -4,6 +4,7 @@
 
 #include "steering.h"
 
+#define LOG_MIN_TABLE 6 /* a smaller one leaves layout.c no room for gaps */
 #define LOG_MAX_TABLE 24u
 /* Linux's number for firmware that reports none. One of them is 4789. */
 #define USUAL_VXLAN_PORTS 4u
@@ -74,8 +75,9 @@ read_direction(struct mx5_adapter *adapter, const rte_be32_t *page, bool egress)
 	struct mx5_table_caps *caps = &adapter->caps.tables[egress];
 
 	caps->levels = mx5_get(tables, MX5_TABLES_LEVELS);
+	caps->log_max_size = RTE_MIN(mx5_get(tables, MX5_TABLES_LOG_MAX_SIZE), LOG_MAX_TABLE);
 	if (!mx5_get(tables, MX5_TABLES_EXIST) || !mx5_get(tables, MX5_TABLES_NAME_MISSES) ||
-	    !mx5_get(tables, MX5_TABLES_CHANGE) ||
+	    !mx5_get(tables, MX5_TABLES_CHANGE) || caps->log_max_size < LOG_MIN_TABLE ||
 	    caps->levels < MX5_FIRST_LEVEL + MX5_LEVELS_PER_GROUP)
 		return;
 	limits->abilities |= RTE_BIT32(MX_CAN_JUMP) | read_abilities(page, tables, egress);
@@ -86,7 +88,6 @@ read_direction(struct mx5_adapter *adapter, const rte_be32_t *page, bool egress)
 	limits->registers = limits->edits > 0 ? read_registers(page, egress) : 0;
 	limits->header_bytes =
 		RTE_MIN(mx5_get(page, MX5_CAP_MAX_ENCAP_SIZE), (uint32_t)MX_MAX_HEADER);
-	caps->log_max_size = RTE_MIN(mx5_get(tables, MX5_TABLES_LOG_MAX_SIZE), LOG_MAX_TABLE);
 	caps->decaps = mx_can(limits, MX_CAN_REMOVE_L2_TUNNEL);
 	caps->reformats = egress ? mx5_get(tables, MX5_TABLES_REFORMAT)
 				 : mx_can(limits, MX_CAN_REMOVE_L3_TUNNEL);

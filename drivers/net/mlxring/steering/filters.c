@@ -79,16 +79,6 @@ has_vlan(const struct rte_eth_dev_data *data, int id)
 	       0;
 }
 
-static unsigned int
-count_vlans(const struct rte_eth_dev_data *data)
-{
-	unsigned int count = 0;
-
-	for (size_t i = 0; i < RTE_DIM(data->vlan_filter_conf.ids); i++)
-		count += __builtin_popcountll(data->vlan_filter_conf.ids[i]);
-	return count;
-}
-
 static bool
 heeds_vlans(const struct rte_eth_dev_data *data)
 {
@@ -102,7 +92,7 @@ visit_vlans(const struct pass *pass)
 	const struct rte_eth_dev_data *data = pass->steering->port->data;
 	int ret = 0;
 
-	if (!heeds_vlans(data) || count_vlans(data) == 0)
+	if (!heeds_vlans(data) || mx_vlan_count(data) == 0)
 		return visit_addresses(pass, ANY_VLAN);
 	for (int id = 0; ret == 0 && id <= RTE_ETHER_MAX_VLAN_ID; id++)
 		if (has_vlan(data, id))
@@ -199,11 +189,13 @@ mx_steer_update_vlan(struct mx_steering *steering, uint16_t id)
 {
 	const struct rte_eth_dev_data *data = steering->port->data;
 	const struct pass pass = {.steering = steering, .claims = has_vlan(data, id)};
+	const unsigned int others = mx_vlan_count(data) - pass.claims;
 	int ret = 0;
 
 	/* The first id and the last one change the filters for all frames. */
-	if (count_vlans(data) == pass.claims)
+	if (others == 0)
 		return mx_steer_update(steering);
+	steering->gates_lag |= others == MX_FEW_VLANS;
 	mx_rules_settle(steering);
 	if (heeds_vlans(data) && !steering->isolated)
 		ret = mx_filters_conclude(steering, visit_vlan(&pass, id));

@@ -14,6 +14,9 @@
  *
  * Comparing each rule with each misranked one would take quadratic time, so rules are compared with
  * one "cover" for each priority. A cover only widens, until the root is empty or the port stops.
+ *
+ * A gate also takes less of the kernel's room than a rule's entries for all hash classes. Linux's
+ * multicast table would be full at about 1,200 VLAN ids, so with many ids their filters get gates.
  */
 
 #include "rules.h"
@@ -56,11 +59,24 @@ mx_covers_clear(struct mx_steering *steering)
 	return had_some;
 }
 
+unsigned int
+mx_vlan_count(const struct rte_eth_dev_data *data)
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < RTE_DIM(data->vlan_filter_conf.ids); i++)
+		count += __builtin_popcountll(data->vlan_filter_conf.ids[i]);
+	return count;
+}
+
 bool
 mx_rule_needs_gate(const struct mx_steering *steering, const struct mx_rule *rule)
 {
 	const struct mx_covers *covers = &steering->covers[rule->egress];
 
+	if (mx_is_filter(rule) && rule->match.mask.outer.tci != 0 &&
+	    mx_vlan_count(steering->port->data) > MX_FEW_VLANS)
+		return mx_can(mx_limits_for(steering, rule), MX_CAN_JUMP);
 	if (covers->used == 0 || rule->group != 0)
 		return false;
 	for (unsigned int i = 0; i < cover_index(rule) + mx_is_filter(rule); i++)

@@ -28,6 +28,9 @@ void mx_counter_stop_aging(struct mx_steering *steering, struct mx_counter *coun
 void mx_counters_close(struct mx_steering *steering);
 
 /* gates.c */
+/* With more VLAN ids than this, which is all that net_mlx5 takes, their filters get gates. */
+#define MX_FEW_VLANS 128
+unsigned int mx_vlan_count(const struct rte_eth_dev_data *data);
 bool mx_rule_is_misranked(const struct mx_steering *steering, const struct mx_rule *rule);
 bool mx_rule_needs_gate(const struct mx_steering *steering, const struct mx_rule *rule);
 /* These two return whether they have changed a cover. The rule must be a misranked one. */
