@@ -20,7 +20,7 @@ endif
 
 mlxsim = executable('mlxsim', 'cables.c', 'main.c', 'namespace.c', 'options.c', 'guest/channel.c',
         'kernel/console.c', 'kernel/initrd.c', 'kernel/machine.c', 'kernel/session.c',
-        'kernel/streams.c',
+        'kernel/streams.c', 'kernel/tsc.c',
         c_args: '-DTOOL="mlxsim"',
         dependencies: [launch, mlxsim_pci, mlxsim_setup, threads],
         link_depends: guest_files,

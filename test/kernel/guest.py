@@ -56,7 +56,8 @@ class Guest(Program):
 
     def _end(self):
         self.last_words = self.process.communicate(b"exit 0\n", TIMEOUT)[1].decode(errors="replace")
-        assert "reported a bug" not in self.last_words and "crashed" not in self.last_words
+        if "reported a bug" in self.last_words or "crashed" in self.last_words:
+            pytest.fail(self.last_words, pytrace=False)
         if self._rules_broken and self.process.returncode == harness.EXIT_RULE_BROKEN:
             self.process.returncode = 0
 

@@ -6,6 +6,7 @@ import os
 import random
 import re
 import signal
+import time
 
 import pytest
 
@@ -62,6 +63,18 @@ def test_files_are_the_hosts(guest, folder):
 
 def test_temporary_files_are_the_guests(guest):
     assert guest.output('cd "$(mktemp -d)"; mkfifo fifo; pwd').startswith("/run/tmp/")
+
+
+def test_the_guests_clock_keeps_the_hosts_pace(guest):
+    """However busy the host is, each reading in the guest lies between two on the host."""
+    def read():
+        return time.monotonic(), float(guest.output("read -r up _ </proc/uptime; echo $up")), \
+            time.monotonic()
+
+    first = read()
+    time.sleep(1)
+    last = read()
+    assert 0.9 * (last[0] - first[2]) < last[1] - first[1] < 1.1 * (last[2] - first[0])
 
 
 def test_a_signal_reaches_the_command(guest):

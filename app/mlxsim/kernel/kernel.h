@@ -26,6 +26,10 @@ char *find_guest_file(const char *name);
 /* Writes the file "initrd" in the folder that find-kernel.sh has filled. */
 void initrd_write(const char *folder, const struct job *job, char **command);
 
+/* tsc.c */
+/* The rate of the host's time-stamp counter, which QEMU passes through. */
+unsigned int tsc_khz(void);
+
 /* machine.c */
 struct machine machine_start(const struct options *options, const struct config *config,
 			     const char *folder);

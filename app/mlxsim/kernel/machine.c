@@ -142,8 +142,8 @@ become_qemu(const struct options *options, unsigned int nic_count, const char *f
 	add(&line, "-initrd", "%s/initrd", folder);
 	/* Each character is slow, so the console has only warnings and errors unless it is wanted.
 	 */
-	add(&line, "-append", BOOT_ARGS " loglevel=%d %s", options->console != NULL ? 7 : 5,
-	    options->boot_args != NULL ? options->boot_args : "");
+	add(&line, "-append", BOOT_ARGS " tsc_early_khz=%u loglevel=%d %s", tsc_khz(),
+	    options->console != NULL ? 7 : 5, options->boot_args != NULL ? options->boot_args : "");
 	dup2(links[LINK_CONSOLE], STDOUT_FILENO);
 	dup2(links[LINK_CONSOLE], STDERR_FILENO);
 	_exit(execute(line.words));

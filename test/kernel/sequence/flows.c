@@ -97,12 +97,14 @@ fate(void)
 }
 
 static struct mlx5dv_flow_action_attr
-side_effect(void)
+side_effect(bool drops)
 {
-	struct mlx5dv_flow_action_attr action = {.type = ANY("also", MLX5DV_FLOW_ACTION_TAG,
-							     MLX5DV_FLOW_ACTION_COUNTERS_DEVX,
-							     MLX5DV_FLOW_ACTION_IBV_FLOW_ACTION)};
+	struct mlx5dv_flow_action_attr action = {.type = MLX5DV_FLOW_ACTION_COUNTERS_DEVX};
 
+	/* Linux warns if firmware refuses a rule that has neither a destination nor a counter. */
+	if (!drops)
+		action.type = ANY("also", MLX5DV_FLOW_ACTION_TAG, MLX5DV_FLOW_ACTION_COUNTERS_DEVX,
+				  MLX5DV_FLOW_ACTION_IBV_FLOW_ACTION);
 	if (action.type == MLX5DV_FLOW_ACTION_TAG)
 		action.tag_value = USUALLY("tag", 5, 6, 1 << 24);
 	else if (action.type == MLX5DV_FLOW_ACTION_COUNTERS_DEVX)
@@ -121,7 +123,7 @@ create_flow(void)
 	const size_t count = ANY("actions", 1, 2, 2, 3);
 
 	for (size_t i = 1; i < count; i++)
-		actions[i] = side_effect();
+		actions[i] = side_effect(actions[0].type == MLX5DV_FLOW_ACTION_DROP);
 	keep(FLOW, mlx5dv_create_flow(matcher, &value.parameters, count, actions));
 }
 
