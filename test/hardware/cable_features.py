@@ -50,6 +50,8 @@ test_rss_fragments = on_cable(
 test_rss = on_cable(rss.test_any_number_of_queues, queues=3)
 test_rss_key = on_cable(rss.test_the_hash_changes_and_survives_a_restart, mlx5)
 test_rss_table = on_cable(rss.test_the_table_changes_live_and_survives_a_restart, mlx5)
+test_symmetric_rss = on_cable(
+    rss.test_a_symmetric_hash_is_the_same_for_both_directions, only_ours, mlx5)
 test_flow_rules = on_cable(flow.test_queue_drop_priority_destroy_and_flush)
 test_flow_rss = on_cable(flow.test_a_rule_has_its_own_hash)
 test_marks = on_cable(flow.test_marks_and_flags, mlx5)

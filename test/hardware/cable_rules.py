@@ -8,7 +8,7 @@ import pytest
 
 from driver.features import test_flow_items as items
 from driver.features import test_flow_rewrites as rewrites
-from support.actions import DEC_TTL, jump, push_vlan, raw_encap, vlan_id
+from support.actions import DEC_TTL, jump, mark_is, push_vlan, raw_encap, set_tag, tag_is, vlan_id
 from support.frames import V6
 from support.puppet import Refused
 from support.steering import (BROADCAST, GROUP, Frame, deliver, item, mark, queues_of, to_queue,
@@ -36,6 +36,15 @@ def test_groups(cable):
                         actions=[to_queue(1)])
         (queue, packet), missed = deliver(app, [Frame(sport=7, dport=1), Frame(dport=1)], 2)
         assert (queue, packet.mark, missed) == (1, 5, None)
+
+
+def test_tags_and_marks_reach_a_group(cable):
+    with if_able(cable) as app:
+        for port, actions in enumerate([[set_tag(0, 9)], [mark(0)], []], 1):
+            app.flow_create(pattern=udp_to(port), actions=[*actions, jump(1)])
+        for queue, wanted in enumerate([tag_is(0, 9), mark_is(0)]):
+            app.flow_create(group=1, pattern=[wanted], actions=[to_queue(queue)])
+        assert queues_of(app, [Frame(dport=port) for port in (1, 2, 3)], 2) == [0, 1, None]
 
 
 def test_multicast_rules(cable):

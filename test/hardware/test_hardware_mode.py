@@ -51,7 +51,7 @@ def test_a_quick_run(tmp_path, nics, names, words):
         assert re.search(rf"{name} \d+\.\d", report), name
 
 
-@pytest.mark.parametrize("nic, least", [("cx5", 52), ("cx3", 38)])
+@pytest.mark.parametrize("nic, least", [("cx5", 60), ("cx3", 38)])
 def test_every_test_with_few_frames(tmp_path, nic, least):
     options = [] if harness.LONG else ["--frames=1000", "--no-stock"]
     result, report = run(tmp_path, FIRST, SECOND, *options, nics=[nic] * 4)

@@ -114,7 +114,7 @@ def measure(many: int) -> tuple[Any, str]:
                  for few, more in zip(rows[5::2], rows[6::2])
                  for step, figures in more["steps"].items())
     rules = min(many, 10 * FEW)
-    rates = {SIDES[side]: flow_perf(side, rules) for side in (0, 1)}
+    rates: dict[str, Any] = {SIDES[side]: flow_perf(side, rules) for side in (0, 1)}
     report = {"note": CAVEAT.replace("\n", " "), "runs": rows, "ratio": ratio, "target": TARGET,
               "growth": growth, "growth_target": MAX_GROWTH, "flow_perf": {"rules": rules, **rates}}
     return report, "\n".join([

@@ -145,7 +145,8 @@ RULES = {
     **{f"set_{name.lower()}": takes_change(OWN_IPV6 if "6" in name else udp_to(1),
                                            actions.rewrite(name, 1))
        for name in ["TTL", "IPV4_DSCP", "IPV6_DSCP", *(
-           f"{layer}_{side}" for layer in ("MAC", "IPV4", "IPV6", "TP") for side in ("SRC", "DST"))]},
+           f"{layer}_{side}" for layer in ("MAC", "IPV4", "IPV6", "TP")
+           for side in ("SRC", "DST"))]},
     "gre_key": takes_rule([*OWN_IPV4, item("GRE"), item("GRE_KEY", key=1)]),
     "tag": takes_rule([actions.tag_is(0, 1), *OWN_IPV4], group=1),
     "age": takes_change(OWN_IPV4, actions.age(1)),
@@ -211,8 +212,8 @@ def advertised(driver, nic, devargs):
     with Puppet(driver, nic, devargs=devargs) as app:
         app.run(rx_queues=min(QUEUES, app.info()["max_rx_queues"]))
         info, rules = app.info(), {name for name in RULES if answer(RULES[name], app)}
-    return {*info["capabilities"],
-            *(f"{side}.{flag}" for side in ("rx", "tx") for flag in info[f"{side}_offloads"])}, rules
+    offloads = {f"{side}.{flag}" for side in ("rx", "tx") for flag in info[f"{side}_offloads"]}
+    return {*info["capabilities"], *offloads}, rules
 
 
 def test_each_row_has_a_check():
