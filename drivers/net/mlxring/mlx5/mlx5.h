@@ -58,6 +58,8 @@ struct mx5_port {
 	struct mx_lookup root_matchers;
 	struct mx_lookup tables;
 	struct mx_lookup matchers;
+	struct mx5_flow *catch_all; /* for the filters that have gates; see steering.c */
+	unsigned int catch_all_users;
 	struct {
 		struct mlx5dv_dr_domain *domain;
 		struct mlx5dv_dr_table *root;

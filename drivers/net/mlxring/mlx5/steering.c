@@ -2,6 +2,9 @@
 
 /* Decides whether a rule's entries go into the kernel's tables or the driver's own. */
 
+#include <errno.h>
+#include <stdlib.h>
+
 #include "steering.h"
 
 /* The broadest class goes first, so that the frames of the others keep their hashes till last. */
@@ -17,14 +20,63 @@ leave_the_root(struct mx_steering *steering, struct mx5_flow *flow)
 }
 
 static int
-leave_the_table(struct mx_steering *steering, struct mx5_flow *flow)
+remove_entries(struct mx_steering *steering, struct mx5_flow *flow)
 {
-	int ret = flow->gate.matcher != NULL ? mx5_root_remove(steering, &flow->gate) : 0;
+	int ret = 0;
 
 	for (unsigned int i = MX_HASH_CLASSES; ret == 0 && i-- > 0;)
 		if (flow->in_table[i] != NULL)
 			ret = mx5_entry_remove(steering, flow, i);
 	return ret;
+}
+
+static int
+leave_catch_all(struct mx_steering *steering, struct mx5_flow *filter)
+{
+	struct mx5_port *port = mx5_port(steering->port);
+	const int ret = port->catch_all_users == 1 ? remove_entries(steering, port->catch_all) : 0;
+
+	if (ret < 0)
+		return ret;
+	filter->uses_catch_all = false;
+	if (--port->catch_all_users == 0) {
+		free(port->catch_all);
+		port->catch_all = NULL;
+	}
+	return 0;
+}
+
+static int
+leave_the_table(struct mx_steering *steering, struct mx5_flow *flow)
+{
+	const int ret = flow->gate.matcher != NULL ? mx5_root_remove(steering, &flow->gate) : 0;
+
+	if (ret < 0)
+		return ret;
+	return flow->uses_catch_all ? leave_catch_all(steering, flow)
+				    : remove_entries(steering, flow);
+}
+
+/*
+ * A frame that has come through a gate, and that no flow rule takes, belongs to a filter. All
+ * filters lead to one target, so in the table a single rule for all frames stands for them.
+ */
+static int
+join_catch_all(struct mx_steering *steering, struct mx5_flow *filter)
+{
+	struct mx5_port *port = mx5_port(steering->port);
+
+	if (port->catch_all == NULL) {
+		port->catch_all = calloc(1, sizeof(*port->catch_all));
+		if (port->catch_all == NULL)
+			return MX_FAIL(ENOMEM, "out of memory");
+		port->catch_all->base.rule.priority = MX_PRIORITY_FILTER;
+		port->catch_all->base.target = filter->base.target;
+		port->catch_all->base.split = filter->base.split;
+	}
+	port->catch_all_users += !filter->uses_catch_all;
+	filter->uses_catch_all = true;
+	return 0;
 }
 
 static int
@@ -62,19 +114,24 @@ flow_create(struct mx_steering *steering, struct rte_flow *base)
 	/* A rule of the root that asks for more than the kernel's entries can do gets a gate too.
 	 */
 	const bool in_root = rule->group == 0 && !base->gated && mx5_root_can(steering, base);
+	struct mx5_flow *holder = flow; /* of the entries */
 	int ret = 0;
 
 	if (rule->next_group != 0 && flow->next == NULL)
 		ret = mx5_table_get(steering, rule->egress, rule->next_group, &flow->next);
+	if (mx_is_filter(rule) && !in_root) {
+		ret = join_catch_all(steering, flow);
+		holder = mx5_port(steering->port)->catch_all;
+	}
 	if (ret == 0)
-		ret = add_entries(steering, flow, in_root);
+		ret = add_entries(steering, holder, in_root);
 	if (ret < 0 || rule->group != 0)
 		return ret;
 	if (in_root)
 		return leave_the_table(steering, flow);
 	ret = mx5_root_add_gate(
 		steering, flow,
-		flow->in_table[rte_bsf32(base->split.classes)]->span->matcher->table);
+		holder->in_table[rte_bsf32(base->split.classes)]->span->matcher->table);
 	return ret < 0 ? ret : leave_the_root(steering, flow);
 }
 

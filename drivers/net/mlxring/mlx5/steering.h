@@ -108,6 +108,7 @@ struct mx5_entry {
 struct mx5_flow {
 	struct rte_flow base;
 	struct mx5_table *next; /* where the rule jumps to */
+	bool uses_catch_all;
 	struct mx5_root_entry gate;
 	struct mx5_root_entry in_root[MX_HASH_CLASSES];
 	struct mx5_entry *in_table[MX_HASH_CLASSES];
