@@ -9,6 +9,7 @@ from driver.features import test_filters as filters
 from driver.features import test_flow as flow
 from driver.features import test_flow_counters as counters
 from driver.features import test_queues as queues
+from driver.features import test_mbuf_strides as mbuf_strides
 from driver.features import test_rss as rss
 from driver.features import test_rx_offloads as rx
 from driver.features import test_scatter as scatter
@@ -41,6 +42,7 @@ test_vlan_insert = on_cable(tx.test_vlan_insert)
 test_vlan_strip = on_cable(rx.test_vlan_strip)
 test_kept_crc = on_cable(rx.test_the_kept_crc_follows_the_data)
 test_jumbo_frames = on_cable(scatter.test_frames_around_the_mbuf_size)
+test_mbufs_as_strides = on_cable(mbuf_strides.test_long_and_short_frames_come_back, only_ours, mlx5)
 test_promiscuous_and_all_multicast = on_cable(filters.test_the_modes_add_to_the_addresses)
 test_vlan_filter = on_cable(filters.test_a_vlan_filter_with_an_id_shuts_out_untagged_frames)
 test_vlan_0 = on_cable(

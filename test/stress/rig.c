@@ -14,7 +14,6 @@
 #include "poison.h"
 
 #define SCATTER "scatter,"
-#define SCATTER_ROOM 640
 
 struct rig rig;
 
@@ -32,6 +31,14 @@ rig_random(uint32_t low, uint32_t high)
 	return rng_range(&rig.rng, low, high);
 }
 
+/* Small mbufs, so that a frame needs several. As strides they cannot be smaller than this. */
+static uint16_t
+scatter_room(void)
+{
+	return RTE_PKTMBUF_HEADROOM +
+	       (strstr(case_argument, "rx_mbuf_strides=1") != NULL ? 1024 : 512);
+}
+
 void
 rig_init(void)
 {
@@ -47,7 +54,7 @@ rig_init(void)
 	if (rig.rx_pool == NULL)
 		rig.rx_pool = rte_pktmbuf_pool_create(
 			"rx", rig.scatters ? 4 * RIG_POOL_SIZE : RIG_POOL_SIZE, 0, 0,
-			rig.scatters ? SCATTER_ROOM : RTE_PKTMBUF_HEADROOM + RIG_MAX_LENGTH, 0);
+			rig.scatters ? scatter_room() : RTE_PKTMBUF_HEADROOM + RIG_MAX_LENGTH, 0);
 	CHECK(rig.rx_pool != NULL);
 	rig.baseline = leak_baseline();
 }

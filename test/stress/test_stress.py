@@ -14,7 +14,8 @@ SHARED = [("cx5", "srq=cyclic"), ("cx5", "srq=list"), ("cx3", "srq=list")]
 SCATTER = [("cx5", "scatter,"), ("cx3", "scatter,rx_vec_en=0")]
 OTHER = [("cx5", "rx_vec_en=0"), ("cx3,cqe32", "rx_vec_en=0"), ("cx5", "scatter,srq=cyclic"),
          ("cx3", "scatter,srq=list")]
-STRIDING = [("cx5", "mprq_en=1,rxqs_min_mprq=1")]
+MBUF_STRIDES = [("cx5", "scatter,rx_mbuf_strides=1")]
+STRIDING = [("cx5", "mprq_en=1,rxqs_min_mprq=1")] + MBUF_STRIDES
 EVERY_RX = PLAIN + SHARED + SCATTER + OTHER
 EVERY_TX = PLAIN + [("cx5", "txqs_min_inline=0"), ("cx4lx", "txqs_min_inline=0")]
 
@@ -57,7 +58,7 @@ def test_real_counters_wrap(nic, mode):
                    srq_order="random")
 
 
-@modes(PLAIN + SCATTER + SHARED[2:])
+@modes(PLAIN + SCATTER + SHARED[2:] + MBUF_STRIDES, EVERY_RX + MBUF_STRIDES)
 def test_receive_resumes_after_the_pool_ran_dry(nic, mode):
     assert not run("receive_resumes_within_two_polls_of_a_shortage", nic, mode, size(1, 100))
 

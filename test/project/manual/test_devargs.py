@@ -163,6 +163,7 @@ EFFECTS = {
     "port": ("ibdev=mlx4_1", lambda app, _: app.address()),
     "rx_vec_en": ("", lambda app, _: rx_mode(app)),
     "rx_prefetch": ("", lambda app, _: (app.run(), app.prefetches())[1]),
+    "rx_mbuf_strides": ("", lambda app, _: rx_mode(app, mtu=9000, rx_offloads=["SCATTER"])),
     "rxq_cqe_comp_en": ("", lambda app, _: counted(app, "rx_compressed", [64] * 16)),
     "rxq_pkt_pad_en": ("", lambda app, _: counted(app, "dma_write_bytes", [65])),
     "srq": ("", lambda app, _: app.info()["rx_segments"]),

@@ -28,14 +28,19 @@ static const struct {
 	const char *devargs;
 	bool shares;
 } kinds[] = {
-	{0, "", false},		  {0, ",txqs_min_inline=0", false},
-	{0, ",srq=cyclic", true}, {0, ",srq=list", true},
-	{1, "", false},		  {1, ",srq=list", true},
-	{2, "", false},		  {0, ",mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=4", false},
+	{0, "", false},
+	{0, ",txqs_min_inline=0", false},
+	{0, ",srq=cyclic", true},
+	{0, ",srq=list", true},
+	{1, "", false},
+	{1, ",srq=list", true},
+	{2, "", false},
+	{0, ",mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=4", false},
+	{0, ",rx_mbuf_strides=1", false},
 };
 
 static uint16_t ports[RTE_DIM(kinds)];
-static struct rte_mempool *pools[2]; /* for whole frames, and for scatter */
+static struct rte_mempool *pools[3]; /* for whole frames, for scatter, and for mbufs as strides */
 
 struct run {
 	struct input input;
@@ -70,6 +75,8 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
 	RTE_VERIFY(rte_eal_init(RTE_DIM(eal), (char **)eal) >= 0);
 	pools[0] = rte_pktmbuf_pool_create("whole", POOL_SIZE, 0, 0, RTE_MBUF_DEFAULT_BUF_SIZE, 0);
 	pools[1] = rte_pktmbuf_pool_create("parts", POOL_SIZE, 0, 0, 640, 0);
+	pools[2] =
+		rte_pktmbuf_pool_create("strides", POOL_SIZE, 0, 0, RTE_PKTMBUF_HEADROOM + 1024, 0);
 	for (unsigned int i = 0; i < RTE_DIM(kinds); i++) {
 		char device[128];
 
@@ -90,7 +97,9 @@ complete(struct run *run, const struct mx_cq *cq, uint32_t index, bool is_rx, ui
 	const rte_be32_t member_id =
 		ring->group != NULL ? ring->group->shares[run->port].member_id : 0;
 	const rte_be16_t wqe = rte_cpu_to_be_16(index % (strides ? 16 : ring->settings.size));
-	const rte_be32_t length = rte_cpu_to_be_32(strides << 16 | (60 + variant % 8 * 200));
+	const uint32_t bytes = 60 + variant % 8 * 200;
+	const uint32_t count = strides ? (bytes >> ring->settings.log_stride_size) + 1 : 0;
+	const rte_be32_t length = rte_cpu_to_be_32(count << 16 | bytes);
 	const bool owner = (index & cq->size) != 0, failed = variant >= 0xf0;
 	uint8_t *entry = mx_cq_entry(cq, index);
 
@@ -236,12 +245,14 @@ start(struct run *run)
 	const uint64_t offloads = ((mode & 1) != 0 ? RTE_ETH_RX_OFFLOAD_SCATTER : 0) |
 				  ((mode & 2) != 0 ? RTE_ETH_RX_OFFLOAD_CHECKSUM : 0) |
 				  ((mode & 4) != 0 ? RTE_ETH_RX_OFFLOAD_KEEP_CRC : 0);
-	struct port_config config = {.pool = pools[mode & 1],
-				     .queues = 1,
-				     .rx_descriptors = DESCS,
-				     .tx_descriptors = DESCS,
-				     .tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS,
-				     .share_group = kinds[kind].shares ? kind : 0};
+	struct port_config config = {
+		.pool = pools[(mode & 1)
+			      << (strstr(kinds[kind].devargs, "rx_mbuf_strides") != NULL)],
+		.queues = 1,
+		.rx_descriptors = DESCS,
+		.tx_descriptors = DESCS,
+		.tx_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS,
+		.share_group = kinds[kind].shares ? kind : 0};
 	struct rte_eth_dev_info info;
 
 	run->port = ports[kind];

@@ -29,7 +29,7 @@ ring_of(uint16_t port, uint16_t queue)
 COMMAND(spoil_rx_key)
 {
 	struct mx_rx_ring *ring = ring_of(port, queue);
-	const bool striding = mx_rx_is_striding(&ring->settings);
+	const bool striding = mx_rx_has_stride_buffers(&ring->settings);
 	const uint32_t wqes = ring->settings.size >> ring->settings.log_strides;
 	const uint32_t next = striding ? ring->strides->wqe : ring->head - ring->origin;
 

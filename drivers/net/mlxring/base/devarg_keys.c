@@ -188,6 +188,7 @@ READER(read_policy)
 	X(mac, "<address>", IN(mac), OWN(read_mac, "a unicast address such as 02:00:00:00:00:01")) \
 	X(srq, "<cyclic|list>", IN(srq), OWN(read_ring, "cyclic or list")) \
 	X(rx_prefetch, "<0|1>", IN(rx_prefetch), SWITCH) \
+	X(rx_mbuf_strides, "<0|1>", IN(rx_mbuf_strides), SWITCH) \
 	X(alloc, "<policy>", IN(alloc), POLICY) \
 	X(alloc_cq, "<policy>", IN(alloc_cq), POLICY) \
 	X(alloc_sq, "<policy>", IN(alloc_sq), POLICY) \

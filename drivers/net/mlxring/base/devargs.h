@@ -54,6 +54,7 @@ struct mx_devargs {
 	uint16_t mprq_max_memcpy_len;
 	bool rx_vec_en;
 	bool rx_prefetch;
+	bool rx_mbuf_strides;
 	bool rxq_cqe_comp_en;
 	bool rxq_pkt_pad_en;
 	bool txq_mpw_en;

@@ -17,6 +17,7 @@ struct demand {
 	unsigned int rings; /* mbufs in all the Rx rings together */
 	unsigned int smallest_ring;
 	unsigned int per_packet;
+	unsigned int per_refill; /* 0 if the mbufs for one packet are enough */
 };
 
 static struct demand
@@ -28,7 +29,7 @@ demand_on(const struct mx_port *port, const struct rte_mempool *pool)
 		const struct mx_rxq *rxq = port->data->rx_queues[i];
 		unsigned int per_packet = 0, ring;
 
-		if (rxq == NULL || mx_rx_is_striding(&rxq->settings))
+		if (rxq == NULL || mx_rx_has_stride_buffers(&rxq->settings))
 			continue;
 		for (unsigned int segment = 0; segment < rxq->settings.segments; segment++)
 			per_packet += mx_rx_part(&rxq->settings, segment)->pool == pool;
@@ -37,6 +38,11 @@ demand_on(const struct mx_port *port, const struct rte_mempool *pool)
 		ring = per_packet * (rxq->settings.size - (rxq->settings.kind == MX_RING_LIST));
 		demand.rings += ring;
 		demand.smallest_ring = RTE_MIN(demand.smallest_ring, ring);
+		/* Such a ring has a descriptor for each mbuf, and refills by whole WQEs. */
+		if (rxq->settings.mbuf_strides) {
+			per_packet = rxq->settings.room / rxq->settings.parts[0].length;
+			demand.per_refill = MX_MBUF_STRIDES;
+		}
 		demand.per_packet = RTE_MAX(demand.per_packet, per_packet);
 	}
 	return demand;
@@ -72,7 +78,8 @@ reserve(const struct mx_port *port, const struct rte_mempool *pool, struct deman
 	const unsigned int cached = pool->cache_size > 0 && rte_lcore_count() > 1
 					    ? pool->local_cache[0].flushthresh
 					    : 0;
-	const unsigned int needed = (packets_in_tx(port) + 1) * demand.per_packet + cached;
+	const unsigned int needed =
+		(packets_in_tx(port) + 1) * demand.per_packet + demand.per_refill + cached;
 
 	return needed - RTE_MIN(needed, demand.smallest_ring);
 }

@@ -178,6 +178,8 @@ MX_ISA_NAME(mx5_rx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 		return receive_extras(ring, pkts, n);
 	if (path == MX_RX_STRIDING || path == MX_RX_STRIDING_EXTRAS)
 		return MX_ISA_NAME(mx5_rx_striding)(ring, pkts, n, path);
+	if (path == MX_RX_MBUF_STRIDES)
+		return MX_ISA_NAME(mx5_rx_mbuf_strides)(ring, pkts, n);
 	if (path <= MX_RX_FAILED)
 		return mx_receive_nothing(queue, path);
 	return receive_shared(queue, pkts, n, path);

@@ -89,6 +89,11 @@ uint16_t mx5_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_rx_burst_avx2(void *queue, struct rte_mbuf **pkts, uint16_t n);
 uint16_t mx5_rx_burst_neon(void *queue, struct rte_mbuf **pkts, uint16_t n);
 
+/* rx_mbuf_strides.c */
+uint16_t mx5_rx_mbuf_strides(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n);
+uint16_t mx5_rx_mbuf_strides_avx2(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n);
+uint16_t mx5_rx_mbuf_strides_neon(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n);
+
 /* rx_striding.c */
 uint16_t mx5_rx_striding(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n,
 			 enum mx_rx_path path);

@@ -24,7 +24,7 @@ mx5_fill_from_minis(struct mx5_block *block, struct mx_run *run, struct mx5_cqe 
 			for (size_t j = 0; j < MX5_MINI_CQES; j++)
 				cqes[i + j].op_own = MX5_CQE_EMPTY;
 			for (size_t j = i; j < i + MX5_MINI_CQES; j += 4)
-				memmove(&pkts[j], &mbufs[j], 4 * sizeof(struct rte_mbuf *));
+				mx_list_four(&pkts[j], &mbufs[j]);
 			i += MX5_MINI_CQES;
 		} else {
 			for (size_t end = RTE_MIN(n, i + MX5_MINI_CQES - next); i < end; i++) {

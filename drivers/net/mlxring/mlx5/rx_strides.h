@@ -11,6 +11,7 @@
 
 #include "rx_minis.h"
 
+/* A word has a bit for each frame of a run. */
 #define MX5_LONGEST_RUN 32u
 
 /* A byte count here has two parts besides MX5_FILLER. */

@@ -11,8 +11,6 @@
 
 #define PREFETCH_FRAMES 4
 
-static_assert(MX5_LONGEST_RUN <= 32, "a word has a bit for each frame of a run");
-
 /* The slow path, for one completion of any kind. cqe may be a block's title. */
 static __rte_noinline enum mx_frame_outcome
 take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
@@ -157,7 +155,7 @@ receive(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint32_t n, const bool
 	struct mx_strides *strides = base->strides;
 	const uint32_t first_wqe = strides->wqe;
 	const struct mx5_cqe *cqe;
-	uint32_t got = 0;
+	uint32_t got = 0, longest_run = MX5_LONGEST_RUN;
 
 	mx_ring_wake(base);
 	if (n == 0 || (cqe = mx5_peek(ring)) == NULL)
@@ -166,9 +164,13 @@ receive(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint32_t n, const bool
 	for (size_t i = 0; i < PREFETCH_FRAMES; i++)
 		rte_prefetch0(mx_strides_next(base) + (i << base->settings.log_stride_size));
 	while (mx_strides_have_mbuf(base)) {
-		const uint32_t taken = take_run(ring, cqe, &pkts[got], n - got, extras);
+		const uint32_t taken =
+			take_run(ring, cqe, &pkts[got], RTE_MIN(n - got, longest_run), extras);
 
 		got += taken;
+		/* Awkward frames tend to come in a row, and each would have a whole run read in
+		 * vain. */
+		longest_run = taken == 0 ? 1 : MX5_LONGEST_RUN;
 		if (unlikely(taken == 0)) {
 			const enum mx_frame_outcome outcome =
 				take_one(base, cqe, mx5_next_pair(ring, cqe), &pkts[got]);

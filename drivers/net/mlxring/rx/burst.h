@@ -345,6 +345,12 @@ static __rte_always_inline uint16_t
 mx_receive_lone(struct mx_rx_ring *ring, const void *cqe, struct rte_mbuf **pkts,
 		enum mx_rx_path path, const struct mx_cqe_format *format)
 {
+	/*
+	 * The store that fills the mbuf waits for the CQE, and an application's read of the frame
+	 * would wait for that store. This lets the two cache misses overlap.
+	 */
+	rte_prefetch0(RTE_PTR_ADD(ring->mbufs[ring->tail & (ring->settings.size - 1)],
+				  ring->data_offset));
 	if (path == MX_RX_PLAIN)
 		mx_take_own(ring, cqe, 0, pkts, 1, format, false);
 	else

@@ -98,6 +98,17 @@ mx_second_pass(struct mx_rx_ring *ring, struct rte_mbuf *const *pkts, size_t n, 
 		mx_ring_take_chain(ring, wqe & (ring->settings.size - 1), pkts[i]);
 	}
 }
+/* The two lists may be the same. */
+static __rte_always_inline void
+mx_list_four(struct rte_mbuf **to, struct rte_mbuf *const *from)
+{
+	struct four {
+		struct rte_mbuf *mbufs[4];
+	};
+
+	*(struct four *)to = *(const struct four *)from;
+}
+
 /* Starts to fetch each frame's first cache line, if the application has asked for that. */
 static __rte_always_inline void
 mx_prefetch_frames(const struct mx_rx_ring *ring, struct rte_mbuf *const *mbufs, size_t n)
@@ -134,7 +145,7 @@ mx_deliver(struct mx_rx_ring *ring, const struct mx_rearm *rearm, struct mx_coun
 	for (; i != n - n % 4; i += 4) {
 		for (size_t j = 0; j < 4; j++, cqe += stride)
 			mx_fill(&run, mbufs[i + j], format->type(types, cqe), cqe, format, extras);
-		memmove(&pkts[i], &mbufs[i], 4 * sizeof(struct rte_mbuf *));
+		mx_list_four(&pkts[i], &mbufs[i]);
 	}
 	for (; i < n; i++, cqe += stride)
 		mx_fill(&run, pkts[i] = mbufs[i], format->type(types, cqe), cqe, format, extras);

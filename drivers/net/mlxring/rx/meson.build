@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'fill.c',
         'group.c',
+        'mbuf_strides.c',
         'ptype.c',
         'receiver.c',
         'recovery.c',

@@ -2,6 +2,7 @@
 
 /* Resets and resumes an Rx queue, and skips the completions that a reset leaves in the CQ. */
 
+#include "mbuf_strides.h"
 #include "ops.h"
 #include "recovery.h"
 #include "strides.h"
@@ -120,8 +121,10 @@ mx_rxq_resume(struct mx_rxq *rxq)
 		return make_ready(rxq);
 	*ring->record = 0;
 	ret = make_ready(rxq);
-	if (ret == 0 && mx_rx_is_striding(&ring->settings))
+	if (ret == 0 && mx_rx_has_stride_buffers(&ring->settings))
 		mx_strides_publish(ring);
+	else if (ret == 0 && ring->settings.mbuf_strides)
+		mx_mbuf_strides_publish(ring);
 	else if (ret == 0)
 		mx_ring_publish(ring);
 	return ret;

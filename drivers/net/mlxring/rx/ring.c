@@ -20,7 +20,8 @@ mx_ring_geometry(const struct mx_rx_ring *ring, struct mlxring_geometry *geometr
 
 	/* A striding WQE has a header in place of its first segment. */
 	if (mx_rx_is_striding(&ring->settings))
-		return mlxring_rq_geometry(ring->family, settings->size >> settings->log_strides, 2,
+		return mlxring_rq_geometry(ring->family, settings->size >> settings->log_strides,
+					   1 + (settings->mbuf_strides ? MX_MBUF_STRIDES : 1),
 					   geometry);
 	/* A list needs no spare WQEs for page faults, since the mbufs' memory is pinned. */
 	if (settings->kind == MX_RING_LIST)
@@ -88,7 +89,7 @@ open_ring(struct mx_port *port, struct mx_rx_ring *ring, bool strip)
 		ret = mx_mr_hold_pool(port->adapter->mrs, ring->settings.parts[held].pool);
 		held += ret == 0;
 	}
-	if (ret == 0 && mx_rx_is_striding(&ring->settings))
+	if (ret == 0 && mx_rx_has_stride_buffers(&ring->settings))
 		ret = mx_strides_open(port, ring);
 	if (ret == 0)
 		ret = mx_rx_families[ring->family]->create(port, ring, strip);
@@ -112,8 +113,9 @@ mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 	if (ring == NULL)
 		return -ENOMEM;
 	*ring = (struct mx_rx_ring){
-		/* A striding ring checks each length against the frame's strides instead. */
-		.longest = mx_rx_is_striding(settings)
+		/* In a stride buffer, each length is checked against the frame's strides instead.
+		 */
+		.longest = mx_rx_has_stride_buffers(settings)
 				   ? UINT16_MAX
 				   : RTE_MIN(settings->room, (uint32_t)UINT16_MAX),
 		.prefetches = port->args.rx_prefetch,

@@ -47,6 +47,7 @@ enum mx_rx_path {
 	MX_RX_STRIDING_EXTRAS,
 	MX_RX_SHARED,
 	MX_RX_SHARED_EXTRAS,
+	MX_RX_MBUF_STRIDES, /* has no twin, and always adds extras */
 };
 
 struct mx_rx_extras {
@@ -167,7 +168,14 @@ int mx_ring_adopt(struct mx_rx_ring *ring, const struct mlxring_geometry *geomet
  */
 uint32_t mx_ring_post_slowly(struct mx_rx_ring *ring, uint32_t n);
 void mx_ring_refill_list(struct mx_rx_ring *ring);
+/*
+ * Writes a data segment for each of n mbufs, and returns how many it wrote. It stops at an mbuf
+ * whose memory has no key, and puts that mbuf and the later ones back in the pool.
+ */
+uint32_t mx_ring_describe(struct mx_rx_ring *ring, struct rte_mbuf **mbufs,
+			  struct mx_data_seg *segs, uint32_t n);
 
+/* fill.c */
 /* What a ring lacked when it could not be filled. */
 struct mx_shortage {
 	const struct rte_mempool *pool; /* NULL if there has been no shortage */
@@ -254,15 +262,21 @@ mx_ring_posted(const struct mx_rx_ring *ring, const enum mx_ring_kind kind)
 static __rte_always_inline void
 mx_post_scalar(struct mx_data_seg *wqes, struct rte_mbuf *const *mbufs, uint32_t n, uint64_t offset)
 {
-	for (uint32_t i = 0; i < n; i++)
+	for (size_t i = 0; i < n; i++)
 		wqes[i].addr = rte_cpu_to_be_64((uintptr_t)mbufs[i] + offset);
+}
+
+static __rte_always_inline void
+mx_ring_publish_wqes(struct mx_rx_ring *ring, uint32_t wqes)
+{
+	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
+	*ring->record = rte_cpu_to_be_32(wqes & UINT16_MAX);
 }
 
 static __rte_always_inline void
 mx_ring_publish(struct mx_rx_ring *ring)
 {
-	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
-	*ring->record = rte_cpu_to_be_32((ring->head - ring->origin) & UINT16_MAX);
+	mx_ring_publish_wqes(ring, ring->head - ring->origin);
 }
 
 #endif

@@ -87,7 +87,7 @@ mx_rxq_choose_path(struct mx_rxq *rxq)
 {
 	struct mx_rx_ring *ring = rxq->ring;
 	const enum mx_rx_path private =
-		mx_rx_is_striding(&ring->settings) ? MX_RX_STRIDING : MX_RX_PLAIN;
+		mx_rx_has_stride_buffers(&ring->settings) ? MX_RX_STRIDING : MX_RX_PLAIN;
 	const enum mx_rx_path plain = ring->group != NULL ? MX_RX_SHARED : private;
 	struct mx_rx_extras *extras = &ring->extras;
 	enum mx_rx_path present = mx_ring_path(ring);
@@ -99,7 +99,9 @@ mx_rxq_choose_path(struct mx_rxq *rxq)
 	extras->has_second_pass = extras->has_rarer || ring->settings.segments > 1;
 	has_extras = (mx_rxq_offloads(rxq) & EXTRA_OFFLOADS) != 0 || extras->has_second_pass ||
 		     extras->drops_echoes;
-	ring->working_path = RTE_MAX(ring->working_path, plain + has_extras);
+	ring->working_path = ring->settings.mbuf_strides
+				     ? MX_RX_MBUF_STRIDES
+				     : RTE_MAX(ring->working_path, plain + has_extras);
 	/* A burst may find an error meanwhile. The recovery then takes the new path. */
 	if (present != MX_RX_FAILED && present != MX_RX_SHARED_FAILED)
 		__atomic_compare_exchange_n(&ring->path, &present, ring->working_path, false,

@@ -48,7 +48,10 @@ struct mx_rxq {
 	uint16_t share_qid;
 	bool deferred;
 	bool has_stopped; /* since it was set up */
-	uint32_t stride_warnings; /* a hash of the warnings about its latest plan */
+	/* Hashes of the warnings about its latest plans, for stride buffers and for mbufs as
+	 * strides. */
+	uint32_t stride_warnings;
+	uint32_t mbuf_stride_warnings;
 	LIST_ENTRY(mx_rxq) sharer;
 	LIST_ENTRY(mx_rxq) released; /* in ethdev/'s list of released queues */
 };
@@ -82,6 +85,8 @@ void mx_rxq_info(const struct mx_rxq *rxq, struct rte_eth_rxq_info *info);
 
 /* stride_plan.c. Plans a striding ring and returns true, if striding is wanted and possible. */
 bool mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq);
+/* Turns the plan of a ring that scatters into one with mbufs as strides, if wanted and possible. */
+void mx_mbuf_strides_plan(const struct mx_port *port, struct mx_rxq *rxq);
 
 /* share.c */
 /*
@@ -131,6 +136,15 @@ static inline bool
 mx_rxq_strips_vlan(const struct mx_rxq *rxq)
 {
 	return (mx_rxq_offloads(rxq) & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) != 0;
+}
+
+/* The adapter takes a frame of the full MTU with a VLAN tag too. */
+static inline unsigned int
+mx_rxq_frame_size(const struct mx_rxq *rxq, uint16_t mtu)
+{
+	const bool crc = (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0;
+
+	return mtu + RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + (crc ? RTE_ETHER_CRC_LEN : 0);
 }
 
 /* The first values of the mbufs that the queue delivers. */

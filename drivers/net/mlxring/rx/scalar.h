@@ -97,7 +97,16 @@ mx_run_bytes(const struct mx_run *run)
 	return run->bytes;
 }
 
-#define mx_post mx_post_scalar
+static __rte_always_inline void
+mx_post(struct mx_data_seg *wqes, struct rte_mbuf *const *mbufs, uint32_t n, uint64_t offset)
+{
+	size_t i;
+
+	for (i = 0; i + 4 <= n; i += 4)
+		mx_post_scalar(&wqes[i], &mbufs[i], 4, offset);
+	mx_post_scalar(&wqes[i], &mbufs[i], n % 4, offset);
+}
+
 #define mx_copy_line(to, from) memcpy(to, from, 64)
 
 #endif

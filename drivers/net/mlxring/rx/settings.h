@@ -11,6 +11,10 @@
 /* The default of rx_free_thresh, and the size of most applications' bursts. */
 #define MX_RX_USUAL_REFILL 32u
 
+/* The most strides of a WQE if each has a segment: with the header, they need a WQE of 512 bytes.
+ */
+#define MX_MBUF_STRIDES 16u
+
 /* Where one segment of a packet goes. */
 struct mx_rx_part {
 	struct rte_mempool *pool;
@@ -26,6 +30,7 @@ struct mx_rx_settings {
 	enum mx_ring_kind kind;
 	uint8_t log_strides; /* in a WQE; 0 unless the queue strides */
 	uint8_t log_stride_size;
+	bool mbuf_strides; /* each stride is an mbuf; otherwise a WQE's strides share one buffer */
 	bool compress;
 	bool pads; /* the adapter writes the whole of each frame's last cache line */
 	bool interrupts;
@@ -51,6 +56,12 @@ static inline bool
 mx_rx_is_striding(const struct mx_rx_settings *settings)
 {
 	return settings->log_strides != 0;
+}
+
+static inline bool
+mx_rx_has_stride_buffers(const struct mx_rx_settings *settings)
+{
+	return mx_rx_is_striding(settings) && !settings->mbuf_strides;
 }
 
 /* The bytes in the strides of one WQE */

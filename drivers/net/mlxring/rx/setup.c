@@ -13,20 +13,11 @@
 /* These offloads do not affect the ring, so the members of a group may differ in them. */
 #define RINGLESS_OFFLOADS (RTE_ETH_RX_OFFLOAD_VLAN | RTE_ETH_RX_OFFLOAD_RSS_HASH)
 
-/* The adapter takes a frame of the full MTU with a VLAN tag too. */
-static unsigned int
-frame_size(const struct mx_rxq *rxq, uint16_t mtu)
-{
-	const bool crc = (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0;
-
-	return mtu + RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + (crc ? RTE_ETHER_CRC_LEN : 0);
-}
-
 int
 mx_rxq_check_mtu(const struct mx_rxq *rxq, uint16_t mtu)
 {
 	const struct mx_port *port = rxq->rx->port;
-	const unsigned int frame = frame_size(rxq, mtu);
+	const unsigned int frame = mx_rxq_frame_size(rxq, mtu);
 
 	if (frame <= rxq->settings.room)
 		return 0;
@@ -53,7 +44,7 @@ static int
 plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx_rx_settings *settings = &rxq->settings;
-	const unsigned int frame = frame_size(rxq, port->data->mtu);
+	const unsigned int frame = mx_rxq_frame_size(rxq, port->data->mtu);
 	/* A list's link takes the place of one segment. */
 	const unsigned int most = port->limits.rx_segments - (settings->kind == MX_RING_LIST);
 	const bool scatter = (settings->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
@@ -88,7 +79,7 @@ static bool
 has_room_to_pad(const struct mx_rx_settings *settings)
 {
 	/* A stride is a power of two, no shorter than the headroom that precedes the first. */
-	if (mx_rx_is_striding(settings))
+	if (mx_rx_has_stride_buffers(settings))
 		return RTE_PKTMBUF_HEADROOM > 0 && RTE_PKTMBUF_HEADROOM % RTE_CACHE_LINE_SIZE == 0;
 	for (unsigned int i = 0; i < settings->segments; i++) {
 		const struct mx_rx_part *part = mx_rx_part(settings, i);
@@ -123,6 +114,7 @@ mx_rxq_plan(struct mx_rxq *rxq)
 	ret = mx_strides_plan(port, rxq) ? 0 : plan_ring(port, rxq);
 	if (ret < 0)
 		return ret;
+	mx_mbuf_strides_plan(port, rxq);
 	settings->pads = wants_padding && has_room_to_pad(settings);
 	if (wants_padding && !settings->pads)
 		MX_LOG(INFO,

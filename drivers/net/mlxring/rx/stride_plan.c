@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Whether an Rx queue strides, and how. The rules and defaults are those of net_mlx5. */
+/* Whether an Rx queue strides, and how. Stride buffers have the rules and defaults of net_mlx5. */
 
 #include <rte_jhash.h>
 
@@ -26,14 +26,15 @@ struct warnings {
 
 /* A queue is planned again at each start, so it logs only if its last plan had other warnings. */
 static void
-log_if_changed(const struct mx_port *port, struct mx_rxq *rxq, const struct warnings *warnings)
+log_if_changed(const struct mx_port *port, const struct mx_rxq *rxq,
+	       const struct warnings *warnings, uint32_t *last_digest)
 {
 	const uint32_t digest = rte_jhash(warnings, sizeof(*warnings), 0);
 
-	for (unsigned int i = 0; digest != rxq->stride_warnings && i < warnings->count; i++)
+	for (unsigned int i = 0; digest != *last_digest && i < warnings->count; i++)
 		MX_LOG(WARNING, "%s: Rx queue %u %s", port->data->name, rxq->index,
 		       warnings->lines[i]);
-	rxq->stride_warnings = digest;
+	*last_digest = digest;
 }
 
 static unsigned int
@@ -47,7 +48,7 @@ within(struct warnings *warnings, const char *devarg, unsigned int value, unsign
 	return fallback;
 }
 
-/* choose_geometry() and find_obstacle() return why the queue cannot stride, or NULL. */
+/* This function, and those that find obstacles, return why the queue cannot stride, or NULL. */
 static const char *
 choose_geometry(const struct mx_port *port, struct mx_rxq *rxq, struct warnings *warnings)
 {
@@ -88,19 +89,25 @@ choose_geometry(const struct mx_port *port, struct mx_rxq *rxq, struct warnings 
 }
 
 static const char *
+find_obstacle_to_any(const struct mx_rx_settings *settings)
+{
+	if (settings->kind != MX_RING_PRIVATE)
+		return "it is shared; give it no share group";
+	if (settings->part_count > 1 || settings->parts[0].offset != RTE_PKTMBUF_HEADROOM)
+		return "it splits its buffers; give it one pool";
+	return NULL;
+}
+
+static const char *
 find_obstacle(const struct mx_port *port, const struct mx_rxq *rxq)
 {
 	if (port->limits.log_min_strides == 0)
 		return "the adapter has no striding RQ; leave mprq_en out";
 	if (port->data->nb_rx_queues < port->args.rxqs_min_mprq)
 		return "the port has too few Rx queues; lower rxqs_min_mprq";
-	if (rxq->settings.kind != MX_RING_PRIVATE)
-		return "it is shared; give it no share group";
-	if (rxq->settings.part_count > 1 || rxq->settings.parts[0].offset != RTE_PKTMBUF_HEADROOM)
-		return "it splits its buffers; give it one pool";
 	if (mx_pool_is_pinned(rxq->settings.pool))
 		return "its pool has pinned buffers; give it an ordinary one";
-	return NULL;
+	return find_obstacle_to_any(&rxq->settings);
 }
 
 bool
@@ -111,6 +118,7 @@ mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 	const char *obstacle;
 
 	settings->log_strides = 0;
+	settings->mbuf_strides = false;
 	if (!port->limits.striding)
 		return false;
 	obstacle = find_obstacle(port, rxq);
@@ -118,7 +126,7 @@ mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 		obstacle = choose_geometry(port, rxq, &warnings);
 	if (obstacle != NULL)
 		WARN(&warnings, "does not stride, since %s", obstacle);
-	log_if_changed(port, rxq, &warnings);
+	log_if_changed(port, rxq, &warnings, &rxq->stride_warnings);
 	if (obstacle != NULL)
 		return false;
 	/* A completion takes at least one stride, so the CQ gets a slot for each. */
@@ -127,4 +135,53 @@ mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 	settings->free_thresh = 1u << settings->log_strides;
 	rxq->settings.room = mx_strides_span(settings) - RTE_PKTMBUF_HEADROOM;
 	return true;
+}
+
+static const char *
+find_obstacle_to_mbuf_strides(const struct mx_limits *limits, const struct mx_rx_settings *settings)
+{
+	const uint32_t length = settings->parts[0].length;
+
+	if (limits->log_min_strides == 0 || 1u << limits->log_min_strides > MX_MBUF_STRIDES ||
+	    limits->rx_segments <= MX_MBUF_STRIDES)
+		return "the adapter cannot; leave rx_mbuf_strides out";
+	if (!rte_is_power_of_2(length) || length > 1u << MAX_LOG_STRIDE_SIZE ||
+	    length * MX_MBUF_STRIDES < 1u << limits->log_min_stride_buffer)
+		return "their size is unfit; give them 2048 bytes beyond the headroom";
+	if (settings->room > length * MX_MBUF_STRIDES)
+		return "a frame would need over 16; enlarge them";
+	if (settings->descs < 2 * MX_MBUF_STRIDES)
+		return "it has under 32 descriptors; add some";
+	if ((settings->offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0)
+		return "it keeps the FCS; turn KEEP_CRC off";
+	return find_obstacle_to_any(settings);
+}
+
+void
+mx_mbuf_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
+{
+	struct mx_rx_settings *settings = &rxq->settings;
+	const uint32_t length = settings->parts[0].length;
+	struct mx_rx_settings wanted = *settings;
+	struct warnings warnings = {0};
+	const char *obstacle;
+
+	if (!port->args.rx_mbuf_strides || settings->segments == 1)
+		return;
+	/* Every mbuf keeps its headroom, since any of them may start a frame. */
+	wanted.room = RTE_ALIGN_MUL_CEIL(mx_rxq_frame_size(rxq, port->data->mtu), length);
+	obstacle = find_obstacle_to_mbuf_strides(&port->limits, &wanted);
+	if (obstacle != NULL)
+		WARN(&warnings, "does not take mbufs as strides, since %s", obstacle);
+	log_if_changed(port, rxq, &warnings, &rxq->mbuf_stride_warnings);
+	if (obstacle != NULL)
+		return;
+	settings->mbuf_strides = true;
+	settings->room = wanted.room;
+	settings->size = settings->descs;
+	settings->segments = 1;
+	settings->log_strides = rte_log2_u32(MX_MBUF_STRIDES);
+	settings->log_stride_size = rte_log2_u32(length);
+	settings->free_thresh =
+		RTE_MAX(RTE_MIN(rxq->wanted_thresh, settings->size / 4), MX_MBUF_STRIDES);
 }

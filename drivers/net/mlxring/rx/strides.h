@@ -88,9 +88,7 @@ mx_strides_next(const struct mx_rx_ring *ring)
 static __rte_always_inline void
 mx_strides_publish(struct mx_rx_ring *ring)
 {
-	rte_io_wmb(); /* The NIC must see the WQEs before the counter that covers them. */
-	*ring->record =
-		rte_cpu_to_be_32((ring->strides->wqe + ring->strides->wqe_count) & UINT16_MAX);
+	mx_ring_publish_wqes(ring, ring->strides->wqe + ring->strides->wqe_count);
 }
 
 /*

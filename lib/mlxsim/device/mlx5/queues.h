@@ -118,7 +118,7 @@ struct strides {
 	bool linked;
 	uint16_t wqe; /* the present one: its index in a linked list, or else its count */
 	uint32_t used; /* of the present WQE */
-	uint8_t segment[SEGMENT_SIZE]; /* the present WQE's buffer */
+	uint8_t segments[1 << LOG_MAX_RQ_STRIDE]; /* the present WQE's buffers */
 };
 
 struct rq {

@@ -57,7 +57,7 @@ create_ring(struct mailbox *mailbox, struct rq *rq)
 	    get(context, WQ_TYPE) != WQ_TYPE_LINKED_STRIDING)
 		return queue_create_ring(mailbox, LOG_MIN_RQ_STRIDE, LOG_MAX_RQ_STRIDE);
 	return strides_create(mailbox, &rq->strides, context) &&
-	       queue_create_ring(mailbox, LOG_STRIDING_WQE_SIZE, LOG_STRIDING_WQE_SIZE);
+	       queue_create_ring(mailbox, LOG_STRIDING_WQE_SIZE, LOG_MAX_RQ_STRIDE);
 }
 
 bool

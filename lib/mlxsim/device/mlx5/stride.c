@@ -1,18 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The striding RQ: a WQE has one buffer, of which each frame takes a run of strides. The WQEs are
- * used in turn or, as mlx5e has them, linked through their headers.
+ * The striding RQ: a WQE has a row of strides, of which each frame takes a run. The WQEs are used
+ * in turn or, as mlx5e has them, linked through their headers.
  *
- * A WQE has 32 bytes: a header, and a buffer of at least 16 KiB, whose length must be that of its
- * strides. A frame takes the next whole strides, starting 2 bytes in with two_byte_shift_en. Its
- * CQE has the WQE's number, the first stride's index, and the count of strides above the length.
+ * A WQE has a header, and buffers of at least 16 KiB in all, whose lengths must add up to that of
+ * its strides. Most software gives one buffer, and VPP one for each stride. A frame takes the next
+ * whole strides, starting 2 bytes in with two_byte_shift_en. Its CQE has the WQE's number, the
+ * first stride's index, and the count of strides above the length.
  *
  * If a frame does not fit the rest of the WQE, a filler CQE first uses that rest up. A frame that
  * does not fit a whole WQE gets a length error, and the queue goes on.
  */
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "queues.h"
 
@@ -98,11 +100,16 @@ fetch(struct rq *rq)
 	const struct wq *wq = &rq->queue.wq;
 	struct strides *strides = &rq->strides;
 	const uint64_t needed = (uint64_t)strides->count << strides->log_size;
-	uint64_t length;
+	const size_t size = ((size_t)1 << wq->log_stride) - SRQ_LINK_SIZE;
+	uint64_t length = 0;
 
 	dma_count_read(rq->base.nic, (size_t)1 << wq->log_stride);
-	memcpy(strides->segment, wq_entry(wq, strides->wqe) + SRQ_LINK_SIZE, SEGMENT_SIZE);
-	length = get(strides->segment, DATA_LENGTH);
+	memcpy(strides->segments, wq_entry(wq, strides->wqe) + SRQ_LINK_SIZE, size);
+	for (const uint8_t *segment = strides->segments;
+	     segment < strides->segments + size && length < needed &&
+	     get(segment, DATA_LENGTH) != 0 && get(segment, DATA_KEY) != KEY_END_OF_LIST;
+	     segment += SEGMENT_SIZE)
+		length += get(segment, DATA_LENGTH);
 	if (length == needed)
 		return true;
 	rule_broken(RULE_MALFORMED_WQE, &rq->base,
@@ -111,25 +118,39 @@ fetch(struct rq *rq)
 	return false;
 }
 
+/* Writes a frame at this offset into the fetched buffers, which have room for it. */
+static bool
+write_frame(const struct rq *rq, const struct srq_frame *frame, uint64_t offset)
+{
+	const struct dma_agent *agent = &rq->queue.wq.agent;
+	const uint8_t *segment = rq->strides.segments;
+
+	for (; offset >= get(segment, DATA_LENGTH); segment += SEGMENT_SIZE)
+		offset -= get(segment, DATA_LENGTH);
+	for (size_t done = 0;; segment += SEGMENT_SIZE, offset = 0) {
+		const uint32_t key = get(segment, DATA_KEY);
+		const uint64_t start = get(segment, DATA_ADDRESS) + offset;
+		const size_t part = MIN(frame->length - done, get(segment, DATA_LENGTH) - offset);
+
+		if (!dma_write(agent, key, start, frame->data + done, part))
+			return false;
+		done += part;
+		if (done == frame->length)
+			return dma_end_frame(agent, key, start + part);
+	}
+}
+
 static enum syndrome
 place(struct rq *rq, const struct srq_frame *frame, uint32_t count)
 {
 	const struct strides *strides = &rq->strides;
 	const uint64_t offset = ((uint64_t)strides->used << strides->log_size) + strides->shift;
-	const struct dma_agent *agent = &rq->queue.wq.agent;
-	uint64_t start;
-	uint32_t key;
 
 	if (strides->used == 0 && !fetch(rq))
 		return SYNDROME_OPERATION;
 	if (count > strides->count)
 		return SYNDROME_LENGTH;
-	key = get(strides->segment, DATA_KEY);
-	start = get(strides->segment, DATA_ADDRESS) + offset;
-	if (!dma_write(agent, key, start, frame->data, frame->length) ||
-	    !dma_end_frame(agent, key, start + frame->length))
-		return SYNDROME_PROTECTION;
-	return SYNDROME_NONE;
+	return write_frame(rq, frame, offset) ? SYNDROME_NONE : SYNDROME_PROTECTION;
 }
 
 bool
