@@ -114,7 +114,8 @@ count_rules(const struct lane *lane, struct rules *rules, uint32_t count, json_t
 {
 	struct rte_flow **flows = calloc(count, sizeof(void *));
 
-	lane_require(lane, "keep its handles", flows != NULL ? 0 : -ENOMEM);
+	if (flows == NULL)
+		errx(EXIT_FAILURE, "out of memory");
 	begin_step();
 	add_rules(lane, rules, 0, count, flows);
 	end_step(steps, "create", count);

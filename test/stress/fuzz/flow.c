@@ -107,7 +107,7 @@ read_modification(struct input *input)
 	conf->operation = input_byte(input) % 4;
 	conf->dst.field = input_byte(input) % RTE_FLOW_FIELD_VALUE;
 	conf->dst.level = input_byte(input) % 8;
-	conf->dst.offset = (int8_t)input_byte(input);
+	conf->dst.offset = input_byte(input) - 8u; /* the first few wrap round */
 	conf->width = input_byte(input);
 	conf->src.field = source < 0xf0 ? RTE_FLOW_FIELD_VALUE - source % 2 : RTE_FLOW_FIELD_TAG;
 	if (conf->src.field == RTE_FLOW_FIELD_POINTER)
@@ -167,7 +167,8 @@ read_action(struct input *input)
 		conf = read_header(input);
 	else if (kinds[kind].size > 0)
 		conf = sparse_block(input, kinds[kind].size);
-	if (type == RTE_FLOW_ACTION_TYPE_VXLAN_ENCAP || type == RTE_FLOW_ACTION_TYPE_NVGRE_ENCAP)
+	if (conf != NULL &&
+	    (type == RTE_FLOW_ACTION_TYPE_VXLAN_ENCAP || type == RTE_FLOW_ACTION_TYPE_NVGRE_ENCAP))
 		((struct rte_flow_action_vxlan_encap *)conf)->definition = read_pattern(input);
 	return (struct rte_flow_action){type, conf};
 }

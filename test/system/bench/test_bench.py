@@ -352,6 +352,14 @@ def test_says_what_it_misses_outside_the_build_tree(tmp_path):
     assert "mlxsim is missing; run config/setup.sh" in result.stderr
 
 
+@pytest.mark.parametrize("args, message", [(["--rules", "0"], "from 1 to 500000"),
+                                           (["--rules", "--alloc"], "only with --json")])
+def test_rules_take_a_count_and_no_other_report(args, message):
+    result = bench(*args, check=False)
+    assert result.returncode == 2 and message in result.stderr
+
+
+@pytest.mark.long
 def test_rule_report():
     report = json.loads(bench("--rules", "200", "--json").stdout)
     runs = {(run["driver"], run["shape"], run["group"], run["rules"]): run["steps"]

@@ -177,6 +177,8 @@ int mx_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *gro
 int mx_flow_ops(struct rte_eth_dev *dev, const struct rte_flow_ops **ops);
 /* Waits if the callbacks for aged rules are running on another thread. */
 void mx_aging_close(struct rte_eth_dev *dev);
+
+/* tunnel_ports.c */
 int mx_tunnel_port_add(struct rte_eth_dev *dev, struct rte_eth_udp_tunnel *tunnel);
 int mx_tunnel_port_delete(struct rte_eth_dev *dev, struct rte_eth_udp_tunnel *tunnel);
 

@@ -7,7 +7,6 @@
 #include <rte_alarm.h>
 #include <rte_cycles.h>
 #include <rte_flow_driver.h>
-#include <rte_geneve.h>
 
 #include "ethdev.h"
 #include "flow/dump.h"
@@ -360,39 +359,4 @@ mx_flow_ops(struct rte_eth_dev *dev __rte_unused, const struct rte_flow_ops **op
 
 	*ops = &flow_ops;
 	return 0;
-}
-
-/* The adapter finds the other tunnels only on their usual ports, so those need no change. */
-static int
-change_tunnel_port(struct rte_eth_dev *dev, const struct rte_eth_udp_tunnel *tunnel,
-		   int (*change)(struct mx_steering *steering, uint16_t number))
-{
-	const struct mx_rule_limits *limits = &mx_port_of(dev)->limits.rules[0];
-	const uint16_t number = tunnel->udp_port;
-
-	if (tunnel->prot_type == RTE_ETH_TUNNEL_TYPE_VXLAN &&
-	    mx_can(limits, MX_CAN_MATCH_VXLAN_AND_GRE))
-		return MX_LOCKED(dev, change(mx_steering_of(dev), number));
-	if (tunnel->prot_type == RTE_ETH_TUNNEL_TYPE_VXLAN_GPE &&
-	    number == RTE_VXLAN_GPE_DEFAULT_PORT && mx_can(limits, MX_CAN_MATCH_VXLAN_GPE))
-		return 0;
-	if (tunnel->prot_type == RTE_ETH_TUNNEL_TYPE_GENEVE && number == RTE_GENEVE_DEFAULT_PORT &&
-	    mx_can(limits, MX_CAN_MATCH_GENEVE))
-		return 0;
-	return MX_FAIL(ENOTSUP,
-		       "%s: the adapter cannot find this tunnel on UDP port %u; only VXLAN can "
-		       "have other ports, on ConnectX-4 and later",
-		       dev->data->name, number);
-}
-
-int
-mx_tunnel_port_add(struct rte_eth_dev *dev, struct rte_eth_udp_tunnel *tunnel)
-{
-	return change_tunnel_port(dev, tunnel, mx_vxlan_port_add);
-}
-
-int
-mx_tunnel_port_delete(struct rte_eth_dev *dev, struct rte_eth_udp_tunnel *tunnel)
-{
-	return change_tunnel_port(dev, tunnel, mx_vxlan_port_delete);
 }

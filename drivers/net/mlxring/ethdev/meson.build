@@ -21,6 +21,7 @@ sources += files(
         'secondary_ops.c',
         'stats.c',
         'telemetry.c',
+        'tunnel_ports.c',
         'tx_queue.c',
         'vlan.c',
         'xstats.c',

@@ -31,6 +31,7 @@ struct field {
 	{name, offsetof(struct mx_match_fields, member), \
 	 RTE_SIZEOF_FIELD(struct mx_match_fields, member), form, bits}
 #define FIELD(member, form) ROW(#member, member, form, 0)
+/* NOLINTBEGIN(bugprone-macro-parentheses): offsetof() takes no parentheses around a member */
 #define LAYERS(prefix, layers, is_inner) \
 	ROW(prefix "dst_mac", layers.dst_mac, MAC, 0), \
 	ROW(prefix "src_mac", layers.src_mac, MAC, 0), \
@@ -53,6 +54,7 @@ struct field {
 	ROW(prefix "tcp_flags", layers.tcp_flags, HEX, 0), \
 	ROW(prefix "udp_src", layers.udp.src, DECIMAL, 0), \
 	ROW(prefix "udp_dst", layers.udp.dst, DECIMAL, 0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define TAG(index) ROW("tag_" #index, registers[MX_TAG_REGISTER(index)], HEX, 0)
 
 static const struct field fields[] = {
@@ -131,7 +133,7 @@ put_edit(FILE *file, const struct mx_edit *edit)
 {
 	unsigned int word = edit->word, low = edit->offset;
 
-	for (; words[word] == NULL; word--)
+	for (; word > 0 && words[word] == NULL; word--)
 		low += word < MX_WORD_VLAN_ID ? 16 : 32;
 	if (edit->operation == MX_ADD)
 		fprintf(file, " add %d to %s,", (int8_t)edit->value, words[word]);

@@ -302,7 +302,9 @@ take_mark(struct mx_parser *parser, const union mx_item *spec, union mx_item *ma
 #define BITS(byte, bits) BYTES(byte, 1), .unmatchable = (uint8_t)~(bits)
 /* Where it goes */
 #define LAYERS(member) .to = {AT(outer.member), AT(inner.member)}
-#define PAIR(member, skip) .to = {AT(member[0]) + (skip), AT(member[1]) + (skip)}
+#define PAIR(member, skip) \
+	.to = {AT(member) + (skip), \
+	       AT(member) + RTE_SIZEOF_FIELD(struct mx_match_fields, member) / 2 + (skip)}
 #define OUTER(member) .to = {AT(member), 0}
 #define TUNNEL(member) .to = {AT(member), AT(member)}
 

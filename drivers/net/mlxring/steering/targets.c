@@ -43,16 +43,15 @@ static struct mx_target *
 new_target(struct mx_steering *steering, const struct mx_rss *rss)
 {
 	struct mx_target *target = calloc(1, steering->ops->target_size);
+	const uint32_t count = rss->table_size;
 
 	if (target == NULL)
 		return NULL;
 	memcpy(&target->rss, rss, offsetof(struct mx_rss, table));
-	target->queue_count = rss->table_size;
-	if (target->queue_count != 0)
-		target->rss.table_size =
-			mx_rss_table_size(&steering->port->limits, target->queue_count);
-	for (uint32_t i = 0; i < target->rss.table_size; i++) {
-		target->rss.table[i] = rss->table[i % target->queue_count];
+	target->queue_count = count;
+	target->rss.table_size = count != 0 ? mx_rss_table_size(&steering->port->limits, count) : 0;
+	for (uint32_t i = 0; count != 0 && i < target->rss.table_size; i++) {
+		target->rss.table[i] = rss->table[i % count];
 		target->last_queue = RTE_MAX(target->last_queue, target->rss.table[i]);
 	}
 	LIST_INSERT_HEAD(&steering->targets, target, link);
