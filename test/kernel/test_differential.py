@@ -18,7 +18,7 @@ def test_the_results_are_the_same(kernel):
     with Guest(kernel, **PAIR) as guest:
         seen = differential.compare(guest, SEED, SEEDS)
     calls = {call for call, _ in seen}
-    assert calls - {call for call, outcome in seen if outcome == "ok"} == {"devx_wrong_call"}
+    assert calls == {call for call, outcome in seen if outcome == "ok"}
     for wanted in [("reg_mr", "EPERM"), ("reg_mr", "ENOMEM"), ("reg_mr", "EFAULT"),
                    ("umem_reg", "ENOMEM"), ("create_cq", "ENOMEM"), ("create_qp", "EPERM"),
                    ("create_flow", "EPERM"), ("destroy", "EBUSY"), ("devx_rq", "EREMOTEIO")]:
