@@ -53,7 +53,8 @@ main(void)
 	int stream_port, status;
 
 	adopt_environment(strings + STRING_WORDS + job->word_count);
-	sethostname(strings[STRING_HOST_NAME], strlen(strings[STRING_HOST_NAME]));
+	must(sethostname(strings[STRING_HOST_NAME], strlen(strings[STRING_HOST_NAME])),
+	     "take the name", strings[STRING_HOST_NAME]);
 	mount_kernel_files();
 	load_modules(false);
 	/* A read finds a port's end until QEMU has connected it, but a write waits for that. */
