@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Usage: .ci/lint.sh [--no-setup]
 # Runs every linter on the files that git tracks or would track. With --no-setup it expects
-# .ci/setup.sh to have run, and neither installs nor builds.
+# .ci/setup.sh to have run, and neither installs nor builds. With MLXRING_LONG=1, clang's analyzer
+# follows more paths.
 
 set -euo pipefail
 # shellcheck source=config/common.sh
@@ -28,16 +29,20 @@ lint() {
 
 # Usage: clang_tidy BUILD_FOLDER FILE...
 clang_tidy() {
-	local commands=$1/compile_commands.json
+	local commands=$1/compile_commands.json analyzer=()
 
 	shift
 	# clang fails on gcc's own tuning options, which mean nothing to a linter.
 	mkdir -p "$build/lint"
 	sed -E 's/ -m((no-)?avx256-split-unaligned-(load|store)|(move|store)-max=256)//g' "$commands" \
 		>"$build/lint/compile_commands.json"
+	# The analyzer's own limit is 225,000 steps for each function, which takes three times as long.
+	[[ -n ${MLXRING_LONG:-} ]] ||
+		analyzer=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000})
 	# With __SCE__, clang reads only the intrinsics that are turned on: half a second less a file.
 	printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy -p "$build/lint" --quiet \
-		--extra-arg=-D__SCE__ --header-filter='/(app|drivers|examples|lib|test)/' 2>&1 |
+		"${analyzer[@]}" --extra-arg=-D__SCE__ \
+		--header-filter='/(app|drivers|examples|lib|test)/' 2>&1 |
 		sed '/^[0-9]* warnings\? generated\.$/d'
 }
 

@@ -27,8 +27,8 @@ pool_for(struct mlxring_heap *heap, const struct segment *segment)
 	struct pool *pool;
 
 	SLIST_FOREACH(pool, &heap->pools, link)
-	if (pool->memory == segment->memory && pool->socket == segment->socket)
-		return pool;
+		if (pool->memory == segment->memory && pool->socket == segment->socket)
+			return pool;
 	pool = calloc(1, sizeof(*pool));
 	if (pool != NULL) {
 		pool->memory = segment->memory;
@@ -130,8 +130,7 @@ find_room(struct mlxring_heap *heap, const struct request *request, enum level l
 {
 	const struct pool *pool;
 
-	SLIST_FOREACH(pool, &heap->pools, link)
-	{
+	SLIST_FOREACH(pool, &heap->pools, link) {
 		/* Memory from outside EAL may have no known socket, and then serves any. */
 		if (pool->memory != request->memory ||
 		    (request->socket != pool->socket && request->socket != SOCKET_ID_ANY &&

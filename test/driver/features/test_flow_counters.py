@@ -98,7 +98,8 @@ def test_one_command_reads_many_counters(group):
                                      actions=[COUNT, DROP])
         app.inject([Frame(src="0.0.0.7"), Frame(src="0.0.2.7")])
         before, start = app.fault_counters()["commands"], time.monotonic()
-        assert [index for index, flow in enumerate(flows) if app.flow_count(flow=flow)[0]] == [
+        assert [index for index, flow in enumerate(flows)
+                if app.flow_count(flow=flow, once=True)[0]] == [
             7, 519]
         # A reading serves for a tenth of a second.
         assert app.fault_counters()["commands"] - before <= 2 + 10 * (time.monotonic() - start)

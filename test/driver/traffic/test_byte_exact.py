@@ -10,8 +10,8 @@ from support import harness
 from support.harness import MLXRING, STOCK
 from support.traffic_runner import check_rss, check_variety, run_devices, total
 
-# Over three laps of a 16-bit counter.
-LONG_RUN = 210000
+# Over a lap of a 16-bit counter, or with --long over three.
+LONG_RUN = 210000 if harness.LONG else 72000
 
 MEMBERS = [1, 2, 8]
 ORDERS = ["in-order", "reversed", "random"]

@@ -42,8 +42,9 @@ def clone(home):
 
 @pytest.fixture(scope="module")
 def first_run(home, clone):
-    # The code is the same with less debug information, and compiles sooner.
-    return clone.run(Site(home).with_settings(CFLAGS="-g1"), "examples/quickstart.sh")
+    # The main build has the usual flags, and these compile in half the time.
+    flags = "-g1" if harness.LONG else "-g1 -O1 -w"
+    return clone.run(Site(home).with_settings(CFLAGS=flags), "examples/quickstart.sh")
 
 
 @pytest.fixture(scope="module")
