@@ -12,9 +12,9 @@ block_open(struct mx5_rx_ring *ring, const struct mx5_cqe *title, const enum mx_
 	if (kind != MX_RING_PRIVATE)
 		ring->block.wqe_index = mx_cqe_wqe_index(title, &mx5_format);
 	/* Prefetch the later arrays of mini CQEs, whose cache misses would otherwise add up. */
-	for (uint32_t i = MX5_MINI_CQES; i < RTE_MIN(ring->block.left, 4 * MX5_MINI_CQES);
-	     i += MX5_MINI_CQES)
-		rte_prefetch0(title + i);
+	for (uint32_t i = MX5_MINI_CQES; i < 4 * MX5_MINI_CQES; i += MX5_MINI_CQES)
+		if (i < ring->block.left)
+			rte_prefetch0(title + i);
 	return true;
 }
 
@@ -102,6 +102,7 @@ receive(struct mx5_rx_ring *ring, struct rte_mbuf **first, uint32_t wanted,
 		} else if (kind == MX_RING_CYCLIC) {
 			pkts += take_shared_minis(ring, pkts, n, extras);
 		} else {
+			mx_prefetch_for_refill(base, n);
 			mx5_deliver_minis(ring, &base->rearm, &base->counters, &base->mbufs[slot],
 					  pkts, n, slot, extras);
 			pkts += n;

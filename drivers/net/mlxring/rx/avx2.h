@@ -35,12 +35,19 @@ mx_run(const struct mx_rearm *rearm, uint16_t longest)
 static __rte_always_inline void
 mx_run_want(struct mx_run *run, uint64_t flags, const struct mx_cqe_format *format)
 {
-	int masks = 0;
+	int all = 0, vlan = 0;
 
-	for (size_t i = 0; i < RTE_DIM(format->flags); i++)
-		if ((flags & (uint64_t)format->flags[i].mask * format->flags[i].factor) != 0)
-			masks |= format->flags[i].mask << CHAR_BIT * i;
-	run->wanted_bits = _mm256_set1_epi32(masks);
+	/* Only the checksum flags can be unwanted, and they come and go together. */
+	for (size_t i = 0; i < RTE_DIM(format->flags); i++) {
+		const struct mx_flag_bits bits = format->flags[i];
+
+		all |= bits.mask << CHAR_BIT * i;
+		vlan |= (bits.mask * bits.factor & RTE_MBUF_F_RX_VLAN) != 0
+				? bits.mask << CHAR_BIT * i
+				: 0;
+	}
+	run->wanted_bits =
+		_mm256_set1_epi32((flags & RTE_MBUF_F_RX_IP_CKSUM_GOOD) != 0 ? all : vlan);
 }
 
 static __rte_always_inline void

@@ -100,6 +100,16 @@ mx_drop(struct mx_rx_ring *ring, uint32_t wqe_index, rte_be32_t member_id, unsig
 		mx_ring_fail(ring, share, syndrome);
 }
 
+static __rte_always_inline bool
+mx_eight_alike(const uint8_t *first, size_t stride, uint8_t status)
+{
+#pragma GCC unroll 8
+	for (size_t i = 0; i < 8; i++)
+		if (first[i * stride] != status)
+			return false;
+	return true;
+}
+
 /*
  * Counts the completions from cqe on, up to n, whose status equals the first's. The first must be
  * ready and good. A status is only compared, so its load need not be volatile.
@@ -109,21 +119,40 @@ mx_run_length(const uint8_t *cqe, size_t stride, uint8_t status, size_t n,
 	      const struct mx_cqe_format *format)
 {
 	const uint8_t *const first = cqe + format->status, *next = first;
-	size_t count, intact = 1;
+	size_t count;
 
-	for (const uint8_t *end = first + (n - n % 4) * stride;
-	     next != end && next[stride] == status && next[2 * stride] == status &&
-	     next[3 * stride] == status && next[0] == status;)
-		next += 4 * stride;
+	for (const uint8_t *end = first + (n - n % 8) * stride;
+	     next != end && mx_eight_alike(next, stride, status);)
+		next += 8 * stride;
 	for (const uint8_t *end = first + n * stride; next != end && *next == status;)
 		next += stride;
 	count = (size_t)(next - first) / stride;
 	rte_io_rmb(); /* The other fields are valid only once the status says so. */
 	if (format->is_damaged == NULL)
 		return count;
-	while (intact < count && likely(!format->is_damaged(cqe + intact * stride)))
-		intact++;
-	return intact;
+#pragma GCC unroll 4
+	for (size_t i = 1; i < count; i++)
+		if (unlikely(format->is_damaged(cqe + i * stride)))
+			return i;
+	return count;
+}
+
+/*
+ * A long run is followed by a refill. The device has read the cache lines that this will write, so
+ * the core must regain them, which can overlap with the run. A prefetch past the ring does no harm.
+ */
+static __rte_always_inline void
+mx_prefetch_for_refill(const struct mx_rx_ring *ring, uint32_t run)
+{
+	const struct mx_data_seg *wqes =
+		&ring->wqes[(ring->head - ring->origin) & (ring->settings.size - 1)];
+
+	if (run < MX_RX_USUAL_REFILL / 2)
+		return;
+	rte_prefetch0_write((const void *)ring->cq.record);
+	rte_prefetch0_write((const void *)ring->record);
+	for (size_t i = 0; i < MX_RX_USUAL_REFILL; i += RTE_CACHE_LINE_SIZE / sizeof(*wqes))
+		rte_prefetch0_write(&wqes[i]);
 }
 
 /* Consumes n good completions of a private ring, where the mbufs come in order. */
@@ -134,6 +163,7 @@ mx_take_own(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, struct r
 	const uint32_t slot = ring->tail & (ring->settings.size - 1);
 
 	ring->tail += n;
+	mx_prefetch_for_refill(ring, n);
 	mx_deliver(ring, &ring->rearm, &ring->counters, &ring->mbufs[slot], pkts, n, cqe, stride,
 		   slot, format, extras);
 }
@@ -289,12 +319,33 @@ mx_refill_cyclic(struct mx_rx_ring *ring, uint32_t empty, const enum mx_ring_kin
 		empty -= n;
 	} while (unlikely(empty > 0));
 	mx_ring_publish(ring);
+	if (unlikely(empty > 0))
+		mx_ring_wake(ring);
 }
 
 static __rte_noinline __rte_unused void
-mx_refill_private(struct mx_rx_ring *ring, uint32_t empty)
+mx_refill_private_any(struct mx_rx_ring *ring, uint32_t empty)
 {
 	mx_refill_cyclic(ring, empty, MX_RING_PRIVATE);
+}
+
+/* With restrict, the copy out of the pool's cache needs no test for an overlap. */
+static __rte_noinline __rte_unused bool
+mx_post_usual(struct mx_rx_ring *ring, struct rte_mbuf **restrict mbufs, uint32_t wqe)
+{
+	return mx_post_in_bulk(ring, mbufs, wqe, MX_RX_USUAL_REFILL);
+}
+
+static __rte_always_inline void
+mx_refill_private(struct mx_rx_ring *ring, uint32_t empty)
+{
+	uint32_t slot, wqe;
+
+	if (likely(empty == MX_RX_USUAL_REFILL && mx_ring_row(ring, &slot, &wqe) >= empty &&
+		   mx_post_usual(ring, &ring->mbufs[slot], wqe)))
+		mx_ring_publish(ring);
+	else
+		mx_refill_private_any(ring, empty);
 }
 
 /*
@@ -316,8 +367,6 @@ mx_burst_finish(struct mx_rx_ring *ring, uint32_t start, const enum mx_ring_kind
 			mx_refill_private(ring, empty);
 		else
 			mx_refill_cyclic(ring, empty, kind);
-		if (unlikely(mx_ring_empty_slots(ring, kind) >= ring->refill_at))
-			mx_ring_wake(ring);
 	}
 	/*
 	 * Completions named wrong WQEs, so the right ones still look posted and block the refill.

@@ -127,5 +127,7 @@ mx_ring_refill_list(struct mx_rx_ring *ring)
 	else
 		post_mbufs_to_list(ring);
 	ring->counters.no_mbuf += ring->list->room;
+	if (unlikely(ring->list->room > 0))
+		mx_ring_wake(ring);
 	mlxring_srq_publish(ring->list);
 }
