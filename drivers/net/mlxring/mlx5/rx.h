@@ -39,11 +39,11 @@ mx5_poll(struct mx_rx_ring *ring, uint32_t index, uint8_t *op_own)
 	return true;
 }
 
-/* Copies the array of mini CQEs in this slot, and returns the copy. */
-static __rte_always_inline const struct mx5_mini_cqe *
+/* Copies the array of mini CQEs in this slot. */
+static __rte_always_inline void
 mx5_block_load(struct mx5_block *block, const struct mx5_cqe *slot)
 {
-	return memcpy(block->minis, slot, sizeof(block->minis));
+	memcpy(block->minis, slot, sizeof(block->minis));
 }
 
 /* Starts on the block whose title is at the tail. A count of 0, or above most, is corrupt. */
