@@ -45,6 +45,7 @@ static const char usage[] =
 	"        flex=N               its parser has profile N: 0 (default) Geneve and VXLAN-GPE,\n"
 	"                             1 Geneve and MPLS, 2 VXLAN-GPE and ICMP, 3 GTP-U\n"
 	"        max-flows=N          it holds N flow entries and N counters, a power of two\n"
+	"  --nic cx6dx|cx7[,SUB-OPTION]...  a ConnectX-6 Dx or ConnectX-7\n"
 	"  --nic cx4lx[,SUB-OPTION]...  a ConnectX-4 Lx: always no-empw and inline-l2\n"
 	"  --nic cx3|cx3pro[,SUB-OPTION]...  the same, with RDMA device mlx4_N\n"
 	"        ports=2              it has a second port, with netdev simNp2\n"

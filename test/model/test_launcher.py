@@ -34,13 +34,13 @@ def test_help_and_version():
 @pytest.mark.parametrize("arguments, message", [
     ("", "no command to run"),
     ("--nic", "--nic needs a value"),
-    ("--nic cx2 true", "--nic cx2: this adapter is not modelled; use cx5, cx4lx, cx3 or cx3pro"),
+    ("--nic cx2 true", "--nic cx2: this adapter is not modelled; use cx7, cx6dx, cx5, cx4lx,"),
     ("--nic cx3,ports=3 true", "unknown sub-option; use ports=1, ports=2"),
     ("--nic cx3,no-vxlan true", "on cx3pro, no-vxlan"),
     ("--nic cx3,trap-doorbells true", "trap-doorbells needs --step"),
     ("--nic cx3,no-empw true", "unknown sub-option; use ports=1"),
     ("--nic cx3,ports=2 --nic cx5 --wire pair true", "needs an even number of ports"),
-    ("--nic= true", "not modelled; use cx5"),
+    ("--nic= true", "not modelled; use cx7"),
     ("--nic cx3,vf,sriov true", "only a physical function has this mode"),
     ("--nic cx3,bond true", "add ports=2"),
     ("--nic cx3,rx-all,sriov true", "Linux has no rx-all with"),
@@ -178,7 +178,8 @@ def test_ibv_devinfo_describes_every_adapter():
 
 
 @pytest.mark.parametrize("nic, part", [
-    ("cx4lx", 0x1015), ("cx4lx,vf", 0x1016), ("cx5,vf", 0x1018), ("cx3pro,vf", 0x1004)])
+    ("cx4lx", 0x1015), ("cx4lx,vf", 0x1016), ("cx5,vf", 0x1018), ("cx3pro,vf", 0x1004),
+    ("cx6dx", 0x101d), ("cx7", 0x1021), ("cx6dx,vf", 0x101e), ("cx7,vf", 0x101e)])
 def test_each_adapter_has_its_pci_id(nic, part):
     script = "ibv_devinfo; cat $SYSFS_PATH/class/net/sim0/device/device"
     result = harness.run_on_model(["sh", "-c", script], nics=[nic])

@@ -246,7 +246,7 @@ def test_a_priority_of_the_root_holds_65536_rules():
 
 @pytest.mark.parametrize("nic, message", [
     ("cx5,flex=4", "a profile from 0 to 3"), ("cx5,flex=", "a profile from 0 to 3"),
-    ("cx4lx,flex=0", "only a cx5"), ("cx5,max-flows=1000", "a power of two"),
+    ("cx4lx,flex=0", "no flexible parser"), ("cx5,max-flows=1000", "a power of two"),
     ("cx5,max-flows=0x2000000", "up to 16777216"), ("cx5,max-flows=", "a power of two")])
 def test_a_wrong_sub_option_is_explained(nic, message):
     result = harness.run_on_model(["true"], nics=[nic], check=False)

@@ -68,7 +68,9 @@ pci_check(const struct config *config)
 	for (const struct nic_config *nic = config->nics; nic < config->nics + config->nic_count;
 	     nic++) {
 		if (nic->model->family != FAMILY_MLX5)
-			return "only mlx5 adapters can be PCI functions; give --nic cx5 or cx4lx";
+			return "only mlx5 adapters can be PCI functions; give --nic cx7, cx6dx, "
+			       "cx5 "
+			       "or cx4lx";
 		if (nic->sf || nic->switchdev || nic->bond || nic->ib_ports != 0)
 			return "a PCI function has neither an e-switch nor InfiniBand; leave out "
 			       "sf, "

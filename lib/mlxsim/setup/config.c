@@ -25,6 +25,8 @@ static const struct nic_model models[] = {
 	{"cx3pro", FAMILY_MLX4, 3, "mlx4", 4, 0x1007, 0x1004, {2, 42, 5000}, "MLXSIM_CX3PRO", true},
 	{"cx4lx", FAMILY_MLX5, 4, "mlx5", 1, 0x1015, 0x1016, {14, 32, 1010}, "MLXSIM_CX4LX", false},
 	{"cx5", FAMILY_MLX5, 5, "mlx5", 1, 0x1017, 0x1018, {16, 35, 2000}, "MLXSIM_CX5", false},
+	{"cx6dx", FAMILY_MLX5, 6, "mlx5", 1, 0x101d, 0x101e, {22, 43, 2026}, "MLXSIM_CX6DX", false},
+	{"cx7", FAMILY_MLX5, 7, "mlx5", 1, 0x1021, 0x101e, {28, 43, 2026}, "MLXSIM_CX7", false},
 };
 
 bool
@@ -124,7 +126,7 @@ static const char *
 parse_flex_profile(struct nic_config *nic, const char *digits, const char *end)
 {
 	if (nic->model->generation < 5)
-		return "only a cx5 has a flexible parser; leave out flex";
+		return "a cx4lx has no flexible parser; leave out flex";
 	if (end != digits + 1 || *digits < '0' || *digits >= '0' + FLEX_PROFILES)
 		return "flex needs a profile from 0 to 3";
 	nic->flex_profile = *digits - '0';
@@ -195,7 +197,7 @@ parse_nic(struct nic_config *nic, const char *text)
 		if (word_is(text, length, models[i].name))
 			nic->model = &models[i];
 	if (nic->model == NULL)
-		return "this adapter is not modelled; use cx5, cx4lx, cx3 or cx3pro";
+		return "this adapter is not modelled; use cx7, cx6dx, cx5, cx4lx, cx3 or cx3pro";
 	nic->vxlan = nic->model->vxlan;
 	nic->keep_fcs = nic->udp_rss = true;
 	nic->max_mtu = nic->model->family == FAMILY_MLX4 ? MLX4_MAX_MTU : 0;
