@@ -32,6 +32,8 @@ static const char usage[] =
 	"        no-empw              it lacks enhanced multi-packet send\n"
 	"        no-compression       it lacks CQE compression\n"
 	"        no-swp               it lacks the software parser\n"
+	"        no-lro               it lacks LRO\n"
+	"        lro-from-l2          its size limit for LRO counts from the Ethernet header\n"
 	"        inline-l2            it needs 18 header bytes inside each send WQE\n"
 	"        vf                   it is a virtual function\n"
 	"        sf                   it is a sub-function, on the auxiliary bus\n"

@@ -135,6 +135,14 @@ def test_compressed_completions(guest):
     assert far["rx_cqe_compress_pkts"] > far["rx_cqe_compress_blks"] > 0
 
 
+def test_lro(guest):
+    guest.run(f"{THERE} ethtool -K sim1 lro on; {stack.await_link('sim1', THERE)}")
+    with stack.counting(guest, "sim1") as far:
+        stack.assert_transfer(guest, LENGTH)
+    guest.run(f"{THERE} ethtool -K sim1 lro off; {stack.await_link('sim1', THERE)}")
+    assert far["rx_lro_bytes"] > LENGTH // 2 and far["rx_lro_bytes"] > 3000 * far["rx_lro_packets"]
+
+
 def test_jumbo_frames(guest):
     change = "ip link set sim0 mtu {0}; ip -n far link set sim1 mtu {0}; " + "; ".join(
         [stack.await_link("sim0"), stack.await_link("sim1", THERE)])

@@ -35,6 +35,7 @@ class Packet:
     hash: int
     mark: int
     timestamp: int
+    tso_segsz: int
 
     @classmethod
     def parse(cls, fields):

@@ -64,6 +64,8 @@ static const struct {
 	{"trap-doorbells", MEMBER(trap_doorbells), MLX4, true},
 	{"no-empw", MEMBER(empw), MLX5, false},
 	{"no-swp", MEMBER(swp), MLX5, false},
+	{"no-lro", MEMBER(no_lro), MLX5, true},
+	{"lro-from-l2", MEMBER(lro_from_l2), MLX5, true},
 	{"no-compression", MEMBER(compression), MLX5, false},
 	{"inline-l2", MEMBER(inline_l2), MLX5, true},
 	{"sf", MEMBER(sf), MLX5, true},
@@ -144,6 +146,7 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 	if (strncasecmp(word, max_flows, strlen(max_flows)) == 0)
 		return parse_max_flows(nic, word + strlen(max_flows), word + length);
 	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
+	       "no-lro, lro-from-l2, "
 	       "switchdev, bond, ib, no-clock, old-umem, fcs-or-decap, flex=N or max-flows=N";
 }
 

@@ -103,6 +103,8 @@ struct nic_config {
 	bool no_clock; /* Linux hides the clock's page. */
 	bool old_umem; /* Linux has pages of 64 KiB, and gives a umem no smaller pages. */
 	bool swp; /* the software parser */
+	bool no_lro;
+	bool lro_from_l2; /* A TIR's size for LRO counts the Ethernet and IP headers too. */
 	bool geneve;
 	bool fcs_or_decap; /* The adapter says that it cannot keep the FCS of a frame that it
 			      decaps. */

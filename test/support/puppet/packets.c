@@ -143,7 +143,8 @@ describe(const struct rte_mbuf *packet)
 					    "pool", mbuf->pool->name, "offset", mbuf->data_off));
 	rte_get_rx_ol_flag_list(packet->ol_flags, flags, sizeof(flags));
 	rte_get_ptype_name(packet->packet_type, type, sizeof(type));
-	return json_pack("{so so ss ss si si sI sI so}", "segments", segments, "trailer",
+	return json_pack("{si so so ss ss si si sI sI so}", "tso_segsz", (int)packet->tso_segsz,
+			 "segments", segments, "trailer",
 			 to_hex(rte_pktmbuf_mtod_offset(last, void *, last->data_len),
 				RTE_MIN(RTE_ETHER_CRC_LEN, rte_pktmbuf_tailroom(last))),
 			 "flags", flags, "type", type, "port", packet->port, "vlan_tci",

@@ -22,6 +22,7 @@ COMMAND(configure)
 	const struct rte_eth_conf conf = {
 		.rxmode.mq_mode = rss_types != 0 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE,
 		.rxmode.mtu = get_number(request, "mtu", 0),
+		.rxmode.max_lro_pkt_size = get_number(request, "max_lro", 0),
 		.rxmode.offloads = from_names(json_object_get(request, "rx_offloads"),
 					      rte_eth_dev_rx_offload_name),
 		.txmode.offloads = from_names(json_object_get(request, "tx_offloads"),

@@ -14,6 +14,7 @@
 
 #include "clock.h"
 #include "flow_caps.h"
+#include "lro.h"
 #include "mailbox.h"
 
 enum {
@@ -239,6 +240,7 @@ query_hca_cap(struct mailbox *mailbox)
 	case PAGE_ETHERNET:
 		fill_ethernet(page, nic->config);
 		flow_caps_ethernet(page, nic->config);
+		lro_caps(page, nic->config);
 		break;
 	case PAGE_FLOW_TABLE:
 		flow_caps_tables(page, nic->config);

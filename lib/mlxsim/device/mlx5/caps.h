@@ -46,6 +46,7 @@ enum {
 	LOG_MIN_STRIDING_BUFFER = 14, /* what net_mlx5 assumes where firmware does not say */
 	MAX_SRQ_SEGMENTS = 31, /* The WQE's header takes the place of one segment. */
 	LOG_MAX_LSO = 18, /* of the payload */
+	MAX_MERGED = 0xffff, /* the bytes of an LRO packet */
 	MAX_MINI_CQES = 64,
 	LOG_ADAPTER_PAGE = 12,
 	ADAPTER_PAGE = 1 << LOG_ADAPTER_PAGE,

@@ -6,7 +6,7 @@
 
 #include "clock.h"
 #include "flow.h"
-#include "queues.h"
+#include "lro.h"
 
 static void
 transmit(struct nic *nic)
@@ -40,6 +40,8 @@ complete(struct nic *nic)
 	struct rmp *rmp;
 	struct rq *rq;
 
+	OBJECT_FOREACH(rq, nic, &rq_class)
+		lro_expire(rq);
 	OBJECT_FOREACH(rmp, nic, &rmp_class)
 		srq_complete(&rmp->srq);
 	OBJECT_FOREACH(rq, nic, &rq_class) {

@@ -238,7 +238,9 @@ enum {
 	MODIFY_RQT_ENTRIES = 1 << 0,
 
 	TIRC_INDIRECT = FIELD(0x20, 4),
+	TIRC_LRO_TIMEOUT = FIELD(0x84, 16),
 	TIRC_LRO = FIELD(0x94, 4),
+	TIRC_LRO_SIZE = FIELD(0x98, 8),
 	TIRC_RQ = FIELD(0xe8, 24),
 	TIRC_SYMMETRIC = FIELD(0x100, 1),
 	TIRC_TUNNELS = FIELD(0x102, 1),
@@ -364,6 +366,11 @@ enum {
 	CQE_OUTER_IPV6 = FIELD(0x06, 1),
 	CQE_TUNNELLED = FIELD(0x07, 1),
 	CQE_WQE_ID = BYTES(2, 2), /* of a striding RQ */
+	CQE_LRO_HAS_TIMESTAMPS = FIELD(0x20, 1), /* TCP's two are in place of CQE_TIMESTAMP. */
+	CQE_LRO_PUSHED = FIELD(0x21, 1),
+	CQE_LRO_MIN_TTL = BYTES(5, 1),
+	CQE_LRO_WINDOW = BYTES(6, 2),
+	CQE_LRO_ACKNOWLEDGED = BYTES(8, 4),
 	CQE_HASH = BYTES(12, 4),
 	CQE_HASH_L4 = FIELD(0x80, 2), /* 1 TCP, 2 UDP */
 	CQE_HASH_IP = FIELD(0x84, 2), /* 1 IPv4, 2 IPv6 */
@@ -377,6 +384,7 @@ enum {
 	CQE_IP_OPTIONS = FIELD(0xee, 1),
 	CQE_VLAN_STRIPPED = FIELD(0xef, 1),
 	CQE_VLAN_TCI = BYTES(30, 2),
+	CQE_LRO_SEGMENTS = BYTES(32, 1), /* 0 for a frame that was in no session */
 	CQE_USER_INDEX = BYTES(33, 3),
 	CQE_METADATA = BYTES(36, 4), /* register B of the receive tables */
 	CQE_LENGTH = BYTES(44, 4), /* In a title, the number of mini CQEs. */

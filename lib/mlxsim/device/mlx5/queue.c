@@ -73,7 +73,7 @@ rq_complete(const struct queue *queue, const uint8_t cqe[CQE_SIZE])
 	if (get(cqe, CQE_OPCODE) != CQE_RECEIVED) {
 		counters->rx_errors++;
 	} else if (!get(cqe, CQE_FILLER)) {
-		counters->rx_frames++;
+		counters->rx_frames += cqe_frames(cqe);
 		counters->rx_bytes += get(cqe, CQE_FRAME_LENGTH);
 	}
 	cq_push(queue, cqe);

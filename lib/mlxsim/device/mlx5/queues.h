@@ -129,6 +129,20 @@ struct rq {
 	struct counter *counter;
 	struct rmp *rmp;
 	struct strides strides;
+	struct session *session; /* of LRO, while one is open */
+};
+
+/* What the CQE of an LRO session says of its segments. */
+struct merge {
+	unsigned int segments;
+	uint8_t min_ttl;
+	bool pushed;
+	bool has_timestamps;
+	uint16_t payload_sum;
+	/* These three are the latest. */
+	uint16_t window;
+	uint32_t acknowledged;
+	uint64_t timestamps;
 };
 
 /* What steering has found out about a frame. */
@@ -137,6 +151,7 @@ struct steered {
 	uint32_t metadata;
 	uint32_t hash;
 	const struct packet *inner; /* of a tunnel, if the TIR has tunnel offload */
+	const struct merge *merge; /* of a packet that LRO has made */
 	bool hashed_ipv6;
 	bool hashed_udp;
 	bool hashed_destination_ip;
@@ -151,6 +166,13 @@ static inline uint8_t *
 wq_entry(const struct wq *wq, uint32_t index)
 {
 	return wq->ring.addr + ((size_t)(index & ((1U << wq->log_size) - 1)) << wq->log_stride);
+}
+
+/* How many frames from the cable the CQE of a packet stands for. */
+static inline unsigned int
+cqe_frames(const uint8_t cqe[CQE_SIZE])
+{
+	return get(cqe, CQE_LRO_SEGMENTS) > 1 ? get(cqe, CQE_LRO_SEGMENTS) : 1;
 }
 
 /* The files below are listed from the lowest up: none calls a later one. */

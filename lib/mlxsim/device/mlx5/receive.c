@@ -80,11 +80,24 @@ sum_ip_packet(const struct packet *packet)
 	return ones_sum(0, packet->l3, length);
 }
 
+static void
+describe_merge(uint8_t cqe[CQE_SIZE], const struct merge *merge)
+{
+	set(cqe, CQE_LRO_SEGMENTS, merge->segments);
+	set(cqe, CQE_LRO_MIN_TTL, merge->min_ttl);
+	set(cqe, CQE_LRO_PUSHED, merge->pushed);
+	set(cqe, CQE_LRO_WINDOW, merge->window);
+	set(cqe, CQE_LRO_ACKNOWLEDGED, merge->acknowledged);
+	set(cqe, CQE_LRO_HAS_TIMESTAMPS, merge->has_timestamps);
+	set(cqe, CQE_TIMESTAMP, merge->timestamps);
+	set(cqe, CQE_CHECKSUM, merge->payload_sum);
+}
+
 /* ASSUMED: the FCS is the one from the cable, which covers a tag that has since been stripped. */
 static void
 edit_frame(const struct queue *queue, struct srq_frame *frame, const struct packet *packet)
 {
-	static uint8_t copy[MAX_FRAME + ETH_FCS_LEN];
+	static uint8_t copy[MAX_MERGED + ETH_FCS_LEN];
 	const bool strips =
 		packet->vlan_type == ETH_P_8021Q && !get(queue->settings, RQC_KEEP_VLAN);
 	const bool keeps_fcs = get(queue->settings, RQC_SCATTER_FCS);
@@ -123,6 +136,8 @@ prepare_frame(struct queue *queue, const struct packet *packet, const struct ste
 	if (steered->hashed_destination_port)
 		set(cqe, CQE_HASH_L4, steered->hashed_udp ? 2 : 1);
 	describe_headers(cqe, packet, steered->inner);
+	if (steered->merge != NULL)
+		describe_merge(cqe, steered->merge);
 	return frame;
 }
 
@@ -137,9 +152,10 @@ fill(struct queue *queue, const struct receive_wqe *wqe, const uint8_t *data, si
 		syndrome = faults_syndrome(&queue->base, SIDE_RX);
 	if (syndrome == SYNDROME_NONE)
 		syndrome = scatter(wqe, data, length);
-	queue->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE;
-	if (syndrome != SYNDROME_NONE)
+	if (syndrome != SYNDROME_NONE) {
+		queue->base.nic->faults.counters.rx_failed += cqe_frames(cqe);
 		queue_begin_cqe(queue, cqe, CQE_RECEIVE_ERROR, syndrome);
+	}
 	set(cqe, CQE_WQE_COUNTER, wqe->id);
 	/*
 	 * A frame that is too long is no error of the queue: net_mlx5 counts it and expects the
@@ -206,10 +222,11 @@ void
 rq_receive(struct rq *rq, const struct packet *packet, const struct steered *steered)
 {
 	struct mlxsim_counters *counters = &rq->base.nic->counters;
+	const unsigned int frames = steered->merge != NULL ? steered->merge->segments : 1;
 	bool taken;
 
 	if (rq->queue.state != STATE_READY) {
-		counters->rx_no_rule++;
+		counters->rx_no_rule += frames;
 		return;
 	}
 	if (rq->rmp != NULL)
@@ -220,9 +237,9 @@ rq_receive(struct rq *rq, const struct packet *packet, const struct steered *ste
 		taken = receive_own(&rq->queue, packet, steered);
 	if (taken)
 		return;
-	counters->rx_no_buffer++;
+	counters->rx_no_buffer += frames;
 	if (rq->counter != NULL)
-		rq->counter->out_of_buffer++;
+		rq->counter->out_of_buffer += frames;
 }
 
 /* An RMP's WQEs belong to no member, so a member in error leaves them to the others. */

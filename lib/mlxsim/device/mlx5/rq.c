@@ -2,7 +2,7 @@
 
 /* The firmware commands of receive queues, and of the counter sets that record their drops. */
 
-#include "queues.h"
+#include "lro.h"
 
 static void
 leave_rmp(struct rq *rq)
@@ -16,6 +16,7 @@ leave_rmp(struct rq *rq)
 static void
 rq_release(struct object *object)
 {
+	lro_abort((struct rq *)object);
 	leave_rmp((struct rq *)object);
 }
 
@@ -134,6 +135,7 @@ rq_modify(struct mailbox *mailbox)
 		set(rq->queue.settings, RQC_SCATTER_FCS, get(context, RQC_SCATTER_FCS));
 	if (rq->queue.state == STATE_RESET) {
 		rq->strides.used = rq->strides.wqe = 0;
+		lro_abort(rq);
 		leave_rmp(rq);
 	}
 	return true;

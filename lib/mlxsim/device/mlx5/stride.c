@@ -170,10 +170,11 @@ strides_receive(struct rq *rq, struct srq_frame *frame)
 	syndrome = faults_syndrome(&rq->base, SIDE_RX);
 	if (syndrome == SYNDROME_NONE)
 		syndrome = place(rq, frame, count);
-	rq->base.nic->faults.counters.rx_failed += syndrome != SYNDROME_NONE;
-	if (syndrome == SYNDROME_NONE)
+	if (syndrome == SYNDROME_NONE) {
 		consume(rq, frame->cqe, count);
-	else
+	} else {
+		rq->base.nic->faults.counters.rx_failed += cqe_frames(frame->cqe);
 		strides_fail(rq, syndrome);
+	}
 	return true;
 }

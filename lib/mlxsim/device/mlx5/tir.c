@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "device/frame/headers.h"
+#include "lro.h"
 #include "steering.h"
 
 struct selector {
@@ -29,6 +30,7 @@ struct tir {
 	struct rqt *rqt;
 	bool tunnels;
 	struct hash_settings hash;
+	struct lro lro;
 };
 
 struct object_class tir_class = {
@@ -38,17 +40,6 @@ struct object_class tir_class = {
 	.first_number = 0xa0000,
 	.limit = 1 << LOG_MAX_TIR,
 };
-
-static bool
-check_offloads(struct mailbox *mailbox, const uint8_t *context)
-{
-	static const struct feature absent[] = {
-		{TIRC_LRO, "LRO"},
-		{0},
-	};
-
-	return mailbox_lacks_features(mailbox, context, absent);
-}
 
 static struct selector
 read_selector(const uint8_t *context, uint32_t which)
@@ -92,7 +83,7 @@ tir_create(struct mailbox *mailbox)
 	struct tir *tir = (struct tir *)mailbox->object;
 
 	tir->tunnels = get(context, TIRC_TUNNELS);
-	if (!check_offloads(mailbox, context) || !read_hash(mailbox, context, &tir->hash))
+	if (!lro_read(mailbox, context, &tir->lro) || !read_hash(mailbox, context, &tir->hash))
 		return false;
 	/* net_mlx5 gives its drop queue domain 0, which it never allocated. */
 	if (domain != 0) {
@@ -114,13 +105,14 @@ tir_modify(struct mailbox *mailbox)
 	const uint64_t mask = get(mailbox->in, IN_MODIFY_MASK);
 	struct tir *tir = (struct tir *)mailbox->object;
 	struct hash_settings hash = tir->hash;
+	struct lro lro = tir->lro;
 
 	/* The model loops no frame back inside an adapter, so a TIR has none to block. */
 	if (mask &
 	    ~(uint64_t)(MODIFY_TIR_LRO | MODIFY_TIR_RQT | MODIFY_TIR_HASH | MODIFY_TIR_LOOPBACK))
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
-				     "changing more than table and hash");
-	if (!check_offloads(mailbox, context) ||
+				     "changing more than table, hash and LRO");
+	if (((mask & MODIFY_TIR_LRO) && !lro_read(mailbox, context, &lro)) ||
 	    ((mask & MODIFY_TIR_HASH) && !read_hash(mailbox, context, &hash)))
 		return false;
 	if (mask & MODIFY_TIR_RQT) {
@@ -139,6 +131,7 @@ tir_modify(struct mailbox *mailbox)
 			object_use(&tir->base, tir->domain);
 	}
 	tir->hash = hash;
+	tir->lro = lro;
 	return true;
 }
 
@@ -222,5 +215,5 @@ tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_ta
 		compute_hash(&tir->hash.outer, &tir->hash, packet, &steered);
 	if (tir->rqt != NULL)
 		rq = tir->rqt->entries[steered.hash % tir->rqt->size];
-	rq_receive(rq, packet, &steered);
+	lro_receive(rq, packet, &steered, &tir->lro);
 }

@@ -138,7 +138,9 @@ static const struct member selector[] = {
 
 static const struct member tir[] = {
 	BITS("disp_type", TIRC_INDIRECT),
+	BITS("lro_timeout_period_usecs", TIRC_LRO_TIMEOUT),
 	BITS("packet_merge_mask", TIRC_LRO),
+	BITS("lro_max_ip_payload_size", TIRC_LRO_SIZE),
 	BITS("inline_rqn", TIRC_RQ),
 	BITS("rx_hash_symmetric", TIRC_SYMMETRIC),
 	BITS("tunneled_offload_en", TIRC_TUNNELS),
