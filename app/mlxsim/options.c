@@ -37,6 +37,7 @@ static const char usage[] =
 	"        inline-l2            it needs 18 header bytes inside each send WQE\n"
 	"        vf                   it is a virtual function\n"
 	"        sf                   it is a sub-function, on the auxiliary bus\n"
+	"        same-card            it is on the same card as the adapter before it\n"
 	"        switchdev            its e-switch is in switchdev mode\n"
 	"        bond                 it is in a hardware bond with the next such adapter\n"
 	"        ib                   its port is InfiniBand, with no netdev or cable\n"

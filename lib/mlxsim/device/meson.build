@@ -13,6 +13,7 @@ mlxsim_sources += files(
         'mlx5/flow_entry.c', 'mlx5/flow_parser.c', 'mlx5/flow_reformat.c', 'mlx5/flow_rewrite.c',
         'mlx5/flow_table.c',
         'mlx5/lro.c',
+        'mlx5/hairpin.c',
         'mlx5/family.c', 'mlx5/firmware.c', 'mlx5/mailbox.c', 'mlx5/match.c',
         'mlx5/queue.c', 'mlx5/receive.c', 'mlx5/rmp.c', 'mlx5/rq.c', 'mlx5/rqt.c', 'mlx5/send.c',
         'mlx5/sq.c', 'mlx5/stride.c', 'mlx5/tir.c', 'mlx5/tis.c', 'mlx5/uar.c', 'mlx5/wq.c',

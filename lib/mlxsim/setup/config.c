@@ -69,6 +69,7 @@ static const struct {
 	{"no-compression", MEMBER(compression), MLX5, false},
 	{"inline-l2", MEMBER(inline_l2), MLX5, true},
 	{"sf", MEMBER(sf), MLX5, true},
+	{"same-card", MEMBER(same_card), MLX5, true},
 	{"switchdev", MEMBER(switchdev), MLX5, true},
 	{"no-clock", MEMBER(no_clock), MLX5, true},
 	{"old-umem", MEMBER(old_umem), MLX5, true},
@@ -146,7 +147,7 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 	if (strncasecmp(word, max_flows, strlen(max_flows)) == 0)
 		return parse_max_flows(nic, word + strlen(max_flows), word + length);
 	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
-	       "no-lro, lro-from-l2, "
+	       "no-lro, lro-from-l2, same-card, "
 	       "switchdev, bond, ib, no-clock, old-umem, fcs-or-decap, flex=N or max-flows=N";
 }
 
@@ -253,6 +254,9 @@ config_add_nic(struct config *config, const char *text)
 		error = parse_nic(nic, text);
 		if (error != NULL)
 			return error;
+		if (nic->same_card && (nic == config->nics || nic[-1].model != nic->model))
+			return "same-card needs an adapter of the same model before it";
+		nic->card = nic->same_card ? nic[-1].card : config->nic_count;
 		name_rdma_device(config, config->nic_count);
 		nic->first_port = config->port_count;
 		for (unsigned int number = 1; number <= nic->port_count; number++)

@@ -82,6 +82,8 @@ struct nic_config {
 	unsigned int ib_ports; /* Bit N is set if port N is InfiniBand. */
 	bool vf;
 	bool bond; /* The ports are in a Linux bond, which the adapter offloads. */
+	bool same_card; /* It is another function of the card of the adapter before it. */
+	unsigned int card; /* the first adapter of its card */
 	/* The adapter that has the RDMA device: this one, or the first of its bond. */
 	unsigned int rdma_owner;
 	char rdma_name[16]; /* empty if another adapter is the owner */

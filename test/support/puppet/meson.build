@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 executable('puppet',
-        files('main.c', 'buffers.c', 'cqes.c', 'driver_state.c', 'events.c', 'faults.c', 'flood.c', 'held.c',
+        files('main.c', 'buffers.c', 'cqes.c', 'driver_state.c', 'events.c', 'faults.c', 'flood.c', 'hairpin.c', 'held.c',
                 'identity.c', 'link.c', 'packets.c', 'poison.c', 'pools.c', 'ports.c', 'queues.c',
                 'flows.c', 'steering.c', 'xstats.c'),
         c_args: ['-DALLOW_EXPERIMENTAL_API', '-fno-strict-aliasing'],

@@ -14,6 +14,7 @@
 
 #include "clock.h"
 #include "flow_caps.h"
+#include "hairpin.h"
 #include "lro.h"
 #include "mailbox.h"
 
@@ -21,9 +22,11 @@ enum {
 	PAGE_GENERAL = 0,
 	PAGE_ETHERNET = 1,
 	PAGE_FLOW_TABLE = 7,
+	PAGE_GENERAL_2 = 0x20,
 };
 
 enum {
+	GENERAL_HCA_CAP_2 = FIELD(0x20, 1),
 	GENERAL_VHCA_ID = FIELD(0x30, 16),
 	GENERAL_LOG_MAX_SRQ_SZ = FIELD(0x80, 8),
 	GENERAL_LOG_MAX_QP_SZ = FIELD(0x88, 8),
@@ -145,7 +148,8 @@ fill_for_kernel(uint8_t *page, const struct nic *nic)
 static void
 fill_general(uint8_t *page, const struct nic *nic)
 {
-	set(page, GENERAL_VHCA_ID, nic->index);
+	set(page, GENERAL_HCA_CAP_2, nic->config->model->generation >= 6);
+	set(page, GENERAL_VHCA_ID, vhca_id(nic));
 	set(page, GENERAL_LOG_MAX_CQ_SZ, LOG_MAX_CQ_SIZE);
 	set(page, GENERAL_LOG_MAX_CQ, LOG_MAX_CQ);
 	set(page, GENERAL_LOG_MAX_MKEY, __builtin_ctz(mr_class.limit));
@@ -235,7 +239,11 @@ query_hca_cap(struct mailbox *mailbox)
 	case PAGE_GENERAL:
 		fill_general(page, nic);
 		flow_caps_general(page, nic->config);
+		hairpin_caps(page, nic->config);
 		fill_for_kernel(page, nic);
+		break;
+	case PAGE_GENERAL_2:
+		hairpin_memory_caps(page, nic->config);
 		break;
 	case PAGE_ETHERNET:
 		fill_ethernet(page, nic->config);

@@ -6,6 +6,7 @@
 
 #include "clock.h"
 #include "flow.h"
+#include "hairpin.h"
 #include "lro.h"
 
 static void
@@ -17,7 +18,7 @@ transmit(struct nic *nic)
 	OBJECT_FOREACH(uar, nic, &uar_class)
 		uar_collect(uar);
 	OBJECT_FOREACH(sq, nic, &sq_class)
-		sq_run(sq);
+		(sq->queue.hairpin != NULL ? hairpin_send : sq_run)(sq);
 	OBJECT_FOREACH(sq, nic, &umr_qp_class)
 		sq_run(sq);
 }
@@ -45,6 +46,8 @@ complete(struct nic *nic)
 	OBJECT_FOREACH(rmp, nic, &rmp_class)
 		srq_complete(&rmp->srq);
 	OBJECT_FOREACH(rq, nic, &rq_class) {
+		if (rq->queue.hairpin != NULL)
+			continue;
 		rq_flush(rq);
 		cq_flush(rq->queue.cq);
 		announce_last_wqe(rq);
@@ -52,11 +55,13 @@ complete(struct nic *nic)
 	clock_advance(nic);
 }
 
+/* Faults spare hairpin queues, since no source tells of one that has failed. */
 static bool
 is_queue(const struct object *object, enum side side)
 {
 	return object->class == (side == SIDE_RX ? &rq_class : &sq_class) &&
-	       !context_is_kernel(object->context);
+	       !context_is_kernel(object->context) &&
+	       ((const struct queue *)object)->hairpin == NULL;
 }
 
 static bool

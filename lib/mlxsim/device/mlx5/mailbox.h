@@ -82,6 +82,13 @@ bool mailbox_ring(struct mailbox *mailbox, struct window *window, const struct r
 bool mailbox_record(struct mailbox *mailbox, struct window *window, bool in_umem, uint32_t umem,
 		    uint64_t address);
 
+/* Each card numbers its functions from 0. */
+static inline unsigned int
+vhca_id(const struct nic *nic)
+{
+	return nic->index - nic->config->card;
+}
+
 extern struct object_class umem_class;
 extern struct object_class domain_class;
 extern struct object_class tis_class;

@@ -70,6 +70,7 @@ struct queue {
 	struct object base;
 	struct wq wq; /* all zeros in an RQ that takes its WQEs from an RMP */
 	struct cq *cq;
+	struct hairpin *hairpin; /* NULL in an ordinary queue. A hairpin queue has no CQ. */
 	enum side side;
 	enum queue_state state;
 	uint32_t user_index;

@@ -2,6 +2,7 @@
 
 /* The firmware commands of receive queues, and of the counter sets that record their drops. */
 
+#include "hairpin.h"
 #include "lro.h"
 
 static void
@@ -18,6 +19,7 @@ rq_release(struct object *object)
 {
 	lro_abort((struct rq *)object);
 	leave_rmp((struct rq *)object);
+	hairpin_release((struct queue *)object);
 }
 
 struct object_class rq_class = {
@@ -81,6 +83,8 @@ rq_create(struct mailbox *mailbox)
 		if (rq->counter == NULL)
 			return false;
 	}
+	if (get(context, QC_HAIRPIN))
+		return hairpin_create(mailbox, SIDE_RX);
 	rq->queue.flushes = get(context, RQC_FLUSH_IN_ERROR);
 	if (!queue_create(mailbox, SIDE_RX))
 		return false;
@@ -115,14 +119,16 @@ rq_modify(struct mailbox *mailbox)
 {
 	const uint8_t *context = mailbox->in + CONTEXT_START;
 	const uint64_t mask = get(mailbox->in, IN_MODIFY_MASK);
+	const uint64_t allowed = MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS | MODIFY_RQ_COUNTER;
 	struct rq *rq = (struct rq *)mailbox->object;
 	const uint32_t number = mask & MODIFY_RQ_COUNTER ? get(context, RQC_COUNTER) : 0;
 	struct counter *counter = object_by_number(mailbox->context, &counter_class, number);
 
 	if (number != 0 && counter == NULL)
 		return mailbox_use(mailbox, &counter_class, number);
-	if (!check_start(mailbox, rq) ||
-	    !queue_modify(mailbox, MODIFY_RQ_KEEP_VLAN | MODIFY_RQ_SCATTER_FCS | MODIFY_RQ_COUNTER))
+	if (rq->queue.hairpin != NULL
+		    ? !hairpin_modify(mailbox, allowed)
+		    : !check_start(mailbox, rq) || !queue_modify(mailbox, allowed))
 		return false;
 	if (mask & MODIFY_RQ_COUNTER) {
 		object_drop_use(&rq->base, (struct object *)rq->counter);

@@ -41,6 +41,9 @@ rqt_load(struct mailbox *mailbox, struct rqt *rqt)
 		entries[i] = mailbox_use(mailbox, &rq_class,
 					 get(list + i * RQT_ENTRY_SIZE, RQT_ENTRY_RQ));
 		found = entries[i] != NULL;
+		if (found && !entries[i]->queue.hairpin != !entries[0]->queue.hairpin)
+			found = mailbox_break(mailbox, RULE_BAD_COMMAND,
+					      "a table of both hairpin and ordinary RQs");
 	}
 	if (found) {
 		free(rqt->entries);

@@ -20,7 +20,7 @@
 
 #include <string.h>
 
-#include "queues.h"
+#include "hairpin.h"
 
 /*
  * Call this before an SQ changes state or is destroyed: earlier doorbells must be judged by the old
@@ -38,6 +38,7 @@ sq_release(struct object *object)
 {
 	struct sq *sq = (struct sq *)object;
 
+	hairpin_release(&sq->queue);
 	if (sq->uar == NULL)
 		return;
 	settle(sq);
@@ -93,8 +94,11 @@ sq_create(struct mailbox *mailbox)
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "an SQ needs exactly one TIS");
 	if (get(context, SQC_INLINE_MODE) > INLINE_MODE_L2)
 		return mailbox_not_modelled(mailbox, "an inline mode above L2");
-	if ((sq->has_tis && !mailbox_use(mailbox, &tis_class, get(context, SQC_TIS))) ||
-	    !queue_create(mailbox, SIDE_TX) ||
+	if (sq->has_tis && !mailbox_use(mailbox, &tis_class, get(context, SQC_TIS)))
+		return false;
+	if (get(context, QC_HAIRPIN))
+		return hairpin_create(mailbox, SIDE_TX);
+	if (!queue_create(mailbox, SIDE_TX) ||
 	    !queue_create_ring(mailbox, LOG_BLOCK_SIZE, LOG_BLOCK_SIZE))
 		return false;
 	sq->queue.flushes = get(context, SQC_FLUSH_IN_ERROR);
@@ -110,6 +114,8 @@ sq_modify(struct mailbox *mailbox)
 	const bool was_reset = sq->queue.state == STATE_RESET;
 	unsigned int waiting;
 
+	if (sq->queue.hairpin != NULL)
+		return hairpin_modify(mailbox, 0);
 	settle(sq);
 	waiting = sq_waiting_frames(sq);
 	if (!queue_modify(mailbox, 0))

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "device/frame/headers.h"
+#include "hairpin.h"
 #include "lro.h"
 #include "steering.h"
 
@@ -215,5 +216,8 @@ tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_ta
 		compute_hash(&tir->hash.outer, &tir->hash, packet, &steered);
 	if (tir->rqt != NULL)
 		rq = tir->rqt->entries[steered.hash % tir->rqt->size];
-	lro_receive(rq, packet, &steered, &tir->lro);
+	if (rq->queue.hairpin != NULL)
+		hairpin_receive(rq, packet, metadata);
+	else
+		lro_receive(rq, packet, &steered, &tir->lro);
 }

@@ -70,7 +70,7 @@ query_vport_context(struct mailbox *mailbox)
 	set(vport, VPORT_MIN_WQE_INLINE_MODE,
 	    nic->config->inline_l2 ? INLINE_MODE_L2 : INLINE_MODE_NONE);
 	set(vport, VPORT_MTU, sim.front_end->read_port(wire_end(nic, 1)).mtu + PORT_MTU_OVERHEAD);
-	set(vport, VPORT_SYSTEM_IMAGE_GUID, nic_guid(nic->index));
+	set(vport, VPORT_SYSTEM_IMAGE_GUID, nic_guid(nic->config->card));
 	set(vport, VPORT_NODE_GUID, nic_guid(nic->index));
 	port_mac((struct port_config){nic->index, 1}, field_at(vport, VPORT_PERMANENT_ADDRESS));
 	return true;

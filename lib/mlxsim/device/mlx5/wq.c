@@ -66,7 +66,6 @@ bool
 queue_create(struct mailbox *mailbox, enum side side)
 {
 	static const struct feature absent[] = {
-		{QC_HAIRPIN, "a hairpin queue"},
 		{QC_TIMESTAMP_FORMAT, "a timestamp format other than free-running"},
 		{0},
 	};
@@ -154,6 +153,7 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	const unsigned int from = get(mailbox->in, IN_PRESENT_STATE);
 	const unsigned int to = get(mailbox->in + CONTEXT_START, QC_STATE);
 	const uint64_t unknown = get(mailbox->in, IN_MODIFY_MASK) & ~allowed_mask;
+	const bool is_misled = queue->cq != NULL && queue->cq->base.misleading;
 
 	if (unknown != 0)
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
@@ -162,9 +162,8 @@ queue_modify(struct mailbox *mailbox, uint64_t allowed_mask)
 	 * After a fault, the program cannot know the state, so a wrong one breaks no rule. Nor is a
 	 * program to blame for the states that Linux gives for its verbs queues.
 	 */
-	if (from != queue->state
-		    ? queue->base.struck || queue->cq->base.misleading || queue->state_is_cached
-		    : queue->state_is_cached && !is_legal(queue, from, to)) {
+	if (from != queue->state ? queue->base.struck || is_misled || queue->state_is_cached
+				 : queue->state_is_cached && !is_legal(queue, from, to)) {
 		refuse(EREMOTEIO, "%s: queue %#x is in %s", mailbox->name, queue->base.number,
 		       state_name(queue->state));
 		mailbox->status = STATUS_BAD_STATE;

@@ -3,6 +3,7 @@
 /* Firmware commands, by the names of Linux's mlx5_ifc.h. */
 
 #include "device/mlx5/flow_layout.h"
+#include "device/mlx5/hairpin.h"
 #include "shapes.h"
 
 #define HEADER NESTED("", 0, mailbox_header)
@@ -63,6 +64,8 @@ static const struct member wq[] = {
 	BITS("log_wq_sz", WQ_LOG_SIZE),
 	BITS("dbr_umem_valid", FIELD(0x120, 1)),
 	BITS("wq_umem_valid", FIELD(0x121, 1)),
+	BITS("log_hairpin_num_packets", WQ_LOG_HAIRPIN_PACKETS),
+	BITS("log_hairpin_data_sz", WQ_LOG_HAIRPIN_BYTES),
 	BITS("log_wqe_num_of_strides", WQ_LOG_STRIDE_COUNT),
 	BITS("two_byte_shift_en", WQ_TWO_BYTE_SHIFT),
 	BITS("log_wqe_stride_size", WQ_LOG_STRIDE_BYTES),
@@ -75,6 +78,7 @@ static const struct member wq[] = {
 static const struct member queue[] = {
 	BITS("state", QC_STATE),
 	BITS("hairpin", QC_HAIRPIN),
+	BITS("hairpin_buffer_type", QC_HAIRPIN_MEMORY),
 	BITS("ts_format", QC_TIMESTAMP_FORMAT),
 	BITS("user_index", QC_USER_INDEX),
 	BITS("cqn", QC_CQ),
@@ -88,6 +92,8 @@ static const struct member sq[] = {
 	BITS("min_wqe_inline_mode", SQC_INLINE_MODE),
 	BITS("reg_umr", SQC_UMR),
 	BITS("allow_swp", SQC_SOFTWARE_PARSER),
+	BITS("hairpin_peer_rq", SQC_PEER_RQ),
+	BITS("hairpin_peer_vhca", SQC_PEER_VHCA),
 	BITS("packet_pacing_rate_limit_index", SQC_RATE_LIMIT),
 	BITS("tis_lst_sz", SQC_TIS_COUNT),
 	BITS("tis_num_0", SQC_TIS),
@@ -103,6 +109,8 @@ static const struct member rq[] = {
 	BITS("flush_in_error_en", RQC_FLUSH_IN_ERROR),
 	BITS("counter_set_id", RQC_COUNTER),
 	BITS("rmpn", RQC_RMP),
+	BITS("hairpin_peer_sq", RQC_PEER_SQ),
+	BITS("hairpin_peer_vhca", RQC_PEER_VHCA),
 	NESTED("", 0, queue),
 	{0},
 };

@@ -40,7 +40,7 @@ query_device(struct verbs_command *command)
 	struct ib_uverbs_ex_query_device_resp reply = {
 		.base.fw_ver = (uint64_t)firmware[0] << 32 | firmware[1] << 16 | firmware[2],
 		.base.node_guid = htobe64(nic_guid(nic->index)),
-		.base.sys_image_guid = htobe64(nic_guid(nic->index)),
+		.base.sys_image_guid = htobe64(nic_guid(nic->config->card)),
 		.base.max_mr_size = UINT64_MAX,
 		.base.page_size_cap = ~UINT64_C(0xfff),
 		.base.vendor_id = 0x02c9,
