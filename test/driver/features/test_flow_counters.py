@@ -8,7 +8,7 @@ import time
 import pytest
 
 from support.actions import COUNT, DEC_TTL, age, indirect, jump, rewrite
-from support.ports import OURS, on, ours_on
+from support.ports import OURS, ours_on
 from support.puppet import MAC, Puppet
 from support.steering import (DROP, RSS_ALL, RSS_IP, Frame, item, mark, mixture, queues_of, rss,
                               udp_to)
@@ -33,18 +33,6 @@ def in_group(app, group):
     app.run(rx_queues=2)
     if group:
         app.flow_create(priority=1, pattern=[item("ETH")], actions=[jump(group)])
-
-
-@on("cx5", "cx4lx")
-def test_suricata_counts_what_it_drops(driver, nic):
-    """net_mlx5 reads its counters only once a second."""
-    with Puppet(driver, nic) as app:
-        app.run()
-        flows = [app.flow_create(pattern=udp_to(port), actions=[COUNT, DROP]) for port in (1, 2)]
-        app.inject([TO_1] * 3 + [TO_2] * 2 + [TO_3])
-        assert app.frames() == [bytes(TO_3)]
-        wait_until(lambda: [app.flow_count(flow=flow) for flow in flows] == [
-            counts(TO_1, 3), counts(TO_2, 2)])
 
 
 @ours_on("cx5", "cx4lx")

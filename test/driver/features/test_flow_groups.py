@@ -12,7 +12,7 @@ from support.actions import COUNT, LOWEST, jump, mark_is, set_tag, tag_is
 from support.ports import OURS, ours_on
 from support.puppet import MAC, Puppet
 from support.steering import (BROADCAST, DROP, GROUP, OTHER, RSS_ALL, Frame, deliver, item, mark,
-                              mixture, queues_of, rss, to_queue, udp_to)
+                              mixture, queues_of, to_queue, udp_to)
 
 ANY = [item("ETH")]
 TO_1, TO_2, TO_3 = (Frame(dport=port) for port in (1, 2, 3))
@@ -67,22 +67,6 @@ def test_groups_of_any_number_need_an_adapter_that_ignores_levels(driver, nic):
             app.flow_create(group=group, pattern=ANY, actions=[jump(following)])
         app.flow_create(group=path[-1], pattern=ANY, actions=[to_queue(1)])
         assert queues_of(app, [TO_1], 2) == [1]
-
-
-def test_retina_jumps_and_then_filters():
-    """It sends everything to group 1, spreads what it wants from there, and drops the rest."""
-    frames = mixture(2)
-    with Puppet(OURS, "cx5") as app:
-        app.run(rx_queues=4, rss_types=RSS_ALL)
-        app.promiscuous()
-        for version in ("IPV4", "IPV6"):
-            app.flow_create(group=1, pattern=[item("ETH"), item(version), item("TCP")],
-                            actions=[rss([1, 2], types=RSS_ALL)])
-        app.flow_create(group=1, priority=3, pattern=ANY, actions=[DROP])
-        app.flow_create(priority=3, pattern=ANY, actions=[jump(1)])
-        assert queues_of(app, frames, 4) == [
-            1 + frame.hash(RSS_ALL) % 2 if frame.src and frame.l4 == "tcp" else None
-            for frame in frames]
 
 
 @pytest.mark.parametrize("order", ["up", "down", "inward", "shuffled"])

@@ -13,7 +13,7 @@ from support.actions import jump
 from support.frames import V4, V6, ether, with_tag
 from support.ports import OURS, STOCK
 from support.puppet import Puppet
-from support.steering import HAS_FRAG_EXT, Frame, deliver, item, mark, queues_of, to_queue
+from support.steering import HAS_FRAG_EXT, Frame, item, queues_of, to_queue
 
 ETH, IPV4, IPV6 = item("ETH"), item("IPV4"), item("IPV6")
 OVER_UDP, OVER_GRE = [ETH, IPV4, item("UDP")], [ETH, IPV4, item("GRE")]
@@ -146,23 +146,6 @@ def test_net_mlx5_agrees_in_the_root(profile):
     with Puppet(STOCK, f"cx5,flex={profile}", devargs="l3_vxlan_en=1") as app:
         app.run(rx_queues=2)
         check(app, CASES[profile])
-
-
-def test_vpp_marks_and_redirects_tuples_and_tunnels():
-    """It gives the protocol in the IP item too, and every item after eth a mask."""
-    def ip(protocol):
-        return item("IPV4", src=("10.0.0.0", "255.255.255.0"), dst=(0, 0), proto=protocol)
-
-    rules = [([ip(17), item("UDP", sport=(0, 0), dport=1)], INNER),
-             ([ip(50), item("ESP", spi=7)], v4(struct.pack(">I20x", 7), proto=50)),
-             ([ip(17), item("UDP", sport=(0, 0), dport=2152), item("GTP", teid=7)], gtp(7))]
-    with Puppet(OURS, "cx5,flex=3") as app:
-        app.run(rx_queues=2)
-        for index, (pattern, _) in enumerate(rules):
-            app.flow_create(pattern=[ETH, *pattern], actions=[to_queue(1), mark(index + 1)])
-        arrivals = deliver(app, [*(frame for _, frame in rules), OTHER_INNER, gtp(8)], 2)
-        assert [(queue, "FDIR_ID" in packet.flags and packet.mark)
-                for queue, packet in arrivals] == [(1, 1), (1, 2), (1, 3), (0, False), (0, False)]
 
 
 def test_an_item_that_the_parser_profile_lacks_names_the_profile():

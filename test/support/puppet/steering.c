@@ -68,8 +68,14 @@ COMMAND(get_rss)
 {
 	uint8_t key[UINT8_MAX];
 	struct rte_eth_rss_conf conf = {.rss_key = key, .rss_key_len = sizeof(key)};
-	const int ret = rte_eth_dev_rss_hash_conf_get(port, &conf);
+	int ret;
 
+	if (get_number(request, "without_key", 0))
+		conf = (struct rte_eth_rss_conf){0};
+	ret = rte_eth_dev_rss_hash_conf_get(port, &conf);
+	if (ret == 0 && conf.rss_key == NULL)
+		return json_pack("{si sI}", "key_len", conf.rss_key_len, "types",
+				 (json_int_t)conf.rss_hf);
 	return ret < 0 ? json_integer(ret)
 		       : json_pack("{so sI}", "key", to_hex(key, conf.rss_key_len), "types",
 				   (json_int_t)conf.rss_hf);

@@ -29,16 +29,17 @@ def marked_packets(ovs):
     return sum(map(int, re.findall(r"phwol hits: (\d+)", stats)))
 
 
-def offload(folder):
+def offload(folder, driver_name):
     ovs = OpenVswitch(folder)
+    launcher = mlxring_run() if driver_name == "net_mlxring" else []
     with two_hosts() as (client, server), ovs.start_database(), ovs.start_switch(
-            harness.STOCK, mlxring_run(), ["hw-offload=true", "max-idle=600000"]):
+            harness.STOCK, launcher, ["hw-offload=true", "max-idle=600000"]):
         ovs.run("ovs-vsctl add-br br0 -- set bridge br0 datapath_type=netdev")
         for nic, host in enumerate((client, server)):
             ovs.run(f"ovs-vsctl add-port br0 port{nic} -- set interface port{nic} type=dpdk "
                     f"ofport_request={nic + 1} options:dpdk-devargs={harness.pci_address(nic)}")
             assert ovs.run(f"ovs-vsctl get interface port{nic} status:driver_name") \
-                == "net_mlxring\n"
+                == f"{driver_name}\n"
             host.shell(f"ip address add fd00::{nic + 1}/64 dev {host.netdev} nodad")
         for match in OPENFLOW:
             ovs.run(f"ovs-ofctl add-flow br0 priority=9,{match},actions=normal")
@@ -54,5 +55,7 @@ def offload(folder):
 
 @pytest.mark.skipif(not os.access("/dev/net/tun", os.R_OK | os.W_OK),
                     reason="Open vSwitch needs /dev/net/tun")
-def test_open_vswitch_offloads_every_ip_flow(peers, tmp_path):
-    inside(offload, str(tmp_path), nics=["cx5"] * 2, wire="netdev")
+@pytest.mark.parametrize("driver_name", ["net_mlxring",
+                                         pytest.param("mlx5_pci", marks=pytest.mark.long)])
+def test_open_vswitch_offloads_every_ip_flow(peers, tmp_path, driver_name):
+    inside(offload, str(tmp_path), driver_name, nics=["cx5"] * 2, wire="netdev")
