@@ -26,7 +26,8 @@ stress_rig = declare_dependency(
 executable('stress',
         files('calls.c', 'errors.c', 'poisoning.c', 'sending.c', 'shortage.c', 'wrap.c'),
         dependencies: stress_rig, build_by_default: false)
-executable('threads', files('threads.c'), dependencies: stress_rig, build_by_default: false)
+executable('threads', files('rule_threads.c', 'threads.c'), dependencies: stress_rig,
+        build_by_default: false)
 
 subdir('fuzz')
 subdir('walk')

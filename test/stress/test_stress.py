@@ -109,6 +109,11 @@ def test_control_calls_do_not_race_with_bursts(nic, mode):
              mode, size(1, 100), TSAN)
 
 
+@modes([("cx5", ""), ("cx4lx", "scatter,")], [("cx5", ""), ("cx4lx", "scatter,")] + STRIDING)
+def test_rules_counters_and_aging_do_not_race(nic, mode):
+    run_case("threads", "rules_change_in_several_threads", [nic], mode, size(1, 20), TSAN)
+
+
 @modes(PLAIN + SHARED[:1], PLAIN + SHARED)
 def test_removal_in_a_burst(nic, mode):
     for _ in range(round(size(3, 125))):
