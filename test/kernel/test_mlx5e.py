@@ -9,6 +9,7 @@ from kernel import flower, stack
 from kernel.guest import KERNELS, PAIR, Guest, needs_x86
 from kernel.stack import FAR, NEAR, THERE
 from support import harness
+from support.steering import DEFAULT_KEY
 
 pytestmark = [needs_x86, pytest.mark.long]
 
@@ -117,6 +118,22 @@ def test_rss_follows_its_table(guest, function):
     first, second = spread(guest)
     guest.run(f"{THERE} ethtool -X sim1 default")
     assert second >= FLOWS and first <= 2  # ARP is not hashed.
+
+
+def test_toeplitz_gives_both_directions_one_queue(guest):
+    """mlx5e sets the symmetric bit of its TIRs. This key would not be symmetric without it."""
+    def queues(flows):
+        """Flow N has 2^N frames, so a queue's count tells which flows it got."""
+        frames = [flower.frame(flow) for index, flow in enumerate(flows) for _ in range(1 << index)]
+        with stack.counting(guest, "sim1") as far:
+            flower.exchange(guest, frames, len(frames))
+        return far["rx1_packets"]
+
+    guest.run(f"{THERE} ethtool -X sim1 hfunc toeplitz equal 2 hkey {DEFAULT_KEY.hex(':')}")
+    ends = [(f"10.1.{index}.1", f"10.2.0.{index * 37}", index * 999, 7) for index in range(6)]
+    there = queues([flower.udp(dport, sport, src=src, dst=dst) for src, dst, sport, dport in ends])
+    back = queues([flower.udp(sport, dport, src=dst, dst=src) for src, dst, sport, dport in ends])
+    assert there == back and 0 < there < (1 << len(ends)) - 1
 
 
 @pytest.mark.parametrize("queue", [0, 1])

@@ -22,7 +22,7 @@ from scapy.utils import wrpcap
 from support import harness
 from support.frames import V4, V6
 from support.puppet import MAC, Puppet
-from support.steering import DEFAULT_KEY, RSS_ALL, deliver, toeplitz
+from support.steering import DEFAULT_KEY, DROP, RSS_ALL, deliver, item, to_queue, toeplitz
 from support.testpmd import Testpmd
 
 Seen = collections.namedtuple("Seen", "data mark metadata")
@@ -251,6 +251,40 @@ def test_rules_count_and_pass_metadata(tmp_path):
     frames = [frame(0, v4()), frame(0, v4()), frame(1, v6()), frame(2, v4())]
     seen = circulate(tmp_path, commands, frames, dropped=[frames[:2], frames[2:3]])
     assert [(each.data, each.metadata) for each in seen] == [(frames[3], 0xabcdef12)]
+
+
+# net_mlx5 offers tags only after it has tried the registers by software steering. But it also takes
+# the private item and actions by which its own rules use them; see its mlx5_flow.h.
+PRIVATE_TAG, PRIVATE_COPY = -2**31 + 1, -2**31 + 3
+REGISTER_B, REGISTER_C2, REGISTER_C6 = 2, 5, 9
+
+
+def set_register(register, value, offset=0, width=0):
+    return {"type": PRIVATE_TAG, "conf": struct.pack("IBBI", register, offset, width, value)}
+
+
+def register_is(register, value):
+    return {"type": PRIVATE_TAG, "spec": struct.pack("II", register, value)}
+
+
+def test_rules_set_copy_and_match_registers():
+    """No root rule can follow another, so a match sees only the 0 with which a register starts."""
+    with Puppet(harness.STOCK, "cx5", devargs="rx_vec_en=0") as app:
+        app.register_metadata()
+        app.run()
+        for register in range(REGISTER_C2, REGISTER_C6):
+            other = REGISTER_C2 + (register == REGISTER_C2)
+            app.flow_create(pattern=[register_is(register, 1), item("ETH")], actions=[DROP])
+            app.flow_create(priority=1, pattern=[register_is(register, 0), item("ETH")], actions=[
+                set_register(register, 0x11223344), set_register(register, 0xab, 12, 8),
+                set_register(other, 7),
+                {"type": PRIVATE_COPY, "conf": struct.pack("II", REGISTER_B, register)},
+                to_queue(0)])
+            app.inject([frame(0, v4())])
+            assert app.receive_metadata() == 0x112ab344
+            app.flow_flush()
+        app.refusal("flow_create", pattern=[register_is(REGISTER_C6, 0), item("ETH")],
+                    actions=[DROP])
 
 
 def test_rules_hash_one_side():

@@ -89,7 +89,8 @@ def test_a_port_or_a_rule_hashes_only_one_side(driver, nic, sides):
         check_spread(app, 4, [2, 3], RSS_ALL | sides)
 
 
-@ours_on("cx5")
+# net_mlx5 has had this function since DPDK 23.11.
+@on("cx5", drivers=[STOCK] * (harness.dpdk_release() >= (23, 11)) + [OURS])
 def test_a_symmetric_hash_is_the_same_for_both_directions(driver, nic):
     there = mixture()[1:]
     back = [dataclasses.replace(frame, src=frame.dst, dst=frame.src, sport=frame.dport,

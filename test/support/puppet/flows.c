@@ -39,11 +39,14 @@ static struct {
 	uint8_t header[UINT8_MAX];
 } rule;
 
+/* A driver's private types have no names, so they come as numbers. */
 static int
 type_named(enum rte_flow_conv_op op, const json_t *step)
 {
 	const char *name;
 
+	if (json_is_integer(json_object_get(step, "type")))
+		return get_number(step, "type", 0);
 	for (uintptr_t type = 0; rte_flow_conv(op, &name, sizeof(name), (void *)type, NULL) >= 0;
 	     type++)
 		if (name != NULL && strcmp(name, get_text(step, "type", "")) == 0)
@@ -347,6 +350,20 @@ COMMAND(handle_create)
 
 	read_rule(request);
 	return address_or_errno(rte_flow_action_handle_create(port, &conf, rule.actions, &error));
+}
+
+CALL(register_metadata, rte_flow_dynf_metadata_register())
+
+/* Receives one packet, and answers with the metadata that a rule has given it. */
+COMMAND(receive_metadata)
+{
+	struct rte_mbuf *mbuf;
+	uint32_t metadata;
+
+	RTE_VERIFY(rte_eth_rx_burst(port, 0, &mbuf, 1) == 1);
+	metadata = rte_flow_dynf_metadata_get(mbuf);
+	rte_pktmbuf_free(mbuf);
+	return json_integer(metadata);
 }
 
 COMMAND(tunnel_port)

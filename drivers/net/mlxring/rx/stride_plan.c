@@ -180,6 +180,7 @@ mx_mbuf_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 	settings->room = wanted.room;
 	settings->size = settings->descs;
 	settings->segments = 1;
+	/* ASSUMED: a WQE may have a data segment for each of this many strides. */
 	settings->log_strides = rte_log2_u32(MX_MBUF_STRIDES);
 	settings->log_stride_size = rte_log2_u32(length);
 	settings->free_thresh =
