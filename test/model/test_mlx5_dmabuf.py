@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The dma-buf heap, and umems on its buffers, through libmlx5."""
+"""The dma-buf heap, GPU memory, and umems and MRs on both, through libmlx5."""
 
 import errno
 import os
@@ -72,6 +72,14 @@ def test_the_umem_holds_the_buffer_until_it_goes():
     (f"{ALLOC} dmabuf_pin mr", errno.EFAULT),
     (f"{ALLOC} dmabuf_pin umem", errno.EFAULT),
     (f"memfd {SIZE} dmabuf_pin umem", 0),
+    (f"{ALLOC} dmabuf_mr 8 {SIZE - 8} {2**40 + 8} 1", 0),
+    (f"{ALLOC} dmabuf_mr 8 {PAGE} {2**40} 1", errno.EINVAL),
+    (f"{ALLOC} dmabuf_mr {PAGE} {SIZE} 0 1", errno.EINVAL),
+    (f"{ALLOC} dmabuf_mr 0 {SIZE} 0 32", errno.EINVAL),
+    (f"memfd {SIZE} dmabuf_mr 0 {SIZE} 0 1", errno.EINVAL),
+    ("gpu peer 65536 dmabuf_pin mr", 0),
+    ("gpu dmabuf 65536 dmabuf_pin mr", errno.EFAULT),
+    ("gpu dmabuf 65536 dmabuf_mr 0 65536 0 1", 0),
 ])
 def test_registration(script, error):
     assert run(f"open {script}").one("register").errno == error

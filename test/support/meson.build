@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 test_support_lib = static_library('test_support',
-        files('check.c', 'frame.c', 'leak.c', 'model.c', 'port.c'),
-        dependencies: [dpdk, mlxsim_control])
+        files('check.c', 'frame.c', 'gpu.c', 'leak.c', 'model.c', 'port.c'),
+        c_args: '-DALLOW_EXPERIMENTAL_API', dependencies: [dpdk, mlxsim_control])
 test_support = declare_dependency(link_with: test_support_lib, include_directories: '..',
         dependencies: [dpdk, mlxsim_control])
 

@@ -143,6 +143,17 @@ struct mlxsim_control {
 			      size_t length);
 	/* Sets the one watcher of all adapters, or none with NULL. It must not call the model. */
 	void (*watch)(mlxsim_watcher *watcher);
+	/*
+	 * Allocates memory that only devices can reach, as on a GPU, or returns NULL. size is a
+	 * multiple of 64 KiB. An access by the CPU breaks the rule cpu-access. If dmabuf is NULL,
+	 * ibv_reg_mr() takes the memory by its address, as it takes peer memory. Otherwise only
+	 * the dma-buf can be registered, whose descriptor goes there and is the caller's to close.
+	 */
+	void *(*gpu_alloc)(size_t size, int *dmabuf);
+	/* A registration of peer memory goes stale. One of a dma-buf keeps the memory. */
+	void (*gpu_free)(void *addr);
+	/* Where a program that plays the GPU can reach that byte. Other addresses do not change. */
+	void *(*gpu_view)(const void *addr);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */

@@ -10,7 +10,7 @@ mlxsim_preload_sources = files(
         'mlx5/verbs_queues.c',
         'netdev/addresses.c', 'netdev/ethtool.c', 'netdev/netdev.c', 'netdev/statistics.c',
         'process/caller.c', 'process/channel.c', 'process/dmabuf.c', 'process/fds.c',
-        'process/maps.c', 'process/node.c', 'process/pin.c',
+        'process/gpu.c', 'process/maps.c', 'process/node.c', 'process/pin.c',
         'record/calls.c', 'record/flows.c',
         'record/mailboxes.c', 'record/record.c', 'record/structs.c',
         'uverbs/events.c', 'uverbs/failure.c', 'uverbs/flow.c', 'uverbs/ioctl.c',

@@ -80,6 +80,24 @@ register_umem(char **arguments)
 		rig.rings = mapping + number(arguments[0]);
 }
 
+/* dmabuf_mr OFFSET BYTES IOVA ACCESS */
+static void
+register_mr(char **arguments)
+{
+	report("register",
+	       ibv_reg_dmabuf_mr(rig.pd, number(arguments[0]), number(arguments[1]),
+				 number(arguments[2]), buffer, number(arguments[3])) != NULL);
+}
+
+/* gpu peer|dmabuf BYTES: memory of the model's GPU takes the buffer's place. */
+static void
+use_gpu(char **arguments)
+{
+	size = number(arguments[1]);
+	mapping = rig.model->gpu_alloc(size, strcmp(arguments[0], "peer") == 0 ? NULL : &buffer);
+	require(mapping != NULL, "allocating GPU memory");
+}
+
 /* dmabuf_pin mr|umem: registers the mapping by its address. */
 static void
 pin_mapping(char **arguments)
@@ -130,5 +148,6 @@ const struct verb dmabuf_verbs[] = {
 	{"heap_alloc", 3, heap_alloc},	   {"memfd", 1, use_memfd},
 	{"dmabuf_umem", 3, register_umem}, {"dmabuf_pin", 1, pin_mapping},
 	{"dmabuf_sync", 1, sync_buffer},   {"dmabuf_drop", 1, drop},
+	{"dmabuf_mr", 4, register_mr},	   {"gpu", 2, use_gpu},
 	{"dmabuf_census", 0, census},	   {NULL, 0, NULL},
 };

@@ -64,6 +64,7 @@ tx_flag(const char *name)
 	rte_exit(EXIT_FAILURE, "no Tx flag is called %s\n", name);
 }
 
+/* "places" has an object for each of the first segments, with its "pool" and "no_inline". */
 static struct rte_mbuf *
 make_packet(const json_t *packet, struct rte_mempool *pool)
 {
@@ -72,11 +73,13 @@ make_packet(const json_t *packet, struct rte_mempool *pool)
 	struct rte_mbuf *first = NULL;
 
 	for (size_t i = 0; i < json_array_size(segments); i++) {
-		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pool);
+		const json_t *place = json_array_get(json_object_get(packet, "places"), i);
+		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(place != NULL ? get_pool(place) : pool);
 
 		RTE_VERIFY(mbuf != NULL);
+		mbuf->ol_flags |= get_number(place, "no_inline", 0) ? no_inline_flag() : 0;
 		rte_pktmbuf_append(mbuf, from_hex(json_array_get(segments, i),
-						  rte_pktmbuf_mtod(mbuf, void *),
+						  reachable(rte_pktmbuf_mtod(mbuf, void *)),
 						  rte_pktmbuf_tailroom(mbuf)));
 		if (first == NULL)
 			first = mbuf;
@@ -86,6 +89,7 @@ make_packet(const json_t *packet, struct rte_mempool *pool)
 	RTE_VERIFY(first != NULL);
 	for (size_t i = 0; i < json_array_size(flags); i++)
 		first->ol_flags |= tx_flag(json_string_value(json_array_get(flags, i)));
+	first->packet_type = get_number(packet, "packet_type", 0);
 	first->vlan_tci = get_number(packet, "vlan_tci", 0);
 	first->l2_len = get_number(packet, "l2_len", 0);
 	first->l3_len = get_number(packet, "l3_len", 0);
@@ -138,14 +142,15 @@ describe(const struct rte_mbuf *packet)
 	for (const struct rte_mbuf *mbuf = packet; json_array_size(segments) < packet->nb_segs;
 	     mbuf = mbuf->next)
 		json_array_append_new(
-			segments, json_pack("{so ss si}", "data",
-					    to_hex(rte_pktmbuf_mtod(mbuf, void *), mbuf->data_len),
-					    "pool", mbuf->pool->name, "offset", mbuf->data_off));
+			segments,
+			json_pack("{so ss si}", "data",
+				  to_hex(reachable(rte_pktmbuf_mtod(mbuf, void *)), mbuf->data_len),
+				  "pool", mbuf->pool->name, "offset", mbuf->data_off));
 	rte_get_rx_ol_flag_list(packet->ol_flags, flags, sizeof(flags));
 	rte_get_ptype_name(packet->packet_type, type, sizeof(type));
 	return json_pack("{si so so ss ss si si sI sI so}", "tso_segsz", (int)packet->tso_segsz,
 			 "segments", segments, "trailer",
-			 to_hex(rte_pktmbuf_mtod_offset(last, void *, last->data_len),
+			 to_hex(reachable(rte_pktmbuf_mtod_offset(last, void *, last->data_len)),
 				RTE_MIN(RTE_ETHER_CRC_LEN, rte_pktmbuf_tailroom(last))),
 			 "flags", flags, "type", type, "port", packet->port, "vlan_tci",
 			 packet->vlan_tci, "hash", (json_int_t)packet->hash.rss, "mark",

@@ -49,4 +49,9 @@ json_t *to_names(uint64_t flags, const char *(*name_of)(uint64_t flag));
 /* The pool that the key "pool" names, or the one called "default". */
 struct rte_mempool *get_pool(const json_t *object);
 
+/* Where the program can reach a byte of a packet, even if that lies in a GPU's memory. */
+void *reachable(const void *addr);
+/* Registers net_mlx5's dynamic flag, and returns it. */
+uint64_t no_inline_flag(void);
+
 #endif

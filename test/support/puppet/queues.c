@@ -9,7 +9,7 @@
 #define DEFAULT_DESCS 256
 #define MAX_SPLIT 64
 
-/* "split" lists the pool, length and offset of each segment. */
+/* "split" lists the pool, length and offset of each segment. One with "discard" has no pool. */
 COMMAND(rx_setup)
 {
 	const json_t *split = json_object_get(request, "split");
@@ -28,7 +28,7 @@ COMMAND(rx_setup)
 	for (size_t i = 0; i < conf.rx_nseg; i++) {
 		const json_t *segment = json_array_get(split, i);
 
-		segments[i].split.mp = get_pool(segment);
+		segments[i].split.mp = get_number(segment, "discard", 0) ? NULL : get_pool(segment);
 		segments[i].split.length = get_number(segment, "length", 0);
 		segments[i].split.offset = get_number(segment, "offset", 0);
 	}

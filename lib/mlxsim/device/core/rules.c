@@ -39,6 +39,7 @@ static const char *const rule_names[RULE_COUNT] = {
 	[RULE_EARLY_POST] = "early-post",
 	[RULE_ABSENT_FIELD] = "absent-field",
 	[RULE_STEERING_LOOP] = "steering-loop",
+	[RULE_CPU_ACCESS] = "cpu-access",
 };
 
 static void

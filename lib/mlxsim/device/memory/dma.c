@@ -78,9 +78,19 @@ dma_count_write(struct nic *nic, size_t length)
 	nic->counters.dma_write_bytes += length;
 }
 
+static bool
+is_null(const struct dma_agent *agent, uint32_t key)
+{
+	return key == NULL_KEY && has_null_key(agent->queue->nic->config);
+}
+
 bool
 dma_read(const struct dma_agent *agent, uint32_t key, uint64_t iova, void *to, size_t length)
 {
+	if (is_null(agent, key)) {
+		memset(to, 0, length);
+		return true;
+	}
 	if (!transfer(agent, key, iova, to, length, false))
 		return false;
 	dma_count_read(agent->queue->nic, length);
@@ -91,6 +101,8 @@ bool
 dma_write(const struct dma_agent *agent, uint32_t key, uint64_t iova, const void *from,
 	  size_t length)
 {
+	if (is_null(agent, key))
+		return true;
 	if (!transfer(agent, key, iova, (void *)from, length, true))
 		return false;
 	dma_count_write(agent->queue->nic, length);

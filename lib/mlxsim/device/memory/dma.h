@@ -7,6 +7,15 @@
 
 #include "memory.h"
 
+/* See device/mlx5/null_key.h. */
+#define NULL_KEY 0x700
+
+static inline bool
+has_null_key(const struct nic_config *config)
+{
+	return config->model->generation >= 5;
+}
+
 /* Who makes a DMA. The queue may use only the MRs of this PD. */
 struct dma_agent {
 	const struct object *queue;

@@ -17,6 +17,7 @@
 #include "hairpin.h"
 #include "lro.h"
 #include "mailbox.h"
+#include "null_key.h"
 
 enum {
 	PAGE_GENERAL = 0,
@@ -240,6 +241,7 @@ query_hca_cap(struct mailbox *mailbox)
 		fill_general(page, nic);
 		flow_caps_general(page, nic->config);
 		hairpin_caps(page, nic->config);
+		null_key_caps(page, nic->config);
 		fill_for_kernel(page, nic);
 		break;
 	case PAGE_GENERAL_2:

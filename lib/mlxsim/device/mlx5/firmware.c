@@ -9,6 +9,7 @@
 #include "flow_edit.h"
 #include "flow_table.h"
 #include "mkey.h"
+#include "null_key.h"
 #include "steering.h"
 #include "vport.h"
 
@@ -22,6 +23,8 @@ static const struct firmware_command commands[] = {
 	 query_vport_counters},
 	{NAMED(ALLOC_PD), FIRMWARE_CREATE, HEADER_SIZE, &pd_class, NULL},
 	{NAMED(CREATE_MKEY), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &mr_class, mkey_create},
+	{NAMED(QUERY_SPECIAL_CONTEXTS), FIRMWARE_PRIVILEGED, HEADER_SIZE, NULL,
+	 query_special_contexts},
 	{NAMED(CREATE_QP), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &umr_qp_class, qp_create},
 	{NAMED(RST2INIT_QP), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &umr_qp_class, qp_advance},
 	{NAMED(INIT2RTR_QP), FIRMWARE_MODIFY, CONTEXT_MAILBOX_SIZE, &umr_qp_class, qp_advance},

@@ -10,6 +10,8 @@
 #include "device/wire/wire.h"
 #include "lifecycle.h"
 #include "preload/process/dmabuf.h"
+#include "preload/process/gpu.h"
+#include "preload/process/pin.h"
 #include "preload/uverbs/events.h"
 
 static bool
@@ -201,6 +203,39 @@ watch(mlxsim_watcher *watcher)
 	sim_unlock();
 }
 
+static void *
+alloc_gpu_memory(size_t size, int *dmabuf)
+{
+	void *addr;
+
+	sim_lock();
+	addr = gpu_alloc(size, dmabuf);
+	sim_unlock();
+	return addr;
+}
+
+static void
+free_gpu_memory(void *addr)
+{
+	struct span gone;
+
+	sim_lock();
+	gone = gpu_free(addr);
+	memory_unmapped((void *)gone.start, gone.end - gone.start);
+	sim_unlock();
+}
+
+static void *
+view_gpu_memory(const void *addr)
+{
+	void *view;
+
+	sim_lock();
+	view = gpu_view(addr);
+	sim_unlock();
+	return view;
+}
+
 __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_control = {
 	.is_stepped = is_stepped,
 	.step = step,
@@ -218,4 +253,7 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.set_seed = set_seed,
 	.inject_bad_fcs = inject_bad_fcs,
 	.watch = watch,
+	.gpu_alloc = alloc_gpu_memory,
+	.gpu_free = free_gpu_memory,
+	.gpu_view = view_gpu_memory,
 };

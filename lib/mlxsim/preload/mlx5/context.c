@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "device/memory/dma.h"
 #include "device/mlx5/clock.h"
 #include "device/mlx5/flow_caps.h"
 #include "methods.h"
@@ -58,6 +59,7 @@ static void
 describe_context(const struct verbs_command *command)
 {
 	const bool inline_l2 = command->context->nic->config->inline_l2;
+	const bool null_key = has_null_key(command->context->nic->config);
 	const struct mlx5_ib_alloc_ucontext_resp reply = {
 		.qp_tab_size = MAX_QPS,
 		.bf_reg_size = 1 << LOG_BLUEFLAME_SIZE,
@@ -68,7 +70,9 @@ describe_context(const struct verbs_command *command)
 		.max_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.max_srq_recv_wr = 1 << LOG_MAX_WQ_SIZE,
 		.num_ports = nic_verbs_ports(command->context->nic->config),
-		.comp_mask = clock_offer(command->context->nic),
+		.comp_mask = clock_offer(command->context->nic) |
+			     (null_key ? MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY : 0),
+		.dump_fill_mkey = null_key ? NULL_KEY : 0,
 		.response_length = reply_length(command, sizeof(reply)),
 		.cqe_version = node_of(command->context)->cqe_version,
 		.cmds_supp_uhw = MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE,

@@ -7,9 +7,10 @@
  * /proc/PID/maps as /memfd:mlxsim-dmabuf.
  *
  * mlx5dv_devx_umem_reg_ex() with MLX5DV_UMEM_MASK_DMABUF registers a buffer, and takes the address
- * as an offset. Such a umem never goes stale, and does not count against RLIMIT_MEMLOCK. A closed
- * descriptor gets EBADF. One that is no dma-buf gets EINVAL, as does a range that is empty or
- * beyond the buffer's end. An MR or an ordinary umem on a mapping of a dma-buf gets EFAULT.
+ * as an offset. So does ibv_reg_dmabuf_mr(), on mlx5. Such a registration never goes stale, and
+ * does not count against RLIMIT_MEMLOCK. A closed descriptor gets EBADF. One that is no dma-buf
+ * gets EINVAL, as does a range that is empty or beyond the buffer's end. ibv_reg_mr() or an
+ * ordinary umem on a mapping of a dma-buf gets EFAULT.
  */
 
 #ifndef MLXSIM_PRELOAD_PROCESS_DMABUF_H

@@ -14,6 +14,7 @@
 #include "caller.h"
 #include "device/core/rules.h"
 #include "dmabuf.h"
+#include "gpu.h"
 
 #define RING_ALIGNMENT 4096
 #define ACCESS_NEEDING_LOCAL_WRITE (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
@@ -121,7 +122,7 @@ memory_register(struct context *context, struct object_class *class, uint64_t ad
 		uint32_t access, struct registration **result)
 {
 	const bool writable = access & IB_UVERBS_ACCESS_LOCAL_WRITE;
-	const struct span span = {addr, addr + length};
+	struct span span = {addr, addr + length};
 	const struct span pages = whole_pages(span);
 	int ret = check_access(access);
 
@@ -130,7 +131,7 @@ memory_register(struct context *context, struct object_class *class, uint64_t ad
 	if (span.end < span.start || pages.end < span.end)
 		return refuse(EINVAL, "registration of %" PRIu64 " bytes", length);
 	ret = check_lock_limit(pages);
-	if (ret == 0)
+	if (ret == 0 && !(class == &mr_class && gpu_claim(&span)))
 		ret = check_mapped(pages, access & ACCESS_THAT_WRITES);
 	if (ret < 0)
 		return ret;

@@ -125,5 +125,7 @@ void reply_core_support(const struct request *request, uint16_t vectors_id, uint
  * The handler of each method that only destroys an object, and perhaps returns its count of events.
  */
 int uverbs_destroy(struct request *request);
+/* For a family whose kernel driver can register a dma-buf. */
+int uverbs_reg_dmabuf_mr(struct request *request);
 
 #endif

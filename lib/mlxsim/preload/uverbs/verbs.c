@@ -16,6 +16,11 @@
 #include "preload/process/caller.h"
 #include "preload/process/pin.h"
 
+#define DMABUF_ACCESS                                                     \
+	(IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_REMOTE_READ |    \
+	 IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC | \
+	 IB_UVERBS_ACCESS_RELAXED_ORDERING)
+
 /* InfiniBand's PortInfo codes, which the kernel's uapi headers leave out. */
 enum {
 	PORT_DOWN = 1,
@@ -85,6 +90,47 @@ alloc_pd(struct verbs_command *command)
 	return ib_of(command->context)->alloc_pd(command, pd->number);
 }
 
+static void
+make_key(struct registration *mr, struct object *pd, uint64_t iova)
+{
+	mr->iova = iova;
+	mr->size = mr->span.end - mr->span.start;
+	/* A key is the MR's number, followed by a byte that differs between MRs. */
+	mr->key = mr->base.number << 8 | (uint8_t)(mr->base.number * 37);
+	mr->pd = pd;
+	object_use(&mr->base, pd);
+}
+
+int
+uverbs_reg_dmabuf_mr(struct request *request)
+{
+	struct object *pd =
+		attr_object(request, UVERBS_ATTR_REG_DMABUF_MR_PD_HANDLE, UVERBS_OBJECT_PD);
+	const uint64_t offset = attr_number(request, UVERBS_ATTR_REG_DMABUF_MR_OFFSET);
+	const uint64_t iova = attr_number(request, UVERBS_ATTR_REG_DMABUF_MR_IOVA);
+	const uint32_t access = attr_number(request, UVERBS_ATTR_REG_DMABUF_MR_ACCESS_FLAGS);
+	struct registration *mr;
+	int ret;
+
+	if (pd == NULL)
+		return refuse(ENOENT, "REG_DMABUF_MR with an unknown PD");
+	if ((offset ^ iova) % getpagesize() != 0)
+		return refuse(EINVAL, "REG_DMABUF_MR whose offset and IOVA differ within a page");
+	if (access & ~DMABUF_ACCESS)
+		return refuse(EINVAL, "REG_DMABUF_MR with access flags %#x", access);
+	ret = memory_register_dmabuf(request->context, &mr_class,
+				     (int)attr_number(request, UVERBS_ATTR_REG_DMABUF_MR_FD),
+				     offset, attr_number(request, UVERBS_ATTR_REG_DMABUF_MR_LENGTH),
+				     access, &mr);
+	if (ret < 0)
+		return ret;
+	make_key(mr, pd, iova);
+	attr_reply_handle(request, UVERBS_ATTR_REG_DMABUF_MR_HANDLE, mr->base.handle);
+	attr_reply(request, UVERBS_ATTR_REG_DMABUF_MR_RESP_LKEY, &mr->key, sizeof(mr->key));
+	attr_reply(request, UVERBS_ATTR_REG_DMABUF_MR_RESP_RKEY, &mr->key, sizeof(mr->key));
+	return 0;
+}
+
 static int
 reg_mr(struct verbs_command *command)
 {
@@ -104,12 +150,7 @@ reg_mr(struct verbs_command *command)
 			      &mr);
 	if (ret < 0)
 		return ret;
-	mr->iova = in.hca_va;
-	mr->size = in.length;
-	/* A key is the MR's number, followed by a byte that differs between MRs. */
-	mr->key = mr->base.number << 8 | (uint8_t)(mr->base.number * 37);
-	mr->pd = pd;
-	object_use(&mr->base, pd);
+	make_key(mr, pd, in.hca_va);
 	reply.mr_handle = mr->base.handle;
 	reply.lkey = reply.rkey = mr->key;
 	buffer_write(command->out, &reply, sizeof(reply));
