@@ -225,6 +225,13 @@ def test_max_flows_limits_entries_and_counters():
         (1, 0, 0), (0, errno.EREMOTEIO, f.LIMIT), (1, 0, 0), (1, 0, 0)]
 
 
+def test_each_size_of_table_has_a_pool_of_its_own():
+    """A table of 2^21 entries takes one of the four of 2^22."""
+    outcome = attempt(*(table(f"t{index}", log_size=21) for index in range(5)), table(log_size=20),
+                      "free t0", table("last", log_size=22))
+    assert outcome.values("flow", "status") == [0] * 4 + [f.LIMIT] + [0] * 3
+
+
 def from_address(number):
     return ip_frame((f"10.{number >> 16}.{number >> 8 & 255}.{number & 255}", "10.0.0.2"))
 

@@ -10,6 +10,8 @@
 
 struct flow_table;
 
+#define TABLE_POOLS 5 /* see flow_table.c */
+
 /* An adapter has one of these for as long as it has a table or a counter. */
 struct steering {
 	struct object base;
@@ -18,6 +20,7 @@ struct steering {
 		struct flow_table *at_level_0;
 		uint32_t entries;
 	} tables[TABLE_TYPES];
+	uint32_t pooled[TABLE_POOLS]; /* the room that tables have taken from each pool */
 	uint32_t counters;
 };
 

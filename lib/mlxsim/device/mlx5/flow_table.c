@@ -8,6 +8,32 @@
 #include <stdlib.h>
 #include <string.h>
 
+/*
+ * By Linux's fs_ft_pool.c, firmware has a pool of tables for each of these sizes, and each pool has
+ * room for 2^24 entries. ASSUMED: a table takes the next size up, and gets nothing from another
+ * pool when its own is empty. One above the largest size takes as much of that pool as it needs.
+ */
+static const unsigned int log_pool_sizes[TABLE_POOLS] = {0, 7, 16, 20, 22};
+#define POOL_ROOM (1U << 24)
+
+static unsigned int
+pool_of(const struct flow_table *table)
+{
+	unsigned int pool = 0;
+
+	while (pool + 1 < TABLE_POOLS && log_pool_sizes[pool] < table->log_size)
+		pool++;
+	return pool;
+}
+
+static uint32_t
+room_of(const struct flow_table *table)
+{
+	const unsigned int log_size = log_pool_sizes[pool_of(table)];
+
+	return 1U << (log_size > table->log_size ? log_size : table->log_size);
+}
+
 /* Linux destroys its last root without disconnecting it first. */
 static void
 release_table(struct object *object)
@@ -21,6 +47,7 @@ release_table(struct object *object)
 		steering->tables[table->type].root = NULL;
 	if (table->level == 0)
 		steering->tables[table->type].at_level_0 = NULL;
+	steering->pooled[pool_of(table)] -= room_of(table);
 	steering_release(steering);
 }
 
@@ -124,9 +151,12 @@ flow_table_create(struct mailbox *mailbox)
 	if (table->level == 0 && steering != NULL &&
 	    steering->tables[table->type].at_level_0 != NULL)
 		return FLOW_BAD(mailbox, "a second table of level 0");
+	if (steering != NULL && steering->pooled[pool_of(table)] + room_of(table) > POOL_ROOM)
+		return flow_exhausted(mailbox, "tables of that size");
 	if (!read_actions(mailbox, table) || !set_miss(mailbox, table))
 		return false;
 	table->steering = steering_hold(table->base.nic);
+	table->steering->pooled[pool_of(table)] += room_of(table);
 	if (table->level == 0)
 		table->steering->tables[table->type].at_level_0 = table;
 	return true;
