@@ -23,8 +23,8 @@ Rule = collections.namedtuple("Rule", "protocol text hit miss result mark chain"
                               defaults=[None, None, 0, 0])
 
 
-def frame(layers, source=harness.mac_address(0)):
-    return bytes(Ether(dst=harness.mac_address(1), src=source) / layers / ENDING)
+def frame(layers, source=harness.mac_address(0), destination=harness.mac_address(1)):
+    return bytes(Ether(dst=destination, src=source) / layers / ENDING)
 
 
 def udp(dport, sport=2, **fields):
@@ -75,12 +75,14 @@ def remove_all(guest):
         {THERE} ethtool -K sim1 hw-tc-offload off rxvlan on""")
 
 
-def exchange(guest, frames, count):
-    """Sends frames from sim0. Returns the mark and the bytes of the first count to reach sim1."""
+def exchange(guest, frames, count, towards_near=False):
+    """Sends frames over the cable. Returns the mark and the bytes of the first count to arrive."""
+    ends = [(FRAMES_END, "sim0"), (f"{THERE} {FRAMES_END}", "sim1")]
+    (sender, source), (listener, destination) = ends[::-1] if towards_near else ends
     lines = guest.output(f"""
-        {THERE} {FRAMES_END} listen sim1 {count} '{ENDING}' | {{
+        {listener} listen {destination} {count} '{ENDING}' | {{
             read -r listening
-            {FRAMES_END} send sim0 {" ".join(each.hex() for each in frames)}
+            {sender} send {source} {" ".join(each.hex() for each in frames)}
             cat
         }}""").splitlines()
     return [(int(mark), bytes.fromhex(data)) for mark, data in map(str.split, lines)]

@@ -4,6 +4,8 @@
 import re
 
 import pytest
+from scapy.layers.inet import IP
+from scapy.layers.inet6 import IPv6
 
 from kernel import flower, stack
 from kernel.guest import KERNELS, PAIR, Guest, needs_x86
@@ -120,20 +122,31 @@ def test_rss_follows_its_table(guest, function):
     assert second >= FLOWS and first <= 2  # ARP is not hashed.
 
 
+SIX_FLOWS = [flower.udp(7, index * 999, src=f"10.1.{index}.1", dst=f"10.2.0.{index * 37}")
+             for index in range(6)]
+
+
+def second_queue_of(guest, flows):
+    """A bit for each flow that Toeplitz gives to sim0's second queue. Flow N sends 2^N frames."""
+    frames = [flower.frame(flow, harness.mac_address(1), harness.mac_address(0))
+              for index, flow in enumerate(flows) for _ in range(1 << index)]
+    guest.run(f"ethtool -X sim0 hfunc toeplitz equal 2 hkey {DEFAULT_KEY.hex(':')}")
+    with stack.counting(guest, "sim0") as near:
+        flower.exchange(guest, frames, len(frames), towards_near=True)
+    assert 0 < near["rx1_packets"] < len(frames)
+    return near["rx1_packets"]
+
+
 def test_toeplitz_gives_both_directions_one_queue(guest):
     """mlx5e sets the symmetric bit of its TIRs. This key would not be symmetric without it."""
-    def queues(flows):
-        """Flow N has 2^N frames, so a queue's count tells which flows it got."""
-        frames = [flower.frame(flow) for index, flow in enumerate(flows) for _ in range(1 << index)]
-        with stack.counting(guest, "sim1") as far:
-            flower.exchange(guest, frames, len(frames))
-        return far["rx1_packets"]
+    back = [flower.udp(flow.sport, flow.dport, src=flow.dst, dst=flow.src) for flow in SIX_FLOWS]
+    assert second_queue_of(guest, back) == second_queue_of(guest, SIX_FLOWS)
 
-    guest.run(f"{THERE} ethtool -X sim1 hfunc toeplitz equal 2 hkey {DEFAULT_KEY.hex(':')}")
-    ends = [(f"10.1.{index}.1", f"10.2.0.{index * 37}", index * 999, 7) for index in range(6)]
-    there = queues([flower.udp(dport, sport, src=src, dst=dst) for src, dst, sport, dport in ends])
-    back = queues([flower.udp(sport, dport, src=dst, dst=src) for src, dst, sport, dport in ends])
-    assert there == back and 0 < there < (1 << len(ends)) - 1
+
+def test_ip_in_ip_is_hashed_by_its_inner_headers(guest):
+    for outer in (IP(**flower.V4), IPv6(**flower.V6)):
+        assert second_queue_of(guest, [outer / flow for flow in SIX_FLOWS]) == second_queue_of(
+            guest, SIX_FLOWS)
 
 
 @pytest.mark.parametrize("queue", [0, 1])

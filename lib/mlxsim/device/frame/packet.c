@@ -339,6 +339,16 @@ find_udp_tunnel(struct packet *packet, const struct known_tunnels *known, const 
 		enter_mpls(packet, TUNNEL_MPLS_OVER_UDP, header);
 }
 
+static void
+find_ip_in_ip(struct packet *packet)
+{
+	const bool holds_ipv4 = packet->ip_protocol == IPPROTO_IPIP;
+	const uint8_t *inner = packet_header(packet, holds_ipv4 ? IPPROTO_IPIP : IPPROTO_IPV6, 0);
+
+	if (inner != NULL)
+		enter_tunnel(packet, TUNNEL_IP_IN_IP, inner, 0, holds_ipv4 ? ETH_P_IP : ETH_P_IPV6);
+}
+
 void
 packet_find_tunnel(struct packet *packet, const struct known_tunnels *known)
 {
@@ -351,6 +361,8 @@ packet_find_tunnel(struct packet *packet, const struct known_tunnels *known)
 		find_udp_tunnel(packet, known, udp);
 	else if (gre != NULL && known->mpls && is_mpls(get(gre, GRE_PROTOCOL)))
 		enter_mpls(packet, TUNNEL_MPLS_OVER_GRE, gre + gre_size(gre));
+	else if (known->ip_in_ip)
+		find_ip_in_ip(packet);
 }
 
 bool

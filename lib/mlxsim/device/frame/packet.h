@@ -21,6 +21,7 @@ enum tunnel {
 	TUNNEL_GTP, /* GTP-U, on UDP port 2152 */
 	TUNNEL_MPLS_OVER_GRE,
 	TUNNEL_MPLS_OVER_UDP, /* on port 6635 */
+	TUNNEL_IP_IN_IP, /* either version in either, with no header of its own */
 };
 
 /* The tunnels that only some adapters find, or only when told to. */
@@ -29,6 +30,7 @@ struct known_tunnels {
 	bool vxlan_gpe;
 	bool gtp;
 	bool mpls;
+	bool ip_in_ip;
 	unsigned int vxlan_port_count;
 	uint16_t vxlan_ports[MAX_ADDED_VXLAN_PORTS];
 };

@@ -6,8 +6,7 @@
  * ASSUMED: a ConnectX-4 Lx has the software parser, since net_mlx5 describes that for adapters
  * before ConnectX-5. It lacks Geneve, which net_mlx5's guide gives only from ConnectX-5 on.
  * max_geneve_opt_len is 0, and the limit of 14 words that net_mlx5 then applies to rules holds for
- * all parsing. No adapter has tunnel_stateless_ip_over_ip, since the sources do not say which ones
- * do.
+ * all parsing. No adapter finds IP-in-IP on send, since the sources do not say which ones do.
  */
 
 #include "caps.h"

@@ -86,6 +86,13 @@ flex_protocols(const struct nic_config *config)
 	return config->model->generation >= 5 ? profiles[config->flex_profile] : 0;
 }
 
+/* net_mlx5's guide gives IP-in-IP to profile 0. flex_parser_protocols has no bit for it. */
+static inline bool
+finds_ip_in_ip(const struct nic_config *config)
+{
+	return config->model->generation >= 5 && config->flex_profile == 0;
+}
+
 /* Whether an adapter's tables of this type have all of these abilities. */
 static inline bool
 tables_can(const struct nic_config *config, enum table_type type, unsigned int needs)

@@ -25,6 +25,7 @@ flow_known_tunnels(const struct nic *nic)
 		.vxlan_gpe = flex & FLEX_VXLAN_GPE,
 		.gtp = flex & FLEX_GTP,
 		.mpls = flex & FLEX_MPLS_OVER_UDP,
+		.ip_in_ip = finds_ip_in_ip(nic->config),
 	};
 	const struct object *port;
 

@@ -75,7 +75,7 @@ read_parser(const struct sq *sq, const uint8_t *wqe)
 	struct known_tunnels tunnels = flow_known_tunnels(sq->base.nic);
 
 	/* No capability promises offloads on send in these. */
-	tunnels.vxlan_gpe = tunnels.gtp = false;
+	tunnels.vxlan_gpe = tunnels.gtp = tunnels.ip_in_ip = false;
 	return (struct parser){
 		.tunnels = tunnels,
 		/* Linux's mlx5e has checksums and TSO in its mpls_features, on every adapter. */
