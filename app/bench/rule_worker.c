@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 
 #include <rte_flow.h>
+#include <rte_random.h>
 #include <valgrind/callgrind.h>
 
 #include "lane.h"
@@ -17,6 +18,7 @@
 
 #define VLAN_SAMPLE 50
 #define RUN_WORDS 4
+#define PRIORITIES 21844 /* as many as net_mlx5 has above group 0 */
 
 static _Thread_local bool counting;
 static _Thread_local unsigned int ioctls;
@@ -65,6 +67,7 @@ struct rules {
 	struct rte_flow_item_ipv4 spec, mask;
 	struct rte_flow_item pattern[3];
 	struct rte_flow_action actions[3];
+	bool ranked; /* each rule has a random priority too */
 };
 
 static void
@@ -81,7 +84,9 @@ describe_rules(struct rules *rules, const char *shape, uint32_t group)
 		.mask.hdr.src_addr = UINT32_MAX,
 		.pattern = {{.type = RTE_FLOW_ITEM_TYPE_ETH},
 			    {RTE_FLOW_ITEM_TYPE_IPV4, &rules->spec, NULL, &rules->mask}},
-		.actions = {{RTE_FLOW_ACTION_TYPE_QUEUE, queues}}};
+		.actions = {{RTE_FLOW_ACTION_TYPE_QUEUE, queues}},
+		.ranked = strcmp(shape, "ranked") == 0};
+	rte_srand(1);
 	if (strcmp(shape, "mark-rss") == 0) {
 		rules->actions[0] = (struct rte_flow_action){RTE_FLOW_ACTION_TYPE_MARK, &mark};
 		rules->actions[1] = (struct rte_flow_action){RTE_FLOW_ACTION_TYPE_RSS, &rss};
@@ -98,6 +103,8 @@ add_rules(const struct lane *lane, struct rules *rules, uint32_t first, uint32_t
 {
 	for (uint32_t i = 0; i < count; i++) {
 		rules->spec.hdr.src_addr = rte_cpu_to_be_32(first + i);
+		if (rules->ranked)
+			rules->attr.priority = rte_rand_max(PRIORITIES);
 		if (flows != NULL)
 			flows[i] = rte_flow_create(lane->port, &rules->attr, rules->pattern,
 						   rules->actions, NULL);

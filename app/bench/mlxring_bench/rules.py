@@ -16,9 +16,10 @@ from .text import verdict
 LEAST, FEW, USUAL_MANY, MOST = 100, 1000, 100_000, 500_000
 ROOT_LIMIT = 60_000  # Linux's table for one priority holds 65,536 entries.
 FEW_VLANS, MANY_VLANS = 60, 4000
+MANY_RANKED = 20_000  # rules with random priorities, of which net_mlx5 has 21,844
 STEPS = ["create", "validate", "destroy", "flush", "restart"]
-# The most that creating and destroying a rule may cost, as a share of the stock driver's cost, and
-# the most that a step among many rules may cost, as a share of its cost among few.
+# The most that creating and destroying a rule, or validating one, may cost, as a share of the stock
+# driver's cost, and the most that a step among many rules may cost, as a share of that among few.
 TARGET, MAX_GROWTH = 0.5, 1.1
 DRIVER_FILE = re.compile(r"librte_(net|common)_mlx")
 CAVEAT = ("On an adapter the commands take nearly all of the time. Above group 0, net_mlx5 uses "
@@ -92,12 +93,14 @@ def runs(many: int) -> list[Run]:
     return [*(Run(side, shape, 0, few) for shape in ("mark-rss", "count-drop", "queue")
               for side in (0, 1)),
             Run(1, "queue", 0, min(many, ROOT_LIMIT)), Run(1, "queue", 1, few),
-            Run(1, "queue", 1, many), Run(1, "vlan", 0, FEW_VLANS),
+            Run(1, "queue", 1, many), Run(1, "ranked", 1, few),
+            Run(1, "ranked", 1, min(many, MANY_RANKED)), Run(1, "vlan", 0, FEW_VLANS),
             Run(1, "vlan", 0, max(min(many, MANY_VLANS), FEW_VLANS))]
 
 
-def life(row: dict[str, Any]) -> float:
-    return float(row["steps"]["create"]["driver"] + row["steps"]["destroy"]["driver"])
+def worst_ratio(rows: list[dict[str, Any]], *steps: str) -> float:
+    costs = [sum(row["steps"][step]["driver"] for step in steps) for row in rows[:6]]
+    return float(max(ours / stock for stock, ours in zip(costs[0::2], costs[1::2])))
 
 
 def table_line(row: dict[str, Any]) -> str:
@@ -109,14 +112,15 @@ def table_line(row: dict[str, Any]) -> str:
 
 def measure(many: int) -> tuple[Any, str]:
     rows = count(runs(many))
-    ratio = max(life(ours) / life(stock) for stock, ours in zip(rows[0:6:2], rows[1:6:2]))
+    ratio, validating = worst_ratio(rows, "create", "destroy"), worst_ratio(rows, "validate")
     growth = max(figures["driver"] / few["steps"][step]["driver"]
                  for few, more in zip(rows[5::2], rows[6::2])
                  for step, figures in more["steps"].items())
     rules = min(many, 10 * FEW)
     rates: dict[str, Any] = {SIDES[side]: flow_perf(side, rules) for side in (0, 1)}
     report = {"note": CAVEAT.replace("\n", " "), "runs": rows, "ratio": ratio, "target": TARGET,
-              "growth": growth, "growth_target": MAX_GROWTH, "flow_perf": {"rules": rules, **rates}}
+              "validate_ratio": validating, "growth": growth, "growth_target": MAX_GROWTH,
+              "flow_perf": {"rules": rules, **rates}}
     return report, "\n".join([
         "For each rule: instructions in the driver / also in libc, rdma-core and DPDK / commands",
         "",
@@ -125,6 +129,8 @@ def measure(many: int) -> tuple[Any, str]:
         "",
         f"create and destroy take at most {ratio:.2f} of stock's instructions; target "
         f"{TARGET:.2f}: {verdict(ratio <= TARGET)}",
+        f"validate takes at most {validating:.2f} of stock's instructions; target "
+        f"{TARGET:.2f}: {verdict(validating <= TARGET)}",
         f"a step among many takes at most {growth:.2f} of one among few; target "
         f"{MAX_GROWTH:.2f}: {verdict(growth <= MAX_GROWTH)}",
         "",

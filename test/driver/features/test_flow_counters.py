@@ -10,8 +10,8 @@ import pytest
 from support.actions import COUNT, DEC_TTL, age, indirect, jump, rewrite
 from support.ports import OURS, ours_on
 from support.puppet import MAC, Puppet
-from support.steering import (DROP, RSS_ALL, RSS_IP, Frame, item, mark, mixture, queues_of, rss,
-                              udp_to)
+from support.steering import (DROP, RSS_ALL, RSS_IP, RSS_UDP, Frame, item, mark, mixture, queues_of,
+                              rss, to_queue, udp_to)
 
 TO_1, TO_2, TO_3 = (Frame(dport=port) for port in (1, 2, 3))
 NUMBERED = [item("ETH"), item("IPV4", src=0)]
@@ -70,7 +70,7 @@ def test_a_counter_that_is_used_again_starts_at_0(driver, nic):
             flows = app.flow_create_many(**rule)
             assert [app.flow_count(flow=flow)[0] for flow in flows[:256:5]] == [0] * len(hit)
             app.inject(hit)
-            assert app.flow_count(flow=flows[5])[0] == 1
+            wait_until(lambda: app.flow_count(flow=flows[5])[0] == 1)
             objects.append(app.model_objects())
             app.inject(hit)
             app.flow_flush()
@@ -87,10 +87,40 @@ def test_one_command_reads_many_counters(group):
         app.inject([Frame(src="0.0.0.7"), Frame(src="0.0.2.7")])
         before, start = app.fault_counters()["commands"], time.monotonic()
         assert [index for index, flow in enumerate(flows)
-                if app.flow_count(flow=flow, once=True)[0]] == [
-            7, 519]
+                if app.flow_count(flow=flow)[0]] == [7, 519]
         # A reading serves for a tenth of a second.
         assert app.fault_counters()["commands"] - before <= 2 + 10 * (time.monotonic() - start)
+
+
+def test_the_counts_of_a_few_rules_are_never_old():
+    with Puppet(OURS, "cx5") as app:
+        app.run()
+        flows = app.flow_create_many(count=64, pattern=NUMBERED, actions=[COUNT, DROP])
+        for number, flow in enumerate(flows):
+            app.inject([Frame(src=f"0.0.0.{number}")])
+            assert app.flow_count(flow=flow, reset=True)[0] == 1
+
+
+@pytest.mark.parametrize("rule", [
+    {"actions": [COUNT, DEC_TTL, to_queue(0)]}, {"actions": [COUNT], "egress": True},
+    {"actions": [COUNT, rewrite("TP_DST", 53)], "egress": True},
+    {"actions": [COUNT, rss([0, 1], types=RSS_UDP)]}])
+def test_a_counted_rule_in_the_root_takes_one_command(rule):
+    frame = Frame(dport=8)
+    with Puppet(OURS, "cx5") as app:
+        app.run(rx_queues=2)
+        flows = [app.flow_create(pattern=udp_to(port), **rule) for port in (1, 2)]
+        before = app.fault_counters()["commands"]
+        flows += [app.flow_create(pattern=udp_to(port), **rule) for port in range(3, 23)]
+        assert app.fault_counters()["commands"] - before == 20
+        if "egress" in rule:
+            app.send([bytes(frame)])
+        else:
+            app.inject([frame])
+        assert [app.flow_count(flow=flow)[0] for flow in flows] == [0] * 7 + [1] + [0] * 14
+        app.stop()
+        app.remove()
+        assert app.model_objects() == 0
 
 
 @ours_on("cx5", "cx4lx")
@@ -152,6 +182,18 @@ def test_idle_rules_age_and_raise_an_event_once_for_each_look():
         assert sorted(app.aged_flows()) == [0x77, idle]
         app.flow_destroy(flow=idle)
         assert app.aged_flows() == [0x77]
+
+
+def test_aging_reads_only_the_counters_that_may_be_due():
+    """A ConnectX-4 Lx needs a command for each counter, and more rules age than one look reads."""
+    with Puppet(OURS, "cx4lx") as app:
+        app.run()
+        app.flow_create_many(count=600, pattern=NUMBERED, actions=[age(100000), DROP])
+        idle = app.flow_create_many(first=600, count=600, pattern=NUMBERED, actions=[age(2), DROP])
+        before = app.fault_counters()["commands"]
+        wait_until(lambda: sorted(app.aged_flows()) == sorted(idle))
+        # The first look reads all counters, and at most two more read only the idle rules'.
+        assert app.fault_counters()["commands"] - before < 1200 + 3 * 600
 
 
 def test_the_dump_shows_groups_rules_and_hits():

@@ -193,6 +193,57 @@ def test_a_port_with_gates_leaves_its_neighbour_the_rest():
         assert app.frames(port=1) == [bytes(frames[index]) for index in (0, 1, 3)]
 
 
+def take_routers(app):
+    app.flow_create(pattern=[item("ETH", dst=ALL_ROUTERS)], actions=[to_queue(0)])
+
+
+def take_last(app):
+    app.flow_create(priority=LOWEST, pattern=udp_to(1), actions=[DROP])
+
+
+def add_many_vlans(app):
+    for vlan in range(100, 230):
+        app.vlan_filter(id=vlan)
+
+
+@pytest.mark.parametrize("change", [take_routers, take_last, add_many_vlans])
+def test_a_neighbour_keeps_its_copies_whatever_gives_the_filters_gates(change):
+    frames = [bytes(Frame(mac=mac, vlan=5)) for mac in (BROADCAST, "33:33:00:00:00:01")]
+
+    def check(ports=(0, 1)):
+        app.inject(frames)
+        assert [app.frames(port=port) for port in ports] == [frames] * len(ports)
+
+    with Puppet(OURS, "cx5", devices=harness.mlxring_members(2)) as app:
+        for port in (1, 0):
+            app.run(port=port, rx_offloads=["VLAN_FILTER"])
+            app.vlan_filter(port=port, id=5)
+        change(app)
+        check()
+        for port in (0, 1):
+            app.stop(port=port)
+            check([1 - port])
+            app.start(port=port)
+            check()
+        app.flow_flush()
+        check()
+
+
+@pytest.mark.parametrize("order", ["up", "down", "inward", "shuffled"])
+def test_a_priority_of_its_own_costs_a_rule_only_a_few_commands(order):
+    count = 1500
+    priorities = {"up": range(count), "down": range(count)[::-1],
+                  "inward": [side for step in range(count // 2) for side in (step, count - step)],
+                  "shuffled": random.Random(1).sample(range(21844), count)}[order]
+    with Puppet(OURS, "cx5") as app:
+        app.run()
+        before = commands(app)
+        for priority in priorities:
+            app.flow_create(group=1, priority=priority, pattern=ANY, actions=[DROP])
+        # An entry and a span take two. Each new layout adds four for each rule so far.
+        assert commands(app) - before < 4 * count
+
+
 @pytest.mark.parametrize("group", [0, 1])
 def test_past_the_adapters_limit_a_rule_is_refused_and_none_is_lost(group):
     rule = {"group": group, "pattern": NUMBERED, "actions": [to_queue(1)]}
@@ -209,6 +260,40 @@ def test_past_the_adapters_limit_a_rule_is_refused_and_none_is_lost(group):
         assert queues_of(app, frames, 2) == [1] * len(flows)
         app.flow_destroy(flow=flows[0])
         assert len(app.flow_create_many(first=len(flows), count=1, **rule)) == 1
+
+
+def test_a_stopped_port_takes_no_more_rules_than_the_kernel_would():
+    rule = {"pattern": NUMBERED, "actions": [rss([0], types=RSS_ALL)]}  # three entries each
+    with Puppet(OURS, "cx5") as app:
+        app.run()
+        app.stop()
+        flows = app.flow_create_many(count=22000, **rule)
+        assert len(flows) == 65536 // 3 and "jump to a group" in app.log
+        app.flow_destroy(flow=flows[0])
+        assert len(app.flow_create_many(first=30000, count=2, **rule)) == 1
+
+
+def test_a_start_without_room_for_the_rules_says_so_and_keeps_them():
+    with Puppet(OURS, "cx5,max-flows=256") as app:
+        app.run(rx_queues=2)
+        app.stop()
+        flows = app.flow_create_many(count=300, pattern=NUMBERED, actions=[to_queue(1)])
+        app.refusal("start")
+        assert "no room for all 300 flow rules" in app.log
+        for flow in flows[100:]:
+            app.flow_destroy(flow=flow)
+        app.start()
+        assert queues_of(app, [numbered(99), numbered(100)], 2) == [1, 0]
+
+
+def test_a_late_group_starts_small_and_grows():
+    with Puppet(OURS, "cx5") as app:
+        app.run(rx_queues=2)
+        for group in range(1, 300):
+            app.flow_create(group=group - 1, pattern=ANY, actions=[jump(group)])
+        assert len(app.flow_create_many(group=299, count=500, pattern=NUMBERED,
+                                        actions=[to_queue(1)])) == 500
+        assert "cannot" not in app.log
 
 
 @pytest.mark.parametrize("group, count", [(0, 3000), (1, 20000)])

@@ -9,6 +9,7 @@ from scapy.layers.inet import ICMP, IP, UDP
 from scapy.layers.inet6 import ICMPv6EchoReply, ICMPv6EchoRequest, IPv6, IPv6ExtHdrFragment
 from scapy.layers.l2 import GRE
 
+from support import harness
 from support.actions import jump
 from support.frames import V4, V6, ether, with_tag
 from support.ports import OURS, STOCK
@@ -181,3 +182,20 @@ def test_vxlan_on_an_added_port():
         app.stop()
         app.remove()
         assert app.model_objects() == 0
+
+
+def test_the_ports_of_an_adapter_share_a_vxlan_port():
+    with Puppet(OURS, "cx5", devices=harness.mlxring_members(2)) as app:
+        app.run(rx_queues=2)
+        for port in (1, 0):
+            app.tunnel_port(port=port, number=8472)
+        app.remove_device(port=1)
+        app.flow_create(pattern=[ETH, IPV4, item("UDP", dport=8472), item("VXLAN", vni=7)],
+                        actions=[to_queue(1)])
+        assert queues_of(app, [vxlan(7, 8472), vxlan(8, 8472)], 2) == [1, 0]
+
+
+def test_a_virtual_function_cannot_add_a_vxlan_port():
+    with Puppet(OURS, "cx5,vf") as app:
+        assert app.refusal("tunnel_port", number=8472) == errno.ENOTSUP
+        assert "only a physical function" in app.log

@@ -221,6 +221,8 @@ REFUSED = [
     (0, UDP4, [rewrite("IPV4_DSCP", 64)], BAD, "too large"),
     (0, TCP6, [rewrite("IPV6_SRC", 1)] * 5, NO, "more fields"),
     (0, UDP4, [DEC_TTL, DROP], BAD, "dropped"),
+    (0, [ETH, IPV6, item("ICMP6")], [rewrite("IPV6_SRC", 1)], NO, "checksum wrong"),
+    (0, VXLAN4, [VXLAN_DECAP, raw_encap(bytes(14))], NO, "raw_decap has removed"),
     (0, UDP4, [modify("IPV4_SRC", 1, offset=1)], BAD, "past the end"),
     (0, UDP4, [modify("IPV4_SRC", 1, operation=ADD)], NO, "only a whole TTL"),
     (0, UDP4, [modify("IPV4_SRC", 1, level=2)], NO, "outermost"),
@@ -256,6 +258,16 @@ def test_what_cannot_be_done_exactly_is_refused_with_its_reason():
             error = app.flow_error()
             assert error["cause"] == len(actions) - 1 and words in error["message"], error
         for rule in ({"egress": True, "pattern": [ETH], "actions": [raw_decap(14)]},
-                     {"pattern": [*GRE4, IPV4], "actions": [raw_decap(38), to_queue(0)]}):
+                     {"pattern": [*GRE4, IPV4], "actions": [raw_decap(38), to_queue(0)]},
+                     {"pattern": [ETH, IPV4, item("GRE", protocol=0x800)],
+                      "actions": [raw_decap(38), to_queue(0)]}):
             assert app.refusal("flow_validate", **rule) == BAD
             assert "no Ethernet header" in app.flow_error()["message"]
+
+
+def test_a_decap_alone_leaves_out_the_tunnels_that_hold_no_ethernet():
+    with Puppet(OURS, "cx5") as app:
+        app.run()
+        app.flow_create(pattern=GRE4, actions=[raw_decap(42), to_queue(0)])
+        app.inject([NVGRE, BARE])
+        assert app.frames() == [bytes(FOUR), bytes(BARE)]

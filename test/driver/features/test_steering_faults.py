@@ -135,20 +135,21 @@ def test_a_rule_with_a_table_comes_and_goes_wholly_or_not_at_all(name):
 
 
 def test_a_group_keeps_its_rules_whatever_fails_while_it_is_laid_out_anew():
-    """Each priority lies between the last two, so the gap for the next one soon runs out."""
-    priorities = [side for step in range(12) for side in (step, 99 - step)]
+    """Each priority is half of the last, so the gap for the next one soon runs out."""
+    priorities = [0] + [1 << bit for bit in range(31, 8, -1)]
     with Puppet(OURS, "cx5") as app:
         app.run()
         objects, most = app.model_objects(), 0
         app.flow_create(pattern=udp_to(9), actions=[jump(1)])
         for count, priority in enumerate(priorities):
-            rule = {"group": 1, "priority": priority, "actions": [mark(priority), to_queue(0)],
-                    "pattern": [item("IPV4"), item("UDP", sport=priority)]}
-            frames = [Frame(sport=port) for port in priorities[:count + 1]]
+            rule = {"group": 1, "priority": priority, "actions": [mark(count), to_queue(0)],
+                    "pattern": [item("IPV4"), item("UDP", sport=count)]}
+            frames = [Frame(sport=port) for port in range(count + 1)]
             for nth in itertools.count(1):
-                _, succeeded = attempt(app, f"{REFUSAL},at={nth}", lambda: app.flow_create(**rule))
+                _, succeeded = attempt(app, f"{REFUSAL},at={nth},count=all",
+                                       lambda: app.flow_create(**rule))
                 marks = [arrival and arrival[1].mark for arrival in deliver(app, frames)]
-                assert marks == [*priorities[:count], priority if succeeded else None]
+                assert marks == [*range(count), count if succeeded else None]
                 if succeeded:
                     break
             most = max(most, nth)

@@ -279,15 +279,11 @@ query_count(uint16_t port, const json_t *request, struct rte_flow_query_count *a
 	return rte_flow_query(port, get_address(request, "flow"), count, answer, &error);
 }
 
-/* A counter's first answer may be 0.1 s old, so this asks twice unless the request says "once". */
 COMMAND(flow_count)
 {
-	struct rte_flow_query_count answer = {0};
-	int ret = get_number(request, "once", 0) ? 0 : query_count(port, request, &answer);
+	struct rte_flow_query_count answer = {.reset = get_number(request, "reset", 0)};
+	const int ret = query_count(port, request, &answer);
 
-	answer = (struct rte_flow_query_count){.reset = get_number(request, "reset", 0)};
-	if (ret == 0)
-		ret = query_count(port, request, &answer);
 	RTE_VERIFY(ret < 0 || (answer.hits_set && answer.bytes_set));
 	return ret < 0 ? json_integer(ret) : json_pack("[II]", answer.hits, answer.bytes);
 }

@@ -364,13 +364,14 @@ def test_rule_report():
     report = json.loads(bench("--rules", "200", "--json").stdout)
     runs = {(run["driver"], run["shape"], run["group"], run["rules"]): run["steps"]
             for run in report["runs"]}
-    assert len(runs) == 11 and set(runs["mlxring", "queue", 1, 200]) == {
+    assert len(runs) == 13 and set(runs["mlxring", "queue", 1, 200]) == {
         "create", "validate", "destroy", "flush", "restart"}
     for shape in ("queue", "mark-rss", "count-drop"):
         stock, ours = (runs[driver, shape, 0, 100]["create"] for driver in ("stock", "mlxring"))
         assert all(0 < figures["driver"] < figures["all"] for figures in (stock, ours))
         assert round(ours["commands"]) == round(stock["commands"]) == 1
-    assert report["ratio"] < 1 and report["growth"] <= report["growth_target"]
+    assert max(report["ratio"], report["validate_ratio"]) < 1
+    assert report["growth"] <= report["growth_target"]
     assert min(report["flow_perf"][driver]["insertion"] for driver in ("stock", "mlxring")) > 0
 
 

@@ -63,6 +63,9 @@ struct mx_adapter {
 	LIST_HEAD(, mx_rx) receivers;
 	LIST_HEAD(, mx_rxq) sharers; /* the queues that are set up to use a shared ring */
 	LIST_HEAD(, mx_rx_ring) rings;
+	/* Only steering/ uses these three. */
+	LIST_HEAD(, mx_vxlan_port) vxlan_ports;
+	LIST_HEAD(, mx_steering) steerings; /* of the started ports */
 	LIST_HEAD(, mx_leftover) leftovers; /* of closed ports; see steering/remains.h */
 };
 

@@ -101,6 +101,8 @@ look_for_aged_rules(void *arg)
 {
 	struct rte_eth_dev *dev = arg;
 	struct mx_ethdev *eth = mx_ethdev_of(dev);
+	const struct mx_counter_pool *counters = &eth->steering.counters;
+	uint64_t pause;
 	bool tells;
 
 	if (pthread_mutex_trylock(&eth->port.adapter->lock) != 0) {
@@ -110,8 +112,10 @@ look_for_aged_rules(void *arg)
 	tells = !eth->port.adapter->failed && mx_counters_age(&eth->steering) &&
 		!eth->aging.has_told;
 	eth->aging.has_told |= tells;
-	eth->aging.is_watched = !LIST_EMPTY(&eth->steering.counters.aging) &&
-				rte_eal_alarm_set(AGE_PERIOD_US, look_for_aged_rules, dev) == 0;
+	pause = counters->round_start != 0 && !eth->port.adapter->failed ? AGE_RETRY_US
+									 : AGE_PERIOD_US;
+	eth->aging.is_watched = !LIST_EMPTY(&counters->aging) &&
+				rte_eal_alarm_set(pause, look_for_aged_rules, dev) == 0;
 	mx_unlock(dev);
 	/* A callback may close the port, so this comes last. */
 	if (tells)

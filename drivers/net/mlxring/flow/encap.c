@@ -176,7 +176,8 @@ mx_take_raw_decap(struct mx_parser *parser, const struct rte_flow_action *action
 	const struct rte_flow_action_raw_decap *conf = action->conf;
 	const size_t size = conf != NULL ? conf->size : 0;
 
-	if (size == 0 || size >= SHORTEST_TUNNEL)
+	parser->strips_raw_tunnel = size == 0 || size >= SHORTEST_TUNNEL;
+	if (parser->strips_raw_tunnel)
 		return remove_tunnel(parser);
 	parser->strips_ethernet = true;
 	return begin(parser, MX_CAN_ADD_L3_TUNNEL, MX_STAGE_ENCAP);
@@ -195,14 +196,15 @@ mx_take_raw_encap(struct mx_parser *parser, const struct rte_flow_action *action
 	if (conf->preserve != NULL && !mx_is_filled(conf->preserve, conf->size, 0))
 		return "the adapter decides which bits of the header it fills in; give no preserve "
 		       "mask";
-	if (parser->stage == MX_STAGE_DECAP && steps->size == 0) {
+	if (parser->strips_raw_tunnel && parser->stage == MX_STAGE_DECAP && steps->size == 0) {
 		steps->kind = MX_CAN_REMOVE_L3_TUNNEL;
 		why = conf->size == RTE_ETHER_HDR_LEN || conf->size == TAGGED_HEADER
 			      ? mx_need(parser, MX_CAN_REMOVE_L3_TUNNEL)
 			      : "after removing a tunnel, the adapter can add only an Ethernet "
 				"header";
 	} else if (conf->size < SHORTEST_TUNNEL) {
-		why = "the adapter adds a header this short only in place of a tunnel";
+		why = "the adapter adds a header this short only in place of a tunnel that "
+		      "raw_decap has removed";
 	} else if (!parser->strips_ethernet) {
 		why = begin(parser, MX_CAN_ADD_L2_TUNNEL, MX_STAGE_ENCAP);
 	}
@@ -220,7 +222,8 @@ mx_check_reformat(struct mx_parser *parser)
 {
 	const enum mx_ability kind = parser->request->steps[MX_REFORMAT].kind;
 
-	if (parser->strips_ethernet || (kind == MX_CAN_REMOVE_L2_TUNNEL && parser->is_bare))
+	if (parser->strips_ethernet ||
+	    (kind == MX_CAN_REMOVE_L2_TUNNEL && !mx_require_inner_ethernet(parser)))
 		return mx_invalid(
 			parser, "the packet would have no Ethernet header; add one with raw_encap");
 	return NULL;

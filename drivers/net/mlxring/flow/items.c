@@ -11,21 +11,17 @@
 
 #define AT(member) offsetof(struct mx_match_fields, member)
 #define IPV6_CLASS_SHIFT 20
+#define IPV6_VERSION RTE_BE32(0x60000000)
+#define IPV6_VERSION_MASK RTE_BE32(0xf0000000)
 #define IPV4_FRAGMENT RTE_BE16(RTE_IPV4_HDR_MF_FLAG | RTE_IPV4_HDR_OFFSET_MASK)
 #define GRE_FLAGS 0xb0 /* checksum, key and sequence number */
 #define GRE_HAS_KEY 0x20
 #define MPLS_UDP_PORT 6635
 
 static void
-narrow_bits(struct mx_parser *parser, size_t offset, uint8_t value, uint8_t mask)
-{
-	mx_narrow(parser, offset, &value, &mask, sizeof(value));
-}
-
-static void
 require_flag(struct mx_parser *parser, uint8_t flag, bool is_set)
 {
-	narrow_bits(parser, MX_IN_LAYERS(parser, flags), is_set ? flag : 0, flag);
+	mx_narrow(parser, MX_IN_LAYERS(parser, flags), is_set ? flag : 0, flag);
 }
 
 /* The adapter has no bit for a tag of either type, so one of no given type is taken for 0x8100. */
@@ -50,7 +46,7 @@ require_second_tag(struct mx_parser *parser, uint8_t bit)
 		*value &= ~MX_HAS_C_TAG;
 		*mask &= ~MX_HAS_C_TAG;
 	}
-	narrow_bits(parser, AT(second_tags), bit, bit);
+	mx_narrow(parser, AT(second_tags), bit, bit);
 }
 
 static const char *
@@ -113,7 +109,7 @@ take_vlan(struct mx_parser *parser, const union mx_item *spec, union mx_item *ma
 		mask->vlan.inner_type = 0;
 	}
 	if (mask->vlan.inner_type != 0 || (mask->vlan.has_more_vlan && !spec->vlan.has_more_vlan))
-		narrow_bits(parser, AT(second_tags), 0, c_tag | s_tag);
+		mx_narrow(parser, AT(second_tags), 0, c_tag | s_tag);
 	if (mask->vlan.has_more_vlan && spec->vlan.has_more_vlan)
 		imply_second_tag(parser);
 	mask->vlan.has_more_vlan = 0;
@@ -172,6 +168,9 @@ take_ipv6(struct mx_parser *parser, const union mx_item *spec, union mx_item *ma
 	if (next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING || next == IPPROTO_DSTOPTS)
 		return "the adapter skips IPv6's extension headers, and matches the protocol after "
 		       "them";
+	if (((spec->ipv6.hdr.vtc_flow ^ IPV6_VERSION) & mask->ipv6.hdr.vtc_flow &
+	     IPV6_VERSION_MASK) != 0)
+		return mx_invalid(parser, "the mask covers the version, so that must be 6");
 	if (next == IPPROTO_FRAGMENT) {
 		require_flag(parser, MX_IS_FRAGMENT, true);
 		mask->ipv6.hdr.proto = 0;
@@ -179,10 +178,10 @@ take_ipv6(struct mx_parser *parser, const union mx_item *spec, union mx_item *ma
 	if (mask->ipv6.has_frag_ext)
 		require_flag(parser, MX_IS_FRAGMENT, spec->ipv6.has_frag_ext);
 	mask->ipv6.has_frag_ext = 0;
-	narrow_bits(parser, MX_IN_LAYERS(parser, tos),
-		    rte_be_to_cpu_32(spec->ipv6.hdr.vtc_flow) >> IPV6_CLASS_SHIFT,
-		    rte_be_to_cpu_32(mask->ipv6.hdr.vtc_flow) >> IPV6_CLASS_SHIFT);
-	mask->ipv6.hdr.vtc_flow &= ~RTE_BE32(UINT8_MAX << IPV6_CLASS_SHIFT);
+	mx_narrow(parser, MX_IN_LAYERS(parser, tos),
+		  rte_be_to_cpu_32(spec->ipv6.hdr.vtc_flow) >> IPV6_CLASS_SHIFT,
+		  (uint8_t)(rte_be_to_cpu_32(mask->ipv6.hdr.vtc_flow) >> IPV6_CLASS_SHIFT));
+	mask->ipv6.hdr.vtc_flow &= ~(RTE_BE32(UINT8_MAX << IPV6_CLASS_SHIFT) | IPV6_VERSION_MASK);
 	return NULL;
 }
 
@@ -196,40 +195,36 @@ imply_fragment(struct mx_parser *parser)
 static void
 announce_in_gre(struct mx_parser *parser, uint16_t ether_type)
 {
-	const rte_be16_t type = rte_cpu_to_be_16(ether_type);
-
-	mx_narrow(parser, AT(gre_protocol), &type, NULL, sizeof(type));
+	mx_narrow(parser, AT(gre_protocol), rte_cpu_to_be_16(ether_type), UINT16_MAX);
 }
 
 static void
 announce_in_geneve(struct mx_parser *parser, uint16_t ether_type)
 {
-	const rte_be16_t type = rte_cpu_to_be_16(ether_type);
-
-	mx_narrow(parser, AT(geneve_protocol), &type, NULL, sizeof(type));
+	mx_narrow(parser, AT(geneve_protocol), rte_cpu_to_be_16(ether_type), UINT16_MAX);
 }
 
 static void
 announce_in_gpe(struct mx_parser *parser, uint16_t ether_type)
 {
-	narrow_bits(parser, AT(gpe_protocol),
-		    ether_type == RTE_ETHER_TYPE_IPV4	? RTE_VXLAN_GPE_TYPE_IPV4
-		    : ether_type == RTE_ETHER_TYPE_IPV6 ? RTE_VXLAN_GPE_TYPE_IPV6
-							: RTE_VXLAN_GPE_TYPE_ETH,
-		    UINT8_MAX);
+	mx_narrow(parser, AT(gpe_protocol),
+		  ether_type == RTE_ETHER_TYPE_IPV4   ? RTE_VXLAN_GPE_TYPE_IPV4
+		  : ether_type == RTE_ETHER_TYPE_IPV6 ? RTE_VXLAN_GPE_TYPE_IPV6
+						      : RTE_VXLAN_GPE_TYPE_ETH,
+		  UINT8_MAX);
 }
 
 static const char *
 imply_gre_key(struct mx_parser *parser)
 {
-	narrow_bits(parser, AT(gre_flags), GRE_HAS_KEY, GRE_HAS_KEY);
+	mx_narrow(parser, AT(gre_flags), GRE_HAS_KEY, GRE_HAS_KEY);
 	return NULL;
 }
 
 static const char *
 imply_nvgre(struct mx_parser *parser)
 {
-	narrow_bits(parser, AT(gre_flags), GRE_HAS_KEY, GRE_FLAGS);
+	mx_narrow(parser, AT(gre_flags), GRE_HAS_KEY, GRE_FLAGS);
 	announce_in_gre(parser, RTE_ETHER_TYPE_TEB);
 	return NULL;
 }
@@ -246,16 +241,15 @@ imply_vxlan(struct mx_parser *parser)
 	if (!mx_vxlan_port_is_known(parser->scope->steering, parser->rule->vxlan_port))
 		return "the adapter finds no VXLAN on this UDP port; first add the port with "
 		       "rte_eth_dev_udp_tunnel_port_add()";
-	mx_narrow(parser, AT(outer.udp.dst), &port, NULL, sizeof(port));
+	mx_narrow(parser, AT(outer.udp.dst), port, UINT16_MAX);
 	return NULL;
 }
 
 static void
 narrow_register(struct mx_parser *parser, unsigned int index, uint32_t value, uint32_t mask)
 {
-	const rte_be32_t wanted = rte_cpu_to_be_32(value), bits = rte_cpu_to_be_32(mask);
-
-	mx_narrow(parser, AT(registers) + index * sizeof(bits), &wanted, &bits, sizeof(bits));
+	mx_narrow(parser, AT(registers) + index * sizeof(rte_be32_t), rte_cpu_to_be_32(value),
+		  rte_cpu_to_be_32(mask));
 }
 
 static const char *
@@ -295,21 +289,20 @@ take_mark(struct mx_parser *parser, const union mx_item *spec, union mx_item *ma
 	.type = RTE_FLOW_ITEM_TYPE_##name, .size = sizeof(struct rte_flow_item_##item), \
 	.default_mask = &rte_flow_item_##item##_mask
 /* Where a field comes from: a member of the item, or some of its bytes */
+#define BYTES(first, count) .from = (first), .bits = MX_BYTES_MASK(count)
+#define BITS(byte, mask) .from = (byte), .bits = (mask)
 #define MEMBER(item, member) \
-	.from = offsetof(struct rte_flow_item_##item, member), \
-	.size = RTE_SIZEOF_FIELD(struct rte_flow_item_##item, member)
-#define BYTES(first, count) .from = (first), .size = (count)
-#define BITS(byte, bits) BYTES(byte, 1), .unmatchable = (uint8_t)~(bits)
+	BYTES(offsetof(struct rte_flow_item_##item, member), \
+	      RTE_SIZEOF_FIELD(struct rte_flow_item_##item, member))
 /* Where it goes */
 #define LAYERS(member) .to = {AT(outer.member), AT(inner.member)}
-#define PAIR(member, skip) \
-	.to = {AT(member) + (skip), \
-	       AT(member) + RTE_SIZEOF_FIELD(struct mx_match_fields, member) / 2 + (skip)}
+#define PAIR(member) \
+	.to = {AT(member), AT(member) + RTE_SIZEOF_FIELD(struct mx_match_fields, member) / 2}
 #define OUTER(member) .to = {AT(member), 0}
 #define TUNNEL(member) .to = {AT(member), AT(member)}
 
 #define AFTER_L2 (MX_AT_START | MX_IS_ETH | MX_IS_VLAN | MX_IS_SECOND_VLAN | MX_IS_TUNNEL)
-#define AFTER_IP (MX_IS_IPV4 | MX_IS_IPV6 | MX_IS_EXTENSION)
+#define AFTER_IP (MX_IS_IP | MX_IS_EXTENSION)
 
 static const rte_be32_t whole_gre_key = UINT32_MAX;
 
@@ -319,14 +312,15 @@ const struct mx_item_kind mx_item_kinds[] = {
 	 .fields = {{MEMBER(eth, dst), LAYERS(dst_mac)},
 		    {MEMBER(eth, src), LAYERS(src_mac)},
 		    {MEMBER(eth, type), LAYERS(type)}}},
-	{ITEM(IPV4, ipv4), .is = MX_IS_IPV4, .follows = AFTER_L2,
+	{ITEM(IPV4, ipv4), .is = MX_IS_IPV4, .follows = AFTER_L2 | MX_IS_IP,
+	 .tunnel_protocol = IPPROTO_IPIP,
 	 .ether_type = RTE_ETHER_TYPE_IPV4, .tunnel_type = RTE_ETHER_TYPE_IPV4,
 	 .take_range = take_ipv4_range, .take_irregular = take_ipv4,
 	 .fields = {{MEMBER(ipv4, hdr.src_addr), LAYERS(src_ip[MX_IPV4_AT])},
 		    {MEMBER(ipv4, hdr.dst_addr), LAYERS(dst_ip[MX_IPV4_AT])},
 		    {MEMBER(ipv4, hdr.next_proto_id), LAYERS(protocol)},
 		    {MEMBER(ipv4, hdr.type_of_service), LAYERS(tos)},
-		    {MEMBER(ipv4, hdr.time_to_live), LAYERS(ttl)}}},
+		    {MEMBER(ipv4, hdr.time_to_live), LAYERS(ttl), .needs = MX_CAN_MATCH_TTL}}},
 	{ITEM(UDP, udp), .is = MX_IS_UDP, .follows = AFTER_IP, .protocol = IPPROTO_UDP,
 	 .fields = {{MEMBER(udp, hdr.src_port), LAYERS(udp.src)},
 		    {MEMBER(udp, hdr.dst_port), LAYERS(udp.dst)}}},
@@ -334,15 +328,15 @@ const struct mx_item_kind mx_item_kinds[] = {
 	 .fields = {{MEMBER(tcp, hdr.src_port), LAYERS(tcp.src)},
 		    {MEMBER(tcp, hdr.dst_port), LAYERS(tcp.dst)},
 		    {MEMBER(tcp, hdr.tcp_flags), LAYERS(tcp_flags)}}},
-	{ITEM(IPV6, ipv6), .is = MX_IS_IPV6, .follows = AFTER_L2,
+	{ITEM(IPV6, ipv6), .is = MX_IS_IPV6, .follows = AFTER_L2 | MX_IS_IP,
+	 .tunnel_protocol = IPPROTO_IPV6,
 	 .ether_type = RTE_ETHER_TYPE_IPV6, .tunnel_type = RTE_ETHER_TYPE_IPV6,
 	 .take_irregular = take_ipv6,
-	 .fields = {{MEMBER(ipv6, hdr.src_addr), LAYERS(src_ip)},
-		    {MEMBER(ipv6, hdr.dst_addr), LAYERS(dst_ip)},
+	 .fields = {{BYTES(8, 8), LAYERS(src_ip)}, {BYTES(16, 8), LAYERS(src_ip[8])},
+		    {BYTES(24, 8), LAYERS(dst_ip)}, {BYTES(32, 8), LAYERS(dst_ip[8])},
 		    {MEMBER(ipv6, hdr.proto), LAYERS(protocol)},
-		    {MEMBER(ipv6, hdr.hop_limits), LAYERS(ttl)},
-		    {BITS(1, 0x0f), PAIR(flow_label, 1)},
-		    {BYTES(2, 2), PAIR(flow_label, 2)}}},
+		    {MEMBER(ipv6, hdr.hop_limits), LAYERS(ttl), .needs = MX_CAN_MATCH_TTL},
+		    {BITS(0, RTE_BE32(0xfffff)), PAIR(flow_label)}}},
 	{ITEM(VLAN, vlan), .is = MX_IS_VLAN, .follows = MX_AT_START | MX_IS_ETH,
 	 .imply = require_tag, .take_irregular = take_vlan,
 	 .fields = {{MEMBER(vlan, tci), LAYERS(tci)},
@@ -350,7 +344,7 @@ const struct mx_item_kind mx_item_kinds[] = {
 	{ITEM(VLAN, vlan), .is = MX_IS_SECOND_VLAN, .follows = MX_IS_VLAN,
 	 .needs = MX_CAN_MATCH_SECOND_VLAN, .imply = imply_second_tag,
 	 .take_irregular = take_second_vlan,
-	 .fields = {{MEMBER(vlan, tci), PAIR(second_tci, 0)},
+	 .fields = {{MEMBER(vlan, tci), PAIR(second_tci)},
 		    {MEMBER(vlan, inner_type), LAYERS(type)}}},
 	{.type = RTE_FLOW_ITEM_TYPE_IPV6_FRAG_EXT, .size = sizeof(struct rte_flow_item_ipv6_frag_ext),
 	 .default_mask = &(const struct rte_flow_item_ipv6_frag_ext){.hdr.next_header = UINT8_MAX},

@@ -23,6 +23,7 @@ enum {
 	MX_CARRIES_ETH = RTE_BIT32(11),
 	MX_CARRIES_IP = RTE_BIT32(12),
 	MX_IS_TUNNEL = MX_CARRIES_ETH | MX_CARRIES_IP,
+	MX_IS_IP = MX_IS_IPV4 | MX_IS_IPV6,
 };
 
 /* Room for any item. */
@@ -33,18 +34,16 @@ union mx_item {
 	struct rte_flow_item_ipv6 ipv6;
 	struct rte_flow_item_tag tag;
 	struct rte_flow_item_mark mark;
-	uint8_t bytes[48];
 	uint64_t words[6];
 };
 static_assert(sizeof(union mx_item) == 48, "the words cover every item");
 
-/* Bytes of an item that are copied into the match. */
+/* Up to 8 bytes of an item that are copied into the match. */
 struct mx_item_field {
+	uint64_t bits; /* of the word at "from"; 0 ends a list */
 	uint8_t from;
-	uint8_t size; /* 0 ends a list */
-	uint16_t to[2]; /* outside and inside a tunnel; the second is 0 if there is no such field */
-	uint8_t unmatchable; /* these bits of each byte */
 	uint8_t needs; /* an enum mx_ability, if the mask has any bit of the field */
+	uint16_t to[2]; /* outside and inside a tunnel; the second is 0 if there is no such field */
 };
 
 struct mx_item_kind {
@@ -59,6 +58,7 @@ struct mx_item_kind {
 	uint16_t tunnel_type; /* the EtherType by which a tunnel announces the item */
 	uint16_t udp_port;
 	uint8_t protocol;
+	uint8_t tunnel_protocol; /* the protocol by which an IP header announces this IP header */
 	/* The functions are optional. This one runs even if the item has no spec. */
 	const char *(*imply)(struct mx_parser *parser);
 	/* For a tunnel: matches the field that says what it carries. */
@@ -68,16 +68,17 @@ struct mx_item_kind {
 			   const union mx_item *last, union mx_item *mask);
 	const char *(*take_irregular)(struct mx_parser *parser, const union mx_item *spec,
 				      union mx_item *mask);
-	struct mx_item_field fields[7];
+	struct mx_item_field fields[8];
 };
 
 /* It ends with a row for RTE_FLOW_ITEM_TYPE_END. An item has a row for each place it can have. */
 extern const struct mx_item_kind mx_item_kinds[];
 
 static inline void
-mx_narrow(struct mx_parser *parser, size_t offset, const void *value, const void *mask, size_t size)
+mx_narrow(struct mx_parser *parser, size_t offset, uint64_t value, uint64_t mask)
 {
-	parser->is_empty |= !mx_match_narrow(&parser->rule->match, offset, value, mask, size);
+	if (!mx_match_narrow(&parser->rule->match, offset, value, mask))
+		parser->is_empty = true;
 }
 
 /* Where a member of struct mx_layers is in the match, outside or inside the tunnel. */

@@ -42,6 +42,7 @@ struct mx_parser {
 	bool has_fate;
 	bool has_count;
 	bool decapsulates;
+	bool strips_raw_tunnel; /* a raw_decap on ingress, which a raw_encap may follow */
 	bool strips_ethernet; /* a raw_decap on egress, which a raw_encap must follow */
 };
 
@@ -68,6 +69,8 @@ const char *mx_enter_stage(struct mx_parser *parser, enum mx_stage stage);
 /* pattern.c, actions.c */
 int mx_take_pattern(struct mx_parser *parser, const struct rte_flow_item *items,
 		    struct rte_flow_error *error);
+/* Narrows a pattern with a tunnel to those that hold Ethernet. Returns whether any is left. */
+bool mx_require_inner_ethernet(struct mx_parser *parser);
 int mx_take_actions(struct mx_parser *parser, const struct rte_flow_action *actions,
 		    struct rte_flow_error *error);
 

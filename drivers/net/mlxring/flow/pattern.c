@@ -6,6 +6,8 @@
 
 #include "items.h"
 
+#define NESTED "the adapter does not find a tunnel inside another"
+
 /* Finds the item's row for this place in the pattern. */
 static const char *
 find_kind(const struct mx_parser *parser, enum rte_flow_item_type type,
@@ -23,25 +25,36 @@ find_kind(const struct mx_parser *parser, enum rte_flow_item_type type,
 			continue;
 		*found = kind;
 		if (parser->inner && (kind->is & MX_IS_TUNNEL) != 0 && (place & MX_IS_TUNNEL) == 0)
-			return "the adapter does not find a tunnel inside another";
+			return NESTED;
 		return mx_need(parser, kind->needs);
 	}
 	return why;
+}
+
+/* An IP header that directly follows another is the first header of a tunnel. */
+static const char *
+enter_ip_tunnel(struct mx_parser *parser, const struct mx_item_kind *kind)
+{
+	if (parser->inner)
+		return NESTED;
+	mx_narrow(parser, MX_IN_LAYERS(parser, protocol), kind->tunnel_protocol, UINT8_MAX);
+	parser->inner = parser->is_bare = true;
+	return mx_need(parser, MX_CAN_MATCH_IP_IN_IP);
 }
 
 static const char *
 take_implied(struct mx_parser *parser, const struct mx_item_kind *kind)
 {
 	const struct mx_item_kind *last = parser->last;
-	const rte_be16_t type = rte_cpu_to_be_16(kind->ether_type);
-	const rte_be16_t port = rte_cpu_to_be_16(kind->udp_port);
 
-	if (type != 0)
-		mx_narrow(parser, MX_IN_LAYERS(parser, type), &type, NULL, sizeof(type));
+	if (kind->ether_type != 0)
+		mx_narrow(parser, MX_IN_LAYERS(parser, type), rte_cpu_to_be_16(kind->ether_type),
+			  UINT16_MAX);
 	if (kind->protocol != 0)
-		mx_narrow(parser, MX_IN_LAYERS(parser, protocol), &kind->protocol, NULL, 1);
-	if (port != 0 && !mx_match_narrow(&parser->rule->match, MX_IN_LAYERS(parser, udp.dst),
-					  &port, NULL, sizeof(port)))
+		mx_narrow(parser, MX_IN_LAYERS(parser, protocol), kind->protocol, UINT8_MAX);
+	if (kind->udp_port != 0 &&
+	    !mx_match_narrow(&parser->rule->match, MX_IN_LAYERS(parser, udp.dst),
+			     rte_cpu_to_be_16(kind->udp_port), UINT16_MAX))
 		return "the adapter finds this tunnel only on its usual UDP port";
 	if (kind->tunnel_type != 0 && last != NULL && last->announce != NULL)
 		last->announce(parser, kind->tunnel_type);
@@ -50,30 +63,29 @@ take_implied(struct mx_parser *parser, const struct mx_item_kind *kind)
 
 /* rte_flow ignores a field of last that is 0, or equal to that of spec. */
 static bool
-spans(const uint8_t *spec, const uint8_t *last, const uint8_t *mask, size_t size)
+spans(const union mx_item *spec, const union mx_item *last, size_t offset, uint64_t bits)
 {
-	uint8_t given = 0, differs = 0;
+	const uint64_t end = mx_word_at(last, offset) & bits;
 
-	for (size_t i = 0; i < size; i++) {
-		given |= last[i] & mask[i];
-		differs |= (last[i] ^ spec[i]) & mask[i];
-	}
-	return given != 0 && differs != 0;
+	return end != 0 && end != (mx_word_at(spec, offset) & bits);
 }
 
 static bool
 has_a_range(const struct mx_item_kind *kind, const union mx_item *spec, const union mx_item *last,
 	    union mx_item mask)
 {
-	for (const struct mx_item_field *field = kind->fields; field->size != 0; field++) {
-		const uint8_t from = field->from;
+	for (const struct mx_item_field *field = kind->fields; field->bits != 0; field++) {
+		const uint64_t word = mx_word_at(&mask, field->from);
 
-		if (spans(&spec->bytes[from], &last->bytes[from], &mask.bytes[from], field->size))
+		if (spans(spec, last, field->from, word & field->bits))
 			return true;
-		memset(&mask.bytes[from], 0, field->size);
+		mx_set_word_at(&mask, field->from, word & ~field->bits);
 	}
-	/* The fields that have no row count as one. */
-	return spans(spec->bytes, last->bytes, mask.bytes, kind->size);
+	/* The fields that have no row count as one in each word. */
+	for (size_t i = 0; i < RTE_DIM(mask.words); i++)
+		if (spans(spec, last, i * sizeof(*mask.words), mask.words[i]))
+			return true;
+	return false;
 }
 
 static const char *
@@ -94,17 +106,16 @@ static const char *
 take_field(struct mx_parser *parser, const struct mx_item_field *field, const union mx_item *spec,
 	   union mx_item *mask)
 {
-	const size_t to = field->to[parser->inner];
-	uint8_t *bits = &mask->bytes[field->from], any = 0;
+	const uint64_t word = mx_word_at(mask, field->from);
+	size_t to;
 
-	for (size_t i = 0; i < field->size; i++)
-		any |= bits[i];
-	if (any == 0 || (any & field->unmatchable) != 0)
+	if ((word & field->bits) == 0)
 		return NULL;
+	to = field->to[parser->inner];
 	if (parser->inner && to == 0)
 		return "the adapter matches the fields of this header only outside a tunnel";
-	mx_narrow(parser, to, &spec->bytes[field->from], bits, field->size);
-	memset(bits, 0, field->size);
+	mx_narrow(parser, to, mx_word_at(spec, field->from), word & field->bits);
+	mx_set_word_at(mask, field->from, word & ~field->bits);
 	return mx_need(parser, field->needs);
 }
 
@@ -126,9 +137,10 @@ take_fields(struct mx_parser *parser, const struct mx_item_kind *kind,
 		why = take_range(parser, kind, &spec, item->last, &mask);
 	if (why == NULL && kind->take_irregular != NULL)
 		why = kind->take_irregular(parser, &spec, &mask);
-	for (const struct mx_item_field *field = kind->fields; why == NULL && field->size != 0;
+	for (const struct mx_item_field *field = kind->fields; why == NULL && field->bits != 0;
 	     field++)
 		why = take_field(parser, field, &spec, &mask);
+#pragma GCC unroll 6
 	for (size_t i = 0; i < RTE_DIM(mask.words); i++)
 		rest |= mask.words[i];
 	return why == NULL && rest != 0 ? "the mask has a field that the adapter cannot match"
@@ -157,6 +169,9 @@ take_item(struct mx_parser *parser, const struct rte_flow_item *item)
 	const struct mx_item_kind *kind = NULL;
 	const char *why = find_kind(parser, item->type, &kind);
 
+	if (why == NULL && parser->last != NULL && (parser->last->is & MX_IS_IP) != 0 &&
+	    (kind->is & MX_IS_IP) != 0)
+		why = enter_ip_tunnel(parser, kind);
 	if (why == NULL)
 		why = take_implied(parser, kind);
 	if (why == NULL)
@@ -168,6 +183,14 @@ take_item(struct mx_parser *parser, const struct rte_flow_item *item)
 		       ? mx_invalid(parser,
 				    "the item contradicts an earlier one, so no frame matches")
 		       : NULL;
+}
+
+bool
+mx_require_inner_ethernet(struct mx_parser *parser)
+{
+	if (!parser->is_bare && parser->last->announce != NULL)
+		parser->last->announce(parser, RTE_ETHER_TYPE_TEB);
+	return !parser->is_bare && !parser->is_empty;
 }
 
 int

@@ -98,6 +98,17 @@ bits_at(const uint8_t *value, size_t size, unsigned int low)
 	return window >> low % CHAR_BIT;
 }
 
+/* Like those of TCP and UDP, the checksums of these protocols cover the IP addresses. */
+static bool
+breaks_a_checksum(const struct mx_parser *parser, const struct field *field)
+{
+	const int protocol = mx_ip_protocol(&parser->rule->match, parser->decapsulates);
+
+	return (field->header == IPV4 || field->header == IPV6) && field->bits >= WORD_BITS &&
+	       (protocol == IPPROTO_ICMPV6 || protocol == IPPROTO_DCCP ||
+		protocol == IPPROTO_UDPLITE);
+}
+
 /* Changes the field's bits from low up to, but not including, high, to those of the value. */
 static const char *
 edit_field(struct mx_parser *parser, const struct field *field, enum mx_operation operation,
@@ -110,6 +121,9 @@ edit_field(struct mx_parser *parser, const struct field *field, enum mx_operatio
 				  ? mx_enter_stage(parser, MX_STAGE_REWRITE)
 				  : mx_invalid(parser, NO_HEADER);
 
+	if (why == NULL && breaks_a_checksum(parser, field))
+		return "a new address would leave this protocol's checksum wrong; the adapter "
+		       "adjusts only those of TCP and UDP";
 	for (unsigned int word = field->word; why == NULL && start < high; word++) {
 		const unsigned int first = RTE_MAX(low, start), last = RTE_MIN(high, end);
 

@@ -11,7 +11,9 @@
 static const char *const lacks[MX_ABILITIES] = {
 	[MX_CAN_MATCH_VXLAN_AND_GRE] = "this adapter's rules cannot match VXLAN or GRE",
 	[MX_CAN_MATCH_GRE_KEY] = "this adapter cannot match the key of GRE",
+	[MX_CAN_MATCH_IP_IN_IP] = "this adapter does not find IP directly inside IP",
 	[MX_CAN_MATCH_SECOND_VLAN] = "this adapter cannot match a second VLAN tag",
+	[MX_CAN_MATCH_TTL] = "this adapter cannot match a TTL or hop limit",
 	[MX_CAN_MATCH_ICMP] = "this adapter cannot match the fields of ICMP" PROFILE(2),
 	[MX_CAN_MATCH_ICMP6] = "this adapter cannot match the fields of ICMPv6" PROFILE(2),
 	[MX_CAN_MATCH_ESP] = "this adapter cannot match the SPI of ESP",
@@ -29,6 +31,8 @@ static const char *const lacks[MX_ABILITIES] = {
 	[MX_CAN_PUSH_VLAN] = "this adapter cannot push a VLAN tag here" ON_EGRESS,
 	[MX_CAN_REMOVE_L2_TUNNEL] = "this adapter cannot remove a tunnel here" ON_INGRESS,
 	[MX_CAN_REMOVE_L3_TUNNEL] = "this adapter cannot remove an IP tunnel here" ON_INGRESS,
+	[MX_CAN_JUMP_AFTER_DECAP] = "this firmware cannot jump in a rule that removes a tunnel; "
+				    "remove it in the last group, or update the firmware",
 	[MX_CAN_ADD_L2_TUNNEL] = "this adapter cannot add a tunnel here" ON_EGRESS,
 	[MX_CAN_ADD_L3_TUNNEL] = "this adapter cannot add an IP tunnel here" ON_EGRESS,
 };

@@ -7,22 +7,32 @@
  */
 
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 
 #include "steering.h"
 
-/* Linux's fs_ft_pool.c says that the firmware has room for 16 tables of the one size, and 256 of
- * the other. */
-#define LARGE_BODY (1u << 20)
-#define SMALL_BODY (1u << 16)
-#define LARGE_BODIES 4 /* for each port */
 #define FIRST_SPAN 16u
 /* The adapter searches each span by itself, so a matcher's spans grow fast and stay few. */
 #define SPAN_GROWTH 3
-/* A new body has this many indexes for each entry, where the adapter allows. */
+/* A new body has this many indexes for each entry and for each span, where the adapter allows. */
 #define HEADROOM 8
-/* A span that continues a series of priorities leaves this share of its gap behind it. */
-#define SLACK_SHARE 256
+#define SPAN_HEADROOM 32
+/* A matcher's first span takes no more than this share of a gap. */
+#define FIRST_SHARE 8
+/* A span stays this share of its gap away from other priorities, or less if there are many. */
+#define SLACK_SHARE 64
+#define END_DISTANCE ((double)MX5_ORDER(16384, 0, 0))
+
+/*
+ * By Linux's fs_ft_pool.c, the firmware has tables of these sizes, and room for 2^24 entries in
+ * those of each size. The kernel and other ports need some too, so only a port's first tables
+ * start large.
+ */
+static const struct {
+	uint32_t size;
+	uint32_t first_tables; /* a table starts this large if the port has fewer */
+} pools[] = {{1 << 7, UINT32_MAX}, {1 << 16, 32}, {1 << 20, 4}, {1 << MX5_LOG_MAX_BODY, 0}};
 
 static const struct mx5_table_caps *
 caps_of(const struct mx_steering *steering, const struct mx5_table *table)
@@ -37,8 +47,16 @@ begin_command(rte_be32_t *in, unsigned int opcode, const struct mx5_table *table
 	mx5_set(in, MX5_TABLE_TYPE, table->egress);
 }
 
+/* With less to spare, nearly every new rule would need a new body. */
+static bool
+holds(uint32_t size, const struct mx5_table *table)
+{
+	return table->count <= size - size / HEADROOM;
+}
+
+/* If the firmware refuses a table of this pool, a smaller one may do. */
 static int
-create_body(struct mx_steering *steering, const struct mx5_table *table, uint32_t size,
+create_body(struct mx_steering *steering, const struct mx5_table *table, unsigned int pool,
 	    struct mx5_body **made)
 {
 	const struct mx5_table_caps *caps = caps_of(steering, table);
@@ -49,14 +67,16 @@ create_body(struct mx_steering *steering, const struct mx5_table *table, uint32_
 	if (body == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
 	TAILQ_INIT(&body->spans);
-	body->size = RTE_MIN(size, RTE_BIT32(caps->log_max_size));
 	begin_command(in, MX5_CREATE_FLOW_TABLE, table);
 	mx5_set(in, MX5_TABLE_LEVEL, table->level + 1);
-	mx5_set(in, MX5_TABLE_LOG_SIZE, rte_log2_u32(body->size));
 	mx5_set(in, MX5_TABLE_DECAPS, caps->decaps);
 	mx5_set(in, MX5_TABLE_REFORMATS, caps->reformats);
-	ret = mx5_create(steering->port->adapter, "create a flow table", in, sizeof(in),
-			 &body->object);
+	do {
+		body->size = RTE_MIN(pools[pool].size, RTE_BIT32(caps->log_max_size));
+		mx5_set(in, MX5_TABLE_LOG_SIZE, rte_log2_u32(body->size));
+		ret = mx5_create(steering->port->adapter, "create a flow table", in, sizeof(in),
+				 &body->object);
+	} while (ret < 0 && pool-- > 0 && holds(pools[pool].size, table));
 	if (ret < 0)
 		free(body);
 	else
@@ -85,9 +105,19 @@ write_door(struct mx_steering *steering, struct mx5_table *table, const struct m
 	return mx5_modify(adapter, "change a flow table", in, sizeof(in), &table->door);
 }
 
+static int
+by_index(const void *a, const void *b)
+{
+	const struct mx5_span *one = a, *other = b;
+
+	return (one->first > other->first) - (one->first < other->first);
+}
+
 void
 mx5_span_destroy(struct mx_steering *steering, struct mx5_body *body, struct mx5_span *span)
 {
+	tdelete(span, &body->tree, by_index);
+	body->span_count--;
 	mx5_dispose(steering, &span->object);
 	TAILQ_REMOVE(&body->spans, span, link);
 	LIST_REMOVE(span, sibling);
@@ -103,7 +133,10 @@ destroy_body(struct mx_steering *steering, struct mx5_body *body)
 
 	for (span = TAILQ_FIRST(&body->spans); span != NULL; span = next) {
 		next = TAILQ_NEXT(span, link);
+		/* The entries that have twins come first, and the matcher's first span ends all. */
 		LIST_FOREACH(entry, &span->matcher->entries, link) {
+			if (entry->twin == NULL)
+				break;
 			mx_dispose(steering, &mx5_devx_object, entry->twin);
 			entry->twin = NULL;
 		}
@@ -116,9 +149,12 @@ destroy_body(struct mx_steering *steering, struct mx5_body *body)
 int
 mx5_table_create(struct mx_steering *steering, struct mx5_table *table)
 {
-	const bool is_early = mx5_port(steering->port)->tables.count < LARGE_BODIES;
-	int ret = create_body(steering, table, is_early ? LARGE_BODY : SMALL_BODY, &table->body);
+	unsigned int pool = 0;
+	int ret;
 
+	while (mx5_port(steering->port)->tables.count < pools[pool + 1].first_tables)
+		pool++;
+	ret = create_body(steering, table, pool, &table->body);
 	if (ret < 0)
 		return ret;
 	ret = write_door(steering, table, table->body);
@@ -158,9 +194,13 @@ create_span(struct mx_steering *steering, struct mx5_body *body, struct mx5_matc
 	mx5_set(in, MX5_GROUP_LAST_INDEX, range.first + range.size - 1);
 	mx5_set(in, MX5_GROUP_SECTIONS, mx5_sections(&matcher->mask));
 	mx5_set_bytes(in, MX5_GROUP_MASK, &matcher->mask, sizeof(matcher->mask));
-	ret = mx5_create(steering->port->adapter, "create a flow group", in, sizeof(in),
-			 &span->object);
+	if (tsearch(span, &body->tree, by_index) == NULL)
+		ret = MX_FAIL(ENOMEM, "out of memory");
+	else
+		ret = mx5_create(steering->port->adapter, "create a flow group", in, sizeof(in),
+				 &span->object);
 	if (ret < 0) {
+		tdelete(span, &body->tree, by_index);
 		free(span);
 		return ret;
 	}
@@ -169,51 +209,71 @@ create_span(struct mx_steering *steering, struct mx5_body *body, struct mx5_matc
 	else
 		TAILQ_INSERT_TAIL(&body->spans, span, link);
 	LIST_INSERT_HEAD(&matcher->spans, span, sibling);
-	body->newest = range.first;
+	body->span_count++;
 	return 0;
 }
 
-/* The widest gap in which a span of this order may lie. Its size is 0 if there is none. */
-static struct range
-widest_gap(const struct mx5_body *body, uint64_t order)
+struct search {
+	uint64_t order;
+	struct mx5_span **found;
+};
+
+/* Steers tfind() to where the order begins, and notes the last span on the way that has it. */
+static int
+towards_order(const void *key, const void *node)
 {
-	struct range widest = {0};
-	uint32_t first = 0;
+	const struct search *search = key;
+	struct mx5_span *span = (struct mx5_span *)(uintptr_t)node;
 
-	for (struct mx5_span *next = TAILQ_FIRST(&body->spans);; next = TAILQ_NEXT(next, link)) {
-		const uint32_t end = next != NULL ? next->first : body->size;
+	if (span->matcher->order < search->order)
+		return 1;
+	*search->found = span;
+	return -1;
+}
 
-		if ((next == NULL || next->matcher->order >= order) && end - first > widest.size)
-			widest = (struct range){first, end - first, next};
-		if (next == NULL || next->matcher->order > order)
-			return widest;
-		first = next->first + next->size;
-	}
+static const struct mx5_span *
+span_before(struct mx5_body *body, const struct mx5_span *next)
+{
+	return next != NULL ? TAILQ_PREV(next, mx5_spans, link)
+			    : TAILQ_LAST(&body->spans, mx5_spans);
+}
+
+/* The gap before all spans that have this order or a later one. Its size may be 0. */
+static struct range
+gap_before(struct mx5_body *body, uint64_t order)
+{
+	struct range gap = {0};
+	const struct mx5_span *last;
+
+	tfind(&(struct search){order, &gap.next}, &body->tree, towards_order);
+	last = span_before(body, gap.next);
+	gap.first = last != NULL ? last->first + last->size : 0;
+	gap.size = (gap.next != NULL ? gap.next->first : body->size) - gap.first;
+	return gap;
 }
 
 /*
  * Chooses the part of a gap for a matcher's new span. Nothing can ever come between spans of one
- * order, so those touch. Applications often count priorities up or down, so a span keeps near its
- * neighbour if that was placed last. Otherwise it takes the middle.
+ * order, so those touch. Between other orders, the span lies as its order does between theirs.
+ * At either end of the body, it leaves room as if for a neighbour some priorities away.
  */
 static struct range
 choose_range(struct mx5_body *body, const struct mx5_matcher *matcher, struct range gap)
 {
-	const struct mx5_span *next = gap.next;
-	const struct mx5_span *last = next != NULL ? TAILQ_PREV(next, mx5_spans, link)
-						   : TAILQ_LAST(&body->spans, mx5_spans);
-	const uint32_t wanted = RTE_MAX(FIRST_SPAN, matcher->count * SPAN_GROWTH);
-	const uint32_t size = RTE_MIN(wanted, (gap.size + 1) / 2), spare = gap.size - size;
-	uint32_t skip = spare / 2;
+	const struct mx5_span *last = span_before(body, gap.next), *next = gap.next;
+	const uint64_t order = matcher->order;
+	const uint32_t size = matcher->count == 0
+				      ? RTE_MIN(FIRST_SPAN, gap.size / FIRST_SHARE + 1)
+				      : RTE_MIN(RTE_MAX(FIRST_SPAN, matcher->count * SPAN_GROWTH),
+						(gap.size + 1) / 2);
+	const uint32_t spare = gap.size - size;
+	const uint32_t slack = spare / (SLACK_SHARE + 2 * body->span_count);
+	const double below = last != NULL ? (double)(order - last->matcher->order) : END_DISTANCE;
+	const double above = next != NULL ? (double)(next->matcher->order - order) : END_DISTANCE;
+	uint32_t skip = below == 0 ? 0 : spare;
 
-	if (last != NULL && last->matcher->order == matcher->order)
-		skip = 0;
-	else if (next != NULL && next->matcher->order == matcher->order)
-		skip = spare;
-	else if (last != NULL && last->first == body->newest)
-		skip = spare / SLACK_SHARE;
-	else if (next != NULL && next->first == body->newest)
-		skip = spare - spare / SLACK_SHARE;
+	if (below != 0 && above != 0)
+		skip = slack + (uint32_t)((spare - 2 * slack) * below / (below + above));
 	return (struct range){gap.first + skip, size, gap.next};
 }
 
@@ -237,30 +297,30 @@ copy_matcher(struct mx_steering *steering, struct mx5_body *body, struct mx5_mat
 }
 
 /*
- * Half of the spare indexes go into the spans, a quarter into even gaps between them, and a
- * quarter into the gap where a span of this order is about to come.
+ * Up to half of the spare indexes go into the spans, at most doubling each. Of the rest, one half
+ * makes even gaps between them, and the other the gap where a span of this order is about to come.
  */
 static int
 copy_table(struct mx_steering *steering, const struct mx5_table *table, struct mx5_body *body,
 	   uint64_t order)
 {
 	const uint64_t spare = body->size - table->count;
-	uint32_t first = 0, gaps = 1, bonus = spare / 4;
+	const uint64_t growth = RTE_MIN(spare / 2, (uint64_t)table->count);
+	uint32_t first = 0, bonus = (spare - growth) / 2;
+	const uint32_t gap = bonus / (table->body->span_count + 1);
 	const struct mx5_span *old;
 	int ret = 0;
 
-	TAILQ_FOREACH(old, &table->body->spans, link)
-		gaps++;
 	for (old = TAILQ_FIRST(&table->body->spans); ret == 0 && old != NULL;
 	     old = TAILQ_NEXT(old, link)) {
 		struct mx5_matcher *matcher = old->matcher;
 		const uint64_t count = matcher->count;
-		const uint32_t size = count + RTE_MIN(count, spare / 2 * count / table->count);
+		const uint32_t size = count + growth * count / table->count;
 
 		/* Each matcher is copied where its oldest span is. */
 		if (LIST_NEXT(old, sibling) != NULL || count == 0)
 			continue;
-		first += spare / 4 / gaps;
+		first += gap;
 		if (matcher->order > order) {
 			first += bonus;
 			bonus = 0;
@@ -295,16 +355,17 @@ adopt(struct mx5_table *table, struct mx5_body *body)
 static int
 replace_body(struct mx_steering *steering, struct mx5_table *table, uint64_t order)
 {
-	const uint32_t most = RTE_BIT32(caps_of(steering, table)->log_max_size);
-	const uint32_t wanted = rte_align32pow2(RTE_MIN(table->count * HEADROOM, most));
+	const uint32_t wanted = table->count * HEADROOM + table->body->span_count * SPAN_HEADROOM;
 	struct mx5_body *body;
+	unsigned int pool = 0;
 	int ret;
 
-	/* With less to spare, nearly every new rule would need a new body. */
-	if (table->count > most - most / HEADROOM)
+	while (pool + 1 < RTE_DIM(pools) && pools[pool].size < RTE_MAX(wanted, table->body->size))
+		pool++;
+	if (!holds(RTE_BIT32(caps_of(steering, table)->log_max_size), table))
 		return MX_FAIL(ENOSPC, "%s: group %u is full with %u entries; use another group",
 			       steering->port->data->name, table->group, table->count);
-	ret = create_body(steering, table, RTE_MAX(wanted, table->body->size), &body);
+	ret = create_body(steering, table, pool, &body);
 	if (ret < 0)
 		return ret;
 	ret = copy_table(steering, table, body, order);
@@ -323,12 +384,14 @@ mx5_span_with_room(struct mx_steering *steering, struct mx5_matcher *matcher,
 
 	/* A new body has a gap for the matcher, and a new span has room, so this ends. */
 	while (ret == 0) {
-		struct range gap;
+		struct range before, after, gap;
 
 		LIST_FOREACH(*found, &matcher->spans, sibling)
 			if ((*found)->free_count > 0 || (*found)->used < (*found)->size)
 				return 0;
-		gap = widest_gap(table->body, matcher->order);
+		before = gap_before(table->body, matcher->order);
+		after = gap_before(table->body, matcher->order + 1);
+		gap = before.size > after.size ? before : after;
 		ret = gap.size == 0 ? replace_body(steering, table, matcher->order)
 				    : create_span(steering, table->body, matcher,
 						  choose_range(table->body, matcher, gap));

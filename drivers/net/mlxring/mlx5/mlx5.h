@@ -60,11 +60,11 @@ struct mx5_port {
 	struct mx_lookup matchers;
 	struct mx5_flow *catch_all; /* for the filters that have gates; see steering.c */
 	unsigned int catch_all_users;
-	struct {
+	struct mx5_counted {
 		struct mlx5dv_dr_domain *domain;
 		struct mlx5dv_dr_table *root;
 		bool is_tried;
-	} counted; /* see counted.c */
+	} counted[2]; /* for ingress and egress; see counted.c */
 };
 
 /* A device object and the memory it works in. */

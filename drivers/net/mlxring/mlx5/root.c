@@ -38,10 +38,11 @@ static int
 create_matcher(struct mx_steering *steering, struct mx5_root_matcher *matcher)
 {
 	const struct mx_adapter *adapter = steering->port->adapter;
+	const bool egress = (matcher->key & IS_EGRESS) != 0;
 	unsigned int sections = mx5_sections(&matcher->mask.fields);
 	struct mlx5dv_flow_matcher_attr attr = {
 		.type = IBV_FLOW_ATTR_NORMAL,
-		.flags = (matcher->key & IS_EGRESS) != 0 ? IBV_FLOW_ATTR_FLAGS_EGRESS : 0,
+		.flags = egress ? IBV_FLOW_ATTR_FLAGS_EGRESS : 0,
 		.priority = matcher->key % IS_EGRESS,
 		.match_mask = (struct mlx5dv_flow_match_parameters *)&matcher->mask,
 	};
@@ -59,7 +60,7 @@ create_matcher(struct mx_steering *steering, struct mx5_root_matcher *matcher)
 		RTE_MAX(rte_fls_u32(sections), (uint32_t)MX5_BASIC_SECTIONS) * MX5_SECTION_SIZE;
 	if ((matcher->key & IS_COUNTED) != 0)
 		matcher->handle =
-			mlx5dv_dr_matcher_create(mx5_port(steering->port)->counted.root,
+			mlx5dv_dr_matcher_create(mx5_port(steering->port)->counted[egress].root,
 						 attr.priority, sections, attr.match_mask);
 	else
 		matcher->handle = mlx5dv_create_flow_matcher(adapter->context, &attr);
@@ -72,7 +73,7 @@ get_matcher(struct mx_steering *steering, uint32_t key, const struct mx_match_fi
 	    struct mx5_root_matcher **found)
 {
 	struct mx_lookup *index = &mx5_port(steering->port)->root_matchers;
-	const uint32_t hash = mx_hash(key, mask, sizeof(*mask));
+	const uint32_t hash = mx_fields_hash(mx_hash_step(0, key), mask);
 	struct mx5_root_matcher *matcher;
 	int ret;
 
@@ -151,8 +152,8 @@ key_of(const struct mx_rule *rule)
 }
 
 /* The plain calls can name only the first counter of a bulk. */
-static bool
-needs_an_offset(const struct rte_flow *flow)
+bool
+mx5_needs_an_offset(const struct rte_flow *flow)
 {
 	return flow->counter != NULL && mx_counter_offset(flow->counter) != 0;
 }
@@ -164,9 +165,9 @@ mx5_root_can(struct mx_steering *steering, const struct rte_flow *flow)
 
 	if (rule->pops_vlan || rule->pushed_type != 0)
 		return false;
-	return !needs_an_offset(flow) ||
-	       (!rule->egress && rule->next_group == 0 && flow->recipes[MX_REWRITE] == NULL &&
-		flow->recipes[MX_REFORMAT] == NULL && mx5_counted_open(mx5_port(steering->port)));
+	/* The calls of counted.c cannot lead to a table that they have not made. */
+	return !mx5_needs_an_offset(flow) ||
+	       (rule->next_group == 0 && mx5_counted_open(mx5_port(steering->port), rule->egress));
 }
 
 static struct mlx5dv_flow_action_attr
@@ -209,7 +210,7 @@ mx5_root_add(struct mx_steering *steering, struct mx5_flow *flow, unsigned int c
 	struct mlx5dv_devx_obj *to =
 		flow->next != NULL ? flow->next->door.handle : mx5_tir_of(flow, class)->handle;
 	struct mx5_root_entry *entry = &flow->in_root[class];
-	const bool is_counted = needs_an_offset(base);
+	const bool is_counted = mx5_needs_an_offset(base);
 	struct mlx5dv_flow_match_parameters *value;
 	struct mx5_part part;
 	uint32_t key;
@@ -229,8 +230,7 @@ mx5_root_add(struct mx_steering *steering, struct mx5_flow *flow, unsigned int c
 				     : create_plain(entry->matcher->handle, value, base, to));
 }
 
-/* One gate serves all classes, so it must beat, or lose to, every class of another port's filter.
- */
+/* One gate serves all classes, so it must beat, or lose to, each class of another port's filter. */
 int
 mx5_root_add_gate(struct mx_steering *steering, struct mx5_flow *flow,
 		  const struct mx5_table *table)

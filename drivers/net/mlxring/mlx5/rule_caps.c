@@ -5,7 +5,6 @@
 #include "steering.h"
 
 #define LOG_MIN_TABLE 6 /* a smaller one leaves layout.c no room for gaps */
-#define LOG_MAX_TABLE 24u
 /* Linux's number for firmware that reports none. One of them is 4789. */
 #define USUAL_VXLAN_PORTS 4u
 
@@ -15,15 +14,15 @@ can_if(enum mx_ability ability, bool condition)
 	return condition ? RTE_BIT32(ability) : 0;
 }
 
-/* The protocols that the adapter's parser knows. As in rdma-core, later ones know some always. */
+/* The protocols that the adapter's parser knows. */
 static uint32_t
 read_protocols(const rte_be32_t *general, const rte_be32_t *ethernet)
 {
-	uint32_t flex = mx5_get(general, MX5_CAP_FLEX_PROTOCOLS);
+	const uint32_t flex = mx5_get(general, MX5_CAP_FLEX_PROTOCOLS);
 
-	if (mx5_get(general, MX5_CAP_STEERING_FORMAT) > 0)
-		flex |= MX5_FLEX_GENEVE | MX5_FLEX_VXLAN_GPE | MX5_FLEX_ICMP | MX5_FLEX_ICMP6;
-	return can_if(MX_CAN_MATCH_VXLAN_AND_GRE,
+	return can_if(MX_CAN_MATCH_IP_IN_IP, mx5_get(ethernet, MX5_CAP_IP_IN_IP) ||
+						     mx5_get(ethernet, MX5_CAP_IP_IN_IP_ON_RX)) |
+	       can_if(MX_CAN_MATCH_VXLAN_AND_GRE,
 		      mx5_get(ethernet, MX5_CAP_VXLAN) && mx5_get(ethernet, MX5_CAP_GRE)) |
 	       can_if(MX_CAN_MATCH_GENEVE, flex & MX5_FLEX_GENEVE) |
 	       can_if(MX_CAN_MATCH_VXLAN_GPE, flex & MX5_FLEX_VXLAN_GPE) |
@@ -43,6 +42,7 @@ read_abilities(const rte_be32_t *page, const rte_be32_t *tables, bool egress)
 	return can_if(MX_CAN_MATCH_SECOND_VLAN, mx5_get(tables, MX5_TABLES_MATCH_SECOND_VLAN)) |
 	       can_if(MX_CAN_MATCH_GRE_KEY, mx5_get(tables, MX5_TABLES_MATCH_GRE_KEY)) |
 	       can_if(MX_CAN_MATCH_ESP, mx5_get(tables, MX5_TABLES_MATCH_ESP)) |
+	       can_if(MX_CAN_JUMP_AFTER_DECAP, mx5_get(tables, MX5_TABLES_REFORMAT_AND_JUMP)) |
 	       can_if(MX_CAN_COUNT, mx5_get(tables, MX5_TABLES_COUNT)) |
 	       can_if(MX_CAN_REWRITE, mx5_get(tables, MX5_TABLES_MAX_EDITS) > 0) |
 	       can_if(MX_CAN_POP_VLAN, mx5_get(tables, MX5_TABLES_POP_VLAN)) |
@@ -53,8 +53,7 @@ read_abilities(const rte_be32_t *page, const rte_be32_t *tables, bool egress)
 	       can_if(MX_CAN_ADD_L3_TUNNEL, encaps && mx5_get(tables, MX5_TABLES_L3_ENCAP));
 }
 
-/* The firmware lists the registers from reg_c_7 down, which is the order of the driver's indexes.
- */
+/* The firmware lists the registers from reg_c_7 down, as the driver's indexes do. */
 static uint8_t
 read_registers(const rte_be32_t *page, bool egress)
 {
@@ -66,7 +65,7 @@ read_registers(const rte_be32_t *page, bool egress)
 	return registers;
 }
 
-/* Whatever the kernel's entries cannot do needs a gate, so all else depends on having tables. */
+/* Whatever the kernel's entries cannot do needs a gate, so most depends on having tables. */
 static void
 read_direction(struct mx5_adapter *adapter, const rte_be32_t *page, bool egress)
 {
@@ -75,7 +74,8 @@ read_direction(struct mx5_adapter *adapter, const rte_be32_t *page, bool egress)
 	struct mx5_table_caps *caps = &adapter->caps.tables[egress];
 
 	caps->levels = mx5_get(tables, MX5_TABLES_LEVELS);
-	caps->log_max_size = RTE_MIN(mx5_get(tables, MX5_TABLES_LOG_MAX_SIZE), LOG_MAX_TABLE);
+	caps->log_max_size = RTE_MIN(mx5_get(tables, MX5_TABLES_LOG_MAX_SIZE), MX5_LOG_MAX_BODY);
+	limits->abilities |= can_if(MX_CAN_MATCH_TTL, mx5_get(tables, MX5_TABLES_MATCH_TTL));
 	if (!mx5_get(tables, MX5_TABLES_EXIST) || !mx5_get(tables, MX5_TABLES_NAME_MISSES) ||
 	    !mx5_get(tables, MX5_TABLES_CHANGE) || caps->log_max_size < LOG_MIN_TABLE ||
 	    caps->levels < MX5_FIRST_LEVEL + MX5_LEVELS_PER_GROUP)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The objects that entries name besides their destinations: recipes and counters. Also VXLAN ports.
- */
+/* What entries name besides their destinations: recipes and counters. Also VXLAN ports. */
 
 #include <errno.h>
 
@@ -11,6 +10,7 @@
 
 MX_OBJECT_KIND(, mx5_devx_object, mlx5dv_devx_obj_destroy, "an object of steering");
 MX_OBJECT_KIND(static, action_kind, ibv_destroy_flow_action, "a flow action");
+MX_OBJECT_KIND(static, counted_action_kind, mlx5dv_dr_action_destroy, "a flow action");
 
 /* The firmware's number for each enum mx_word. */
 /* clang-format off */
@@ -70,28 +70,51 @@ put_edits(rte_be32_t *to, const struct mx_steps *steps)
 	}
 }
 
-int
-mx5_recipe_for_root(struct mx_steering *steering, struct mx5_recipe *recipe)
+static struct ibv_flow_action *
+create_action(const struct mx_port *port, const struct mx_steps *steps, void *data)
 {
-	const struct mx_adapter *adapter = steering->port->adapter;
-	struct mx_steps *steps = &recipe->base.steps;
+	struct ibv_context *context = port->adapter->context;
 	const enum mlx5dv_flow_table_type type =
 		steps->egress ? MLX5DV_FLOW_TABLE_TYPE_NIC_TX : MLX5DV_FLOW_TABLE_TYPE_NIC_RX;
 
-	if (recipe->action != NULL)
+	if (steps->kind == MX_CAN_REWRITE)
+		return mlx5dv_create_flow_action_modify_header(context, steps->size, data, type);
+	return mlx5dv_create_flow_action_packet_reformat(context, steps->size, data,
+							 reformats[steps->kind].for_kernel, type);
+}
+
+static struct mlx5dv_dr_action *
+create_counted_action(struct mx_port *port, const struct mx_steps *steps, void *data)
+{
+	struct mlx5dv_dr_domain *domain = mx5_port(port)->counted[steps->egress].domain;
+	const uint32_t flags = MLX5DV_DR_ACTION_FLAGS_ROOT_LEVEL;
+
+	if (steps->kind == MX_CAN_REWRITE)
+		return mlx5dv_dr_action_create_modify_header(domain, flags, steps->size, data);
+	return mlx5dv_dr_action_create_packet_reformat(
+		domain, flags, reformats[steps->kind].for_kernel, steps->size, data);
+}
+
+int
+mx5_recipe_for_root(struct mx_steering *steering, struct mx5_recipe *recipe, bool is_counted)
+{
+	struct mx_steps *steps = &recipe->base.steps;
+	void *data = steps->size > 0 ? steps->header : NULL, *made;
+	uint64_t edits[MX_MAX_EDITS] = {0};
+
+	if (is_counted ? recipe->counted_action != NULL : recipe->action != NULL)
 		return 0;
 	if (steps->kind == MX_CAN_REWRITE) {
-		uint64_t edits[MX_MAX_EDITS] = {0};
-
 		put_edits((rte_be32_t *)edits, steps);
-		recipe->action = mlx5dv_create_flow_action_modify_header(adapter->context,
-									 steps->size, edits, type);
-	} else {
-		recipe->action = mlx5dv_create_flow_action_packet_reformat(
-			adapter->context, steps->size, steps->size > 0 ? steps->header : NULL,
-			reformats[steps->kind].for_kernel, type);
+		data = edits;
 	}
-	return recipe->action == NULL ? mx_verbs_failed(adapter->name, "create a flow action") : 0;
+	if (is_counted)
+		made = recipe->counted_action = create_counted_action(steering->port, steps, data);
+	else
+		made = recipe->action = create_action(steering->port, steps, data);
+	return made != NULL
+		       ? 0
+		       : mx_verbs_failed(steering->port->adapter->name, "create a flow action");
 }
 
 /* The removal of a tunnel that holds an Ethernet frame is only a bit in the entry. */
@@ -128,6 +151,7 @@ mx5_recipe_destroy(struct mx_steering *steering, struct mx_recipe *base)
 	struct mx5_recipe *recipe = (struct mx5_recipe *)base;
 
 	mx_dispose(steering, &action_kind, recipe->action);
+	mx_dispose(steering, &counted_action_kind, recipe->counted_action);
 	mx5_dispose(steering, &recipe->context);
 }
 

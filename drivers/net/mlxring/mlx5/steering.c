@@ -88,7 +88,8 @@ add_entries(struct mx_steering *steering, struct mx5_flow *flow, bool in_root)
 		struct mx5_recipe *recipe = (struct mx5_recipe *)flow->base.recipes[i];
 
 		if (recipe != NULL)
-			ret = in_root ? mx5_recipe_for_root(steering, recipe)
+			ret = in_root ? mx5_recipe_for_root(steering, recipe,
+							    mx5_needs_an_offset(&flow->base))
 				      : mx5_recipe_for_tables(steering, recipe);
 	}
 	/*
@@ -111,8 +112,7 @@ flow_create(struct mx_steering *steering, struct rte_flow *base)
 {
 	struct mx5_flow *flow = (struct mx5_flow *)base;
 	const struct mx_rule *rule = &base->rule;
-	/* A rule of the root that asks for more than the kernel's entries can do gets a gate too.
-	 */
+	/* A rule that asks for more than the kernel's entries can do gets a gate too. */
 	const bool in_root = rule->group == 0 && !base->gated && mx5_root_can(steering, base);
 	struct mx5_flow *holder = flow; /* of the entries */
 	int ret = 0;
@@ -166,6 +166,7 @@ const struct mx_steering_ops mx5_steering_ops = {
 	.target_size = sizeof(struct mx5_target),
 	.recipe_size = sizeof(struct mx5_recipe),
 	.priorities = MX_ROOT_PRIORITIES,
+	.root_room = 1 << 16, /* Linux's MLX5_FS_MAX_ENTRIES */
 	.splits = true,
 	.untagged = true,
 	.rank = rank,

@@ -16,6 +16,7 @@
 /* Linux's tables for the root have the levels up to 32, and frames can only go to higher ones. */
 #define MX5_FIRST_LEVEL 34u
 #define MX5_LEVELS_PER_GROUP 2u
+#define MX5_LOG_MAX_BODY 22u /* Linux asks for no larger table */
 
 struct mx5_target {
 	struct mx_target base;
@@ -27,6 +28,7 @@ struct mx5_target {
 struct mx5_recipe {
 	struct mx_recipe base;
 	struct ibv_flow_action *action; /* for the kernel's entries */
+	struct mlx5dv_dr_action *counted_action; /* for those that counted.c makes */
 	struct mx5_object context; /* for the driver's own */
 };
 
@@ -47,6 +49,10 @@ struct mx5_root_entry {
 	void *handle; /* a struct ibv_flow, or what counted.c makes */
 	struct mx5_root_matcher *matcher;
 };
+
+/* Within a priority, a duplicate comes after its seniors, and a broad part after a narrow one. */
+#define MX5_ORDER(priority, seniority, breadth) \
+	((uint64_t)(priority) << 32 | (seniority) << 2 | (breadth))
 
 /* The entries of one table that have the same mask and the same place in its order. */
 struct mx5_matcher {
@@ -76,8 +82,9 @@ struct mx5_span {
 struct mx5_body {
 	struct mx5_object object;
 	uint32_t size;
-	uint32_t newest; /* the first index of the span that was placed last */
+	uint32_t span_count;
 	TAILQ_HEAD(mx5_spans, mx5_span) spans; /* in the order of their indexes */
+	void *tree; /* the same, for tsearch() */
 };
 
 /*
@@ -126,7 +133,7 @@ extern const struct mx_object_kind mx5_devx_object;
 /* Like mx_dispose(), and it clears the handle. */
 void mx5_dispose(struct mx_steering *steering, struct mx5_object *object);
 /* Each creates one form of a recipe, unless the recipe has it. */
-int mx5_recipe_for_root(struct mx_steering *steering, struct mx5_recipe *recipe);
+int mx5_recipe_for_root(struct mx_steering *steering, struct mx5_recipe *recipe, bool is_counted);
 int mx5_recipe_for_tables(struct mx_steering *steering, struct mx5_recipe *recipe);
 void mx5_recipe_destroy(struct mx_steering *steering, struct mx_recipe *recipe);
 int mx5_bulk_create(struct mx_steering *steering, struct mx_bulk *bulk);
@@ -154,13 +161,15 @@ int mx5_entry_write(struct mx_steering *steering, const struct mx5_entry *entry,
 /* counted.c */
 extern const struct mx_object_kind mx5_counted_entry, mx5_counted_matcher;
 /* Returns whether the port can have such entries. */
-bool mx5_counted_open(struct mx5_port *port);
-/* Without a TIR the entry drops. Returns NULL and sets errno if it fails. */
+bool mx5_counted_open(struct mx5_port *port, bool egress);
+/* Without a TIR the entry drops or sends. Returns NULL and sets errno if it fails. */
 void *mx5_counted_create(struct mlx5dv_dr_matcher *matcher,
 			 struct mlx5dv_flow_match_parameters *value, const struct rte_flow *flow,
 			 struct mlx5dv_devx_obj *tir);
 
 /* root.c */
+/* Whether the rule's entries in the root would have to come from counted.c. */
+bool mx5_needs_an_offset(const struct rte_flow *flow);
 /* Whether the kernel's entries can do all that the rule asks. */
 bool mx5_root_can(struct mx_steering *steering, const struct rte_flow *flow);
 int mx5_root_add(struct mx_steering *steering, struct mx5_flow *flow, unsigned int class);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The driver's own flow tables, and the matchers and entries in them. Each goes with its last user.
- */
+/* The driver's own flow tables, with their matchers and entries. Each goes with its last user. */
 
 #include <errno.h>
 #include <stdlib.h>
@@ -60,7 +59,6 @@ mx5_table_put(struct mx_steering *steering, struct mx5_table *table)
 	free(table);
 }
 
-/* Within a priority, a duplicate comes after its seniors, and a broad part after a narrow one. */
 static int
 find_matcher(struct mx_steering *steering, const struct rte_flow *flow, const struct mx5_part *part,
 	     struct mx5_matcher **found)
@@ -68,9 +66,8 @@ find_matcher(struct mx_steering *steering, const struct rte_flow *flow, const st
 	struct mx_lookup *index = &mx5_port(steering->port)->matchers;
 	const struct mx_rule *rule = &flow->rule;
 	const struct mx_match_fields *mask = &part->mask.fields;
-	const uint64_t order =
-		(uint64_t)rule->priority << 32 | flow->seniority << 2 | part->breadth;
-	const uint32_t hash = mx_hash(mx_hash_step(0, order) + rule->group, mask, sizeof(*mask));
+	const uint64_t order = MX5_ORDER(rule->priority, flow->seniority, part->breadth);
+	const uint32_t hash = mx_fields_hash(mx_hash_step(0, order) + rule->group, mask);
 	struct mx5_matcher *matcher;
 	struct mx5_table *table;
 	int ret;

@@ -66,8 +66,7 @@ add(struct mx_steering *steering, const struct mx_rule *rule, struct mx_target *
 
 	if (ret < 0)
 		return ret;
-	/* Filters get every class, so that a change of RSS types needs to change only the target.
-	 */
+	/* Filters get every class, so that a change of RSS types changes only the target. */
 	filter->split =
 		mx_match_split(&rule->match, steering->ops->splits ? MX_RSS_TYPES : 0, false);
 	filter->is_new = true;

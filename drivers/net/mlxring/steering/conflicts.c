@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Finds rules that the adapter would merge, or that the kernel would put in the wrong order. */
+/* Finds rules that the adapter would merge. */
 
 #include <string.h>
 
@@ -81,7 +81,7 @@ count_duplicates(const struct mx_steering *steering, struct mx_request *request,
 		const struct mx_part *part;
 		unsigned int count = 0;
 
-		request->hashes[class] = mx_hash(seed, &match->value, sizeof(match->value));
+		request->hashes[class] = mx_fields_hash(seed, &match->value);
 		MX_LOOKUP_FOREACH(part, &steering->part_index, request->hashes[class]) {
 			if (!is_same_part(part, rule, match) ||
 			    (may_replace && is_twin(rule, &part->flow->rule)))
@@ -92,44 +92,6 @@ count_duplicates(const struct mx_steering *steering, struct mx_request *request,
 		most = RTE_MAX(most, count);
 	}
 	return most;
-}
-
-static const char *
-misorder(const struct mx_steering *steering, const struct mx_rule *rule,
-	 const struct mx_rule *other)
-{
-	const struct mx_steering_ops *ops = steering->ops;
-	const struct mx_rule *winner = rule->priority < other->priority ? rule : other;
-	const struct mx_rule *loser = winner == rule ? other : rule;
-
-	if (rule->priority == other->priority || !mx_match_overlaps(&rule->match, &other->match) ||
-	    ops->rank(steering, &winner->match) == MX_RANK_NORMAL ||
-	    ops->rank(steering, &winner->match) < ops->rank(steering, &loser->match))
-		return NULL;
-	if (mx_is_filter(loser))
-		return "the kernel would rank a flow rule for multicast, or on ConnectX-3 for any "
-		       "address, no higher than the port's own filter for the same frames; "
-		       "isolate the port, or change the rule or the filter";
-	return "the kernel ignores the priority of a rule for multicast, or on ConnectX-3 for any "
-	       "address; keep it from overlapping a rule that it should beat";
-}
-
-/* Two rules can be in the wrong order only if one of them is misranked. */
-const char *
-mx_rule_misorder(const struct mx_steering *steering, const struct mx_rule *rule)
-{
-	const struct rte_flow *other;
-	const char *why = NULL;
-	enum mx_list last;
-
-	if (mx_can(mx_limits_for(steering, rule), MX_CAN_JUMP))
-		return NULL;
-	last = mx_rule_is_misranked(steering, rule) ? MX_LIST_FILTERS : MX_LIST_MISRANKED;
-	for (enum mx_list list = MX_LIST_MISRANKED; list <= last; list++)
-		LIST_FOREACH(other, &steering->lists[list], link)
-			if (why == NULL && (list != MX_LIST_FILTERS || other->claim == MX_NEEDED))
-				why = misorder(steering, rule, &other->rule);
-	return why;
 }
 
 const char *

@@ -52,8 +52,10 @@ struct mx_counter_pool {
 	struct mx_counter_list aging;
 	struct mx_counter_list aged;
 	uint32_t size;
+	uint32_t used_count;
 	uint32_t spent_count;
 	uint32_t aged_count;
+	uint64_t round_start; /* in timer cycles, while a look at the aging rules is unfinished */
 	struct mx_lookup shared;
 };
 

@@ -9,10 +9,18 @@
 
 #include "rules.h"
 
-/* For this long, one reading of a bulk answers the first query of each of its counters. */
+/*
+ * With up to this many counters in use, each query asks the adapter. With more, one reading of a
+ * bulk answers the first query of each of its counters, for this long.
+ */
+#define FEW_COUNTERS 64
 #define FRESH_MS 100
 /* Spent counters are used again once they are this share of the pool, so readings are rare. */
 #define SPENT_SHARE 4
+/* A hit is dated by the reading that shows it, so a rule ages up to this share of its time late. */
+#define TIMEOUT_SHARE 16
+/* Aging holds the adapter's lock and EAL's interrupt thread, so it pauses after this many. */
+#define MOST_READINGS 256
 
 static void
 move(struct mx_counter *counter, struct mx_counter_list *list)
@@ -102,6 +110,7 @@ mx_counter_get(struct mx_steering *steering, struct mx_counter **taken)
 	if (ret < 0 || counter == NULL)
 		return ret;
 	LIST_REMOVE(counter, link);
+	pool->used_count++;
 	counter->users = 1;
 	counter->reading = counter->bulk->readings;
 	*taken = counter;
@@ -137,6 +146,7 @@ mx_counter_put(struct mx_steering *steering, struct mx_counter *counter)
 	counter->reading = counter->bulk->readings;
 	LIST_INSERT_HEAD(&steering->counters.spent, counter, link);
 	steering->counters.spent_count++;
+	steering->counters.used_count--;
 }
 
 int
@@ -146,7 +156,8 @@ mx_counter_read(struct mx_steering *steering, struct mx_counter *counter, bool r
 	struct mx_bulk *bulk = counter->bulk;
 	const uint64_t fresh = rte_get_timer_hz() / MS_PER_S * FRESH_MS;
 
-	if (counter->reading == bulk->readings || rte_get_timer_cycles() - bulk->read_at > fresh) {
+	if (steering->counters.used_count <= FEW_COUNTERS || counter->reading == bulk->readings ||
+	    rte_get_timer_cycles() - bulk->read_at > fresh) {
 		const int ret = read_bulk(steering, bulk);
 
 		if (ret < 0)
@@ -165,17 +176,25 @@ bool
 mx_counters_age(struct mx_steering *steering)
 {
 	struct mx_counter_pool *pool = &steering->counters;
-	const uint64_t now = rte_get_timer_cycles(), hz = rte_get_timer_hz();
+	const uint64_t now = pool->round_start ?: rte_get_timer_cycles(), hz = rte_get_timer_hz();
 	const uint32_t before = pool->aged_count;
 	struct mx_counter *counter, *next;
+	unsigned int readings = 0;
 
+	pool->round_start = 0;
 	for (counter = LIST_FIRST(&pool->aging); counter != NULL; counter = next) {
+		const uint64_t timeout = counter->timeout * hz;
 		struct mx_bulk *bulk = counter->bulk;
 
 		next = LIST_NEXT(counter, link);
-		if (bulk->read_at < now && read_bulk(steering, bulk) < 0)
-			break;
-		if (counter->last_hit + counter->timeout * hz > now)
+		if (bulk->read_at < now && (counter->last_hit + timeout <= now ||
+					    bulk->read_at + timeout / TIMEOUT_SHARE <= now)) {
+			if (readings++ == MOST_READINGS)
+				pool->round_start = now;
+			if (pool->round_start != 0 || read_bulk(steering, bulk) < 0)
+				break;
+		}
+		if (counter->last_hit + timeout > now)
 			continue;
 		counter->is_aged = true;
 		move(counter, &pool->aged);

@@ -48,6 +48,23 @@ equip(struct mx_steering *steering, struct rte_flow *flow, const struct mx_reque
 	return ret;
 }
 
+/* A started port has the kernel's answer. A stopped one must not take more than a start can add. */
+static int
+take_room(struct mx_steering *steering, struct rte_flow *flow)
+{
+	const uint32_t room = steering->ops->root_room;
+
+	flow->tally = &steering->root_parts[flow->rule.egress][flow->rule.priority];
+	*flow->tally += __builtin_popcount(flow->split.classes);
+	if (steering->active || *flow->tally <= room)
+		return 0;
+	return MX_FAIL(
+		ENOSPC,
+		"%s: the kernel's table for this priority holds %u entries; jump to a group, "
+		"which holds more rules",
+		steering->port->data->name, room);
+}
+
 /* Frees the retired rules. Once the root has no flow rule, the filters lose their gates. */
 static void
 tidy(struct mx_steering *steering)
@@ -74,7 +91,10 @@ mx_flow_add(struct mx_steering *steering, const struct mx_request *request, stru
 	flow->serial = ++steering->last_serial;
 	mx_lookup_add(&steering->flow_index, &flow->node, mx_hash_address(flow));
 	mx_parts_add(steering, flow, request);
-	ret = equip(steering, flow, request);
+	if (list == MX_LIST_ROOT && steering->ops->root_room != 0)
+		ret = take_room(steering, flow);
+	if (ret == 0)
+		ret = equip(steering, flow, request);
 	if (ret == 0 && list == MX_LIST_MISRANKED &&
 	    (mx_covers_widen(steering, &flow->rule) || steering->gates_lag))
 		ret = mx_rules_regate(steering);

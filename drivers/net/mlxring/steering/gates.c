@@ -17,6 +17,9 @@
  *
  * A gate also takes less of the kernel's room than a rule's entries for all hash classes. Linux's
  * multicast table would be full at about 1,200 VLAN ids, so with many ids their filters get gates.
+ *
+ * Linux gives several ports a copy of a frame only if their entries for it are equal. So a filter
+ * has a gate on all ports of an adapter, or on none.
  */
 
 #include "rules.h"
@@ -69,19 +72,43 @@ mx_vlan_count(const struct rte_eth_dev_data *data)
 	return count;
 }
 
+static bool
+has_many_vlans(const struct mx_steering *steering)
+{
+	return mx_can(&steering->port->limits.rules[0], MX_CAN_JUMP) &&
+	       mx_vlan_count(steering->port->data) > MX_FEW_VLANS;
+}
+
 bool
-mx_rule_needs_gate(const struct mx_steering *steering, const struct mx_rule *rule)
+mx_gates_filters(const struct mx_steering *steering)
+{
+	return steering->covers[0].used != 0 || has_many_vlans(steering);
+}
+
+/* Whether the rule could take the frames of a better, misranked one. */
+static bool
+is_covered(const struct mx_steering *steering, const struct mx_rule *rule)
 {
 	const struct mx_covers *covers = &steering->covers[rule->egress];
 
-	if (mx_is_filter(rule) && rule->match.mask.outer.tci != 0 &&
-	    mx_vlan_count(steering->port->data) > MX_FEW_VLANS)
-		return mx_can(mx_limits_for(steering, rule), MX_CAN_JUMP);
-	if (covers->used == 0 || rule->group != 0)
-		return false;
 	for (unsigned int i = 0; i < cover_index(rule) + mx_is_filter(rule); i++)
 		if ((covers->used & RTE_BIT32(i)) != 0 &&
 		    mx_match_overlaps(&covers->matches[i], &rule->match))
 			return true;
-	return mx_rule_is_misranked(steering, rule);
+	return false;
+}
+
+bool
+mx_rule_needs_gate(const struct mx_steering *steering, const struct mx_rule *rule)
+{
+	const struct mx_steering *other;
+
+	if (!mx_is_filter(rule))
+		return steering->covers[rule->egress].used != 0 && rule->group == 0 &&
+		       (is_covered(steering, rule) || mx_rule_is_misranked(steering, rule));
+	LIST_FOREACH(other, &steering->port->adapter->steerings, link)
+		if (is_covered(other, rule) ||
+		    (rule->match.mask.outer.tci != 0 && has_many_vlans(other)))
+			return true;
+	return false;
 }

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <string.h>
 
+#include "lookup.h"
 #include "match.h"
 
 #define WORDS (sizeof(struct mx_match_fields) / sizeof(uint64_t))
@@ -16,23 +17,16 @@ mx_is_filled(const void *bytes, size_t size, uint8_t byte)
 	return size == 0 || (*first == byte && memcmp(first, first + 1, size - 1) == 0);
 }
 
-bool
-mx_match_narrow(struct mx_match *match, size_t offset, const void *value, const void *mask,
-		size_t size)
+/* Most rules match only outer headers, and seeing that costs a fraction of hashing the rest. */
+uint32_t
+mx_fields_hash(uint64_t seed, const struct mx_match_fields *fields)
 {
-	uint8_t *old_value = (uint8_t *)&match->value + offset;
-	uint8_t *old_mask = (uint8_t *)&match->mask + offset;
+	const void *rest = &fields->outer + 1;
+	const size_t size = sizeof(*fields) - sizeof(fields->outer);
 
-	for (size_t i = 0; i < size; i++) {
-		const uint8_t bits = mask != NULL ? ((const uint8_t *)mask)[i] : UINT8_MAX;
-		const uint8_t wanted = ((const uint8_t *)value)[i] & bits;
-
-		if (((old_value[i] ^ wanted) & old_mask[i] & bits) != 0)
-			return false;
-		old_value[i] |= wanted;
-		old_mask[i] |= bits;
-	}
-	return true;
+	if (!mx_is_filled(rest, size, 0))
+		seed ^= mx_hash(0, rest, size);
+	return mx_hash(seed, &fields->outer, sizeof(fields->outer));
 }
 
 bool
@@ -95,10 +89,19 @@ mx_match_classes(const struct mx_match *match, uint64_t rss_types, bool inner)
 	return classes | RTE_BIT32(MX_ANY_CLASS);
 }
 
+/* Such a match takes only frames in which the adapter has found ports that it can hash. */
+static bool
+names_a_port(const struct mx_match *match, bool inner)
+{
+	const struct mx_layers *value = mx_layers_of(&match->value, inner);
+
+	return (value->tcp.src | value->tcp.dst | value->udp.src | value->udp.dst) != 0;
+}
+
 /*
  * Every fragment has the protocol number of TCP or UDP, but only the first has ports. So the
  * classes that hash ports exclude fragments, which fall to the class of their IP version. A match
- * that names a protocol lacks that class, so it gets one for its fragments alone.
+ * that names a protocol but no port lacks that class, so it gets one for its fragments alone.
  */
 struct mx_split
 mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner)
@@ -106,11 +109,13 @@ mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner)
 	struct mx_split split = {.inner = inner};
 	const struct mx_hash_class *last;
 
+	if (rss_types == 0)
+		return (struct mx_split){RTE_BIT32(MX_ANY_CLASS), inner};
 	if ((mx_layers_of(&match->value, inner)->flags & MX_IS_FRAGMENT) != 0)
 		rss_types &= MX_RSS_IPV4 | MX_RSS_IPV6;
 	split.classes = mx_match_classes(match, rss_types, inner);
 	last = &mx_hash_classes[rte_fls_u32(split.classes) - 1];
-	if (last->ip_protocol != 0 &&
+	if (last->ip_protocol != 0 && !names_a_port(match, inner) &&
 	    (mx_layers_of(&match->mask, inner)->flags & MX_IS_FRAGMENT) == 0)
 		split.classes |= mx_match_classes(match, MX_RSS_IPV4 | MX_RSS_IPV6, inner);
 	return split;
@@ -123,12 +128,14 @@ mx_match_part(const struct mx_match *match, struct mx_split split, unsigned int 
 	struct mx_layers *value = RTE_PTR_ADD(&room->value, mx_layers_at(split.inner));
 	struct mx_layers *mask = RTE_PTR_ADD(&room->mask, mx_layers_at(split.inner));
 	const uint8_t protocol = mx_hash_classes[class].ip_protocol;
-	const bool names_protocol = mx_ip_protocol(match, split.inner) >= 0;
-	/* Only the fragments are left if an earlier class has had the protocol's other frames. */
-	const bool only_fragments = names_protocol && split.classes % RTE_BIT32(class) != 0;
+	bool only_fragments;
 
-	if (class == MX_ANY_CLASS ||
-	    (protocol == 0 && !only_fragments && mx_ip_version(match, split.inner) != 0))
+	if (class == MX_ANY_CLASS || names_a_port(match, split.inner))
+		return match;
+	/* Only the fragments are left if an earlier class has had the protocol's other frames. */
+	only_fragments =
+		mx_ip_protocol(match, split.inner) >= 0 && split.classes % RTE_BIT32(class) != 0;
+	if (protocol == 0 && !only_fragments && mx_ip_version(match, split.inner) != 0)
 		return match;
 	*room = *match;
 	value->type = type_of(&mx_hash_classes[class]);

@@ -8,6 +8,8 @@
 #ifndef MX_MATCH_H
 #define MX_MATCH_H
 
+#include <string.h>
+
 #include "base/rss.h"
 
 #define MX_VLAN_ID_MASK RTE_BE16(0x0fff)
@@ -142,12 +144,40 @@ mx_ip_protocol(const struct mx_match *match, bool inner)
 
 bool mx_is_filled(const void *bytes, size_t size, uint8_t byte);
 
+/* A field of up to 8 bytes is handled as a word, whose lowest byte is the field's first. */
+static_assert(RTE_BYTE_ORDER == RTE_LITTLE_ENDIAN, "so a word is loaded as it lies in memory");
+#define MX_BYTES_MASK(count) (UINT64_MAX >> (64 - 8 * (count)))
+
+static inline uint64_t
+mx_word_at(const void *bytes, size_t offset)
+{
+	uint64_t word;
+
+	memcpy(&word, (const uint8_t *)bytes + offset, sizeof(word));
+	return word;
+}
+
+static inline void
+mx_set_word_at(void *bytes, size_t offset, uint64_t word)
+{
+	memcpy((uint8_t *)bytes + offset, &word, sizeof(word));
+}
+
 /*
- * Narrows a match by the field at this offset in struct mx_match_fields. A NULL mask takes every
- * bit. Returns false, and leaves the match unusable, if no frame would be left.
+ * Narrows a match by the bits of mask, in the word at this offset of struct mx_match_fields.
+ * Returns false, and leaves the match unusable, if no frame would be left.
  */
-bool mx_match_narrow(struct mx_match *match, size_t offset, const void *value, const void *mask,
-		     size_t size);
+static inline bool
+mx_match_narrow(struct mx_match *match, size_t offset, uint64_t value, uint64_t mask)
+{
+	const uint64_t old_value = mx_word_at(&match->value, offset);
+	const uint64_t old_mask = mx_word_at(&match->mask, offset);
+
+	mx_set_word_at(&match->value, offset, old_value | (value & mask));
+	mx_set_word_at(&match->mask, offset, old_mask | mask);
+	return ((old_value ^ value) & old_mask & mask) == 0;
+}
+
 /* Widens a match so that it takes the frames of another too. Returns whether it has changed. */
 bool mx_match_widen(struct mx_match *match, const struct mx_match *other);
 bool mx_match_overlaps(const struct mx_match *a, const struct mx_match *b);
@@ -166,6 +196,9 @@ struct mx_split {
 	uint8_t classes; /* a bit for each */
 	bool inner; /* the classes are those of the inner headers */
 };
+
+/* Hashes a match's value, or its mask. */
+uint32_t mx_fields_hash(uint64_t seed, const struct mx_match_fields *fields);
 
 /* Like mx_match_classes(), but it keeps fragments out of the classes that hash ports. */
 struct mx_split mx_match_split(const struct mx_match *match, uint64_t rss_types, bool inner);

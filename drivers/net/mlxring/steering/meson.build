@@ -10,6 +10,7 @@ sources += files(
         'interface.c',
         'lookup.c',
         'match.c',
+        'misorder.c',
         'remains.c',
         'rss.c',
         'rules.c',

@@ -14,6 +14,7 @@ struct mx_steering_ops {
 	size_t target_size;
 	size_t recipe_size;
 	uint32_t priorities; /* how many the application's rules can have in the root */
+	uint32_t root_room; /* the kernel's most entries for each of those, or 0 without a limit */
 	bool splits; /* a rule has a device rule for each of its hash classes */
 	bool untagged; /* a rule can match the lack of a VLAN tag */
 	bool borrows; /* the kernel's interface competes for frames; see interface.c */

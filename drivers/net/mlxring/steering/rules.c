@@ -62,15 +62,35 @@ regate(struct mx_steering *steering, struct rte_flow *flow)
 	return ret;
 }
 
-int
-mx_rules_regate(struct mx_steering *steering)
+static int
+regate_list(struct mx_steering *steering, enum mx_list list)
 {
 	struct rte_flow *flow;
 	int ret = 0;
 
-	for (enum mx_list list = MX_LIST_ROOT; list < MX_LISTS; list++)
-		LIST_FOREACH(flow, &steering->lists[list], link)
-			ret = ret < 0 ? ret : regate(steering, flow);
+	LIST_FOREACH(flow, &steering->lists[list], link)
+		ret = ret < 0 ? ret : regate(steering, flow);
+	steering->gates_lag |= ret < 0;
+	return ret;
+}
+
+int
+mx_filters_regate(struct mx_adapter *adapter)
+{
+	struct mx_steering *steering;
+	int ret = 0;
+
+	LIST_FOREACH(steering, &adapter->steerings, link)
+		ret = mx_first_error(ret, regate_list(steering, MX_LIST_FILTERS));
+	return ret;
+}
+
+int
+mx_rules_regate(struct mx_steering *steering)
+{
+	const int ret =
+		regate_list(steering, MX_LIST_ROOT) ?: mx_filters_regate(steering->port->adapter);
+
 	steering->gates_lag = ret < 0;
 	return ret;
 }
@@ -94,6 +114,9 @@ mx_rule_retire(struct mx_steering *steering, struct rte_flow *flow)
 						   : &steering->flow_index,
 			 &flow->node);
 	mx_parts_remove(steering, flow);
+	mx_shelves_remove(steering, flow);
+	if (flow->tally != NULL)
+		*flow->tally -= __builtin_popcount(flow->split.classes);
 	if (flow->counter != NULL)
 		mx_counter_stop_aging(steering, flow->counter);
 	LIST_REMOVE(flow, link);
@@ -221,6 +244,7 @@ mx_rule_new(struct mx_steering *steering, const struct mx_rule *rule, enum mx_li
 	flow->rule = *rule;
 	flow->parts = RTE_PTR_ADD(flow, size);
 	LIST_INSERT_HEAD(&steering->lists[list], flow, link);
+	mx_shelves_add(steering, flow, list);
 	*made = flow;
 	return 0;
 }

@@ -33,6 +33,8 @@ void mx_counters_close(struct mx_steering *steering);
 unsigned int mx_vlan_count(const struct rte_eth_dev_data *data);
 bool mx_rule_is_misranked(const struct mx_steering *steering, const struct mx_rule *rule);
 bool mx_rule_needs_gate(const struct mx_steering *steering, const struct mx_rule *rule);
+/* Whether the port's rules or VLAN ids may give some filter a gate. */
+bool mx_gates_filters(const struct mx_steering *steering);
 /* These two return whether they have changed a cover. The rule must be a misranked one. */
 bool mx_covers_widen(struct mx_steering *steering, const struct mx_rule *rule);
 bool mx_covers_clear(struct mx_steering *steering);
@@ -42,6 +44,11 @@ unsigned int mx_parts_count(const struct mx_request *request);
 void mx_parts_add(struct mx_steering *steering, struct rte_flow *flow,
 		  const struct mx_request *request);
 void mx_parts_remove(struct mx_steering *steering, struct rte_flow *flow);
+
+/* misorder.c */
+int mx_shelves_open(struct mx_steering *steering);
+void mx_shelves_add(struct mx_steering *steering, struct rte_flow *flow, enum mx_list list);
+void mx_shelves_remove(struct mx_steering *steering, struct rte_flow *flow);
 /* Returns NULL, or how an adapter without gates would put the rule in the wrong order. */
 const char *mx_rule_misorder(const struct mx_steering *steering, const struct mx_rule *rule);
 
@@ -64,6 +71,8 @@ void mx_rules_settle(struct mx_steering *steering);
 int mx_rules_enforce(struct mx_steering *steering, enum mx_list list);
 /* After a change of the covers, gives a gate to just those rules in force that need one. */
 int mx_rules_regate(struct mx_steering *steering);
+/* The part of that which concerns the filters, of all the adapter's ports. */
+int mx_filters_regate(struct mx_adapter *adapter);
 /* Frees the retired rules, except any that the adapter refuses to give up. */
 int mx_rules_reap(struct mx_steering *steering);
 /* Makes the adapter follow steering->rss again, after a change that failed. */
@@ -98,6 +107,9 @@ void mx_filters_stop(struct mx_steering *steering);
 bool mx_interface_competes(const struct mx_steering *steering);
 /* During an update, borrows the addresses that the port's rules need. */
 int mx_interface_borrow(struct mx_steering *steering);
+
+/* vxlan.c */
+void mx_vxlan_ports_close(struct mx_steering *steering);
 
 /* vf.c. Makes the e-switch pass the port's present addresses and modes, where there is one. */
 int mx_vf_listen(struct mx_steering *steering);

@@ -18,7 +18,7 @@ mx_steer_open(struct mx_steering *steering, struct mx_port *port, const struct m
 		.queues = calloc(RTE_MAX_QUEUES_PER_PORT, sizeof(*steering->queues)),
 	};
 	STAILQ_INIT(&steering->remains);
-	if (steering->own != NULL && steering->queues != NULL)
+	if (steering->own != NULL && steering->queues != NULL && mx_shelves_open(steering) == 0)
 		return 0;
 	free(steering->own);
 	free(steering->queues);
@@ -53,17 +53,25 @@ mx_steer_start(struct mx_steering *steering, void *const *queues)
 	for (uint16_t i = 0; i < queue_count; i++)
 		steering->queues[i] = queues[i];
 	steering->active = true;
+	LIST_INSERT_HEAD(&steering->port->adapter->steerings, steering, link);
 	steering->own->rss = steering->rss;
 	mx_covers_clear(steering);
 	LIST_FOREACH(flow, &steering->lists[MX_LIST_MISRANKED], link)
 		mx_covers_widen(steering, &flow->rule);
-	if (queue_count > 0)
+	if (mx_gates_filters(steering))
+		ret = mx_filters_regate(steering->port->adapter);
+	if (ret == 0 && queue_count > 0)
 		ret = mx_target_create(steering, steering->own);
 	/* Filters come after flow rules and go before them, so they never take a rule's frames. */
 	for (enum mx_list list = 0; ret == 0 && list < MX_LIST_FILTERS; list++)
 		ret = mx_rules_enforce(steering, list);
 	if (ret == 0)
 		ret = mx_filters_start(steering);
+	if ((ret == -ENOSPC || ret == -ENOMEM) && steering->flow_index.count > 0)
+		MX_LOG(ERR,
+		       "%s: the adapter has no room for all %u flow rules; destroy some, and "
+		       "start the port again",
+		       steering->port->data->name, steering->flow_index.count);
 	if (ret < 0)
 		mx_steer_stop(steering);
 	return ret;
@@ -74,8 +82,11 @@ mx_steer_stop(struct mx_steering *steering)
 {
 	struct mx_target *target;
 	struct rte_flow *flow;
+	const bool was_active = steering->active;
 	int ret = mx_rules_reap(steering);
 
+	if (was_active)
+		LIST_REMOVE(steering, link);
 	/* The rules that closed ports have left may take this port's frames. */
 	mx_leftovers_retry(steering->port->adapter);
 	steering->active = steering->torn = steering->rss_torn = steering->gates_lag = false;
@@ -84,6 +95,8 @@ mx_steer_stop(struct mx_steering *steering)
 	for (enum mx_list list = MX_LISTS; list-- > 0;)
 		LIST_FOREACH(flow, &steering->lists[list], link)
 			ret = mx_first_error(ret, mx_rule_withdraw(steering, flow));
+	if (was_active && mx_gates_filters(steering))
+		mx_filters_regate(steering->port->adapter);
 	/* A rule that could not be destroyed still uses its target. */
 	if (ret < 0)
 		return ret;
@@ -127,10 +140,10 @@ mx_steer_close(struct mx_steering *steering)
 			mx_rule_retire(steering, flow);
 	mx_steer_stop(steering);
 	mx_counters_close(steering);
-	for (unsigned int i = 0; i < MX_MAX_VXLAN_PORTS; i++)
-		mx_dispose(steering, steering->ops->handle_kind, steering->vxlan_ports[i].handle);
+	mx_vxlan_ports_close(steering);
 	ret = mx_remains_error(steering);
 	mx_remains_bequeath(steering);
+	free(steering->shelves);
 	free(steering->own);
 	free(steering->queues);
 	return ret;

@@ -106,6 +106,7 @@ struct mx_part {
 struct rte_flow {
 	struct mx_node node; /* a filter is indexed by its match, and a flow rule by its address */
 	LIST_ENTRY(rte_flow) link;
+	LIST_ENTRY(rte_flow) shelf_link; /* see misorder.c */
 	struct mx_rule rule;
 	struct mx_target *target;
 	struct mx_recipe *recipes[MX_RECIPES];
@@ -113,12 +114,12 @@ struct rte_flow {
 	struct mx_part *parts;
 	uint64_t serial; /* counts the port's flow rules from 1, in the order of their creation */
 	uint32_t seniority; /* among duplicates, the lowest number wins */
+	uint32_t *tally; /* the member of root_parts that counts the rule's parts, or NULL */
 	uint8_t part_count;
 	struct mx_split split;
 	enum mx_force force;
 	bool gated; /* see gates.c */
-	bool half_moved; /* a change of "gated" has failed, and may have left objects of both ways
-			  */
+	bool half_moved; /* a failed change of "gated" may have left objects of both ways */
 	enum mx_claim claim;
 	/* These are used only during an update of the filters; see claims.c. */
 	enum mx_claim next_claim;
@@ -149,9 +150,11 @@ struct mx_covers {
 	struct mx_match matches[MX_ROOT_PRIORITIES + 1];
 };
 
-/* A UDP port, besides 4789, on which the adapter takes frames for VXLAN. */
+/* A UDP port, besides 4789, on which the adapter takes frames for VXLAN. Its ports share it. */
 struct mx_vxlan_port {
-	uint16_t number; /* 0 in a free slot */
+	LIST_ENTRY(mx_vxlan_port) link;
+	unsigned int users;
+	uint16_t number;
 	void *handle;
 };
 
@@ -164,7 +167,9 @@ struct mx_steering {
 	struct mx_rss rss; /* the port's own RSS, which its filters use */
 	struct mx_target *own; /* the target for that RSS */
 	void **queues; /* the Rx queues of a started port, which only the family looks into */
+	LIST_ENTRY(mx_steering) link; /* in the adapter's list, while it is active */
 	struct mx_rules lists[MX_LISTS];
+	struct mx_rules (*shelves)[MX_LISTS]; /* those lists by address; see misorder.c */
 	struct mx_rules retired; /* removed rules whose device objects are yet to be destroyed */
 	SLIST_HEAD(, rte_flow) reviewed; /* the filters that the present update may change */
 	LIST_HEAD(, mx_target) targets; /* the targets of the flow rules */
@@ -174,9 +179,10 @@ struct mx_steering {
 	struct mx_lookup target_index;
 	struct mx_lookup recipe_index;
 	uint64_t last_serial;
+	uint32_t root_parts[2][MX_ROOT_PRIORITIES]; /* of MX_LIST_ROOT, by direction and priority */
 	struct mx_covers covers[2]; /* for ingress and egress */
 	struct mx_counter_pool counters;
-	struct mx_vxlan_port vxlan_ports[MX_MAX_VXLAN_PORTS];
+	struct mx_vxlan_port *vxlan_ports[MX_MAX_VXLAN_PORTS]; /* NULL in a free slot */
 	struct mx_remains remains; /* see remains.h */
 	int refusal; /* the negative errno for the first of the remains */
 	struct mx_multicast multicast;

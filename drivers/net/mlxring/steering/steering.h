@@ -76,7 +76,10 @@ int mx_counter_read(struct mx_steering *steering, struct mx_counter *counter, bo
 /* A shared counter belongs to the application, which can give it to several rules. */
 int mx_counter_share(struct mx_steering *steering, struct mx_counter **counter);
 void mx_counter_unshare(struct mx_steering *steering, struct mx_counter *counter);
-/* Marks the rules that have been idle for their timeouts as aged. Returns whether it found one. */
+/*
+ * Marks the rules that have been idle for their timeouts as aged, and returns whether it found one.
+ * If that takes many commands, it stops early and leaves round_start set for the next call.
+ */
 bool mx_counters_age(struct mx_steering *steering);
 
 /* vxlan.c */
