@@ -53,10 +53,18 @@ struct bench_case {
 	bool checksums;
 	bool vlan;
 	bool tso;
+	bool lro;
 	bool shared;
 	bool stock_private;
 	bool no_rss;
 };
+
+/* Such a case also sends with TSO. */
+static inline bool
+bench_case_is_tcp(const struct bench_case *bench_case)
+{
+	return bench_case->tso || bench_case->lro;
+}
 
 /* Takes a JSON object that has every member. Ends the process if the text is anything else. */
 struct bench_case bench_case_parse(const char *text);

@@ -44,6 +44,7 @@ bench_case_parse(const char *text)
 		.checksums = json_is_true(member(object, "checksums")),
 		.vlan = json_is_true(member(object, "vlan")),
 		.tso = json_is_true(member(object, "tso")),
+		.lro = json_is_true(member(object, "lro")),
 		.shared = json_is_true(member(object, "shared")),
 		.stock_private = json_is_true(member(object, "stock_private")),
 		.no_rss = json_is_true(member(object, "no_rss")),

@@ -47,13 +47,21 @@ length_of(const struct bench_case *bench_case, unsigned int index)
 static unsigned int
 l4_header_size(const struct bench_case *bench_case)
 {
-	return bench_case->tso ? sizeof(struct rte_tcp_hdr) : sizeof(struct rte_udp_hdr);
+	return bench_case_is_tcp(bench_case) ? sizeof(struct rte_tcp_hdr)
+					     : sizeof(struct rte_udp_hdr);
 }
 
 static unsigned int
 header_size(const struct bench_case *bench_case)
 {
 	return offsetof(struct headers, udp) + l4_header_size(bench_case);
+}
+
+/* How many frames on the cable each received packet stands for. */
+static unsigned int
+frames_per_packet(const struct bench_case *bench_case)
+{
+	return bench_case->lro ? FRAMES_PER_LARGE_SEND : 1;
 }
 
 static uint32_t
@@ -112,7 +120,7 @@ build_frame(const struct lane *lane, uint16_t queue, unsigned int index, union f
 		       .total_length = rte_cpu_to_be_16(ip_length),
 		       .packet_id = rte_cpu_to_be_16(index),
 		       .time_to_live = 64,
-		       .next_proto_id = bench_case->tso ? IPPROTO_TCP : IPPROTO_UDP,
+		       .next_proto_id = bench_case_is_tcp(bench_case) ? IPPROTO_TCP : IPPROTO_UDP,
 		       .src_addr = RTE_BE32(SOURCE),
 		       .dst_addr = RTE_BE32(DESTINATION)},
 	};
@@ -122,7 +130,7 @@ build_frame(const struct lane *lane, uint16_t queue, unsigned int index, union f
 	headers->ip.hdr_checksum = rte_ipv4_cksum(&headers->ip);
 	for (unsigned int i = header_size(bench_case); i < length; i++)
 		frame->bytes[i] = index + i % 251;
-	if (bench_case->tso) {
+	if (bench_case_is_tcp(bench_case)) {
 		headers->tcp = (struct rte_tcp_hdr){
 			.src_port = port,
 			.dst_port = RTE_BE16(DISCARD_PORT),
@@ -204,9 +212,10 @@ ask_for_checksums(const struct bench_case *bench_case, struct rte_mbuf *mbuf)
 	mbuf->l4_len = l4_header_size(bench_case);
 	mbuf->ol_flags |= RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM;
 	headers->ip.hdr_checksum = 0;
-	if (bench_case->tso) {
+	if (bench_case_is_tcp(bench_case)) {
 		mbuf->ol_flags |= RTE_MBUF_F_TX_TCP_CKSUM | RTE_MBUF_F_TX_TCP_SEG;
-		mbuf->tso_segsz = bench_case->length - header_size(bench_case);
+		mbuf->tso_segsz = (bench_case->length - header_size(bench_case)) /
+				  frames_per_packet(bench_case);
 		headers->tcp.cksum = rte_ipv4_phdr_cksum(&headers->ip, mbuf->ol_flags);
 	} else {
 		mbuf->ol_flags |= RTE_MBUF_F_TX_UDP_CKSUM;
@@ -269,6 +278,7 @@ owed_flags(const struct bench_case *bench_case)
 	const bool checked = bench_case->checksums || bench_case->rx_checksums;
 
 	return (bench_case->vlan ? RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED : 0) |
+	       (bench_case->lro ? RTE_MBUF_F_RX_LRO : 0) |
 	       (checked ? RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD : 0);
 }
 
@@ -278,7 +288,7 @@ check_frame(const struct lane *lane, uint16_t queue, unsigned int index,
 {
 	const struct bench_case *bench_case = lane->bench_case;
 	const uint32_t type = RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN |
-			      (bench_case->tso ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
+			      (bench_case_is_tcp(bench_case) ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
 	const uint32_t hash = hash_of(source_port(lane, queue, index));
 	const char *fault = "its length or bytes are wrong";
 	union frame expected, copy;
@@ -306,16 +316,17 @@ check_counters(const struct lane *lane)
 	const struct bench_case *bench_case = lane->bench_case;
 	const struct mlxsim_counters counters = lane_counters(lane);
 	const struct traffic *traffic = &lane->traffic;
-	const unsigned int burst = bench_case->burst;
+	const unsigned int burst = bench_case->burst, frames = frames_per_packet(bench_case);
 	uint64_t bytes = 0;
 
 	RTE_VERIFY(burst > 0);
 	/* Frames of different lengths always leave in whole bursts. */
 	for (unsigned int i = 0; i < burst; i++)
 		bytes += length_of(bench_case, i) + (bench_case->vlan ? RTE_VLAN_HLEN : 0);
-	bytes = bytes * traffic->sent / burst;
-	if (counters.tx_frames != traffic->sent || counters.tx_bytes != bytes ||
-	    counters.rx_frames != traffic->received)
+	bytes = bytes * traffic->sent / burst +
+		traffic->sent * (frames - 1) * header_size(bench_case);
+	if (counters.tx_frames != traffic->sent * frames || counters.tx_bytes != bytes ||
+	    counters.rx_frames != traffic->received * frames)
 		errx(EXIT_FAILURE,
 		     "%s was given %" PRIu64 " frames of %" PRIu64 " bytes in all and gave %" PRIu64
 		     ", but the model sent %" PRIu64 " of %" PRIu64 " and received %" PRIu64,

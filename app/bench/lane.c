@@ -19,6 +19,7 @@
 
 /* Room for the Ethernet header, two tags and the FCS beyond the MTU. */
 #define FRAME_OVERHEAD 32
+#define MAX_LRO 6144U
 
 /* Any key will do that spreads UDP source ports. */
 const uint8_t lane_rss_key[RSS_KEY_SIZE] =
@@ -108,7 +109,7 @@ create_pool(const struct lane *lane, unsigned int index)
 	struct rte_mempool *pool;
 
 	if (!bench_case->scatter)
-		room = RTE_MAX(room, bench_case->mtu + FRAME_OVERHEAD);
+		room = RTE_MAX(room, bench_case->lro ? MAX_LRO : bench_case->mtu + FRAME_OVERHEAD);
 	snprintf(name, sizeof(name), "side%d_%u", lane->side, index);
 	pool = rte_pktmbuf_pool_create(name, RTE_MAX(size, MIN_POOL_SIZE), POOL_CACHE, 0,
 				       RTE_PKTMBUF_HEADROOM + room, rte_socket_id());
@@ -150,9 +151,9 @@ configuration(const struct bench_case *bench_case)
 		conf.rx_adv_conf.rss_conf = (struct rte_eth_rss_conf){
 			.rss_key = (uint8_t *)lane_rss_key,
 			.rss_key_len = RSS_KEY_SIZE,
-			.rss_hf =
-				RTE_ETH_RSS_IPV4 | (bench_case->tso ? RTE_ETH_RSS_NONFRAG_IPV4_TCP
-								    : RTE_ETH_RSS_NONFRAG_IPV4_UDP),
+			.rss_hf = RTE_ETH_RSS_IPV4 |
+				  (bench_case_is_tcp(bench_case) ? RTE_ETH_RSS_NONFRAG_IPV4_TCP
+								 : RTE_ETH_RSS_NONFRAG_IPV4_UDP),
 		};
 	}
 	if (bench_case->fast_free)
@@ -170,7 +171,11 @@ configuration(const struct bench_case *bench_case)
 		*rx |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 		*tx |= RTE_ETH_TX_OFFLOAD_VLAN_INSERT;
 	}
-	if (bench_case->tso)
+	if (bench_case->lro) {
+		*rx |= RTE_ETH_RX_OFFLOAD_TCP_LRO;
+		conf.rxmode.max_lro_pkt_size = MAX_LRO;
+	}
+	if (bench_case_is_tcp(bench_case))
 		*tx |= RTE_ETH_TX_OFFLOAD_TCP_TSO | RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	return conf;
 }

@@ -8,6 +8,7 @@ import pytest
 from driver.features import test_filters as filters
 from driver.features import test_flow as flow
 from driver.features import test_flow_counters as counters
+from driver.features import test_lro as lro
 from driver.features import test_queues as queues
 from driver.features import test_mbuf_strides as mbuf_strides
 from driver.features import test_rss as rss
@@ -43,6 +44,9 @@ test_vlan_strip = on_cable(rx.test_vlan_strip)
 test_kept_crc = on_cable(rx.test_the_kept_crc_follows_the_data)
 test_jumbo_frames = on_cable(scatter.test_frames_around_the_mbuf_size)
 test_mbufs_as_strides = on_cable(mbuf_strides.test_long_and_short_frames_come_back, only_ours, mlx5)
+test_lro = on_cable(lro.test_every_kind_of_header, only_ours, mlx5)
+test_lro_follows_the_table = on_cable(
+    lro.test_a_table_merges_only_while_all_its_queues_do, only_ours, mlx5)
 test_promiscuous_and_all_multicast = on_cable(filters.test_the_modes_add_to_the_addresses)
 test_vlan_filter = on_cable(filters.test_a_vlan_filter_with_an_id_shuts_out_untagged_frames)
 test_vlan_0 = on_cable(

@@ -42,6 +42,7 @@ class Case:
     checksums: bool = False  # checksums are checked and filled in
     vlan: bool = False  # tags are stripped and inserted
     tso: bool = False  # the frames are TCP, and leave joined in large sends
+    lro: bool = False  # each packet is TCP, and crosses the cable as the frames of a large send
     shared: bool = False  # the Rx queue is the one member of a share group
     stock_private: bool = False  # the stock driver cannot share, and keeps a private queue
     no_rss: bool = False  # neither driver is asked for the hash
@@ -51,7 +52,7 @@ class Case:
     @property
     def tick_targets(self) -> dict[str, float]:
         """Our ticks over the stock driver's, at most, in each of the SERIES of costs.py."""
-        chains = self.tso or (self.scatter and self.length > 2048)
+        chains = self.tso or self.lro or (self.scatter and self.length > 2048)
         return {"replay": 0.60 if chains or self.imix or self.burst == 1 else 0.50,
                 "cold": 0.70 if self.macswap else 1.0, "same_core": 0.90, "other_core": 0.90}
 
@@ -81,6 +82,7 @@ SCALAR_RX = "rx_vec_en=0"
 NO_MPW = "txq_mpw_en=0"
 NO_POOL_KEYS = "mr_mempool_reg_en=0"
 NO_AVX2 = ("--force-max-simd-bitwidth=128",)
+MERGED = 54 + 4 * 1460  # the headers, and four full segments
 
 CASES = {case.name: case for case in [
     Case("plain", "64 bytes, burst 32, fast free, no compression", fast_free=True, target=0.36),
@@ -131,6 +133,11 @@ CASES = {case.name: case for case in [
     # net_mlx5 has no Tx function for all of these unless it inlines.
     Case("all-offloads", "as tso, with a tag stripped and inserted, and inlining on",
          devargs=INLINING, length=1500, checksums=True, vlan=True, tso=True, target=0.58),
+    Case("lro", "TCP packets of four frames, merged into one mbuf and sent with TSO, no fast free",
+         length=MERGED, checksums=True, lro=True, target=0.60),
+    # Each packet has a stride of its own, so that the end of a WQE cuts none short.
+    Case("lro-mprq", "as lro, on the striding RQ", devargs=f"{STRIDING},mprq_log_stride_size=13",
+         length=MERGED, checksums=True, lro=True, target=0.60),
     Case("two-pools", "two Rx queues with a pool each, sent alternately, no fast free", pools=2),
     Case("queues-8", "as plain, 8 queue pairs, frames inlined",
          queues=8, fast_free=True, target=0.43),

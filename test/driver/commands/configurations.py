@@ -49,6 +49,10 @@ def scatter(app):
     app.run(mtu=8000, rx_offloads=["SCATTER"], tx_offloads=["MULTI_SEGS"])
 
 
+def lro(app):
+    app.run(rx_offloads=["TCP_LRO", "SCATTER"], max_lro=8192)
+
+
 def shared_queue(app):
     app.run(rx={"share_group": 1})
 
@@ -82,6 +86,7 @@ COMMON = [plain, promiscuous, rss, scatter, interrupts, flow_rule]
 CONFIGURATIONS = {
     "mlx5": [*(("cx5", "", steps) for steps in [
         *COMMON, new_key, new_table, mlx5_offloads, timestamps, shared_queue, inlining]),
+        ("cx5", "lro_timeout_usec=32", lro),
         ("cx5", "rx_vec_en=0", queue_restart),  # net_mlx5 cannot stop a vector queue
         ("cx5", "rxq_cqe_comp_en=0,txq_mpw_en=0", plain), ("cx5,inline-l2", "", plain),
         ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain),

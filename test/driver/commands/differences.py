@@ -54,7 +54,7 @@ MLX5 = [
             "CREATE_RMP: wq.wq_umem_offset": ours_is("whole pages")}),
     Listed("An Rx CQ has one entry for each WQE. net_mlx5 has more, except for its vector code.",
            "Linux's mlx5e_build_rx_cq_param()",
-           {"CREATE_CQ (Rx): log_cq_size": are((9, 8), (9, 6))}),
+           {"CREATE_CQ (Rx): log_cq_size": are((9, 8), (9, 6), (8, 6))}),
     Listed("A Tx CQ holds the completions that can be due, and an SQ no worst case of inlining.",
            "Both sizes are software's choice: mlx5_txq_devx_obj_new() in net_mlx5",
            {"CREATE_CQ (Tx): log_cq_size": smaller, "CREATE_SQ: wq.log_wq_sz": smaller}),

@@ -34,6 +34,7 @@ FLAGS = {
     "Shared Rx queue": "RXQ_SHARE",
     "Buffer split on Rx": "rx.BUFFER_SPLIT",
     "Scattered Rx": "rx.SCATTER",
+    "LRO": "rx.TCP_LRO",
     "TSO": "tx.TCP_TSO",
     "RSS hash": "rx.RSS_HASH",
     "VLAN filter": "rx.VLAN_FILTER",
@@ -52,8 +53,8 @@ FLAGS = {
     "Indirect actions kept too": "FLOW_SHARED_OBJECT_KEEP",
 }
 
-# A port does not tell these, and the model has no LRO. All but LRO have tests of their own.
-UNTOLD = {"LRO", "SR-IOV", "Multiprocess aware", "Striding RQ", "Recovery of a queue in error"}
+# A port does not tell these. They have tests of their own.
+UNTOLD = {"SR-IOV", "Multiprocess aware", "Striding RQ", "Recovery of a queue in error"}
 # net_mlx5's own list has these. The model lacks what it needs for them.
 ONLY_WITH_SOFTWARE_STEERING = {"of_pop_vlan", "set_tag", "tag", "modify_field"}
 

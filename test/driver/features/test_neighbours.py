@@ -149,7 +149,7 @@ def test_calls_on_a_queue_that_ethdev_has_released_are_refused():
         app.run()
         app.rx_stop()
         app.tx_stop()
-        app.refusal("rx_setup", offloads=["TCP_LRO"])
+        app.refusal("rx_setup", offloads=["SCTP_CKSUM"])
         app.refusal("tx_setup", offloads=["SCTP_CKSUM"])
         for call in [*QUEUE_CALLS, "rx_count", "rx_status", "tx_status"]:
             assert app.refusal(call) == errno.EINVAL, call

@@ -210,7 +210,7 @@ def test_a_queue_that_ethdev_has_released_keeps_its_counts_until_a_reset(reset):
         app.tx_stop()
         expected = app.stats()
         assert expected["ipackets"] == expected["opackets"] == len(FRAMES)
-        assert app.refusal("rx_setup", offloads=["TCP_LRO"]) == errno.EINVAL
+        assert app.refusal("rx_setup", offloads=["SCTP_CKSUM"]) == errno.EINVAL
         assert app.refusal("tx_setup", offloads=["SCTP_CKSUM"]) == errno.EINVAL
         assert app.stats() == expected
         assert app.xstats()["rx_q0_packets"] == app.xstats()["tx_q0_packets"] == len(FRAMES)
@@ -228,7 +228,7 @@ def test_a_released_queue_that_comes_back_has_followed_the_ports_vlan_stripping(
         app.run(rx_offloads=["VLAN_STRIP"])
         app.strip_on_queue()
         app.rx_stop()
-        app.refusal("rx_setup", offloads=["TCP_LRO"])
+        app.refusal("rx_setup", offloads=["SCTP_CKSUM"])
         app.set_vlan_offload(mask=0)
         app.refusal("rx_setup", pool="small")
         app.rx_start()

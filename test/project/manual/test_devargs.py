@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from support import harness, pages
+from support import harness, pages, streams
 from support.harness import MLXRING
 from support.ports import STRIDING
 from support.puppet import MAC, Puppet, Refused
@@ -148,6 +148,12 @@ def inlined_at(app, length):
     return counted(app, "tx_inlined", [length] * 4)
 
 
+def merged_in_one_step(app):
+    app.run(rx_offloads=["TCP_LRO", "SCATTER"], max_lro=4096)
+    app.inject(streams.stream([streams.MSS] * 2))
+    return len(app.receive())
+
+
 def duplicates_taken(app):
     app.run()
     taken = []
@@ -166,6 +172,7 @@ EFFECTS = {
     "rx_mbuf_strides": ("", lambda app, _: rx_mode(app, mtu=9000, rx_offloads=["SCATTER"])),
     "rxq_cqe_comp_en": ("", lambda app, _: counted(app, "rx_compressed", [64] * 16)),
     "rxq_pkt_pad_en": ("", lambda app, _: counted(app, "dma_write_bytes", [65])),
+    "lro_timeout_usec": ("", lambda app, _: merged_in_one_step(app)),
     "srq": ("", lambda app, _: app.info()["rx_segments"]),
     "txq_mpw_en": ("", lambda app, _: tx_mode(app)),
     "txqs_min_inline": ("", lambda app, n: counted(app, "tx_inlined", [64], tx_queues=n)),
@@ -195,6 +202,8 @@ def test_the_listed_defaults_hold(app, key):
     default = DEFAULTS[key]
     if default in OTHER_VALUES:
         other, sizes = OTHER_VALUES[default], [None]
+    elif key == "lro_timeout_usec":
+        other, sizes = 16, [None]  # the adapter's next period
     elif KEYS[key]["Values"] == "A switch":
         other, sizes = 1 - int(default), [None]
     else:

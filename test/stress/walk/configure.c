@@ -36,6 +36,13 @@ random_config(const struct port *port)
 	config.tx_queues = roll(1, QUEUES - 1);
 	config.mtu = PICK(mtus);
 	config.rx_offloads = some_of(rx, RTE_DIM(rx), port->info.rx_offload_capa);
+	config.max_lro = roll(4000, 9000);
+	if (one_in(5) && has(port->info.rx_offload_capa, RTE_ETH_RX_OFFLOAD_TCP_LRO)) {
+		config.rx_offloads |= RTE_ETH_RX_OFFLOAD_TCP_LRO;
+		/* Most such ports should be ones that can work. */
+		config.rx_offloads |= one_in(4) ? 0 : RTE_ETH_RX_OFFLOAD_SCATTER;
+		config.rx_offloads &= one_in(4) ? UINT64_MAX : ~RTE_ETH_RX_OFFLOAD_KEEP_CRC;
+	}
 	config.tx_offloads = some_of(tx, RTE_DIM(tx), port->info.tx_offload_capa);
 	config.tx_offloads |= one_in(4) ? 0 : RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	if (one_in(4))
@@ -62,6 +69,7 @@ configure(const struct port *port, const struct config *config, struct rss *rss)
 	const struct rte_eth_conf conf = {
 		.rxmode = {.mq_mode = rss->types != 0 ? RTE_ETH_MQ_RX_RSS : RTE_ETH_MQ_RX_NONE,
 			   .mtu = config->mtu,
+			   .max_lro_pkt_size = config->max_lro,
 			   .offloads = config->rx_offloads},
 		.txmode.offloads = config->tx_offloads,
 		.rx_adv_conf.rss_conf = {.rss_key = rss->key,
@@ -101,6 +109,7 @@ step_configure(struct port *port)
 	/* The members of a share group must agree. */
 	if (other->configured && one_in(2)) {
 		config.mtu = other->config.mtu;
+		config.max_lro = other->config.max_lro;
 		config.rx_offloads = other->config.rx_offloads & port->info.rx_offload_capa;
 		config.interrupts = other->config.interrupts;
 		rss.types = other->rss.types;

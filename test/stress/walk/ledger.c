@@ -80,6 +80,16 @@ expect_within(const struct port *port, const char *name, int64_t excess, uint64_
 }
 
 void
+ledger_count_received(const struct arrival *arrival, uint32_t length)
+{
+	uint64_t *counts = arrival->port->counts;
+
+	counts[IPACKETS]++;
+	counts[QUEUE_IPACKETS + arrival->queue]++;
+	counts[IBYTES] += length;
+}
+
+void
 ledger_check(struct port *port, bool with_xstats)
 {
 	const unsigned int undecided = rings_undecided(port);

@@ -64,6 +64,7 @@ static const struct step steps[] = {
 	STEP(forward, STARTED, 300, false),
 	STEP(settle, ANY_STATE, 150, true),
 	STEP(flood, STARTED, 30, false),
+	STEP(stream, STARTED, 200, false),
 	STEP(rx_error, STARTED, 50, false),
 	STEP(tx_error, STARTED, 50, false),
 	STEP(probe, ABSENT, 800, true),

@@ -73,13 +73,15 @@ ip_header_length(const struct packet *packet)
 					      : sizeof(struct rte_ipv6_hdr);
 }
 
-/* Turns the bytes of a large send into those of one of its segments. */
+/* Turns the bytes of a large send into those of count of its segments, under the first's headers.
+ */
 static unsigned int
-cut_segment(const struct packet *packet, unsigned int index, uint8_t *bytes)
+cut_segments(const struct packet *packet, unsigned int index, unsigned int count, uint8_t *bytes)
 {
 	const unsigned int headers = frame_min_length(packet->frame.kind);
 	const unsigned int offset = index * packet->mss;
-	const unsigned int payload = RTE_MIN(packet->mss, packet->length - headers - offset);
+	const unsigned int payload =
+		RTE_MIN(count * packet->mss, packet->length - headers - offset);
 	void *ip = bytes + RTE_ETHER_HDR_LEN;
 	struct rte_tcp_hdr *tcp = RTE_PTR_ADD(ip, ip_header_length(packet));
 	struct rte_ipv4_hdr *ipv4 = ip;
@@ -104,11 +106,17 @@ cut_segment(const struct packet *packet, unsigned int index, uint8_t *bytes)
 unsigned int
 packet_frame(const struct packet *packet, unsigned int index, uint8_t *bytes)
 {
+	return packet_merged(packet, index, 1, bytes);
+}
+
+unsigned int
+packet_merged(const struct packet *packet, unsigned int index, unsigned int count, uint8_t *bytes)
+{
 	const rte_be16_t tag[] = {RTE_BE16(RTE_ETHER_TYPE_VLAN), rte_cpu_to_be_16(packet->vlan)};
 	unsigned int length = packet_bytes(packet, bytes);
 
 	if (packet->mss != 0)
-		length = cut_segment(packet, index, bytes);
+		length = cut_segments(packet, index, count, bytes);
 	if (packet->vlan == NO_VLAN)
 		return length;
 	memmove(bytes + ADDRESSES_LEN + sizeof(tag), bytes + ADDRESSES_LEN, length - ADDRESSES_LEN);

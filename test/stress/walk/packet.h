@@ -33,6 +33,10 @@ unsigned int packet_protocol(const struct packet *packet);
 unsigned int packet_bytes(const struct packet *packet, uint8_t *bytes);
 unsigned int packet_frame(const struct packet *packet, unsigned int index, uint8_t *bytes);
 
+/* What LRO makes of count frames, from that of this index on. */
+unsigned int packet_merged(const struct packet *packet, unsigned int index, unsigned int count,
+			   uint8_t *bytes);
+
 /* What the packet becomes on the cable: with TSO, several frames. */
 unsigned int packet_frames(const struct packet *packet);
 unsigned int packet_cable_bytes(const struct packet *packet);

@@ -18,6 +18,7 @@ random_setup(const struct port *port, uint16_t queue)
 	setup.descs = 16 << roll(0, 3);
 	setup.in_group = can_share && one_in(3);
 	setup.offloads = one_in(4) ? RTE_ETH_RX_OFFLOAD_SCATTER : 0;
+	setup.offloads |= one_in(6) ? offered & RTE_ETH_RX_OFFLOAD_TCP_LRO : 0;
 	if (!setup.in_group && has(offered, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT) && one_in(6)) {
 		setup.split = roll(RTE_ETHER_MIN_LEN, 200);
 		setup.offloads |= RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
@@ -44,9 +45,10 @@ call_rx_setup(const struct port *port, uint16_t queue, const struct rxq_setup *s
 		.offloads = setup->offloads,
 	};
 
-	call_begin(ANY_COMMAND, "rte_eth_rx_queue_setup(%c, %u, %u, %s), split at %u%s%s%s",
+	call_begin(ANY_COMMAND, "rte_eth_rx_queue_setup(%c, %u, %u, %s), split at %u%s%s%s%s",
 		   port->name, queue, setup->descs, walk.pools[setup->pool]->name, setup->split,
 		   has(setup->offloads, RTE_ETH_RX_OFFLOAD_SCATTER) ? ", scatter" : "",
+		   has(setup->offloads, RTE_ETH_RX_OFFLOAD_TCP_LRO) ? ", LRO" : "",
 		   setup->in_group ? ", shared" : "", setup->deferred ? ", deferred" : "");
 	return rte_eth_rx_queue_setup(port->id, queue, setup->descs, rte_socket_id(), &conf,
 				      setup->split != 0 ? NULL : walk.pools[setup->pool]);

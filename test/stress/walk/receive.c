@@ -85,13 +85,10 @@ static void
 judge(struct ring *ring, const struct sighting *seen)
 {
 	const struct arrival arrival = find_arrival(ring, packet_number(seen->bytes));
-	uint64_t *counts = arrival.port->counts;
 
 	note("    got %s", packet_text(&arrival.packet));
 	check_packet(seen, &arrival);
-	counts[IPACKETS]++;
-	counts[QUEUE_IPACKETS + arrival.queue]++;
-	counts[IBYTES] += seen->head.pkt_len;
+	ledger_count_received(&arrival, seen->head.pkt_len);
 	if (seen->kept != NULL)
 		keep_or_free(seen->kept, &arrival, ring);
 	else
@@ -123,8 +120,8 @@ poll_queue(struct port *port, uint16_t queue, uint16_t burst, enum process proce
 }
 
 /* The secondary has not mapped the primary's own memory. */
-static enum process
-poller(const struct rxq *rxq)
+enum process
+rxq_poller(const struct rxq *rxq)
 {
 	return rxq->setup.pool == POOL_MAPPED ? PRIMARY : any_process();
 }
@@ -151,7 +148,7 @@ step_poll(struct port *port)
 		const uint16_t burst = roll(0, one_in(2) ? 4 : BURST);
 
 		if (one_in(2))
-			poll_queue(port, queue, burst, poller(rxq),
+			poll_queue(port, queue, burst, rxq_poller(rxq),
 				   rxq->suspect ? ANY_COMMAND : NO_COMMAND);
 	}
 }

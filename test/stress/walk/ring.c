@@ -11,6 +11,9 @@
 	     (each) != &(ring)->arrivals[(ring)->head % BACKLOG];                 \
 	     (each) = &(ring)->arrivals[((each) - (ring)->arrivals + 1) % BACKLOG])
 
+/* With LRO, the first segment must hold this much. */
+#define LRO_HEADERS 122
+
 static struct ring rings[PORTS * QUEUES];
 
 uint64_t
@@ -31,6 +34,20 @@ room_for(const struct port *port, const struct rxq_setup *setup, uint16_t mtu)
 	return mtu + RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + crc_length(port, setup);
 }
 
+static bool
+merges(const struct port *port, const struct rxq_setup *setup)
+{
+	return has(rxq_offloads(port, setup), RTE_ETH_RX_OFFLOAD_TCP_LRO);
+}
+
+static unsigned int
+longest_packet(const struct port *port, const struct rxq_setup *setup)
+{
+	const unsigned int merged = merges(port, setup) ? port->config.max_lro : 0;
+
+	return RTE_MAX(room_for(port, setup, port->config.mtu), merged);
+}
+
 static void
 plan(const struct port *port, const struct rxq_setup *setup, struct ring *ring)
 {
@@ -48,7 +65,7 @@ plan(const struct port *port, const struct rxq_setup *setup, struct ring *ring)
 		return;
 	}
 	ring->room = setup->split != 0 ? setup->split + whole : whole - RTE_PKTMBUF_HEADROOM;
-	for (; scatters && ring->room < room_for(port, setup, port->config.mtu); segments++)
+	for (; scatters && ring->room < longest_packet(port, setup); segments++)
 		ring->room += whole;
 	ring->descs_per_frame = rte_align32pow2(segments);
 	ring->sure_slots = setup->descs / ring->descs_per_frame / 2;
@@ -64,7 +81,8 @@ members_agree(const struct port *a, const struct rxq_setup *ours, const struct r
 	       a->devargs.list == b->devargs.list &&
 	       a->devargs.compresses == b->devargs.compresses &&
 	       a->config.interrupts == b->config.interrupts && a->rss.types == b->rss.types &&
-	       a->config.mtu == b->config.mtu;
+	       a->config.mtu == b->config.mtu &&
+	       (!merges(a, ours) || a->config.max_lro == b->config.max_lro);
 }
 
 /* If this is false, the driver may refuse the queue. If it does not, the queue has to work. */
@@ -79,7 +97,10 @@ ring_is_possible(const struct port *port, uint16_t queue, const struct rxq_setup
 	    (!members_agree(port, setup, &peer->setup) ||
 	     (peer->ring != NULL ? peer->ring->room != ring.room : peer->has_been_changed)))
 		return false;
-	return ring.sure_slots > 0 && ring.room >= room_for(port, setup, port->config.mtu);
+	if (merges(port, setup) &&
+	    (crc_length(port, setup) != 0 || (setup->split != 0 && setup->split < LRO_HEADERS)))
+		return false;
+	return ring.sure_slots > 0 && ring.room >= longest_packet(port, setup);
 }
 
 bool

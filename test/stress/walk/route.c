@@ -125,6 +125,10 @@ add_copy(struct port *port, const struct packet *packet, struct route *route)
 	arrival.hashed = frame_rss_hash(&packet->frame, rss->types, rss->key, &arrival.hash);
 	arrival.queue = rss->table[arrival.hashed ? arrival.hash % rss->size : 0];
 	arrival.mark = rule != NULL ? rule->mark : 0;
+	arrival.may_merge = true;
+	for (unsigned int i = 0; i < rss->size; i++)
+		arrival.may_merge &= has(rxq_offloads(port, &port->rxqs[rss->table[i]].setup),
+					 RTE_ETH_RX_OFFLOAD_TCP_LRO);
 	arrival.stripped = packet->vlan != NO_VLAN && rxq_strips(port, &port->rxqs[arrival.queue]);
 	if (port->rxqs[arrival.queue].running)
 		route->arrivals[route->copies++] = arrival;

@@ -23,7 +23,7 @@ EVERYWHERE = {
     "Rx queues found in error", "scattered packets received", "stops that the adapter refused",
     "stops with a stalled adapter", "large sends segmented",
 }
-MLX5 = {"failed Rx set-ups in a started port", "split packets received"}
+MLX5 = {"failed Rx set-ups in a started port", "split packets received", "merged packets received"}
 # For each adapter, how many seeds it usually gets, and what else its walks must meet.
 ADAPTERS = {
     "cx5": (4, MLX5 | {"packets received in strides", "share groups of two"}),

@@ -67,6 +67,7 @@ struct arrival {
 	bool needs_attaching; /* It lies in strides, and no mbuf could take a copy. */
 	bool at_risk; /* Its queue may have been restarted. */
 	bool stripped;
+	bool may_merge; /* Every queue of its RSS table has LRO. */
 	bool hashed;
 	bool hash_is_stale; /* RSS has changed since it arrived. */
 	uint32_t hash;
@@ -155,6 +156,7 @@ struct devargs {
 struct config {
 	uint16_t rx_queues, tx_queues;
 	uint16_t mtu;
+	uint16_t max_lro;
 	uint64_t rx_offloads, tx_offloads;
 	bool interrupts;
 };
@@ -242,7 +244,11 @@ void step_inject(struct port *port);
 void step_flood(struct port *port);
 void step_rx_error(struct port *port);
 
+/* stream.c: TCP segments from the cable, for LRO */
+void step_stream(struct port *port);
+
 /* receive.c: polls */
+enum process rxq_poller(const struct rxq *rxq);
 void rxq_drain(struct port *port, uint16_t queue);
 void step_poll(struct port *port);
 
@@ -271,6 +277,7 @@ void txq_started(struct txq *txq);
 void txq_stopped(struct port *port, struct txq *txq);
 
 /* ledger.c: counters */
+void ledger_count_received(const struct arrival *arrival, uint32_t length);
 void ledger_check(struct port *port, bool with_xstats);
 /* Around a call that may clear counters. */
 void ledger_before_clearing(struct port *port);

@@ -10,6 +10,7 @@ import pytest
 
 from support import harness
 from support.harness import families
+from support.ports import STRIDING
 from system.peers.hosts import TCP_BYTES, Host, check_tcp, two_hosts
 from system.peers.sandbox import (DRIVERS, PATIENCE, Background, Testpmd, every_driver, inside,
                                   shell, wait_until)
@@ -128,3 +129,23 @@ def forward_with_offloads(driver, tso):
 @pytest.mark.parametrize("tso", [False, True], ids=["checksums", "tso"])
 def test_tcp_crosses_testpmd_with_offloads(driver, nic, tso):
     inside(forward_with_offloads, driver, tso, nics=[nic] * 2, wire="netdev")
+
+
+def forward_merged(driver, devargs):
+    """The server's cable takes merged packets whole, so its kernel checks the mended headers."""
+    with two_hosts(first_mtu=9000) as (server, client):
+        shell("ip link set sim0 mtu 9000")
+        options = ["--max-pkt-len=9018", "--enable-scatter", "--tx-offloads=0x8000",
+                   "--enable-lro", "--max-lro-pkt-size=9000"]
+        with Testpmd(DRIVERS[driver].probe_args(2, devargs), options) as pmd:
+            pmd.command("start")
+            check_tcp(client, server)
+            received = pmd.port_stats(1)
+            assert received["rx_bytes"] / received["rx_packets"] > 2000, received
+
+
+@every_driver
+@pytest.mark.parametrize("devargs", ["lro_timeout_usec=32", f"{STRIDING},mprq_log_stride_size=11"],
+                         ids=["plain", "striding"])
+def test_tcp_crosses_testpmd_with_lro(driver, devargs):
+    inside(forward_merged, driver, devargs, nics=["cx5"] * 2, wire="netdev")

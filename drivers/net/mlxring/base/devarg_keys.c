@@ -205,6 +205,7 @@ READER(read_policy)
 	X(rxq_cqe_comp_en, "<0|1>", IN(rxq_cqe_comp_en), .is_switch = true, \
 	  RANGE(read_compression, 0, LONG_MAX, "0 or 1, or one of net_mlx5's formats")) \
 	X(rxq_pkt_pad_en, "<0|1>", IN(rxq_pkt_pad_en), SWITCH) \
+	X(lro_timeout_usec, "<int>", IN(lro_timeout_usec), NUMBER) \
 	X(txq_mpw_en, "<0|1>", IN(txq_mpw_en), SWITCH) \
 	X(txqs_min_inline, "<int>", IN(txqs_min_inline), NUMBER) \
 	X(txq_inline_max, "<bytes>", IN(txq_inline_max), NUMBER) \
@@ -252,7 +253,6 @@ READER(read_policy)
 	X(tx_skew, "<ns>", SIGNED, SERVED(0, 0, "send scheduling")) \
 	X(tx_burst_bound, "<bytes>", NUMBER, SERVED(0, 0, "rate limits")) \
 	X(tx_typical_pkt_sz, "<bytes>", NUMBER, SERVED(0, 0, "rate limits")) \
-	X(lro_timeout_usec, "<int>", NUMBER, SERVED(0, 0, "LRO")) \
 	X(hp_buf_log_sz, "<int>", NUMBER, SERVED(16, 16, "hairpin queues")) \
 	X(cmd_fd, "<int>", SIGNED, SERVED(-1, -1, "an imported verbs context")) \
 	X(pd_handle, "<int>", SIGNED, SERVED(-1, -1, "an imported protection domain"))

@@ -57,6 +57,7 @@ struct mx_devargs {
 	bool rx_mbuf_strides;
 	bool rxq_cqe_comp_en;
 	bool rxq_pkt_pad_en;
+	uint16_t lro_timeout_usec;
 	bool txq_mpw_en;
 	uint16_t txqs_min_inline;
 	uint16_t txq_inline_max;

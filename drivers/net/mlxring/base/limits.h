@@ -15,6 +15,11 @@
 #define MX_FAMILIES (MLXRING_MLX5 + 1)
 #define MX_MAX_MAC_ADDRS 128
 #define MX_MAX_RX_SEGMENTS 32u
+/* The adapter counts the size of a packet that LRO merges in these units, in one byte. */
+#define MX_LRO_SIZE_UNIT 256u
+#define MX_MAX_LRO_SIZE (UINT8_MAX * MX_LRO_SIZE_UNIT)
+/* The longest headers of such a packet: Ethernet, two tags, IPv6, and TCP with all its options. */
+#define MX_LRO_HEADERS 122u
 
 enum mx_ring_kind {
 	MX_RING_PRIVATE, /* one queue's: WQEs complete in the order of their posting */

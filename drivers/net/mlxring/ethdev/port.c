@@ -58,6 +58,7 @@ port_configure(struct rte_eth_dev *dev)
 	if (dev->data->dev_conf.lpbk_mode != 0)
 		return MX_FAIL(ENOTSUP, "%s: loopback mode is not supported; set lpbk_mode to 0",
 			       dev->data->name);
+	dev->data->lro = (dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0;
 	mx_lock(dev);
 	ret = mx_rss_configure(&eth->steering);
 	if (ret == 0)

@@ -180,6 +180,7 @@ mx5_read_caps(struct mx5_adapter *adapter)
 		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_RQ) / sizeof(struct mx_data_seg),
 			MX_MAX_RX_SEGMENTS);
 	read_offloads(adapter, general, ethernet);
+	mx5_read_lro_caps(adapter, ethernet);
 	/* Every queue has a CQ of its own. */
 	cqs = limit(general, MX5_CAP_LOG_MAX_CQ, LOG_MAX_RING) / 2;
 	limits->rss_table = RTE_MIN(limit(general, MX5_CAP_LOG_MAX_RQT_SIZE, LOG_MAX_RSS_TABLE),

@@ -22,7 +22,14 @@ struct mx5_table_caps {
 	bool reformats;
 };
 
+struct mx5_lro_caps {
+	uint32_t timeouts[4]; /* in microseconds, the shortest first */
+	bool counts_from_l2; /* a TIR's size covers all headers, and not only TCP's */
+	bool in_tunnels;
+};
+
 struct mx5_caps {
+	struct mx5_lro_caps lro;
 	struct mx5_table_caps tables[2]; /* for ingress and egress */
 	bool rmp;
 	bool cyclic_rmp;
@@ -126,6 +133,9 @@ int mx5_read_caps(struct mx5_adapter *adapter);
 void mx5_read_rule_caps(struct mx5_adapter *adapter, const rte_be32_t *general,
 			const rte_be32_t *ethernet, const rte_be32_t *tables);
 void mx5_choose_crc_or_decap(struct mx_port *port);
+
+/* lro.c */
+void mx5_read_lro_caps(struct mx5_adapter *adapter, const rte_be32_t *ethernet);
 
 /* counted.c */
 void mx5_counted_close(struct mx5_port *port);

@@ -7,6 +7,7 @@
 
 #include "desc.h"
 #include "rx/format.h"
+#include "rx_lro.h"
 
 /* The header code is bits 2 to 9 of the two bytes. An address can scale them where they lie. */
 static __rte_always_inline const struct mx_type_fields *
@@ -42,6 +43,7 @@ static const struct mx_cqe_format mx5_format = {
 	.has_tag = true,
 	.type = mx5_cqe_type,
 	.rarer = mx5_cqe_rarer,
+	.mend_merged = mx5_mend_merged,
 };
 
 #endif

@@ -35,6 +35,8 @@ take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct mx5_mini_cqe
 		mx_fill_from_pair(&run, *packet, &own.hash);
 		mx_add_rarer(&ring->extras, *packet, cqe, &mx5_format);
 		outcome = mx_strides_place(ring, *packet, length, span);
+		if (outcome == MX_FRAME_DELIVERED && ring->extras.has_lro)
+			mx5_mend_merged(ring, packet, 1, cqe, 0);
 		if (outcome == MX_FRAME_DELIVERED)
 			mx_count(ring, &ring->counters, 1, length, true);
 		else

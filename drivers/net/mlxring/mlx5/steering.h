@@ -22,6 +22,9 @@ struct mx5_target {
 	struct mx_target base;
 	struct mx5_object rqt;
 	struct mx5_object tirs[MX_HASH_CLASSES]; /* each is made when a rule first needs it */
+	/* A size for LRO that every queue in the RQT can take, and the size that each TIR has. */
+	uint8_t lro_units;
+	uint8_t tir_lro_units[MX_HASH_CLASSES];
 };
 
 /* Each form is made when a rule first needs it. */
@@ -140,6 +143,14 @@ int mx5_bulk_create(struct mx_steering *steering, struct mx_bulk *bulk);
 int mx5_bulk_read(struct mx_steering *steering, const struct mx_bulk *bulk,
 		  struct mx_counts counts[]);
 int mx5_vxlan_port_create(struct mx_steering *steering, struct mx_vxlan_port *port);
+
+/* lro.c. A size is in units of MX_LRO_SIZE_UNIT, and 0 turns LRO off. */
+/* The largest size that suits every queue of this table. */
+uint8_t mx5_lro_units(const struct mx_steering *steering, const struct mx_rss *rss);
+/* Adds LRO to a command that creates or changes a TIR. */
+void mx5_set_lro(rte_be32_t *in, const struct mx_port *port, uint8_t units);
+/* Gives the target and its TIRs this size. After a failure, some TIRs still have their old one. */
+int mx5_lro_resize(struct mx_steering *steering, struct mx5_target *target, uint8_t units);
 
 /* targets.c */
 int mx5_target_create(struct mx_steering *steering, struct mx_target *target);

@@ -7,8 +7,8 @@
 #include "steering.h"
 
 /* Creates the RQT, or rewrites it. */
-int
-mx5_target_create(struct mx_steering *steering, struct mx_target *target)
+static int
+write_rqt(struct mx_steering *steering, struct mx_target *target)
 {
 	struct mx5_object *rqt = &((struct mx5_target *)target)->rqt;
 	const struct mx_rss *rss = &target->rss;
@@ -36,6 +36,19 @@ mx5_target_create(struct mx_steering *steering, struct mx_target *target)
 	mx5_set(in, MX5_OBJECT_NUMBER, rqt->number);
 	mx5_set(in, MX5_MODIFY_RQT_ENTRIES, 1);
 	return mx5_modify(steering->port->adapter, "change an RQ table", in, size, rqt);
+}
+
+/* No TIR may ever merge more than a queue of its RQT can take, even if a command fails. */
+int
+mx5_target_create(struct mx_steering *steering, struct mx_target *base)
+{
+	struct mx5_target *target = (struct mx5_target *)base;
+	const uint8_t units = mx5_lro_units(steering, &base->rss);
+	int ret = mx5_lro_resize(steering, target, RTE_MIN(units, target->lro_units));
+
+	if (ret == 0)
+		ret = write_rqt(steering, base);
+	return ret < 0 ? ret : mx5_lro_resize(steering, target, units);
 }
 
 /* As in ethdev, to ask for only the source and only the destination is to ask for both. */
@@ -89,6 +102,8 @@ write_tir(struct mx_steering *steering, struct mx5_target *target, unsigned int 
 	mx5_set(in, MX5_TIR_INDIRECT, 1);
 	mx5_set(in, MX5_TIR_RQT, target->rqt.number);
 	mx5_set(in, MX5_TIR_TUNNELS, rss->tunnel);
+	mx5_set_lro(in, steering->port, target->lro_units);
+	target->tir_lro_units[class] = target->lro_units;
 	return mx5_create(steering->port->adapter, "create a TIR", in, sizeof(in), tir);
 }
 

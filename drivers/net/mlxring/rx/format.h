@@ -37,6 +37,9 @@ struct mx_cqe_format {
 	const struct mx_type_fields *(*type)(const struct mx_type_fields *types, const void *cqe);
 	/* Optional */
 	struct mx_cqe_rarer (*rarer)(const void *cqe);
+	/* Only with LRO. Mends the merged packets among n, whose CQEs lie stride apart. */
+	void (*mend_merged)(struct mx_rx_ring *ring, struct rte_mbuf *const *pkts, size_t n,
+			    const void *cqe, size_t stride);
 	/* Optional. True for a completion without an error whose frame the family must drop. */
 	bool (*is_damaged)(const void *cqe);
 };

@@ -3,6 +3,7 @@
 sources += files(
         'fill.c',
         'group.c',
+        'lro_plan.c',
         'mbuf_strides.c',
         'ptype.c',
         'receiver.c',

@@ -58,7 +58,8 @@ struct mx_rx_extras {
 	/* The port has had flow rules, so the CQE decides the mark and the RSS flag. */
 	bool follows_flows;
 	bool has_rarer; /* timestamp_flag, crc_size or follows_flows is set */
-	bool has_second_pass; /* has_rarer is set, or WQEs have several segments */
+	bool has_lro;
+	bool has_second_pass; /* has_rarer or has_lro is set, or WQEs have several segments */
 	/* Drops the port's own multicast frames when the adapter loops them back. */
 	bool drops_echoes;
 };

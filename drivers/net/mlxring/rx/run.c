@@ -96,7 +96,8 @@ mx_rxq_choose_path(struct mx_rxq *rxq)
 	extras->follows_flows |= rxq->rx->follows_flows;
 	extras->has_rarer =
 		extras->follows_flows || extras->timestamp_flag != 0 || extras->crc_size != 0;
-	extras->has_second_pass = extras->has_rarer || ring->settings.segments > 1;
+	extras->has_second_pass =
+		extras->has_rarer || extras->has_lro || ring->settings.segments > 1;
 	has_extras = (mx_rxq_offloads(rxq) & EXTRA_OFFLOADS) != 0 || extras->has_second_pass ||
 		     extras->drops_echoes;
 	ring->working_path = ring->settings.mbuf_strides

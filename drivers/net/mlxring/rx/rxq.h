@@ -88,6 +88,13 @@ bool mx_strides_plan(const struct mx_port *port, struct mx_rxq *rxq);
 /* Turns the plan of a ring that scatters into one with mbufs as strides, if wanted and possible. */
 void mx_mbuf_strides_plan(const struct mx_port *port, struct mx_rxq *rxq);
 
+/* lro_plan.c */
+/* Sets lro_size to what the application asks for. The ring's plan then has to find room for it. */
+int mx_lro_plan(const struct mx_port *port, struct mx_rxq *rxq);
+/* For a ring that does not stride: fails if it is LRO that needs more than a WQE can have. */
+int mx_lro_check_room(const struct mx_port *port, const struct mx_rxq *rxq,
+		      bool has_too_many_mbufs);
+
 /* share.c */
 /*
  * Adds a new queue to adapter->sharers. Fails if its settings differ from its peers', which are the
@@ -145,6 +152,15 @@ mx_rxq_frame_size(const struct mx_rxq *rxq, uint16_t mtu)
 	const bool crc = (rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0;
 
 	return mtu + RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + (crc ? RTE_ETHER_CRC_LEN : 0);
+}
+
+/* The longest packet that the queue is to receive, merged or not. */
+static inline unsigned int
+mx_rxq_packet_size(const struct mx_rxq *rxq)
+{
+	const unsigned int frame = mx_rxq_frame_size(rxq, rxq->rx->port->data->mtu);
+
+	return RTE_MAX(frame, rxq->settings.lro_size);
 }
 
 /* The first values of the mbufs that the queue delivers. */

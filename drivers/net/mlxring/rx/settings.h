@@ -38,6 +38,8 @@ struct mx_rx_settings {
 	uint64_t rss_types;
 	uint32_t descs; /* as the application counts them */
 	uint32_t room; /* bytes for a frame */
+	/* The longest packet that LRO may merge, or 0. A group's members may differ in this. */
+	uint32_t lro_size;
 	/*
 	 * The number of parts that the application gave. parts[part_count] describes every further
 	 * segment.

@@ -44,7 +44,7 @@ static int
 plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 {
 	struct mx_rx_settings *settings = &rxq->settings;
-	const unsigned int frame = mx_rxq_frame_size(rxq, port->data->mtu);
+	const unsigned int frame = mx_rxq_packet_size(rxq);
 	/* A list's link takes the place of one segment. */
 	const unsigned int most = port->limits.rx_segments - (settings->kind == MX_RING_LIST);
 	const bool scatter = (settings->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
@@ -53,6 +53,8 @@ plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 	rxq->settings.room = rxq->settings.parts[0].length;
 	while (segments < rxq->settings.part_count || (scatter && rxq->settings.room < frame))
 		rxq->settings.room += mx_rx_part(&rxq->settings, segments++)->length;
+	if (mx_lro_check_room(port, rxq, segments > most) < 0)
+		return -EINVAL;
 	if (segments > most)
 		return MX_FAIL(
 			EINVAL,
@@ -111,10 +113,14 @@ mx_rxq_plan(struct mx_rxq *rxq)
 	settings->compress = port->limits.compresses && port->args.rxq_cqe_comp_en &&
 			     settings->kind != MX_RING_LIST &&
 			     (settings->offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0;
-	ret = mx_strides_plan(port, rxq) ? 0 : plan_ring(port, rxq);
+	ret = mx_lro_plan(port, rxq);
+	if (ret == 0 && !mx_strides_plan(port, rxq))
+		ret = plan_ring(port, rxq);
 	if (ret < 0)
 		return ret;
 	mx_mbuf_strides_plan(port, rxq);
+	/* A striding WQE may hold less than LRO was allowed. */
+	settings->lro_size = RTE_MIN(settings->lro_size, settings->room);
 	settings->pads = wants_padding && has_room_to_pad(settings);
 	if (wants_padding && !settings->pads)
 		MX_LOG(INFO,

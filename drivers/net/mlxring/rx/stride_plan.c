@@ -177,7 +177,8 @@ mx_mbuf_strides_plan(const struct mx_port *port, struct mx_rxq *rxq)
 	if (obstacle != NULL)
 		return;
 	settings->mbuf_strides = true;
-	settings->room = wanted.room;
+	settings->room = RTE_MIN(RTE_ALIGN_MUL_CEIL(mx_rxq_packet_size(rxq), length),
+				 length * MX_MBUF_STRIDES);
 	settings->size = settings->descs;
 	settings->segments = 1;
 	/* ASSUMED: a WQE may have a data segment for each of this many strides. */
