@@ -161,7 +161,7 @@ def test_vpp_spreads_a_flow_over_a_range_of_queues(driver, nic):
             (2 + frame.hash(types) % 2, 1) for frame in frames]
 
 
-@on("cx5", drivers=[STOCK])
+@on("cx5")
 def test_vpp_spreads_esp_by_its_spi(driver, nic):
     """For the type ESP it adds an empty esp item to the pattern."""
     with Puppet(driver, nic) as app:

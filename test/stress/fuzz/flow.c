@@ -243,7 +243,9 @@ check_request(const struct mx_flow_scope *scope, const struct mx_request *reques
 	RTE_VERIFY(rule->flow_tag <= (mx_can(limits, MX_CAN_MARK) ? MX_FLOW_TAG_FLAG : 0));
 	RTE_VERIFY(request->shared_counter == NULL &&
 		   (!request->counts || mx_can(limits, MX_CAN_COUNT)));
-	RTE_VERIFY((rss->types & ~scope->limits->rss_types) == 0);
+	RTE_VERIFY((rss->types & ~scope->limits->rss_types) == 0 ||
+		   ((rss->types & ~scope->limits->rss_types) == RTE_ETH_RSS_ESP &&
+		    mx_ip_protocol(&rule->match, false) == IPPROTO_ESP));
 	RTE_VERIFY(rss->table_size <= (rule->egress ? 0 : scope->limits->rss_table));
 	for (uint32_t i = 0; i < rss->table_size; i++)
 		RTE_VERIFY(rss->table[i] < scope->queues);

@@ -9,8 +9,9 @@ const struct mx_hash_class mx_hash_classes[MX_HASH_CLASSES] = {
 	{RTE_ETH_RSS_NONFRAG_IPV4_UDP, 4, IPPROTO_UDP},
 	{RTE_ETH_RSS_NONFRAG_IPV6_TCP | RTE_ETH_RSS_IPV6_TCP_EX, 6, IPPROTO_TCP},
 	{RTE_ETH_RSS_NONFRAG_IPV6_UDP | RTE_ETH_RSS_IPV6_UDP_EX, 6, IPPROTO_UDP},
-	{MX_RSS_IPV4, 4, 0},
-	{MX_RSS_IPV6, 6, 0},
+	/* Only a rule that takes nothing but ESP can have that type. */
+	{MX_RSS_IPV4 | RTE_ETH_RSS_ESP, 4, 0},
+	{MX_RSS_IPV6 | RTE_ETH_RSS_ESP, 6, 0},
 	{0, 0, 0},
 };
 

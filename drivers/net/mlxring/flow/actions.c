@@ -2,6 +2,7 @@
 
 /* The table of actions, and those that decide a frame's fate, mark it or count it. */
 
+#include <netinet/in.h>
 #include <string.h>
 
 #include "parser.h"
@@ -36,6 +37,7 @@ static const char *
 take_hash(struct mx_parser *parser, const struct rte_flow_action_rss *conf)
 {
 	struct mx_rss *rss = &parser->request->rss;
+	uint64_t offered = parser->scope->limits->rss_types;
 
 	rss->symmetric = conf->func == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ;
 	if (conf->func != RTE_ETH_HASH_FUNCTION_DEFAULT &&
@@ -46,7 +48,12 @@ take_hash(struct mx_parser *parser, const struct rte_flow_action_rss *conf)
 	if (conf->key_len != 0 && conf->key_len != MX_RSS_KEY_SIZE)
 		return mx_invalid(parser, "an RSS key has 40 bytes");
 	rss->types = conf->types | ((conf->types & ~MX_RSS_ONE_SIDE) != 0 ? 0 : RTE_ETH_RSS_IP);
-	if ((rss->types & ~parser->scope->limits->rss_types) != 0)
+	if ((rss->types & RTE_ETH_RSS_ESP) != 0 && mx_can(parser->limits, MX_CAN_MATCH_ESP)) {
+		if (parser->inner || mx_ip_protocol(&parser->rule->match, false) != IPPROTO_ESP)
+			return "the RSS type ESP needs an esp item outside any tunnel";
+		offered |= RTE_ETH_RSS_ESP;
+	}
+	if ((rss->types & ~offered) != 0)
 		return "the port lacks one of these RSS types";
 	if (rss->symmetric && (rss->types & MX_RSS_ONE_SIDE) != 0)
 		return mx_invalid(parser, "a symmetric hash needs both source and destination");

@@ -193,6 +193,7 @@ enum {
 #define MX5_HASH_DST_IP 0x2u
 #define MX5_HASH_SRC_PORT 0x4u
 #define MX5_HASH_DST_PORT 0x8u
+#define MX5_HASH_SPI 0x10u
 #define MX5_HASH_UDP (1u << 30)
 #define MX5_HASH_IPV6 (1u << 31)
 

@@ -70,12 +70,15 @@ hash_fields(const struct mx_rss *rss, const struct mx_hash_class *class)
 		(ipv6 ? MX5_HASH_IPV6 : 0);
 	const uint32_t ports = sides(rss->types, RTE_ETH_RSS_L4_SRC_ONLY, RTE_ETH_RSS_L4_DST_ONLY,
 				     MX5_HASH_SRC_PORT, MX5_HASH_DST_PORT);
+	const uint32_t spi = (rss->types & RTE_ETH_RSS_ESP) != 0
+				     ? MX5_HASH_SPI | (addresses & MX5_HASH_IPV6)
+				     : 0;
 
 	if (class->ip_version == 0)
 		return 0;
 	if (class->ip_protocol != 0 && mx_hash_class_used(rss, class))
 		return addresses | ports | (class->ip_protocol == IPPROTO_UDP ? MX5_HASH_UDP : 0);
-	return (rss->types & (ipv6 ? MX_RSS_IPV6 : MX_RSS_IPV4)) != 0 ? addresses : 0;
+	return spi | ((rss->types & (ipv6 ? MX_RSS_IPV6 : MX_RSS_IPV4)) != 0 ? addresses : 0);
 }
 
 /* Creates a TIR, or rewrites its hash. */
