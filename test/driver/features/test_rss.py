@@ -6,12 +6,13 @@ import errno
 import socket
 
 import pytest
+from scapy.layers.inet import IP
 from scapy.layers.inet6 import IPv6ExtHdrFragment
 from scapy.layers.l2 import GRE
 from scapy.layers.vxlan import VXLAN
 
 from support import harness
-from support.frames import ether
+from support.frames import V4, ether
 from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import MAC, Puppet
 from support.steering import (BROADCAST, DEFAULT_KEY, GROUP, MICROSOFT_KEY, RSS_ALL,
@@ -243,6 +244,23 @@ def test_a_tunnel_rule_reports_inner_types_and_checksums(driver, nic):
         assert ["L4_CKSUM_GOOD" in packet.flags for _, packet in arrivals] == [True, False]
         for _, packet in arrivals:
             assert packet.type >= {"INNER_L3_IPV4_EXT_UNKNOWN", "INNER_L4_TCP"}
+
+
+@ours_on("cx5")
+def test_ip_in_ip_is_matched_and_hashed_by_its_inner_headers(driver, nic):
+    """net_mlx5 refuses every such pattern. The witness is mlx5e, in test/kernel."""
+    inner = [frame for frame in mixture(2) if frame.src and frame.l4 == "udp"]
+    with Puppet(driver, nic) as app:
+        app.run(rx_queues=3)
+        for version in ("IPV4", "IPV6"):
+            app.flow_create(pattern=[item("ETH"), item("IPV4"), item(version), item("UDP")],
+                            actions=[rss([1, 2], types=RSS_ALL, level=2)])
+        *arrivals, (other, _) = deliver(
+            app, [ether() / IP(**V4) / frame.ip() for frame in [*inner, Frame(l4="tcp")]], 3)
+        assert other == 0
+        for frame, (queue, packet) in zip(inner, arrivals):
+            assert (queue, packet.hash) == (1 + frame.hash(RSS_ALL) % 2, frame.hash(RSS_ALL))
+            assert "INNER_L4_UDP" in packet.type
 
 
 def check_hashes(app, mac):
