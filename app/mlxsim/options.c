@@ -45,6 +45,7 @@ static const char usage[] =
 	"        old-umem             an older Linux with 64 KiB pages allows no smaller umem "
 	"page\n"
 	"        fcs-or-decap         it says that it cannot both keep the FCS and decap\n"
+	"        reformat-ends        a rule that adds or removes a tunnel cannot also jump\n"
 	"        flex=N               its parser has profile N: 0 (default) Geneve and VXLAN-GPE,\n"
 	"                             1 Geneve and MPLS, 2 VXLAN-GPE and ICMP, 3 GTP-U\n"
 	"        max-flows=N          it holds N flow entries and N counters, a power of two\n"

@@ -85,6 +85,13 @@ def test_later_tables_see_the_frame_without_its_tunnel():
     assert outcome.one("counters").rx_no_rule == 1
 
 
+def test_without_its_capability_a_decap_cannot_lead_to_a_table():
+    outcome = f.attempt(stage("next", 50, tunnels=True, also=f.DECAP),
+                        stage("t", 40, tunnels=True, to=["next"], also=f.DECAP),
+                        nic="cx5,reformat-ends", breaks="unadvertised-capability")
+    assert outcome.values("flow", "status") == [0] * 5 + [f.BAD_PARAMETER]
+
+
 def test_an_encap_fills_in_the_lengths_and_a_source_port_of_0():
     def header(port):
         return ether() / IPv6(**V6) / UDP(sport=port, dport=4789, chksum=0) / VXLAN(vni=5)

@@ -74,6 +74,7 @@ static const struct {
 	{"no-clock", MEMBER(no_clock), MLX5, true},
 	{"old-umem", MEMBER(old_umem), MLX5, true},
 	{"fcs-or-decap", MEMBER(fcs_or_decap), MLX5, true},
+	{"reformat-ends", MEMBER(reformat_ends), MLX5, true},
 };
 
 static const char *
@@ -148,6 +149,7 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 		return parse_max_flows(nic, word + strlen(max_flows), word + length);
 	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
 	       "no-lro, lro-from-l2, same-card, "
+	       "reformat-ends, "
 	       "switchdev, bond, ib, no-clock, old-umem, fcs-or-decap, flex=N or max-flows=N";
 }
 

@@ -110,6 +110,7 @@ struct nic_config {
 	bool geneve;
 	bool fcs_or_decap; /* The adapter says that it cannot keep the FCS of a frame that it
 			      decaps. */
+	bool reformat_ends; /* An entry that adds or removes a tunnel cannot lead to a table. */
 	unsigned int flex_profile; /* firmware's FLEX_PARSER_PROFILE_ENABLE */
 	unsigned int log_max_flows; /* of the entries in all tables of one direction */
 };

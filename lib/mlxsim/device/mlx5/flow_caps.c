@@ -93,7 +93,7 @@ flow_caps_ethernet(uint8_t *page, const struct nic_config *config)
 }
 
 static void
-fill_edits(uint8_t *properties, enum table_type type)
+fill_edits(uint8_t *properties, const struct nic_config *config, enum table_type type)
 {
 	const bool rx = type == TABLE_RX;
 
@@ -105,7 +105,7 @@ fill_edits(uint8_t *properties, enum table_type type)
 	set(properties, FT_REFORMAT_AND_VLAN_ACTION, 1);
 	set(properties, FT_MODIFY_AND_VLAN_ACTION, 1);
 	set(properties, FT_REFORMAT_AND_MODIFY_ACTION, 1);
-	set(properties, FT_REFORMAT_AND_FWD_TO_TABLE, 1);
+	set(properties, FT_REFORMAT_AND_FWD_TO_TABLE, !config->reformat_ends);
 	set(properties, FT_LOG_MAX_MODIFY_HEADER_CONTEXT, LOG_MAX_REWRITES);
 	set(properties, FT_MAX_MODIFY_HEADER_ACTIONS, MAX_REWRITE_STEPS);
 }
@@ -130,7 +130,7 @@ fill_properties(uint8_t *properties, const struct nic_config *config, enum table
 	match_advertise(field_at(properties, FT_FIELD_SUPPORT), config, type);
 	match_advertise(field_at(properties, FT_FIELD_BITMASK_SUPPORT), config, type);
 	if (can_edit_frames(config))
-		fill_edits(properties, type);
+		fill_edits(properties, config, type);
 }
 
 void

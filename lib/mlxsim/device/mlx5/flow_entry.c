@@ -176,6 +176,15 @@ read_counter(struct mailbox *mailbox, struct verdict *verdict)
 }
 
 static bool
+leads_to_a_table(const struct verdict *verdict)
+{
+	for (unsigned int i = 0; i < verdict->destination_count; i++)
+		if (verdict->destinations[i]->class == &flow_table_class)
+			return true;
+	return false;
+}
+
+static bool
 check_verdict(struct mailbox *mailbox, const struct flow_table *table,
 	      const struct verdict *verdict)
 {
@@ -191,6 +200,9 @@ check_verdict(struct mailbox *mailbox, const struct flow_table *table,
 		return FLOW_BAD(mailbox, "an entry that both edits and drops");
 	if ((actions & ACTION_DECAP) && (actions & ACTION_REFORMAT))
 		return FLOW_BAD(mailbox, "an entry with both a decap and a reformat");
+	if ((actions & (ACTION_DECAP | ACTION_REFORMAT)) &&
+	    table->base.nic->config->reformat_ends && leads_to_a_table(verdict))
+		return FLOW_UNADVERTISED(mailbox, "a decap or reformat that leads to a table");
 	if (verdict->flow_tag != 0 && table->type != TABLE_RX)
 		return FLOW_UNADVERTISED(mailbox, "a flow tag in a transmit table");
 	return true;
