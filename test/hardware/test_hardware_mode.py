@@ -137,3 +137,10 @@ def test_traffic_tolerates_strays_and_padding():
     report = json.loads(harness.run_on_model(["sh", "-c", script, "sh", *line],
                                              nics=["cx5", "cx3"], wire="netdev").stdout)
     assert report["padded"] == report["received"] == 2400 and report["strays"] > 0
+
+
+def test_hairpin_queues_on_one_card(tmp_path):
+    result, report = run(tmp_path, FIRST, SECOND, "-k", "hairpin",
+                         nics=["cx6dx"] * 3 + ["cx6dx,same-card"])
+    assert result.returncode == 0
+    assert sorted(results(report).values()) == [("passed", "")] + [("passed", "passed")] * 4

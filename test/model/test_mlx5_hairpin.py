@@ -10,7 +10,7 @@ import pytest
 
 from model import devx_script
 from support import harness
-from support.hairpin import Card, turning
+from support.hairpin import Card, circle_in_the_adapter, turning
 from support.steering import Frame, item, to_queue
 from support.testpmd import Testpmd
 
@@ -22,21 +22,9 @@ RQ0, SQ0 = 0x80000, 0x70000
 
 @pytest.mark.parametrize("nic, mode", [("cx5", 0x10), ("cx5", 0x12), ("cx6dx", 0x21311)])
 def test_testpmd_forwards_a_burst_round_and_round_in_the_adapter(nic, mode):
-    """Each port is cabled to itself, and the rules take one from the TTL of 64 at each turn."""
     with Testpmd(harness.STOCK.probe_args(2), ["--hairpinq=2", f"--hairpin-mode={mode:#x}"],
                  nics=[nic, f"{nic},same-card"]) as pmd:
-        for port in (0, 1):
-            pmd.command(f"flow create {port} ingress pattern eth / ipv4 ttl is 1 / end "
-                        "actions queue index 0 / end")
-            pmd.command(f"flow create {port} priority 1 ingress pattern eth / ipv4 / end "
-                        "actions dec_ttl / rss queues 1 2 end / end")
-        assert pmd.output.count(" created") == 4
-        pmd.command("set fwd rxonly")
-        pmd.command("start tx_first")
-        pmd.wait_for_total([0, 1], 64)
-        pmd.command("stop")
-        assert [pmd.port_stats(port)["rx_bytes"] for port in (0, 1)] == [32 * 64] * 2
-        assert "tx_phy_packets: 2048" in pmd.command("show port xstats 0")
+        circle_in_the_adapter(pmd)
 
 
 def test_a_frame_takes_its_metadata_to_the_transmit_tables():

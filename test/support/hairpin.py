@@ -16,6 +16,25 @@ def turning(count=3):
             for index in range(count)]
 
 
+def circle_in_the_adapter(pmd):
+    """For a testpmd with two hairpin queues on each of two ports, which are cabled to themselves.
+
+    A burst from each port goes round until the rules have counted its TTL down from 64 to 1.
+    """
+    for port in (0, 1):
+        pmd.command(f"flow create {port} ingress pattern eth / ipv4 ttl is 1 / end "
+                    "actions queue index 0 / end")
+        pmd.command(f"flow create {port} priority 1 ingress pattern eth / ipv4 / end "
+                    "actions dec_ttl / rss queues 1 2 end / end")
+    assert pmd.output.count(" created") == 4
+    pmd.command("set fwd rxonly")
+    pmd.command("start tx_first")
+    pmd.wait_for_total([0, 1], 2 * 32)
+    pmd.command("stop")
+    assert [pmd.port_stats(port)["rx_bytes"] for port in (0, 1)] == [32 * 64] * 2
+    assert f"tx_phy_packets: {32 * 64}" in pmd.command("show port xstats 0")
+
+
 class Card(Puppet):
     """Ports 0 and 1 are the card's. Queue 0 of each is ordinary, and later ones are hairpin."""
 
@@ -26,7 +45,7 @@ class Card(Puppet):
     def _begin(self):
         super()._begin()
         for port in (2, 3):
-            self.run(port, mtu=9000, rx_offloads=["SCATTER"])
+            self.run(port, mtu=9000, rx_offloads=["SCATTER"], rx={"descs": 1024})
             self.promiscuous(port=port)
 
     def set_up(self, port=0, pairs=1, conf=None, rx=None, tx=None, **both):

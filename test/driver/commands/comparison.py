@@ -11,7 +11,7 @@ ISSUED = "(issued)"  # stands for the field when only one driver has the command
 # A field that names an object, and the key of the reply that gave that name.
 NUMBERS = {
     **dict.fromkeys(["number", "cqn", "rmpn", "tis_num_0", "transport_domain", "indirect_table",
-                     "counter_set_id", "rq_num"], "number"),
+                     "counter_set_id", "rq_num", "hairpin_peer_rq", "hairpin_peer_sq"], "number"),
     **dict.fromkeys(["cq_umem_id", "dbr_umem_id", "wq.wq_umem_id", "wq.dbr_umem_id"], "out_id"),
     **dict.fromkeys(["uar_page", "wq.uar_page"], "page_id"),
     **dict.fromkeys(["handle", "matcher", "dest_devx", "obj_handle", "cq_handle", "send_cq_handle",

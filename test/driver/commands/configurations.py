@@ -81,12 +81,28 @@ def inlining(app):
     app.run(tx_queues=8)
 
 
+def hairpin(app, rx=(), tx=(), **both):
+    """net_mlx5 needs software steering for implicit Tx rules, which the model lacks."""
+    app.prepare(rx_queues=2, tx_queues=2)
+    app.hairpin_setup(queue=1, explicit=True, **both, **dict(rx))
+    app.hairpin_setup(queue=1, explicit=True, tx=True, **both, **dict(tx))
+    app.start()
+    app.flow_create(actions=[{"type": "QUEUE", "index": 1}], pattern=[{"type": "ETH"}])
+
+
+def manual_hairpin(app):
+    hairpin(app, rx={"locked": True}, tx={"host": True}, manual=True)
+    for step in (app.hairpin_bind, app.hairpin_unbind, app.hairpin_bind):
+        step()
+
+
 COMMON = [plain, promiscuous, rss, scatter, interrupts, flow_rule]
 # The adapter, devargs and steps. net_mlx4 lacks what only mlx5 has here.
 CONFIGURATIONS = {
     "mlx5": [*(("cx5", "", steps) for steps in [
         *COMMON, new_key, new_table, mlx5_offloads, timestamps, shared_queue, inlining]),
         ("cx5", "lro_timeout_usec=32", lro),
+        ("cx5", "", hairpin), ("cx6dx", "hp_buf_log_sz=14", manual_hairpin),
         ("cx5", "rx_vec_en=0", queue_restart),  # net_mlx5 cannot stop a vector queue
         ("cx5", "rxq_cqe_comp_en=0,txq_mpw_en=0", plain), ("cx5,inline-l2", "", plain),
         ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain),

@@ -133,6 +133,7 @@ CALLS = {
     "Tx preparation": prepare_refuses_an_unknown_offload,
     "Rx queue count": takes("rx_count"),
     "Count of missed frames": counts_missed_frames,
+    "Hairpin queues": takes("hairpin_caps"),
     "rte_flow isolation": lambda app: app.stop() == app.flow_isolate() == 0,
 }
 OWN_IPV6, TAGGED = [OWN_IPV4[0], item("IPV6")], [OWN_IPV4[0], item("VLAN", tci=(7, 0xfff))]

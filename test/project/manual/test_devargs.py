@@ -163,6 +163,17 @@ def duplicates_taken(app):
     return len(taken)
 
 
+def hairpinned_at_once(app):
+    app.configure()
+    for tx in (False, True):
+        app.hairpin_setup(tx=tx)
+    app.start()
+    app.flow_create(pattern=[], actions=[{"type": "QUEUE", "index": 0}])
+    before = app.model_counters()["tx_frames"]
+    app.inject(frames([1500] * 50))
+    return app.model_counters()["tx_frames"] - before
+
+
 # For each key: the devargs that it needs, and what shows its value. A threshold shows in whether a
 # port or a frame of size n passes it.
 EFFECTS = {
@@ -187,6 +198,7 @@ EFFECTS = {
     "mprq_max_memcpy_len": (STRIDING, attached),
     "allow_duplicate_pattern": ("", lambda app, _: duplicates_taken(app)),
     "decap_en": ("", lambda app, _: app.info()["rx_offloads"]),
+    "hp_buf_log_sz": ("", lambda app, _: hairpinned_at_once(app)),
     "alloc": ("", lambda app, _: xstat(app, "segments")),
 }
 OTHER_VALUES = {"cyclic": "list", "eal": "prefer_huge"}

@@ -215,6 +215,7 @@ READER(read_policy)
 	X(sq_db_nc, "<0|1|2>", IN(sq_db_nc), MODE(2)) \
 	X(vf_nl_en, "<0|1>", IN(vf_nl_en), SWITCH) \
 	X(decap_en, "<0|1>", IN(decap_en), SWITCH) \
+	X(hp_buf_log_sz, "<int>", IN(hp_buf_log_sz), NUMBER) \
 	X(allow_duplicate_pattern, "<0|1>", IN(allow_duplicate_pattern), SWITCH) \
 	X(txq_inline, "<bytes>", IN(txq_inline_max), NUMBER) \
 	X(txq_max_inline_len, "<bytes>", IN(txq_inline_mpw), NUMBER) \
@@ -253,7 +254,6 @@ READER(read_policy)
 	X(tx_skew, "<ns>", SIGNED, SERVED(0, 0, "send scheduling")) \
 	X(tx_burst_bound, "<bytes>", NUMBER, SERVED(0, 0, "rate limits")) \
 	X(tx_typical_pkt_sz, "<bytes>", NUMBER, SERVED(0, 0, "rate limits")) \
-	X(hp_buf_log_sz, "<int>", NUMBER, SERVED(16, 16, "hairpin queues")) \
 	X(cmd_fd, "<int>", SIGNED, SERVED(-1, -1, "an imported verbs context")) \
 	X(pd_handle, "<int>", SIGNED, SERVED(-1, -1, "an imported protection domain"))
 /* clang-format on */

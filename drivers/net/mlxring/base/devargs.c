@@ -34,6 +34,7 @@ static const struct mx_devargs defaults = {
 	.txq_inline_mpw = 268,
 	.vf_nl_en = true,
 	.decap_en = true,
+	.hp_buf_log_sz = MX_UNSET,
 	.allow_duplicate_pattern = true,
 };
 

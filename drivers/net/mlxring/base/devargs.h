@@ -66,6 +66,7 @@ struct mx_devargs {
 	uint16_t sq_db_nc; /* an enum mx_doorbell_mode */
 	bool vf_nl_en;
 	bool decap_en;
+	uint16_t hp_buf_log_sz;
 	bool allow_duplicate_pattern;
 	bool ignored[MX_MAX_DEVARGS]; /* by row of the table of keys: given, but without effect */
 };

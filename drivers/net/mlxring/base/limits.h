@@ -52,6 +52,14 @@ struct mx_tx_tunnels {
 	bool offsets_for_tso;
 };
 
+struct mx_hairpin_limits {
+	uint16_t queues; /* of each direction; 0 if the adapter has none */
+	uint8_t log_min_bytes; /* of a pair's buffer */
+	uint8_t log_max_bytes;
+	bool locks_buffers; /* an Rx queue can have device memory of its own */
+	bool has_host_rings; /* a Tx queue's ring can lie in host memory */
+};
+
 /* What an adapter, or one of its ports, can do. */
 struct mx_limits {
 	uint16_t rx_queues;
@@ -66,6 +74,7 @@ struct mx_limits {
 	uint64_t rx_offloads; /* only the offloads that depend on the adapter */
 	uint64_t tx_offloads;
 	struct mx_tx_tunnels tx_tunnels;
+	struct mx_hairpin_limits hairpin;
 	struct mx_rule_limits rules[2]; /* for ingress and egress */
 	uint16_t counter_bulk; /* how many flow counters one command allocates or reads */
 	uint8_t vxlan_ports; /* how many UDP ports can be added for VXLAN */

@@ -44,6 +44,7 @@ struct mx_adapter {
 	char name[IBV_SYSFS_NAME_MAX];
 	char pci[PCI_PRI_STR_SIZE];
 	uint16_t pci_device_id;
+	uint64_t card; /* the system image GUID, which all functions of a card share */
 	char firmware[MX_FIRMWARE_SIZE];
 	struct ibv_context *context;
 	struct ibv_pd *pd;
@@ -63,6 +64,7 @@ struct mx_adapter {
 	LIST_HEAD(, mx_rx) receivers;
 	LIST_HEAD(, mx_rxq) sharers; /* the queues that are set up to use a shared ring */
 	LIST_HEAD(, mx_rx_ring) rings;
+	LIST_HEAD(, mx_hairpin) released_hairpins; /* whose objects it has refused to destroy */
 	/* Only steering/ uses these three. */
 	LIST_HEAD(, mx_vxlan_port) vxlan_ports;
 	LIST_HEAD(, mx_steering) steerings; /* of the started ports */

@@ -52,6 +52,7 @@ identify(struct mx_adapter *adapter)
 		return mx_verbs_failed(adapter->name, "read the device's attributes");
 	rte_strlcpy(adapter->firmware, attr.fw_ver, sizeof(adapter->firmware));
 	adapter->pci_device_id = attr.vendor_part_id;
+	adapter->card = attr.sys_image_guid;
 	return 0;
 }
 

@@ -26,6 +26,7 @@ struct mx_device_ops {
 	bool relaxed_ordering; /* writes of packet data may pass each other on PCIe */
 	size_t adapter_size;
 	size_t port_size;
+	const struct mx_hairpin_ops *hairpin; /* optional; see queue/hairpin.h */
 
 	bool (*serves)(struct ibv_device *device);
 	/* Sets errno and logs nothing. */

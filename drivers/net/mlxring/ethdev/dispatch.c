@@ -42,7 +42,7 @@ mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_m
 	const struct mx_rxq *rxq = dev->data->rx_queues[queue];
 	const char *usual = uses_vectors(mx_port_of(dev)) ? MX_VECTOR_NAME : "Scalar";
 
-	if (rxq == NULL)
+	if (rxq == NULL || rxq->hairpin != NULL)
 		return -EINVAL;
 	rte_strlcpy(mode->info, mx_rx_is_striding(&rxq->settings) ? "Striding RQ" : usual,
 		    sizeof(mode->info));
@@ -52,7 +52,9 @@ mx_rx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_m
 int
 mx_tx_burst_mode(struct rte_eth_dev *dev, uint16_t queue, struct rte_eth_burst_mode *mode)
 {
-	if (dev->data->tx_queues[queue] == NULL)
+	const struct mx_txq *txq = dev->data->tx_queues[queue];
+
+	if (txq == NULL || txq->hairpin != NULL)
 		return -EINVAL;
 	rte_strlcpy(mode->info, mx_port_of(dev)->limits.multi_packet ? "Enhanced MPW" : "SEND",
 		    sizeof(mode->info));

@@ -10,6 +10,9 @@
 
 #include "queues.h"
 
+/* EAL refuses to listen to a queue with this vector. */
+#define NO_VECTOR (RTE_INTR_VEC_RXTX_OFFSET + RTE_MAX_RXTX_INTR_VEC_ID)
+
 int
 mx_interrupts_open(struct rte_eth_dev *dev)
 {
@@ -27,20 +30,26 @@ mx_interrupts_open(struct rte_eth_dev *dev)
 		return MX_FAIL(ENOMEM, "out of memory");
 	/* With this type EAL leaves the events for the driver to read. */
 	rte_intr_type_set(handle, RTE_INTR_HANDLE_EXT);
-	for (uint16_t i = 0; i < queues; i++) {
+	for (uint16_t i = 0, count = 0; i < queues; i++) {
+		const struct mx_rxq *rxq = mx_rxq_of(dev, i);
+		int fd;
+
+		if (rxq->hairpin != NULL) {
+			rte_intr_vec_list_index_set(handle, i, NO_VECTOR);
+			continue;
+		}
 		/*
 		 * The members of a group have one descriptor, and an epoll set takes it only once.
 		 * So each queue gets a duplicate.
 		 */
-		const int fd = fcntl(mx_rxq_of(dev, i)->ring->event_fd, F_DUPFD_CLOEXEC, 0);
-
+		fd = fcntl(rxq->ring->event_fd, F_DUPFD_CLOEXEC, 0);
 		if (fd < 0)
 			return mx_verbs_failed(dev->data->name, "duplicate a queue's descriptor");
-		rte_intr_nb_efd_set(handle, i + 1);
+		rte_intr_nb_efd_set(handle, count + 1);
 
 		fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
-		rte_intr_vec_list_index_set(handle, i, RTE_INTR_VEC_RXTX_OFFSET + i);
-		rte_intr_efds_index_set(handle, i, fd);
+		rte_intr_vec_list_index_set(handle, i, RTE_INTR_VEC_RXTX_OFFSET + count);
+		rte_intr_efds_index_set(handle, count++, fd);
 	}
 	return 0;
 }
@@ -68,6 +77,9 @@ mx_rx_interrupt_off(struct rte_eth_dev *dev, uint16_t queue)
 	if (dev->intr_handle == NULL)
 		return MX_FAIL(EINVAL, "%s: no Rx interrupts; set intr_conf.rxq and start the port",
 			       dev->data->name);
+	if (mx_rxq_of(dev, queue)->hairpin != NULL)
+		return MX_FAIL(EINVAL, "%s: hairpin queue %u has no interrupts; leave it out",
+			       dev->data->name, queue);
 	mx_rx_families[port->family]->disarm(mx_rxq_of(dev, queue)->ring);
 	return 0;
 }

@@ -6,6 +6,8 @@ sources += files(
         'families.c',
         'filters.c',
         'flow.c',
+        'hairpin.c',
+        'hairpin_pairs.c',
         'interrupts.c',
         'limits.c',
         'link.c',

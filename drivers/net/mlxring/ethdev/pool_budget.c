@@ -58,7 +58,7 @@ packets_in_tx(const struct mx_port *port)
 		const struct mx_txq *txq = port->data->tx_queues[i];
 		unsigned int unsignalled;
 
-		if (txq == NULL)
+		if (txq == NULL || txq->hairpin != NULL)
 			continue;
 		unsignalled = RTE_MIN(txq->signal_packets - 1, txq->size);
 		idle += unsignalled;

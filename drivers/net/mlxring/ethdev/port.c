@@ -8,6 +8,7 @@
 #include <rte_cycles.h>
 
 #include "base/netdev.h"
+#include "hairpin.h"
 #include "processes.h"
 #include "queues.h"
 #include "rx/status.h"
@@ -145,6 +146,13 @@ port_close(struct rte_eth_dev *dev)
 	return ret;
 }
 
+static int
+check_mtu(const struct mx_rxq *rxq, uint16_t mtu)
+{
+	return rxq->hairpin != NULL ? mx_hairpin_check_mtu(rxq->hairpin, mtu)
+				    : mx_rxq_check_mtu(rxq, mtu);
+}
+
 /* Several ports can use one kernel interface, which then gets the largest of their MTUs. */
 static int
 mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
@@ -156,7 +164,7 @@ mtu_set(struct rte_eth_dev *dev, uint16_t mtu)
 	 * A stopped port's queues may yet be set up with other pools, so the start checks the MTU.
 	 */
 	for (uint16_t i = 0; ret == 0 && dev->data->dev_started && i < dev->data->nb_rx_queues; i++)
-		ret = mx_rxq_check_mtu(mx_rxq_of(dev, i), mtu);
+		ret = check_mtu(mx_rxq_of(dev, i), mtu);
 
 	mx_lock(dev);
 	LIST_FOREACH(other, &port->adapter->probed, link)
@@ -209,6 +217,16 @@ const struct eth_dev_ops mx_dev_ops = {
 	.tx_queue_stop = mx_tx_queue_stop,
 	.tx_done_cleanup = mx_tx_done_cleanup,
 	.tx_burst_mode_get = mx_tx_burst_mode,
+
+	.hairpin_cap_get = mx_hairpin_caps,
+	.rx_hairpin_queue_setup = mx_hairpin_rx_setup,
+	.tx_hairpin_queue_setup = mx_hairpin_tx_setup,
+	.hairpin_get_peer_ports = mx_hairpin_peer_ports,
+	.hairpin_bind = mx_hairpin_bind,
+	.hairpin_unbind = mx_hairpin_unbind,
+	.hairpin_queue_peer_update = mx_hairpin_peer_update,
+	.hairpin_queue_peer_bind = mx_hairpin_peer_bind,
+	.hairpin_queue_peer_unbind = mx_hairpin_peer_unbind,
 
 	.promiscuous_enable = mx_promiscuous_on,
 	.promiscuous_disable = mx_promiscuous_off,

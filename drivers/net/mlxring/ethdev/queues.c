@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "hairpin.h"
 #include "queues.h"
 
 static int
@@ -18,8 +19,11 @@ static int
 start_txq(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct mx_txq *txq = dev->data->tx_queues[index];
-	const int ret = txq != NULL ? mx_tx_queue_create(txq) : not_set_up(dev, 'T', index);
+	int ret;
 
+	if (txq != NULL && txq->hairpin != NULL)
+		return mx_hairpin_create(txq->hairpin);
+	ret = txq != NULL ? mx_tx_queue_create(txq) : not_set_up(dev, 'T', index);
 	if (ret == 0 && !txq->deferred)
 		mx_txq_run(txq);
 	return ret;
@@ -29,8 +33,11 @@ static int
 start_rxq(struct rte_eth_dev *dev, uint16_t index)
 {
 	struct mx_rxq *rxq = dev->data->rx_queues[index];
-	const int ret = rxq != NULL ? mx_rxq_create(rxq) : not_set_up(dev, 'R', index);
+	int ret;
 
+	if (rxq != NULL && rxq->hairpin != NULL)
+		return mx_hairpin_create(rxq->hairpin);
+	ret = rxq != NULL ? mx_rxq_create(rxq) : not_set_up(dev, 'R', index);
 	return ret == 0 && !rxq->deferred ? mx_rxq_start(rxq) : ret;
 }
 
@@ -46,6 +53,8 @@ mx_queues_start(struct rte_eth_dev *dev)
 		ret = start_txq(dev, i);
 	for (uint16_t i = 0; ret == 0 && i < dev->data->nb_rx_queues; i++)
 		ret = start_rxq(dev, i);
+	if (ret == 0)
+		ret = mx_pairs_start(dev);
 	if (ret == 0)
 		ret = mx_check_pools(&eth->port);
 	if (ret == 0)
@@ -72,6 +81,8 @@ mx_queues_stop(struct rte_eth_dev *dev)
 	for (uint16_t i = 0; i < data->nb_tx_queues; i++)
 		mx_txq_drain(data->tx_queues[i], &slept_us);
 	ret = mx_steer_stop(&eth->steering);
+	mx_pairs_stop(dev);
+	ret = mx_first_error(ret, mx_hairpins_destroy(dev));
 	mx_interrupts_close(dev);
 	for (uint16_t i = 0; i < data->nb_rx_queues; i++)
 		if (data->rx_queues[i] != NULL)
@@ -91,11 +102,13 @@ mx_queues_close(struct rte_eth_dev *dev)
 	struct mx_ethdev *eth = mx_ethdev_of(dev);
 	int ret = mx_steer_close(&eth->steering);
 
+	mx_pairs_stop(dev);
 	for (uint16_t i = 0; i < dev->data->nb_rx_queues; i++)
 		mx_rx_queue_release(dev, i);
 	for (uint16_t i = 0; i < dev->data->nb_tx_queues; i++)
 		mx_tx_queue_release(dev, i);
 	ret = mx_first_error(ret, mx_rx_sweep(&eth->rx));
+	ret = mx_first_error(ret, mx_hairpins_close(dev));
 	mx_rx_close(&eth->rx);
 	ret = mx_first_error(ret, mx_tx_free_released(dev));
 	mx_tx_leave_released(dev);

@@ -73,7 +73,7 @@ mx_reta_query(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups, 
 {
 	const struct mx_rss *rss = &mx_steering_of(dev)->rss;
 
-	if (dev->data->nb_rx_queues == 0 || size > rss->table_size)
+	if (dev->data->nb_rx_queues == mx_steering_of(dev)->hairpin_count || size > rss->table_size)
 		return -EINVAL;
 	for (uint16_t i = 0; i < size; i++)
 		if (is_selected(groups, i))
@@ -88,6 +88,7 @@ mx_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups,
 {
 	struct mx_steering *steering = mx_steering_of(dev);
 	struct mx_rss rss = steering->rss;
+	int ret;
 
 	if (!rte_is_power_of_2(size) || size > steering->port->limits.rss_table)
 		return MX_FAIL(EINVAL,
@@ -99,5 +100,9 @@ mx_reta_update(struct rte_eth_dev *dev, struct rte_eth_rss_reta_entry64 *groups,
 				       ? groups[i / RTE_ETH_RETA_GROUP_SIZE]
 						 .reta[i % RTE_ETH_RETA_GROUP_SIZE]
 				       : steering->rss.table[i % steering->rss.table_size];
-	return change(dev, &rss, steering->ops->table_update);
+	ret = mx_rss_check_own(steering, &rss);
+	if (ret == 0)
+		ret = change(dev, &rss, steering->ops->table_update);
+	steering->has_given_table |= ret == 0;
+	return ret;
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "hairpin.h"
 #include "queues.h"
 
 /* The port's statistics keep what the queue has counted. */
@@ -75,6 +76,8 @@ mx_rx_queue_release(struct rte_eth_dev *dev, uint16_t index)
 	struct mx_rxq *rxq = dev->data->rx_queues[index];
 
 	mx_lock(dev);
+	if (rxq != NULL)
+		mx_hairpin_release(dev, &rxq->hairpin);
 	dev->data->rx_queues[index] = NULL;
 	if (rxq != NULL && mx_rxq_has_ring(rxq))
 		LIST_INSERT_HEAD(&mx_ethdev_of(dev)->queues.released_rx, rxq, released);

@@ -150,6 +150,8 @@ struct eth_dev_ops mx_secondary_ops = {
 	.rx_queue_stop = refuse_number,
 	.tx_queue_start = refuse_number,
 	.tx_queue_stop = refuse_number,
+	.hairpin_bind = refuse_number,
+	.hairpin_unbind = refuse_number,
 	.mtu_set = refuse_number,
 	.vlan_filter_set = refuse_vlan,
 	.mac_addr_set = refuse_address,
@@ -179,6 +181,7 @@ RTE_INIT(complete_ops)
 {
 #define SAME(op) (mx_secondary_ops.op = mx_dev_ops.op)
 	SAME(dev_infos_get), SAME(fw_version_get), SAME(xstats_get_names);
+	SAME(hairpin_cap_get), SAME(hairpin_get_peer_ports);
 	SAME(rss_hash_conf_get), SAME(reta_query), SAME(dev_supported_ptypes_get);
 	SAME(rxq_info_get), SAME(txq_info_get), SAME(rx_burst_mode_get), SAME(tx_burst_mode_get);
 }

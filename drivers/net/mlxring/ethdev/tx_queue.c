@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "hairpin.h"
 #include "memory/stride_pool.h"
 #include "queues.h"
 
@@ -87,6 +88,8 @@ mx_tx_queue_release(struct rte_eth_dev *dev, uint16_t index)
 	struct mx_txq *txq = dev->data->tx_queues[index];
 
 	mx_lock(dev);
+	if (txq != NULL)
+		mx_hairpin_release(dev, &txq->hairpin);
 	dev->data->tx_queues[index] = NULL;
 	if (txq != NULL)
 		LIST_INSERT_HEAD(&mx_ethdev_of(dev)->queues.released_tx, txq, released);

@@ -21,6 +21,9 @@ mx_vlan_strip_queue(struct rte_eth_dev *dev, uint16_t queue, int on)
 	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_STRIP) == 0) {
 		MX_LOG(ERR, "%s: this adapter cannot strip VLAN tags; use rte_vlan_strip()",
 		       dev->data->name);
+	} else if (rxq != NULL && rxq->hairpin != NULL) {
+		MX_LOG(ERR, "%s: hairpin queue %u strips no VLAN tags; use a rule with of_pop_vlan",
+		       dev->data->name, queue);
 	} else if (rxq != NULL) {
 		/* ethdev has no way to report a failure here, so the setting has to take effect. */
 		mx_lock(dev);

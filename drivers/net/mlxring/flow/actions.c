@@ -24,6 +24,8 @@ take_queues(struct mx_parser *parser, const uint16_t *queues, uint32_t count)
 		if (queues[i] >= scope->queues)
 			return mx_invalid(parser, "the port has no such Rx queue");
 	}
+	if (count > 1 && mx_rss_mixes_kinds(scope->steering, rss))
+		return "a rule leads either to hairpin queues or to ordinary ones, not to both";
 	return NULL;
 }
 

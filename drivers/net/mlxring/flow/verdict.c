@@ -6,7 +6,7 @@
 
 #define PROFILE(n) "; a ConnectX-5 needs FLEX_PARSER_PROFILE_ENABLE=" #n " from mlxconfig"
 #define ON_INGRESS "; a ConnectX-5 or later does so on ingress"
-#define ON_EGRESS "; a ConnectX-5 or later does so on egress"
+#define ON_EGRESS "; a ConnectX-5 or later does so on egress, also behind a hairpin queue"
 
 static const char *const lacks[MX_ABILITIES] = {
 	[MX_CAN_MATCH_VXLAN_AND_GRE] = "this adapter's rules cannot match VXLAN or GRE",

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "hairpin.h"
 #include "mlx5.h"
 #include "prm_steering.h"
 
@@ -103,23 +104,17 @@ read_offloads(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_
 	adapter->caps.software_parser = mx5_get(ethernet, MX5_CAP_SWP);
 }
 
-static int
-read_striding(struct mx5_adapter *adapter, const rte_be32_t *general)
+static void
+read_striding(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_be32_t *second)
 {
+	const uint32_t log_buffer = mx5_get(second, MX5_CAP_LOG_MIN_STRIDE_BUFFER);
 	struct mx_limits *limits = &adapter->base.limits;
-	rte_be32_t second[MX5_CAP_WORDS] = {0};
-	uint32_t log_buffer;
-	int ret = 0;
 
 	if (!mx5_get(general, MX5_CAP_STRIDING_RQ))
-		return 0;
-	if (mx5_get(general, MX5_CAP_HAS_PAGE_2))
-		ret = query_page(adapter, MX5_CAP_PAGE_GENERAL_2, second);
-	log_buffer = mx5_get(second, MX5_CAP_LOG_MIN_STRIDE_BUFFER);
+		return;
 	limits->log_min_stride_buffer = log_buffer != 0 ? log_buffer : LOG_MIN_STRIDE_BUFFER;
 	limits->log_min_strides =
 		mx5_get(general, MX5_CAP_FEW_STRIDES) ? LOG_FEW_STRIDES : MX5_BASE_LOG_STRIDES;
-	return ret;
 }
 
 static int
@@ -137,7 +132,7 @@ read_rules(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_be3
 int
 mx5_read_caps(struct mx5_adapter *adapter)
 {
-	rte_be32_t general[MX5_CAP_WORDS], ethernet[MX5_CAP_WORDS];
+	rte_be32_t general[MX5_CAP_WORDS], second[MX5_CAP_WORDS] = {0}, ethernet[MX5_CAP_WORDS];
 	struct mx_limits *limits = &adapter->base.limits;
 	struct mx5_caps *caps = &adapter->caps;
 	uint16_t cqs;
@@ -152,8 +147,8 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	ret = query_page(adapter, MX5_CAP_PAGE_ETHERNET, ethernet);
 	if (ret == 0)
 		ret = read_inline_mode(adapter, mx5_get(ethernet, MX5_CAP_WQE_INLINE_MODE));
-	if (ret == 0)
-		ret = read_striding(adapter, general);
+	if (ret == 0 && mx5_get(general, MX5_CAP_HAS_PAGE_2))
+		ret = query_page(adapter, MX5_CAP_PAGE_GENERAL_2, second);
 	if (ret == 0)
 		ret = read_rules(adapter, general, ethernet);
 	if (ret < 0)
@@ -181,6 +176,8 @@ mx5_read_caps(struct mx5_adapter *adapter)
 			MX_MAX_RX_SEGMENTS);
 	read_offloads(adapter, general, ethernet);
 	mx5_read_lro_caps(adapter, ethernet);
+	read_striding(adapter, general, second);
+	mx5_read_hairpin_caps(adapter, general, second);
 	/* Every queue has a CQ of its own. */
 	cqs = limit(general, MX5_CAP_LOG_MAX_CQ, LOG_MAX_RING) / 2;
 	limits->rss_table = RTE_MIN(limit(general, MX5_CAP_LOG_MAX_RQT_SIZE, LOG_MAX_RSS_TABLE),

@@ -7,6 +7,7 @@
 #include <rte_hypervisor.h>
 
 #include "base/vector.h"
+#include "hairpin.h"
 #include "mlx5.h"
 #include "send.h"
 
@@ -190,6 +191,7 @@ const struct mx_device_ops mx5_device_ops = {
 	.relaxed_ordering = true,
 	.adapter_size = sizeof(struct mx5_adapter),
 	.port_size = sizeof(struct mx5_port),
+	.hairpin = &mx5_hairpin_ops,
 	.serves = mlx5dv_is_supported,
 	.open_context = open_context,
 	.adapter_init = adapter_init,

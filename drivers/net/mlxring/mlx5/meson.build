@@ -8,6 +8,7 @@ sources += files(
         'entries.c',
         'events.c',
         'family.c',
+        'hairpin.c',
         'layout.c',
         'lro.c',
         'objects.c',

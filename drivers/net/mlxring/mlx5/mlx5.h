@@ -31,6 +31,8 @@ struct mx5_lro_caps {
 struct mx5_caps {
 	struct mx5_lro_caps lro;
 	struct mx5_table_caps tables[2]; /* for ingress and egress */
+	uint16_t function; /* the vhca id, by which a hairpin queue names its peer's adapter */
+	uint8_t log_hairpin_packets; /* the most that a hairpin queue can hold */
 	bool rmp;
 	bool cyclic_rmp;
 	bool enhanced_mpw;

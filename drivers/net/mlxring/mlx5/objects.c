@@ -79,7 +79,8 @@ mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t 
 		return ret;
 	if (mx5_get(in, MX5_WQ_TYPE) != MX5_WQ_CYCLIC_STRIDING)
 		mx5_set(in, MX5_WQ_TYPE, geometry->main_count > 0 ? MX5_WQ_LINKED : MX5_WQ_CYCLIC);
-	mx5_set(in, MX5_WQ_PD, adapter->pdn);
+	/* A hairpin queue touches no packet memory. */
+	mx5_set(in, MX5_WQ_PD, mx5_get(in, MX5_QUEUE_HAIRPIN) ? 0 : adapter->pdn);
 	mx5_set(in, MX5_WQ_LOG_STRIDE, rte_log2_u32(geometry->stride));
 	mx5_set(in, MX5_WQ_LOG_SIZE, rte_log2_u32(geometry->count));
 	/* ASSUMED: an RQ or RMP may lie at an offset in its umem, as an SQ and a CQ may. */

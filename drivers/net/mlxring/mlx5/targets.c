@@ -4,7 +4,15 @@
 
 #include <netinet/in.h>
 
+#include "queue/hairpin.h"
 #include "steering.h"
+
+static uint32_t
+rq_number(const struct mx_rxq *rxq)
+{
+	return rxq->hairpin != NULL ? rxq->hairpin->end.number
+				    : mx5_rq_of(rxq->ring, rxq->member)->ring.object.number;
+}
 
 /* Creates the RQT, or rewrites it. */
 static int
@@ -26,8 +34,7 @@ write_rqt(struct mx_steering *steering, struct mx_target *target)
 	for (uint32_t i = 0; i < entries; i++) {
 		const struct mx_rxq *rxq = steering->queues[rss->table[i % rss->table_size]];
 
-		in[MX5_CONTEXT_WORDS + i] =
-			rte_cpu_to_be_32(mx5_rq_of(rxq->ring, rxq->member)->ring.object.number);
+		in[MX5_CONTEXT_WORDS + i] = rte_cpu_to_be_32(rq_number(rxq));
 	}
 	if (rqt->handle == NULL) {
 		mx5_set(in, MX5_RQT_MAX_SIZE, entries);

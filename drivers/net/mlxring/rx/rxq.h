@@ -52,6 +52,8 @@ struct mx_rxq {
 	 * strides. */
 	uint32_t stride_warnings;
 	uint32_t mbuf_stride_warnings;
+	struct mx_hairpin
+		*hairpin; /* If this is set, the queue has no pool and never gets a ring. */
 	LIST_ENTRY(mx_rxq) sharer;
 	LIST_ENTRY(mx_rxq) released; /* in ethdev/'s list of released queues */
 };

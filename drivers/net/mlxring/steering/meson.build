@@ -7,6 +7,7 @@ sources += files(
         'filters.c',
         'flows.c',
         'gates.c',
+        'hairpin.c',
         'interface.c',
         'lookup.c',
         'match.c',

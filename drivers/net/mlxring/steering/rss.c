@@ -46,6 +46,9 @@ mx_rss_configure(struct mx_steering *steering)
 	for (uint32_t i = 0; queues > 0 && i < rss.table_size; i++)
 		rss.table[i] = i % queues;
 	steering->rss = rss;
+	steering->has_given_table = false;
+	if (steering->hairpin_count > 0)
+		mx_rss_avoid_hairpins(steering);
 	return 0;
 }
 

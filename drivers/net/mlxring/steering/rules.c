@@ -16,7 +16,9 @@
 bool
 mx_rule_is_suspended(const struct mx_steering *steering, const struct rte_flow *flow)
 {
-	return !flow->rule.egress && flow->target->last_queue >= steering->port->data->nb_rx_queues;
+	return !flow->rule.egress &&
+	       (flow->target->is_barred ||
+		flow->target->last_queue >= steering->port->data->nb_rx_queues);
 }
 
 int

@@ -18,6 +18,12 @@ void mx_recipe_put(struct mx_steering *steering, struct mx_recipe *recipe);
 int mx_target_create(struct mx_steering *steering, struct mx_target *target);
 void mx_target_destroy(struct mx_steering *steering, struct mx_target *target);
 
+/* hairpin.c */
+/* Spreads the port's own RSS over its ordinary queues, unless the application has given a table. */
+void mx_rss_avoid_hairpins(struct mx_steering *steering);
+/* At a start, bars the targets whose queues are no longer of a kind that they can have. */
+int mx_targets_review(struct mx_steering *steering);
+
 /* counters.c */
 /* Takes a counter that stands at 0. */
 int mx_counter_get(struct mx_steering *steering, struct mx_counter **counter);

@@ -47,6 +47,8 @@ mx_steer_start(struct mx_steering *steering, void *const *queues)
 	/* Objects that an earlier stop failed to destroy refer to old queues, so they must go. */
 	int ret = mx_steer_stop(steering);
 
+	if (ret == 0)
+		ret = mx_targets_review(steering);
 	if (ret < 0)
 		return ret;
 	warn_of_suspensions(steering);
@@ -60,7 +62,7 @@ mx_steer_start(struct mx_steering *steering, void *const *queues)
 		mx_covers_widen(steering, &flow->rule);
 	if (mx_gates_filters(steering))
 		ret = mx_filters_regate(steering->port->adapter);
-	if (ret == 0 && queue_count > 0)
+	if (ret == 0 && !steering->own->is_barred)
 		ret = mx_target_create(steering, steering->own);
 	/* Filters come after flow rules and go before them, so they never take a rule's frames. */
 	for (enum mx_list list = 0; ret == 0 && list < MX_LIST_FILTERS; list++)

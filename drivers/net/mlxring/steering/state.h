@@ -68,6 +68,7 @@ struct mx_target {
 	unsigned int users;
 	uint32_t queue_count; /* the table repeats this many entries */
 	uint16_t last_queue;
+	bool is_barred; /* its rules are suspended; see hairpin.c */
 	bool complete; /* it has all its device objects */
 	struct mx_rss rss;
 };
@@ -168,6 +169,9 @@ struct mx_steering {
 	struct mx_target *own; /* the target for that RSS */
 	void **queues; /* the Rx queues of a started port, which only the family looks into */
 	LIST_ENTRY(mx_steering) link; /* in the adapter's list, while it is active */
+	bool is_hairpin[RTE_MAX_QUEUES_PER_PORT]; /* by Rx queue */
+	uint16_t hairpin_count;
+	bool has_given_table; /* the table of the port's own RSS is the application's */
 	struct mx_rules lists[MX_LISTS];
 	struct mx_rules (*shelves)[MX_LISTS]; /* those lists by address; see misorder.c */
 	struct mx_rules retired; /* removed rules whose device objects are yet to be destroyed */

@@ -42,6 +42,14 @@ bool mx_steer_needs_address(const struct mx_steering *steering, const struct rte
  */
 void mx_steer_forget_address(struct mx_steering *steering, const struct rte_ether_addr *addr);
 
+/* hairpin.c */
+/* For a stopped port, whose Rx queue has become or ceased to be a hairpin queue. */
+void mx_steer_note_hairpin(struct mx_steering *steering, uint16_t queue, bool is_hairpin);
+/* Whether the table names both hairpin queues and ordinary ones. */
+bool mx_rss_mixes_kinds(const struct mx_steering *steering, const struct mx_rss *rss);
+/* Fails if the table names a hairpin queue, so that it cannot be the port's own. */
+int mx_rss_check_own(const struct mx_steering *steering, const struct mx_rss *rss);
+
 /* rss.c */
 /* Takes the port's own hash from its configuration. */
 int mx_rss_configure(struct mx_steering *steering);

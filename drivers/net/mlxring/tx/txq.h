@@ -93,6 +93,7 @@ struct mx_txq {
 	bool created; /* it has device objects */
 	bool lingers; /* it has stopped, but the adapter would not destroy its objects */
 	LIST_ENTRY(mx_txq) released; /* in ethdev/'s list of released queues */
+	struct mx_hairpin *hairpin; /* If this is set, the queue itself is never created. */
 	struct mx_port *port;
 	uint64_t offloads;
 	uint16_t port_id;
