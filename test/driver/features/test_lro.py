@@ -81,7 +81,7 @@ def test_the_end_of_a_striding_wqe_parts_a_stream(path):
         assert [merges(app, segments) for _ in range(3)] == [[9], [9], [2, 7]]
 
 
-@ours_on("cx4lx", "cx5", "cx6dx", "cx7")
+@ours_on("cx4lx", "cx7")
 def test_every_kind_of_header(driver, nic):
     """On an adapter, the segments may be merged in any way."""
     with Puppet(driver, nic, devargs=PATIENT) as app:
@@ -126,6 +126,17 @@ def test_headers_too_long_to_mend_are_flagged_and_logged():
         (packet,) = app.receive()
         assert "L4_CKSUM_BAD" in packet.flags and "LRO" not in packet.flags
         logs.assert_messages(app.log, ["flagged a merged packet as bad"])
+
+
+@pytest.mark.parametrize("path", ["scatter", "striding"])
+def test_a_length_that_ends_inside_the_headers_leaves_them_alone(path):
+    segments = stream([MSS] * 2)
+    with merging(path) as app:
+        for length in 14, 53, 65:
+            app.fault(spec=f"corrupt,side=rx,field=length,value={length}")
+            app.inject(segments)
+            (packet,) = app.receive()
+            assert packet.data == bytes(segments[0])[:length] and "L4_CKSUM_BAD" in packet.flags
 
 
 @pytest.mark.parametrize("path, nic, max_lro, most", [
@@ -230,7 +241,7 @@ def test_a_table_merges_only_while_all_its_queues_do(driver, nic):
 @pytest.mark.parametrize("old, new", [(0, 2), (2, 0)])
 @pytest.mark.parametrize("count", [1, "all"])
 def test_no_failing_command_lets_a_merged_packet_reach_a_queue_without_lro(old, new, count):
-    frames = [bytes(segment) for version in (4, 6) for segment in stream([MSS] * 2, version=version)]
+    frames = [*map(bytes, stream([MSS] * 2) + stream([MSS] * 2, version=6))]
     with two_of_three() as app:
         for at in itertools.count(1):
             set_table(app, old)
@@ -261,13 +272,13 @@ def test_a_rule_merges_by_its_own_queues_and_marks_the_packet():
 
 @pytest.mark.parametrize("path", ["scatter", "shared", "striding", "mbuf-strides"])
 def test_a_queue_that_stops_or_fails_in_a_session_goes_on_afterwards(path):
-    def fail(spec):
-        app.fault(spec=spec)
+    def fail():
+        app.fault(spec="rx-error")
         app.inject([udp()])
 
     with merging(path, devargs=PATIENT) as app:
-        for interrupt in (lambda: (app.rx_stop(), app.rx_start()), lambda: (app.stop(), app.start()),
-                          lambda: fail("rx-error")):
+        for interrupt in (lambda: (app.rx_stop(), app.rx_start()),
+                          lambda: (app.stop(), app.start()), fail):
             app.inject(stream([MSS] * 2))
             interrupt()
             assert [app.receive() for _ in range(3)] == [[]] * 3

@@ -144,7 +144,8 @@ def forward_merged(driver, devargs):
             assert received["rx_bytes"] / received["rx_packets"] > 2000, received
 
 
-@every_driver
+@pytest.mark.parametrize("driver", [harness.MLXRING.name,
+                                    pytest.param(harness.STOCK.name, marks=pytest.mark.long)])
 @pytest.mark.parametrize("devargs", ["lro_timeout_usec=32", f"{STRIDING},mprq_log_stride_size=11"],
                          ids=["plain", "striding"])
 def test_tcp_crosses_testpmd_with_lro(driver, devargs):
