@@ -7,7 +7,7 @@ import pytest
 
 from driver.features import test_filters as filters
 from driver.features import test_flow as flow
-from driver.features import test_flow_counters as counters
+from driver.features import test_flow_applications as applications
 from driver.features import test_lro as lro
 from driver.features import test_queues as queues
 from driver.features import test_mbuf_strides as mbuf_strides
@@ -61,7 +61,8 @@ test_symmetric_rss = on_cable(
 test_flow_rules = on_cable(flow.test_queue_drop_priority_destroy_and_flush)
 test_flow_rss = on_cable(flow.test_a_rule_has_its_own_hash)
 test_marks = on_cable(flow.test_marks_and_flags, mlx5)
-test_counters = on_cable(counters.test_suricata_counts_what_it_drops, mlx5)
+test_counters = on_cable(
+    applications.test_suricata_spreads_by_addresses_and_counts_what_it_drops, mlx5)
 test_queues_stop_and_start = on_cable(
     queues.test_deferred_and_stopped_queues_leave_the_others_alone, only_ours)
 
