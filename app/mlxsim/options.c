@@ -50,6 +50,8 @@ static const char usage[] =
 	"                             1 Geneve and MPLS, 2 VXLAN-GPE and ICMP, 3 GTP-U\n"
 	"        max-flows=N          it holds N flow entries and N counters, a power of two\n"
 	"  --nic cx6dx|cx7[,SUB-OPTION]...  a ConnectX-6 Dx or ConnectX-7\n"
+	"        free-running         its real-time clock is turned off\n"
+	"        real-time-only       its queues cannot have the free-running clock\n"
 	"  --nic cx4lx[,SUB-OPTION]...  a ConnectX-4 Lx: always no-empw and inline-l2\n"
 	"  --nic cx3|cx3pro[,SUB-OPTION]...  the same, with RDMA device mlx4_N\n"
 	"        ports=2              it has a second port, with netdev simNp2\n"

@@ -76,6 +76,13 @@ def test_each_provocation_breaks_one_rule(tmp_path, nic, tests):
     assert logs.broken_rules(report) == ["wrong-key"] * len(tests)
 
 
+def test_the_tests_that_need_a_connectx7(tmp_path):
+    result, report = run(tmp_path, FIRST, SECOND, "--no-stock", "-k", "times", nics=["cx7"] * 4)
+    assert result.returncode == 0
+    for test in "timestamps", "packets_wait_for_their_times", "a_stop_does_not_wait_for_far_times":
+        assert results(report)[test][0] == "passed"
+
+
 @pytest.mark.parametrize("nic, kernel_driver", [("cx5", "mlx5_core"), ("cx3", "mlx4_core")])
 def test_a_removal(tmp_path, nic, kernel_driver):
     """Only the flood has that many frames."""

@@ -35,6 +35,7 @@ struct mlxsim_counters {
 	uint64_t rx_reordered; /* completions that overtook an older WQE of a shared ring */
 	uint64_t tx_no_rule; /* dropped: in switchdev mode, no rule led from the SQ to the cable */
 	uint64_t rx_bad_fcs; /* dropped: the FCS was wrong */
+	uint64_t tx_waits; /* WAIT WQEs whose time has come */
 };
 
 /*
@@ -154,6 +155,11 @@ struct mlxsim_control {
 	void (*gpu_free)(void *addr);
 	/* Where a program that plays the GPU can reach that byte. Other addresses do not change. */
 	void *(*gpu_view)(const void *addr);
+	/*
+	 * Moves the clocks of all mlx5 adapters on by ns nanoseconds. From the first call on, they
+	 * move only so, and timestamps, scheduled sends and rate limits are exact.
+	 */
+	void (*advance_clock)(uint64_t ns);
 };
 
 /* Returns NULL when the process does not run under mlxsim. */

@@ -2,6 +2,7 @@
 
 /* The BAR: the initialisation segment, the MSI-X table, and the doorbell pages. */
 
+#include <stdalign.h>
 #include <string.h>
 
 #include "device/engine/engine.h"
@@ -21,9 +22,8 @@ enum {
 	INTERFACE_REVISION = 5,
 
 	CLOCK_PAGE = 0x1000,
-	CLOCK = BYTES(0x00, 8),
 	HEALTH_COUNTER = BYTES(0x11, 3),
-	REGISTERS_SIZE = 0x20, /* on each of the two pages */
+	REGISTERS_SIZE = 0x20, /* on the first page */
 
 	EQ_ARM = 0x40,
 	EQ_UPDATE = 0x48,
@@ -39,7 +39,7 @@ uint64_t
 bar_read(const struct function *function, uint32_t at, unsigned int size)
 {
 	const uint16_t *version = function->nic->config->model->firmware;
-	uint8_t registers[REGISTERS_SIZE] = {0};
+	alignas(uint64_t) uint8_t registers[CLOCK_PAGE_USED] = {0};
 
 	if (function->nic->removed)
 		return UINT64_MAX;
@@ -52,12 +52,12 @@ bar_read(const struct function *function, uint32_t at, unsigned int size)
 		set(registers, QUEUE_LOG_STRIDE, 6);
 		return little_endian(registers + at, size);
 	}
-	if (lies_in(at, size, CLOCK_PAGE, REGISTERS_SIZE)) {
-		const uint64_t ticks = clock_stamp(&function->nic->kernel);
+	if (lies_in(at, size, CLOCK_PAGE, CLOCK_PAGE_USED)) {
+		const uint64_t now = clock_now();
 
+		clock_show(registers, function->nic->config, now);
 		/* Linux takes a counter that stands still for dead firmware. */
-		set(registers, CLOCK, ticks);
-		set(registers, HEALTH_COUNTER, ticks / CLOCK_KHZ);
+		set(registers, HEALTH_COUNTER, now / NS_PER_MS);
 		return little_endian(registers + (at - CLOCK_PAGE), size);
 	}
 	if (lies_in(at, size, MSIX_TABLE, sizeof(function->msix_table)))

@@ -5,7 +5,7 @@ mlxsim_preload_sources = files(
         'mlx4/cq.c', 'mlx4/family.c', 'mlx4/flow.c', 'mlx4/qp.c', 'mlx4/rings.c', 'mlx4/rss.c',
         'mlx4/srq.c', 'mlx4/trap.c', 'mlx4/wq.c',
         'mlx5/composite.c', 'mlx5/context.c', 'mlx5/devx.c', 'mlx5/family.c', 'mlx5/flow.c',
-        'mlx5/flow_action.c', 'mlx5/flow_tables.c',
+        'mlx5/flow_action.c', 'mlx5/flow_tables.c', 'mlx5/rates.c',
         'mlx5/subscription.c', 'mlx5/uar.c', 'mlx5/umem.c', 'mlx5/verbs_qp.c',
         'mlx5/verbs_queues.c',
         'netdev/addresses.c', 'netdev/ethtool.c', 'netdev/netdev.c', 'netdev/statistics.c',

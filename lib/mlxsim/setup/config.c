@@ -72,6 +72,8 @@ static const struct {
 	{"same-card", MEMBER(same_card), MLX5, true},
 	{"switchdev", MEMBER(switchdev), MLX5, true},
 	{"no-clock", MEMBER(no_clock), MLX5, true},
+	{"free-running", MEMBER(free_running), MLX5, true},
+	{"real-time-only", MEMBER(real_time_only), MLX5, true},
 	{"old-umem", MEMBER(old_umem), MLX5, true},
 	{"fcs-or-decap", MEMBER(fcs_or_decap), MLX5, true},
 	{"reformat-ends", MEMBER(reformat_ends), MLX5, true},
@@ -150,6 +152,7 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 	return "unknown sub-option; use no-empw, no-compression, no-swp, inline-l2, vf, sf, "
 	       "no-lro, lro-from-l2, same-card, "
 	       "reformat-ends, "
+	       "free-running, real-time-only, "
 	       "switchdev, bond, ib, no-clock, old-umem, fcs-or-decap, flex=N or max-flows=N";
 }
 
@@ -185,6 +188,9 @@ check_nic(const struct nic_config *nic)
 		return "sf, switchdev and bond need Ethernet; leave out ib";
 	if (nic->ib_ports != EVERY_PORT && nic_port_is_ib(nic, nic->port_count + 1))
 		return "ib=2 needs a second port; add ports=2";
+	if (nic->real_time_only && (nic->free_running || nic->model->generation < 6))
+		return "real-time-only needs a real-time clock; use cx6dx or cx7, without "
+		       "free-running";
 	/* As mlx4_enable_ignore_fcs() in Linux. */
 	if (nic->rx_all && (nic->vf || nic->sriov || !nic->keep_fcs))
 		return "Linux has no rx-all with vf, sriov or no-keep-fcs; leave one out";

@@ -103,6 +103,8 @@ struct nic_config {
 	bool sf;
 	bool switchdev;
 	bool no_clock; /* Linux hides the clock's page. */
+	bool free_running; /* Firmware's REAL_TIME_CLOCK_ENABLE is off. */
+	bool real_time_only; /* No queue may have the free-running clock. */
 	bool old_umem; /* Linux has pages of 64 KiB, and gives a umem no smaller pages. */
 	bool swp; /* the software parser */
 	bool no_lro;

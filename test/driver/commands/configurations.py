@@ -77,6 +77,11 @@ def flow_rule(app):
          "mask": bytes([0, 0, 255, 255, 0, 0, 0, 0])}])
 
 
+def scheduling(app):
+    app.register_send_time()
+    app.run(rx_offloads=["TIMESTAMP"], tx_offloads=["SEND_ON_TIMESTAMP"], tx={"descs": 4096})
+
+
 def inlining(app):
     app.run(tx_queues=8)
 
@@ -108,6 +113,7 @@ CONFIGURATIONS = {
         ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain),
         ("cx5", "rxq_pkt_pad_en=1", plain), ("cx5", "rxq_pkt_pad_en=1", shared_queue),
         ("cx5", "mprq_en=1,rxqs_min_mprq=1,rxq_pkt_pad_en=1", plain),
+        ("cx7", "", scheduling),
         ("cx5", "txq_inline_min=1,sq_db_nc=2", plain)],
     "mlx4": [*(("cx3", "", steps) for steps in [*COMMON, mlx4_offloads]), ("cx3pro", "", rss)],
 }

@@ -16,7 +16,7 @@ from support.steering import (DROP, FLAG, GROUP, MICROSOFT_KEY, OTHER, RSS_ALL, 
 
 DOC = harness.ROOT / "doc/guide"
 SCRIPT = harness.ROOT / "config/feature-table.py"
-PROFILES = [("cx5,flex=1", ""), ("cx5,flex=3", "")]
+PROFILES = [("cx5,flex=1", ""), ("cx5,flex=3", ""), ("cx7", "")]
 # Each list's driver, with adapters and devargs. The later ones only add flags and rules to the
 # first. net_mlx5's vector path stops no queue.
 COLUMNS = {"mlxring_mlx5": (OURS, [("cx5", ""), *PROFILES]),
@@ -43,6 +43,7 @@ FLAGS = {
     "L3 checksum offload": "rx.IPV4_CKSUM tx.IPV4_CKSUM",
     "L4 checksum offload": "rx.TCP_CKSUM rx.UDP_CKSUM tx.TCP_CKSUM tx.UDP_CKSUM",
     "Timestamp offload": "rx.TIMESTAMP",
+    "Send scheduling": "tx.SEND_ON_TIMESTAMP",
     "Inner L3 checksum": "tx.OUTER_IPV4_CKSUM tx.IPV4_CKSUM",
     "Inner L4 checksum": "tx.OUTER_IPV4_CKSUM tx.TCP_CKSUM tx.UDP_CKSUM",
     "Multi-segment Tx": "tx.MULTI_SEGS",
@@ -123,6 +124,7 @@ CALLS = {
     "RSS reta update": updates_the_rss_table,
     "Inner RSS": takes_rule(IN_VXLAN, rss(range(QUEUES), level=2, types=RSS_ALL)),
     "Flow control": takes("flow_ctrl"),
+    "Rate limitation": takes("set_rate", mbps=1000),
     "Packet type parsing": reports_packet_types,
     "Rx descriptor status": takes("rx_status"),
     "Tx descriptor status": takes("tx_status"),

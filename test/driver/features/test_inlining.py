@@ -21,6 +21,16 @@ def inlined(app, frames):
     return app.model_counters()["tx_inlined"] - before
 
 
+@pytest.mark.parametrize("cuts", [(), [30]])
+def test_a_wqe_that_wraps_has_nothing_of_the_stack_in_its_padding(cuts):
+    with Puppet(OURS, "cx5", devargs=ALWAYS) as app:
+        app.run(tx_offloads=["MULTI_SEGS"], tx={"descs": 64})
+        for _ in range(40):
+            assert app.send([mbuf(udp(200), cuts)] * 2, poison_stack=True) == 2
+            assert app.frames() == [udp(200)] * 2
+        assert app.model_counters()["tx_inlined"] == 80 and app.poisoned_sq_words() == 0
+
+
 @on("cx5")
 @pytest.mark.parametrize("queues, expected", [(7, 0), (8, 5)])
 def test_inlining_starts_at_eight_queues(driver, nic, queues, expected):

@@ -15,6 +15,7 @@ from support.frames import udp
 from support.harness import families
 from support.kernel_view import needs_admin
 from support.ports import OURS, on, ours_on
+from support.puppet import mbuf
 from support.testpmd import Testpmd
 
 pytestmark = [pytest.mark.hugepages, needs_admin]
@@ -49,6 +50,20 @@ def test_the_primary_restarts_a_secondarys_failed_queues(processes, driver, nic)
             for _ in range(15):
                 assert_loops(primary, app)
             assert (app.stats()["ierrors"], app.stats()["oerrors"]) == (1, len(FRAMES))
+
+
+@pytest.mark.parametrize("nic", ["cx7", "cx7,free-running"])
+def test_a_secondary_reads_the_clock_and_schedules(processes, nic):
+    with processes.primary(OURS, nic) as primary, processes.secondary() as app:
+        primary.run(tx_offloads=["SEND_ON_TIMESTAMP"])
+        primary.advance_clock()
+        now = app.read_clock()
+        assert now == primary.read_clock()
+        app.send([mbuf(FRAMES[0], send_at=now - 1), mbuf(FRAMES[1], send_at=now + 100)])
+        for ns, frame in (0, FRAMES[0]), (1000, FRAMES[1]):
+            primary.advance_clock(ns=ns)
+            assert app.frames() == [frame]
+        assert app.xstats()["tx_pp_timestamp_past_errors"] == 1
 
 
 def test_a_secondarys_burst_does_not_wait_for_the_primarys_control_call(processes):
@@ -87,7 +102,7 @@ def test_queries_agree_and_changes_are_refused(processes, driver, nic):
             assert app.call(query) == primary.call(query)
         assert app.stats()["imissed"] == (4 if nic == "cx5" else 0)
         for change in ("stop", "set_mtu", "promiscuous", "all_multicast", "set_link",
-                       "set_flow_ctrl"):
+                       "set_flow_ctrl", "set_rate"):
             before = app.log.count("a secondary process cannot change the port")
             assert app.refusal(change, mtu=1400) == errno.ENOTSUP
             assert app.log.count("a secondary process cannot change the port") == before + 1

@@ -141,7 +141,7 @@ def pages_of_sqs(file):
     """The type of each SQ's doorbell page, in the order of the SQs' creation."""
     calls = recordings.read(file)
     types = {call["out"]["page_id"]: call["in"].get("type", 0)
-             for call in recordings.named(calls, "UAR_OBJ_ALLOC")}
+             for call in recordings.named(calls, "UAR_OBJ_ALLOC") if call["errno"] == 0}
     return [types[call["in"]["wq.uar_page"]] for call in recordings.named(calls, "CREATE_SQ")]
 
 
@@ -170,6 +170,23 @@ def test_the_doorbell_mode_chooses_the_barrier(mode, expected):
                 app.stop()
                 app.start()
             assert [app.doorbell_flushes(packets=n) for n in (0, 1, 32, 64, 128)] == expected
+
+
+@pytest.mark.parametrize("mode", [0, 2])
+def test_a_host_without_write_combining_needs_no_barrier(mode, tmp_path):
+    def probed(**model):
+        return Puppet(OURS, "cx5", devargs=f"sq_db_nc={mode}", record=tmp_path / "calls", **model)
+
+    with probed():
+        calls = recordings.read(tmp_path / "calls")
+    (page,) = [index for index, call in enumerate(calls) if call["call"] == "UAR_OBJ_ALLOC"
+               and call["in"].get("type", 0) == WRITE_COMBINING]
+    (tmp_path / "calls").unlink()
+    with probed(faults=[f"command,at={page + 1}"]) as app:
+        app.run()
+        assert_loops(app, app)
+        assert not app.doorbell_flushes(packets=1)
+    assert pages_of_sqs(tmp_path / "calls") == [UNCACHED]
 
 
 def assert_sends(primary, app, port):

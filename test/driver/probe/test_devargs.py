@@ -125,15 +125,15 @@ FOLLOWED = """class=eth class=net driver=mlx5 mprq_en=1 rxqs_min_mprq=1 mprq_log
     mprq_log_stride_size=11 mprq_max_memcpy_len=64 rx_vec_en=7 rxq_cqe_comp_en=0 rxq_pkt_pad_en=1
     txq_inline=100 txq_inline_min=1 txq_inline_max=700 txq_inline_mpw=128 txq_max_inline_len=128
     txqs_min_inline=100000 txq_mpw_en=1 sq_db_nc=1 tx_db_nc=2 vf_nl_en=0 decap_en=0
-    hp_buf_log_sz=12 allow_duplicate_pattern=1 lro_timeout_usec=32""".split()
+    hp_buf_log_sz=12 tx_skew=0 allow_duplicate_pattern=1 lro_timeout_usec=32""".split()
 IGNORED = """mr_ext_memseg_en=-1 mr_mempool_reg_en=0 sys_mem_en=1 max_dump_files_num=4
     reclaim_mem_mode=2 tx_vec_en=1 txqs_max_vec=4 txq_mpw_hdr_dseg_en=0 dv_esw_en=0
     fdb_def_rule_en=1 lacp_by_user=1 service_core=0 svc_cycle_time=500
-    dv_flow_en=1 dv_xmeta_en=0 l3_vxlan_en=1 delay_drop=0 tx_skew=0
+    dv_flow_en=1 dv_xmeta_en=0 l3_vxlan_en=1 delay_drop=0
     cmd_fd=-1 pd_handle=-1 rxq_cqe_comp_en=4""".split()
 # Only some releases up to 26.11-rc0 take these.
-IGNORED_IN_SOME_RELEASES = """repr_matching_en=1 probe_opt_en=1 txq_mem_algn=0 tx_burst_bound=0
-    tx_typical_pkt_sz=0 rxq_cqe_comp_en=0x81""".split()
+IGNORED_IN_SOME_RELEASES = """repr_matching_en=1 probe_opt_en=1 txq_mem_algn=0
+    rxq_cqe_comp_en=0x81""".split()
 
 
 def key_of(pair):
@@ -188,7 +188,7 @@ def test_ignored_keys_share_one_line(messages):
 @pytest.mark.parametrize("devargs", """representor=0 representor=[0-2] representor=pf0vf[0,1]
     representor=pf[0,1]sf[1,2] representor=a;b class=vdpa class=eth:regex class=eth,class=crypto
     class=crypto,wcs_file=/keys class=vdpa,srq=list dv_flow_en=2 dv_xmeta_en=1 dv_xmeta_en=3
-    delay_drop=1 tx_pp=500 tx_pp=-500 tx_skew=-3 tx_burst_bound=1 tx_typical_pkt_sz=64
+    delay_drop=1 tx_pp=-500
     cmd_fd=9,pd_handle=0 txq_inline_min=256
     dv_xmeta_en=0,sys_mem_en=1,dv_xmeta_en=2""".split())
 def test_a_missing_feature_is_left_to_the_stock_driver(messages, devargs):
@@ -210,7 +210,7 @@ def test_a_later_value_withdraws_a_request(messages):
 
 @pytest.mark.parametrize("devargs, message", [
     ("representor=[0,1],mprq_enn=1", 'unknown devarg "mprq_enn"; the nearest is mprq_en='),
-    ("tx_pp=500,sq_db_nc=3", 'bad value "3" for devarg sq_db_nc'),
+    ("tx_pp=-500,sq_db_nc=3", 'bad value "3" for devarg sq_db_nc'),
     ("dv_flow_en=3", 'bad value "3"'), ("dv_xmeta_en=5", 'bad value "5"'),
     ("class=eth:regexp", 'bad value "eth:regexp"'), ("representor", 'bad value ""'),
     ("txq_inlien_max=1", "the nearest is txq_inline_max="), ("DV-FLOW-EN=1", "is dv_flow_en="),
@@ -225,8 +225,8 @@ def test_a_mistake_is_an_error_whatever_else_is_asked_for(messages, devargs, mes
     ("pci=0000:5e:00.0", "selects the adapter of a vdev"), ("iface=sim0", "of a vdev"),
     ("ibdev=mlx5_0", "of a vdev"), ("port=32", 'bad value "32"'),
     ("mprq_en=true", 'the stock drivers read "true" for devarg mprq_en as 0'),
-    ("tx_pp=500,srq=list", "which would refuse devarg srq"),
-    ("MPRQ_EN=1,tx_pp=500", "which would refuse devarg mprq_en"),
+    ("tx_pp=-500,srq=list", "which would refuse devarg srq"),
+    ("MPRQ_EN=1,tx_pp=-500", "which would refuse devarg mprq_en"),
 ])
 def test_what_only_a_vdev_takes(front_end, devargs, message):
     served, (line,) = outcome(front_end, FRONT_END.device(0, devargs))

@@ -74,7 +74,7 @@ def test_the_stock_drivers_keys_fare_as_the_page_says(app):
         key, _, value = pair.partition("=")
         if value:
             assert "devarg" not in complaints(app, f"iface=sim0,{pair}"), pair
-        other = {"class": "vdpa", "dv_flow_en": 2, "txq_inline_min": 256}.get(key, 1)
+        other = {"class": "vdpa", "dv_flow_en": 2, "txq_inline_min": 256, "tx_pp": -1}.get(key, 1)
         if key != "vf_nl_en":
             assert f"devarg {key} asks for" in complaints(app, f"{key}={other}"), pair
 
@@ -83,7 +83,7 @@ def values_of(cell):
     """Values that the cell allows, and some just outside."""
     if cell in ("A switch", "0 or more"):
         return [0, 1, 2, *["off", "on"] * (cell == "A switch")], [-1, "1x"]
-    if bounds := re.match(r"(\d+) to (\d+)", cell):
+    if bounds := re.match(r"(-?\d+) to (\d+)", cell):
         least, most = map(int, bounds.groups())
         return [least, most], [least - 1, most + 1]
     named = POLICIES if cell == "A policy" else pages.spans(cell)

@@ -90,6 +90,8 @@ make_packet(const json_t *packet, struct rte_mempool *pool)
 	for (size_t i = 0; i < json_array_size(flags); i++)
 		first->ol_flags |= tx_flag(json_string_value(json_array_get(flags, i)));
 	first->packet_type = get_number(packet, "packet_type", 0);
+	if (json_object_get(packet, "send_at") != NULL)
+		set_send_time(first, get_number(packet, "send_at", 0));
 	first->vlan_tci = get_number(packet, "vlan_tci", 0);
 	first->l2_len = get_number(packet, "l2_len", 0);
 	first->l3_len = get_number(packet, "l3_len", 0);
@@ -110,6 +112,8 @@ COMMAND(send)
 
 	for (uint16_t i = 0; i < n; i++)
 		mbufs[i] = make_packet(json_array_get(packets, i), get_pool(request));
+	if (get_number(request, "poison_stack", 0))
+		poison_stack();
 	if (get_number(request, "prepare", 0) && rte_eth_tx_prepare(port, queue, mbufs, n) < n)
 		ret = -rte_errno;
 	else

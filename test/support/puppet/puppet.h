@@ -46,6 +46,12 @@ json_t *to_hex(const void *bytes, size_t size);
 uint64_t from_names(const json_t *names, const char *(*name_of)(uint64_t flag));
 json_t *to_names(uint64_t flags, const char *(*name_of)(uint64_t flag));
 
+/* Fills the stack that the next call will use. */
+void poison_stack(void);
+
+/* Asks for a packet to be sent at this reading of its port's clock. */
+void set_send_time(struct rte_mbuf *packet, uint64_t time);
+
 /* The pool that the key "pool" names, or the one called "default". */
 struct rte_mempool *get_pool(const json_t *object);
 

@@ -63,6 +63,8 @@ READER(read_integer)
 	/* Every limit that a number sets lies far below the largest value of its field. */
 	if (key->is_switch)
 		*(bool *)field_of(key, args) = number != 0;
+	else if (key->size == sizeof(int64_t))
+		*(int64_t *)field_of(key, args) = number;
 	else
 		*(uint16_t *)field_of(key, args) = RTE_MIN(number, MX_UNSET - 1);
 	return MX_FOLLOWED;
@@ -213,6 +215,11 @@ READER(read_policy)
 	X(txq_inline_min, "<bytes>", IN(txq_inline_min), NUMBER, \
 	  SERVED(0, MX_MAX_INLINE_MIN, "over 255 inlined bytes of every packet")) \
 	X(sq_db_nc, "<0|1|2>", IN(sq_db_nc), MODE(2)) \
+	X(tx_pp, "<ns>", IN(tx_pp), SIGNED, SERVED(0, LONG_MAX, "the clock queue's test mode")) \
+	X(tx_skew, "<ns>", IN(tx_skew), RANGE(read_integer, -1000000000, 1000000000, \
+	  "a number from -1000000000 to 1000000000")) \
+	X(tx_burst_bound, "<bytes>", IN(tx_burst_bound), MODE(4294967295)) \
+	X(tx_typical_pkt_sz, "<bytes>", IN(tx_typical_pkt_sz), MODE(65535)) \
 	X(vf_nl_en, "<0|1>", IN(vf_nl_en), SWITCH) \
 	X(decap_en, "<0|1>", IN(decap_en), SWITCH) \
 	X(hp_buf_log_sz, "<int>", IN(hp_buf_log_sz), NUMBER) \
@@ -250,10 +257,6 @@ READER(read_policy)
 	X(dv_flow_en, "<0|1|2>", MODE(2), SERVED(0, 1, "hardware steering")) \
 	X(dv_xmeta_en, "<int>", MODE(4), SERVED(0, 0, "extended flow metadata")) \
 	X(delay_drop, "<int>", NUMBER, SERVED(0, 0, "frames that wait for an empty ring")) \
-	X(tx_pp, "<ns>", SIGNED, SERVED(0, 0, "send scheduling")) \
-	X(tx_skew, "<ns>", SIGNED, SERVED(0, 0, "send scheduling")) \
-	X(tx_burst_bound, "<bytes>", NUMBER, SERVED(0, 0, "rate limits")) \
-	X(tx_typical_pkt_sz, "<bytes>", NUMBER, SERVED(0, 0, "rate limits")) \
 	X(cmd_fd, "<int>", SIGNED, SERVED(-1, -1, "an imported verbs context")) \
 	X(pd_handle, "<int>", SIGNED, SERVED(-1, -1, "an imported protection domain"))
 /* clang-format on */

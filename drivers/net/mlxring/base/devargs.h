@@ -64,6 +64,10 @@ struct mx_devargs {
 	uint16_t txq_inline_mpw;
 	uint16_t txq_inline_min;
 	uint16_t sq_db_nc; /* an enum mx_doorbell_mode */
+	uint16_t tx_pp; /* only whether it is 0 matters */
+	int64_t tx_skew;
+	int64_t tx_burst_bound;
+	int64_t tx_typical_pkt_sz;
 	bool vf_nl_en;
 	bool decap_en;
 	uint16_t hp_buf_log_sz;

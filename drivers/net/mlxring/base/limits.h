@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <mlxring.h>
 #include <rte_ethdev.h>
@@ -60,6 +61,18 @@ struct mx_hairpin_limits {
 	bool has_host_rings; /* a Tx queue's ring can lie in host memory */
 };
 
+/* The clock that an adapter stamps packets with, and schedules them by. */
+struct mx_clock {
+	uint32_t khz;
+	/*
+	 * A real-time clock has seconds in its upper half and nanoseconds in its lower, and so
+	 * skips this many values each second. 0 for a free-running counter.
+	 */
+	uint32_t gap;
+	off_t page; /* the mmap() offset of its register's page; 0 if the kernel hides that */
+	size_t offset; /* of the register in that page */
+};
+
 /* What an adapter, or one of its ports, can do. */
 struct mx_limits {
 	uint16_t rx_queues;
@@ -79,6 +92,11 @@ struct mx_limits {
 	uint16_t counter_bulk; /* how many flow counters one command allocates or reads */
 	uint8_t vxlan_ports; /* how many UDP ports can be added for VXLAN */
 	uint32_t tso_bytes; /* the longest packet to be segmented */
+	struct mx_clock clock;
+	uint32_t least_mbps; /* of a Tx queue's rate limit */
+	uint32_t most_mbps; /* 0 without rate limits */
+	bool bounds_bursts; /* a rate limit can have tx_burst_bound */
+	bool takes_typical_size; /* and tx_typical_pkt_sz */
 	uint8_t log_min_strides; /* log2 of the fewest strides in a WQE; 0 without striding RQs */
 	uint8_t log_min_stride_buffer;
 	bool striding; /* the port may stride, and so deliver mbufs with external buffers */

@@ -53,6 +53,7 @@ struct mx_adapter {
 	struct mlxring_heap *heap;
 	enum mlxring_policy policies[MLXRING_KINDS]; /* resolved: never MLXRING_POLICY_DEFAULT */
 	struct mx_limits limits;
+	const void *clock; /* its register, or NULL */
 	uint16_t domain; /* ethdev's switch domain; only ports of one domain can share queues */
 	/* A virtual function whose e-switch passes only what the kernel's interface listens to. */
 	bool filtered_vf;

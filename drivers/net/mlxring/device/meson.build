@@ -2,6 +2,7 @@
 
 sources += files(
         'adapter.c',
+        'clock.c',
         'context.c',
         'totals.c',
 )

@@ -11,6 +11,14 @@
 
 #include "adapter.h"
 
+/* What can be wrong with the time at which a packet is to be sent. */
+enum mx_mistiming {
+	MX_TIME_PAST,
+	MX_TIME_FUTURE, /* too far away */
+	MX_TIME_ORDER, /* before that of the queue's previous packet */
+	MX_MISTIMINGS,
+};
+
 /*
  * What a secondary process needs to know of a port. It cannot read struct mx_adapter, which is in
  * the primary's private memory.
@@ -29,6 +37,7 @@ struct mx_port_shared {
 	_Atomic bool removed;
 	_Atomic bool followed; /* a secondary has attached at some time */
 	_Atomic uint32_t secondaries; /* attached now; a killed one stays counted */
+	uint64_t mistimed[MX_MISTIMINGS]; /* packets, which bursts count with atomic additions */
 };
 
 /* This is the first member of each family's port struct. */

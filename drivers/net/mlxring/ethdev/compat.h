@@ -94,6 +94,13 @@ mx_tag_index(const struct rte_flow_action_modify_field *conf)
 	return MX_NEW_TAG_INDEX(conf) != 0 ? MX_NEW_TAG_INDEX(conf) : conf->dst.level;
 }
 
+/* The member of a table of operations that reads a Tx queue's rate, or else one that stays NULL. */
+#if MX_DPDK_SINCE(26, 7)
+#define MX_GET_RATE_OP(function) .get_queue_rate_limit = (function)
+#else
+#define MX_GET_RATE_OP(function) .set_eeprom = NULL
+#endif
+
 /* What rx_queue_count returns. */
 #if MX_DPDK_SINCE(25, 11)
 typedef int mx_queue_count_t;

@@ -23,6 +23,7 @@ sources += files(
         'secondary_ops.c',
         'stats.c',
         'telemetry.c',
+        'timing.c',
         'tunnel_ports.c',
         'tx_queue.c',
         'vlan.c',

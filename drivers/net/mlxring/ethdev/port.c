@@ -3,7 +3,6 @@
 /* Opens, configures, starts, stops and closes a port, and lists its ethdev operations. */
 
 #include <errno.h>
-#include <stdatomic.h>
 
 #include <rte_cycles.h>
 
@@ -13,6 +12,7 @@
 #include "queues.h"
 #include "rx/status.h"
 #include "stats.h"
+#include "timing.h"
 
 /* How long a stop waits for a secondary's last burst to end, after telling the secondary. */
 #define BURST_US 1000
@@ -23,29 +23,6 @@ firmware_version(struct rte_eth_dev *dev, char *text, size_t size)
 	size_t needed = snprintf(text, size, "%s", mx_port_of(dev)->shared.firmware) + 1;
 
 	return needed > size ? needed : 0;
-}
-
-static int
-read_clock(struct rte_eth_dev *dev, uint64_t *clock)
-{
-	static atomic_flag told = ATOMIC_FLAG_INIT;
-	struct ibv_values_ex values = {.comp_mask = IBV_VALUES_MASK_RAW_CLOCK};
-	const struct mx_port *port = mx_port_of(dev);
-	int error = ENOTSUP;
-
-	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0)
-		error = ibv_query_rt_values_ex(port->adapter->context, &values);
-	/*
-	 * libmlx5 clears the mask if it has no clock. Log once, as applications may ask in a loop.
-	 */
-	if (values.comp_mask == 0 && !atomic_flag_test_and_set(&told))
-		MX_LOG(ERR,
-		       "%s: the kernel hides the adapter's clock, as it does with pages above "
-		       "4 KiB; compare timestamps only with each other, or boot with pages of 4 "
-		       "KiB",
-		       dev->data->name);
-	*clock = values.raw_clock.tv_nsec;
-	return -error;
 }
 
 static int
@@ -206,7 +183,7 @@ const struct eth_dev_ops mx_dev_ops = {
 	.rx_queue_intr_enable = mx_rx_interrupt_on,
 	.rx_queue_intr_disable = mx_rx_interrupt_off,
 	.get_monitor_addr = mx_rxq_monitor,
-	.read_clock = read_clock,
+	.read_clock = mx_read_clock,
 	.vlan_offload_set = mx_vlan_offload_set,
 	.vlan_strip_queue_set = mx_vlan_strip_queue,
 	.rx_burst_mode_get = mx_rx_burst_mode,
@@ -217,6 +194,8 @@ const struct eth_dev_ops mx_dev_ops = {
 	.tx_queue_stop = mx_tx_queue_stop,
 	.tx_done_cleanup = mx_tx_done_cleanup,
 	.tx_burst_mode_get = mx_tx_burst_mode,
+	.set_queue_rate_limit = mx_rate_set,
+	MX_GET_RATE_OP(mx_rate_get),
 
 	.hairpin_cap_get = mx_hairpin_caps,
 	.rx_hairpin_queue_setup = mx_hairpin_rx_setup,
@@ -251,8 +230,10 @@ mx_ethdev_open(struct rte_eth_dev *dev)
 {
 	struct mx_ethdev *eth = mx_ethdev_of(dev);
 	struct mx_port *port = &eth->port;
-	int ret = mx_steer_open(&eth->steering, port, mx_families[port->family].steering);
+	int ret = mx_timing_open(port);
 
+	if (ret == 0)
+		ret = mx_steer_open(&eth->steering, port, mx_families[port->family].steering);
 	if (ret < 0)
 		return ret;
 	ret = mx_events_open(dev);

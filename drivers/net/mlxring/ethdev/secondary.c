@@ -7,6 +7,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "device/clock.h"
 #include "memory/keys.h"
 #include "processes.h"
 #include "queues.h"
@@ -17,6 +18,7 @@ static struct attachment {
 	uint16_t adapter;
 	int fd;
 	void *page; /* NULL until the port first runs */
+	void *clock_page; /* NULL if the port has none */
 } attachments[RTE_MAX_ETHPORTS];
 /*
  * EAL's message thread takes this lock, and also receives the primary's replies. So a holder that
@@ -69,6 +71,23 @@ get_index(const struct mx_port *port, enum mx_index_kind kind)
 		return 0;
 	ret = mx_ipc_ask(&message, &fd);
 	return ret < 0 ? ret : mx_index_attach(index, fd);
+}
+
+static int
+reach_clock(const struct mx_port *port)
+{
+	struct attachment *own = &attachments[port->data->port_id];
+	const struct mx_clock *clock = &port->limits.clock;
+	void *page;
+
+	if (clock->page == 0)
+		return 0;
+	page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, own->fd, clock->page);
+	if (page == MAP_FAILED)
+		return -errno;
+	own->clock_page = page;
+	mx_clocks[port->data->port_id] = RTE_PTR_ADD(page, clock->offset);
+	return 0;
 }
 
 /* Maps the port's send doorbell. Once is enough, since it stays the same until the port closes. */
@@ -167,6 +186,9 @@ mx_secondary_detach(struct rte_eth_dev *dev)
 	rte_mempool_event_callback_unregister(on_pool_event, dev);
 	if (own.page != NULL)
 		munmap(own.page, getpagesize());
+	mx_clocks[dev - rte_eth_devices] = NULL;
+	if (own.clock_page != NULL)
+		munmap(own.clock_page, getpagesize());
 	close(own.fd);
 	return true;
 }
@@ -210,11 +232,13 @@ mx_secondary_attach(struct rte_device *device, const char *name, const struct et
 	attachments[message.port_id] = (struct attachment){
 		.attached = true, .adapter = mx_port_of(dev)->shared.domain, .fd = fd};
 	pthread_mutex_unlock(&attachments_lock);
+	ret = reach_clock(mx_port_of(dev));
 	for (int kind = 0; ret == 0 && kind < MX_INDEX_KINDS; kind++)
 		ret = get_index(mx_port_of(dev), kind);
 	if (ret < 0) {
 		mx_secondary_detach(dev);
-		return MX_FAIL(-ret, "%s: cannot map its keys: %s", name, rte_strerror(-ret));
+		return MX_FAIL(-ret, "%s: cannot map its keys or its clock: %s", name,
+			       rte_strerror(-ret));
 	}
 	rte_eth_dev_probing_finish(dev);
 	mx_secondary_follow(dev);

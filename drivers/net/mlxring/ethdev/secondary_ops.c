@@ -8,6 +8,7 @@
 #include "processes.h"
 #include "rx/status.h"
 #include "stats.h"
+#include "timing.h"
 
 static int
 ask_about(const struct rte_eth_dev *dev, enum mx_topic topic)
@@ -121,6 +122,7 @@ refuse(struct rte_eth_dev *dev)
 
 REFUSAL(number, uint16_t number __rte_unused)
 REFUSAL(vlan, uint16_t id __rte_unused, int on __rte_unused)
+REFUSAL(rate, uint16_t queue __rte_unused, uint32_t mbps __rte_unused)
 REFUSAL(address, struct rte_ether_addr *addr __rte_unused)
 REFUSAL(addresses, struct rte_ether_addr *addrs __rte_unused, uint32_t count __rte_unused)
 REFUSAL(new_address, struct rte_ether_addr *addr __rte_unused, uint32_t index __rte_unused,
@@ -153,6 +155,7 @@ struct eth_dev_ops mx_secondary_ops = {
 	.hairpin_bind = refuse_number,
 	.hairpin_unbind = refuse_number,
 	.mtu_set = refuse_number,
+	.set_queue_rate_limit = refuse_rate,
 	.vlan_filter_set = refuse_vlan,
 	.mac_addr_set = refuse_address,
 	.set_mc_addr_list = refuse_addresses,
@@ -170,6 +173,8 @@ struct eth_dev_ops mx_secondary_ops = {
 	.is_removed = is_removed,
 	.tx_done_cleanup = tx_done_cleanup,
 	.get_monitor_addr = monitor_addr,
+	.read_clock = mx_read_clock,
+	MX_GET_RATE_OP(mx_rate_get),
 };
 
 /*

@@ -20,8 +20,8 @@
 	{"rx_prio" #n "_cong_discard_packets", "rx_prio" #n "_cong_discard"}
 
 /*
- * Each counter's name in net_mlx5, and in the kernel's mlx5 driver. The first and the last counter
- * do not come from ethtool.
+ * Each counter's name in net_mlx5, and in the kernel's mlx5 driver. Those without the latter do not
+ * come from ethtool.
  */
 static const struct {
 	const char *name;
@@ -44,11 +44,16 @@ static const struct {
 	PRIORITY(0), PRIORITY(1), PRIORITY(2), PRIORITY(3),
 	PRIORITY(4), PRIORITY(5), PRIORITY(6), PRIORITY(7),
 	{"rx_port_dropped_packets", "rx_dropped"}, /* mlx4_en's; net_mlx4 has none */
+	/* In the order of enum mx_mistiming */
+	{"tx_pp_timestamp_past_errors", NULL},
+	{"tx_pp_timestamp_future_errors", NULL},
+	{"tx_pp_timestamp_order_errors", NULL},
 	{"rx_stop_dropped_packets", NULL},
 };
 /* clang-format on */
 
 #define LAST (RTE_DIM(counters) - 1)
+#define MISTIMED (LAST - MX_MISTIMINGS)
 
 static_assert(MX_TOTALS + RTE_DIM(counters) <= MX_MAX_XSTATS, "every xstat has a place");
 
@@ -62,7 +67,7 @@ pick(void *arg, const char *name, uint64_t value)
 {
 	struct reading *reading = arg;
 
-	for (size_t i = 1; i < LAST; i++) {
+	for (size_t i = 1; i < MISTIMED; i++) {
 		if (strncmp(name, counters[i].kernel_name, ETH_GSTRING_LEN) == 0) {
 			reading->found |= RTE_BIT64(i);
 			reading->values[i] = value;
@@ -82,6 +87,11 @@ read_counters(struct rte_eth_dev *dev)
 								      &mx_ethdev_of(dev)->rx))},
 	};
 
+	for (size_t i = 0; i < MX_MISTIMINGS; i++)
+		reading.values[MISTIMED + i] =
+			__atomic_load_n(&port->shared.mistimed[i], __ATOMIC_RELAXED);
+	if ((port->limits.tx_offloads & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP) != 0)
+		reading.found |= RTE_LEN2MASK(MX_MISTIMINGS, uint64_t) << MISTIMED;
 	mx_netdev_counters(port->ifindex, pick, &reading);
 	return reading;
 }

@@ -3,6 +3,9 @@
 /* What the firmware offers and demands. */
 
 #include <errno.h>
+#include <unistd.h>
+
+#include <rte_cycles.h>
 
 #include "hairpin.h"
 #include "mlx5.h"
@@ -15,6 +18,10 @@
 #define LOG_FEW_STRIDES 3
 /* net_mlx5's value for firmware that does not report one. */
 #define LOG_MIN_STRIDE_BUFFER 14u
+
+/* The kernel maps the page of the free-running counter. The real time lies this far behind it. */
+#define CLOCK_PAGE (5 << 8) /* MLX5_IB_MMAP_CORE_CLOCK, as libmlx5 encodes it */
+#define REAL_TIME_OFFSET 0x40
 
 /* The header bytes that each send WQE must inline, by the vport's inline mode. */
 static const uint8_t inline_sizes[] = {0, MX5_L2_INLINE, MX5_L3_INLINE, MX5_L4_INLINE};
@@ -82,7 +89,7 @@ read_tx_tunnels(const rte_be32_t *ethernet)
 }
 
 static void
-read_offloads(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_be32_t *ethernet)
+read_offloads(struct mx5_adapter *adapter, const rte_be32_t *ethernet)
 {
 	struct mx_limits *limits = &adapter->base.limits;
 	const uint32_t log_lso = mx5_get(ethernet, MX5_CAP_LOG_MAX_LSO);
@@ -95,13 +102,54 @@ read_offloads(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_
 		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 	if (mx5_get(ethernet, MX5_CAP_SCATTER_FCS))
 		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_KEEP_CRC;
-	if (mx5_get(general, MX5_CAP_RQ_TS_FORMAT) != MX5_TS_ONLY_REAL_TIME)
-		limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_TIMESTAMP;
 	limits->tunnels = mx5_get(ethernet, MX5_CAP_VXLAN) && mx5_get(ethernet, MX5_CAP_GRE);
 	if (mx5_get(ethernet, MX5_CAP_CHECKSUMS))
 		mx_limits_add_checksums(limits, log_lso != 0 ? 1u << log_lso : 0,
 					read_tx_tunnels(ethernet));
 	adapter->caps.software_parser = mx5_get(ethernet, MX5_CAP_SWP);
+}
+
+/* Like Linux, the driver uses the real-time clock wherever firmware has it turned on. */
+static void
+read_clock(struct mx5_adapter *adapter, const rte_be32_t *general)
+{
+	struct mlx5dv_context mapped = {.comp_mask = MLX5DV_CONTEXT_MASK_HCA_CORE_CLOCK};
+	struct mx_limits *limits = &adapter->base.limits;
+	struct mx_clock *clock = &limits->clock;
+	struct mx5_caps *caps = &adapter->caps;
+
+	caps->sq_real_time = mx5_get(general, MX5_CAP_SQ_TS_FORMAT) != 0;
+	caps->rq_real_time = mx5_get(general, MX5_CAP_RQ_TS_FORMAT) != 0;
+	clock->khz = caps->rq_real_time ? NS_PER_S / MS_PER_S : mx5_get(general, MX5_CAP_CLOCK_KHZ);
+	clock->gap = caps->rq_real_time ? RTE_BIT64(32) - NS_PER_S : 0;
+	limits->rx_offloads |= RTE_ETH_RX_OFFLOAD_TIMESTAMP;
+	if (mx5_get(general, MX5_CAP_WAIT_ON_TIME) && caps->sq_real_time == caps->rq_real_time &&
+	    clock->khz != 0)
+		limits->tx_offloads |= RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
+	if (mlx5dv_query_device(adapter->base.context, &mapped) != 0 || mapped.comp_mask == 0)
+		return;
+	adapter->base.clock =
+		RTE_PTR_ADD(mapped.hca_core_clock, caps->rq_real_time ? REAL_TIME_OFFSET : 0);
+	clock->page = (off_t)CLOCK_PAGE * getpagesize();
+	clock->offset = (uintptr_t)adapter->base.clock % getpagesize();
+}
+
+static int
+read_rate_limits(struct mx5_adapter *adapter, const rte_be32_t *general)
+{
+	struct mx_limits *limits = &adapter->base.limits;
+	rte_be32_t qos[MX5_CAP_WORDS] = {0};
+	const int ret =
+		mx5_get(general, MX5_CAP_HAS_QOS) ? query_page(adapter, MX5_CAP_PAGE_QOS, qos) : 0;
+
+	if (ret < 0 || !mx5_get(qos, MX5_CAP_PACING) || !mx5_get(qos, MX5_CAP_PACING_FOR_DEVX))
+		return ret;
+	limits->least_mbps =
+		(RTE_MAX(mx5_get(qos, MX5_CAP_LEAST_KBPS), 1u) - 1) / MX5_KBPS_PER_MBPS + 1;
+	limits->most_mbps = mx5_get(qos, MX5_CAP_MOST_KBPS) / MX5_KBPS_PER_MBPS;
+	limits->bounds_bursts = mx5_get(qos, MX5_CAP_PACING_BURST);
+	limits->takes_typical_size = mx5_get(qos, MX5_CAP_PACING_TYPICAL_SIZE);
+	return 0;
 }
 
 static void
@@ -150,6 +198,8 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	if (ret == 0 && mx5_get(general, MX5_CAP_HAS_PAGE_2))
 		ret = query_page(adapter, MX5_CAP_PAGE_GENERAL_2, second);
 	if (ret == 0)
+		ret = read_rate_limits(adapter, general);
+	if (ret == 0)
 		ret = read_rules(adapter, general, ethernet);
 	if (ret < 0)
 		return ret;
@@ -159,8 +209,6 @@ mx5_read_caps(struct mx5_adapter *adapter)
 		mx5_get(general, MX5_CAP_RQ_ON_RMP) && mx5_get(general, MX5_CAP_CQE_VERSION) > 0;
 	caps->cyclic_rmp = caps->rmp && mx5_get(general, MX5_CAP_BARE_CYCLIC_WQES);
 	caps->enhanced_mpw = mx5_get(ethernet, MX5_CAP_ENHANCED_MPW);
-	caps->sq_real_time = mx5_get(general, MX5_CAP_SQ_TS_FORMAT) != 0;
-	caps->rq_real_time = mx5_get(general, MX5_CAP_RQ_TS_FORMAT) != 0;
 	caps->wqe_segs =
 		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_SQ) / sizeof(struct mx_data_seg),
 			MX5_MAX_WQE_SEGS);
@@ -174,10 +222,11 @@ mx5_read_caps(struct mx5_adapter *adapter)
 	limits->rx_segments =
 		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_RQ) / sizeof(struct mx_data_seg),
 			MX_MAX_RX_SEGMENTS);
-	read_offloads(adapter, general, ethernet);
+	read_offloads(adapter, ethernet);
 	mx5_read_lro_caps(adapter, ethernet);
 	read_striding(adapter, general, second);
 	mx5_read_hairpin_caps(adapter, general, second);
+	read_clock(adapter, general);
 	/* Every queue has a CQ of its own. */
 	cqs = limit(general, MX5_CAP_LOG_MAX_CQ, LOG_MAX_RING) / 2;
 	limits->rss_table = RTE_MIN(limit(general, MX5_CAP_LOG_MAX_RQT_SIZE, LOG_MAX_RSS_TABLE),

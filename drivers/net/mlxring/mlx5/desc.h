@@ -118,6 +118,7 @@ mx5_cqe_is_ready(const struct mx_cq *cq, uint32_t index, uint8_t op_own)
 	return mx_cq_owns(cq, index, op_own & MLX5_CQE_OWNER_MASK) && op_own < MX5_CQE_EMPTY;
 }
 
+#define MX5_OPCODE_WAIT 0x0f
 #define MX5_OPCODE_ENHANCED_MPW 0x29
 #define MX5_INSERT_VLAN 0x8000
 /* WQEs that ask for no completion report only the first error, so a flush cannot overrun a CQ. */

@@ -96,7 +96,8 @@ adapter_init(struct mx_adapter *base)
 		return mx_verbs_failed(base->name, "find an event queue");
 	/* Some virtual machines cannot map a write-combining page. */
 	adapter->uar = mlx5dv_devx_alloc_uar(base->context, MLX5DV_UAR_ALLOC_TYPE_BF);
-	if (adapter->uar == NULL)
+	adapter->uar_is_uncached = adapter->uar == NULL;
+	if (adapter->uar_is_uncached)
 		adapter->uar = mlx5dv_devx_alloc_uar(base->context, MLX5DV_UAR_ALLOC_TYPE_NC);
 	if (adapter->uar == NULL)
 		return mx_verbs_failed(base->name, "allocate a doorbell page");
@@ -239,4 +240,5 @@ const struct mx_tx_ops mx5_tx_ops = {
 	.set_ready = mx5_txq_set_ready,
 	.halt = mx5_txq_halt,
 	.is_in_error = mx5_txq_is_in_error,
+	.set_rate = mx5_txq_set_rate,
 };

@@ -13,6 +13,7 @@ sources += files(
         'lro.c',
         'objects.c',
         'ptype.c',
+        'rate.c',
         'root.c',
         'rq.c',
         'rule_caps.c',

@@ -52,6 +52,7 @@ struct mx5_adapter {
 	uint32_t pdn;
 	uint32_t eqn;
 	struct mlx5dv_devx_uar *uar; /* for all CQs, and for SQs whose port has none of its own */
+	bool uar_is_uncached;
 };
 
 struct mx5_port {
@@ -106,6 +107,8 @@ struct mx5_txq_objects {
 	struct mx5_txq queue;
 	struct mx5_ring cq;
 	struct mx5_ring sq;
+	struct mlx5dv_pp *rate; /* NULL without a limit */
+	bool has_had_rate; /* the SQ may still name an entry of the table of rates */
 };
 
 static inline struct mx5_port *
@@ -126,6 +129,18 @@ mx5_rq_of(struct mx_rx_ring *ring, struct mx_member *member)
 {
 	return member != NULL ? &((struct mx5_member *)member)->rq
 			      : &((struct mx5_rx_objects *)ring)->rq;
+}
+
+/*
+ * A queue's ts_format. As in net_mlx5, the choice is left to firmware, unless the queue uses its
+ * clock. Then, as in Linux's mlx5e, the queue names the one that the port reads.
+ */
+static inline unsigned int
+mx5_ts_format(bool has_real_time, bool uses_clock)
+{
+	if (!has_real_time)
+		return MX5_TS_FREE_RUNNING;
+	return uses_clock ? MX5_TS_REAL_TIME : MX5_TS_DEFAULT;
 }
 
 /* caps.c */
@@ -180,6 +195,14 @@ int mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq);
 int mx5_txq_is_in_error(struct mx_port *port, struct mx_txq *txq);
 void mx5_txq_halt(struct mx_port *port, struct mx_txq *txq);
 uint32_t mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lost);
+
+/* rate.c */
+/* Takes an entry of the table of rates. For a rate of 0 that is NULL. */
+int mx5_rate_alloc(const struct mx_port *port, uint32_t mbps, struct mlx5dv_pp **entry);
+void mx5_rate_free(const struct mx_port *port, struct mlx5dv_pp **entry);
+/* Adds the entry to a command that makes or keeps an SQ ready. */
+void mx5_name_rate(rte_be32_t *in, const struct mlx5dv_pp *entry);
+int mx5_txq_set_rate(struct mx_port *port, struct mx_txq *txq, uint32_t mbps);
 
 /* events.c */
 int mx5_events_open(struct mx_port *port, struct mx5_rx_objects *objects);

@@ -13,10 +13,9 @@ start_rq_command(struct mx_port *port, const struct mx5_rx_objects *objects,
 
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_RQ);
 	mx5_set(in, MX5_QUEUE_CQN, objects->cq.object.number);
-	/* Timestamps come from the free-running clock, which is the one that can be read. */
 	mx5_set(in, MX5_QUEUE_TS_FORMAT,
-		mx5_adapter_of(port)->caps.rq_real_time &&
-			(offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) == 0);
+		mx5_ts_format(mx5_adapter_of(port)->caps.rq_real_time,
+			      (offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0));
 	mx5_set(in, MX5_RQ_KEEP_FCS, (offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0);
 	mx5_set(in, MX5_RQ_KEEP_VLAN, !rq->strips_vlan);
 	mx5_set(in, MX5_RQ_COUNTER_SET, mx5_port(port)->counters.number);

@@ -102,6 +102,18 @@ mx5_begin_wqe(const struct mx5_txq *txq, uint32_t segs, struct mx_data_seg *asid
 		       : aside;
 }
 
+/*
+ * Like mx5_begin_wqe(), for a WQE that may inline bytes. Those leave padding, which must not carry
+ * old contents of the stack into memory that the adapter and other processes can read.
+ */
+static __rte_always_inline struct mx_data_seg *
+mx5_begin_padded_wqe(const struct mx5_txq *txq, struct mx_data_seg aside[MX5_MAX_WQE_SEGS])
+{
+	struct mx_data_seg *const wqe = mx5_begin_wqe(txq, MX5_MAX_WQE_SEGS, aside);
+
+	return unlikely(wqe == aside) ? memset(aside, 0, MX5_MAX_WQE_SEGS * sizeof(*aside)) : wqe;
+}
+
 /* tx_single.c. Copies a WQE to the queue's head, and returns its place there. */
 void *mx5_copy_in(struct mx_txq *txq, const struct mx_data_seg *wqe, uint32_t segs);
 
@@ -211,6 +223,11 @@ uint32_t MX_TX_NAME(mx5_post_each)(struct mx5_txq *txq, struct rte_mbuf **pkts, 
 				   uint64_t requests);
 /* tx_each.c. A WQE for each chain, or for each large send. */
 uint32_t MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
+
+/* tx.c. Posts packets of any kind, whatever their times; see mx_txq_post(). */
+uint32_t MX_TX_NAME(mx5_post_any)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
+/* tx_timed.c. A whole burst on the path MX_TX_TIMED. */
+uint16_t MX_TX_NAME(mx5_send_timed)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
 
 /* tx_single.c. Posts a packet of any kind; see mx_post_one_fn. */
 int mx5_post_one(struct mx_txq *txq, struct rte_mbuf *packet);

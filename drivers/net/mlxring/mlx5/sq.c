@@ -4,6 +4,7 @@
 
 #include "mlx5.h"
 #include "send.h"
+#include "tx/schedule.h"
 
 #define SHORT_RING 512u
 
@@ -24,22 +25,25 @@ plan_inlining(struct mx_port *port, struct mx5_txq *txq)
 	txq->inline_mpw = inlines ? RTE_MIN(args->txq_inline_mpw, most) : 0;
 	txq->never_inlined =
 		RTE_MAX(RTE_MAX(txq->inline_send, txq->inline_mpw) + 1, RTE_ETHER_HDR_LEN);
-	txq->packet_blocks = mx5_packet_blocks(mx5_port(port)->min_inline);
 	txq->base.needs_extras = inlines || !port->limits.multi_packet;
 }
 
 /*
  * An SQ has room for a WQE for each descriptor, in case every packet comes in a burst of its own.
- * With inlining its size is doubled. A short SQ's is quadrupled, so that it needs completions no
- * more often than net_mlx5's.
+ * With scheduling its size is doubled, for a WAIT before each. With inlining it is doubled too, or
+ * if it is short quadrupled, so that it needs completions no more often than net_mlx5's.
  */
 static void
-plan_ring(const struct mx_port *port, struct mx5_txq *txq)
+plan_ring(struct mx_port *port, struct mx5_txq *txq)
 {
-	const uint32_t reserved = txq->base.size * txq->packet_blocks;
+	const uint32_t send_blocks = mx5_packet_blocks(mx5_port(port)->min_inline);
+	const uint32_t most = port->limits.tx_descs * send_blocks;
+	const uint32_t reserved =
+		RTE_MIN(txq->base.size * send_blocks << (txq->base.schedule.flag != 0), most);
 	uint32_t blocks = reserved;
 
-	if (txq->inline_send > 0 && txq->base.size < port->limits.tx_descs)
+	txq->packet_blocks = reserved / txq->base.size;
+	if (txq->inline_send > 0 && reserved < most)
 		blocks *= reserved <= SHORT_RING ? 4 : 2;
 	txq->base.blocks = blocks;
 	/* Inlined packets take no descriptor, and must complete before the room runs out. */
@@ -68,7 +72,8 @@ create_sq(struct mx_port *port, struct mx5_txq_objects *objects)
 		return ret;
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_SQ);
 	mx5_set(in, MX5_QUEUE_CQN, objects->cq.object.number);
-	mx5_set(in, MX5_QUEUE_TS_FORMAT, adapter->caps.sq_real_time);
+	mx5_set(in, MX5_QUEUE_TS_FORMAT,
+		mx5_ts_format(adapter->caps.sq_real_time, txq->schedule.flag != 0));
 	/* flush_in_error stays off, so that after an error the counter shows what was sent. */
 	mx5_set(in, MX5_SQ_ALLOW_MPW, port->limits.multi_packet);
 	mx5_set(in, MX5_SQ_MIN_INLINE_MODE, adapter->caps.vport_inline_mode);
@@ -89,6 +94,8 @@ mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready)
 	if (ready) {
 		mx5_set_transition(in, MX5_MODIFY_SQ, &objects->sq.object, MX5_STATE_RESET,
 				   MX5_STATE_READY);
+		if (objects->has_had_rate)
+			mx5_name_rate(in, objects->rate);
 		return mx5_modify(port->adapter, "make a queue ready", in, sizeof(in),
 				  &objects->sq.object);
 	}
@@ -104,9 +111,20 @@ mx5_txq_set_ready(struct mx_port *port, struct mx_txq *txq, bool ready)
 	return 0;
 }
 
+/* ASSUMED: a WAIT ends once the SQ's clock is past its time by less than half of this mask. */
+static rte_be64_t
+wait_mask(const struct mx_clock *clock)
+{
+	const uint64_t second = (uint64_t)clock->khz * MS_PER_S + clock->gap;
+
+	return rte_cpu_to_be_64(rte_align64pow2(MX_WAIT_CYCLE_SECONDS * second) - 1);
+}
+
 static void
 describe(struct mx_port *port, struct mx5_txq_objects *objects)
 {
+	const bool uncached =
+		mx5_port(port)->uncached_uar != NULL || mx5_adapter_of(port)->uar_is_uncached;
 	const struct mlx5dv_devx_uar *page = doorbell_page(port);
 	const struct mx5_caps *caps = &mx5_adapter_of(port)->caps;
 	struct mx5_txq *queue = &objects->queue;
@@ -125,8 +143,9 @@ describe(struct mx_port *port, struct mx5_txq_objects *objects)
 		.inserts_vlan = caps->wqe_vlan_insert,
 	};
 	queue->record = (rte_be32_t *)objects->sq.memory.record.addr + MLX5_SND_DBR;
-	queue->flushes_lazily = port->args.sq_db_nc == MX_DOORBELL_LAZY;
-	queue->always_flushes = !queue->flushes_lazily && mx5_port(port)->uncached_uar == NULL;
+	queue->wait_mask = wait_mask(&port->limits.clock);
+	queue->flushes_lazily = !uncached && port->args.sq_db_nc == MX_DOORBELL_LAZY;
+	queue->always_flushes = !uncached && !queue->flushes_lazily;
 	queue->rung_packets = queue->base.stats.total.packets;
 	mx_set_doorbell(port, page->reg_addr, page->mmap_off);
 }
@@ -139,6 +158,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 
 	plan_inlining(port, &objects->queue);
 	plan_ring(port, &objects->queue);
+	objects->has_had_rate = txq->mbps != 0;
 	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, &txq->placement,
 			    &objects->cq, &txq->cq);
 	if (ret < 0)
@@ -146,7 +166,9 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	ret = create_sq(port, objects);
 	if (ret < 0)
 		goto destroy_cq;
-	ret = mx5_txq_set_ready(port, txq, true);
+	ret = mx5_rate_alloc(port, txq->mbps, &objects->rate);
+	if (ret == 0)
+		ret = mx5_txq_set_ready(port, txq, true);
 	if (ret < 0)
 		goto destroy_sq;
 	describe(port, objects);
@@ -155,6 +177,7 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 
 destroy_sq:
 	mx5_ring_destroy(port->adapter, &objects->sq);
+	mx5_rate_free(port, &objects->rate);
 destroy_cq:
 	mx5_ring_destroy(port->adapter, &objects->cq);
 	return ret;
@@ -164,8 +187,11 @@ int
 mx5_txq_destroy(struct mx_port *port, struct mx_txq *txq)
 {
 	struct mx5_txq_objects *objects = (struct mx5_txq_objects *)txq;
+	const int ret = mx5_queue_destroy(port->adapter, &objects->sq, &objects->cq);
 
-	return mx5_queue_destroy(port->adapter, &objects->sq, &objects->cq);
+	if (objects->sq.object.handle == NULL)
+		mx5_rate_free(port, &objects->rate);
+	return ret;
 }
 
 int
@@ -177,7 +203,10 @@ mx5_txq_is_in_error(struct mx_port *port, struct mx_txq *txq)
 	return state < 0 ? state : state == MX5_STATE_ERROR;
 }
 
-/* ASSUMED: an SQ in error keeps its counter at the first WQE that it has not sent. */
+/*
+ * ASSUMED: an SQ in error keeps its counter at the first WQE that it has not sent.
+ * ASSUMED: neither a WAIT nor a rate limit delays the step to that state.
+ */
 void
 mx5_txq_halt(struct mx_port *port, struct mx_txq *txq)
 {
@@ -212,7 +241,7 @@ mx5_tx_read_wqe(const struct mx_txq *txq, uint32_t block, struct mx_counters *lo
 				     ? mx_segs_for(sizeof(count) + (uint16_t)count)
 				     : 1;
 		}
-	} else if (opcode != MLX5_OPCODE_NOP) {
+	} else if (opcode != MLX5_OPCODE_NOP && opcode != MX5_OPCODE_WAIT) {
 		const bool inserts = inline_size == MX5_INSERT_VLAN;
 		uint32_t payload = 0;
 

@@ -108,6 +108,12 @@ post_run(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
 	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, NULL), tagged);
 }
 
+uint32_t
+MX_TX_NAME(mx5_post_any)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n)
+{
+	return mx_txq_post(&txq->base, pkts, n, post_run, mx5_post_one);
+}
+
 static __rte_always_inline void
 ring(struct mx_txq *txq)
 {
@@ -196,9 +202,12 @@ TRANSMIT(extras_batch, MX_TX_BATCH, attempt_extras)
 TRANSMIT(extras_any, n, attempt_extras)
 
 static __rte_noinline uint16_t
-reopen(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
+take_rarer_path(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
 {
-	return mx_txq_is_open(txq) ? extras_any(txq, pkts, n) : 0;
+	if (!mx_txq_is_open(txq))
+		return 0;
+	return txq->schedule.flag != 0 ? MX_TX_NAME(mx5_send_timed)((struct mx5_txq *)txq, pkts, n)
+				       : extras_any(txq, pkts, n);
 }
 
 uint16_t
@@ -213,6 +222,6 @@ MX_TX_NAME(mx5_tx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 		return n == 1 ? plain_one(txq, pkts, n) : plain_any(txq, pkts, n);
 	}
 	if (unlikely(path != MX_TX_EXTRAS))
-		return reopen(txq, pkts, n);
+		return take_rarer_path(txq, pkts, n);
 	return n == MX_TX_BATCH ? extras_batch(txq, pkts, n) : extras_any(txq, pkts, n);
 }

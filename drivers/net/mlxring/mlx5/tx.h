@@ -18,12 +18,14 @@ struct mx5_txq {
 	uint16_t inline_send;
 	uint16_t inline_mpw;
 	uint16_t never_inlined; /* the shortest valid packet that neither kind inlines */
-	uint16_t packet_blocks; /* for a WQE with one data segment */
+	uint16_t packet_blocks; /* for a WQE with one data segment, and its WAIT if it can have one
+				 */
 	/* When a barrier follows the doorbell. With an uncached page, neither is set. */
 	bool always_flushes;
 	bool flushes_lazily;
 	uint32_t rung_packets; /* for flushes_lazily: the packet count at the last doorbell */
 	volatile rte_be32_t *record;
+	rte_be64_t wait_mask; /* the bits of a time that a WAIT compares */
 };
 
 /* Whether a barrier must push the doorbell that was just written out of the processor. */

@@ -76,7 +76,7 @@ static __rte_always_inline uint32_t
 post_wqe(struct mx5_txq *txq, struct run *run, struct rte_mbuf *const *last, uint64_t requests,
 	 const bool tagged)
 {
-	struct mx_data_seg *const wqe = mx5_begin_wqe(txq, MX5_MAX_WQE_SEGS, run->aside);
+	struct mx_data_seg *const wqe = mx5_begin_padded_wqe(txq, run->aside);
 	const struct mx_data_seg *const end = wqe + txq->base.shape.max_segs;
 	uint32_t segs;
 

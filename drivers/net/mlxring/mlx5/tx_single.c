@@ -20,7 +20,7 @@ mx5_post_one(struct mx_txq *base, struct rte_mbuf *packet)
 {
 	struct mx5_txq *txq = (struct mx5_txq *)base;
 	struct mx_data_seg aside[MX5_MAX_WQE_SEGS];
-	struct mx_data_seg *const wqe = mx5_begin_wqe(txq, MX5_MAX_WQE_SEGS, aside);
+	struct mx_data_seg *const wqe = mx5_begin_padded_wqe(txq, aside);
 	struct mx_tx_plan plan;
 	const int segs = mx_txq_describe(
 		base, packet, mx5_spare_blocks(txq) >= 0 ? mx5_inline_limit(txq) : 0, &plan, wqe);

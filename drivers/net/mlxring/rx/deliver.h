@@ -18,6 +18,8 @@
 
 #include <rte_mbuf_dyn.h>
 
+#include "device/clock.h"
+
 /* In place of the WQE of a run's first packet: each CQE names its own. */
 #define MX_WQES_IN_CQES UINT32_MAX
 
@@ -63,7 +65,8 @@ mx_add_rarer(const struct mx_rx_extras *wanted, struct rte_mbuf *mbuf, const voi
 	}
 	if (wanted->timestamp_flag != 0) {
 		flags |= wanted->timestamp_flag;
-		*RTE_MBUF_DYNFIELD(mbuf, wanted->timestamp_offset, uint64_t *) = cqe.timestamp;
+		*RTE_MBUF_DYNFIELD(mbuf, wanted->timestamp_offset, uint64_t *) =
+			mx_time_from_adapter(cqe.timestamp, wanted->clock_gap);
 	}
 	if (wanted->crc_size != 0) {
 		mbuf->pkt_len -= RTE_MIN(mbuf->pkt_len, wanted->crc_size);

@@ -61,6 +61,7 @@ prepare_extras(const struct mx_port *port, struct mx_rx_ring *ring)
 	if ((offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0)
 		extras->crc_size = RTE_ETHER_CRC_LEN;
 	extras->has_lro = (offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0;
+	extras->clock_gap = port->limits.clock.gap;
 	if ((offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
 	    rte_mbuf_dyn_rx_timestamp_register(&extras->timestamp_offset, &extras->timestamp_flag) <
 		    0)

@@ -54,6 +54,7 @@ struct mx_rx_extras {
 	uint64_t result_flags; /* the checksum and VLAN flags that mbufs may get */
 	uint64_t timestamp_flag; /* 0 without timestamps */
 	int timestamp_offset;
+	uint32_t clock_gap; /* see struct mx_clock */
 	uint8_t crc_size; /* bytes that the adapter counts and the mbuf does not */
 	/* The port has had flow rules, so the CQE decides the mark and the RSS flag. */
 	bool follows_flows;

@@ -9,6 +9,7 @@ sources += files(
         'prepare.c',
         'recovery.c',
         'run.c',
+        'schedule.c',
         'senders.c',
         'setup.c',
         'status.c',

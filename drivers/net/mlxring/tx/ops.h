@@ -24,6 +24,9 @@ struct mx_tx_ops {
 	/* Asks the device, and returns 1 or 0. NULL where every error has a completion. */
 	int (*is_in_error)(struct mx_port *port, struct mx_txq *txq);
 
+	/* Changes the rate of a queue that has its objects. NULL if no adapter has rate limits. */
+	int (*set_rate)(struct mx_port *port, struct mx_txq *txq, uint32_t mbps);
+
 	/* The CQ index after the last good completion. */
 	uint32_t (*poll)(struct mx_txq *txq);
 	/* Finishes all that the completions before this index stand for. */

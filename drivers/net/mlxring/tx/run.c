@@ -6,6 +6,7 @@
 
 #include "burst.h"
 #include "ops.h"
+#include "schedule.h"
 
 volatile void *mx_doorbells[RTE_MAX_ETHPORTS];
 
@@ -36,8 +37,10 @@ int
 mx_txq_create(struct mx_txq *txq, bool may_free_fast)
 {
 	const uint64_t enabled = mx_txq_offloads(txq);
-	int ret = mx_tx_ops(txq)->create(txq->port, txq);
+	int ret = mx_schedule_open(txq);
 
+	if (ret == 0)
+		ret = mx_tx_ops(txq)->create(txq->port, txq);
 	if (ret < 0)
 		return ret;
 	txq->created = true;
@@ -51,13 +54,20 @@ mx_txq_create(struct mx_txq *txq, bool may_free_fast)
 	return 0;
 }
 
+static enum mx_tx_path
+path_for(const struct mx_txq *txq)
+{
+	if (txq->schedule.flag != 0)
+		return MX_TX_TIMED;
+	return txq->honoured_flags != 0 || txq->needs_extras ? MX_TX_EXTRAS : MX_TX_PLAIN;
+}
+
 void
 mx_txq_run(struct mx_txq *txq)
 {
 	txq->error_known = false;
-	__atomic_store_n(&txq->path,
-			 txq->honoured_flags != 0 || txq->needs_extras ? MX_TX_EXTRAS : MX_TX_PLAIN,
-			 __ATOMIC_RELEASE);
+	txq->schedule.asked = txq->schedule.held_until = 0;
+	__atomic_store_n(&txq->path, path_for(txq), __ATOMIC_RELEASE);
 	txq->port->data->tx_queue_state[txq->index] = RTE_ETH_QUEUE_STATE_STARTED;
 }
 

@@ -35,6 +35,7 @@ enum mx_tx_path {
 	MX_TX_FAILED,
 	MX_TX_PLAIN,
 	MX_TX_EXTRAS, /* ol_flags request offloads, or packets are inlined */
+	MX_TX_TIMED, /* packets may also have a time to be sent at */
 };
 
 /* How a family lays a WQE out. */
@@ -50,6 +51,17 @@ struct mx_wqe_shape {
 struct mx_tx_place {
 	uint32_t packets;
 	uint32_t blocks;
+};
+
+/* See schedule.h. Times are in ticks of the port's clock. */
+struct mx_schedule {
+	uint64_t flag; /* in the ol_flags of a packet that has a time; 0 without the offload */
+	int offset; /* of that time in the mbuf */
+	uint32_t held_blocks; /* the queue's head, just after it took its newest wait */
+	uint64_t held_until; /* that wait's time, or 0 */
+	uint64_t asked; /* the time of the newest packet that had one */
+	uint64_t horizon;
+	int64_t skew;
 };
 
 /* This is the first member of each family's Tx queue struct. */
@@ -77,6 +89,8 @@ struct mx_txq {
 
 	struct mx_wqe_shape shape;
 	uint32_t tso_bytes;
+	uint32_t mbps; /* its rate limit, or 0 */
+	struct mx_schedule schedule;
 	struct mx_retry retry;
 	struct mx_log_limit drop_log;
 	struct mx_tx_tunnels tunnels;

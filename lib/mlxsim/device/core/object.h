@@ -27,6 +27,7 @@ enum object_kind {
 	KIND_MATCHER,
 	KIND_UMEM,
 	KIND_UAR,
+	KIND_RATE,
 	KIND_FIRMWARE, /* anything that an mlx5 mailbox creates */
 };
 

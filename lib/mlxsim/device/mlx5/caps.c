@@ -17,12 +17,14 @@
 #include "lro.h"
 #include "mailbox.h"
 #include "null_key.h"
+#include "pacing.h"
 
 enum {
 	PAGE_GENERAL = 0,
 	PAGE_ETHERNET = 1,
 	PAGE_FLOW_TABLE = 7,
 	PAGE_GENERAL_2 = 0x20,
+	PAGE_QOS = 12,
 };
 
 enum {
@@ -86,8 +88,6 @@ enum {
 	GENERAL_LOG_MAX_CURRENT_UC_LIST = FIELD(0x3fb, 5),
 	GENERAL_LOG_MAX_UCTX = FIELD(0x463, 5),
 	GENERAL_LOG_MAX_UMEM = FIELD(0x46b, 5),
-	GENERAL_DEVICE_FREQUENCY_MHZ = FIELD(0x4c0, 32),
-	GENERAL_DEVICE_FREQUENCY_KHZ = FIELD(0x4e0, 32),
 	GENERAL_MINI_CQE_RESP_STRIDE_INDEX = FIELD(0x5bc, 1),
 	GENERAL_CQE_COMPRESSION = FIELD(0x5bf, 1),
 	GENERAL_CQE_COMPRESSION_MAX_NUM = FIELD(0x5d0, 16),
@@ -195,8 +195,8 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_WQ_SZ, LOG_MAX_WQ_SIZE);
 	set(page, GENERAL_LOG_MAX_UCTX, LOG_MAX_UID);
 	set(page, GENERAL_LOG_MAX_UMEM, LOG_MAX_UMEM);
-	set(page, GENERAL_DEVICE_FREQUENCY_MHZ, CLOCK_KHZ / 1000);
-	set(page, GENERAL_DEVICE_FREQUENCY_KHZ, CLOCK_KHZ);
+	clock_caps(page, nic->config);
+	pacing_caps_general(page, nic->config);
 	set(page, GENERAL_MINI_CQE_RESP_STRIDE_INDEX, nic->config->compression);
 	set(page, GENERAL_CQE_COMPRESSION, nic->config->compression);
 	set(page, GENERAL_CQE_COMPRESSION_MAX_NUM, nic->config->compression ? MAX_MINI_CQES : 0);
@@ -253,6 +253,9 @@ query_hca_cap(struct mailbox *mailbox)
 		break;
 	case PAGE_FLOW_TABLE:
 		flow_caps_tables(page, nic->config);
+		break;
+	case PAGE_QOS:
+		pacing_caps_qos(page, nic->config);
 		break;
 	default:
 		break; /* A page of zeros advertises nothing. */

@@ -136,7 +136,8 @@ cq_flush(struct cq *cq)
 	}
 	/* All frames of a block share the title's timestamp. */
 	if (!failed && !get(cq->title, CQE_LRO_HAS_TIMESTAMPS))
-		set(cq->title, CQE_TIMESTAMP, clock_stamp(cq->base.context));
+		set(cq->title, CQE_TIMESTAMP,
+		    clock_stamp(cq->base.context, get(cq->source->settings, QC_TIMESTAMP_FORMAT)));
 	set(cq->title, CQE_OWNER, cq->producer >> cq->log_size);
 	if (faults_are_set(cq->base.nic))
 		expose(cq, count);

@@ -10,6 +10,7 @@
 #include "flow_table.h"
 #include "mkey.h"
 #include "null_key.h"
+#include "pacing.h"
 #include "steering.h"
 #include "vport.h"
 
@@ -40,6 +41,7 @@ static const struct firmware_command commands[] = {
 	{NAMED(ALLOC_Q_COUNTER), FIRMWARE_CREATE, HEADER_SIZE, &counter_class, NULL},
 	{NAMED(QUERY_Q_COUNTER), FIRMWARE_QUERY, COUNTER_MAILBOX_SIZE, &counter_class,
 	 counter_query},
+	{NAMED(SET_PP_RATE_LIMIT), FIRMWARE_PRIVILEGED, RATE_MAILBOX_SIZE, NULL, rate_set},
 	{NAMED(NOP), FIRMWARE_GENERAL, HEADER_SIZE, NULL, NULL},
 	{NAMED(ALLOC_TRANSPORT_DOMAIN), FIRMWARE_CREATE, HEADER_SIZE, &domain_class, NULL},
 	{NAMED(CREATE_TIR), FIRMWARE_CREATE, CONTEXT_MAILBOX_SIZE, &tir_class, tir_create},

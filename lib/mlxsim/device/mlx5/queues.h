@@ -95,6 +95,8 @@ struct sq {
 	uint16_t producer; /* the record as of the last doorbell */
 	uint16_t last_dbrec;
 	unsigned int sent; /* frames of the present WQE */
+	uint64_t due_ns; /* when its rate limit allows the next WQE */
+	bool throttled; /* That limit has kept WQEs waiting, and some still wait. */
 	struct suspicion unrung;
 };
 

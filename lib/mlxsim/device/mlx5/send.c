@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "queues.h"
+#include "pacing.h"
 
 /* An adapter would not read the doorbell record here, so a stale record breaks no rule. */
 uint16_t
@@ -175,6 +175,10 @@ sq_run(struct sq *sq)
 
 	watch_for_missing_doorbell(sq);
 	while (queue->wq.consumer != sq->producer &&
-	       (queue->state == STATE_READY || queue->flushes) && queue_reach(queue))
+	       (queue->state == STATE_READY || queue->flushes) && queue_reach(queue)) {
+		if (queue->state == STATE_READY && pacing_holds(sq))
+			return;
 		run_one(sq);
+	}
+	sq->throttled = false;
 }

@@ -21,6 +21,7 @@
 #include <string.h>
 
 #include "hairpin.h"
+#include "pacing.h"
 
 /*
  * Call this before an SQ changes state or is destroyed: earlier doorbells must be judged by the old
@@ -71,15 +72,12 @@ sq_attach(struct mailbox *mailbox, uint32_t uar)
 bool
 sq_create(struct mailbox *mailbox)
 {
-	static const struct feature absent[] = {
-		{SQC_RATE_LIMIT, "packet pacing"},
-		{0},
-	};
 	const struct nic_config *config = mailbox->context->nic->config;
 	const uint8_t *context = mailbox->in + CONTEXT_START;
 	struct sq *sq = (struct sq *)mailbox->object;
 
-	if (!mailbox_lacks_features(mailbox, context, absent))
+	if (get(context, SQC_RATE_LIMIT) != 0 &&
+	    !rate_is_usable(mailbox, get(context, SQC_RATE_LIMIT)))
 		return false;
 	if (get(context, SQC_MULTI_PACKET) && !config->empw)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "multi-packet send");
@@ -112,14 +110,26 @@ sq_modify(struct mailbox *mailbox)
 	struct sq *sq = (struct sq *)mailbox->object;
 	const struct window *dbrec = &sq->queue.wq.dbrec;
 	const bool was_reset = sq->queue.state == STATE_RESET;
+	const bool sets_rate = get(mailbox->in, IN_MODIFY_MASK) & MODIFY_SQ_RATE_LIMIT;
+	const unsigned int rate = get(mailbox->in + CONTEXT_START, SQC_RATE_LIMIT);
 	unsigned int waiting;
 
 	if (sq->queue.hairpin != NULL)
 		return hairpin_modify(mailbox, 0);
 	settle(sq);
 	waiting = sq_waiting_frames(sq);
-	if (!queue_modify(mailbox, 0))
+	/* Linux's drivers change the rate only with a step to RDY. */
+	if (sets_rate && get(mailbox->in + CONTEXT_START, QC_STATE) != STATE_READY)
+		return mailbox_break(mailbox, RULE_ILLEGAL_STATE,
+				     "a rate for an SQ that is not RDY");
+	if ((sets_rate && !rate_is_usable(mailbox, rate)) ||
+	    !queue_modify(mailbox, MODIFY_SQ_RATE_LIMIT))
 		return false;
+	if (sets_rate) {
+		set(sq->queue.settings, SQC_RATE_LIMIT, rate);
+		sq->due_ns = 0;
+		sq->throttled = false;
+	}
 	if (was_reset)
 		sq->last_dbrec = sq_peek_dbrec(sq);
 	if (sq->queue.state != STATE_RESET)

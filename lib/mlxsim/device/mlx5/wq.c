@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "clock.h"
 #include "queues.h"
 
 bool
@@ -65,17 +66,13 @@ wq_report(uint8_t *context, uint16_t consumer, const struct window *dbrec, unsig
 bool
 queue_create(struct mailbox *mailbox, enum side side)
 {
-	static const struct feature absent[] = {
-		{QC_TIMESTAMP_FORMAT, "a timestamp format other than free-running"},
-		{0},
-	};
 	const uint8_t *context = mailbox->in + CONTEXT_START;
 	struct queue *queue = (struct queue *)mailbox->object;
 
-	if (!mailbox_lacks_features(mailbox, context, absent))
-		return false;
 	if (get(context, QC_STATE) != STATE_RESET)
 		return mailbox_break(mailbox, RULE_ILLEGAL_STATE, "a new queue must be in RST");
+	if (!clock_has_format(mailbox, get(context, QC_TIMESTAMP_FORMAT)))
+		return false;
 	memcpy(queue->settings, context, QC_SIZE);
 	queue->side = side;
 	queue->user_index = get(context, QC_USER_INDEX);

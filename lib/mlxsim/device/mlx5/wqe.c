@@ -35,7 +35,7 @@
 #include "eswitch.h"
 #include "flow.h"
 #include "mkey.h"
-#include "queues.h"
+#include "pacing.h"
 
 /*
  * Gathers the inline header, unless a VLAN tag to insert takes its place, and then every segment.
@@ -158,6 +158,7 @@ send_frame(struct sq *sq, struct sender *sender)
 	nic->family->steer_sent(nic, eswitch_exit(&sq->base), sender->frame, sender->length,
 				get(sender->wqe, ETH_METADATA));
 	sq->sent++;
+	pacing_charge(sq, sender->length);
 	sender->length = 0;
 	sender->leading_inline = 0;
 	sender->inlined = false;
@@ -247,6 +248,7 @@ execute_lso(struct sq *sq, struct sender *sender)
 	if (send.header_size >= MIN_FRAME && !find_layers(sq, sender, send.header_size, &layers))
 		return false;
 	send.length = sender->length;
+	pacing_charge(sq, send.length);
 	wrong = wire_send_segments(&send, nic, eswitch_exit(&sq->base));
 	return wrong == NULL || MALFORMED(sender, "LSO with %s", wrong);
 }
@@ -298,6 +300,8 @@ wqe_execute(struct sq *sq, const uint8_t *wqe, size_t size)
 		execute_empw(sq, &sender);
 	else if (opcode == OPCODE_LSO)
 		execute_lso(sq, &sender);
+	else if (opcode == OPCODE_WAIT)
+		wait_execute(sq, &sender);
 	else if (opcode != OPCODE_NOP)
 		MALFORMED(&sender, "opcode %#x", opcode);
 	return sender.syndrome;
@@ -307,10 +311,11 @@ unsigned int
 wqe_count_frames(const uint8_t *wqe)
 {
 	const size_t size = get(wqe, CTRL_SEGMENTS) * SEGMENT_SIZE;
+	const unsigned int opcode = get(wqe, CTRL_OPCODE);
 	unsigned int frames = 0;
 
-	if (get(wqe, CTRL_OPCODE) != OPCODE_EMPW)
-		return get(wqe, CTRL_OPCODE) != OPCODE_NOP && get(wqe, CTRL_OPCODE) != OPCODE_UMR;
+	if (opcode != OPCODE_EMPW)
+		return opcode != OPCODE_NOP && opcode != OPCODE_UMR && opcode != OPCODE_WAIT;
 	for (size_t at = ETH_END; at < size; at += SEGMENT_SIZE, frames++)
 		if (get(wqe + at, DATA_INLINE))
 			at += (DATA_INLINE_START + get(wqe + at, DATA_LENGTH) - 1) / SEGMENT_SIZE *

@@ -7,6 +7,7 @@
 #include "device/engine/effects.h"
 #include "device/engine/engine.h"
 #include "device/fault/fault.h"
+#include "device/mlx5/clock.h"
 #include "device/wire/wire.h"
 #include "lifecycle.h"
 #include "preload/process/dmabuf.h"
@@ -236,6 +237,14 @@ view_gpu_memory(const void *addr)
 	return view;
 }
 
+static void
+advance_clock(uint64_t ns)
+{
+	sim_lock();
+	clock_skip(ns);
+	sim_unlock();
+}
+
 __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_control = {
 	.is_stepped = is_stepped,
 	.step = step,
@@ -256,4 +265,5 @@ __attribute__((visibility("default"))) const struct mlxsim_control mlxsim_contro
 	.gpu_alloc = alloc_gpu_memory,
 	.gpu_free = free_gpu_memory,
 	.gpu_view = view_gpu_memory,
+	.advance_clock = advance_clock,
 };

@@ -142,6 +142,7 @@ add_rq(struct composite *composite, const struct object *pd, const struct compos
 		return refuse(EINVAL, "receive WQEs of 2^%u bytes", ring->log_stride);
 	describe_offloads(context, wq_flags);
 	set(context, RQC_FLUSH_IN_ERROR, 1);
+	set(context, QC_TIMESTAMP_FORMAT, verbs_stamp_format(pd->nic));
 	set(context, QC_USER_INDEX, user_index);
 	set(context, QC_CQ, last_part(cq)->number);
 	describe_wq(context, pd, WQ_TYPE_CYCLIC, ring);

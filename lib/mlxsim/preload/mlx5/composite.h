@@ -21,6 +21,7 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/mlx5-abi.h>
 
+#include "device/mlx5/clock.h"
 #include "device/mlx5/steering.h"
 #include "preload/uverbs/uverbs.h"
 
@@ -55,6 +56,13 @@ static inline struct object *
 last_part(const struct composite *composite)
 {
 	return composite->parts[composite->part_count - 1];
+}
+
+/* Linux gives a verbs queue the free-running clock if the adapter allows that. */
+static inline enum stamp_format
+verbs_stamp_format(const struct nic *nic)
+{
+	return nic->config->real_time_only ? STAMP_DEFAULT : STAMP_FREE_RUNNING;
 }
 
 /* Linux pins a ring before it finds that the adapter lacks something, so that error comes first. */

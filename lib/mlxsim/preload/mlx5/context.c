@@ -13,6 +13,7 @@
 #include "device/memory/dma.h"
 #include "device/mlx5/clock.h"
 #include "device/mlx5/flow_caps.h"
+#include "device/mlx5/pacing.h"
 #include "methods.h"
 
 /* libmlx5 puts a command in the second byte of the page number. */
@@ -37,7 +38,7 @@ clock_open(struct context *context)
 	if (page == NULL)
 		return refuse(errno, "cannot map the clock page");
 	context->family_state = page;
-	clock_stamp(context);
+	clock_stamp(context, STAMP_FREE_RUNNING);
 	return 0;
 }
 
@@ -152,8 +153,14 @@ caps_query_device(struct verbs_command *command)
 	core->raw_packet_caps = IB_UVERBS_RAW_PACKET_CAP_CVLAN_STRIPPING |
 				IB_UVERBS_RAW_PACKET_CAP_SCATTER_FCS |
 				IB_UVERBS_RAW_PACKET_CAP_IP_CSUM;
-	core->hca_core_clock = CLOCK_KHZ;
+	core->hca_core_clock = clock_khz(config);
 	core->timestamp_mask = INT64_MAX;
+	if (max_rate_kbps(config) != 0)
+		reply.packet_pacing_caps = (struct mlx5_packet_pacing_caps){
+			.qp_rate_limit_min = MIN_RATE_KBPS,
+			.qp_rate_limit_max = max_rate_kbps(config),
+			.supported_qpts = 1 << IB_UVERBS_QPT_RAW_PACKET,
+			.cap_flags = MLX5_IB_PP_SUPPORT_BURST};
 	if (config->compression) {
 		reply.cqe_comp_caps.max_num = MAX_MINI_CQES;
 		reply.cqe_comp_caps.supported_format = MLX5_IB_CQE_RES_FORMAT_HASH |

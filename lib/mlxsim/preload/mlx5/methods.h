@@ -30,6 +30,9 @@ int uar_alloc(struct request *request);
 int uar_destroy(struct request *request);
 void uar_unmap(struct uar *uar);
 
+/* rates.c */
+int rate_alloc(struct request *request);
+
 /* devx.c and umem.c */
 int devx_other(struct request *request);
 int devx_create(struct request *request);

@@ -85,6 +85,7 @@ add_send_side(struct qp *qp, const struct object *pd, const struct composite *cq
 		return ret;
 	qp->tis = last_part(&qp->composite);
 	set(context, SQC_FLUSH_IN_ERROR, 1);
+	set(context, QC_TIMESTAMP_FORMAT, verbs_stamp_format(pd->nic));
 	set(context, SQC_SOFTWARE_PARSER, pd->nic->config->swp);
 	set(context, SQC_TIS_COUNT, 1);
 	set(context, SQC_TIS, qp->tis->number);

@@ -4,6 +4,7 @@
 
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
+#include "device/mlx5/pacing.h"
 #include "shapes.h"
 
 #define STRUCT(prefix, name, role, members)                 \
@@ -23,6 +24,14 @@
 	{                                                                    \
 #method, object, MLX5_IB_METHOD_##method, ATTRS(__VA_ARGS__) \
 	}
+
+static const struct member rate_members[] = {
+	BITS("rate_limit", RATE_KBPS),
+	BITS("burst_upper_bound", RATE_BURST_BYTES),
+	BITS("rate_mode", RATE_MODE),
+	BITS("typical_packet_size", RATE_TYPICAL_SIZE),
+	{0},
+};
 
 const struct call calls[] = {
 	CORE(DEVICE, INVOKE_WRITE, ATTR(UVERBS_ATTR, WRITE_CMD, COMMAND_NUMBER),
@@ -151,6 +160,11 @@ const struct call calls[] = {
 	     ATTR(MLX5_IB_ATTR_DEVX_UMEM_REG, OUT_ID, OUTPUT)),
 	MLX5(MLX5_IB_OBJECT_DEVX_UMEM, DEVX_UMEM_DEREG,
 	     ATTR(MLX5_IB_ATTR_DEVX_UMEM_DEREG, HANDLE, INPUT)),
+	MLX5(MLX5_IB_OBJECT_PP, PP_OBJ_ALLOC, ATTR(MLX5_IB_ATTR_PP_OBJ_ALLOC, HANDLE, NEW_HANDLE),
+	     STRUCT(MLX5_IB_ATTR_PP_OBJ_ALLOC, CTX, INPUT, rate_members),
+	     ATTR(MLX5_IB_ATTR_PP_OBJ_ALLOC, FLAGS, INPUT),
+	     ATTR(MLX5_IB_ATTR_PP_OBJ_ALLOC, INDEX, OUTPUT)),
+	MLX5(MLX5_IB_OBJECT_PP, PP_OBJ_DESTROY, ATTR(MLX5_IB_ATTR_PP_OBJ_DESTROY, HANDLE, INPUT)),
 	MLX5(MLX5_IB_OBJECT_UAR, UAR_OBJ_ALLOC,
 	     ATTR(MLX5_IB_ATTR_UAR_OBJ_ALLOC, HANDLE, NEW_HANDLE),
 	     ATTR(MLX5_IB_ATTR_UAR_OBJ_ALLOC, TYPE, INPUT),

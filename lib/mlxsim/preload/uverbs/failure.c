@@ -116,7 +116,11 @@ faults_run_command(struct request *request, const struct method *method)
 {
 	const struct description command = describe(request, method);
 	struct nic *nic = request->context->nic;
-	const struct fault *struck = faults_meet_command(nic, command.class, command.mailbox != 0);
+	/* Linux frees a rate whatever firmware answers. */
+	const bool can_fail =
+		command.object != MLX5_IB_OBJECT_PP || command.class != COMMAND_DESTROY;
+	const struct fault *struck =
+		can_fail ? faults_meet_command(nic, command.class, command.mailbox != 0) : NULL;
 	int ret;
 
 	if (nic->removed)
