@@ -8,6 +8,7 @@ import pytest
 
 from driver.features import test_flow_items as items
 from driver.features import test_flow_rewrites as rewrites
+from hardware.cable import wait_for
 from support.actions import DEC_TTL, jump, mark_is, push_vlan, raw_encap, set_tag, tag_is, vlan_id
 from support.frames import V6
 from support.puppet import Refused
@@ -53,6 +54,18 @@ def test_multicast_rules(cable):
         app.flow_create(pattern=[item("ETH", dst=GROUP)], actions=[to_queue(1)])
         assert queues_of(app, [Frame(mac=mac) for mac in (GROUP, BROADCAST, "01:00:5e:00:00:08")],
                          2) == [1, 0, 0]
+
+
+def test_two_ports_share_a_gate(cable):
+    """A rule for some broadcasts gives gates to both ports' filters for the others."""
+    with cable(members=2) as app:
+        for port in 0, 1:
+            app.run(port=port)
+        app.flow_create(pattern=[item("ETH", dst=BROADCAST), item("IPV6")], actions=[to_queue(0)])
+        frame = bytes(Frame(mac=BROADCAST))
+        app.inject([frame])
+        assert app.frames() == [frame]
+        assert wait_for(lambda: app.frames(port=1), "the second port's copy") == [frame]
 
 
 def test_flow_items(cable):
