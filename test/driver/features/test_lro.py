@@ -87,7 +87,8 @@ def test_every_kind_of_header(driver, nic):
     with Puppet(driver, nic, devargs=PATIENT) as app:
         app.run(rx_offloads=[*LRO, "SCATTER"], max_lro=16384)
         for version, shim in itertools.product([4, 6], SHIMS):
-            counts = merges(app, pushed(stream([MSS] * 3 + [99], version=version, shim=shim)))
+            counts = merges(app, pushed(stream([MSS] * 3 + [99], version=version, shim=shim,
+                                               tos=0xb8)))
             assert max(counts) > 1 or shim in ("two-tags", "labels")
 
 

@@ -20,6 +20,10 @@
 /* Two NOPs, and the kind and length of the timestamp option, as RFC 7323 recommends. */
 #define ALIGNED_TIMESTAMPS RTE_BE32(0x0101080a)
 #define TIMESTAMPS_SIZE 12u
+/* What a byte weighs in a sum, by its place in a 16-bit word. */
+#define FIRST_BYTE ((uint64_t)RTE_BE16(0x0100))
+#define SECOND_BYTE ((uint64_t)RTE_BE16(0x0001))
+#define FIRST_HALF RTE_BE32(0xffff0000)
 
 /* The CQE of a queue with LRO. Linux's mlx5e reads these fields, and FreeBSD's the timestamps. */
 struct lro_cqe {
@@ -106,17 +110,23 @@ struct from_ip {
 	uint32_t first_size; /* of the first segment, with its TCP header */
 };
 
+/*
+ * Here and for TCP, the sum takes the new fields from registers. To load a word of
+ * the new header, the processor would have to wait until its narrower stores reach the cache.
+ */
 static __rte_always_inline struct from_ip
 mend_ipv4(struct rte_ipv4_hdr *ip, uint32_t tcp_size, const struct lro_cqe *cqe)
 {
 	const struct from_ip result = {sum_of(&ip->src_addr, 2 * sizeof(ip->src_addr)),
 				       rte_be_to_cpu_16(ip->total_length) - sizeof(*ip)};
+	const rte_be16_t length = rte_cpu_to_be_16(sizeof(*ip) + tcp_size);
+	const uint8_t ttl = cqe->min_ttl;
 
-	ip->total_length = rte_cpu_to_be_16(sizeof(*ip) + tcp_size);
-	ip->time_to_live = cqe->min_ttl;
-	ip->hdr_checksum = 0;
-	ip->hdr_checksum = checksum_of(result.address_sum +
-				       sum_of(ip, offsetof(struct rte_ipv4_hdr, src_addr)));
+	ip->hdr_checksum =
+		checksum_of(result.address_sum + (word_at(ip, 0) & FIRST_HALF) + length +
+			    word_at(ip, 1) + ttl * FIRST_BYTE + IPPROTO_TCP * SECOND_BYTE);
+	ip->total_length = length;
+	ip->time_to_live = ttl;
 	return result;
 }
 
@@ -136,22 +146,23 @@ static __rte_always_inline void
 mend_tcp(struct rte_tcp_hdr *tcp, uint32_t options_size, uint64_t sum, const struct lro_cqe *cqe)
 {
 	uint8_t *options = (uint8_t *)(tcp + 1);
+	uint8_t flags = tcp->tcp_flags | ((cqe->flags & PUSHED) != 0 ? RTE_TCP_PSH_FLAG : 0);
 
 	if (likely(MX5_CODE_L4(cqe->header_types >> 2) >= MX5_L4_TCP_EMPTY_ACK)) {
-		tcp->tcp_flags |= RTE_TCP_ACK_FLAG;
+		flags |= RTE_TCP_ACK_FLAG;
 		tcp->recv_ack = cqe->acknowledged;
 		tcp->rx_win = cqe->window;
 	}
-	if ((cqe->flags & PUSHED) != 0)
-		tcp->tcp_flags |= RTE_TCP_PSH_FLAG;
 	if (options_size >= TIMESTAMPS_SIZE && (cqe->flags & HAS_TIMESTAMPS) != 0 &&
 	    word_at(options, 0) == ALIGNED_TIMESTAMPS)
 		memcpy(options + sizeof(uint32_t), cqe->timestamps, sizeof(cqe->timestamps));
 	/* The usual size, as a constant, needs no loop. */
 	sum += options_size == TIMESTAMPS_SIZE ? sum_of(options, TIMESTAMPS_SIZE)
 					       : sum_of(options, options_size);
-	tcp->cksum = 0;
-	tcp->cksum = checksum_of(sum + sum_of(tcp, sizeof(*tcp)) + cqe->payload_sum);
+	sum += sum_of(tcp, offsetof(struct rte_tcp_hdr, data_off)) + tcp->data_off * FIRST_BYTE +
+	       flags * SECOND_BYTE + tcp->rx_win + tcp->tcp_urp;
+	tcp->cksum = checksum_of(sum + cqe->payload_sum);
+	tcp->tcp_flags = flags;
 }
 
 /*
