@@ -222,7 +222,8 @@ take_action(struct mx_parser *parser, const struct rte_flow_action *action)
 	    (parser->rule->flow_tag != 0 || parser->stage != MX_ANY_STAGE ||
 	     parser->request->steps[MX_REWRITE].size != 0))
 		return mx_invalid(parser, "a dropped packet cannot be marked or changed");
-	if (why == NULL && parser->decapsulates && parser->rule->next_group != 0)
+	if (why == NULL && parser->request->steps[MX_REFORMAT].kind != 0 &&
+	    parser->rule->next_group != 0)
 		return mx_need(parser, MX_CAN_JUMP_AFTER_DECAP);
 	if (why == NULL && parser->decapsulates && parser->request->rss.inner)
 		return mx_invalid(parser,

@@ -31,8 +31,8 @@ static const char *const lacks[MX_ABILITIES] = {
 	[MX_CAN_PUSH_VLAN] = "this adapter cannot push a VLAN tag here" ON_EGRESS,
 	[MX_CAN_REMOVE_L2_TUNNEL] = "this adapter cannot remove a tunnel here" ON_INGRESS,
 	[MX_CAN_REMOVE_L3_TUNNEL] = "this adapter cannot remove an IP tunnel here" ON_INGRESS,
-	[MX_CAN_JUMP_AFTER_DECAP] = "this firmware cannot jump in a rule that removes a tunnel; "
-				    "remove it in the last group, or update the firmware",
+	[MX_CAN_JUMP_AFTER_DECAP] = "this firmware cannot jump in a rule that adds or removes a "
+				    "tunnel; do that in the last group, or update the firmware",
 	[MX_CAN_ADD_L2_TUNNEL] = "this adapter cannot add a tunnel here" ON_EGRESS,
 	[MX_CAN_ADD_L3_TUNNEL] = "this adapter cannot add an IP tunnel here" ON_EGRESS,
 };

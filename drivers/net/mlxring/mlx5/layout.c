@@ -54,29 +54,37 @@ holds(uint32_t size, const struct mx5_table *table)
 	return table->count <= size - size / HEADROOM;
 }
 
+static int
+write_body(struct mx_steering *steering, const struct mx5_table *table, uint32_t size,
+	   struct mx5_body *body)
+{
+	const struct mx5_table_caps *caps = caps_of(steering, table);
+	rte_be32_t in[MX5_TABLE_WORDS] = {0};
+
+	body->size = RTE_MIN(size, RTE_BIT32(caps->log_max_size));
+	begin_command(in, MX5_CREATE_FLOW_TABLE, table);
+	mx5_set(in, MX5_TABLE_LEVEL, table->level + 1);
+	mx5_set(in, MX5_TABLE_LOG_SIZE, rte_log2_u32(body->size));
+	mx5_set(in, MX5_TABLE_DECAPS, caps->decaps);
+	mx5_set(in, MX5_TABLE_REFORMATS, caps->reformats);
+	return mx5_create(steering->port->adapter, "create a flow table", in, sizeof(in),
+			  &body->object);
+}
+
 /* If the firmware refuses a table of this pool, a smaller one may do. */
 static int
 create_body(struct mx_steering *steering, const struct mx5_table *table, unsigned int pool,
 	    struct mx5_body **made)
 {
-	const struct mx5_table_caps *caps = caps_of(steering, table);
 	struct mx5_body *body = calloc(1, sizeof(*body));
-	rte_be32_t in[MX5_TABLE_WORDS] = {0};
 	int ret;
 
 	if (body == NULL)
 		return MX_FAIL(ENOMEM, "out of memory");
 	TAILQ_INIT(&body->spans);
-	begin_command(in, MX5_CREATE_FLOW_TABLE, table);
-	mx5_set(in, MX5_TABLE_LEVEL, table->level + 1);
-	mx5_set(in, MX5_TABLE_DECAPS, caps->decaps);
-	mx5_set(in, MX5_TABLE_REFORMATS, caps->reformats);
-	do {
-		body->size = RTE_MIN(pools[pool].size, RTE_BIT32(caps->log_max_size));
-		mx5_set(in, MX5_TABLE_LOG_SIZE, rte_log2_u32(body->size));
-		ret = mx5_create(steering->port->adapter, "create a flow table", in, sizeof(in),
-				 &body->object);
-	} while (ret < 0 && pool-- > 0 && holds(pools[pool].size, table));
+	do
+		ret = write_body(steering, table, pools[pool].size, body);
+	while (ret < 0 && pool-- > 0 && holds(pools[pool].size, table));
 	if (ret < 0)
 		free(body);
 	else
