@@ -75,10 +75,12 @@ def remove_all(guest):
         {THERE} ethtool -K sim1 hw-tc-offload off rxvlan on""")
 
 
-def exchange(guest, frames, count, towards_near=False):
+def exchange(guest, frames, count, towards_near=False, come_back=False):
     """Sends frames over the cable. Returns the mark and the bytes of the first count to arrive."""
     ends = [(FRAMES_END, "sim0"), (f"{THERE} {FRAMES_END}", "sim1")]
     (sender, source), (listener, destination) = ends[::-1] if towards_near else ends
+    if come_back:
+        listener, destination = sender, source
     lines = guest.output(f"""
         {listener} listen {destination} {count} '{ENDING}' | {{
             read -r listening

@@ -223,3 +223,15 @@ def test_tc_rules_match_rewrite_mark_and_count(guest):
                      "the counters", pause=0.5)
     flower.remove_all(guest)
     stack.assert_ping(guest)
+
+
+@pytest.mark.parametrize("guest", KERNELS[:1], indirect=True)
+def test_tc_sends_frames_back_through_hairpin_queues(guest):
+    """With skip_sw, only the adapter can forward them."""
+    frames = [flower.frame(flow, flower.NEW_SOURCE, harness.mac_address(0)) for flow in SIX_FLOWS]
+    flower.add(guest, [flower.Rule("ip", "ip_proto udp dst_port 7 "
+                                   "action mirred egress redirect dev sim1", None)])
+    assert sorted(flower.exchange(guest, frames, len(frames), come_back=True)) == sorted(
+        (0, frame) for frame in frames)
+    flower.remove_all(guest)
+    stack.assert_ping(guest)

@@ -123,6 +123,8 @@ cable_watch(void)
 		CHECK_EQ(fread(bytes, record.length, 1, capture), 1);
 		if (bytes[SENDER_OFFSET] != 0)
 			judge(bytes, record.length);
+		else
+			walk.foreign_frames++;
 	}
 	/* The model appends, so the file can be kept small. */
 	if (ftell(capture) > 1 << 20) {

@@ -30,6 +30,7 @@ random_config(const struct port *port)
 	static const uint64_t tx[] = {RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |
 					      RTE_ETH_TX_OFFLOAD_TCP_CKSUM,
 				      RTE_ETH_TX_OFFLOAD_TCP_TSO, RTE_ETH_TX_OFFLOAD_VLAN_INSERT};
+	struct rte_eth_hairpin_cap hairpin;
 	struct config config;
 
 	config.rx_queues = roll(1, RTE_MIN(QUEUES, port->info.max_rx_queues));
@@ -49,6 +50,8 @@ random_config(const struct port *port)
 		config.tx_offloads |=
 			port->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	config.interrupts = one_in(8);
+	config.has_hairpin =
+		rte_eth_dev_hairpin_capability_get(port->id, &hairpin) == 0 && !one_in(3);
 	return config;
 }
 
@@ -84,7 +87,8 @@ configure(const struct port *port, const struct config *config, struct rss *rss)
 		   port->name, config->rx_queues, config->tx_queues, config->mtu,
 		   config->rx_offloads, config->tx_offloads, rss->types,
 		   config->interrupts ? ", interrupts" : "");
-	return rte_eth_dev_configure(port->id, config->rx_queues, config->tx_queues, &conf);
+	return rte_eth_dev_configure(port->id, config->rx_queues + config->has_hairpin,
+				     config->tx_queues + config->has_hairpin, &conf);
 }
 
 /* The queues that a configuration has room for stay set up. */
@@ -102,6 +106,7 @@ void
 step_configure(struct port *port)
 {
 	const struct port *other = neighbour(port);
+	const struct config former = port->config;
 	struct config config = random_config(port);
 	struct rss rss;
 
@@ -118,15 +123,22 @@ step_configure(struct port *port)
 	spread(&rss, config.rx_queues);
 	ledger_before_clearing(port);
 	port->configured = call_end(configure(port, &config, &rss), false);
-	ledger_after_clearing(port);
 	if (port->configured) {
 		port->config = config;
 		port->rss = rss;
 	} else {
 		/* ethdev releases every queue when a driver refuses a configuration. */
 		port->config.rx_queues = port->config.tx_queues = 0;
+		port->config.has_hairpin = false;
 	}
+	hairpin_set_up(port);
+	ledger_after_clearing(port);
 	trim_queues(port);
+	/* Former hairpin queues stay so until they are set up again. */
+	if (former.has_hairpin && former.rx_queues < port->config.rx_queues)
+		rxq_set_up(port, former.rx_queues);
+	if (former.has_hairpin && former.tx_queues < port->config.tx_queues)
+		txq_set_up(port, former.tx_queues);
 	if (one_in(4))
 		return;
 	for (uint16_t i = 0; i < port->config.rx_queues; i++)

@@ -109,6 +109,15 @@ is_certain(const struct route *route)
 }
 
 static bool
+may_merge(const struct route *route)
+{
+	for (unsigned int i = 0; i < route->copies; i++)
+		if (route->arrivals[i].may_merge)
+			return true;
+	return false;
+}
+
+static bool
 has_room(struct route *route)
 {
 	for (unsigned int i = 0; i < route->copies; i++)
@@ -164,12 +173,21 @@ step_inject(struct port *port)
 
 		if (!route_find(&packet, &route) || !has_room(&route))
 			continue;
-		if (is_certain(&route)) {
+		if (route.turns != NULL) {
+			expect_received(copies);
+			copies = 0;
+			hairpin_inject(route.turns, &packet);
+		} else if (is_certain(&route)) {
 			announce(&packet, &route);
 			put_on_cable(&packet);
 			for (unsigned int i = 0; i < route.copies; i++)
 				ring_add(&route.arrivals[i]);
 			copies += route.copies;
+			/* Until the pass ends, LRO may let another member's frames overtake it. */
+			if (may_merge(&route)) {
+				expect_received(copies);
+				copies = 0;
+			}
 		} else if (route.copies == 1) {
 			expect_received(copies);
 			copies = 0;

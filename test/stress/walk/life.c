@@ -89,6 +89,7 @@ start(struct port *port, enum hazard hazard)
 	if (!complete || !call_end(ret, !possible))
 		return;
 	port->started = true;
+	hairpin_started(port);
 	for (uint16_t i = 0; i < port->config.rx_queues; i++) {
 		ring_join(port, i);
 		port->rxqs[i].running = !port->rxqs[i].setup.deferred;
@@ -108,6 +109,8 @@ step_start(struct port *port)
 	for (uint16_t i = 0; i < port->config.tx_queues; i++)
 		if (!port->txqs[i].set_up && !one_in(8))
 			txq_set_up(port, i);
+	if (one_in(2))
+		hairpin_set_up(port);
 	start(port, ANY_COMMAND);
 }
 
@@ -153,6 +156,7 @@ port_halt(struct port *port, enum hazard hazard)
 	call_begin(hazard, "rte_eth_dev_stop(%c)", port->name);
 	clean = call_end(rte_eth_dev_stop(port->id), false);
 	port->started = false;
+	hairpin_stopped(port);
 	for (uint16_t i = 0; i < port->config.tx_queues; i++)
 		txq_stopped(port, &port->txqs[i]);
 	for (uint16_t i = 0; i < port->config.rx_queues; i++)

@@ -86,6 +86,7 @@ static const struct step steps[] = {
 	STEP(change_vlans, HAS_QUEUES, 400, false),
 	STEP(change_rss, HAS_QUEUES, 200, false),
 	STEP(change_rules, PRESENT, 400, false),
+	STEP(bind_or_unbind, STARTED, 400, false),
 	STEP(reset_stats, PRESENT, 30, false),
 	STEP(renew_pool, ANY_STATE, 40, false),
 	STEP(map_or_unmap, PRESENT, 100, false),

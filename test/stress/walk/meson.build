@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 executable('walk',
-        files('cable.c', 'configure.c', 'errand.c', 'filters.c', 'getters.c', 'history.c',
+        files('cable.c', 'configure.c', 'errand.c', 'filters.c', 'getters.c', 'hairpin.c', 'history.c',
                 'inject.c', 'kept.c', 'ledger.c', 'life.c', 'main.c', 'order.c', 'packet.c',
                 'pools.c', 'queues.c', 'receive.c', 'ring.c', 'route.c', 'rules.c', 'secondary.c',
                 'send.c', 'stream.c'),

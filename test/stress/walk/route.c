@@ -32,12 +32,13 @@ is_sent_to(const struct packet *packet, struct rte_ether_addr address)
 	return rte_is_same_ether_addr(&packet->frame.dst, &address);
 }
 
-/* A rule is suspended while the port lacks one of its queues. */
+/* A rule is suspended while the port lacks one of its queues, or they are of two kinds. */
 static bool
 is_in_force(const struct port *port, const struct rule *rule)
 {
 	for (unsigned int i = 0; i < rule->target.size; i++)
-		if (rule->target.table[i] >= port->config.rx_queues)
+		if (rule->target.table[i] >= port->config.rx_queues &&
+		    !hairpin_takes(port, &rule->target))
 			return false;
 	return rule->handle != NULL;
 }
@@ -120,7 +121,9 @@ add_copy(struct port *port, const struct packet *packet, struct route *route)
 	const struct rss *rss = rule != NULL ? &rule->target : &port->rss;
 	struct arrival arrival = {.packet = *packet, .port = port};
 
-	if (rss->size == 0)
+	if (hairpin_takes(port, rss))
+		route->turns = port;
+	if (rss->size == 0 || route->turns != NULL)
 		return;
 	arrival.hashed = frame_rss_hash(&packet->frame, rss->types, rss->key, &arrival.hash);
 	arrival.queue = rss->table[arrival.hashed ? arrival.hash % rss->size : 0];
@@ -153,6 +156,7 @@ route_find(const struct packet *packet, struct route *route)
 	const enum claim best = RTE_MIN(claims[0], claims[1]);
 
 	route->copies = 0;
+	route->turns = NULL;
 	if (rte_is_multicast_ether_addr(&packet->frame.dst) && claims[0] != UNWANTED &&
 	    claims[1] != UNWANTED && !have_equal_filters(claims))
 		return false;

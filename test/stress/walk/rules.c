@@ -95,6 +95,10 @@ choose_target(const struct port *port, struct rss *target)
 	if (one_in(5))
 		return;
 	target->size = 1;
+	if (port->config.has_hairpin && one_in(3)) {
+		target->table[0] = queues;
+		return;
+	}
 	if (queues > 1 && one_in(2)) {
 		rss_randomize(target);
 		target->types = PORT_RSS_TYPES;

@@ -26,7 +26,8 @@ EVERYWHERE = {
 MLX5 = {"failed Rx set-ups in a started port", "split packets received", "merged packets received"}
 # For each adapter, how many seeds it usually gets, and what else its walks must meet.
 ADAPTERS = {
-    "cx5": (4, MLX5 | {"packets received in strides", "share groups of two"}),
+    "cx5": (4, MLX5 | {"packets received in strides", "share groups of two",
+                       "frames hairpinned in a port", "frames hairpinned between ports"}),
     "cx4lx": (2, MLX5),
     "cx3": (2, {"share groups of two"}),
     "cx3pro": (2, set()),

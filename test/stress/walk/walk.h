@@ -159,6 +159,14 @@ struct config {
 	uint16_t max_lro;
 	uint64_t rx_offloads, tx_offloads;
 	bool interrupts;
+	bool has_hairpin; /* one more queue of each direction */
+};
+
+struct hairpin {
+	struct port *peer; /* of both queues */
+	uint16_t peer_rx, peer_tx;
+	bool is_manual;
+	bool is_bound; /* The Tx queue sends the frames of its peer. */
 };
 
 struct port {
@@ -170,6 +178,7 @@ struct port {
 	struct config config;
 	struct rxq rxqs[QUEUES];
 	struct txq txqs[QUEUES];
+	struct hairpin hairpin;
 	bool has_mapped;
 	bool may_lack_imissed;
 
@@ -189,6 +198,7 @@ extern struct walk {
 	bool stalled, tx_fault_is_set;
 	bool has_secondary;
 	uint16_t interface_mtu;
+	uint64_t foreign_frames; /* on the cable, which no Tx burst has sent */
 	struct port ports[PORTS];
 	struct rte_mempool *pools[POOLS];
 } walk;
@@ -209,6 +219,7 @@ has(uint64_t bits, uint64_t wanted)
 
 /* route.c: where a frame goes */
 struct route {
+	const struct port *turns; /* the port whose hairpin queue takes the frame, or NULL */
 	unsigned int copies;
 	struct arrival arrivals[PORTS];
 };
@@ -308,6 +319,17 @@ void txq_stop(struct port *port, uint16_t queue, enum hazard hazard);
 void step_set_up_queue(struct port *port);
 void step_switch_rx_queue(struct port *port);
 void step_switch_tx_queue(struct port *port);
+
+/* hairpin.c */
+/* Does nothing unless the port's configuration has room for hairpin queues. */
+void hairpin_set_up(struct port *port);
+void hairpin_started(struct port *port);
+void hairpin_stopped(struct port *port);
+/* Whether a rule's table names only the port's hairpin queue. */
+bool hairpin_takes(const struct port *port, const struct rss *target);
+/* For a frame that such a rule takes. */
+void hairpin_inject(const struct port *port, const struct packet *packet);
+void step_bind_or_unbind(struct port *port);
 
 /* filters.c */
 void step_change_mode(struct port *port);
