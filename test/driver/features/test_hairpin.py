@@ -162,6 +162,7 @@ def test_calls_for_ordinary_queues_do_a_hairpin_queue_no_harm():
         for op in ("rx_status", "rx_stop", "rx_start", "tx_stop", "tx_start", "rx_info", "tx_info",
                    "monitor", "rx_listen", "rx_arm", "rx_disarm", "rx_setup", "tx_setup"):
             assert app.refusal(op), op
+        assert app.refusal("set_rate", mbps=100) == errno.EINVAL
         app.strip_on_queue()
         assert "strips no VLAN tags" in last_message(app)
         app.set_vlan_offload(mask=0)
@@ -188,14 +189,16 @@ def test_a_secondary_process_can_ask_and_poll_but_not_bind():
     with runtime_folder() as folder:
         processes = Processes(folder)
         with processes.primary(OURS, "cx5") as app:
-            app.prepare(rx_queues=2, tx_queues=2)
-            app.hairpin_setup(queue=1)
-            app.hairpin_setup(queue=1, tx=True)
+            app.prepare(rx_queues=2)
+            app.hairpin_setup(queue=1, peer_queue=0)
+            app.hairpin_setup(tx=True, peer_queue=1)
             app.start()
+            app.inject([udp()])
             with processes.secondary() as other:
+                assert len(other.frames()) == 1  # although the port has no doorbell to map
                 assert other.hairpin_caps() == app.hairpin_caps()
                 assert other.hairpin_peers() == [0]
-                assert other.receive(queue=1) == [] and other.send([udp()], queue=1, step=0) == 0
+                assert other.receive(queue=1) == [] and other.send([udp()], step=0) == 0
                 for op in ("hairpin_bind", "hairpin_unbind", "hairpin_setup"):
                     assert other.refusal(op, queue=1) == errno.ENOTSUP
                 assert other.stats()["oerrors"] == 0

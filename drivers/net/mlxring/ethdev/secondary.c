@@ -90,6 +90,16 @@ reach_clock(const struct mx_port *port)
 	return 0;
 }
 
+/* A started port has one unless all its Tx queues are hairpin queues. */
+static bool
+has_doorbell(const struct mx_port *port)
+{
+	for (uint16_t i = 0; i < port->data->nb_tx_queues; i++)
+		if (port->data->tx_queue_state[i] != RTE_ETH_QUEUE_STATE_HAIRPIN)
+			return true;
+	return false;
+}
+
 /* Maps the port's send doorbell. Once is enough, since it stays the same until the port closes. */
 static int
 reach_rings(const struct mx_port *port)
@@ -102,7 +112,7 @@ reach_rings(const struct mx_port *port)
 			       "%s: its rings can lie outside EAL's memory, so a secondary process "
 			       "moves no packets; give the primary alloc=eal, huge or contig",
 			       port->data->name);
-	if (own->page != NULL || port->data->nb_tx_queues == 0)
+	if (own->page != NULL || !has_doorbell(port))
 		return 0;
 	page = mmap(NULL, getpagesize(), PROT_WRITE, MAP_SHARED, own->fd,
 		    port->shared.doorbell_page);
