@@ -150,10 +150,12 @@ read_destinations(struct mailbox *mailbox, const struct flow_table *table, struc
 		return FLOW_BAD(mailbox, "several destinations in a table of level %u",
 				table->level);
 	verdict->destination_count = count;
+	verdict->jumps = false;
 	for (unsigned int i = 0; i < count; i++) {
 		verdict->destinations[i] = read_destination(mailbox, table, target_at(mailbox, i));
 		if (verdict->destinations[i] == NULL)
 			return false;
+		verdict->jumps |= verdict->destinations[i]->class == &flow_table_class;
 	}
 	return true;
 }
@@ -176,15 +178,6 @@ read_counter(struct mailbox *mailbox, struct verdict *verdict)
 }
 
 static bool
-leads_to_a_table(const struct verdict *verdict)
-{
-	for (unsigned int i = 0; i < verdict->destination_count; i++)
-		if (verdict->destinations[i]->class == &flow_table_class)
-			return true;
-	return false;
-}
-
-static bool
 check_verdict(struct mailbox *mailbox, const struct flow_table *table,
 	      const struct verdict *verdict)
 {
@@ -201,7 +194,7 @@ check_verdict(struct mailbox *mailbox, const struct flow_table *table,
 	if ((actions & ACTION_DECAP) && (actions & ACTION_REFORMAT))
 		return FLOW_BAD(mailbox, "an entry with both a decap and a reformat");
 	if ((actions & (ACTION_DECAP | ACTION_REFORMAT)) &&
-	    table->base.nic->config->reformat_ends && leads_to_a_table(verdict))
+	    table->base.nic->config->reformat_ends && verdict->jumps)
 		return FLOW_UNADVERTISED(mailbox, "a decap or reformat that leads to a table");
 	if (verdict->flow_tag != 0 && table->type != TABLE_RX)
 		return FLOW_UNADVERTISED(mailbox, "a flow tag in a transmit table");

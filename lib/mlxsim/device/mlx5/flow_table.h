@@ -63,6 +63,7 @@ struct verdict {
 	struct object *reformat;
 	struct object *counter;
 	struct tally *tally; /* in that counter, which may be a bulk */
+	bool jumps; /* one of the destinations is a table */
 	unsigned int destination_count;
 	struct object **destinations; /* tables and TIRs */
 };
