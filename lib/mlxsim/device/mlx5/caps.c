@@ -88,7 +88,12 @@ enum {
 	GENERAL_LOG_MAX_CURRENT_UC_LIST = FIELD(0x3fb, 5),
 	GENERAL_LOG_MAX_UCTX = FIELD(0x463, 5),
 	GENERAL_LOG_MAX_UMEM = FIELD(0x46b, 5),
+	GENERAL_ENHANCED_CQE_COMPRESSION = FIELD(0x5b0, 1),
+	GENERAL_MINI_CQE_RESP_L3_L4_TAG = FIELD(0x5b9, 1),
+	GENERAL_MINI_CQE_RESP_FLOW_TAG = FIELD(0x5ba, 1),
 	GENERAL_MINI_CQE_RESP_STRIDE_INDEX = FIELD(0x5bc, 1),
+	GENERAL_CQE_128_ALWAYS = FIELD(0x5bd, 1),
+	GENERAL_CQE_COMPRESSION_128 = FIELD(0x5be, 1),
 	GENERAL_CQE_COMPRESSION = FIELD(0x5bf, 1),
 	GENERAL_CQE_COMPRESSION_MAX_NUM = FIELD(0x5d0, 16),
 	GENERAL_UCTX_CAP_RAW_TX = FIELD(0x6bf, 1),
@@ -146,6 +151,19 @@ fill_for_kernel(uint8_t *page, const struct nic *nic)
 }
 
 static void
+fill_cqes(uint8_t *page, const struct nic_config *config)
+{
+	set(page, GENERAL_CQE_COMPRESSION, config->compression);
+	set(page, GENERAL_CQE_COMPRESSION_MAX_NUM, config->compression ? MAX_MINI_CQES : 0);
+	set(page, GENERAL_MINI_CQE_RESP_STRIDE_INDEX, config->compression);
+	set(page, GENERAL_MINI_CQE_RESP_FLOW_TAG, has_later_compression(config));
+	set(page, GENERAL_MINI_CQE_RESP_L3_L4_TAG, has_later_compression(config));
+	set(page, GENERAL_CQE_COMPRESSION_128, has_later_compression(config));
+	set(page, GENERAL_ENHANCED_CQE_COMPRESSION, has_enhanced_compression(config));
+	set(page, GENERAL_CQE_128_ALWAYS, can_pad_cqes(config));
+}
+
+static void
 fill_general(uint8_t *page, const struct nic *nic)
 {
 	set(page, GENERAL_HCA_CAP_2, nic->config->model->generation >= 6);
@@ -197,9 +215,7 @@ fill_general(uint8_t *page, const struct nic *nic)
 	set(page, GENERAL_LOG_MAX_UMEM, LOG_MAX_UMEM);
 	clock_caps(page, nic->config);
 	pacing_caps_general(page, nic->config);
-	set(page, GENERAL_MINI_CQE_RESP_STRIDE_INDEX, nic->config->compression);
-	set(page, GENERAL_CQE_COMPRESSION, nic->config->compression);
-	set(page, GENERAL_CQE_COMPRESSION_MAX_NUM, nic->config->compression ? MAX_MINI_CQES : 0);
+	fill_cqes(page, nic->config);
 	set(page, GENERAL_UCTX_CAP_RAW_TX, 1);
 }
 

@@ -67,6 +67,28 @@ can_share_rings(const struct nic_config *config)
 	return config->model->generation >= 5;
 }
 
+/*
+ * Mini CQEs with a flow tag or header types, which came with firmware 16.29, and compression in
+ * entries of 128 bytes. ASSUMED: a ConnectX-4 Lx has none of them, nor padded entries.
+ */
+static inline bool
+has_later_compression(const struct nic_config *config)
+{
+	return config->compression && config->model->generation >= 5;
+}
+
+static inline bool
+can_pad_cqes(const struct nic_config *config)
+{
+	return config->model->generation >= 5;
+}
+
+static inline bool
+has_enhanced_compression(const struct nic_config *config)
+{
+	return config->compression && config->model->generation >= 6;
+}
+
 /* ASSUMED: a ConnectX-4 Lx lacks ext_stride_num_range. */
 static inline unsigned int
 log_min_stride_count(const struct nic_config *config)

@@ -35,30 +35,48 @@ struct object_class cq_class = {
 	.regions = cq_regions,
 };
 
+static unsigned int
+mini_format(const uint8_t *context)
+{
+	return get(context, CQC_MINI_FORMAT_EXT) << field_width(CQC_MINI_FORMAT) |
+	       get(context, CQC_MINI_FORMAT);
+}
+
+static bool
+check_entries(struct mailbox *mailbox, const uint8_t *context)
+{
+	const struct nic_config *config = mailbox->context->nic->config;
+	const unsigned int format = mini_format(context), size = get(context, CQC_ENTRY_SIZE);
+	const unsigned int layout = get(context, CQC_COMPRESSION_LAYOUT);
+	const bool compresses = get(context, CQC_COMPRESSION);
+
+	if (format > MINI_FORMAT_HEADERS ||
+	    ((format == MINI_FORMAT_TAG || format == MINI_FORMAT_HEADERS) &&
+	     !has_later_compression(config)))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "mini CQEs of format %u", format);
+	if (compresses && !config->compression)
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "CQE compression");
+	if (layout > (has_enhanced_compression(config) ? LAYOUT_ENHANCED : 0))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "compression layout %u", layout);
+	if (layout != 0 && !compresses)
+		return mailbox_not_modelled(mailbox, "the enhanced layout without compression");
+	if (size > (can_pad_cqes(config) ? ENTRY_128_PADDED : ENTRY_128))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "CQEs of size %u", size);
+	if (size != 0 && compresses && !has_later_compression(config))
+		return mailbox_break(mailbox, RULE_UNADVERTISED, "compressing CQEs of 128 bytes");
+	return true;
+}
+
 static bool
 check_features(struct mailbox *mailbox, const uint8_t *context)
 {
-	static const struct feature absent[] = {
-		{CQC_COMPRESSION_LAYOUT, "enhanced CQE compression"},
-		{CQC_MINI_FORMAT_EXT, "mini CQEs in an extended format"},
-		{0},
-	};
-	const unsigned int format = get(context, CQC_MINI_FORMAT);
-
-	if (format > MINI_FORMAT_CHECKSUM && format != MINI_FORMAT_INDEX)
-		return mailbox_break(mailbox, RULE_UNADVERTISED, "mini CQEs of format %u", format);
-	if (get(context, CQC_COMPRESSION) && !mailbox->context->nic->config->compression)
-		return mailbox_break(mailbox, RULE_UNADVERTISED, "CQE compression");
 	if (get(context, CQC_LOG_SIZE) > LOG_MAX_CQ_SIZE)
 		return mailbox_break(mailbox, RULE_UNADVERTISED, "a size above log_max_cq_sz");
 	if (!sim.front_end->has_event_queue(mailbox->context->nic, get(context, CQC_EQN)))
 		return mailbox_break(mailbox, RULE_BAD_COMMAND, "the EQ is not one from QUERY_EQN");
-	if (get(context, CQC_ENTRY_SIZE) > !get(context, CQC_COMPRESSION))
-		return mailbox_break(mailbox, RULE_UNADVERTISED,
-				     "padding or compressing CQEs of 128 bytes");
 	if (get(context, CQC_COLLAPSED))
 		return mailbox_not_modelled(mailbox, "a collapsed CQ");
-	return mailbox_lacks_features(mailbox, context, absent);
+	return check_entries(mailbox, context);
 }
 
 /*
@@ -87,12 +105,14 @@ cq_create(struct mailbox *mailbox)
 		return false;
 	cq->log_size = get(context, CQC_LOG_SIZE);
 	cq->compresses = get(context, CQC_COMPRESSION);
-	cq->mini_format = get(context, CQC_MINI_FORMAT);
+	cq->enhanced = get(context, CQC_COMPRESSION_LAYOUT) == LAYOUT_ENHANCED;
+	cq->mini_format = mini_format(context);
+	cq->pads = get(context, CQC_ENTRY_SIZE) == ENTRY_128_PADDED;
 	cq->eq = get(context, CQC_EQN);
 	cq->period = get(context, CQC_PERIOD);
 	cq->count = get(context, CQC_COUNT);
 	cq->ignores_overrun = get(context, CQC_IGNORE_OVERRUN);
-	cq->log_stride = LOG_CQE_SIZE + get(context, CQC_ENTRY_SIZE);
+	cq->log_stride = LOG_CQE_SIZE + (get(context, CQC_ENTRY_SIZE) != 0);
 	cq->ring.length = (size_t)1 << (cq->log_size + cq->log_stride);
 	uar = mailbox_use(mailbox, &uar_class, get(context, CQC_UAR));
 	if (uar == NULL || !mailbox_ring(mailbox, &cq->ring, &place, ring_alignment(cq)) ||

@@ -122,7 +122,7 @@ enum status {
 enum {
 	CQC_STATUS = FIELD(0x00, 4),
 	CQC_RECORD_IN_UMEM = FIELD(0x06, 1),
-	CQC_ENTRY_SIZE = FIELD(0x08, 3), /* 0: 64 bytes; 1: 128 bytes; 2: 128 with padding */
+	CQC_ENTRY_SIZE = FIELD(0x08, 3), /* 0 for 64 bytes */
 	CQC_COLLAPSED = FIELD(0x0b, 1),
 	CQC_IGNORE_OVERRUN = FIELD(0x0e, 1),
 	CQC_COMPRESSION = FIELD(0x11, 1),
@@ -151,7 +151,13 @@ enum {
 	CQ_STATUS_OVERFLOW = 9,
 	MINI_FORMAT_HASH = 0,
 	MINI_FORMAT_CHECKSUM = 1,
-	MINI_FORMAT_INDEX = 3, /* a checksum and the stride index */
+	/* The formats from here on include the stride index. */
+	MINI_FORMAT_TAG = 2,
+	MINI_FORMAT_INDEX = 3, /* with a checksum */
+	MINI_FORMAT_HEADERS = 4, /* CQC_MINI_FORMAT_EXT holds the high bits */
+	ENTRY_128 = 1,
+	ENTRY_128_PADDED = 2,
+	LAYOUT_ENHANCED = 1,
 };
 
 enum queue_state {
@@ -383,6 +389,7 @@ enum {
 	CQE_L4_OK = FIELD(0xe5, 1),
 	CQE_L3_OK = FIELD(0xe6, 1),
 	CQE_L2_OK = FIELD(0xe7, 1),
+	CQE_HEADERS = BYTES(29, 1), /* the next five fields */
 	CQE_FRAGMENT = FIELD(0xe8, 1),
 	CQE_L4_TYPE = FIELD(0xe9, 3),
 	CQE_L3_TYPE = FIELD(0xec, 2),
@@ -404,7 +411,9 @@ enum {
 	CQE_FLOW_TAG = BYTES(57, 3), /* in place of the queue, for a received frame */
 	CQE_WQE_COUNTER = BYTES(60, 2),
 	CQE_STRIDE_INDEX = BYTES(60, 2), /* in place of the WQE counter, for a striding RQ */
+	CQE_LAP = BYTES(62, 1), /* the validity iteration count of the enhanced layout */
 	CQE_OPCODE = FIELD(0x1f8, 4),
+	ARRAY_LAST = FIELD(0x1f8, 4), /* in an array of that layout: its mini CQEs, less one */
 	CQE_FORMAT = FIELD(0x1fc, 2),
 	CQE_OWNER = FIELD(0x1ff, 1),
 
@@ -424,6 +433,9 @@ enum {
 	MINI_SIZE = 8,
 	MINI_HASH = BYTES(0, 4),
 	MINI_CHECKSUM = BYTES(0, 2),
+	MINI_HEADERS = BYTES(0, 1),
+	MINI_TAG_LOW = BYTES(0, 2),
+	MINI_TAG_HIGH = BYTES(4, 1), /* in place of the length's high byte */
 	MINI_INDEX = BYTES(2, 2),
 	MINI_LENGTH = BYTES(4, 4),
 };

@@ -28,7 +28,9 @@ struct cq {
 	struct window dbrec;
 	unsigned int log_size;
 	unsigned int log_stride;
+	bool pads; /* an entry of 128 bytes is written whole */
 	bool compresses;
+	bool enhanced; /* the layout of compressed blocks */
 	unsigned int mini_format;
 	bool ignores_overrun;
 	bool dead; /* after an overrun, or the loss of its memory */
@@ -49,7 +51,8 @@ struct cq {
 	const struct queue *source;
 	uint8_t title[CQE_SIZE];
 	uint8_t minis[MAX_MINI_CQES][MINI_SIZE];
-	unsigned int gathered;
+	unsigned int in_block; /* frames */
+	unsigned int gathered; /* those of them that are not written yet */
 	uint16_t next_counter; /* the WQE counter or stride index that would continue the block */
 	unsigned int wanted;
 	unsigned int blocks;

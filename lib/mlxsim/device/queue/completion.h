@@ -56,13 +56,18 @@ void completions_release(struct nic *nic);
 void completions_forget(const struct object *cq);
 
 /*
- * The last byte holds the owner bit. Its release store publishes the frame and the rest of the CQE.
+ * The last two bytes hold the owner bit, or the count of laps that replaces it. Their release store
+ * publishes the frame and the rest of the CQE.
  */
 static inline void
 completion_store(const struct cq_write *write, const uint8_t *bytes)
 {
-	memcpy(write->to, bytes, write->size - 1);
-	__atomic_store_n(write->to + write->size - 1, bytes[write->size - 1], __ATOMIC_RELEASE);
+	uint16_t end;
+	const size_t before = write->size - sizeof(end);
+
+	memcpy(write->to, bytes, before);
+	memcpy(&end, bytes + before, sizeof(end));
+	__atomic_store_n((uint16_t *)(write->to + before), end, __ATOMIC_RELEASE);
 	if (sim.watcher != NULL)
 		sim.watcher(write->to, write->size, true);
 	if (write->notify != NULL)

@@ -167,6 +167,10 @@ caps_query_device(struct verbs_command *command)
 						       MLX5_IB_CQE_RES_FORMAT_CSUM |
 						       MLX5_IB_CQE_RES_FORMAT_CSUM_STRIDX;
 	}
+	if (has_later_compression(config))
+		reply.flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_COMP;
+	if (can_pad_cqes(config))
+		reply.flags |= MLX5_IB_QUERY_DEV_RESP_FLAGS_CQE_128B_PAD;
 	if (config->geneve)
 		reply.tunnel_offloads_caps |= MLX5_IB_TUNNELED_OFFLOADS_GENEVE;
 	if (flex_protocols(config) & FLEX_MPLS_OVER_UDP)

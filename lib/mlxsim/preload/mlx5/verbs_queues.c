@@ -61,7 +61,9 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 	const uint32_t flags = attr_number(request, UVERBS_ATTR_CREATE_CQ_FLAGS);
 	const uint32_t vector = attr_number(request, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR);
 	const int format = asked->cqe_comp_en ? mini_format(asked->cqe_comp_res_format) : 0;
+	const struct nic_config *config = request->context->nic->config;
 	const bool wide = asked->cqe_size == 2 * CQE_SIZE;
+	const bool pads = asked->flags & MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD;
 	const struct user_ring ring = {asked->buf_addr, asked->db_addr,
 				       log_above(attr_number(request, UVERBS_ATTR_CREATE_CQ_CQE)),
 				       LOG_CQE_SIZE + wide, NULL};
@@ -74,11 +76,14 @@ add_cq(struct composite *cq, const struct request *request, const struct mlx5_ib
 			      ring.log_size, asked->cqe_size, vector);
 	if ((flags &
 	     ~(IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN | IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)) ||
-	    asked->flags != MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
-		return refuse(EOPNOTSUPP, "a CQ with padding is not modelled");
-	if (asked->cqe_comp_en && (wide || format < 0))
+	    (asked->flags & ~MLX5_IB_CREATE_CQ_FLAGS_CQE_128B_PAD) !=
+		    MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX)
+		return refuse(EOPNOTSUPP, "a CQ with these flags is not modelled");
+	if (asked->cqe_comp_en && ((wide && !has_later_compression(config)) || format < 0))
 		return refuse_after_pinning(cq, &ring, "compression of this size or format");
-	set(context, CQC_ENTRY_SIZE, wide);
+	if (pads && !(wide && can_pad_cqes(config)))
+		return refuse_after_pinning(cq, &ring, "padding of CQEs of this size");
+	set(context, CQC_ENTRY_SIZE, pads ? ENTRY_128_PADDED : wide);
 	set(context, CQC_IGNORE_OVERRUN, !!(flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN));
 	set(context, CQC_COMPRESSION, asked->cqe_comp_en);
 	set(context, CQC_MINI_FORMAT, format);
