@@ -57,6 +57,9 @@ struct bench_case {
 	bool shared;
 	bool stock_private;
 	bool no_rss;
+	bool marks;
+	bool mixed_types;
+	bool enhanced;
 };
 
 /* Such a case also sends with TSO. */

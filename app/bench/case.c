@@ -48,5 +48,8 @@ bench_case_parse(const char *text)
 		.shared = json_is_true(member(object, "shared")),
 		.stock_private = json_is_true(member(object, "stock_private")),
 		.no_rss = json_is_true(member(object, "no_rss")),
+		.marks = json_is_true(member(object, "marks")),
+		.mixed_types = json_is_true(member(object, "mixed_types")),
+		.enhanced = json_is_true(member(object, "enhanced")),
 	};
 }

@@ -44,17 +44,22 @@ length_of(const struct bench_case *bench_case, unsigned int index)
 	return bench_case->imix ? imix[index % RTE_DIM(imix)] : bench_case->length;
 }
 
-static unsigned int
-l4_header_size(const struct bench_case *bench_case)
+static bool
+is_tcp(const struct bench_case *bench_case, unsigned int index)
 {
-	return bench_case_is_tcp(bench_case) ? sizeof(struct rte_tcp_hdr)
-					     : sizeof(struct rte_udp_hdr);
+	return bench_case_is_tcp(bench_case) || (bench_case->mixed_types && index % 2 != 0);
 }
 
 static unsigned int
-header_size(const struct bench_case *bench_case)
+l4_header_size(bool tcp)
 {
-	return offsetof(struct headers, udp) + l4_header_size(bench_case);
+	return tcp ? sizeof(struct rte_tcp_hdr) : sizeof(struct rte_udp_hdr);
+}
+
+static unsigned int
+header_size(bool tcp)
+{
+	return offsetof(struct headers, udp) + l4_header_size(tcp);
 }
 
 /* How many frames on the cable each received packet stands for. */
@@ -107,7 +112,8 @@ build_frame(const struct lane *lane, uint16_t queue, unsigned int index, union f
 	const struct bench_case *bench_case = lane->bench_case;
 	const unsigned int length = length_of(bench_case, index);
 	const unsigned int ip_length = length - sizeof(struct rte_ether_hdr);
-	const unsigned int payload = length - header_size(bench_case);
+	const bool tcp = is_tcp(bench_case, index);
+	const unsigned int payload = length - header_size(tcp);
 	const rte_be16_t port = rte_cpu_to_be_16(source_port(lane, queue, index));
 	struct headers *headers = &frame->headers;
 
@@ -120,7 +126,7 @@ build_frame(const struct lane *lane, uint16_t queue, unsigned int index, union f
 		       .total_length = rte_cpu_to_be_16(ip_length),
 		       .packet_id = rte_cpu_to_be_16(index),
 		       .time_to_live = 64,
-		       .next_proto_id = bench_case_is_tcp(bench_case) ? IPPROTO_TCP : IPPROTO_UDP,
+		       .next_proto_id = tcp ? IPPROTO_TCP : IPPROTO_UDP,
 		       .src_addr = RTE_BE32(SOURCE),
 		       .dst_addr = RTE_BE32(DESTINATION)},
 	};
@@ -128,9 +134,9 @@ build_frame(const struct lane *lane, uint16_t queue, unsigned int index, union f
 	if (bench_case->macswap)
 		headers->ether.src_addr = lane->mac;
 	headers->ip.hdr_checksum = rte_ipv4_cksum(&headers->ip);
-	for (unsigned int i = header_size(bench_case); i < length; i++)
+	for (unsigned int i = header_size(tcp); i < length; i++)
 		frame->bytes[i] = index + i % 251;
-	if (bench_case_is_tcp(bench_case)) {
+	if (tcp) {
 		headers->tcp = (struct rte_tcp_hdr){
 			.src_port = port,
 			.dst_port = RTE_BE16(DISCARD_PORT),
@@ -194,7 +200,7 @@ join_large_sends(const struct lane *lane, struct rte_mbuf **mbufs, uint16_t coun
 		if (i % FRAMES_PER_LARGE_SEND == 0) {
 			*head = mbufs[i];
 		} else {
-			rte_pktmbuf_adj(mbufs[i], header_size(lane->bench_case));
+			rte_pktmbuf_adj(mbufs[i], header_size(true));
 			lane_require(lane, "chain mbufs", rte_pktmbuf_chain(*head, mbufs[i]));
 		}
 	}
@@ -209,13 +215,13 @@ ask_for_checksums(const struct bench_case *bench_case, struct rte_mbuf *mbuf)
 
 	mbuf->l2_len = sizeof(struct rte_ether_hdr);
 	mbuf->l3_len = sizeof(struct rte_ipv4_hdr);
-	mbuf->l4_len = l4_header_size(bench_case);
+	mbuf->l4_len = l4_header_size(bench_case_is_tcp(bench_case));
 	mbuf->ol_flags |= RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM;
 	headers->ip.hdr_checksum = 0;
 	if (bench_case_is_tcp(bench_case)) {
 		mbuf->ol_flags |= RTE_MBUF_F_TX_TCP_CKSUM | RTE_MBUF_F_TX_TCP_SEG;
-		mbuf->tso_segsz = (bench_case->length - header_size(bench_case)) /
-				  frames_per_packet(bench_case);
+		mbuf->tso_segsz =
+			(bench_case->length - header_size(true)) / frames_per_packet(bench_case);
 		headers->tcp.cksum = rte_ipv4_phdr_cksum(&headers->ip, mbuf->ol_flags);
 	} else {
 		mbuf->ol_flags |= RTE_MBUF_F_TX_UDP_CKSUM;
@@ -279,6 +285,7 @@ owed_flags(const struct bench_case *bench_case)
 
 	return (bench_case->vlan ? RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED : 0) |
 	       (bench_case->lro ? RTE_MBUF_F_RX_LRO : 0) |
+	       (bench_case->marks ? RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID : 0) |
 	       (checked ? RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD : 0);
 }
 
@@ -288,7 +295,7 @@ check_frame(const struct lane *lane, uint16_t queue, unsigned int index,
 {
 	const struct bench_case *bench_case = lane->bench_case;
 	const uint32_t type = RTE_PTYPE_L2_ETHER | RTE_PTYPE_L3_IPV4_EXT_UNKNOWN |
-			      (bench_case_is_tcp(bench_case) ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
+			      (is_tcp(bench_case, index) ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
 	const uint32_t hash = hash_of(source_port(lane, queue, index));
 	const char *fault = "its length or bytes are wrong";
 	union frame expected, copy;
@@ -306,6 +313,8 @@ check_frame(const struct lane *lane, uint16_t queue, unsigned int index,
 		     owed_flags(bench_case) & ~mbuf->ol_flags);
 	if (!bench_case->no_rss && !hash_is_right(lane, mbuf, hash))
 		errx(EXIT_FAILURE, "%s gave the wrong hash", lane->driver);
+	if (bench_case->marks && mbuf->hash.fdir.hi != source_port(lane, queue, index) % MARKS)
+		errx(EXIT_FAILURE, "%s gave the wrong mark", lane->driver);
 	if (bench_case->vlan && mbuf->vlan_tci != VLAN_TCI)
 		errx(EXIT_FAILURE, "%s gave the wrong tag", lane->driver);
 }
@@ -323,8 +332,7 @@ check_counters(const struct lane *lane)
 	/* Frames of different lengths always leave in whole bursts. */
 	for (unsigned int i = 0; i < burst; i++)
 		bytes += length_of(bench_case, i) + (bench_case->vlan ? RTE_VLAN_HLEN : 0);
-	bytes = bytes * traffic->sent / burst +
-		traffic->sent * (frames - 1) * header_size(bench_case);
+	bytes = bytes * traffic->sent / burst + traffic->sent * (frames - 1) * header_size(true);
 	if (counters.tx_frames != traffic->sent * frames || counters.tx_bytes != bytes ||
 	    counters.rx_frames != traffic->received * frames)
 		errx(EXIT_FAILURE,

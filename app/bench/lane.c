@@ -87,6 +87,9 @@ probe(struct lane *lane)
 	add_devargs(device, sizeof(device), lane->bench_case->devargs[lane->side]);
 	if (lane->side == SIDE_STOCK && must_unpack_tx(lane))
 		add_devargs(device, sizeof(device), "txq_mem_algn=0");
+	if (lane->side == SIDE_STOCK && lane->bench_case->enhanced &&
+	    RTE_VERSION >= RTE_VERSION_NUM(23, 3, 0, 0))
+		add_devargs(device, sizeof(device), "rxq_cqe_comp_en=0x81");
 	/* No port is opened while the numbers of the open ones have a gap. */
 	lane->port = rte_eth_dev_count_avail();
 	lane_require(lane, "probe its adapter", rte_dev_probe(device));
@@ -180,6 +183,29 @@ configuration(const struct bench_case *bench_case)
 	return conf;
 }
 
+static void
+add_marking_rule(const struct lane *lane, uint16_t id)
+{
+	const struct rte_flow_attr attr = {.ingress = 1};
+	const struct rte_flow_item_udp port = {.hdr.src_port = rte_cpu_to_be_16(id)};
+	const struct rte_flow_item_udp mask = {.hdr.src_port = RTE_BE16(MARKS - 1)};
+	const struct rte_flow_item pattern[] = {
+		{.type = RTE_FLOW_ITEM_TYPE_ETH},
+		{.type = RTE_FLOW_ITEM_TYPE_IPV4},
+		{.type = RTE_FLOW_ITEM_TYPE_UDP, .spec = &port, .mask = &mask},
+		{.type = RTE_FLOW_ITEM_TYPE_END}};
+	const struct rte_flow_action actions[] = {
+		{RTE_FLOW_ACTION_TYPE_MARK, &(struct rte_flow_action_mark){id}},
+		{RTE_FLOW_ACTION_TYPE_QUEUE, &(struct rte_flow_action_queue){0}},
+		{.type = RTE_FLOW_ACTION_TYPE_END}};
+	struct rte_flow_error error;
+
+	lane_require(lane, "create a rule",
+		     rte_flow_create(lane->port, &attr, pattern, actions, &error) != NULL
+			     ? 0
+			     : -rte_errno);
+}
+
 void
 lane_start(const struct lane *lane)
 {
@@ -206,6 +232,8 @@ lane_start(const struct lane *lane)
 			     rte_eth_tx_queue_setup(lane->port, queue, bench_case->descriptors,
 						    socket, NULL));
 	lane_require(lane, "start", rte_eth_dev_start(lane->port));
+	for (uint16_t id = 0; bench_case->marks && id < MARKS; id++)
+		add_marking_rule(lane, id);
 }
 
 struct mlxsim_counters

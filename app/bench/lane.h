@@ -25,6 +25,9 @@ struct traffic {
 	struct rte_mbuf *line[MAX_BURST]; /* what the application has received, but not sent on */
 };
 
+/* In a case with marks, a frame's mark is its source port modulo this. */
+#define MARKS 4
+
 struct lane {
 	const struct bench_case *bench_case;
 	const struct mlxsim_control *model;

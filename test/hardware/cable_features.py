@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from driver.features import test_compression as compression
 from driver.features import test_filters as filters
 from driver.features import test_flow as flow
 from driver.features import test_flow_applications as applications
@@ -65,6 +66,30 @@ test_counters = on_cable(
     applications.test_suricata_spreads_by_addresses_and_counts_what_it_drops, mlx5)
 test_queues_stop_and_start = on_cable(
     queues.test_deferred_and_stopped_queues_leave_the_others_alone, only_ours)
+
+
+@only_ours
+@mlx5
+@pytest.mark.parametrize("ring", ["private", "shared", "striding"])
+def test_mini_cqe_formats(cable, ring):
+    """A packet without a hash had a mini CQE. An adapter without the enhanced layout ignores it."""
+    devargs, conf, queue = compression.RINGS[ring]
+    frames = compression.mixed_frames()
+
+    def receive(value):
+        with cable(f"rxq_cqe_comp_en={value},{devargs}".strip(",")) as app:
+            compression.start(app, compression.RESULTS, {**queue, "descs": 1024}, **conf)
+            app.inject(frames)
+            return app.receive()
+
+    expected, compressed = receive(0), 0
+    assert len(expected) == len(frames)
+    for value in 0x82, 0x84:
+        packets = receive(value)
+        assert list(map(compression.fields, packets)) == list(map(compression.fields, expected))
+        compressed += sum("RSS_HASH" not in packet.flags for packet in packets)
+    if compressed == 0:
+        pytest.skip("the adapter compressed nothing; set CQE_COMPRESSION=1 with mlxconfig")
 
 
 @only_ours

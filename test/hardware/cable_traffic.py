@@ -52,6 +52,7 @@ def case(name, *marks, devargs="", **options):
     case("plain", quick, **RANDOM),
     case("scalar", devargs="rx_vec_en=0", **RANDOM),
     case("no-compression", devargs="rxq_cqe_comp_en=0", **RANDOM),
+    case("enhanced-layout", devargs="rxq_cqe_comp_en=0x81", **RANDOM),
     case("no-mpw", devargs="txq_mpw_en=0", **RANDOM),
     case("striding", pytest.mark.family("mlx5", both=True), devargs="mprq_en=1,rxqs_min_mprq=1",
          **RANDOM),

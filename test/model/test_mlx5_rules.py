@@ -50,7 +50,8 @@ def test_a_whole_life_breaks_no_rule_and_leaves_nothing():
     ("unadvertised-capability", BAD_PARAMETER, "patch rqt 0x1b0 16", 4096, 2048),  # maximum size
     ("unadvertised-capability", BAD_PARAMETER, "patch rss 0x194 4", 4, 0),  # an unknown LRO
     ("bad-command", BAD_PARAMETER, "patch rss 0x194 12", 0x100, 0x101),  # LRO for 0 bytes
-    ("unadvertised-capability", BAD_PARAMETER, "patch tx_cq 0x88 3", 2, 1),  # padded CQEs
+    ("unadvertised-capability", BAD_PARAMETER, "patch tx_cq 0x88 3", 3, 0),  # the size of CQEs
+    ("unadvertised-capability", BAD_PARAMETER, "patch rx_cq 0x9e 2", 1, 0),  # the enhanced layout
     ("illegal-state", BAD_STATE, "patch sq0 0x108 4", d.RDY, d.RST),
     ("bad-command", BAD_RESOURCE, "add sq0 0x148 24", 2, 1),  # CQ
     ("bad-command", BAD_RESOURCE, "add sq0 0x268 24", 1, 0),  # TIS

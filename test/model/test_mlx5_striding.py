@@ -96,7 +96,7 @@ def test_a_bad_wqe(patch, length, rule, syndrome):
     ("cx5", striding(2, 13), striding(3, 13)), ("cx5", striding(4, 9), striding(4, 10)),
     ("cx4lx", striding(8, 11), striding(9, 11)),
     ("cx5", f"{striding()} patch rq0 {d.WQ_LOG_STRIDE} 4", striding()),
-    ("cx5", "patch rx_cq 0x92 2 2", "patch rx_cq 0x92 2 3")],  # the mini CQE format
+    ("cx4lx", "patch rx_cq 0x92 2 2", "patch rx_cq 0x92 2 3")],  # the mini CQE format
     ids=["count", "buffer", "cx4lx", "wqe", "format"])
 def test_limits(nic, wrong, right):
     assert run(f"{wrong} {CREATE}", nic=nic, breaks="unadvertised-capability").all("refused")

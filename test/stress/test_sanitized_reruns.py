@@ -60,18 +60,24 @@ def test_runs_of_sent_packets(name, devargs):
     datapath.run(name, devargs, build=RERUN)
 
 
-@pytest.mark.parametrize("name", [
-    "a_block_may_wrap_around_the_ring", "a_block_of_errors_is_dropped"])
+WRAPPING_BLOCKS = [("cx5", "a_block_may_wrap_around_the_ring"),
+                   ("cx6dx", "arrays_may_be_short_and_wrap_around_the_ring")]
+
+
+@pytest.mark.parametrize("nic, name", [
+    *WRAPPING_BLOCKS, ("cx5", "a_block_of_errors_is_dropped"),
+    ("cx6dx", "arrays_share_the_error_of_their_title")])
 @rx_paths
-def test_compressed_blocks(name, devargs):
-    datapath.run(name, devargs, compress="off", build=RERUN)
+def test_compressed_blocks(nic, name, devargs):
+    datapath.run(name, devargs, nics=[nic], compress="off", build=RERUN)
 
 
 @sanitized.long_only
 @pytest.mark.parametrize("ring", [256, 1024, 4096])
+@pytest.mark.parametrize("nic, name", WRAPPING_BLOCKS)
 @rx_paths
-def test_compressed_blocks_in_large_rings(ring, devargs):
-    datapath.run("a_block_may_wrap_around_the_ring", devargs, compress="off", build=RERUN,
+def test_compressed_blocks_in_large_rings(nic, name, ring, devargs):
+    datapath.run(name, devargs, nics=[nic], compress="off", build=RERUN,
                  env={"MLXRING_RING": str(ring)})
 
 

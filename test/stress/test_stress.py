@@ -18,6 +18,8 @@ MBUF_STRIDES = [("cx5", "scatter,rx_mbuf_strides=1")]
 STRIDING = [("cx5", "mprq_en=1,rxqs_min_mprq=1")] + MBUF_STRIDES
 EVERY_RX = PLAIN + SHARED + SCATTER + OTHER
 EVERY_TX = PLAIN + [("cx5", "txqs_min_inline=0"), ("cx4lx", "txqs_min_inline=0")]
+ENHANCED = [("cx6dx", ""), ("cx6dx", "rxq_cqe_comp_en=0x84,srq=cyclic"),
+            ("cx7", "rxq_cqe_comp_en=0x82,mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=3")]
 
 
 def modes(usual, full=None):
@@ -68,7 +70,7 @@ def test_recovery_outlasts_a_dry_pool(nic, mode):
     assert run("recovery_outlasts_a_shortage", nic, mode, size(1, 100))
 
 
-@modes(PLAIN + SHARED[::2], EVERY_RX + STRIDING)
+@modes(PLAIN + SHARED[::2] + ENHANCED[:1], EVERY_RX + STRIDING + ENHANCED)
 def test_each_rx_error_at_each_slot(nic, mode):
     run("each_rx_error_at_each_slot", nic, mode)
 

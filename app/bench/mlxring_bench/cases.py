@@ -46,6 +46,9 @@ class Case:
     shared: bool = False  # the Rx queue is the one member of a share group
     stock_private: bool = False  # the stock driver cannot share, and keeps a private queue
     no_rss: bool = False  # neither driver is asked for the hash
+    marks: bool = False  # rules give neighbouring frames different marks
+    mixed_types: bool = False  # UDP and TCP frames take turns
+    enhanced: bool = False  # the stock driver is told to use the enhanced layout, if it has it
     target: float = 1.0  # our instructions over the stock driver's, at most
     headline: bool = False  # the README quotes the case
 
@@ -126,6 +129,16 @@ CASES = {case.name: case for case in [
          our_devargs="rx_mbuf_strides=1", mtu=9000, descriptors=1024, scatter=True, target=0.36),
     Case("mixed", "as plain, with plain CQEs among compressed blocks",
          compress="mixed", ragged=True, fast_free=True),
+    Case("enhanced", "as plain, on ConnectX-6 Dx, whose CQs have the enhanced layout",
+         nic="cx6dx", enhanced=True, fast_free=True, target=0.37),
+    Case("enhanced-compressed", "as enhanced, fully compressed CQEs",
+         nic="cx6dx", enhanced=True, compress="full", fast_free=True, target=0.40),
+    Case("marks-compressed", "as compressed, without RSS; four marks in turn, in the mini CQEs",
+         compress="full", devargs="rxq_cqe_comp_en=2", marks=True, no_rss=True, fast_free=True,
+         target=0.50),
+    Case("types-compressed", "as compressed, without RSS; UDP and TCP in turn, in the mini CQEs",
+         compress="full", devargs="rxq_cqe_comp_en=4", mixed_types=True, no_rss=True,
+         fast_free=True, target=0.50),
     Case("vlan", "as plain, a tag stripped and inserted",
          stock_devargs=NO_MPW, fast_free=True, vlan=True, target=0.38),
     Case("tso", "1500 bytes of TCP, four frames to a large send, checksums, no fast free",
@@ -149,6 +162,8 @@ CASES = {case.name: case for case in [
     Case("mprq", "striding RQ, 64 bytes copied out, no fast free", devargs=STRIDING, target=0.33),
     Case("mprq-compressed", "as mprq, fully compressed CQEs",
          compress="full", devargs=STRIDING, target=0.33),
+    Case("mprq-enhanced-compressed", "as mprq-compressed, on ConnectX-6 Dx: the enhanced layout",
+         nic="cx6dx", enhanced=True, compress="full", devargs=STRIDING, target=0.36),
     Case("mprq-1500", "striding RQ, 1500 bytes attached in place, no fast free",
          devargs=STRIDING, length=1500),
     Case("mprq-imix", "as imix, on the striding RQ, no fast free", devargs=STRIDING, imix=True),

@@ -7,7 +7,8 @@ foreach folder : ['base', 'memory', 'device', 'queue', 'rx', 'tx', 'steering', '
     subdir(folder)
 endforeach
 # These are compiled once for each instruction set.
-rx_sources = files('mlx4/rx.c', 'mlx5/rx.c', 'mlx5/rx_mbuf_strides.c', 'mlx5/rx_striding.c')
+rx_sources = files('mlx4/rx.c', 'mlx5/rx.c', 'mlx5/rx_hashless.c', 'mlx5/rx_mbuf_strides.c',
+        'mlx5/rx_striding.c')
 tx_sources = files('tx/free.c', 'mlx4/tx.c', 'mlx5/tx.c', 'mlx5/tx_each.c', 'mlx5/tx_inline.c',
         'mlx5/tx_timed.c')
 deps = [dpdk_sdk, ibverbs, mlx4dv, mlx5dv, mlxring, threads]

@@ -19,6 +19,7 @@ LOGS = {
         "Rx queues 0 and 1 have one share_qid"],
     "a_queue_that_failed_restarts_by_itself": [
         "(syndrome 0x4); restarting it", "a compressed block of length 0x7f000002; restarting it"],
+    "an_overfull_array_restarts_the_queue": ["a compressed block of length 0; restarting it"],
     ("a_repeated_or_wild_index_is_refused", "srq=cyclic"): ["named a wrong WQE, in all 0x1;"],
 }
 

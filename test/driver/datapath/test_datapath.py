@@ -106,11 +106,18 @@ def test_mlx5_completions(name, devargs):
     run(name, devargs, compress="off")
 
 
+@cases("mlx5_arrays.c")
+@rx_paths
+def test_arrays_of_the_enhanced_layout(name, devargs):
+    run(name, devargs, nics=["cx6dx"], compress="off")
+
+
 @pytest.mark.skipif(not harness.have_avx2(), reason="needs AVX2")
 @pytest.mark.parametrize("nic, compress, devargs", [
     ("cx5", "off", ""), ("cx5", "mixed", ""), ("cx5", "full", ""), ("cx5", "mixed", "srq=cyclic"),
     ("cx5", "off", "srq=list"), ("cx3", "off", ""), ("cx3,cqe32", "off", ""),
-    ("cx3", "off", "srq=list"), ("cx5", "mixed", "rx_prefetch=1"),
+    ("cx3", "off", "srq=list"), ("cx5", "mixed", "rx_prefetch=1"), ("cx7", "mixed", ""),
+    ("cx7", "full", "rxq_cqe_comp_en=0x84"), ("cx5", "mixed", "rxq_cqe_comp_en=2"),
     ("cx5", "mixed", "mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=3")])
 def test_scalar_and_vector_return_identical_mbufs(nic, compress, devargs):
     run(COMPARISON, devargs, nics=[nic, nic], compress=compress)

@@ -55,7 +55,8 @@ FLAGS = {
 }
 
 # A port does not tell these. They have tests of their own.
-UNTOLD = {"SR-IOV", "Multiprocess aware", "Striding RQ", "Recovery of a queue in error"}
+UNTOLD = {"SR-IOV", "Multiprocess aware", "Striding RQ", "Recovery of a queue in error",
+          "Compressed marks and types", "Enhanced CQE compression"}
 # net_mlx5's own list has these. The model lacks what it needs for them.
 ONLY_WITH_SOFTWARE_STEERING = {"of_pop_vlan", "set_tag", "tag", "modify_field"}
 

@@ -239,7 +239,7 @@ def test_a_packet_from_before_arming_interrupts_also_after_a_restart(nic, devarg
         assert app.model_objects() == 0
 
 
-@ours_on("cx5", "cx3")
+@ours_on("cx5", "cx6dx", "cx3")
 def test_the_monitor_address_changes_with_the_next_packet(driver, nic):
     with Puppet(driver, nic, compress="full") as app:
         app.run(rx={"descs": 16})

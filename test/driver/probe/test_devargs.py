@@ -85,6 +85,7 @@ def test_words_turn_a_switch_on(app):
     ("txq_inline_max=1 28", 'bad value "1 28"'),
     ("txq_inline_max=-1", 'bad value "-1"'),
     ("rxq_cqe_comp_en=5", 'bad value "5"'),
+    ("rxq_cqe_comp_en=0x10081", "0x81 to 0x84 for the enhanced layout"),
     ("srq=list,srq=list", "devarg srq is repeated"),
     ("mprq_en=rx_vec_en=1", 'bad value "rx_vec_en=1" for devarg mprq_en'),
     ("port=1, PORT=1", "devarg port is repeated"),
@@ -130,10 +131,9 @@ IGNORED = """mr_ext_memseg_en=-1 mr_mempool_reg_en=0 sys_mem_en=1 max_dump_files
     reclaim_mem_mode=2 tx_vec_en=1 txqs_max_vec=4 txq_mpw_hdr_dseg_en=0 dv_esw_en=0
     fdb_def_rule_en=1 lacp_by_user=1 service_core=0 svc_cycle_time=500
     dv_flow_en=1 dv_xmeta_en=0 l3_vxlan_en=1 delay_drop=0
-    cmd_fd=-1 pd_handle=-1 rxq_cqe_comp_en=4""".split()
+    cmd_fd=-1 pd_handle=-1""".split()
 # Only some releases up to 26.11-rc0 take these.
-IGNORED_IN_SOME_RELEASES = """repr_matching_en=1 probe_opt_en=1 txq_mem_algn=0
-    rxq_cqe_comp_en=0x81""".split()
+IGNORED_IN_SOME_RELEASES = """repr_matching_en=1 probe_opt_en=1 txq_mem_algn=0""".split()
 
 
 def key_of(pair):

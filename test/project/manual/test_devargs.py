@@ -181,7 +181,6 @@ EFFECTS = {
     "rx_vec_en": ("", lambda app, _: rx_mode(app)),
     "rx_prefetch": ("", lambda app, _: (app.run(), app.prefetches())[1]),
     "rx_mbuf_strides": ("", lambda app, _: rx_mode(app, mtu=9000, rx_offloads=["SCATTER"])),
-    "rxq_cqe_comp_en": ("", lambda app, _: counted(app, "rx_compressed", [64] * 16)),
     "rxq_pkt_pad_en": ("", lambda app, _: counted(app, "dma_write_bytes", [65])),
     "lro_timeout_usec": ("", lambda app, _: merged_in_one_step(app)),
     "srq": ("", lambda app, _: app.info()["rx_segments"]),

@@ -3,7 +3,8 @@
 /*
  * Whatever a device writes into a CQ, the driver stays within its rings, returns only mbufs that
  * fit their buffers, and accounts for each once. The model creates the queues but is never stepped:
- * the input writes the completions. It needs mlxsim --step --nic cx5 --nic cx3 --nic cx3,cqe32.
+ * the input writes the completions. It needs mlxsim --step with the adapters cx5, cx3, cx3,cqe32
+ * and cx6dx.
  */
 
 #include <stdio.h>
@@ -22,6 +23,7 @@
 #define DESCS 64
 #define POOL_SIZE 320
 #define MAX_BURST 80
+#define STRIDING ",mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=4"
 
 static const struct {
 	unsigned int nic;
@@ -35,8 +37,13 @@ static const struct {
 	{1, "", false},
 	{1, ",srq=list", true},
 	{2, "", false},
-	{0, ",mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=4", false},
+	{0, STRIDING, false},
 	{0, ",rx_mbuf_strides=1", false},
+	{0, ",rxq_cqe_comp_en=4", false},
+	{3, "", false},
+	{3, ",rxq_cqe_comp_en=0x84,srq=cyclic", true},
+	{3, ",rxq_cqe_comp_en=0x82" STRIDING, false},
+	{3, ",rx_mbuf_strides=1", false},
 };
 
 static uint16_t ports[RTE_DIM(kinds)];
@@ -78,7 +85,7 @@ LLVMFuzzerInitialize(int *argc __rte_unused, char ***argv)
 	pools[2] =
 		rte_pktmbuf_pool_create("strides", POOL_SIZE, 0, 0, RTE_PKTMBUF_HEADROOM + 1024, 0);
 	for (unsigned int i = 0; i < RTE_DIM(kinds); i++) {
-		char device[128];
+		char device[160];
 
 		snprintf(device, sizeof(device),
 			 "net_mlxring%u,pci=0000:5e:00.%u,mac=02:00:00:00:01:%02x%s", i,
@@ -121,6 +128,7 @@ complete(struct run *run, const struct mx_cq *cq, uint32_t index, bool is_rx, ui
 			.user_index = member_id,
 			.wqe_counter = wqe,
 			.syndrome = variant % 8,
+			.lap = mx5_lap(cq, index),
 			.byte_count =
 				title ? rte_cpu_to_be_32(input_byte(&run->input) % 80) : length,
 			.op_own = (failed ? bad : good) << 4 | (title ? MX5_CQE_COMPRESSED : 0) |
@@ -141,14 +149,26 @@ write_completions(struct run *run, const struct mx_cq *cq, uint32_t *written, bo
 	input_spoil(&run->input, mx_cq_entry(cq, (*written)++), size);
 }
 
+/* In the enhanced layout an array counts its own mini CQEs, at times more than it can hold. */
 static void
-write_minis(struct run *run, const struct mx_cq *cq)
+write_minis(struct run *run, const struct mx_rx_ring *ring)
 {
-	struct mx5_mini_cqe *minis = (void *)mx_cq_entry(cq, run->rx_written++);
+	const uint8_t shape = input_byte(&run->input);
+	const uint32_t count =
+		shape < 0xf0 ? RTE_MIN(1u + shape % 16, MX5_ENHANCED_MINI_CQES) : 1u + shape % 16;
+	const uint32_t strides = mx_rx_is_striding(&ring->settings);
+	struct mx5_cqe *slot = mx5_cqe_at(&ring->cq, run->rx_written);
+	struct mx5_mini_cqe *minis = (void *)slot;
 
 	for (unsigned int i = 0; i < MX5_MINI_CQES; i++)
-		minis[i] = (struct mx5_mini_cqe){.byte_count = RTE_BE32(64)};
-	input_spoil(&run->input, minis, sizeof(struct mx5_cqe));
+		minis[i] =
+			(struct mx5_mini_cqe){.byte_count = rte_cpu_to_be_32(strides << 16 | 64)};
+	if (ring->settings.enhanced) {
+		slot->lap = mx5_lap(&ring->cq, run->rx_written);
+		slot->op_own = (count - 1) << 4 | MX5_CQE_COMPRESSED;
+	}
+	run->rx_written += ring->settings.enhanced ? count : 1;
+	input_spoil(&run->input, slot, sizeof(*slot));
 }
 
 static void
@@ -216,7 +236,8 @@ act(struct run *run)
 	} else if (action < 6) {
 		receive(run, action == 5);
 	} else if (action == 6 && run->family->device->id == MLXRING_MLX5) {
-		write_minis(run, &ring->cq);
+		for (int n = ring->settings.enhanced ? input_byte(&run->input) % 4 : 0; n >= 0; n--)
+			write_minis(run, ring);
 	} else if (action == 7) {
 		transmit(run);
 	} else if (action == 8 && run->txq->created) {

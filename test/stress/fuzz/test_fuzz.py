@@ -44,4 +44,5 @@ def test_any_flow_rule_is_taken_or_refused(tmp_path):
 
 def test_any_completion_stays_within_bounds(tmp_path):
     assert fuzz("completions", tmp_path, sanitized.size(4_000, 400_000),
-                ["-max_len=400", "-len_control=0"], nics=["cx5", "cx3", "cx3,cqe32"]) > 1500
+                ["-max_len=400", "-len_control=0"],
+                nics=["cx5", "cx3", "cx3,cqe32", "cx6dx"]) > 1500

@@ -12,18 +12,19 @@
 static struct devargs
 random_devargs(const struct port *other)
 {
+	static const uint8_t compressions[] = {0, 1, 0x81, 0x81, 0, 2, 4, 0x81, 0x82, 0x84};
 	struct devargs args;
 
 	args.list = walk.can_share && one_in(2);
 	args.strides = walk.can_stride && one_in(2);
-	args.compresses = !one_in(4);
+	args.compression = PICK(compressions);
 	args.vectors = !one_in(4);
 	args.inlines = one_in(3);
 	args.multi_packet = !one_in(4);
 	/* Most ports should be able to share a ring with their neighbour. */
 	if (other->probed && !one_in(4)) {
 		args.list = other->devargs.list;
-		args.compresses = other->devargs.compresses;
+		args.compression = other->devargs.compression;
 	}
 	return args;
 }
@@ -40,7 +41,7 @@ describe(const struct port *port, const char *name, char *text, size_t size)
 	if (!walk.mlx4)
 		used += snprintf(text + used, size - used,
 				 ",rxq_cqe_comp_en=%d,txq_mpw_en=%d,txqs_min_inline=%d",
-				 args->compresses, args->multi_packet, args->inlines ? 0 : 8);
+				 args->compression, args->multi_packet, args->inlines ? 0 : 8);
 	if (args->strides)
 		snprintf(
 			text + used, size - used,

@@ -186,7 +186,7 @@ CASE(walk)
 	walk.mlx4 = strncmp(case_argument, "cx3", 3) == 0;
 	/* A ConnectX-3 Pro is in VXLAN offload mode, and a ConnectX-4 Lx has only large strides. */
 	walk.can_share = strcmp(case_argument, "cx3pro") != 0;
-	walk.can_stride = strcmp(case_argument, "cx5") == 0;
+	walk.can_stride = !walk.mlx4 && strcmp(case_argument, "cx4lx") != 0;
 	model_get()->set_seed(seed);
 	history_start(seed);
 	cable_open();

@@ -26,15 +26,18 @@ check_flags(const struct rte_mbuf *mbuf, const struct arrival *arrival, uint64_t
 	const struct packet *packet = &arrival->packet;
 	const bool checks = has(offloads, RTE_ETH_RX_OFFLOAD_CHECKSUM);
 	const uint64_t flags = mbuf->ol_flags;
+	/* Mini CQEs of the formats above 1 have no hash. */
+	const bool lacks_hash = !walk.mlx4 && arrival->port->devargs.compression % 0x80 > 1 &&
+				!has(flags, RTE_MBUF_F_RX_RSS_HASH);
 
 	expect_equal(mbuf->packet_type & layers, frame_packet_type(&packet->frame) & layers,
 		     "the packet type");
 	expect_equal(has(flags, RTE_MBUF_F_RX_VLAN_STRIPPED), arrival->stripped, "VLAN_STRIPPED");
 	if (arrival->stripped)
 		expect_equal(mbuf->vlan_tci, packet->vlan, "vlan_tci");
-	if (!arrival->hash_is_stale)
+	if (!arrival->hash_is_stale && !lacks_hash)
 		expect_equal(has(flags, RTE_MBUF_F_RX_RSS_HASH), arrival->hashed, "RSS_HASH");
-	if (!arrival->hash_is_stale && arrival->hashed)
+	if (!arrival->hash_is_stale && !lacks_hash && arrival->hashed)
 		expect_equal(mbuf->hash.rss, arrival->hash, "the hash");
 	expect_equal(has(flags, RTE_MBUF_F_RX_FDIR_ID) ? mbuf->hash.fdir.hi : 0, arrival->mark,
 		     "the mark");

@@ -79,7 +79,7 @@ members_agree(const struct port *a, const struct rxq_setup *ours, const struct r
 	return ours->pool == theirs->pool && ours->descs == theirs->descs &&
 	       !has(rxq_offloads(a, ours) ^ rxq_offloads(b, theirs), ~RTE_ETH_RX_OFFLOAD_VLAN) &&
 	       a->devargs.list == b->devargs.list &&
-	       a->devargs.compresses == b->devargs.compresses &&
+	       a->devargs.compression == b->devargs.compression &&
 	       a->config.interrupts == b->config.interrupts && a->rss.types == b->rss.types &&
 	       a->config.mtu == b->config.mtu &&
 	       (!merges(a, ours) || a->config.max_lro == b->config.max_lro);

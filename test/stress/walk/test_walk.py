@@ -28,6 +28,7 @@ MLX5 = {"failed Rx set-ups in a started port", "split packets received", "merged
 ADAPTERS = {
     "cx5": (4, MLX5 | {"packets received in strides", "share groups of two",
                        "frames hairpinned in a port", "frames hairpinned between ports"}),
+    "cx6dx": (2, MLX5),
     "cx4lx": (2, MLX5),
     "cx3": (2, {"share groups of two"}),
     "cx3pro": (2, set()),

@@ -150,7 +150,8 @@ enum counter {
 };
 
 struct devargs {
-	bool list, strides, compresses, vectors, inlines, multi_packet;
+	bool list, strides, vectors, inlines, multi_packet;
+	uint8_t compression; /* the value of rxq_cqe_comp_en */
 };
 
 struct config {

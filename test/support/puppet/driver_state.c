@@ -82,11 +82,11 @@ COMMAND(block_waits)
 	const struct mx_rx_ring *ring = ring_of(port, queue);
 
 	for (uint32_t index = ring->tail; index != ring->head; index++) {
-		const uint8_t op_own = mx5_cqe_op_own(mx5_cqe_at(&ring->cq, index));
+		uint8_t validity, op_own;
 
-		if (!mx5_cqe_is_ready(&ring->cq, index, op_own))
+		if (!mx5_look_at(&ring->cq, index, &validity, &op_own, ring->settings.enhanced))
 			break;
-		if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED)
+		if (mx5_is_compressed(op_own))
 			return json_true();
 	}
 	return json_false();

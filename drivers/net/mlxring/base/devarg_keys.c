@@ -7,10 +7,7 @@
 #include <typed.h>
 
 #include "devarg_keys.h"
-
-/* In rxq_cqe_comp_en, the bit for net_mlx5's enhanced layout, and the last format below it */
-#define ENHANCED_LAYOUT 0x80
-#define LAST_CQE_FORMAT 4
+#include "limits.h"
 
 #define READER(name)                                                                             \
 	static enum mx_verdict name(const struct mx_devarg *key __rte_unused, const char *value, \
@@ -70,16 +67,15 @@ READER(read_integer)
 	return MX_FOLLOWED;
 }
 
-/* A value above 1 also chooses a format, which changes only how often net_mlx5 can compress. */
 READER(read_compression)
 {
 	long number;
 	const enum mx_verdict verdict = parse_integer(key, value, bus, &number);
 
-	args->rxq_cqe_comp_en = number != 0;
-	if (verdict != MX_FOLLOWED || number <= 1)
+	if (verdict != MX_FOLLOWED)
 		return verdict;
-	return (number & ~ENHANCED_LAYOUT) <= LAST_CQE_FORMAT ? MX_IGNORED : MX_BAD_VALUE;
+	args->rxq_cqe_comp_en = number;
+	return followed_if((number & ~MX_ENHANCED_LAYOUT) <= MX_MINI_TYPE);
 }
 
 READER(read_port)
@@ -204,8 +200,8 @@ READER(read_policy)
 	X(mprq_log_stride_size, "<int>", IN(mprq_log_stride_size), NUMBER) \
 	X(mprq_max_memcpy_len, "<bytes>", IN(mprq_max_memcpy_len), NUMBER) \
 	X(rx_vec_en, "<0|1>", IN(rx_vec_en), SWITCH) \
-	X(rxq_cqe_comp_en, "<0|1>", IN(rxq_cqe_comp_en), .is_switch = true, \
-	  RANGE(read_compression, 0, LONG_MAX, "0 or 1, or one of net_mlx5's formats")) \
+	X(rxq_cqe_comp_en, "<int>", IN(rxq_cqe_comp_en), .is_switch = true, \
+	  RANGE(read_compression, 0, LONG_MAX, "0 to 4, or 0x81 to 0x84 for the enhanced layout")) \
 	X(rxq_pkt_pad_en, "<0|1>", IN(rxq_pkt_pad_en), SWITCH) \
 	X(lro_timeout_usec, "<int>", IN(lro_timeout_usec), NUMBER) \
 	X(txq_mpw_en, "<0|1>", IN(txq_mpw_en), SWITCH) \

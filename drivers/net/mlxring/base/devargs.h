@@ -55,7 +55,7 @@ struct mx_devargs {
 	bool rx_vec_en;
 	bool rx_prefetch;
 	bool rx_mbuf_strides;
-	bool rxq_cqe_comp_en;
+	uint16_t rxq_cqe_comp_en;
 	bool rxq_pkt_pad_en;
 	uint16_t lro_timeout_usec;
 	bool txq_mpw_en;

@@ -73,6 +73,16 @@ struct mx_clock {
 	size_t offset; /* of the register in that page */
 };
 
+/* What a mini CQE has besides the length. The numbers are those of rxq_cqe_comp_en. */
+enum mx_mini_format {
+	MX_MINI_HASH = 1,
+	MX_MINI_MARK = 2,
+	MX_MINI_TYPE = 4,
+};
+
+/* Added to such a number, this chooses the enhanced layout of compressed blocks. */
+#define MX_ENHANCED_LAYOUT 0x80
+
 /* What an adapter, or one of its ports, can do. */
 struct mx_limits {
 	uint16_t rx_queues;
@@ -101,6 +111,8 @@ struct mx_limits {
 	uint8_t log_min_stride_buffer;
 	bool striding; /* the port may stride, and so deliver mbufs with external buffers */
 	bool compresses;
+	bool enhanced_layout;
+	uint8_t mini_formats; /* the sum of the formats that it has besides MX_MINI_HASH */
 	bool pads; /* a received frame can be padded to the end of its cache line */
 	bool multi_packet; /* several packets can share a send WQE */
 	bool masks_addresses; /* a filter can match part of an address */

@@ -39,7 +39,6 @@ const struct mx_rx_ops mx4_rx_ops = {
 	.scalar = mx4_rx_burst,
 	.vector = MX_RX_VECTOR_FUNCTION(mx4_rx_burst),
 	.waiting = mx4_rx_waiting,
-	.cqe_status = offsetof(struct mlx4_cqe, owner_sr_opcode),
 	.create = mx4_rx_create,
 	.destroy = mx4_rx_destroy,
 	.set_ready = mx4_rx_set_ready,

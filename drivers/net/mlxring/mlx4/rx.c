@@ -91,8 +91,8 @@ receive(struct mx_rx_ring *ring, struct rte_mbuf **first, uint32_t wanted,
 				continue;
 			}
 		}
-		pkts = mx_take_run(ring, cqe, ring->cq.stride, status, pkts, n, &format, kind,
-				   extras);
+		n = mx_run_length(cqe, ring->cq.stride, status, n, &format);
+		pkts = mx_take_run(ring, cqe, ring->cq.stride, pkts, n, &format, kind, extras);
 	}
 	mx_burst_finish(ring, start, kind);
 	return pkts - first;

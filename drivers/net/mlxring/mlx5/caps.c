@@ -165,6 +165,30 @@ read_striding(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_
 		mx5_get(general, MX5_CAP_FEW_STRIDES) ? LOG_FEW_STRIDES : MX5_BASE_LOG_STRIDES;
 }
 
+/*
+ * A CQ's entries are as long as DPDK's cache lines, as in net_mlx5. Like Linux, the driver has them
+ * padded if the processor's lines really are that long, so that the adapter writes whole lines.
+ */
+static void
+read_cqes(struct mx5_adapter *adapter, const rte_be32_t *general)
+{
+	struct mx_limits *limits = &adapter->base.limits;
+	const bool wide = MX5_CQ_STRIDE > sizeof(struct mx5_cqe);
+
+	if (!wide)
+		adapter->caps.cq_entry_size = MX5_ENTRY_64;
+	else if (mx5_get(general, MX5_CAP_CQE_128_PADDING) &&
+		 sysconf(_SC_LEVEL1_DCACHE_LINESIZE) >= (long)MX5_CQ_STRIDE)
+		adapter->caps.cq_entry_size = MX5_ENTRY_128_PADDED;
+	else
+		adapter->caps.cq_entry_size = MX5_ENTRY_128;
+	limits->compresses =
+		mx5_get(general, wide ? MX5_CAP_CQE_128_COMPRESSION : MX5_CAP_CQE_COMPRESSION);
+	limits->enhanced_layout = mx5_get(general, MX5_CAP_ENHANCED_LAYOUT);
+	limits->mini_formats = (mx5_get(general, MX5_CAP_MINI_FLOW_TAG) ? MX_MINI_MARK : 0) |
+			       (mx5_get(general, MX5_CAP_MINI_HEADER_TYPES) ? MX_MINI_TYPE : 0);
+}
+
 static int
 read_rules(struct mx5_adapter *adapter, const rte_be32_t *general, const rte_be32_t *ethernet)
 {
@@ -215,7 +239,7 @@ mx5_read_caps(struct mx5_adapter *adapter)
 
 	limits->mtu = MAX_MTU;
 	limits->rss_types = MX_RSS_TYPES | MX_RSS_ONE_SIDE;
-	limits->compresses = mx5_get(general, MX5_CAP_CQE_COMPRESSION);
+	read_cqes(adapter, general);
 	limits->pads = mx5_get(general, MX5_CAP_END_PADDING);
 	limits->masks_addresses = true;
 	limits->replaces_queues = true;

@@ -214,7 +214,6 @@ const struct mx_rx_ops mx5_rx_ops = {
 	.waiting = mx5_rx_waiting,
 	.produced = mx5_rx_produced,
 	.discard = mx5_rx_discard,
-	.cqe_status = offsetof(struct mx5_cqe, op_own),
 	.create = mx5_rx_create,
 	.destroy = mx5_rx_destroy,
 	.set_ready = mx5_rx_set_ready,

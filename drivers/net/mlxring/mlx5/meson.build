@@ -19,6 +19,7 @@ sources += files(
         'rule_caps.c',
         'rule_objects.c',
         'rx_lro.c',
+        'rx_walk.c',
         'sq.c',
         'steering.c',
         'tables.c',

@@ -38,6 +38,7 @@ struct mx5_caps {
 	bool enhanced_mpw;
 	bool wqe_vlan_insert;
 	bool software_parser;
+	uint8_t cq_entry_size; /* as a CQ's context has it */
 	uint8_t vport_inline_mode;
 	uint8_t inline_size; /* header bytes that must be inside each send WQE */
 	uint8_t wqe_segs; /* the longest send WQE */
@@ -167,8 +168,10 @@ int mx5_register_dmabuf(void *adapter, int fd, size_t size, void **cookie);
 int mx5_deregister_segment(void *adapter, void *cookie);
 
 /* objects.c */
-int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
-		  const struct mx_placement *placement, struct mx5_ring *cq, struct mx_cq *view);
+/* rx is NULL for the CQ of a send queue. */
+int mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots,
+		  const struct mx_rx_settings *rx, const struct mx_placement *placement,
+		  struct mx5_ring *cq, struct mx_cq *view);
 /* Completes a command for an object with a work queue, and sends it. */
 int mx5_wq_create(const struct mx5_adapter *adapter, const char *action, rte_be32_t *in,
 		  const struct mlxring_geometry *geometry, const struct mx_placement *placement,
@@ -183,8 +186,6 @@ int mx5_rx_set_ready(struct mx_port *port, struct mx_rx_ring *ring, struct mx_me
 		     bool ready);
 int mx5_rx_strip_vlan(struct mx_port *port, struct mx_rx_ring *ring, struct mx_member *member,
 		      bool strip);
-struct mx_waiting mx5_rx_waiting(const struct mx_rx_ring *ring, rte_be32_t member_id);
-void mx5_rx_discard(struct mx_rx_ring *ring, uint32_t n);
 int mx5_rx_produced(struct mx_port *port, struct mx_rx_ring *ring);
 int mx5_member_create(struct mx_port *port, struct mx_member *member, bool strip, uint32_t *id);
 int mx5_member_destroy(struct mx_port *port, struct mx_member *member);

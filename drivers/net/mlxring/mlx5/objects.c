@@ -34,8 +34,25 @@ create_object(const struct mx_adapter *adapter, const char *action, const rte_be
 	return ret;
 }
 
+static void
+set_compression(const struct mx_rx_settings *rx, struct mx_cq *cq, rte_be32_t *in)
+{
+	/* The adapter's number for the hash is 0, and for the other formats that of the devarg. */
+	const uint32_t format = mx_rx_minis_lack_hash(rx) ? rx->mini_format : 0;
+
+	mx5_set(in, MX5_CQ_COMPRESSION, 1);
+	mx5_set(in, MX5_CQ_MINI_FORMAT, format & 3);
+	mx5_set(in, MX5_CQ_MINI_FORMAT_HIGH, format >> 2);
+	if (!rx->enhanced)
+		return;
+	mx5_set(in, MX5_CQ_LAYOUT, 1);
+	cq->validity = offsetof(struct mx5_cqe, lap);
+	for (uint32_t i = 0; i < cq->size; i++)
+		mx5_cqe_at(cq, i)->lap = UINT8_MAX;
+}
+
 int
-mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
+mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, const struct mx_rx_settings *rx,
 	      const struct mx_placement *placement, struct mx5_ring *cq, struct mx_cq *view)
 {
 	rte_be32_t in[MX5_CONTEXT_WORDS] = {0};
@@ -43,19 +60,22 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, bool compress,
 	int ret;
 
 	/* The geometry adds a spare entry, which only a resizable CQ needs, so ask for one less. */
-	ret = mlxring_cq_geometry(MLXRING_MLX5, slots - 1, sizeof(struct mx5_cqe), &geometry);
+	ret = mlxring_cq_geometry(MLXRING_MLX5, slots - 1, MX5_CQ_STRIDE, &geometry);
 	if (ret == 0)
 		ret = create_memory(&adapter->base, &geometry, placement, &cq->memory);
 	if (ret < 0)
 		return ret;
 	*view = (struct mx_cq){
-		.cqes = cq->memory.slots.addr,
+		.cqes = RTE_PTR_ADD(cq->memory.slots.addr, MX5_CQ_STRIDE - sizeof(struct mx5_cqe)),
 		.record = cq->memory.record.addr,
 		.size = geometry.count,
 		.stride = geometry.stride,
+		.validity = offsetof(struct mx5_cqe, op_own),
 	};
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_CQ);
-	mx5_set(in, MX5_CQ_COMPRESSION, compress);
+	mx5_set(in, MX5_CQ_ENTRY_SIZE, adapter->caps.cq_entry_size);
+	if (rx != NULL && rx->compress)
+		set_compression(rx, view, in);
 	mx5_set(in, MX5_CQ_LOG_SIZE, rte_log2_u32(geometry.count));
 	mx5_set(in, MX5_CQ_UAR_PAGE, adapter->uar->page_id);
 	mx5_set(in, MX5_CQ_EQN, adapter->eqn);

@@ -69,7 +69,7 @@ mx5_rx_create(struct mx_port *port, struct mx_rx_ring *ring, bool strip)
 	struct mx5_rx_objects *objects = (struct mx5_rx_objects *)ring;
 	int ret;
 
-	ret = mx5_cq_create(mx5_adapter_of(port), ring->settings.size, ring->settings.compress,
+	ret = mx5_cq_create(mx5_adapter_of(port), ring->settings.size, &ring->settings,
 			    &ring->placement, &objects->cq, &ring->cq);
 	if (ret < 0)
 		return ret;
@@ -139,74 +139,6 @@ mx5_rx_produced(struct mx_port *port, struct mx_rx_ring *ring)
 {
 	return mx5_read_field(port->adapter, MX5_QUERY_CQ,
 			      &((struct mx5_rx_objects *)ring)->cq.object, MX5_CQ_PRODUCER);
-}
-
-/* Whether a completion, or each packet of the block that it heads, is a frame for this member. */
-static bool
-is_frame(const struct mx5_cqe *cqe, rte_be32_t member_id)
-{
-	return mx5_cqe_syndrome(cqe) != MX_SYNDROME_FLUSH &&
-	       (member_id == MX_NO_MEMBER || (cqe->user_index & RTE_BE32(0xffffff)) == member_id);
-}
-
-static bool
-is_filler(const struct mx_rx_ring *ring, rte_be32_t byte_count)
-{
-	return mx_rx_is_striding(&ring->settings) && (byte_count & RTE_BE32(MX5_FILLER)) != 0;
-}
-
-/* Adds n packets of a compressed block to *waiting, starting at minis[next]. */
-static void
-add_block(const struct mx_rx_ring *ring, const struct mx5_mini_cqe *minis, uint32_t next,
-	  uint32_t n, bool wanted, struct mx_waiting *waiting)
-{
-	for (; n > 0; n--, next++, waiting->completions++) {
-		if (next == MX5_MINI_CQES) {
-			minis = (const void *)mx5_cqe_at(&ring->cq,
-							 ring->tail + waiting->completions);
-			next = 0;
-		}
-		waiting->frames += wanted && !is_filler(ring, minis[next].byte_count);
-	}
-}
-
-struct mx_waiting
-mx5_rx_waiting(const struct mx_rx_ring *ring, rte_be32_t member_id)
-{
-	const struct mx5_block *block = &((const struct mx5_rx_ring *)ring)->block;
-	const uint32_t most = mx_ring_posted(ring, ring->settings.kind);
-	struct mx_waiting waiting = {0};
-
-	add_block(ring, block->minis, block->next, RTE_MIN(block->left, most),
-		  is_frame(&block->title, member_id), &waiting);
-	while (waiting.completions < most) {
-		const uint32_t index = ring->tail + waiting.completions;
-		const struct mx5_cqe *cqe = mx5_cqe_at(&ring->cq, index);
-		const uint8_t op_own = mx5_cqe_op_own(cqe);
-
-		if (!mx5_cqe_is_ready(&ring->cq, index, op_own))
-			break;
-		rte_io_rmb(); /* The other fields are valid only once op_own says so. */
-		if ((op_own & MX5_CQE_FORMAT_MASK) == MX5_CQE_COMPRESSED) {
-			const uint32_t packets = RTE_MAX(rte_be_to_cpu_32(cqe->byte_count), 1u);
-
-			add_block(ring, (const void *)mx5_cqe_at(&ring->cq, index + 1), 0,
-				  RTE_MIN(packets, most - waiting.completions),
-				  is_frame(cqe, member_id), &waiting);
-		} else {
-			waiting.frames +=
-				is_frame(cqe, member_id) && !is_filler(ring, cqe->byte_count);
-			waiting.completions++;
-		}
-	}
-	return waiting;
-}
-
-void
-mx5_rx_discard(struct mx_rx_ring *ring, uint32_t n)
-{
-	mx5_clear_slots(ring, n);
-	((struct mx5_rx_ring *)ring)->block.left = 0;
 }
 
 int

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* An mlx5 CQE, as the shared steps of receive see it. */
+/*
+ * Tells the receive steps that both families share, in rx/burst.h and rx/deliver.h, where an mlx5
+ * CQE keeps each field. rx/format.h explains the members of mx5_format.
+ */
 
 #ifndef MX5_RX_FORMAT_H
 #define MX5_RX_FORMAT_H
@@ -9,7 +12,11 @@
 #include "rx/format.h"
 #include "rx_lro.h"
 
-/* The header code is bits 2 to 9 of the two bytes. An address can scale them where they lie. */
+/*
+ * Finds a packet's entry in the table of types, which its header code indexes (see desc.h). With
+ * tunnel_info above header_types, the code lies in bits 2 to 9, so masking gives four times the
+ * code. Scaling that by a quarter of an entry's size saves the shift that would isolate the code.
+ */
 static __rte_always_inline const struct mx_type_fields *
 mx5_cqe_type(const struct mx_type_fields *types, const void *entry)
 {
@@ -19,6 +26,7 @@ mx5_cqe_type(const struct mx_type_fields *types, const void *entry)
 	return RTE_PTR_ADD(types, bits * (sizeof(*types) / 4));
 }
 
+/* The fields that only the second pass reads. */
 static __rte_always_inline struct mx_cqe_rarer
 mx5_cqe_rarer(const void *entry)
 {
@@ -28,6 +36,11 @@ mx5_cqe_rarer(const void *entry)
 				     .flow_tag = rte_be_to_cpu_32(cqe->flow_tag) & 0xffffff};
 }
 
+/*
+ * A CQE's bits become mbuf flags by one multiplication for each byte. Both checksum bits lie six
+ * places below their flags, so their factor is 64. The bit for a stripped tag is bit 0 of the next
+ * byte, so its factor is simply the two flags that it stands for.
+ */
 static_assert(RTE_MBUF_F_RX_IP_CKSUM_GOOD == MLX5_CQE_L3_OK * 64, "L3 flag");
 static_assert(RTE_MBUF_F_RX_L4_CKSUM_GOOD == MLX5_CQE_L4_OK * 64, "L4 flag");
 

@@ -69,13 +69,14 @@ take_frames(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, const uint32_t 
 
 /* Consumes a completion that has no sound frame. Returns false if the ring has failed instead. */
 static __rte_noinline bool
-skip(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe)
+skip(struct mx5_rx_ring *ring)
 {
 	struct mx_rx_ring *base = &ring->base;
-	const uint32_t word = rte_be_to_cpu_32(mx5_next_pair(ring, cqe).byte_count);
+	const struct mx5_cqe cqe = mx5_whole_cqe(ring);
+	const uint32_t word = rte_be_to_cpu_32(cqe.byte_count);
 	const uint32_t left = MX_MBUF_STRIDES - (base->tail - base->origin) % MX_MBUF_STRIDES;
 
-	if (!mx5_skip_strides(base, cqe, word, RTE_MIN(left, base->head - base->tail)))
+	if (!mx5_skip_strides(base, &cqe, word, RTE_MIN(left, base->head - base->tail)))
 		return false;
 	mx_mbuf_strides_free(base, MX5_STRIDES(word));
 	mx_mbuf_strides_skip(base, MX5_STRIDES(word) - 1);
@@ -97,14 +98,14 @@ take_run(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_mbuf **
 	uint32_t i = 0;
 
 	do {
-		const uint32_t taken =
-			take_frames(ring, cqe + i * step, &words[i], &pkts[*got], n - i);
+		const uint32_t taken = take_frames(ring, mx5_cqe_after(cqe, i * step), &words[i],
+						   &pkts[*got], n - i);
 
 		*got += taken;
 		i += taken;
 		if (i == n && n > 0)
 			return true;
-		if (!skip(ring, cqe + i * step))
+		if (!skip(ring))
 			return false;
 	} while (++i < n);
 	return true;

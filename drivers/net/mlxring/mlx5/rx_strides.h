@@ -11,17 +11,18 @@
 
 #include "rx_minis.h"
 
-/* A word has a bit for each frame of a run. */
+/*
+ * The most frames that are taken in one run. A run notes which of its frames need more work
+ * afterwards, such as attached or chained ones, with one bit each in a 32-bit word.
+ */
 #define MX5_LONGEST_RUN 32u
 
-/* A byte count here has two parts besides MX5_FILLER. */
-#define MX5_STRIDES(word) ((word) >> 16 & 0x3fff)
-#define MX5_LENGTH(word) ((word)&0xffff)
+/* The lowest byte count of a sound frame: one stride, and an Ethernet header. */
 #define MX5_SHORTEST_FRAME (1u << 16 | RTE_ETHER_HDR_LEN)
 
 /* The byte counts of a run. Whole arrays of mini CQEs are read, so there is room at both ends. */
 struct mx5_counts {
-	uint32_t room[MX5_LONGEST_RUN + MX5_MINI_CQES];
+	uint32_t room[MX5_LONGEST_RUN + 2 * MX5_MINI_CQES];
 };
 
 /* Returns the CQE at the tail, the title of the block there, or NULL. */
@@ -30,15 +31,38 @@ mx5_peek(struct mx5_rx_ring *ring)
 {
 	struct mx_rx_ring *base = &ring->base;
 	const struct mx5_cqe *cqe = mx5_cqe_at(&base->cq, base->tail);
+	const bool enhanced = base->settings.enhanced;
 	uint8_t op_own;
 
 	if (ring->block.left > 0)
 		return &ring->block.title;
-	if (!mx5_poll(base, base->tail, &op_own))
+	if (!mx5_poll(base, base->tail, &op_own, enhanced))
 		return NULL;
-	if ((op_own & MX5_CQE_FORMAT_MASK) != MX5_CQE_COMPRESSED)
+	if (!mx5_is_compressed(op_own) && !mx5_leads_arrays(base, cqe, enhanced))
 		return cqe;
-	return mx5_block_open(ring, cqe, base->cq.size) ? &ring->block.title : NULL;
+	return mx5_block_open(ring, cqe, base->cq.size, enhanced) ? &ring->block.title : NULL;
+}
+
+/* Reads the byte counts of the block's next n packets, and returns the first of them. */
+static __rte_always_inline const uint32_t *
+mx5_read_mini_counts(const struct mx5_rx_ring *ring, size_t n, struct mx5_counts *counts)
+{
+	const struct mx_rx_settings *settings = &ring->base.settings;
+	const struct mx5_block *block = &ring->block;
+	const struct mx5_cqe *slot = mx5_cqe_at(&ring->base.cq, ring->base.tail);
+	uint32_t *words = &counts->room[block->next];
+
+	for (size_t i = 0; i < block->next + n; i += mx5_array_size(settings->enhanced)) {
+		const struct mx5_mini_cqe *minis =
+			i == 0 ? block->minis : (const void *)mx5_cqe_after(slot, i - block->next);
+
+		/* If an array has only seven, the next array's first count replaces the eighth. */
+		for (size_t j = 0; j < MX5_MINI_CQES; j++)
+			counts->room[i + j] = rte_be_to_cpu_32(minis[j].byte_count);
+	}
+	for (size_t i = 0; unlikely(settings->mini_format == MX_MINI_MARK) && i < n; i++)
+		words[i] = mx5_mini_byte_count(settings, rte_cpu_to_be_32(words[i]));
+	return words;
 }
 
 /*
@@ -49,30 +73,20 @@ static __rte_always_inline const uint32_t *
 mx5_read_counts(const struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, uint32_t *n,
 		struct mx5_counts *counts)
 {
-	const struct mx5_block *block = &ring->block;
-	const struct mx5_cqe *slot = mx5_cqe_at(&ring->base.cq, ring->base.tail);
 	size_t length =
 		RTE_MIN(RTE_MIN(*n, MX5_LONGEST_RUN), mx_cq_row(&ring->base.cq, ring->base.tail));
 
 	if (unlikely(MX5_CQE_OPCODE(cqe->op_own) != MLX5_CQE_RESP_SEND))
 		length = 0;
-	if (block->left == 0) {
-		*n = length = mx_run_length((const uint8_t *)cqe, sizeof(*cqe), cqe->op_own, length,
-					    &mx5_format);
+	if (ring->block.left > 0) {
+		*n = length = RTE_MIN(length, ring->block.left);
+		return mx5_read_mini_counts(ring, length, counts);
+	}
+	*n = length = mx5_run_length(cqe, cqe->op_own, length, ring->base.settings.enhanced);
 #pragma GCC unroll 4
-		for (size_t i = 0; i < length; i++)
-			counts->room[i] = rte_be_to_cpu_32(cqe[i].byte_count);
-		return counts->room;
-	}
-	*n = length = RTE_MIN(length, block->left);
-	for (size_t i = 0; i < block->next + length; i += MX5_MINI_CQES) {
-		const struct mx5_mini_cqe *minis =
-			i == 0 ? block->minis : (const void *)&slot[i - block->next];
-
-		for (size_t j = 0; j < MX5_MINI_CQES; j++)
-			counts->room[i + j] = rte_be_to_cpu_32(minis[j].byte_count);
-	}
-	return &counts->room[block->next];
+	for (size_t i = 0; i < length; i++)
+		counts->room[i] = rte_be_to_cpu_32(mx5_cqe_after(cqe, i)->byte_count);
+	return counts->room;
 }
 
 /* Consumes n > 0 good completions, which have these mbufs. cqe is what mx5_peek() gave. */
@@ -82,32 +96,19 @@ mx5_deliver_run(struct mx5_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_
 {
 	struct mx_rx_ring *base = &ring->base;
 
-	if (ring->block.left > 0) {
-		mx5_deliver_minis(ring, &base->rearm, &base->counters, mbufs, pkts, n, 0, extras);
-		return;
-	}
-	mx_deliver(base, &base->rearm, &base->counters, mbufs, pkts, n, (const uint8_t *)cqe,
-		   sizeof(*cqe), 0, &mx5_format, extras);
-	base->tail += n;
-}
-
-/* The hash and byte count of the completion at the tail. cqe is what mx5_peek() gave. */
-static inline struct mx5_mini_cqe
-mx5_next_pair(const struct mx5_rx_ring *ring, const struct mx5_cqe *cqe)
-{
-	return ring->block.left > 0 ? ring->block.minis[ring->block.next]
-				    : (struct mx5_mini_cqe){cqe->hash, cqe->byte_count};
-}
-
-static inline void
-mx5_consume_one(struct mx5_rx_ring *ring)
-{
 	if (ring->block.left == 0) {
-		ring->base.tail++;
-		return;
+		mx_deliver(base, &base->rearm, &base->counters, mbufs, pkts, n,
+			   (const uint8_t *)cqe, MX5_CQ_STRIDE, 0, &mx5_format, extras);
+		base->tail += n;
+		if (base->settings.enhanced)
+			mx5_keep_title(&ring->block, mx5_cqe_after(cqe, n - 1));
+	} else if (base->settings.enhanced) {
+		mx5_deliver_minis(ring, &base->rearm, &base->counters, mbufs, pkts, n, 0, extras,
+				  true);
+	} else {
+		mx5_deliver_minis(ring, &base->rearm, &base->counters, mbufs, pkts, n, 0, extras,
+				  false);
 	}
-	mx5_clear_slots(&ring->base, 1);
-	mx5_block_advance(ring, 1);
 }
 
 /*

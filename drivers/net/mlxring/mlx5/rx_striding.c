@@ -11,13 +11,12 @@
 
 #define PREFETCH_FRAMES 4
 
-/* The slow path, for one completion of any kind. cqe may be a block's title. */
+/* The slow path, for one completion of any kind. */
 static __rte_noinline enum mx_frame_outcome
-take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct mx5_mini_cqe own,
-	 struct rte_mbuf **packet)
+take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_mbuf **packet)
 {
 	struct mx_strides *strides = ring->strides;
-	const uint32_t word = rte_be_to_cpu_32(own.byte_count), length = MX5_LENGTH(word);
+	const uint32_t word = rte_be_to_cpu_32(cqe->byte_count), length = MX5_LENGTH(word);
 	const uint32_t span = RTE_MIN(MX5_STRIDES(word) << ring->settings.log_stride_size, 0xffffu);
 	enum mx_frame_outcome outcome;
 
@@ -29,10 +28,11 @@ take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct mx5_mini_cqe
 				  ? MX_FRAME_SKIPPED
 				  : MX_FRAME_POSTPONED;
 	} else {
+		const rte_be32_t pair[] = {cqe->hash, cqe->byte_count};
 		struct mx_run run = mx_run_like(ring, &ring->rearm, cqe, &mx5_format, true);
 
 		*packet = mx_strides_take_mbuf(strides);
-		mx_fill_from_pair(&run, *packet, &own.hash);
+		mx_fill_from_pair(&run, *packet, pair);
 		mx_add_rarer(&ring->extras, *packet, cqe, &mx5_format);
 		outcome = mx_strides_place(ring, *packet, length, span);
 		if (outcome == MX_FRAME_DELIVERED && ring->extras.has_lro)
@@ -174,8 +174,8 @@ receive(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint32_t n, const bool
 		 * vain. */
 		longest_run = taken == 0 ? 1 : MX5_LONGEST_RUN;
 		if (unlikely(taken == 0)) {
-			const enum mx_frame_outcome outcome =
-				take_one(base, cqe, mx5_next_pair(ring, cqe), &pkts[got]);
+			const struct mx5_cqe whole = mx5_whole_cqe(ring);
+			const enum mx_frame_outcome outcome = take_one(base, &whole, &pkts[got]);
 
 			if (outcome == MX_FRAME_POSTPONED)
 				break;

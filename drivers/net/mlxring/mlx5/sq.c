@@ -159,8 +159,8 @@ mx5_txq_create(struct mx_port *port, struct mx_txq *txq)
 	plan_inlining(port, &objects->queue);
 	plan_ring(port, &objects->queue);
 	objects->has_had_rate = txq->mbps != 0;
-	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, false, &txq->placement,
-			    &objects->cq, &txq->cq);
+	ret = mx5_cq_create(mx5_adapter_of(port), txq->cq.size, NULL, &txq->placement, &objects->cq,
+			    &txq->cq);
 	if (ret < 0)
 		return ret;
 	ret = create_sq(port, objects);

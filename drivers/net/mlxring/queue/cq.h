@@ -13,10 +13,11 @@
 #define MX_CQ_INDEX_MASK 0xffffffu
 
 struct mx_cq {
-	uint8_t *cqes; /* entry 0; a 64-byte mlx4 entry has its fields in the second half */
+	uint8_t *cqes; /* the fields of entry 0; some sizes of entry start with padding */
 	volatile rte_be32_t *record;
 	uint32_t size;
-	uint32_t stride;
+	uint16_t stride;
+	uint16_t validity; /* the place among the fields of the byte that makes an entry valid */
 };
 
 static __rte_always_inline uint8_t *

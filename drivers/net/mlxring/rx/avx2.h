@@ -92,7 +92,11 @@ mx_store(struct mx_run *run, struct rte_mbuf *mbuf, __m256i own, __m256i common)
 			    _mm256_or_si256(own, common));
 }
 
-/* The initial flags of an mbuf have no bit in their low word, so the results can replace it. */
+/*
+ * This takes the place of deliver.h's mx_fill(). The initial flags of an mbuf have no bit in their
+ * low word, so the results can replace it.
+ */
+#define MX_HAS_OWN_FILL
 static __rte_always_inline void
 mx_fill(struct mx_run *run, struct rte_mbuf *mbuf, const struct mx_type_fields *type,
 	const void *cqe, const struct mx_cqe_format *format, const bool extras)

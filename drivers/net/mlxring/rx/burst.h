@@ -100,34 +100,49 @@ mx_drop(struct mx_rx_ring *ring, uint32_t wqe_index, rte_be32_t member_id, unsig
 		mx_ring_fail(ring, share, syndrome);
 }
 
+/* A status has one byte or two. It is only compared, so its load need not be volatile. */
 static __rte_always_inline bool
-mx_eight_alike(const uint8_t *first, size_t stride, uint8_t status)
+mx_has_status(const uint8_t *place, uint16_t status, const size_t bytes)
+{
+	return bytes == 1 ? *place == (uint8_t)status : *(const uint16_t *)place == status;
+}
+
+static __rte_always_inline bool
+mx_eight_alike(const uint8_t *first, size_t stride, uint16_t status, const size_t bytes)
 {
 #pragma GCC unroll 8
 	for (size_t i = 0; i < 8; i++)
-		if (first[i * stride] != status)
+		if (!mx_has_status(&first[i * stride], status, bytes))
 			return false;
 	return true;
 }
 
+/* Counts the completions, up to n, that have this status. first is where the first has its own. */
+static __rte_always_inline size_t
+mx_count_alike(const uint8_t *first, size_t stride, uint16_t status, size_t n, const size_t bytes)
+{
+	const uint8_t *next = first;
+
+	for (const uint8_t *end = first + (n - n % 8) * stride;
+	     next != end && mx_eight_alike(next, stride, status, bytes);)
+		next += 8 * stride;
+	for (const uint8_t *end = first + n * stride;
+	     next != end && mx_has_status(next, status, bytes);)
+		next += stride;
+	rte_io_rmb(); /* The other fields are valid only once the status says so. */
+	return (size_t)(next - first) / stride;
+}
+
 /*
  * Counts the completions from cqe on, up to n, whose status equals the first's. The first must be
- * ready and good. A status is only compared, so its load need not be volatile.
+ * ready and good.
  */
 static __rte_always_inline size_t
 mx_run_length(const uint8_t *cqe, size_t stride, uint8_t status, size_t n,
 	      const struct mx_cqe_format *format)
 {
-	const uint8_t *const first = cqe + format->status, *next = first;
-	size_t count;
+	const size_t count = mx_count_alike(cqe + format->status, stride, status, n, 1);
 
-	for (const uint8_t *end = first + (n - n % 8) * stride;
-	     next != end && mx_eight_alike(next, stride, status);)
-		next += 8 * stride;
-	for (const uint8_t *end = first + n * stride; next != end && *next == status;)
-		next += stride;
-	count = (size_t)(next - first) / stride;
-	rte_io_rmb(); /* The other fields are valid only once the status says so. */
 	if (format->is_damaged == NULL)
 		return count;
 #pragma GCC unroll 4
@@ -215,15 +230,14 @@ mx_take_shared(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, struc
 }
 
 /*
- * Consumes the run of up to n completions that starts with the good one at cqe. Returns the place
- * in pkts after the last packet.
+ * Consumes the run of n good completions that starts at cqe. Returns the place in pkts after the
+ * last packet.
  */
 static __rte_always_inline struct rte_mbuf **
-mx_take_run(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, uint8_t status,
-	    struct rte_mbuf **pkts, uint32_t n, const struct mx_cqe_format *format,
-	    const enum mx_ring_kind kind, const bool extras)
+mx_take_run(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, struct rte_mbuf **pkts,
+	    uint32_t n, const struct mx_cqe_format *format, const enum mx_ring_kind kind,
+	    const bool extras)
 {
-	n = mx_run_length(cqe, stride, status, n, format);
 	if (kind == MX_RING_PRIVATE) {
 		mx_take_own(ring, cqe, stride, pkts, n, format, extras);
 		return pkts + n;

@@ -23,6 +23,23 @@
 /* In place of the WQE of a run's first packet: each CQE names its own. */
 #define MX_WQES_IN_CQES UINT32_MAX
 
+#ifndef MX_HAS_OWN_FILL
+/* Fills an mbuf from a whole CQE. With extras, that includes the results of offloads. */
+static __rte_always_inline void
+mx_fill(struct mx_run *run, struct rte_mbuf *mbuf, const struct mx_type_fields *type,
+	const void *cqe, const struct mx_cqe_format *format, const bool extras)
+{
+	struct mx_run own = *run;
+
+	mx_run_add_type(&own, type);
+	if (extras)
+		mx_run_add_results(&own, mx_cqe_flags(cqe, format) & run->wanted_flags,
+				   mx_cqe_tag(cqe, format));
+	run->bytes += mx_store(&own, mbuf, RTE_PTR_ADD(cqe, format->hash),
+			       RTE_PTR_ADD(cqe, format->byte_count));
+}
+#endif
+
 /* For a run of packets that share all but length and hash with one CQE. */
 static __rte_always_inline struct mx_run
 mx_run_like(const struct mx_rx_ring *ring, const struct mx_rearm *rearm, const void *cqe,
@@ -45,6 +62,16 @@ mx_count(const struct mx_rx_ring *ring, struct mx_counters *counters, uint32_t p
 	counters->bytes += bytes - (extras ? packets * ring->extras.crc_size : 0);
 }
 
+/* Gives an mbuf the mark that a flow tag stands for, if any, and returns the flags it needs. */
+static __rte_always_inline uint64_t
+mx_add_mark(struct rte_mbuf *mbuf, uint32_t flow_tag)
+{
+	if (flow_tag - 1 >= MX_FLOW_TAG_FLAG - 1)
+		return flow_tag != 0 ? RTE_MBUF_F_RX_FDIR : 0;
+	mbuf->hash.fdir.hi = flow_tag - 1;
+	return RTE_MBUF_F_RX_FDIR | RTE_MBUF_F_RX_FDIR_ID;
+}
+
 /* Adds marks and the timestamp, and takes the FCS off the length. */
 static __rte_always_inline void
 mx_add_rarer(const struct mx_rx_extras *wanted, struct rte_mbuf *mbuf, const void *entry,
@@ -57,11 +84,7 @@ mx_add_rarer(const struct mx_rx_extras *wanted, struct rte_mbuf *mbuf, const voi
 	if (wanted->follows_flows) {
 		flags &= ~RTE_MBUF_F_RX_RSS_HASH;
 		flags |= mbuf->hash.rss != 0 ? RTE_MBUF_F_RX_RSS_HASH : 0;
-		flags |= cqe.flow_tag != 0 ? RTE_MBUF_F_RX_FDIR : 0;
-		if (cqe.flow_tag != 0 && cqe.flow_tag != MX_FLOW_TAG_FLAG) {
-			flags |= RTE_MBUF_F_RX_FDIR_ID;
-			mbuf->hash.fdir.hi = cqe.flow_tag - 1;
-		}
+		flags |= mx_add_mark(mbuf, cqe.flow_tag);
 	}
 	if (wanted->timestamp_flag != 0) {
 		flags |= wanted->timestamp_flag;

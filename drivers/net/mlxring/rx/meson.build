@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 sources += files(
+        'compression.c',
         'fill.c',
         'group.c',
         'lro_plan.c',

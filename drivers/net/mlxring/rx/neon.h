@@ -53,7 +53,7 @@ mx_run_add_results(struct mx_run *run, uint64_t flags, uint16_t tag)
 
 /* words holds the big-endian hash and byte count. Returns the descriptor that it stored. */
 static __rte_always_inline uint32x4_t
-mx_store(const struct mx_run *run, struct rte_mbuf *mbuf, uint32x2_t words)
+mx_store_words(const struct mx_run *run, struct rte_mbuf *mbuf, uint32x2_t words)
 {
 	/* An index beyond the table keeps the byte that is there. */
 	const uint8x16_t shuffle = {255, 255, 255, 255, 7, 6, 255, 255, 7, 6, 255, 255, 3, 2, 1, 0};
@@ -66,25 +66,17 @@ mx_store(const struct mx_run *run, struct rte_mbuf *mbuf, uint32x2_t words)
 	return vreinterpretq_u32_u16(descriptor);
 }
 
-static __rte_always_inline void
-mx_fill(struct mx_run *run, struct rte_mbuf *mbuf, const struct mx_type_fields *type,
-	const void *cqe, const struct mx_cqe_format *format, const bool extras)
+static __rte_always_inline uint32x4_t
+mx_store(const struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *hash,
+	 const rte_be32_t *byte_count)
 {
-	const uint32x2_t words = {*(const uint32_t *)RTE_PTR_ADD(cqe, format->hash),
-				  *(const uint32_t *)RTE_PTR_ADD(cqe, format->byte_count)};
-	struct mx_run own = *run;
-
-	mx_run_add_type(&own, type);
-	if (extras)
-		mx_run_add_results(&own, mx_cqe_flags(cqe, format) & run->wanted_flags,
-				   mx_cqe_tag(cqe, format));
-	run->bytes = vaddq_u32(run->bytes, mx_store(&own, mbuf, words));
+	return mx_store_words(run, mbuf, (uint32x2_t){*hash, *byte_count});
 }
 
 static __rte_always_inline void
 mx_fill_from_pair(struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *pair)
 {
-	run->bytes = vaddq_u32(run->bytes, mx_store(run, mbuf, vld1_u32(pair)));
+	run->bytes += mx_store_words(run, mbuf, vld1_u32(pair));
 }
 
 static __rte_always_inline uint32_t

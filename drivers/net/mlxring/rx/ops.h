@@ -14,7 +14,6 @@
 struct mx_rx_ops {
 	size_t ring_size;
 	size_t member_size;
-	size_t cqe_status; /* the offset of the byte that makes a completion valid */
 	eth_rx_burst_t scalar;
 	eth_rx_burst_t vector;
 	struct mx_headers (*headers)(unsigned int code);

@@ -43,6 +43,8 @@ enum mx_rx_path {
 	MX_RX_SHARED_FAILED, /* some member has failed, and the others go on */
 	MX_RX_PLAIN, /* the first working path */
 	MX_RX_EXTRAS,
+	MX_RX_ENHANCED, /* as MX_RX_PLAIN, with the enhanced layout of compressed blocks */
+	MX_RX_ENHANCED_EXTRAS,
 	MX_RX_STRIDING,
 	MX_RX_STRIDING_EXTRAS,
 	MX_RX_SHARED,
@@ -56,7 +58,10 @@ struct mx_rx_extras {
 	int timestamp_offset;
 	uint32_t clock_gap; /* see struct mx_clock */
 	uint8_t crc_size; /* bytes that the adapter counts and the mbuf does not */
-	/* The port has had flow rules, so the CQE decides the mark and the RSS flag. */
+	/*
+	 * Each completion decides its mark and its RSS flag, because the port has had flow rules or
+	 * mini CQEs have no hash.
+	 */
 	bool follows_flows;
 	bool has_rarer; /* timestamp_flag, crc_size or follows_flows is set */
 	bool has_lro;

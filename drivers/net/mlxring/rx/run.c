@@ -86,14 +86,15 @@ void
 mx_rxq_choose_path(struct mx_rxq *rxq)
 {
 	struct mx_rx_ring *ring = rxq->ring;
+	const enum mx_rx_path cyclic = ring->settings.enhanced ? MX_RX_ENHANCED : MX_RX_PLAIN;
 	const enum mx_rx_path private =
-		mx_rx_has_stride_buffers(&ring->settings) ? MX_RX_STRIDING : MX_RX_PLAIN;
+		mx_rx_has_stride_buffers(&ring->settings) ? MX_RX_STRIDING : cyclic;
 	const enum mx_rx_path plain = ring->group != NULL ? MX_RX_SHARED : private;
 	struct mx_rx_extras *extras = &ring->extras;
 	enum mx_rx_path present = mx_ring_path(ring);
 	bool has_extras;
 
-	extras->follows_flows |= rxq->rx->follows_flows;
+	extras->follows_flows |= rxq->rx->follows_flows || mx_rx_minis_lack_hash(&ring->settings);
 	extras->has_rarer =
 		extras->follows_flows || extras->timestamp_flag != 0 || extras->crc_size != 0;
 	extras->has_second_pass =

@@ -82,6 +82,8 @@ int mx_rxq_setup(struct mx_rx *rx, uint16_t index, uint16_t descs, unsigned int 
 void mx_rxq_free(struct mx_rxq *rxq);
 /* Derives the settings from the port's present configuration. */
 int mx_rxq_plan(struct mx_rxq *rxq);
+/* The last step of that: how the queue's completions are compressed, if they are. */
+void mx_rxq_plan_blocks(struct mx_rxq *rxq);
 int mx_rxq_check_mtu(const struct mx_rxq *rxq, uint16_t mtu);
 void mx_rxq_info(const struct mx_rxq *rxq, struct rte_eth_rxq_info *info);
 

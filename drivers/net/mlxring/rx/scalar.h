@@ -69,21 +69,6 @@ mx_store(const struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *hash
 	return length;
 }
 
-/* Fills an mbuf from a whole CQE. With extras, that includes the results of offloads. */
-static __rte_always_inline void
-mx_fill(struct mx_run *run, struct rte_mbuf *mbuf, const struct mx_type_fields *type,
-	const void *cqe, const struct mx_cqe_format *format, const bool extras)
-{
-	struct mx_run own = *run;
-
-	mx_run_add_type(&own, type);
-	if (extras)
-		mx_run_add_results(&own, mx_cqe_flags(cqe, format) & run->wanted_flags,
-				   mx_cqe_tag(cqe, format));
-	run->bytes += mx_store(&own, mbuf, RTE_PTR_ADD(cqe, format->hash),
-			       RTE_PTR_ADD(cqe, format->byte_count));
-}
-
 /* Fills an mbuf from a hash that is directly followed by the byte count, as in a mini CQE. */
 static __rte_always_inline void
 mx_fill_from_pair(struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *pair)

@@ -32,6 +32,8 @@ struct mx_rx_settings {
 	uint8_t log_stride_size;
 	bool mbuf_strides; /* each stride is an mbuf; otherwise a WQE's strides share one buffer */
 	bool compress;
+	bool enhanced; /* compressed blocks have the enhanced layout */
+	uint8_t mini_format; /* an enum mx_mini_format, or 0 without compression */
 	bool pads; /* the adapter writes the whole of each frame's last cache line */
 	bool interrupts;
 	uint64_t offloads;
@@ -64,6 +66,12 @@ static inline bool
 mx_rx_has_stride_buffers(const struct mx_rx_settings *settings)
 {
 	return mx_rx_is_striding(settings) && !settings->mbuf_strides;
+}
+
+static inline bool
+mx_rx_minis_lack_hash(const struct mx_rx_settings *settings)
+{
+	return settings->mini_format > MX_MINI_HASH;
 }
 
 /* The bytes in the strides of one WQE */

@@ -121,6 +121,7 @@ mx_rxq_plan(struct mx_rxq *rxq)
 	mx_mbuf_strides_plan(port, rxq);
 	/* A striding WQE may hold less than LRO was allowed. */
 	settings->lro_size = RTE_MIN(settings->lro_size, settings->room);
+	mx_rxq_plan_blocks(rxq);
 	settings->pads = wants_padding && has_room_to_pad(settings);
 	if (wants_padding && !settings->pads)
 		MX_LOG(INFO,

@@ -21,6 +21,13 @@ ring_name(enum mx_ring_kind kind)
 	return kind == MX_RING_LIST ? "list" : "cyclic";
 }
 
+/* As the devarg rxq_cqe_comp_en would give it. */
+static int
+compression_of(const struct mx_rx_settings *settings)
+{
+	return settings->mini_format | (settings->enhanced ? MX_ENHANCED_LAYOUT : 0);
+}
+
 /* Returns false if the settings are the same. */
 static bool
 describe_difference(const struct mx_rx_settings *ours, const struct mx_rx_settings *theirs,
@@ -46,9 +53,9 @@ describe_difference(const struct mx_rx_settings *ours, const struct mx_rx_settin
 	else if (ours->kind != theirs->kind)
 		snprintf(text, size, "srq is %s, not %s", ring_name(ours->kind),
 			 ring_name(theirs->kind));
-	else if (ours->compress != theirs->compress)
-		snprintf(text, size, "rxq_cqe_comp_en is %d, not %d", ours->compress,
-			 theirs->compress);
+	else if (compression_of(ours) != compression_of(theirs))
+		snprintf(text, size, "rxq_cqe_comp_en is %d, not %d", compression_of(ours),
+			 compression_of(theirs));
 	else if (ours->pads != theirs->pads)
 		snprintf(text, size, "rxq_pkt_pad_en is %d, not %d", ours->pads, theirs->pads);
 	else if (ours->rss_types != theirs->rss_types)
