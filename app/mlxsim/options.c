@@ -49,6 +49,10 @@ static const char usage[] =
 	"        flex=N               its parser has profile N: 0 (default) Geneve and VXLAN-GPE,\n"
 	"                             1 Geneve and MPLS, 2 VXLAN-GPE and ICMP, 3 GTP-U\n"
 	"        max-flows=N          it holds N flow entries and N counters, a power of two\n"
+	"        max-mtu=N            its largest MTU is N, not 9978\n"
+	"        max-speed=N          its best speed is N Gb/s; a cx7 can have 800\n"
+	"        typed-fragments      a first fragment has an L4 type, as on a ConnectX-8\n"
+	"        esxi                 with vf and --kernel: it gets only the VLANs of simN\n"
 	"  --nic cx6dx|cx7[,SUB-OPTION]...  a ConnectX-6 Dx or ConnectX-7\n"
 	"        free-running         its real-time clock is turned off\n"
 	"        real-time-only       its queues cannot have the free-running clock\n"
@@ -65,6 +69,7 @@ static const char usage[] =
 	"        no-keep-fcs          it cannot keep the FCS, so Linux creates no WQ\n"
 	"        no-udp-rss           it cannot hash UDP ports\n"
 	"        max-mtu=N            its largest MTU is N, not 9900\n"
+	"        max-speed=N          its best speed is N Gb/s, not 40\n"
 	"        trap-doorbells       with --step: see every doorbell, at two signals each\n"
 	"        no-vxlan             a cx3pro is not in VXLAN offload mode, so SRQs work\n"
 	"  --wire loop|pair|netdev    cable each port to itself (default), to the next port, or\n"
@@ -209,6 +214,9 @@ names_a_kernel(const char *word)
 static const char *
 check_guest(const struct config *config)
 {
+	for (unsigned int i = 0; i < config->nic_count; i++)
+		if (config->nics[i].esxi && given.kernel == NULL)
+			return "esxi needs the VLANs of Linux's own driver; add --kernel";
 	if (given.kernel == NULL)
 		return given.console == NULL && given.boot_args == NULL
 			       ? NULL

@@ -7,7 +7,8 @@ install_headers('include/mlxsim.h')
 # What the launcher shares with the library.
 mlxsim_setup = declare_dependency(include_directories: '.',
         sources: files('preload/sysfs/sysfs.c', 'setup/capture.c', 'setup/config.c',
-                'setup/fault_spec.c', 'setup/route.c', 'setup/shared.c'))
+                'setup/fault_spec.c', 'setup/link.c', 'setup/module.c', 'setup/route.c',
+                'setup/shared.c'))
 
 mlxsim_sources = files('base/index.c', 'base/util.c')
 subdir('device')

@@ -4,6 +4,7 @@
 import pytest
 
 from support.harness import STOCK, dpdk_release, families
+from support.ports import since_cx5
 from support.testpmd import Testpmd
 from support.traffic_runner import check_rss, check_variety, run_traffic
 
@@ -14,8 +15,9 @@ MLX4_MIN_LENGTH = 17
 
 
 @pytest.mark.parametrize("step", [True, False], ids=["stepped", "threaded"])
-def test_without_devargs(step):
-    report = run_traffic(STOCK, step=step, count=70000)
+@since_cx5
+def test_without_devargs(step, nic):
+    report = run_traffic(STOCK, nic=nic, step=step, count=70000)
     check_variety(report)
     assert report["ports"][0]["driver"] == "mlx5_pci"
     assert report["adapters"][0]["tx_empw_wqes"] > 0
@@ -23,9 +25,10 @@ def test_without_devargs(step):
 
 @pytest.mark.parametrize("compress", ["off", "mixed", "full"])
 @pytest.mark.parametrize("devargs, mode", [("rx_vec_en=1", "Vector"), ("rx_vec_en=0", "Scalar")])
-def test_net_mlx5_receives_every_byte(devargs, mode, compress):
-    report = run_traffic(STOCK, devargs=devargs, compress=compress, rss=True, count=70000,
-                         rx_burst="random", tx_burst="random")
+@since_cx5
+def test_net_mlx5_receives_every_byte(devargs, mode, compress, nic):
+    report = run_traffic(STOCK, nic=nic, devargs=devargs, compress=compress, rss=True,
+                         count=70000, rx_burst="random", tx_burst="random")
     check_variety(report)
     check_rss(report)
     assert mode in report["ports"][0]["rx_burst_mode"]
@@ -39,10 +42,11 @@ def test_compression_turned_off_by_the_driver():
 
 @pytest.mark.parametrize("inline", [False, True], ids=["pointers", "inlined"])
 @pytest.mark.parametrize("empw", [False, True], ids=["send", "empw"])
-def test_net_mlx5_sends_every_byte(empw, inline):
+@since_cx5
+def test_net_mlx5_sends_every_byte(empw, inline, nic):
     devargs = f"txq_mpw_en={empw:d}" + (",txqs_min_inline=0" if inline else "")
     min_length = MIN_INLINE_LENGTH if inline else 14
-    report = run_traffic(STOCK, devargs=devargs, min_length=min_length, count=70000,
+    report = run_traffic(STOCK, nic=nic, devargs=devargs, min_length=min_length, count=70000,
                          tx_burst="random")
     adapter = report["adapters"][0]
     check_variety(report, min_length)
@@ -59,8 +63,9 @@ def test_net_mlx5_sends_every_byte(empw, inline):
     {"segments": 5, "min_length": MIN_INLINE_LENGTH},
     {"segments": 5, "min_length": MIN_INLINE_LENGTH, "devargs": "txqs_min_inline=0"},
 ], ids=["fast-free", "two-pools", "segments", "segments-inlined"])
-def test_tx_buffers(options):
-    check_variety(run_traffic(STOCK, **options), options.get("min_length", 14))
+@since_cx5
+def test_tx_buffers(options, nic):
+    check_variety(run_traffic(STOCK, nic=nic, **options), options.get("min_length", 14))
 
 
 def test_full_tx_ring():
@@ -69,14 +74,16 @@ def test_full_tx_ring():
 
 
 @pytest.mark.parametrize("queues", [3, 4])
-def test_rss(queues):
-    report = run_traffic(STOCK, queues=queues)
+@since_cx5
+def test_rss(queues, nic):
+    report = run_traffic(STOCK, nic=nic, queues=queues)
     check_rss(report)
     assert report["queues_checked"] == report["hashes_checked"]
 
 
-def test_pair_of_ports_with_restarts():
-    report = run_traffic(STOCK, STOCK, wire="pair", restarts=2, count=3000)
+@since_cx5
+def test_pair_of_ports_with_restarts(nic):
+    report = run_traffic(STOCK, STOCK, nic=nic, wire="pair", restarts=2, count=3000)
     assert [adapter["rx_frames"] for adapter in report["adapters"]] == [9000, 9000]
     assert report["after_close"]["device_objects"] == 0
 
@@ -100,11 +107,13 @@ def test_adapter_that_needs_inline_headers():
 
 @pytest.mark.parametrize("compress", ["off", "full"])
 @pytest.mark.parametrize("order", ["in-order", "reversed", "random"])
-def test_shared_rx_queue(order, compress):
+@since_cx5
+def test_shared_rx_queue(order, compress, nic):
     # net_mlx5 22.11 never gives back the mbufs of a shared ring.
     kept = 512 if dpdk_release() == (22, 11) else 0
-    report = run_traffic(STOCK, share=1, srq_order=order, compress=compress, rss=True, count=70000,
-                         rx_descriptors=512, mbufs_kept=kept, rx_burst="random", tx_burst="random")
+    report = run_traffic(STOCK, nic=nic, share=1, srq_order=order, compress=compress, rss=True,
+                         count=70000, rx_descriptors=512, mbufs_kept=kept, rx_burst="random",
+                         tx_burst="random")
     check_variety(report)
     check_rss(report)
     assert [ring["kind"] for ring in report["rings"]].count("srq") == 1

@@ -19,7 +19,7 @@ mlxsim_sources += files(
         'mlx5/sq.c', 'mlx5/stride.c', 'mlx5/tir.c', 'mlx5/tis.c', 'mlx5/uar.c', 'mlx5/wq.c',
         'mlx5/wqe.c',
         'mlx5/event.c', 'mlx5/mkey.c', 'mlx5/null_key.c', 'mlx5/pacing.c', 'mlx5/qp.c',
-        'mlx5/vport.c',
+        'mlx5/loopback.c', 'mlx5/vport.c',
         'queue/completion.c', 'queue/descriptor.c', 'queue/gather.c', 'queue/srq.c',
         'wire/peer.c', 'wire/segment.c', 'wire/wire.c',
 )

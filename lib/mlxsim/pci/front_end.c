@@ -68,4 +68,6 @@ const struct front_end pci_front_end = {
 	.set_plugged = set_plugged,
 	.read_port = port_read,
 	.read_address = read_address,
+	.has_address = vport_has_address,
+	.has_vlan = vport_has_vlan,
 };

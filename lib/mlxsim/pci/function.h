@@ -5,6 +5,7 @@
 #ifndef MLXSIM_PCI_FUNCTION_H
 #define MLXSIM_PCI_FUNCTION_H
 
+#include <linux/if_ether.h>
 #include <linux/pci_regs.h>
 
 #include "device/mlx5/caps.h"
@@ -15,6 +16,7 @@
 #define SHARED_UID 0xffff /* With this uid, the kernel creates objects for every context. */
 #define MAX_FIRMWARE_PAGES 64
 #define NODE_DESCRIPTION_SIZE 64
+#define VLAN_IDS 4096
 
 /* Places in the configuration space, and then in the BAR. */
 enum {
@@ -37,9 +39,25 @@ struct port {
 	bool up; /* as the kernel wants it */
 	bool link; /* as the last event told the kernel */
 	unsigned int mtu; /* with PORT_MTU_OVERHEAD */
-	uint32_t modes; /* the link modes that the kernel allows */
+	uint32_t modes; /* the set of link modes that the kernel allows */
 	bool forced; /* The kernel has turned autonegotiation off. */
 	uint8_t description[NODE_DESCRIPTION_SIZE];
+};
+
+/* What the kernel's interface listens to. */
+struct vport {
+	uint8_t addresses[1 << LOG_MAX_ADDRESS_LIST][ETH_ALEN]; /* only those of unicast */
+	unsigned int address_count;
+	bool vlans[VLAN_IDS];
+};
+
+/* One access to a register. "in" is NULL for a read. */
+struct access {
+	struct mailbox *mailbox;
+	struct port *port;
+	unsigned int end;
+	const uint8_t *in;
+	uint8_t *out;
 };
 
 struct function {
@@ -55,9 +73,17 @@ struct function {
 	struct context **users; /* by uid */
 	uint16_t last_uid;
 	struct port port;
+	struct vport vport;
 };
 
 struct function *function_of(const struct nic *nic);
+
+static inline struct function *
+function_at(unsigned int end)
+{
+	return function_of(&sim.nics[sim.config.ports[end].nic]);
+}
+
 /* Reads a little-endian number of up to 8 bytes. */
 uint64_t little_endian(const uint8_t *bytes, unsigned int size);
 /* Whether the kernel lets the function reach memory. */
@@ -85,14 +111,26 @@ struct object *eq_for_type(const struct nic *nic, unsigned int type);
 void eq_post(struct object *eq, uint8_t eqe[EQE_SIZE]);
 void eq_doorbell(const struct object *uar, const uint8_t *doorbell, bool arms);
 
+/* physical.c */
+/* The set of link modes that both ends of a cable allow. */
+uint32_t physical_common_modes(unsigned int end);
+bool physical_access_modes(const struct access *access);
+bool physical_access_fec(const struct access *access);
+bool physical_access_abilities(const struct access *access);
+bool physical_access_module(const struct access *access);
+
 /* port.c */
 void port_reset(struct function *function);
 struct port_state port_read(unsigned int end);
 /* Tells each function's kernel of a change of its link. */
 void ports_poll(void);
 bool port_access_register(struct mailbox *mailbox);
-bool port_modify_vport(struct mailbox *mailbox);
-bool port_query_pkey(struct mailbox *mailbox);
+
+/* vport.c */
+bool vport_modify(struct mailbox *mailbox);
+bool vport_query_pkey(struct mailbox *mailbox);
+bool vport_has_address(unsigned int end, const uint8_t *mac);
+bool vport_has_vlan(unsigned int end, unsigned int id);
 
 /* resources.c */
 extern struct object_class xrc_domain_class, xrc_srq_class;

@@ -2,5 +2,6 @@
 
 mlxsim_pci_sources = files(
         'bar.c', 'bring_up.c', 'command.c', 'command_queue.c', 'config_space.c', 'eq.c',
-        'front_end.c', 'function.c', 'machine.c', 'msix.c', 'port.c', 'resources.c', 'serve.c',
+        'front_end.c', 'function.c', 'machine.c', 'msix.c', 'physical.c', 'port.c', 'resources.c',
+        'serve.c', 'vport.c',
 )

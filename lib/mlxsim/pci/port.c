@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The adapter's registers, most of which concern its port, and the kernel's changes to its vport.
+ * The adapter's registers, most of which concern its port.
  *
  * A cable has a link while both of its ports are up and allow a speed in common. Every function has
  * a cable of its own, so a virtual function controls its port as a physical one does, and no
@@ -20,18 +20,16 @@ enum {
 	ACCESS_READS = 1, /* the opcode modifier */
 	ACCESS_REGISTER = FIELD(0x50, 16),
 
+	PMLP = 0x5002, /* Its zeros say that the port has module 0. */
+	PTYS = 0x5004,
+	PPLM = 0x5023,
+	PCAM = 0x507f,
+	MCIA = 0x9014,
+
 	PMTU = 0x5003,
 	PMTU_MAX = FIELD(0x20, 16),
 	PMTU_ADMIN = FIELD(0x40, 16),
 	PMTU_OPERATIONAL = FIELD(0x60, 16),
-	MAX_PORT_MTU = 10000,
-
-	PTYS = 0x5004,
-	PTYS_NO_AUTONEG = FIELD(0x01, 1),
-	PTYS_CAN_FORCE = FIELD(0x02, 1),
-	PTYS_CAPABLE = FIELD(0x60, 32),
-	PTYS_ADMIN = FIELD(0xc0, 32),
-	PTYS_OPERATIONAL = FIELD(0x120, 32),
 
 	PAOS = 0x5006,
 	PAOS_ADMIN = FIELD(0x14, 4),
@@ -72,41 +70,7 @@ enum {
 	EQE_PORT = FIELD(40 * 8, 4),
 	SUBTYPE_DOWN = 1,
 	SUBTYPE_ACTIVE = 4,
-
-	MODIFY_VPORT_FIELDS = FIELD(0x60, 32),
-	/* The MTU, the wish for events, promiscuity, and a list of addresses. */
-	MODIFIABLE_FIELDS = 1 << 6 | 1 << 5 | 1 << 4 | 1 << 2,
-	MODIFY_VPORT_LIST_SIZE = FIELD(0x800 + 0x794, 12),
-	VPORT_LIST_START = 0x200,
-	VPORT_LIST_ENTRY_SIZE = 8,
-
-	OUT_PKEY = BYTES(HEADER_SIZE + 2, 2),
-	DEFAULT_PKEY = 0xffff,
 };
-
-/* Fastest first. Each has the bit of its mode for a backplane, and that for a copper cable. */
-static const struct {
-	unsigned int speed;
-	uint32_t modes;
-} speeds[] = {
-	{100000, 1U << 22 | 1U << 20},
-	{50000, 1U << 31 | 1U << 30},
-	{40000, 1U << 7 | 1U << 6},
-	{25000, 1U << 28 | 1U << 27},
-	{10000, 1U << 4},
-	{1000, 1U << 1},
-};
-
-static uint32_t
-capable_modes(const struct nic *nic)
-{
-	uint32_t modes = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++)
-		if (nic_has_speed(nic->config, speeds[i].speed))
-			modes |= speeds[i].modes;
-	return modes;
-}
 
 void
 port_reset(struct function *function)
@@ -114,29 +78,9 @@ port_reset(struct function *function)
 	function->port = (struct port){.up = true,
 				       .link = true,
 				       .mtu = ETH_DATA_LEN + PORT_MTU_OVERHEAD,
-				       .modes = capable_modes(function->nic)};
-}
-
-static const struct function *
-function_at(unsigned int end)
-{
-	return function_of(&sim.nics[sim.config.ports[end].nic]);
-}
-
-/* Returns the bit of the best mode that both ends of a cable allow, or 0. */
-static uint32_t
-common_mode(unsigned int end)
-{
-	const uint32_t both =
-		function_at(end)->port.modes & function_at(wire_far_end(end))->port.modes;
-
-	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++) {
-		const uint32_t modes = both & speeds[i].modes;
-
-		if (modes != 0)
-			return modes & -modes;
-	}
-	return 0;
+				       .modes = link_modes(function->nic->config)};
+	function->vport = (struct vport){0};
+	function->nic->loopback_users = 0;
 }
 
 static bool
@@ -153,7 +97,7 @@ port_read(unsigned int end)
 	return (struct port_state){
 		.up = is_up(own),
 		.link = is_up(own) && is_up(function_at(wire_far_end(end))) &&
-			common_mode(end) != 0,
+			physical_common_modes(end) != 0,
 		.mtu = own->port.mtu - PORT_MTU_OVERHEAD,
 	};
 }
@@ -175,46 +119,19 @@ ports_poll(void)
 	}
 }
 
-/* One access to a register. "in" is NULL for a read. */
-struct access {
-	struct mailbox *mailbox;
-	struct port *port;
-	unsigned int end;
-	const uint8_t *in;
-	uint8_t *out;
-};
-
 static bool
 access_mtu(const struct access *access)
 {
+	const unsigned int max = access->mailbox->context->nic->config->max_mtu + PORT_MTU_OVERHEAD;
 	const unsigned int mtu =
 		access->in != NULL ? get(access->in, PMTU_ADMIN) : access->port->mtu;
 
-	if (mtu < ETH_MIN_MTU + PORT_MTU_OVERHEAD || mtu > MAX_PORT_MTU)
+	if (mtu < ETH_MIN_MTU + PORT_MTU_OVERHEAD || mtu > max)
 		return mailbox_break(access->mailbox, RULE_BAD_COMMAND, "an MTU of %u", mtu);
 	access->port->mtu = mtu;
-	set(access->out, PMTU_MAX, MAX_PORT_MTU);
+	set(access->out, PMTU_MAX, max);
 	set(access->out, PMTU_ADMIN, mtu);
 	set(access->out, PMTU_OPERATIONAL, mtu);
-	return true;
-}
-
-static bool
-access_modes(const struct access *access)
-{
-	const struct nic *nic = access->mailbox->context->nic;
-
-	if (access->in != NULL) {
-		if (get(access->in, PTYS_ADMIN) & ~capable_modes(nic))
-			return mailbox_break(access->mailbox, RULE_UNADVERTISED, "a link mode");
-		access->port->modes = get(access->in, PTYS_ADMIN);
-		access->port->forced = get(access->in, PTYS_NO_AUTONEG);
-	}
-	set(access->out, PTYS_NO_AUTONEG, access->port->forced);
-	set(access->out, PTYS_CAN_FORCE, 1);
-	set(access->out, PTYS_CAPABLE, capable_modes(nic));
-	set(access->out, PTYS_ADMIN, access->port->modes);
-	set(access->out, PTYS_OPERATIONAL, wire_has_link(nic, 1) ? common_mode(access->end) : 0);
 	return true;
 }
 
@@ -314,7 +231,11 @@ static const struct {
 	bool (*access)(const struct access *access); /* NULL if the register changes nothing */
 } registers[] = {
 	{PMTU, 0x10, access_mtu},
-	{PTYS, 0x40, access_modes},
+	{PTYS, 0x40, physical_access_modes},
+	{PPLM, 0x28, physical_access_fec},
+	{PCAM, 0x50, physical_access_abilities},
+	{PMLP, 0x40, NULL},
+	{MCIA, 0x40, physical_access_module},
 	{PAOS, 0x10, access_state},
 	{PFCC, 0x20, access_pause},
 	{PPCNT, 0x100, access_counters},
@@ -346,26 +267,4 @@ port_access_register(struct mailbox *mailbox)
 		return true;
 	}
 	return mailbox_not_modelled(mailbox, "this register");
-}
-
-bool
-port_modify_vport(struct mailbox *mailbox)
-{
-	const size_t count = get(mailbox->in, MODIFY_VPORT_LIST_SIZE);
-
-	if (!vport_is_own(mailbox))
-		return false;
-	if (get(mailbox->in, MODIFY_VPORT_FIELDS) & ~MODIFIABLE_FIELDS)
-		return mailbox_not_modelled(mailbox, "a change of this field");
-	if (count > 1 << LOG_MAX_ADDRESS_LIST ||
-	    mailbox->in_length < VPORT_LIST_START + count * VPORT_LIST_ENTRY_SIZE)
-		return mailbox_break(mailbox, RULE_BAD_COMMAND, "a list of %zu addresses", count);
-	return true;
-}
-
-bool
-port_query_pkey(struct mailbox *mailbox)
-{
-	set(mailbox->out, OUT_PKEY, DEFAULT_PKEY);
-	return vport_is_own(mailbox);
 }

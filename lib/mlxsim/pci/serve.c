@@ -69,8 +69,7 @@ pci_check(const struct config *config)
 	     nic++) {
 		if (nic->model->family != FAMILY_MLX5)
 			return "only mlx5 adapters can be PCI functions; give --nic cx7, cx6dx, "
-			       "cx5 "
-			       "or cx4lx";
+			       "cx5 or cx4lx";
 		if (nic->sf || nic->switchdev || nic->bond || nic->ib_ports != 0)
 			return "a PCI function has neither an e-switch nor InfiniBand; leave out "
 			       "sf, "

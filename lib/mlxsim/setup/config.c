@@ -9,6 +9,8 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "link.h"
+
 #ifdef __x86_64__
 #define CAN_SINGLE_STEP true
 #else
@@ -17,25 +19,25 @@
 
 /* ASSUMED: what a ConnectX-3's firmware reports, and Linux keeps as eth_mtu_cap. */
 #define MLX4_MAX_MTU 9900
+#define MLX5_MAX_MTU 9978
 #define LOG_MAX_FLOWS 24
 #define LARGEST_MTU 16000 /* Frames of this MTU still fit in MAX_FRAME. */
 
+/* clang-format off */
 static const struct nic_model models[] = {
-	{"cx3", FAMILY_MLX4, 3, "mlx4", 4, 0x1003, 0x1004, {2, 42, 5000}, "MLXSIM_CX3", false},
-	{"cx3pro", FAMILY_MLX4, 3, "mlx4", 4, 0x1007, 0x1004, {2, 42, 5000}, "MLXSIM_CX3PRO", true},
-	{"cx4lx", FAMILY_MLX5, 4, "mlx5", 1, 0x1015, 0x1016, {14, 32, 1010}, "MLXSIM_CX4LX", false},
-	{"cx5", FAMILY_MLX5, 5, "mlx5", 1, 0x1017, 0x1018, {16, 35, 2000}, "MLXSIM_CX5", false},
-	{"cx6dx", FAMILY_MLX5, 6, "mlx5", 1, 0x101d, 0x101e, {22, 43, 2026}, "MLXSIM_CX6DX", false},
-	{"cx7", FAMILY_MLX5, 7, "mlx5", 1, 0x1021, 0x101e, {28, 43, 2026}, "MLXSIM_CX7", false},
+	{"cx3", FAMILY_MLX4, 3, "mlx4", 4, 0x1003, 0x1004, {2, 42, 5000}, "MLXSIM_CX3", 40, false},
+	{"cx3pro", FAMILY_MLX4, 3, "mlx4", 4, 0x1007, 0x1004, {2, 42, 5000},
+	 "MLXSIM_CX3PRO", 40, true},
+	{"cx4lx", FAMILY_MLX5, 4, "mlx5", 1, 0x1015, 0x1016, {14, 32, 1010},
+	 "MLXSIM_CX4LX", 25, false},
+	{"cx5", FAMILY_MLX5, 5, "mlx5", 1, 0x1017, 0x1018, {16, 35, 2000},
+	 "MLXSIM_CX5", 100, false},
+	{"cx6dx", FAMILY_MLX5, 6, "mlx5", 1, 0x101d, 0x101e, {22, 43, 1014},
+	 "MLXSIM_CX6DX", 200, false},
+	{"cx7", FAMILY_MLX5, 7, "mlx5", 1, 0x1021, 0x101e, {28, 43, 1014},
+	 "MLXSIM_CX7", 400, false},
 };
-
-bool
-nic_has_speed(const struct nic_config *nic, unsigned int speed)
-{
-	const unsigned int generation = nic->model->generation;
-
-	return speed <= 10000 || generation >= 5 || speed == (generation == 4 ? 25000 : 40000);
-}
+/* clang-format on */
 
 bool
 word_is(const char *word, size_t length, const char *name)
@@ -71,6 +73,8 @@ static const struct {
 	{"sf", MEMBER(sf), MLX5, true},
 	{"same-card", MEMBER(same_card), MLX5, true},
 	{"switchdev", MEMBER(switchdev), MLX5, true},
+	{"esxi", MEMBER(esxi), MLX5, true},
+	{"typed-fragments", MEMBER(typed_fragments), MLX5, true},
 	{"no-clock", MEMBER(no_clock), MLX5, true},
 	{"free-running", MEMBER(free_running), MLX5, true},
 	{"real-time-only", MEMBER(real_time_only), MLX5, true},
@@ -92,10 +96,26 @@ parse_max_mtu(struct nic_config *nic, const char *digits, const char *end)
 }
 
 static const char *
+parse_max_speed(struct nic_config *nic, const char *digits, const char *end)
+{
+	char *stop;
+	const unsigned long gigabits = strtoul(digits, &stop, 10);
+
+	stop += stop < end && (*stop == 'g' || *stop == 'G');
+	for (const struct link_facts *mode = link_facts; mode < link_facts + LINK_MODES; mode++) {
+		if (stop == end && mode->speed / 1000 == gigabits &&
+		    mode->generation <= nic->model->generation) {
+			nic->max_speed = mode->speed;
+			return NULL;
+		}
+	}
+	return "max-speed needs a speed in Gb/s: 1, 10 or 40; from cx4lx on, 25 or 50; from cx5 "
+	       "on, 100; from cx6dx on, 200; on cx7, 400 or 800";
+}
+
+static const char *
 parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 {
-	static const char max_mtu[] = "max-mtu=";
-
 	if (word_is(word, length, "ports=1") || word_is(word, length, "ports=2"))
 		nic->port_count = word[length - 1] - '0';
 	else if (word_is(word, length, "ib=1") || word_is(word, length, "ib=2"))
@@ -106,13 +126,10 @@ parse_mlx4_option(struct nic_config *nic, const char *word, size_t length)
 		nic->cqe_size = 128;
 	else if (word_is(word, length, "no-vxlan") && nic->model->vxlan)
 		nic->vxlan = false;
-	else if (strncasecmp(word, max_mtu, strlen(max_mtu)) == 0)
-		return parse_max_mtu(nic, word + strlen(max_mtu), word + length);
 	else
 		return "unknown sub-option; use ports=1, ports=2, cqe32, cqe128, vf, sriov, bond, "
-		       "ib, ib=1, ib=2, rx-all, no-keep-fcs, no-udp-rss, max-mtu=N, trap-doorbells "
-		       "or, on cx3pro, "
-		       "no-vxlan";
+		       "ib, ib=1, ib=2, rx-all, no-keep-fcs, no-udp-rss, max-mtu=N, max-speed=N, "
+		       "trap-doorbells or, on cx3pro, no-vxlan";
 	return NULL;
 }
 
@@ -136,7 +153,7 @@ parse_flex_profile(struct nic_config *nic, const char *digits, const char *end)
 	if (end != digits + 1 || *digits < '0' || *digits >= '0' + FLEX_PROFILES)
 		return "flex needs a profile from 0 to 3";
 	nic->flex_profile = *digits - '0';
-	nic->geneve = nic->flex_profile <= 1;
+	nic->geneve = nic->flex_profile <= 1 || nic->model->generation >= 6;
 	return NULL;
 }
 
@@ -153,12 +170,15 @@ parse_mlx5_option(struct nic_config *nic, const char *word, size_t length)
 	       "no-lro, lro-from-l2, same-card, "
 	       "reformat-ends, "
 	       "free-running, real-time-only, "
+	       "esxi, typed-fragments, max-mtu=N, max-speed=N, "
 	       "switchdev, bond, ib, no-clock, old-umem, fcs-or-decap, flex=N or max-flows=N";
 }
 
 static const char *
 parse_option(struct nic_config *nic, const char *word, size_t length)
 {
+	static const char max_mtu[] = "max-mtu=", max_speed[] = "max-speed=";
+
 	for (size_t i = 0; i < sizeof(switches) / sizeof(switches[0]); i++) {
 		if ((switches[i].families & 1U << nic->model->family) &&
 		    word_is(word, length, switches[i].name)) {
@@ -170,6 +190,10 @@ parse_option(struct nic_config *nic, const char *word, size_t length)
 		nic->ib_ports = EVERY_PORT;
 		return NULL;
 	}
+	if (strncasecmp(word, max_mtu, strlen(max_mtu)) == 0)
+		return parse_max_mtu(nic, word + strlen(max_mtu), word + length);
+	if (strncasecmp(word, max_speed, strlen(max_speed)) == 0)
+		return parse_max_speed(nic, word + strlen(max_speed), word + length);
 	if (nic->model->family == FAMILY_MLX4)
 		return parse_mlx4_option(nic, word, length);
 	return parse_mlx5_option(nic, word, length);
@@ -180,6 +204,8 @@ check_nic(const struct nic_config *nic)
 {
 	if (nic->vf && nic->sf)
 		return "a function is either vf or sf; give one of them";
+	if (nic->esxi && !nic->vf)
+		return "ESXi filters only for a virtual function; add vf";
 	if (!nic_is_pf(nic) && (nic->switchdev || nic->bond || nic->sriov))
 		return "only a physical function has this mode; leave out vf and sf";
 	if (nic->bond && nic->model->family == FAMILY_MLX4 && nic->port_count != 2)
@@ -212,7 +238,9 @@ parse_nic(struct nic_config *nic, const char *text)
 		return "this adapter is not modelled; use cx7, cx6dx, cx5, cx4lx, cx3 or cx3pro";
 	nic->vxlan = nic->model->vxlan;
 	nic->keep_fcs = nic->udp_rss = true;
-	nic->max_mtu = nic->model->family == FAMILY_MLX4 ? MLX4_MAX_MTU : 0;
+	nic->max_mtu = nic->model->family == FAMILY_MLX4 ? MLX4_MAX_MTU : MLX5_MAX_MTU;
+	nic->max_speed = nic->model->gigabits * 1000;
+	nic->fcs_or_decap = nic->model->generation == 6; /* as net_mlx5's guide says */
 	nic->empw = nic->model->generation >= 5;
 	nic->swp = nic->model->family == FAMILY_MLX5;
 	nic->geneve = nic->model->generation >= 5;

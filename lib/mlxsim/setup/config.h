@@ -71,6 +71,7 @@ struct nic_model {
 	uint16_t vf_pci_device;
 	uint16_t firmware[3];
 	const char *board_id;
+	unsigned int gigabits; /* the speed of its usual card */
 	bool vxlan; /* This adapter's firmware has VXLAN offload. */
 };
 
@@ -84,6 +85,8 @@ struct nic_config {
 	bool bond; /* The ports are in a Linux bond, which the adapter offloads. */
 	bool same_card; /* It is another function of the card of the adapter before it. */
 	unsigned int card; /* the first adapter of its card */
+	unsigned int max_speed; /* in Mb/s */
+	unsigned int max_mtu;
 	/* The adapter that has the RDMA device: this one, or the first of its bond. */
 	unsigned int rdma_owner;
 	char rdma_name[16]; /* empty if another adapter is the owner */
@@ -95,13 +98,14 @@ struct nic_config {
 	bool rx_all; /* The ports pass on frames with a wrong FCS. */
 	bool keep_fcs;
 	bool udp_rss;
-	unsigned int max_mtu; /* 0 on mlx5, where the model has no limit */
 	/* mlx5 */
 	bool empw;
 	bool compression;
 	bool inline_l2;
 	bool sf;
 	bool switchdev;
+	bool esxi; /* The host passes a tagged frame only if the vport lists its VLAN. */
+	bool typed_fragments; /* The CQE of a first fragment has an L4 type. */
 	bool no_clock; /* Linux hides the clock's page. */
 	bool free_running; /* Firmware's REAL_TIME_CLOCK_ENABLE is off. */
 	bool real_time_only; /* No queue may have the free-running clock. */
@@ -122,9 +126,6 @@ nic_is_pf(const struct nic_config *nic)
 {
 	return !nic->vf && !nic->sf;
 }
-
-/* Whether the adapter has a speed, given in Mb/s. */
-bool nic_has_speed(const struct nic_config *nic, unsigned int speed);
 
 /* An InfiniBand port has neither a netdev nor a cable. */
 static inline bool

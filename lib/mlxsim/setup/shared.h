@@ -10,6 +10,7 @@
 
 #include "config.h"
 #include "fault_spec.h"
+#include "link.h"
 
 enum cast {
 	UNICAST,
@@ -42,6 +43,7 @@ struct shared_port {
 	atomic_bool pulled;
 	atomic_bool rx_pause_off;
 	atomic_bool tx_pause_off;
+	_Atomic uint16_t fec[LINK_MODES]; /* the enum fec that was chosen for each */
 	struct traffic sent;
 	struct traffic arrived;
 	struct traffic accepted; /* arrived, and a rule or the netdev wanted it */

@@ -29,6 +29,8 @@ def description(driver, firmware, speeds):
 
 @pytest.mark.parametrize("nic, driver, firmware, speeds", [
     ("cx5", "mlx5_core", "16.35.2000", [1, 10, 25, 40, 50, 100]),
+    ("cx6dx", "mlx5_core", "22.43.1014", [1, 10, 25, 40, 50, 100, 200]),
+    ("cx7", "mlx5_core", "28.43.1014", [1, 10, 25, 40, 50, 100, 200, 400]),
     ("cx4lx", "mlx5_core", "14.32.1010", [1, 10, 25]),
     ("cx3", "mlx4_en", "2.42.5000", [1, 10, 40])])
 def test_ethtool_describes_the_adapter(nic, driver, firmware, speeds):

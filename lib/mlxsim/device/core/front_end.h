@@ -64,6 +64,8 @@ struct front_end {
 	bool (*read_address)(unsigned int end, uint8_t *mac);
 	/* Whether the host's Ethernet driver receives frames for this MAC address. */
 	bool (*has_address)(unsigned int end, const uint8_t *mac);
+	/* Whether that driver has told the adapter of this VLAN. Only pci/ has this one. */
+	bool (*has_vlan)(unsigned int end, unsigned int id);
 };
 
 #endif

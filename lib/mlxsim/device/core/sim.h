@@ -76,6 +76,8 @@ struct nic {
 	unsigned int hold_round;
 	struct fault_state faults;
 	unsigned int bond_turn; /* counts the QPs of an mlx4 bond, which get its ports in turn */
+	unsigned int loopback_users; /* While it has some, the kernel keeps local loopback on. */
+	const struct object *sender; /* the mlx5 SQ whose WQEs are being run, or NULL */
 };
 
 struct sim {

@@ -81,6 +81,7 @@ parse_ipv4(struct packet *packet, const uint8_t *ip, size_t present)
 	packet->ip_protocol = get(ip, IPV4_PROTOCOL);
 	packet->ip_options = header > IPV4_SIZE;
 	packet->fragment = get(ip, IPV4_FRAGMENT) != 0;
+	packet->first_fragment = packet->fragment && get(ip, IPV4_FRAGMENT_OFFSET) == 0;
 	packet->addresses = field_at(ip, IPV4_ADDRESSES);
 	packet->address_size = sizeof(struct in_addr);
 	packet->l3_ok = total >= header && total <= present && ones_sum(0, ip, header) == 0xffff;
@@ -113,6 +114,8 @@ parse_ipv6(struct packet *packet, const uint8_t *ip, size_t present)
 	       header + EXTENSION_UNIT <= present) {
 		packet->ip_options = true;
 		packet->fragment = packet->ip_protocol == IPPROTO_FRAGMENT;
+		packet->first_fragment =
+			packet->fragment && get(ip + header, EXTENSION_FRAGMENT_OFFSET) == 0;
 		packet->ip_protocol = get(ip + header, EXTENSION_NEXT);
 		header += (get(ip + header, EXTENSION_EXTRA_UNITS) + 1) * EXTENSION_UNIT;
 	}

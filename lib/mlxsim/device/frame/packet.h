@@ -48,6 +48,7 @@ struct packet {
 	uint8_t ip_protocol;
 	bool ip_options;
 	bool fragment;
+	bool first_fragment;
 	const uint8_t *l3; /* a whole IP header, or NULL */
 	const uint8_t *ip_payload; /* after options and extension headers; NULL if they are cut */
 	const uint8_t *addresses; /* source, then destination */

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The limits of a ConnectX-5 or ConnectX-4 Lx. The capability pages advertise them; the commands
- * enforce them.
+ * The limits of the mlx5 adapters. The capability pages advertise them; the commands enforce them.
  */
 
 #ifndef MLXSIM_DEVICE_MLX5_CAPS_H

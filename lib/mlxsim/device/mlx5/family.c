@@ -17,8 +17,11 @@ transmit(struct nic *nic)
 
 	OBJECT_FOREACH(uar, nic, &uar_class)
 		uar_collect(uar);
-	OBJECT_FOREACH(sq, nic, &sq_class)
+	OBJECT_FOREACH(sq, nic, &sq_class) {
+		nic->sender = &sq->base;
 		(sq->queue.hairpin != NULL ? hairpin_send : sq_run)(sq);
+	}
+	nic->sender = NULL;
 	OBJECT_FOREACH(sq, nic, &umr_qp_class)
 		sq_run(sq);
 }

@@ -14,6 +14,7 @@ enum {
 	GENERAL_LOG_MAX_FLOW_COUNTER_BULK = FIELD(0x348, 8),
 	GENERAL_MAX_FLOW_COUNTER_15_0 = FIELD(0x350, 16),
 	GENERAL_FLOW_COUNTERS_DUMP = FIELD(0x361, 1),
+	GENERAL_STEERING_FORMAT_VERSION = FIELD(0x444, 4),
 	GENERAL_FLEX_PARSER_PROTOCOLS = FIELD(0x540, 32),
 
 	ETHERNET_TUNNEL_STATELESS_MPLS_OVER_UDP = FIELD(0x25, 1),
@@ -77,6 +78,7 @@ flow_caps_general(uint8_t *page, const struct nic_config *config)
 	    can_allocate_bulks(config) ? COUNTER_BULK / COUNTER_BULK_UNIT : 0);
 	set(page, GENERAL_LOG_MAX_FLOW_COUNTER_BULK, LOG_MAX_COUNTER_QUERY);
 	set(page, GENERAL_FLOW_COUNTERS_DUMP, can_allocate_bulks(config));
+	set(page, GENERAL_STEERING_FORMAT_VERSION, steering_format(config));
 	set(page, GENERAL_FLEX_PARSER_PROTOCOLS, flex_protocols(config));
 }
 

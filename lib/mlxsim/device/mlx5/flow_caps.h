@@ -74,7 +74,7 @@ can_allocate_bulks(const struct nic_config *config)
 }
 
 static inline unsigned int
-flex_protocols(const struct nic_config *config)
+profile_protocols(const struct nic_config *config)
 {
 	static const unsigned int profiles[FLEX_PROFILES] = {
 		FLEX_GENEVE | FLEX_VXLAN_GPE,
@@ -84,6 +84,25 @@ flex_protocols(const struct nic_config *config)
 	};
 
 	return config->model->generation >= 5 ? profiles[config->flex_profile] : 0;
+}
+
+/* The format of the adapter's own entries, by which drivers tell the generations apart. */
+static inline unsigned int
+steering_format(const struct nic_config *config)
+{
+	return config->model->generation > 5 ? config->model->generation - 5 : 0;
+}
+
+/*
+ * All that the parser finds. From ConnectX-6 Dx on, libmlx5's dr_matcher.c takes four protocols for
+ * granted. ASSUMED: firmware lists those, and its tables match them, in every profile.
+ */
+static inline unsigned int
+flex_protocols(const struct nic_config *config)
+{
+	const unsigned int built_in = FLEX_GENEVE | FLEX_VXLAN_GPE | FLEX_ICMP | FLEX_ICMPV6;
+
+	return profile_protocols(config) | (steering_format(config) > 0 ? built_in : 0);
 }
 
 /* net_mlx5's guide gives IP-in-IP to profile 0. flex_parser_protocols has no bit for it. */

@@ -16,8 +16,8 @@
  * - The CQE has the one's complement sum of the outer IP packet, on which mlx5e relies.
  * - A frame for an RQ that is not ready is dropped, and counts as rx_no_rule.
  *
- * ASSUMED: a fragment has no L4 type. A ConnectX-8 differs: it gives a first fragment one (DPDK
- * commit ed9935258f).
+ * ASSUMED: a fragment has no L4 type. With the sub-option typed-fragments a first fragment has one,
+ * as on a ConnectX-8 (DPDK commit ed9935258f).
  */
 
 #include <netinet/in.h>
@@ -27,8 +27,12 @@
 #include "queues.h"
 
 static unsigned int
-l4_type(const struct packet *packet)
+l4_type(const struct nic_config *config, const struct packet *packet)
 {
+	if (config->typed_fragments && packet->first_fragment && packet->ip_protocol == IPPROTO_UDP)
+		return L4_UDP;
+	if (config->typed_fragments && packet->first_fragment && packet->ip_protocol == IPPROTO_TCP)
+		return L4_TCP;
 	if (packet->l4 == NULL)
 		return 0;
 	if (packet->ip_protocol == IPPROTO_UDP)
@@ -42,7 +46,8 @@ l4_type(const struct packet *packet)
  * In a tunnel, Linux takes L3_OK and L4_OK to cover both layers (mlx5e_handle_csum() in en_rx.c).
  */
 static void
-describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct packet *inner)
+describe_headers(uint8_t cqe[CQE_SIZE], const struct nic_config *config, const struct packet *outer,
+		 const struct packet *inner)
 {
 	const struct packet *last = inner != NULL ? inner : outer;
 
@@ -52,7 +57,7 @@ describe_headers(uint8_t cqe[CQE_SIZE], const struct packet *outer, const struct
 	}
 	if (last->ip_version != 0)
 		set(cqe, CQE_L3_TYPE, last->ip_version == 4 ? L3_IPV4 : L3_IPV6);
-	set(cqe, CQE_L4_TYPE, l4_type(last));
+	set(cqe, CQE_L4_TYPE, l4_type(config, last));
 	set(cqe, CQE_IP_OPTIONS, last->ip_options);
 	set(cqe, CQE_FRAGMENT, last->fragment);
 	set(cqe, CQE_L2_OK, 1);
@@ -135,7 +140,7 @@ prepare_frame(struct queue *queue, const struct packet *packet, const struct ste
 		set(cqe, CQE_HASH_IP, steered->hashed_ipv6 ? 2 : 1);
 	if (steered->hashed_destination_port)
 		set(cqe, CQE_HASH_L4, steered->hashed_udp ? 2 : 1);
-	describe_headers(cqe, packet, steered->inner);
+	describe_headers(cqe, queue->base.nic->config, packet, steered->inner);
 	if (steered->merge != NULL)
 		describe_merge(cqe, steered->merge);
 	return frame;

@@ -7,6 +7,7 @@
 
 #include "device/frame/headers.h"
 #include "hairpin.h"
+#include "loopback.h"
 #include "lro.h"
 #include "steering.h"
 
@@ -30,6 +31,7 @@ struct tir {
 	struct rq *rq; /* of a direct TIR */
 	struct rqt *rqt;
 	bool tunnels;
+	bool takes_own_unicast;
 	struct hash_settings hash;
 	struct lro lro;
 };
@@ -84,6 +86,7 @@ tir_create(struct mailbox *mailbox)
 	struct tir *tir = (struct tir *)mailbox->object;
 
 	tir->tunnels = get(context, TIRC_TUNNELS);
+	tir->takes_own_unicast = get(context, TIRC_OWN_UNICAST);
 	if (!lro_read(mailbox, context, &tir->lro) || !read_hash(mailbox, context, &tir->hash))
 		return false;
 	/* net_mlx5 gives its drop queue domain 0, which it never allocated. */
@@ -108,7 +111,6 @@ tir_modify(struct mailbox *mailbox)
 	struct hash_settings hash = tir->hash;
 	struct lro lro = tir->lro;
 
-	/* The model loops no frame back inside an adapter, so a TIR has none to block. */
 	if (mask &
 	    ~(uint64_t)(MODIFY_TIR_LRO | MODIFY_TIR_RQT | MODIFY_TIR_HASH | MODIFY_TIR_LOOPBACK))
 		return mailbox_break(mailbox, RULE_UNADVERTISED,
@@ -131,6 +133,8 @@ tir_modify(struct mailbox *mailbox)
 		if (tir->domain != NULL)
 			object_use(&tir->base, tir->domain);
 	}
+	if (mask & MODIFY_TIR_LOOPBACK)
+		tir->takes_own_unicast = get(context, TIRC_OWN_UNICAST);
 	tir->hash = hash;
 	tir->lro = lro;
 	return true;
@@ -207,6 +211,10 @@ tir_receive(const struct tir *tir, const struct packet *packet, uint32_t flow_ta
 	struct rq *rq = tir->rq;
 	struct packet inner;
 
+	if (!tir->takes_own_unicast && loopback_is_from_domain_of(&tir->base)) {
+		tir->base.nic->counters.rx_no_rule++;
+		return;
+	}
 	if (tir->tunnels && packet_parse_inner(&inner, packet))
 		steered.inner = &inner;
 	/* ASSUMED: where both selectors are set, a tunnel is hashed by the inner one alone. */

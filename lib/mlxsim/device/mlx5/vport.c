@@ -18,6 +18,8 @@ enum {
 	ISSI_SUPPORTED = FIELD(0x360, 32),
 
 	VPORT_MIN_WQE_INLINE_MODE = FIELD(0x05, 3),
+	VPORT_NO_MULTICAST_LOOPBACK = FIELD(0x1d, 1),
+	VPORT_NO_UNICAST_LOOPBACK = FIELD(0x1e, 1),
 	VPORT_MTU = FIELD(0x130, 16),
 	VPORT_SYSTEM_IMAGE_GUID = FIELD(0x140, 64),
 	VPORT_NODE_GUID = FIELD(0x1c0, 64),
@@ -70,6 +72,8 @@ query_vport_context(struct mailbox *mailbox)
 	set(vport, VPORT_MIN_WQE_INLINE_MODE,
 	    nic->config->inline_l2 ? INLINE_MODE_L2 : INLINE_MODE_NONE);
 	set(vport, VPORT_MTU, sim.front_end->read_port(wire_end(nic, 1)).mtu + PORT_MTU_OVERHEAD);
+	set(vport, VPORT_NO_MULTICAST_LOOPBACK, nic->loopback_users == 0);
+	set(vport, VPORT_NO_UNICAST_LOOPBACK, nic->loopback_users == 0);
 	set(vport, VPORT_SYSTEM_IMAGE_GUID, nic_guid(nic->config->card));
 	set(vport, VPORT_NODE_GUID, nic_guid(nic->index));
 	port_mac((struct port_config){nic->index, 1}, field_at(vport, VPORT_PERMANENT_ADDRESS));

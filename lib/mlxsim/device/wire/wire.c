@@ -14,6 +14,7 @@
 
 #define MAX_INJECTED 65536
 #define PEER_BURST 32
+#define VLAN_ID_MASK 0xfff
 
 /* Linux's Ethernet driver leaves room for one VLAN tag when it sets the port's MTU. */
 #define MTU_OVERHEAD (ETH_HLEN + VLAN_TAG_SIZE)
@@ -26,8 +27,8 @@ struct port_cache {
 	struct port_state state;
 	bool mac_known;
 	uint8_t mac[ETH_ALEN];
-	uint8_t last_group[ETH_ALEN]; /* the multicast address that was looked up last */
-	bool joined_last_group;
+	uint8_t last_address[ETH_ALEN]; /* the one that was looked up last */
+	bool has_last_address;
 };
 
 struct injected {
@@ -43,6 +44,7 @@ static STAILQ_HEAD(, injected) injected = STAILQ_HEAD_INITIALIZER(injected);
 static unsigned int injected_count;
 static unsigned int moved;
 static bool delivering_bad_fcs;
+static bool delivering_turned;
 
 static struct nic *
 nic_at(unsigned int end)
@@ -85,19 +87,28 @@ wire_is_for_netdev(const struct nic *nic, const struct packet *packet)
 	return memcmp(packet->data, cache->mac, ETH_ALEN) == 0;
 }
 
+static bool
+has_address(unsigned int end, const uint8_t *mac)
+{
+	struct port_cache *cache = &caches[end];
+
+	if (memcmp(mac, cache->last_address, ETH_ALEN) != 0) {
+		memcpy(cache->last_address, mac, ETH_ALEN);
+		cache->has_last_address = sim.front_end->has_address(end, mac);
+	}
+	return cache->has_last_address;
+}
+
 bool
 wire_is_for_netdev_group(const struct nic *nic, const struct packet *packet)
 {
-	const unsigned int end = wire_end(nic, packet->port);
-	struct port_cache *cache = &caches[end];
+	return (packet->data[0] & 1) && has_address(wire_end(nic, packet->port), packet->data);
+}
 
-	if (!(packet->data[0] & 1))
-		return false;
-	if (memcmp(packet->data, cache->last_group, ETH_ALEN) != 0) {
-		memcpy(cache->last_group, packet->data, ETH_ALEN);
-		cache->joined_last_group = sim.front_end->has_address(end, packet->data);
-	}
-	return cache->joined_last_group;
+bool
+wire_frame_has_turned(void)
+{
+	return delivering_turned;
 }
 
 bool
@@ -117,14 +128,48 @@ count_frame(struct traffic *traffic, const uint8_t *frame, size_t length)
 	traffic->bytes[cast] += length;
 }
 
+/* ESXi's filter, as DPDK's commit dfedf3e3f9 describes it. */
+static bool
+is_kept_by_host(unsigned int end, const struct packet *packet)
+{
+	const unsigned int id = packet->vlan_tci & VLAN_ID_MASK;
+
+	return nic_at(end)->config->esxi && packet->vlan_type != 0 && id != 0 &&
+	       !sim.front_end->has_vlan(end, id);
+}
+
+/* Gives the function a frame from its physical port, or one that has turned around before that. */
 static void
-arrive(unsigned int end, const uint8_t *frame, size_t length)
+hand_over(unsigned int end, const uint8_t *frame, size_t length, bool turned)
 {
 	struct nic *nic = nic_at(end);
 	struct shared_port *port = &shared->ports[end];
 	const uint64_t overflows = nic->counters.rx_no_buffer;
 	const uint64_t unwanted = nic->counters.rx_no_rule;
+	const bool outer_turned = delivering_turned;
 	struct packet packet;
+
+	packet_parse(&packet, frame, length);
+	packet.port = sim.config.ports[end].number;
+	if (!turned && is_kept_by_host(end, &packet)) {
+		nic->counters.rx_no_rule++;
+		return;
+	}
+	delivering_turned = turned;
+	nic->family->receive(nic, &packet);
+	delivering_turned = outer_turned;
+	if (nic->counters.rx_no_buffer != overflows)
+		port->no_buffer++;
+	if (nic->counters.rx_no_rule == unwanted || (frame[0] & 1) ||
+	    wire_is_for_netdev(nic, &packet))
+		count_frame(&port->accepted, frame, length);
+}
+
+static void
+arrive(unsigned int end, const uint8_t *frame, size_t length)
+{
+	struct nic *nic = nic_at(end);
+	struct shared_port *port = &shared->ports[end];
 
 	if ((faults_are_set(nic) && faults_cut_frame(nic, sim.config.ports[end].number)) ||
 	    nic->faults.stall.active) {
@@ -142,14 +187,7 @@ arrive(unsigned int end, const uint8_t *frame, size_t length)
 		return;
 	}
 	count_frame(&port->arrived, frame, length);
-	packet_parse(&packet, frame, length);
-	packet.port = sim.config.ports[end].number;
-	nic->family->receive(nic, &packet);
-	if (nic->counters.rx_no_buffer != overflows)
-		port->no_buffer++;
-	if (nic->counters.rx_no_rule == unwanted || (frame[0] & 1) ||
-	    wire_is_for_netdev(nic, &packet))
-		count_frame(&port->accepted, frame, length);
+	hand_over(end, frame, length, false);
 }
 
 static void
@@ -167,6 +205,10 @@ wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t lengt
 	moved++;
 	if (port == WIRE_NO_PORT) {
 		nic->counters.tx_no_rule++;
+		return;
+	}
+	if (nic->loopback_users > 0 && !(frame[0] & 1) && has_address(end, frame)) {
+		hand_over(end, frame, length, true);
 		return;
 	}
 	if (!state_at(end)->link || (faults_are_set(nic) && faults_cut_frame(nic, port))) {

@@ -12,7 +12,8 @@
 
 #define WIRE_NO_PORT 0 /* for wire_send(): no rule leads the frame to a port, so it is dropped */
 
-/* Hands a frame to the port at the cable's other end, at once. */
+/* Hands a frame to the port at the cable's other end, or with local loopback to its own, at once.
+ */
 void wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length);
 /* Holds a frame for the next pass. Returns 0 or a negative errno. */
 int wire_inject(struct nic *nic, unsigned int port, const void *frame, size_t length, bool bad_fcs);
@@ -28,6 +29,8 @@ bool wire_is_for_netdev(const struct nic *nic, const struct packet *packet);
 bool wire_is_for_netdev_group(const struct nic *nic, const struct packet *packet);
 /* Whether the frame that is being received has a wrong FCS. */
 bool wire_fcs_is_bad(void);
+/* Whether the frame that is being received has turned around inside its adapter. */
+bool wire_frame_has_turned(void);
 /* Returns 0 or a negative errno. */
 int wire_set_cable(const struct nic *nic, unsigned int port, bool plugged);
 /* Gives up every descriptor that the cables need. */

@@ -258,6 +258,37 @@ socket(int domain, int type, int protocol)
 	return NEXT(socket)(domain, type, protocol);
 }
 
+/* Takes the result of a call that has received into this buffer, and returns it. */
+static ssize_t
+received(int fd, void *buffer, size_t size, ssize_t ret)
+{
+	const int error = errno;
+
+	/* With MSG_TRUNC, the result can exceed the buffer. */
+	if (ret > 0 && (size_t)ret <= size && netdev_is_link_report(fd, buffer, ret)) {
+		sim_init();
+		netdev_mend_link_report(buffer, ret);
+	}
+	errno = error;
+	return ret;
+}
+
+ssize_t
+recv(int fd, void *buffer, size_t size, int flags)
+{
+	return received(fd, buffer, size, NEXT(recv)(fd, buffer, size, flags));
+}
+
+ssize_t
+recvmsg(int fd, struct msghdr *message, int flags)
+{
+	const ssize_t ret = NEXT(recvmsg)(fd, message, flags);
+
+	if (ret <= 0 || message->msg_iovlen == 0)
+		return ret;
+	return received(fd, message->msg_iov->iov_base, message->msg_iov->iov_len, ret);
+}
+
 /*
  * Holds the model's lock across an unmapping, so that the device cannot touch pages that have gone
  * before it has been told.

@@ -15,8 +15,8 @@
 #include "preload/uverbs/qp.h"
 
 /* Scatter to CQE concerns other transports, yet libmlx5 asks for it on every QP. */
-#define PROVIDER_FLAGS \
-	(MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX | MLX5_QP_FLAG_TUNNEL_OFFLOADS)
+#define PROVIDER_FLAGS (MLX5_QP_FLAG_SCATTER_CQE | MLX5_QP_FLAG_UAR_PAGE_INDEX | TIR_FLAGS)
+#define TIR_FLAGS (MLX5_QP_FLAG_TUNNEL_OFFLOADS | MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC)
 #define CORE_FLAGS                                                          \
 	(IB_UVERBS_QP_CREATE_SQ_SIG_ALL | IB_UVERBS_QP_CREATE_SCATTER_FCS | \
 	 IB_UVERBS_QP_CREATE_CVLAN_STRIPPING)
@@ -37,7 +37,15 @@ struct qp {
 	struct queue *sq;
 	struct queue *rq;
 	struct object *tir;
+	bool uses_loopback;
 };
+
+static void
+qp_release(struct object *object)
+{
+	object->nic->loopback_users -= ((struct qp *)object)->uses_loopback;
+	composite_release(object);
+}
 
 static struct object_class qp_class = {
 	.name = "QP",
@@ -45,7 +53,7 @@ static struct object_class qp_class = {
 	.size = sizeof(struct qp),
 	.first_number = 1,
 	.limit = MAX_QPS,
-	.release = composite_release,
+	.release = qp_release,
 };
 
 struct object *
@@ -54,10 +62,7 @@ qp_tir(const struct object *qp)
 	return ((const struct qp *)qp)->tir;
 }
 
-/*
- * Linux has one transport domain for each context. One for each QP is simpler, and changes no
- * frame.
- */
+/* Linux has one transport domain for each context. One for each QP is simpler; see loopback.c. */
 static int
 add_tis(struct qp *qp)
 {
@@ -99,14 +104,22 @@ add_send_side(struct qp *qp, const struct object *pd, const struct composite *cq
 	return ret;
 }
 
+/* Linux keeps local loopback on while any QP's TIR admits its own frames. */
 static int
-add_tir(struct qp *qp, uint8_t in[CONTEXT_MAILBOX_SIZE])
+add_tir(struct qp *qp, uint8_t in[CONTEXT_MAILBOX_SIZE], uint32_t flags)
 {
-	const int ret = add_part(&qp->composite, CREATE_TIR, in, CONTEXT_MAILBOX_SIZE, NULL);
+	const bool loops = flags & MLX5_QP_FLAG_TIR_ALLOW_SELF_LB_UC;
+	int ret;
 
-	if (ret == 0)
-		qp->tir = last_part(&qp->composite);
-	return ret;
+	set(in + CONTEXT_START, TIRC_TUNNELS, !!(flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS));
+	set(in + CONTEXT_START, TIRC_OWN_UNICAST, loops);
+	ret = add_part(&qp->composite, CREATE_TIR, in, CONTEXT_MAILBOX_SIZE, NULL);
+	if (ret < 0)
+		return ret;
+	qp->tir = last_part(&qp->composite);
+	qp->uses_loopback = loops;
+	qp->tir->nic->loopback_users += loops;
+	return 0;
 }
 
 static int
@@ -128,8 +141,7 @@ add_receive_side(struct qp *qp, const struct object *pd, const struct composite 
 		return ret;
 	qp->rq = (struct queue *)last_part(&qp->composite);
 	set(in + CONTEXT_START, TIRC_RQ, qp->rq->base.number);
-	set(in + CONTEXT_START, TIRC_TUNNELS, !!(asked->flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS));
-	return add_tir(qp, in);
+	return add_tir(qp, in, asked->flags);
 }
 
 /* Linux accepts a raw QP on an SRQ but gives it no RQ (create_raw_packet_qp() in qp.c). */
@@ -182,8 +194,7 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 	fields = asked.rx_hash_fields_mask & ~(uint64_t)MLX5_RX_HASH_INNER;
 	if (inner && !(asked.flags & MLX5_QP_FLAG_TUNNEL_OFFLOADS))
 		return refuse(EOPNOTSUPP, "a hash of inner headers without tunnel offload");
-	if ((asked.flags & ~MLX5_QP_FLAG_TUNNEL_OFFLOADS) ||
-	    asked.rx_hash_function != MLX5_RX_HASH_FUNC_TOEPLITZ ||
+	if ((asked.flags & ~TIR_FLAGS) || asked.rx_hash_function != MLX5_RX_HASH_FUNC_TOEPLITZ ||
 	    (fields & ~(uint64_t)(HASH_IPV4 | HASH_IPV6 | HASH_TCP | HASH_UDP | HASH_ESP)))
 		return refuse(EOPNOTSUPP,
 			      "only a Toeplitz hash of addresses, ports and the SPI is modelled");
@@ -195,7 +206,6 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 	set(context, TIRC_INDIRECT, 1);
 	set(context, TIRC_RQT, last_part(table)->number);
 	set(context, TIRC_HASH_FUNCTION, HASH_TOEPLITZ);
-	set(context, TIRC_TUNNELS, asked.flags != 0);
 	selector = field_at(context, inner ? TIRC_INNER_SELECTOR : TIRC_OUTER_SELECTOR);
 	set(selector, SELECT_IPV6, (fields & HASH_IPV6) != 0);
 	set(selector, SELECT_UDP, (fields & HASH_UDP) != 0);
@@ -212,7 +222,7 @@ add_rss(struct qp *qp, const struct request *request, const struct composite *ta
 			    HASH_SOURCE_PORT |
 		    (fields & HASH_ESP ? HASH_SPI : 0));
 	memcpy(field_at(context, TIRC_KEY), asked.rx_hash_key, TOEPLITZ_KEY_SIZE);
-	return add_tir(qp, in);
+	return add_tir(qp, in, asked.flags);
 }
 
 /* Only a DevX context learns the numbers of the parts. */

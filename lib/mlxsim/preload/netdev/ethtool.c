@@ -14,24 +14,9 @@
 
 #include "device/wire/ends.h"
 #include "netdev.h"
+#include "physical.h"
 #include "preload/process/caller.h"
 #include "statistics.h"
-
-#define MODE(name) (UINT64_C(1) << ETHTOOL_LINK_MODE_##name##_BIT)
-#define MASK_WORDS 3 /* in Linux 6.1 */
-
-/* Fastest first. */
-static const struct {
-	unsigned int speed;
-	uint64_t modes;
-} speeds[] = {
-	{100000, MODE(100000baseKR4_Full) | MODE(100000baseCR4_Full)},
-	{50000, MODE(50000baseKR2_Full) | MODE(50000baseCR2_Full)},
-	{40000, MODE(40000baseKR4_Full) | MODE(40000baseCR4_Full)},
-	{25000, MODE(25000baseKR_Full) | MODE(25000baseCR_Full)},
-	{10000, MODE(10000baseKR_Full)},
-	{1000, MODE(1000baseKX_Full)},
-};
 
 struct question {
 	int fd;
@@ -40,33 +25,6 @@ struct question {
 	const struct nic_config *nic;
 	bool running;
 };
-
-static bool
-has_speed(unsigned int end, unsigned int speed)
-{
-	return nic_has_speed(&sim.config.nics[sim.config.ports[end].nic], speed);
-}
-
-unsigned int
-ethtool_speed(unsigned int end)
-{
-	unsigned int i = 0;
-
-	while (!has_speed(end, speeds[i].speed) || !has_speed(wire_far_end(end), speeds[i].speed))
-		i++;
-	return speeds[i].speed;
-}
-
-static uint64_t
-supported_modes(unsigned int end)
-{
-	uint64_t modes = MODE(Autoneg) | MODE(FIBRE) | MODE(Pause);
-
-	for (size_t i = 0; i < ARRAY_SIZE(speeds); i++)
-		if (has_speed(end, speeds[i].speed))
-			modes |= speeds[i].modes;
-	return modes;
-}
 
 static int
 ask_kernel(int fd, struct ifreq *request)
@@ -79,15 +37,18 @@ ask_kernel(int fd, struct ifreq *request)
 static int
 get_settings(const struct question *question, struct ethtool_cmd *reply)
 {
+	uint32_t modes[MASK_WORDS] = {0};
+
+	physical_supported(question->end, modes);
 	*reply = (struct ethtool_cmd){
 		.cmd = ETHTOOL_GSET,
-		.supported = supported_modes(question->end),
-		.advertising = supported_modes(question->end),
+		.supported = modes[0],
+		.advertising = modes[0],
 		.duplex = question->running ? DUPLEX_FULL : DUPLEX_UNKNOWN,
 		.port = PORT_DA,
 		.autoneg = AUTONEG_ENABLE,
 	};
-	ethtool_cmd_speed_set(reply, question->running ? ethtool_speed(question->end)
+	ethtool_cmd_speed_set(reply, question->running ? physical_mode(question->end)->speed
 						       : (uint32_t)SPEED_UNKNOWN);
 	return 0;
 }
@@ -95,9 +56,8 @@ get_settings(const struct question *question, struct ethtool_cmd *reply)
 static int
 get_link_settings(const struct question *question, struct ethtool_link_settings *reply)
 {
-	const uint64_t modes = supported_modes(question->end);
 	/* Supported, advertised, and advertised by the partner. */
-	const uint32_t masks[3][MASK_WORDS] = {{modes, modes >> 32}, {modes, modes >> 32}};
+	uint32_t masks[3][MASK_WORDS] = {0};
 	const bool agreed = reply->link_mode_masks_nwords == MASK_WORDS;
 	struct ethtool_cmd old;
 
@@ -111,6 +71,8 @@ get_link_settings(const struct question *question, struct ethtool_link_settings 
 	reply->duplex = old.duplex;
 	reply->port = old.port;
 	reply->autoneg = old.autoneg;
+	physical_supported(question->end, masks[0]);
+	physical_supported(question->end, masks[1]);
 	memcpy(reply->link_mode_masks, masks, sizeof(masks));
 	return 0;
 }
@@ -201,6 +163,14 @@ answer(const struct question *question, void *data)
 		return get_pause(question, data);
 	case ETHTOOL_SPAUSEPARAM:
 		return set_pause(question, data);
+	case ETHTOOL_GFECPARAM:
+		return physical_get_fec(question->end, question->running, data);
+	case ETHTOOL_SFECPARAM:
+		return physical_set_fec(question->end, data);
+	case ETHTOOL_GMODULEINFO:
+		return physical_describe_module(question->end, data);
+	case ETHTOOL_GMODULEEEPROM:
+		return physical_read_module(question->end, data);
 	case ETHTOOL_GDRVINFO:
 		return get_driver_info(question, data);
 	case ETHTOOL_GSSET_INFO:

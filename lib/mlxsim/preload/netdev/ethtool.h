@@ -6,6 +6,7 @@
  * - GSET, GLINKSETTINGS and GLINK give the link. Its speed is unknown while it is down.
  * - GPAUSEPARAM and SPAUSEPARAM keep a setting that starts on in both directions, and has no effect
  *   on frames. Autonegotiation gets EINVAL, and an mlx5 VF gets EOPNOTSUPP.
+ * - GFECPARAM, SFECPARAM, GMODULEINFO and GMODULEEEPROM are in physical.c.
  * - GDRVINFO gives mlx5_core or mlx4_en, the PCI address, and the firmware version that verbs and
  *   sysfs give too.
  * - GSSET_INFO, GSTRINGS and GSTATS give the counters of statistics.c.
@@ -21,7 +22,5 @@
  * errno.
  */
 int ethtool_ioctl(int fd, struct ifreq *request);
-/* In Mb/s: the best that both ends of the cable can do. */
-unsigned int ethtool_speed(unsigned int end);
 
 #endif

@@ -53,13 +53,62 @@ netdev_find(const char *name)
 	return -1;
 }
 
+/* Returns 0 unless the name is that of a simN. */
+static int
+max_mtu_of(const char *name)
+{
+	const int end = netdev_find(name);
+
+	return end < 0 ? 0 : sim.config.nics[sim.config.ports[end].nic].max_mtu;
+}
+
 int
 netdev_check_mtu(const struct ifreq *request)
 {
-	const int end = netdev_find(request->ifr_name);
-	const int max = end < 0 ? 0 : sim.config.nics[sim.config.ports[end].nic].max_mtu;
+	const int max = max_mtu_of(request->ifr_name);
 
 	return max != 0 && request->ifr_mtu > max ? -EINVAL : 0;
+}
+
+bool
+netdev_is_link_report(int fd, const void *data, size_t length)
+{
+	socklen_t size = sizeof(int);
+	int domain, protocol;
+	struct nlmsghdr header;
+
+	if (length < sizeof(header))
+		return false;
+	memcpy(&header, data, sizeof(header));
+	return header.nlmsg_type == RTM_NEWLINK &&
+	       getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &domain, &size) == 0 && domain == AF_NETLINK &&
+	       getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &size) == 0 &&
+	       protocol == NETLINK_ROUTE;
+}
+
+/* Linux puts the name first among the attributes. */
+static void
+mend_link(struct nlmsghdr *message)
+{
+	struct rtattr *attribute = IFLA_RTA(NLMSG_DATA(message));
+	int max = 0;
+
+	for (int left = IFLA_PAYLOAD(message); RTA_OK(attribute, left);
+	     attribute = RTA_NEXT(attribute, left)) {
+		if (attribute->rta_type == IFLA_IFNAME)
+			max = max_mtu_of(RTA_DATA(attribute));
+		if (attribute->rta_type == IFLA_MAX_MTU && max != 0)
+			memcpy(RTA_DATA(attribute), &max, sizeof(max));
+	}
+}
+
+void
+netdev_mend_link_report(void *data, int length)
+{
+	for (struct nlmsghdr *message = data; NLMSG_OK(message, length);
+	     message = NLMSG_NEXT(message, length))
+		if (message->nlmsg_type == RTM_NEWLINK)
+			mend_link(message);
 }
 
 static int

@@ -22,6 +22,10 @@ void netdev_close(void);
 int netdev_find(const char *name);
 /* Returns -EINVAL if a SIOCSIFMTU asks for more than the adapter's largest MTU, or else 0. */
 int netdev_check_mtu(const struct ifreq *request);
+/* Whether these bytes, just received from the socket, are rtnetlink's report of some links. */
+bool netdev_is_link_report(int fd, const void *data, size_t length);
+/* Gives each simN in such a report its adapter's largest MTU, in place of a veth's. */
+void netdev_mend_link_report(void *data, int length);
 /* Takes IFF_RUNNING away from simN, or gives it back. These two return 0 or a negative errno. */
 int netdev_set_plugged(unsigned int end, bool plugged);
 int netdev_remove(unsigned int end);

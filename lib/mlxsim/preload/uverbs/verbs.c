@@ -12,7 +12,7 @@
 #include "device/wire/peer.h"
 #include "device/wire/wire.h"
 #include "events.h"
-#include "preload/netdev/ethtool.h"
+#include "preload/netdev/physical.h"
 #include "preload/process/caller.h"
 #include "preload/process/pin.h"
 
@@ -31,6 +31,8 @@ enum {
 	MTU_4096 = 5,
 	WIDTH_1X = 1,
 	WIDTH_4X = 2,
+	WIDTH_8X = 4,
+	WIDTH_2X = 16,
 	SPEED_10_GBPS = 4,
 	SPEED_25_GBPS = 32,
 	LINK_LAYER_INFINIBAND = 1,
@@ -223,24 +225,33 @@ get_context(struct request *request)
 	return ret;
 }
 
+/* Verbs has a bit for lanes of 25 Gb/s, and the next ones for twice and four times that. */
+static unsigned int
+lane_speed(unsigned int megabits)
+{
+	return megabits >= 25000 ? SPEED_25_GBPS * (megabits / 25000) : SPEED_10_GBPS;
+}
+
 static int
 query_port(struct request *request)
 {
+	static const uint8_t widths[] = {
+		[1] = WIDTH_1X, [2] = WIDTH_2X, [4] = WIDTH_4X, [8] = WIDTH_8X};
 	const uint64_t asked = attr_number(request, UVERBS_ATTR_QUERY_PORT_PORT_NUM);
 	const struct nic *nic = request->context->nic;
 	const bool exists = nic_has_verbs_port(nic, asked);
 	const unsigned int port = nic->config->switchdev ? 1 : asked;
 	const bool ib = exists && nic_port_is_ib(nic->config, port);
 	const bool up = exists && wire_has_link(nic, port);
-	const unsigned int speed = exists ? ethtool_speed(wire_end(nic, port)) : 0;
+	const struct link_facts *mode = physical_mode(wire_end(nic, exists ? port : 1));
 	const struct ib_uverbs_query_port_resp_ex reply = {
 		.legacy_resp.max_msg_sz = 1 << 30,
 		.legacy_resp.state = up ? PORT_ACTIVE : PORT_DOWN,
 		.legacy_resp.phys_state = up ? PHYS_LINK_UP : PHYS_DISABLED,
 		.legacy_resp.max_mtu = MTU_4096,
 		.legacy_resp.active_mtu = MTU_1024,
-		.legacy_resp.active_width = speed >= 40000 ? WIDTH_4X : WIDTH_1X,
-		.legacy_resp.active_speed = speed % 25000 == 0 ? SPEED_25_GBPS : SPEED_10_GBPS,
+		.legacy_resp.active_width = widths[mode->lanes],
+		.legacy_resp.active_speed = lane_speed(mode->speed / mode->lanes),
 		.legacy_resp.link_layer = ib ? LINK_LAYER_INFINIBAND : LINK_LAYER_ETHERNET,
 	};
 
