@@ -79,11 +79,10 @@ def test_an_oversize_frame_costs_one_buffer(cable, ends):
 
 
 @only_ours
-@only_ours
 def test_the_kernel_allows_the_largest_mtu(cable, ends):
     (link,) = json.loads(harness.run(["ip", "-d", "-j", "link", "show", ends[0].name]).stdout)
     with cable() as app:
-        assert app.info()["max_mtu"] <= link["max_mtu"]
+        assert app.info()["max_mtu"] == link["max_mtu"]
 
 
 def test_short_frames(cable):

@@ -13,7 +13,7 @@ NUMBERS = {
     **dict.fromkeys(["number", "cqn", "rmpn", "tis_num_0", "transport_domain", "indirect_table",
                      "counter_set_id", "rq_num", "hairpin_peer_rq", "hairpin_peer_sq"], "number"),
     **dict.fromkeys(["cq_umem_id", "dbr_umem_id", "wq.wq_umem_id", "wq.dbr_umem_id"], "out_id"),
-    **dict.fromkeys(["uar_page", "wq.uar_page"], "page_id"),
+    **dict.fromkeys(["uar_page", "wq.uar_page", "provider.bfreg_index"], "page_id"),
     **dict.fromkeys(["handle", "matcher", "dest_devx", "obj_handle", "cq_handle", "send_cq_handle",
                      "recv_cq_handle", "qp_handle", "wq_handle", "wq_handles", "srq_handle",
                      "ind_table_handle"], "handle"),
@@ -24,7 +24,8 @@ OPAQUE = {"user_handle", "event_fd", "comp_channel", "fd_handle", "wq.pd"}
 IGNORED = {"response", "pd_handle", "cookie"}
 # Of an address or an offset, the adapter sees the part within this alignment.
 ALIGNMENTS = {"addr": 4096, "start": 1, "hca_va": 1, "provider.buf_addr": 4096,
-              "provider.db_addr": 4, "dbr_addr": 64, "wq.dbr_addr": 64}
+              "provider.sq_buf_addr": 4096, "provider.db_addr": 4, "dbr_addr": 64,
+              "wq.dbr_addr": 64}
 EXTENDED = 1 << 31
 OFFSETS = {"cq_umem_offset", "wq.wq_umem_offset"}
 TRIALS = {"DEVX_UMEM_REG", "CREATE_CQ", "CREATE_RQ", "MODIFY_RQ", "CREATE_RQT", "CREATE_TIR",

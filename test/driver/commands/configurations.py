@@ -101,6 +101,10 @@ def manual_hairpin(app):
         step()
 
 
+def loopback(app):
+    app.run(loopback=True)
+
+
 COMMON = [plain, promiscuous, rss, scatter, interrupts, flow_rule]
 # The adapter, devargs and steps. net_mlx4 lacks what only mlx5 has here.
 CONFIGURATIONS = {
@@ -114,6 +118,7 @@ CONFIGURATIONS = {
         ("cx5", "rxq_pkt_pad_en=1", plain), ("cx5", "rxq_pkt_pad_en=1", shared_queue),
         ("cx5", "mprq_en=1,rxqs_min_mprq=1,rxq_pkt_pad_en=1", plain),
         ("cx7", "", scheduling),
+        ("cx6dx", "decap_en=0", mlx5_offloads), ("cx6dx", "", loopback), ("cx7", "", flow_rule),
         ("cx5", "txq_inline_min=1,sq_db_nc=2", plain)],
     "mlx4": [*(("cx3", "", steps) for steps in [*COMMON, mlx4_offloads]), ("cx3pro", "", rss)],
 }

@@ -7,6 +7,7 @@ from driver.commands import comparison
 from driver.commands.configurations import CONFIGURATIONS
 from driver.commands.differences import LISTED
 from support import harness, recordings
+from support.ports import NEWER
 from support.puppet import Puppet
 
 
@@ -20,8 +21,8 @@ def commands_of(driver, nic, devargs, steps, file):
     return comparison.without_trials(comparison.normalise(calls), probing)
 
 
-@pytest.mark.parametrize("family", CONFIGURATIONS)
-def test_commands_differ_only_as_listed(family, tmp_path):
+def compare(family, configurations, tmp_path):
+    """Fails on a difference that is not listed, and returns the listed ones that did not show."""
     tests = {key: test for listed in LISTED[family] for key, test in listed.fields.items()}
 
     def key_of(difference):
@@ -32,7 +33,7 @@ def test_commands_differ_only_as_listed(family, tmp_path):
         return test is not None and test(difference.stock, difference.ours)
 
     unlisted, seen = [], set()
-    for nic, devargs, steps in CONFIGURATIONS[family]:
+    for nic, devargs, steps in configurations:
         stock, ours = (commands_of(driver, nic, devargs, steps, tmp_path / "calls")
                        for driver in (harness.STOCK, harness.MLXRING))
         for difference in comparison.differences(stock, ours, is_listed):
@@ -41,4 +42,17 @@ def test_commands_differ_only_as_listed(family, tmp_path):
             else:
                 unlisted.append(f"{difference} in {steps.__name__} on {nic} {devargs}")
     assert not unlisted, "\n".join(sorted(unlisted))
-    assert sorted(set(tests) - seen) == [], "these are listed, but no longer differ"
+    return sorted(set(tests) - seen)
+
+
+@pytest.mark.parametrize("family", CONFIGURATIONS)
+def test_commands_differ_only_as_listed(family, tmp_path):
+    assert compare(family, CONFIGURATIONS[family], tmp_path) == [], "these no longer differ"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("newer", NEWER)
+def test_newer_adapters_add_no_difference(newer, tmp_path):
+    # A ConnectX-6 Dx keeps the CRC only without decapsulation.
+    compare("mlx5", [(nic.replace("cx5", newer), f"decap_en=0,{devargs}".strip(","), steps)
+                     for nic, devargs, steps in CONFIGURATIONS["mlx5"] if "cx5" in nic], tmp_path)

@@ -97,11 +97,3 @@ def test_a_refused_udp_hash_is_explained():
         assert app.refusal("start") == errno.ENOTSUP
         assert "leave UDP out of the RSS types" in app.log
         app.run(rx_queues=2, rss_types=RSS_IP)
-
-
-def test_an_mtu_above_the_kernels_is_refused_and_changes_nothing():
-    with Puppet(OURS, "cx3,max-mtu=9600") as app:
-        app.run(mtu=9600, rx_offloads=["SCATTER"])
-        assert app.refusal("set_mtu", mtu=9601) == errno.EINVAL
-        app.inject([udp(9614)])
-        assert app.frames() == [udp(9614)]

@@ -103,6 +103,13 @@ def prepare_refuses_an_unknown_offload(app):
     return False
 
 
+def loops_back_without_a_cable(app):
+    app.flow_isolate(on=False)
+    app.run(loopback=True)
+    app.cable(plugged=False)
+    return app.send([udp()]) == 1 and app.frames() == [udp()]
+
+
 OWN_IPV4 = [item("ETH", dst=MAC), item("IPV4")]
 IN_VXLAN = [*OWN_IPV4, item("UDP"), item("VXLAN", vni=5)]
 # The other features, by what a started port answers. ENOTSUP means no.
@@ -133,11 +140,18 @@ CALLS = {
     "Extended stats": lambda app: "rx_phy_packets" in app.xstats(),
     "Stats per queue": lambda app: "rx_q1_packets" in app.xstats(),
     "FW version": takes("firmware"),
+    "Module EEPROM dump": takes("module_info"),
+    "FEC": takes("fec"),
     "Tx preparation": prepare_refuses_an_unknown_offload,
     "Rx queue count": takes("rx_count"),
     "Count of missed frames": counts_missed_frames,
     "Hairpin queues": takes("hairpin_caps"),
     "rte_flow isolation": lambda app: app.stop() == app.flow_isolate() == 0,
+}
+# These come after all others, on a stopped port.
+LAST_CALLS = {
+    "Loopback mode": loops_back_without_a_cable,
+    "Port reset": takes("reset"),
 }
 OWN_IPV6, TAGGED = [OWN_IPV4[0], item("IPV6")], [OWN_IPV4[0], item("VLAN", tci=(7, 0xfff))]
 IN_NVGRE = [*OWN_IPV4, item("NVGRE")]
@@ -209,7 +223,8 @@ def answered(driver, nic, devargs):
         app.run(rx_queues=QUEUES, rss_types=RSS_ALL, rx_interrupts=True, rx={"descs": 64})
         # Isolation stops the port, so it goes last.
         order = sorted(CALLS, key="rte_flow isolation".__eq__)
-        return {name for name in order if answer(CALLS[name], app)}
+        found = {name for name in order if answer(CALLS[name], app)}
+        return found | {name for name in LAST_CALLS if answer(LAST_CALLS[name], app)}
 
 
 def advertised(driver, nic, devargs):
@@ -222,7 +237,7 @@ def advertised(driver, nic, devargs):
 
 
 def test_each_row_has_a_check():
-    assert listed("default") == {*FLAGS, *CALLS, *RULES, *UNTOLD}
+    assert listed("default") == {*FLAGS, *CALLS, *LAST_CALLS, *RULES, *UNTOLD}
 
 
 @pytest.mark.parametrize("column", COLUMNS)

@@ -14,7 +14,7 @@ from support.actions import jump
 from support.frames import V4, V6, ether, with_tag
 from support.ports import OURS, STOCK
 from support.puppet import Puppet
-from support.steering import HAS_FRAG_EXT, Frame, item, queues_of, to_queue
+from support.steering import DROP, HAS_FRAG_EXT, Frame, item, queues_of, to_queue
 
 ETH, IPV4, IPV6 = item("ETH"), item("IPV4"), item("IPV6")
 OVER_UDP, OVER_GRE = [ETH, IPV4, item("UDP")], [ETH, IPV4, item("GRE")]
@@ -199,3 +199,18 @@ def test_a_virtual_function_cannot_add_a_vxlan_port():
     with Puppet(OURS, "cx5,vf") as app:
         assert app.refusal("tunnel_port", number=8472) == errno.ENOTSUP
         assert "only a physical function" in app.log
+
+
+@pytest.mark.parametrize("nic, built_in", [("cx5,flex=3", False), ("cx6dx,flex=3", True),
+                                           ("cx7,flex=3", True)])
+def test_newer_adapters_match_icmp_in_any_parser_profile(nic, built_in):
+    rule = {"pattern": [ETH, IPV4, item("ICMP", icmp_type=8)], "actions": [DROP]}
+    request, reply = (bytes(ether() / IP(**V4) / ICMP(type=kind) / bytes(32)) for kind in (8, 0))
+    with Puppet(OURS, nic) as app:
+        app.run()
+        if built_in:
+            app.flow_create(**rule)
+        else:
+            assert app.refusal("flow_create", **rule) == errno.ENOTSUP
+        app.inject([request, reply])
+        assert app.frames() == [request] * (not built_in) + [reply]

@@ -129,7 +129,7 @@ def check_fragments(app, queues, types):
         (queues[(hashed or 0) % len(queues)], hashed) for hashed, _ in cases]
 
 
-@ours_on("cx5", "cx3")
+@ours_on("cx5", "cx3", "cx7,typed-fragments")
 @pytest.mark.parametrize("types", [RSS_UDP, RSS_ALL & ~RSS_IP, RSS_ALL])
 def test_fragments_are_hashed_only_by_the_ip_types(driver, nic, types):
     with Puppet(driver, nic) as app:

@@ -76,7 +76,7 @@ def test_inner_checksums_and_types(driver, nic):
         assert v6.type == outer | {"INNER_L3_IPV6_EXT_UNKNOWN", "INNER_L4_UDP"}
 
 
-@on("cx5", "cx3")
+@on("cx5", "cx3", "cx7,typed-fragments")
 def test_packet_types(driver, nic):
     v4, v6 = "L3_IPV4_EXT_UNKNOWN", "L3_IPV6_EXT_UNKNOWN"
     cases = [(ARP(psrc="10.0.0.1"), set()), (IP(**V4) / UDP(), {v4, "L4_UDP"}),

@@ -257,17 +257,3 @@ def test_a_variable_that_the_adapter_cannot_follow_fails_the_probe():
     with unprobed("cx3", MLX_CQ_ALLOC_TYPE="dmabuf") as app:
         app.refusal("probe", device="net_mlxring0")
         assert "cannot keep rings in a dma-buf" in app.log
-
-
-@families
-def test_loopback_mode_is_refused(nic):
-    with Testpmd(MLXRING.probe_args(), nics=[nic]) as pmd:
-        pmd.command("port stop all")
-        pmd.command("port config all loopback 1")
-        answer = pmd.command("port start all")
-        assert "loopback mode is not supported; set lpbk_mode to 0" in answer
-        assert f"dev_configure = -{errno.ENOTSUP}" in answer
-        pmd.command("port config all loopback 0")
-        pmd.command("port start all")
-        pmd.command("start tx_first")
-        pmd.wait_for_packets(0, 100)

@@ -177,17 +177,6 @@ def test_devargs_in_layers_are_read(layers, served, fragments):
             fragment in line for fragment in fragments)] == []
 
 
-def test_a_virtual_function_under_esxi_is_left_to_the_stock_driver(tmp_path):
-    source, library = tmp_path / "esxi.c", tmp_path / "esxi.so"
-    source.write_text("int rte_hypervisor_get(void) { return 3; /* RTE_HYPERVISOR_VMWARE */ }\n")
-    harness.run(["cc", "-shared", "-fPIC", "-o", library, source])
-    app = started_with([], "cx5,vf", "cx5")
-    app.command = ["env", f"LD_PRELOAD={library}", *app.command]
-    with app:
-        assert drivers(app) == ["mlx5_pci", "net_mlxring"]
-        logs.assert_messages(app.log, ["goes to net_mlx5: ESXi would keep tagged frames"])
-
-
 def test_both_functions_of_a_hardware_bond_are_left_to_the_stock_driver():
     with started_with([], "cx5,bond", "cx5,bond") as app:
         assert "net_mlxring" not in drivers(app)

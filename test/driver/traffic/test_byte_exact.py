@@ -8,6 +8,7 @@ import pytest
 
 from support import harness
 from support.harness import MLXRING, STOCK
+from support.ports import NEWER
 from support.traffic_runner import check_rss, check_variety, run_devices, total
 
 # Over a lap of a 16-bit counter, or with --long over three.
@@ -33,13 +34,14 @@ class Setup:
     family: str
     ring: str
     vector: bool
+    newer: str = ""  # an adapter in place of the family's usual one
 
     def __str__(self):
-        return f"{self.family}-{self.ring}-{'vector' if self.vector else 'scalar'}"
+        return f"{self.newer or self.family}-{self.ring}-{'vector' if self.vector else 'scalar'}"
 
     @property
     def nic(self):
-        return {"mlx4": "cx3", "mlx5": "cx5"}[self.family]
+        return self.newer or {"mlx4": "cx3", "mlx5": "cx5"}[self.family]
 
     @property
     def shared(self):
@@ -89,12 +91,14 @@ SETUPS = [Setup(family, ring, vector)
           for family, rings in [("mlx5", ["private", "cyclic", "list"]),
                                 ("mlx4", ["private", "list"])]
           for ring in rings for vector in (True, False)]
+SETUPS += [dataclasses.replace(setup, newer=nic)
+           for nic in NEWER for setup in SETUPS if setup.family == "mlx5"]
 
 
 def setups(**wanted):
-    """Repeats a test for each set-up that has these properties."""
+    """Repeats a test for each set-up that has these properties; on newer adapters with --long."""
     return pytest.mark.parametrize("setup", [
-        setup for setup in SETUPS
+        pytest.param(setup, marks=[pytest.mark.long] * bool(setup.newer)) for setup in SETUPS
         if all(getattr(setup, name) == value for name, value in wanted.items())], ids=str)
 
 
@@ -110,6 +114,13 @@ def long_run(setup, members=1, frames=LONG_RUN, **options):
 def test_every_length_across_the_counter_wrap(setup):
     report = long_run(setup, compress="mixed", srq_order="in-order")
     assert (report["adapters"][0]["rx_compressed"] > 0) == setup.compresses
+
+
+@pytest.mark.parametrize("setup", [Setup("mlx5", "cyclic", False, "cx6dx"),
+                                   Setup("mlx5", "private", True, "cx7")], ids=str)
+def test_newer_adapters(setup):
+    adapter = long_run(setup, frames=20000, queues=2, srq_order="in-order")["adapters"][0]
+    assert adapter["rx_compressed"] > 0 and (adapter["tx_empw_wqes"] > 0) == setup.vector
 
 
 @setups(compresses=True)
@@ -297,7 +308,8 @@ def test_both_families_share_rings_in_one_process():
     assert sorted(ring["nic"] for ring in report["rings"] if ring["kind"] == "srq") == [0, 1]
 
 
-@pytest.mark.parametrize("nic, stock", [("cx5", "mlx5_pci"), ("cx3", "net_mlx4")])
+@pytest.mark.parametrize("nic, stock", [("cx5", "mlx5_pci"), ("cx3", "net_mlx4"),
+                                        *((nic, "mlx5_pci") for nic in NEWER)])
 def test_cabled_to_the_stock_driver(nic, stock):
     report = run_devices([MLXRING.device(0), STOCK.device(1)], [nic, nic], wire="pair", queues=2,
                          min_length=17)  # net_mlx4 does not pad shorter frames for its adapter

@@ -7,6 +7,7 @@ import pytest
 
 from support import harness
 from support.harness import families
+from support.ports import NEWER
 from support.testpmd import Testpmd
 
 FIRST_BURST = 32
@@ -48,7 +49,8 @@ def test_io_forwarding(length, nic):
     assert "Link status: up" in info
 
 
-@pytest.mark.parametrize("nics", [["cx5", "cx5"], ["cx3", "cx3"], ["cx5", "cx3"]], ids="-".join)
+@pytest.mark.parametrize("nics", [["cx5", "cx5"], ["cx3", "cx3"], ["cx5", "cx3"], NEWER],
+                         ids="-".join)
 def test_two_ports_with_two_queues(nics):
     with Testpmd(harness.MLXRING.probe_args(nics=2), ["--rxq=2", "--txq=2"],
                  nics=nics, wire="pair") as pmd:

@@ -50,8 +50,11 @@ random_config(const struct port *port)
 		config.tx_offloads |=
 			port->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
 	config.interrupts = one_in(8);
-	config.has_hairpin =
-		rte_eth_dev_hairpin_capability_get(port->id, &hairpin) == 0 && !one_in(3);
+	config.has_hairpin = rte_eth_dev_hairpin_capability_get(port->id, &hairpin) == 0 &&
+			     !one_in(3) && !neighbour(port)->config.loopback;
+	/* A frame keeps its address in a hairpin, so loopback could turn it around for ever. */
+	config.loopback = !walk.mlx4 && !config.has_hairpin &&
+			  !neighbour(port)->config.has_hairpin && one_in(3);
 	return config;
 }
 
@@ -78,15 +81,16 @@ configure(const struct port *port, const struct config *config, struct rss *rss)
 		.rx_adv_conf.rss_conf = {.rss_key = rss->key,
 					 .rss_key_len = sizeof(rss->key),
 					 .rss_hf = rss->types},
+		.lpbk_mode = config->loopback,
 		.intr_conf.rxq = config->interrupts,
 	};
 
 	call_begin(ANY_COMMAND,
 		   "rte_eth_dev_configure(%c, %u, %u): MTU %u, offloads %#" PRIx64 " and %#" PRIx64
-		   ", RSS %#" PRIx64 "%s",
+		   ", RSS %#" PRIx64 "%s%s",
 		   port->name, config->rx_queues, config->tx_queues, config->mtu,
 		   config->rx_offloads, config->tx_offloads, rss->types,
-		   config->interrupts ? ", interrupts" : "");
+		   config->interrupts ? ", interrupts" : "", config->loopback ? ", loopback" : "");
 	return rte_eth_dev_configure(port->id, config->rx_queues + config->has_hairpin,
 				     config->tx_queues + config->has_hairpin, &conf);
 }

@@ -83,6 +83,9 @@ start(struct port *port, enum hazard hazard)
 	}
 	for (uint16_t i = 0; i < port->config.tx_queues; i++)
 		complete &= port->txqs[i].set_up;
+	/* What the neighbour has forwarded must leave before loopback could turn it around. */
+	if (port->config.loopback)
+		cable_step();
 	call_begin(hazard, "rte_eth_dev_start(%c)", port->name);
 	ret = rte_eth_dev_start(port->id);
 	if (!complete)
@@ -113,6 +116,28 @@ step_start(struct port *port)
 	if (one_in(2))
 		hairpin_set_up(port);
 	start(port, ANY_COMMAND);
+}
+
+/* The oracle keeps only what the manual says that a port keeps. */
+void
+step_reset(struct port *port)
+{
+	call_begin(ANY_BUT_DESTROYS, "rte_eth_dev_reset(%c)", port->name);
+	if (!call_end(rte_eth_dev_reset(port->id), false))
+		return;
+	rings_forget(port);
+	*port = (struct port){.probed = true,
+			      .name = port->name,
+			      .id = port->id,
+			      .info = port->info,
+			      .devargs = port->devargs,
+			      .config.mtu = port->config.mtu,
+			      .has_mapped = port->has_mapped,
+			      .may_lack_imissed = port->may_lack_imissed,
+			      .promiscuous = port->promiscuous,
+			      .all_multicast = port->all_multicast,
+			      .own_address = port->own_address};
+	tally("resets");
 }
 
 void

@@ -205,6 +205,9 @@ step_forward(struct port *port)
 
 	if (txq->user == SECONDARY || txq->head - txq->tail + BURST > BACKLOG)
 		return;
+	/* A forwarded frame keeps its address, which may be one of the adapter's own. */
+	if (port->config.loopback || (neighbour(port)->started && neighbour(port)->config.loopback))
+		return;
 	while (kept_take(order)) {
 		if (!can_forward(port, txq, order->ready)) {
 			rte_pktmbuf_free(order->ready);

@@ -21,7 +21,7 @@ EVERYWHERE = {
     "packets lost in a Tx queue", "packets received by the secondary",
     "packets sent by the secondary", "pools freed", "queries of Rx queues that are not set up",
     "Rx queues found in error", "scattered packets received", "stops that the adapter refused",
-    "stops with a stalled adapter", "large sends segmented",
+    "stops with a stalled adapter", "large sends segmented", "resets",
 }
 MLX5 = {"failed Rx set-ups in a started port", "split packets received", "merged packets received"}
 # For each adapter, how many seeds it usually gets, and what else its walks must meet.

@@ -160,6 +160,7 @@ struct config {
 	uint16_t max_lro;
 	uint64_t rx_offloads, tx_offloads;
 	bool interrupts;
+	bool loopback; /* It must not change the way of any frame for the far end. */
 	bool has_hairpin; /* one more queue of each direction */
 };
 
@@ -307,7 +308,12 @@ void step_probe(struct port *port);
 void step_start(struct port *port);
 void step_stop(struct port *port);
 void step_stop_stalled(struct port *port);
+void step_reset(struct port *port);
 void step_close(struct port *port);
+
+/* physical.c */
+void step_change_fec(struct port *port);
+void step_read_module(struct port *port);
 
 /* configure.c */
 void step_configure(struct port *port);

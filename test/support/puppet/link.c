@@ -50,3 +50,51 @@ COMMAND(shell)
 	RTE_VERIFY(pclose(output) == 0);
 	return json_stringn(text, size);
 }
+
+COMMAND(module_info)
+{
+	struct rte_eth_dev_module_info info;
+	const int ret = rte_eth_dev_get_module_info(port, &info);
+
+	if (ret < 0)
+		return json_integer(ret);
+	return json_pack("{si si}", "type", info.type, "size", info.eeprom_len);
+}
+
+/* The buffer has room for any module, and the driver must refuse a longer read. */
+COMMAND(module_eeprom)
+{
+	uint8_t bytes[1024];
+	struct rte_dev_eeprom_info info = {.data = bytes,
+					   .offset = get_number(request, "offset", 0),
+					   .length = get_number(request, "length", 0)};
+	const int ret = rte_eth_dev_get_module_eeprom(port, &info);
+
+	return ret < 0 ? json_integer(ret) : to_hex(bytes, info.length);
+}
+
+/* Answers with a pair of speed and modes for each speed, or with their count if room is short. */
+COMMAND(fec_capability)
+{
+	struct rte_eth_fec_capa speeds[32];
+	const int room = get_number(request, "room", RTE_DIM(speeds));
+	const int count = rte_eth_fec_get_capability(port, room > 0 ? speeds : NULL, room);
+	json_t *pairs;
+
+	if (count < 0 || count > room)
+		return json_integer(count);
+	pairs = json_array();
+	for (int i = 0; i < count; i++)
+		json_array_append_new(pairs, json_pack("[ii]", speeds[i].speed, speeds[i].capa));
+	return pairs;
+}
+
+COMMAND(fec)
+{
+	uint32_t mode;
+	const int ret = rte_eth_fec_get(port, &mode);
+
+	return json_integer(ret < 0 ? ret : (int)mode);
+}
+
+CALL(set_fec, rte_eth_fec_set(port, get_number(request, "modes", 0)))

@@ -30,6 +30,7 @@ COMMAND(configure)
 		.rx_adv_conf.rss_conf = {.rss_key = key_size > 0 ? key : NULL,
 					 .rss_key_len = key_size,
 					 .rss_hf = rss_types},
+		.lpbk_mode = get_number(request, "loopback", 0),
 		.intr_conf = {.lsc = get_number(request, "lsc", 0),
 			      .rxq = get_number(request, "rx_interrupts", 0),
 			      .rmv = get_number(request, "rmv", 0)},
@@ -41,6 +42,7 @@ COMMAND(configure)
 
 CALL(start, port_start(port))
 CALL(stop, rte_eth_dev_stop(port))
+CALL(reset, rte_eth_dev_reset(port))
 CALL(remove, port_remove(port))
 
 /* Removes the device while its port is open. */

@@ -25,7 +25,7 @@ enum mx_topic {
 	MX_ASK_RESTART_RX,
 	MX_ASK_RESTART_TX,
 	MX_ASK_LINK,
-	MX_ASK_FLOW_CTRL,
+	MX_ASK_ETHTOOL, /* the payload is a command that reads something */
 	MX_ASK_STATS,
 	MX_ASK_STATS_RESET,
 	MX_ASK_XSTATS,

@@ -13,6 +13,7 @@
 
 #include "log.h"
 #include "netdev.h"
+#include "netlink.h"
 
 #define SPARE_COUNTERS 32768
 
@@ -39,8 +40,10 @@ request(unsigned int ifindex, unsigned long code, struct ifreq *ifr, const char 
 	if (ret < 0)
 		MX_LOG(ERR, "interface %u (%s): cannot %s: %s%s", ifindex, ifr->ifr_name, action,
 		       rte_strerror(-ret),
-		       ret == -EPERM ? "; grant CAP_NET_ADMIN, or do it beforehand with ip link set"
-				     : "");
+		       ret != -EPERM ? ""
+		       : code == SIOCETHTOOL
+			       ? "; grant CAP_NET_ADMIN, or do it beforehand with ethtool"
+			       : "; grant CAP_NET_ADMIN, or do it beforehand with ip link set");
 	return ret;
 }
 
@@ -63,34 +66,8 @@ mx_netdev_ethtool(unsigned int ifindex, void *command, const char *action)
 			      : try_request(ifindex, SIOCETHTOOL, &ifr);
 }
 
-static uint32_t
-speeds_of(const uint32_t *modes, unsigned int words)
-{
-	/* Runs of ETHTOOL_LINK_MODE_*_BIT, by number since older headers lack the later names. */
-	static const struct {
-		uint8_t first, last;
-		uint32_t megabits;
-	} runs[] = {
-		{3, 3, 100},	  {5, 5, 1000},	      {12, 12, 10000},	  {15, 15, 2500},
-		{17, 17, 1000},	  {18, 20, 10000},    {21, 22, 20000},	  {23, 26, 40000},
-		{27, 30, 56000},  {31, 33, 25000},    {34, 35, 50000},	  {36, 39, 100000},
-		{40, 40, 50000},  {41, 41, 1000},     {42, 46, 10000},	  {47, 47, 2500},
-		{48, 48, 5000},	  {52, 56, 50000},    {57, 61, 100000},	  {62, 66, 200000},
-		{69, 73, 400000}, {75, 79, 100000},   {80, 84, 200000},	  {85, 89, 400000},
-		{93, 98, 800000}, {103, 108, 200000}, {109, 114, 400000}, {115, 120, 800000},
-	};
-	uint32_t speeds = 0;
-
-	for (size_t i = 0; i < RTE_DIM(runs); i++)
-		for (unsigned int bit = runs[i].first; bit <= runs[i].last; bit++)
-			if (bit / 32 < words && (modes[bit / 32] & RTE_BIT32(bit % 32)) != 0)
-				speeds |= rte_eth_speed_bitflag(runs[i].megabits,
-								RTE_ETH_LINK_FULL_DUPLEX);
-	return speeds;
-}
-
 int
-mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds)
+mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, struct mx_link_modes *modes)
 {
 	/* Three masks of modes follow: supported, advertised, and the partner's. */
 	union {
@@ -106,8 +83,8 @@ mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds
 	head->link_mode_masks_nwords *= -1;
 	known = known && mx_netdev_ethtool(ifindex, head, NULL) == 0;
 	if (known)
-		*speeds =
-			speeds_of(&settings.words[sizeof(*head) / 4], head->link_mode_masks_nwords);
+		memcpy(modes, &settings.words[sizeof(*head) / 4],
+		       RTE_MIN(sizeof(*modes), sizeof(uint32_t) * head->link_mode_masks_nwords));
 	*link = (struct rte_eth_link){.link_autoneg = known && head->autoneg == AUTONEG_ENABLE};
 	if (ret < 0 || (ifr.ifr_flags & IFF_UP) == 0 || (ifr.ifr_flags & IFF_RUNNING) == 0)
 		return ret;
@@ -161,6 +138,17 @@ mx_netdev_mtu(unsigned int ifindex, uint16_t *mtu)
 
 	*mtu = ifr.ifr_mtu;
 	return ret;
+}
+
+int
+mx_netdev_max_mtu(unsigned int ifindex, uint16_t *mtu)
+{
+	const int ret = mx_netlink_max_mtu(ifindex, mtu);
+
+	if (ret == 0)
+		return 0;
+	return MX_FAIL(-ret, "interface %u: cannot read the largest MTU: %s%s", ifindex,
+		       rte_strerror(-ret), ret == -ENODATA ? "; use Linux 4.19 or later" : "");
 }
 
 int

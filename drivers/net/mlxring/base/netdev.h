@@ -10,11 +10,14 @@
 
 #include <rte_ethdev.h>
 
+#include "link_modes.h"
+
 /* The interface is named by index, which survives a rename. Failures are logged. */
 int mx_netdev_mac(unsigned int ifindex, struct rte_ether_addr *mac);
-/* speeds gets the RTE_ETH_LINK_SPEED_ flags that the port supports, if the kernel tells. */
-int mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, uint32_t *speeds);
+/* modes gets those that the port supports, if the kernel tells. */
+int mx_netdev_link(unsigned int ifindex, struct rte_eth_link *link, struct mx_link_modes *modes);
 int mx_netdev_mtu(unsigned int ifindex, uint16_t *mtu);
+int mx_netdev_max_mtu(unsigned int ifindex, uint16_t *mtu);
 
 /* action completes "cannot ..."; with NULL a failure is not logged. */
 int mx_netdev_ethtool(unsigned int ifindex, void *command, const char *action);

@@ -93,6 +93,7 @@ close_adapter(struct mx_adapter *adapter)
 {
 	rte_mempool_event_callback_unregister(adapter->on_pool_event, adapter);
 	pthread_mutex_destroy(&adapter->lock);
+	mx_esxi_close(&adapter->esxi);
 	if (adapter->family->adapter_fini != NULL)
 		adapter->family->adapter_fini(adapter);
 	if (mlxring_heap_destroy(adapter->heap) < 0)

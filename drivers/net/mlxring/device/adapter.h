@@ -13,6 +13,7 @@
 
 #include "base/devargs.h"
 #include "base/log.h"
+#include "esxi.h"
 #include "ops.h"
 
 #define MX_FIRMWARE_SIZE 64
@@ -70,6 +71,7 @@ struct mx_adapter {
 	LIST_HEAD(, mx_vxlan_port) vxlan_ports;
 	LIST_HEAD(, mx_steering) steerings; /* of the started ports */
 	LIST_HEAD(, mx_leftover) leftovers; /* of closed ports; see steering/remains.h */
+	struct mx_esxi esxi;
 };
 
 /*

@@ -4,5 +4,6 @@ sources += files(
         'adapter.c',
         'clock.c',
         'context.c',
+        'esxi.c',
         'totals.c',
 )

@@ -46,6 +46,8 @@ struct mx_device_ops {
 	void (*port_fini)(struct mx_port *port);
 	/* A running count of the frames dropped because an Rx ring had no buffer. Optional. */
 	int (*missed)(struct mx_port *port, uint32_t *count);
+	/* Makes the adapter return the frames that a port sends to its own addresses. Optional. */
+	int (*loop_back)(struct mx_port *port, bool on);
 };
 
 #endif

@@ -10,6 +10,7 @@
 #include <ethdev_driver.h>
 
 #include "adapter.h"
+#include "base/link_modes.h"
 
 /* What can be wrong with the time at which a packet is to be sent. */
 enum mx_mistiming {
@@ -27,7 +28,7 @@ struct mx_port_shared {
 	char adapter_name[IBV_SYSFS_NAME_MAX];
 	char firmware[MX_FIRMWARE_SIZE];
 	uint16_t domain;
-	uint32_t speeds;
+	struct mx_link_modes modes;
 	/* The mmap() offset of the send doorbell's page, and the doorbell's offset in that page. */
 	off_t doorbell_page;
 	size_t doorbell_offset;

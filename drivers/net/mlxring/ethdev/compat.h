@@ -101,6 +101,13 @@ mx_tag_index(const struct rte_flow_action_modify_field *conf)
 #define MX_GET_RATE_OP(function) .set_eeprom = NULL
 #endif
 
+/* A release that cannot name the low-latency code calls it RS, of which it is a kind. */
+#if MX_DPDK_SINCE(23, 7)
+#define MX_FEC_LLRS RTE_ETH_FEC_MODE_CAPA_MASK(LLRS)
+#else
+#define MX_FEC_LLRS RTE_ETH_FEC_MODE_CAPA_MASK(RS)
+#endif
+
 /* What rx_queue_count returns. */
 #if MX_DPDK_SINCE(25, 11)
 typedef int mx_queue_count_t;

@@ -142,6 +142,15 @@ int mx_link_up(struct rte_eth_dev *dev);
 int mx_link_down(struct rte_eth_dev *dev);
 int mx_flow_ctrl_get(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf);
 int mx_flow_ctrl_set(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf);
+/* Runs an ethtool command that reads something, in any process. A failure is not logged. */
+int mx_ethtool_get(const struct rte_eth_dev *dev, void *command, size_t size);
+
+/* physical.c */
+int mx_module_info(struct rte_eth_dev *dev, struct rte_eth_dev_module_info *info);
+int mx_module_eeprom(struct rte_eth_dev *dev, struct rte_dev_eeprom_info *wanted);
+int mx_fec_capability(struct rte_eth_dev *dev, struct rte_eth_fec_capa *speeds, unsigned int room);
+int mx_fec_get(struct rte_eth_dev *dev, uint32_t *mode);
+int mx_fec_set(struct rte_eth_dev *dev, uint32_t allowed);
 
 /* events.c */
 int mx_events_open(struct rte_eth_dev *dev);

@@ -106,7 +106,13 @@ mx_vlan_filter_set(struct rte_eth_dev *dev, uint16_t id, int on)
 {
 	uint64_t *word = &dev->data->vlan_filter_conf.ids[id / VLANS_PER_WORD];
 	const uint64_t bit = RTE_BIT64(id % VLANS_PER_WORD);
+	const struct mx_port *port = mx_port_of(dev);
+	const int ret =
+		on ? MX_LOCKED(dev, mx_esxi_admit_vlan(&port->adapter->esxi, port->ifindex, id))
+		   : 0;
 
+	if (ret < 0)
+		return ret;
 	if (id == 0 && on && !mx_steering_of(dev)->ops->untagged)
 		MX_LOG(WARNING,
 		       "%s: ConnectX-3 has no rule for the lack of a tag, so VLAN id 0 may not "

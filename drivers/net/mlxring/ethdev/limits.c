@@ -94,7 +94,7 @@ mx_port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	const struct mx_limits *limits = &port->limits;
 
 	info->if_index = port->ifindex;
-	info->speed_capa = port->shared.speeds;
+	info->speed_capa = mx_speed_flags(&port->shared.modes);
 	info->min_mtu = RTE_ETHER_MIN_MTU;
 	info->max_mtu = limits->mtu;
 	info->max_rx_pktlen = limits->mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;

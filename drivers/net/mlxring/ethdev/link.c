@@ -3,9 +3,11 @@
 /* A port's link state and flow control, both of which the kernel's interface owns. */
 
 #include <errno.h>
+#include <string.h>
 
 #include <rte_cycles.h>
 
+#include "base/ipc.h"
 #include "base/netdev.h"
 #include "ethdev.h"
 
@@ -23,7 +25,7 @@ mx_link_read(struct rte_eth_dev *dev)
 
 	pthread_mutex_lock(&lock);
 	if (!port->shared.removed)
-		ret = mx_netdev_link(port->ifindex, &link, &port->shared.speeds);
+		ret = mx_netdev_link(port->ifindex, &link, &port->shared.modes);
 	rte_eth_linkstatus_set(dev, &link);
 	pthread_mutex_unlock(&lock);
 	return ret;
@@ -69,18 +71,37 @@ mx_link_down(struct rte_eth_dev *dev)
 	return set_up(dev, false);
 }
 
+/* A secondary may be in another network namespace, so it asks the primary. */
+int
+mx_ethtool_get(const struct rte_eth_dev *dev, void *command, size_t size)
+{
+	struct mx_message message = {.topic = MX_ASK_ETHTOOL, .port_id = dev->data->port_id};
+	int ret;
+
+	if (mx_is_primary())
+		return mx_netdev_ethtool(mx_port_of(dev)->ifindex, command, NULL);
+	RTE_VERIFY(size <= sizeof(message.payload));
+	memcpy(message.payload, command, size);
+	ret = mx_ipc_ask(&message, NULL);
+	memcpy(command, message.payload, size);
+	return ret;
+}
+
 int
 mx_flow_ctrl_get(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
 {
 	struct ethtool_pauseparam pause = {.cmd = ETHTOOL_GPAUSEPARAM};
-	int ret = mx_netdev_ethtool(mx_port_of(dev)->ifindex, &pause, "read flow control");
+	const int ret = mx_ethtool_get(dev, &pause, sizeof(pause));
 
+	if (ret < 0)
+		return MX_FAIL(-ret, "%s: cannot read flow control: %s", dev->data->name,
+			       rte_strerror(-ret));
 	*conf = (struct rte_eth_fc_conf){
 		.autoneg = pause.autoneg,
 		.mode = (pause.rx_pause ? RTE_ETH_FC_RX_PAUSE : 0) |
 			(pause.tx_pause ? RTE_ETH_FC_TX_PAUSE : 0),
 	};
-	return ret;
+	return 0;
 }
 
 int

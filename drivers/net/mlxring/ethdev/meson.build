@@ -13,6 +13,7 @@ sources += files(
         'link.c',
         'messages.c',
         'neighbours.c',
+        'physical.c',
         'pool_budget.c',
         'port.c',
         'primary.c',

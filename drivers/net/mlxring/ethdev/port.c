@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Opens, configures, starts, stops and closes a port, and lists its ethdev operations. */
+/* Opens, configures, starts, stops, resets and closes a port, and lists its ethdev operations. */
 
 #include <errno.h>
 
@@ -33,8 +33,10 @@ port_configure(struct rte_eth_dev *dev)
 
 	/* ethdev may have reallocated its arrays of queues, to which the secondaries point. */
 	mx_primary_announce(mx_port_of(dev), false);
-	if (dev->data->dev_conf.lpbk_mode != 0)
-		return MX_FAIL(ENOTSUP, "%s: loopback mode is not supported; set lpbk_mode to 0",
+	if (dev->data->dev_conf.lpbk_mode != 0 && eth->port.adapter->family->loop_back == NULL)
+		return MX_FAIL(ENOTSUP,
+			       "%s: on ConnectX-3, Linux gives a program no looped frames; set "
+			       "lpbk_mode to 0",
 			       dev->data->name);
 	dev->data->lro = (dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0;
 	mx_lock(dev);
@@ -58,6 +60,36 @@ prepare_netdev(const struct mx_port *port)
 }
 
 static int
+loop_back(struct mx_port *port, bool on)
+{
+	const struct mx_device_ops *family = port->adapter->family;
+
+	return family->loop_back != NULL ? family->loop_back(port, on) : 0;
+}
+
+static int
+start_objects(struct rte_eth_dev *dev)
+{
+	int ret = loop_back(mx_port_of(dev), dev->data->dev_conf.lpbk_mode != 0);
+
+	if (ret < 0)
+		return ret;
+	ret = mx_queues_start(dev);
+	if (ret < 0)
+		loop_back(mx_port_of(dev), false);
+	return ret;
+}
+
+/* Loopback ends last, so that no waiting frame takes the cable instead. */
+static int
+stop_objects(struct rte_eth_dev *dev)
+{
+	const int ret = mx_queues_stop(dev);
+
+	return mx_first_error(ret, loop_back(mx_port_of(dev), false));
+}
+
+static int
 port_start(struct rte_eth_dev *dev)
 {
 	struct mx_port *port = mx_port_of(dev);
@@ -65,7 +97,7 @@ port_start(struct rte_eth_dev *dev)
 
 	if (ret < 0)
 		return ret;
-	ret = MX_LOCKED(dev, mx_queues_start(dev));
+	ret = MX_LOCKED(dev, start_objects(dev));
 	if (ret < 0)
 		return ret;
 	mx_queues_end_fast_free();
@@ -86,7 +118,7 @@ port_stop(struct rte_eth_dev *dev)
 	mx_primary_announce(port, false);
 	if (port->shared.secondaries > 0)
 		rte_delay_us_sleep(BURST_US);
-	ret = MX_LOCKED(dev, mx_queues_stop(dev));
+	ret = MX_LOCKED(dev, stop_objects(dev));
 	if (ret == 0)
 		return 0;
 	/* After an error ethdev keeps dev_started, and would neither start nor close the port. */
@@ -96,6 +128,50 @@ port_stop(struct rte_eth_dev *dev)
 		"%s: stopped, but the adapter has kept some of its objects; start or close the "
 		"port to try again",
 		dev->data->name);
+}
+
+/* The default address, the MTU and the two modes stay, as applications expect of any driver. */
+static int
+forget_settings(struct rte_eth_dev *dev)
+{
+	struct mx_ethdev *eth = mx_ethdev_of(dev);
+	struct rte_eth_dev_data *data = dev->data;
+	const int ret = mx_steer_reset(&eth->steering);
+
+	rte_eth_dev_internal_reset(dev);
+	data->dev_configured = 0;
+	memset(&data->mac_addrs[1], 0, (MX_MAX_MAC_ADDRS - 1) * sizeof(*data->mac_addrs));
+	memset(&data->vlan_filter_conf, 0, sizeof(data->vlan_filter_conf));
+	eth->rx.follows_flows = eth->aging.has_told = false;
+	mx_rx_disown(&eth->rx);
+	mx_xstats_reset(dev);
+	return ret;
+}
+
+/* ethdev has stopped the port, and ignored a failure of that. */
+static int
+port_reset(struct rte_eth_dev *dev)
+{
+	int ret;
+
+	if (mx_is_removed(dev))
+		return MX_FAIL(EIO,
+			       "%s: the adapter has gone; remove the device and probe it again",
+			       dev->data->name);
+	if (MX_LOCKED(dev, stop_objects(dev)) < 0)
+		return MX_FAIL(EAGAIN,
+			       "%s: not reset, as the adapter has kept some of its objects; repeat "
+			       "the call",
+			       dev->data->name);
+	ret = MX_LOCKED(dev, forget_settings(dev));
+	/* The secondaries point to the arrays of queues, which have been freed. */
+	mx_primary_announce(mx_port_of(dev), false);
+	if (ret < 0)
+		MX_LOG(WARNING,
+		       "%s: reset, but the adapter has kept some objects of its rules; the next "
+		       "start tries again",
+		       dev->data->name);
+	return 0;
 }
 
 static int
@@ -160,6 +236,7 @@ const struct eth_dev_ops mx_dev_ops = {
 	.dev_start = port_start,
 	.dev_stop = port_stop,
 	.dev_close = port_close,
+	.dev_reset = port_reset,
 	.fw_version_get = firmware_version,
 	.is_removed = mx_is_removed,
 	.link_update = mx_link_update,
@@ -167,6 +244,11 @@ const struct eth_dev_ops mx_dev_ops = {
 	.dev_set_link_down = mx_link_down,
 	.flow_ctrl_get = mx_flow_ctrl_get,
 	.flow_ctrl_set = mx_flow_ctrl_set,
+	.fec_get_capability = mx_fec_capability,
+	.fec_get = mx_fec_get,
+	.fec_set = mx_fec_set,
+	.get_module_info = mx_module_info,
+	.get_module_eeprom = mx_module_eeprom,
 	.mtu_set = mtu_set,
 	.stats_get = stats_get,
 	.stats_reset = mx_stats_reset,

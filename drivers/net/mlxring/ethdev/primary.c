@@ -7,6 +7,7 @@
 
 #include <errno.h>
 
+#include "base/netdev.h"
 #include "memory/keys.h"
 #include "processes.h"
 #include "stats.h"
@@ -68,8 +69,8 @@ mx_primary_answer(struct rte_eth_dev *dev, struct mx_message *message, int *fd)
 		return mx_mr_drop_pool(port->adapter->mrs, request->data.pool);
 	case MX_ASK_LINK:
 		return mx_link_read(dev);
-	case MX_ASK_FLOW_CTRL:
-		return mx_flow_ctrl_get(dev, MX_PAYLOAD(message, struct rte_eth_fc_conf));
+	case MX_ASK_ETHTOOL:
+		return mx_netdev_ethtool(port->ifindex, message->payload, NULL);
 	default:
 		/*
 		 * The lock's holder may be allocating from EAL, and so waiting for this thread.

@@ -37,16 +37,6 @@ link_update(struct rte_eth_dev *dev, int wait)
 }
 
 static int
-flow_ctrl_get(struct rte_eth_dev *dev, struct rte_eth_fc_conf *conf)
-{
-	struct mx_message message = {.topic = MX_ASK_FLOW_CTRL, .port_id = dev->data->port_id};
-	int ret = mx_ipc_ask(&message, NULL);
-
-	*conf = *MX_PAYLOAD(&message, struct rte_eth_fc_conf);
-	return ret;
-}
-
-static int
 read_stats(struct rte_eth_dev *dev, struct mx_stats *stats)
 {
 	int ret = ask_about(dev, MX_ASK_STATS);
@@ -128,6 +118,7 @@ REFUSAL(addresses, struct rte_ether_addr *addrs __rte_unused, uint32_t count __r
 REFUSAL(new_address, struct rte_ether_addr *addr __rte_unused, uint32_t index __rte_unused,
 	uint32_t pool __rte_unused)
 REFUSAL(flow_ctrl, struct rte_eth_fc_conf *conf __rte_unused)
+REFUSAL(fec, uint32_t modes __rte_unused)
 REFUSAL(rss, struct rte_eth_rss_conf *conf __rte_unused)
 REFUSAL(reta, struct rte_eth_rss_reta_entry64 *groups __rte_unused, uint16_t size __rte_unused)
 
@@ -161,11 +152,11 @@ struct eth_dev_ops mx_secondary_ops = {
 	.set_mc_addr_list = refuse_addresses,
 	.mac_addr_add = refuse_new_address,
 	.flow_ctrl_set = refuse_flow_ctrl,
+	.fec_set = refuse_fec,
 	.rss_hash_update = refuse_rss,
 	.reta_update = refuse_reta,
 	.dev_close = close_port,
 	.link_update = link_update,
-	.flow_ctrl_get = flow_ctrl_get,
 	.stats_get = stats_get,
 	.stats_reset = stats_reset,
 	.xstats_get = xstats_get,
@@ -187,6 +178,8 @@ RTE_INIT(complete_ops)
 #define SAME(op) (mx_secondary_ops.op = mx_dev_ops.op)
 	SAME(dev_infos_get), SAME(fw_version_get), SAME(xstats_get_names);
 	SAME(hairpin_cap_get), SAME(hairpin_get_peer_ports);
+	SAME(flow_ctrl_get), SAME(fec_get_capability), SAME(fec_get);
+	SAME(get_module_info), SAME(get_module_eeprom);
 	SAME(rss_hash_conf_get), SAME(reta_query), SAME(dev_supported_ptypes_get);
 	SAME(rxq_info_get), SAME(txq_info_get), SAME(rx_burst_mode_get), SAME(tx_burst_mode_get);
 }

@@ -9,8 +9,6 @@
 
 #define CONNECTX3_VF 0x1004
 #define CONNECTX3_PRO 0x1007
-/* ASSUMED: the largest MTU. Linux reads it from the firmware, and tells it only by netlink. */
-#define MAX_MTU 9900
 #define MAX_RING 32768
 
 static void
@@ -63,7 +61,6 @@ mx4_adapter_init(struct mx_adapter *base)
 		.tx_segments = RTE_MIN((uint32_t)caps->max_sge, MX4_MAX_WQE_SEGS - 1),
 		.rx_segments = RTE_MIN((uint32_t)caps->max_sge, MX_MAX_RX_SEGMENTS),
 		.rss_table = table,
-		.mtu = MAX_MTU,
 		.echoes = adapter->loops_back,
 		.rss_types = mx4_rss_types(attr.rss_caps.rx_hash_fields_mask),
 	};

@@ -11,8 +11,6 @@
 #include "mlx5.h"
 #include "prm_steering.h"
 
-/* The largest MTU of the kernel's mlx5 driver. */
-#define MAX_MTU 9978
 #define LOG_MAX_RING 15u
 #define LOG_MAX_RSS_TABLE 9u
 #define LOG_FEW_STRIDES 3
@@ -237,7 +235,6 @@ mx5_read_caps(struct mx5_adapter *adapter)
 		RTE_MIN(mx5_get(general, MX5_CAP_MAX_WQE_SZ_SQ) / sizeof(struct mx_data_seg),
 			MX5_MAX_WQE_SEGS);
 
-	limits->mtu = MAX_MTU;
 	limits->rss_types = MX_RSS_TYPES | MX_RSS_ONE_SIDE;
 	read_cqes(adapter, general);
 	limits->pads = mx5_get(general, MX5_CAP_END_PADDING);

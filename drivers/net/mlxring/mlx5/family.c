@@ -57,17 +57,16 @@ is_virtual_function(const struct mx_adapter *adapter)
 	return false;
 }
 
-/* net_mlx5 makes a kernel interface for each VLAN that a rule names, which tells that host. */
-static int
-check_hypervisor(const struct mx_adapter *adapter)
+static void
+look_for_esxi(struct mx_adapter *adapter)
 {
-	if (!is_virtual_function(adapter) || rte_hypervisor_get() != RTE_HYPERVISOR_VMWARE)
-		return 0;
-	return MX_FAIL(
-		ENOTSUP,
-		"%s: ESXi would keep tagged frames from this virtual function; use the stock "
-		"driver, or pass the physical function through",
-		adapter->name);
+	adapter->esxi.is_host =
+		is_virtual_function(adapter) && rte_hypervisor_get() == RTE_HYPERVISOR_VMWARE;
+	if (adapter->esxi.is_host)
+		MX_LOG(NOTICE,
+		       "%s: ESXi passes tagged frames only for the VLANs of the VLAN filter and of "
+		       "flow rules, even in promiscuous mode",
+		       adapter->name);
 }
 
 static int
@@ -79,8 +78,6 @@ adapter_init(struct mx_adapter *base)
 	int ret = check_eswitch(base);
 
 	if (ret == 0)
-		ret = check_hypervisor(base);
-	if (ret == 0)
 		ret = mx5_read_caps(adapter);
 	if (ret < 0)
 		return ret;
@@ -90,6 +87,7 @@ adapter_init(struct mx_adapter *base)
 	adapter->pdn = pd.pdn;
 	/* A sub-function has its parent's PCI id, but no address. */
 	base->filtered_vf = is_virtual_function(base) || base->pci[0] == '\0';
+	look_for_esxi(base);
 	/* A CQ must name an event queue even if it is never armed. */
 	errno = mlx5dv_devx_query_eqn(base->context, 0, &adapter->eqn);
 	if (errno != 0)
@@ -176,6 +174,7 @@ port_fini(struct mx_port *base)
 	struct mx5_port *port = mx5_port(base);
 
 	mx5_counted_close(port);
+	mx5_loop_back(base, false);
 	if (port->errors != NULL)
 		mlx5dv_devx_destroy_event_channel(port->errors);
 	if (port->uncached_uar != NULL)
@@ -203,6 +202,7 @@ const struct mx_device_ops mx5_device_ops = {
 	.port_init = port_init,
 	.port_fini = port_fini,
 	.missed = mx5_missed,
+	.loop_back = mx5_loop_back,
 };
 
 const struct mx_rx_ops mx5_rx_ops = {

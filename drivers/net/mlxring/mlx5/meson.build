@@ -10,6 +10,7 @@ sources += files(
         'family.c',
         'hairpin.c',
         'layout.c',
+        'loopback.c',
         'lro.c',
         'objects.c',
         'ptype.c',

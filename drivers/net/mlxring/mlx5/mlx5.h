@@ -65,6 +65,10 @@ struct mx5_port {
 	struct mx5_object counters; /* optional */
 	struct mlx5dv_devx_event_channel *errors; /* error events of the port's SQs and members */
 	bool unwatched; /* a subscription to that channel has failed, and been logged */
+	struct {
+		struct ibv_cq *cq;
+		struct ibv_qp *qp;
+	} loopback;
 	/* What the port's rules share; see steering.h. */
 	struct mx_lookup root_matchers;
 	struct mx_lookup tables;
@@ -151,6 +155,9 @@ int mx5_read_caps(struct mx5_adapter *adapter);
 void mx5_read_rule_caps(struct mx5_adapter *adapter, const rte_be32_t *general,
 			const rte_be32_t *ethernet, const rte_be32_t *tables);
 void mx5_choose_crc_or_decap(struct mx_port *port);
+
+/* loopback.c */
+int mx5_loop_back(struct mx_port *port, bool on);
 
 /* lro.c */
 void mx5_read_lro_caps(struct mx5_adapter *adapter, const rte_be32_t *ethernet);

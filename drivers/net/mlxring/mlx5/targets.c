@@ -109,6 +109,7 @@ write_tir(struct mx_steering *steering, struct mx5_target *target, unsigned int 
 				  tir);
 	}
 	mx5_set(in, MX5_TRANSPORT_DOMAIN, mx5_port(steering->port)->transport_domain.number);
+	mx5_set(in, MX5_TIR_OWN_UNICAST, steering->port->data->dev_conf.lpbk_mode != 0);
 	mx5_set(in, MX5_TIR_INDIRECT, 1);
 	mx5_set(in, MX5_TIR_RQT, target->rqt.number);
 	mx5_set(in, MX5_TIR_TUNNELS, rss->tunnel);

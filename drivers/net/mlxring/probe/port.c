@@ -87,6 +87,9 @@ open_port(struct rte_eth_dev *dev)
 	if (mx_mr_generation(adapter->mrs) == NULL)
 		return no_memory(port);
 	port->limits = adapter->limits;
+	ret = mx_netdev_max_mtu(port->ifindex, &port->limits.mtu);
+	if (ret < 0)
+		return ret;
 	rte_strlcpy(shared->adapter_name, adapter->name, sizeof(shared->adapter_name));
 	rte_strlcpy(shared->firmware, adapter->firmware, sizeof(shared->firmware));
 	shared->domain = adapter->domain;

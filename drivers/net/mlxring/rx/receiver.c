@@ -29,18 +29,25 @@ abandon(struct mx_rx_ring *ring)
 }
 
 void
-mx_rx_close(struct mx_rx *rx)
+mx_rx_disown(const struct mx_rx *rx)
 {
-	struct mx_adapter *adapter = rx->port->adapter;
 	const uint16_t port_id = rx->port->data->port_id;
 	struct mx_rx_ring *ring;
 
-	LIST_FOREACH(ring, &adapter->rings, link) {
+	LIST_FOREACH(ring, &rx->port->adapter->rings, link) {
 		if (ring->port_id == port_id)
 			ring->port_id = MX_CLOSED_PORT;
 		if (ring->group != NULL)
 			mx_group_forget_port(ring->group, port_id);
 	}
+}
+
+void
+mx_rx_close(struct mx_rx *rx)
+{
+	struct mx_adapter *adapter = rx->port->adapter;
+
+	mx_rx_disown(rx);
 	LIST_REMOVE(rx, link);
 	while (LIST_EMPTY(&adapter->receivers) && !LIST_EMPTY(&adapter->rings))
 		abandon(LIST_FIRST(&adapter->rings));

@@ -71,6 +71,8 @@ void mx_rx_close(struct mx_rx *rx);
 int mx_rx_sweep(struct mx_rx *rx);
 /* The frames that were waiting for the port's queues when they stopped. */
 uint64_t mx_rx_dropped_at_stop(const struct mx_rx *rx);
+/* The frames that a stopped port has left in shared rings will not count for it any more. */
+void mx_rx_disown(const struct mx_rx *rx);
 
 /* ptype.c. Rebuilds the port's table of packet types and RSS flags for this RSS setting. */
 void mx_rx_follow_rss(struct mx_rx *rx, const struct mx_rss *rss);

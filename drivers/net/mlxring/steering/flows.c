@@ -21,6 +21,16 @@ list_for(const struct mx_steering *steering, const struct mx_rule *rule)
 	return mx_rule_is_misranked(steering, rule) ? MX_LIST_MISRANKED : MX_LIST_ROOT;
 }
 
+/* ESXi takes only whole VLAN ids, so it cannot follow a rule that masks one. */
+static int
+tell_host(const struct mx_port *port, const struct mx_rule *rule)
+{
+	if (rule->egress || (rule->match.mask.outer.tci & MX_VLAN_ID_MASK) != MX_VLAN_ID_MASK)
+		return 0;
+	return mx_esxi_admit_vlan(&port->adapter->esxi, port->ifindex,
+				  rte_be_to_cpu_16(rule->match.value.outer.tci & MX_VLAN_ID_MASK));
+}
+
 /* Gives a new rule its target, recipes and counter. */
 static int
 equip(struct mx_steering *steering, struct rte_flow *flow, const struct mx_request *request)
@@ -83,7 +93,9 @@ mx_flow_add(struct mx_steering *steering, const struct mx_request *request, stru
 	int ret;
 
 	mx_rules_settle(steering);
-	ret = mx_rule_new(steering, &request->rule, list, mx_parts_count(request), &flow);
+	ret = tell_host(steering->port, &request->rule);
+	if (ret == 0)
+		ret = mx_rule_new(steering, &request->rule, list, mx_parts_count(request), &flow);
 	if (ret < 0)
 		return ret;
 	flow->split = request->split;

@@ -130,8 +130,9 @@ mx_steer_retarget(struct mx_steering *steering, uint16_t index, void *queue)
 	return ret;
 }
 
-int
-mx_steer_close(struct mx_steering *steering)
+/* Destroys all that the port's steering has gained since it was opened. */
+static int
+empty(struct mx_steering *steering)
 {
 	struct rte_flow *flow;
 	int ret;
@@ -145,6 +146,30 @@ mx_steer_close(struct mx_steering *steering)
 	mx_vxlan_ports_close(steering);
 	ret = mx_remains_error(steering);
 	mx_remains_bequeath(steering);
+	return ret;
+}
+
+int
+mx_steer_reset(struct mx_steering *steering)
+{
+	const int ret = empty(steering);
+
+	*steering = (struct mx_steering){
+		.port = steering->port,
+		.ops = steering->ops,
+		.own = memset(steering->own, 0, steering->ops->target_size),
+		.queues = steering->queues,
+		.shelves = steering->shelves,
+	};
+	STAILQ_INIT(&steering->remains);
+	return ret;
+}
+
+int
+mx_steer_close(struct mx_steering *steering)
+{
+	const int ret = empty(steering);
+
 	free(steering->shelves);
 	free(steering->own);
 	free(steering->queues);

@@ -27,6 +27,8 @@ int mx_steer_retarget(struct mx_steering *steering, uint16_t index, void *queue)
  * start or close of its other ports tries again. The kernel destroys them after the last port.
  */
 int mx_steer_close(struct mx_steering *steering);
+/* As a close and an open, without an allocation that could fail between them. */
+int mx_steer_reset(struct mx_steering *steering);
 
 /* filters.c */
 /* Brings the filters in line with the port's settings, or leaves them as they were. */

@@ -4,6 +4,9 @@
  * The e-switch gives an mlx5 virtual function only the frames that its kernel interface listens to.
  * So the port's addresses and modes are added to the interface, as memberships of a packet socket.
  * The socket has no protocol, so it receives nothing. The memberships end when it is closed.
+ *
+ * A port in loopback mode does the same on any function, since those are also the addresses for
+ * which the adapter turns frames around.
  */
 
 #include <errno.h>
@@ -56,7 +59,7 @@ mx_vf_listen(struct mx_steering *steering)
 {
 	int fd, error;
 
-	if (!steering->port->adapter->filtered_vf)
+	if (!steering->port->adapter->filtered_vf && steering->port->data->dev_conf.lpbk_mode == 0)
 		return 0;
 	fd = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0);
 	if (fd >= 0 && join_all(fd, steering) == 0) {
