@@ -224,10 +224,12 @@ uint32_t MX_TX_NAME(mx5_post_each)(struct mx5_txq *txq, struct rte_mbuf **pkts, 
 /* tx_each.c. A WQE for each chain, or for each large send. */
 uint32_t MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
 
-/* tx.c. Posts packets of any kind, whatever their times; see mx_txq_post(). */
-uint32_t MX_TX_NAME(mx5_post_any)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
-/* tx_timed.c. A whole burst on the path MX_TX_TIMED. */
-uint16_t MX_TX_NAME(mx5_send_timed)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
+/*
+ * tx_timed.c. A whole burst on the path MX_TX_TIMED. post_any posts packets of any kind, whatever
+ * their times, as mx_txq_post() does.
+ */
+uint16_t MX_TX_NAME(mx5_send_timed)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
+				    mx_post_run_fn *post_any);
 
 /* tx_single.c. Posts a packet of any kind; see mx_post_one_fn. */
 int mx5_post_one(struct mx_txq *txq, struct rte_mbuf *packet);

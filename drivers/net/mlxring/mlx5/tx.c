@@ -108,10 +108,10 @@ post_run(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
 	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, NULL), tagged);
 }
 
-uint32_t
-MX_TX_NAME(mx5_post_any)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n)
+static uint32_t
+post_any(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 {
-	return mx_txq_post(&txq->base, pkts, n, post_run, mx5_post_one);
+	return mx_txq_post(txq, pkts, n, post_run, mx5_post_one);
 }
 
 static __rte_always_inline void
@@ -206,8 +206,9 @@ take_rarer_path(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
 {
 	if (!mx_txq_is_open(txq))
 		return 0;
-	return txq->schedule.flag != 0 ? MX_TX_NAME(mx5_send_timed)((struct mx5_txq *)txq, pkts, n)
-				       : extras_any(txq, pkts, n);
+	return txq->schedule.flag != 0
+		       ? MX_TX_NAME(mx5_send_timed)((struct mx5_txq *)txq, pkts, n, post_any)
+		       : extras_any(txq, pkts, n);
 }
 
 uint16_t

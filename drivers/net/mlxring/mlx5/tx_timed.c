@@ -107,7 +107,8 @@ post_simple(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struc
 
 /* Late packets in order go in batches, so that a sender that has fallen behind catches up. */
 static __rte_noinline uint32_t
-post_late(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struct mx_now *now)
+post_late(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struct mx_now *now,
+	  mx_post_run_fn *post_any)
 {
 	struct mx_schedule *schedule = &txq->base.schedule;
 	/* The time before each packet's. They are kept, since posting may free the packets. */
@@ -120,7 +121,7 @@ post_late(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struct 
 			break;
 		late++;
 	}
-	late = MX_TX_NAME(mx5_post_any)(txq, pkts, late);
+	late = post_any(&txq->base, pkts, late);
 	schedule->asked = times[late];
 	mx_count_mistimed(&txq->base, MX_TIME_PAST, late);
 	return late;
@@ -128,7 +129,8 @@ post_late(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struct 
 
 /* One packet of any kind, with any time. If it is dropped, its followers still wait. */
 static __rte_noinline uint32_t
-post_timed(struct mx5_txq *txq, struct rte_mbuf **packet, const struct mx_now *now)
+post_timed(struct mx5_txq *txq, struct rte_mbuf **packet, const struct mx_now *now,
+	   mx_post_run_fn *post_any)
 {
 	struct mx_txq *base = &txq->base;
 	const uint64_t time = mx_time_of(&base->schedule, *packet);
@@ -142,7 +144,7 @@ post_timed(struct mx5_txq *txq, struct rte_mbuf **packet, const struct mx_now *n
 		write_wait(wqe, mx5_control(txq, 0, 0), until, wait_format_of(txq));
 		mx5_advance(txq, wqe, WAIT_SEGS);
 	}
-	if (MX_TX_NAME(mx5_post_any)(txq, packet, 1) == 0) {
+	if (post_any(&txq->base, packet, 1) == 0) {
 		base->head.blocks = start;
 		txq->last = last;
 		return 0;
@@ -156,7 +158,8 @@ post_timed(struct mx5_txq *txq, struct rte_mbuf **packet, const struct mx_now *n
 }
 
 static __rte_always_inline uint32_t
-post_next(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_now *now)
+post_next(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_now *now,
+	  mx_post_run_fn *post_any)
 {
 	const struct mx_schedule *schedule = &txq->base.schedule;
 	uint32_t count = 0;
@@ -165,15 +168,17 @@ post_next(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, struct mx_now
 	while (count < n && !mx_is_timed(schedule, pkts[count]))
 		count++;
 	if (count > 0)
-		return MX_TX_NAME(mx5_post_any)(txq, pkts, count);
+		return post_any(&txq->base, pkts, count);
 	time = mx_time_of(schedule, pkts[0]);
 	mx_schedule_look(&txq->base, time, now);
-	count = (time < now->earliest ? post_late : post_simple)(txq, pkts, n, now);
-	return count > 0 ? count : post_timed(txq, pkts, now);
+	count = time < now->earliest ? post_late(txq, pkts, n, now, post_any)
+				     : post_simple(txq, pkts, n, now);
+	return count > 0 ? count : post_timed(txq, pkts, now, post_any);
 }
 
 uint16_t
-MX_TX_NAME(mx5_send_timed)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n)
+MX_TX_NAME(mx5_send_timed)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
+			   mx_post_run_fn *post_any)
 {
 	struct mx_txq *base = &txq->base;
 	const uint32_t start = base->head.blocks;
@@ -186,7 +191,7 @@ MX_TX_NAME(mx5_send_timed)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t
 	mx_keys_refresh(&base->keys);
 	now = mx_schedule_begin(base);
 	for (n = RTE_MIN(n, mx_txq_free_descs(base)); done < n && posted > 0; done += posted)
-		posted = post_next(txq, &pkts[done], n - done, &now);
+		posted = post_next(txq, &pkts[done], n - done, &now, post_any);
 	if (likely(base->head.blocks != start))
 		mx5_ring_doorbell(txq, mx_txq_signal(base));
 	else if (base->cq_head != base->cq_tail)
