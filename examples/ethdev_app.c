@@ -27,10 +27,10 @@ check(int ret, uint16_t port, const char *action)
 }
 
 static void
-start_port(uint16_t port, struct rte_mempool *pool, uint16_t share_group)
+start_port(uint16_t port, struct rte_mempool *pool, uint16_t share_group, uint64_t tx_offloads)
 {
 	const struct rte_eth_rxconf rx = {.share_group = share_group};
-	const struct rte_eth_conf conf = {0};
+	const struct rte_eth_conf conf = {.txmode.offloads = tx_offloads};
 	const unsigned int socket = rte_socket_id();
 
 	check(rte_eth_dev_configure(port, 1, 1, &conf), port, "configure");
@@ -40,7 +40,7 @@ start_port(uint16_t port, struct rte_mempool *pool, uint16_t share_group)
 }
 
 void
-app_start(int argc, char **argv, uint16_t share_group, bool promiscuous)
+app_start(int argc, char **argv, uint16_t share_group, uint64_t tx_offloads, bool promiscuous)
 {
 	struct rte_mempool *pool;
 	unsigned int ports, rings;
@@ -60,7 +60,7 @@ app_start(int argc, char **argv, uint16_t share_group, bool promiscuous)
 	if (pool == NULL)
 		rte_exit(EXIT_FAILURE, "cannot create mbufs: %s\n", rte_strerror(rte_errno));
 	RTE_ETH_FOREACH_DEV(port) {
-		start_port(port, pool, share_group);
+		start_port(port, pool, share_group, tx_offloads);
 		if (promiscuous)
 			check(rte_eth_promiscuous_enable(port), port, "accept every address");
 	}

@@ -12,7 +12,7 @@
 #define BURST 32
 
 /* Starts EAL, and every port with one queue each way. share_group 0 gives each its own Rx ring. */
-void app_start(int argc, char **argv, uint16_t share_group, bool promiscuous);
+void app_start(int argc, char **argv, uint16_t share_group, uint64_t tx_offloads, bool promiscuous);
 /* False after SIGINT or SIGTERM. */
 bool app_running(void);
 /* Frees what the queue does not take. */

@@ -15,7 +15,7 @@ main(int argc, char **argv)
 	struct rte_mbuf *mbufs[BURST];
 	uint16_t ports;
 
-	app_start(argc, argv, 0, true);
+	app_start(argc, argv, 0, 0, true);
 	ports = rte_eth_dev_count_avail();
 	while (app_running()) {
 		for (uint16_t port = 0; port < ports; port++) {

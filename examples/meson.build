@@ -8,7 +8,7 @@ executable('address_vectors', files('address_vectors.c', 'mthca_av.c'),
 # No symbol of the driver is used, so DPDK's --as-needed would drop it from the link.
 driver_dir = fs.parent(net_mlxring.full_path())
 keep_driver = ['-L' + driver_dir, '-Wl,--push-state,--no-as-needed,-lrte_net_mlxring,--pop-state']
-foreach name : ['forwarder', 'shared_rx']
+foreach name : ['forwarder', 'paced_stream', 'shared_rx']
     executable(name, files(name + '.c', 'ethdev_app.c'), dependencies: dpdk,
             link_args: keep_driver, link_with: net_mlxring)
 endforeach

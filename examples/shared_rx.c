@@ -27,7 +27,7 @@ main(int argc, char **argv)
 {
 	struct rte_mbuf *mbufs[BURST];
 
-	app_start(argc, argv, SHARE_GROUP, false);
+	app_start(argc, argv, SHARE_GROUP, 0, false);
 	while (app_running()) {
 		/* Polling one member returns the packets of all. */
 		const uint16_t n = rte_eth_rx_burst(0, 0, mbufs, BURST);

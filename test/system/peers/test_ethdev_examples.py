@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""examples/forwarder and examples/shared_rx, with a packet socket at the end of each cable."""
+"""The ethdev examples, with a packet socket or a capture at the end of each cable."""
 
+import contextlib
 import os
 import random
 import socket
 from pathlib import Path
 
 import pytest
+from scapy.utils import RawPcapReader
 
 from support import harness
 from support.harness import families
@@ -95,3 +97,25 @@ def test_an_example_without_a_port_fails():
     result = harness.run([harness.built("examples/forwarder"), *harness.eal_args(), "--no-pci"],
                          check=False)
     assert result.returncode == 1 and "no port; give" in result.stdout + result.stderr
+
+
+def paced_stream(nic, **model):
+    return harness.run_on_model([harness.built("examples/paced_stream"), *harness.eal_args(),
+                                 "--no-pci", f"--vdev={harness.MLXRING.device()}"],
+                                nics=[nic], check=False, **model)
+
+
+def test_no_frame_of_a_paced_stream_leaves_before_its_time(tmp_path):
+    """The model's real-time clock follows the host's, as do the capture's nanoseconds."""
+    result = paced_stream("cx7", pcap=tmp_path / "cable.pcap")
+    assert result.returncode == 0 and "sent 1000 packets, 60000 bytes" in result.stdout
+    with contextlib.closing(RawPcapReader(str(tmp_path / "cable.pcap"))) as capture:
+        frames = [(int.from_bytes(frame[14:22], "big"), seen.sec * 10**9 + seen.usec)
+                  for frame, seen in capture]
+    assert [due - frames[0][0] for due, _ in frames] == list(range(0, 1000 * 200000, 200000))
+    assert all(due <= left for due, left in frames)
+
+
+def test_a_paced_stream_needs_an_adapter_that_can_wait():
+    result = paced_stream("cx6dx")
+    assert result.returncode == 1 and "port 0: cannot configure" in result.stderr
