@@ -38,6 +38,7 @@ struct bench_case {
 	unsigned int pools;
 	unsigned int descriptors;
 	unsigned int places;
+	unsigned int timed;
 	bool external;
 	bool idle;
 	bool ragged;
@@ -50,6 +51,7 @@ struct bench_case {
 	bool fast_free;
 	bool scatter;
 	bool rx_checksums;
+	bool timestamps;
 	bool checksums;
 	bool vlan;
 	bool tso;

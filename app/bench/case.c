@@ -29,6 +29,8 @@ bench_case_parse(const char *text)
 		.pools = json_integer_value(member(object, "pools")),
 		.descriptors = json_integer_value(member(object, "descriptors")),
 		.places = json_integer_value(member(object, "places")),
+		.timed = json_integer_value(member(object, "timed")),
+		.timestamps = json_is_true(member(object, "timestamps")),
 		.external = json_is_true(member(object, "external")),
 		.idle = json_is_true(member(object, "idle")),
 		.ragged = json_is_true(member(object, "ragged")),

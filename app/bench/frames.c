@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#define ALLOW_EXPERIMENTAL_API /* for rte_eth_read_clock() */
+
 #include "frames.h"
 
 #include <err.h>
@@ -8,6 +10,7 @@
 #include <string.h>
 
 #include <rte_ip.h>
+#include <rte_mbuf_dyn.h>
 #include <rte_tcp.h>
 #include <rte_thash.h>
 #include <rte_udp.h>
@@ -229,6 +232,23 @@ ask_for_checksums(const struct bench_case *bench_case, struct rte_mbuf *mbuf)
 	}
 }
 
+/* The clock stands still, so each of these packets is just in time, and needs its WAIT. */
+static void
+give_times(const struct lane *lane, struct rte_mbuf **mbufs, uint16_t count)
+{
+	static uint64_t flag;
+	static int offset;
+	uint64_t now;
+
+	if (flag == 0)
+		rte_mbuf_dyn_tx_timestamp_register(&offset, &flag);
+	lane_require(lane, "read its clock", rte_eth_read_clock(lane->port, &now));
+	for (unsigned int i = 0; i < count; i += lane->bench_case->timed) {
+		mbufs[i]->ol_flags |= flag;
+		*RTE_MBUF_DYNFIELD(mbufs[i], offset, rte_mbuf_timestamp_t *) = now;
+	}
+}
+
 uint16_t
 frames_prepare(const struct lane *lane, struct rte_mbuf **mbufs, uint16_t count)
 {
@@ -242,6 +262,8 @@ frames_prepare(const struct lane *lane, struct rte_mbuf **mbufs, uint16_t count)
 		ask_for_checksums(bench_case, mbufs[i]);
 	for (unsigned int i = 0; bench_case->vlan && i < count; i++)
 		mbufs[i]->ol_flags |= RTE_MBUF_F_TX_VLAN;
+	if (bench_case->timed != 0)
+		give_times(lane, mbufs, count);
 	return count;
 }
 

@@ -8,6 +8,7 @@
 
 #include <infiniband/verbs.h>
 #include <rte_dev.h>
+#include <rte_mbuf_dyn.h>
 #include <rte_version.h>
 
 /* The pool cache and poll size are testpmd's defaults on these adapters. */
@@ -170,6 +171,10 @@ configuration(const struct bench_case *bench_case)
 	if (bench_case->checksums)
 		*tx |= RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM |
 		       RTE_ETH_TX_OFFLOAD_TCP_CKSUM;
+	if (bench_case->timestamps)
+		*rx |= RTE_ETH_RX_OFFLOAD_TIMESTAMP;
+	if (bench_case->timed != 0)
+		*tx |= RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
 	if (bench_case->vlan) {
 		*rx |= RTE_ETH_RX_OFFLOAD_VLAN_STRIP;
 		*tx |= RTE_ETH_TX_OFFLOAD_VLAN_INSERT;
@@ -231,6 +236,12 @@ lane_start(const struct lane *lane)
 		lane_require(lane, "set up Tx",
 			     rte_eth_tx_queue_setup(lane->port, queue, bench_case->descriptors,
 						    socket, NULL));
+	if (bench_case->timed != 0) {
+		/* net_mlx5 looks for the flag when it starts. */
+		lane_require(lane, "have times in mbufs",
+			     rte_mbuf_dyn_tx_timestamp_register(NULL, NULL) == 0 ? 0 : -rte_errno);
+		lane->model->advance_clock(0);
+	}
 	lane_require(lane, "start", rte_eth_dev_start(lane->port));
 	for (uint16_t id = 0; bench_case->marks && id < MARKS; id++)
 		add_marking_rule(lane, id);

@@ -40,6 +40,8 @@ class Case:
     scatter: bool = False  # a long frame takes several mbufs, not a large one
     rx_checksums: bool = False  # checksums are checked
     checksums: bool = False  # checksums are checked and filled in
+    timestamps: bool = False  # each received packet gets one
+    timed: int = 0  # one packet in so many has a time to be sent at
     vlan: bool = False  # tags are stripped and inserted
     tso: bool = False  # the frames are TCP, and leave joined in large sends
     lro: bool = False  # each packet is TCP, and crosses the cable as the frames of a large send
@@ -151,6 +153,13 @@ CASES = {case.name: case for case in [
     # Each packet has a stride of its own, so that the end of a WQE cuts none short.
     Case("lro-mprq", "as lro, on the striding RQ", devargs=f"{STRIDING},mprq_log_stride_size=13",
          length=MERGED, checksums=True, lro=True, target=0.60),
+    Case("timestamps", "as plain, on ConnectX-7, each packet stamped by the real-time clock",
+         nic="cx7", fast_free=True, timestamps=True, target=0.6),
+    # On the model, net_mlx5 can read only the free-running clock.
+    Case("scheduled", "as plain, on ConnectX-7, each packet with a time to be sent at",
+         nic="cx7,free-running", fast_free=True, timed=1, target=0.6),
+    Case("scheduled-bursts", "as scheduled, only each burst's first packet with a time",
+         nic="cx7,free-running", fast_free=True, timed=32, target=0.6),
     Case("two-pools", "two Rx queues with a pool each, sent alternately, no fast free", pools=2),
     Case("queues-8", "as plain, 8 queue pairs, frames inlined",
          queues=8, fast_free=True, target=0.43),

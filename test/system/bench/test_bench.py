@@ -90,6 +90,8 @@ def test_the_cases_do_what_their_names_say(cases):
             assert cases[name][side]["inlined"] == inlined
         assert cases["9000-scattered"][side]["dma_reads"] > cases["9000"][side]["dma_reads"] + 4
         assert cases["9000"][side]["dma_write_bytes"] > 9000
+        for name, waits in ("scheduled", 1), ("scheduled-bursts", 1 / 32):
+            assert cases[name][side]["dma_reads"] > cases["plain"][side]["dma_reads"] + 0.9 * waits
         # One WQE of a striding RQ serves many frames, and long ones stay in its buffer.
         assert cases["mprq"][side]["dma_reads"] < cases["plain"][side]["dma_reads"] - 0.9
         for name, external in ("mprq", False), ("mprq-1500", True):
