@@ -6,6 +6,7 @@ import errno
 import pytest
 
 from support import harness, recordings
+from support.hairpin import Card
 from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import Puppet
 from support.timing import MS, SECOND, after, numbered
@@ -119,11 +120,21 @@ def test_a_refused_rate_leaves_the_old_one_and_no_object():
         objects = app.model_objects()
         assert app.refusal("set_rate", mbps=8, queue=1) == errno.EINVAL
         assert "Tx queue 1 is not set up" in app.log
+        assert app.refusal("set_rate", mbps=200001) == errno.ERANGE
+        assert "from 1 to 200000 Mb/s" in app.log
         for command in range(1, 4):
             app.fault(spec=f"command,at={command}")
             app.refusal("set_rate", mbps=32)
             app.clear_faults()
             assert app.model_objects() == objects and pace(app) == [1, 1, 1]
+
+
+def test_a_hairpin_queue_takes_no_rate():
+    with Card() as app:
+        app.set_up()
+        app.start()
+        assert app.refusal("set_rate", queue=1, mbps=8) == errno.EINVAL
+        assert "is a hairpin queue" in app.log
 
 
 def test_a_full_table_of_rates_is_explained():

@@ -70,7 +70,7 @@ def test_each_packet_leaves_at_its_time(driver, nic):
     with Puppet(driver, nic) as app:
         now = start(app)
         times = [now + (1 + index) * gap * TICKS[nic] // 32 for index in range(len(frames))]
-        assert app.send(map(lambda frame, at: mbuf(frame, send_at=at), frames, times)) == 12
+        assert app.send(mbuf(frame, send_at=at) for frame, at in zip(frames, times)) == len(frames)
         for frame, at in zip(frames, times):
             assert after(app, gap - 32) == []
             app.advance_clock(ns=32)

@@ -101,6 +101,7 @@ judge(const uint8_t *bytes, unsigned int length)
 		       memcmp(bytes, expected, length) == 0,
 	       "frame %u of %s has left with wrong bytes, %u of them", next->frames_seen,
 	       packet_text(&next->packet), length);
+	pacing_check(port, next);
 	if (++next->frames_seen < packet_frames(&next->packet))
 		return;
 	port->counts[OPACKETS] += next->frames_seen;
@@ -137,6 +138,8 @@ void
 cable_step(void)
 {
 	model_step();
+	cable_watch();
+	pacing_let_time_pass();
 	cable_watch();
 	FOR_EACH_PORT(port) {
 		for (struct txq *txq = port->txqs; txq < port->txqs + QUEUES; txq++) {

@@ -49,6 +49,8 @@ random_config(const struct port *port)
 	if (one_in(4))
 		config.tx_offloads |=
 			port->info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	if (walk.can_wait && !one_in(3))
+		config.tx_offloads |= RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP;
 	config.interrupts = one_in(8);
 	config.has_hairpin = rte_eth_dev_hairpin_capability_get(port->id, &hairpin) == 0 &&
 			     !one_in(3) && !neighbour(port)->config.loopback;

@@ -38,6 +38,7 @@ struct order {
 	uint16_t first_cut; /* the length of the first segment, or 0 for as much as fits */
 	uint16_t cut_to; /* if not 0, the packet is cut to this length */
 	bool leaves_checksums;
+	uint64_t time; /* to be sent at, or 0 */
 	struct rte_mbuf *ready; /* a received packet, to send in place of a new one */
 };
 

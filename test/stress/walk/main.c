@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <rte_mbuf_dyn.h>
 #include <rte_memzone.h>
 
 #include "support/cases.h"
@@ -82,6 +83,7 @@ static const struct step steps[] = {
 	STEP(set_up_queue, HAS_QUEUES, 150, true),
 	STEP(switch_rx_queue, STARTED, 300, true),
 	STEP(switch_tx_queue, STARTED, 300, false),
+	STEP(set_rate, HAS_QUEUES, 100, false),
 	STEP(query_queues, HAS_QUEUES, 300, false),
 	STEP(clean_up, STARTED, 15, false),
 	STEP(change_mode, PRESENT, 300, false),
@@ -190,6 +192,10 @@ CASE(walk)
 	/* A ConnectX-3 Pro is in VXLAN offload mode, and a ConnectX-4 Lx has only large strides. */
 	walk.can_share = strcmp(case_argument, "cx3pro") != 0;
 	walk.can_stride = !walk.mlx4 && strcmp(case_argument, "cx4lx") != 0;
+	walk.can_wait = strcmp(case_argument, "cx7") == 0;
+	pacing_let_time_pass();
+	/* This takes memory from EAL for good, so it comes before the count of what is in use. */
+	CHECK_EQ(rte_mbuf_dyn_tx_timestamp_register(NULL, NULL), 0);
 	model_get()->set_seed(seed);
 	history_start(seed);
 	cable_open();

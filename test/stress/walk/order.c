@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include <rte_malloc.h>
+#include <rte_mbuf_dyn.h>
 
 #include "errand.h"
 #include "history.h"
+#include "support/check.h"
 
 struct external {
 	struct rte_mbuf_ext_shared_info info;
@@ -62,6 +64,18 @@ build_segment(const struct order *order, const uint8_t *bytes, uint16_t length)
 	return clone;
 }
 
+static void
+set_time(struct rte_mbuf *packet, uint64_t time)
+{
+	const int bit = rte_mbuf_dynflag_lookup(RTE_MBUF_DYNFLAG_TX_TIMESTAMP_NAME, NULL);
+	const int offset = rte_mbuf_dynfield_lookup(RTE_MBUF_DYNFIELD_TIMESTAMP_NAME, NULL);
+
+	/* The driver trusts a reading for a millisecond, which would make a replay differ. */
+	CHECK_EQ(rte_eth_read_clock(errand->port, &(uint64_t){0}), 0);
+	packet->ol_flags |= RTE_BIT64(bit);
+	*RTE_MBUF_DYNFIELD(packet, offset, rte_mbuf_timestamp_t *) = time;
+}
+
 struct rte_mbuf *
 order_build(const struct order *order)
 {
@@ -89,6 +103,8 @@ order_build(const struct order *order)
 	EXPECT(head != NULL, "an empty packet was ordered");
 	head->tx_offload = request.tx_offload;
 	head->ol_flags |= request.ol_flags;
+	if (order->time != 0)
+		set_time(head, order->time);
 	if (order->packet.vlan != NO_VLAN) {
 		head->ol_flags |= RTE_MBUF_F_TX_VLAN;
 		head->vlan_tci = order->packet.vlan;

@@ -29,6 +29,7 @@ plain_order(struct port *port, uint16_t queue, uint16_t length)
 	}
 	order.packet.sender = txq_sender(port, queue);
 	order.pool = walk.pools[pool];
+	pacing_choose_time(port, &order);
 	return order;
 }
 
@@ -98,6 +99,7 @@ record(struct port *port, struct txq *txq, const struct order *order, enum proce
 	/* A packet needs no key if it is inlined, and the neighbour's mapping may serve too. */
 	txq->departures[txq->head++ % BACKLOG] = (struct departure){
 		.packet = *packet,
+		.time = order->time,
 		.may_leave = !bad,
 		.may_be_dropped = bad || unmapped || call_was_struck(),
 	};

@@ -29,6 +29,7 @@ ADAPTERS = {
     "cx5": (4, MLX5 | {"packets received in strides", "share groups of two",
                        "frames hairpinned in a port", "frames hairpinned between ports"}),
     "cx6dx": (2, MLX5),
+    "cx7": (2, {"packets sent at their time", "rates set"}),
     "cx4lx": (2, MLX5),
     "cx3": (2, {"share groups of two"}),
     "cx3pro": (2, set()),

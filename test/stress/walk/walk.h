@@ -114,6 +114,7 @@ struct rxq {
 /* A packet that a Tx queue has taken, and that has not been seen to leave. */
 struct departure {
 	struct packet packet;
+	uint64_t time; /* before which it must not leave, or 0 */
 	bool may_leave;
 	bool may_be_dropped;
 	unsigned int frames_seen;
@@ -197,6 +198,7 @@ struct port {
 
 extern struct walk {
 	bool mlx4, can_share, can_stride;
+	bool can_wait; /* Only then does the walk give packets times, and queues rates. */
 	bool stalled, tx_fault_is_set;
 	bool has_secondary;
 	uint16_t interface_mtu;
@@ -288,6 +290,14 @@ void cable_step(void);
 uint8_t txq_sender(const struct port *port, uint16_t queue);
 void txq_started(struct txq *txq);
 void txq_stopped(struct port *port, struct txq *txq);
+
+/* pacing.c: times and rates */
+/* Moves the clock on until no queue is held back. */
+void pacing_let_time_pass(void);
+void pacing_choose_time(const struct port *port, struct order *order);
+/* For a packet that has been seen to leave. */
+void pacing_check(const struct port *port, const struct departure *departure);
+void step_set_rate(struct port *port);
 
 /* ledger.c: counters */
 void ledger_count_received(const struct arrival *arrival, uint32_t length);
