@@ -57,6 +57,14 @@ def test_the_clock_is_read_in_the_unit_of_the_timestamps(driver, nic, devargs):
             app.advance_clock(ns=30 * SECOND + 1)
 
 
+def test_a_removed_adapter_has_no_time():
+    with Puppet(OURS, "cx7") as app:
+        app.run()
+        app.unplug()
+        harness.wait_for(app.is_removed, "the removal")
+        assert app.refusal("read_clock") == errno.EIO
+
+
 @on("cx6dx", "cx7")
 def test_only_an_adapter_that_can_wait_offers_scheduling(driver, nic):
     with Puppet(driver, nic) as app:

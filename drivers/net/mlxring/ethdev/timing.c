@@ -48,7 +48,8 @@ mx_read_clock(struct rte_eth_dev *dev, uint64_t *clock)
 
 	if (mx_clocks[dev->data->port_id] != NULL) {
 		*clock = mx_clock_read(port);
-		return 0;
+		/* Linux puts a page of zeros in place of a removed adapter's, before it says so. */
+		return *clock == 0 || port->shared.removed ? -EIO : 0;
 	}
 	/* Log once, as applications may ask in a loop. */
 	if ((port->limits.rx_offloads & RTE_ETH_RX_OFFLOAD_TIMESTAMP) != 0 &&
