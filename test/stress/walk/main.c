@@ -192,7 +192,7 @@ CASE(walk)
 	/* A ConnectX-3 Pro is in VXLAN offload mode, and a ConnectX-4 Lx has only large strides. */
 	walk.can_share = strcmp(case_argument, "cx3pro") != 0;
 	walk.can_stride = !walk.mlx4 && strcmp(case_argument, "cx4lx") != 0;
-	walk.can_wait = strcmp(case_argument, "cx7") == 0;
+	walk.can_wait = walk.has_cmis_module = strcmp(case_argument, "cx7") == 0;
 	pacing_let_time_pass();
 	/* This takes memory from EAL for good, so it comes before the count of what is in use. */
 	CHECK_EQ(rte_mbuf_dyn_tx_timestamp_register(NULL, NULL), 0);

@@ -45,6 +45,10 @@ step_read_module(struct port *port)
 
 	some.length = roll(1, sizeof(part) - some.offset);
 	note("port %c reads %u bytes of its module from %u", port->name, some.length, some.offset);
+	if (walk.has_cmis_module) {
+		CHECK_EQ(rte_eth_dev_get_module_eeprom(port->id, &some), -EIO);
+		return;
+	}
 	CHECK_EQ(rte_eth_dev_get_module_eeprom(port->id, &all), 0);
 	CHECK_EQ(rte_eth_dev_get_module_eeprom(port->id, &some), 0);
 	EXPECT(memcmp(part, whole + some.offset, some.length) == 0, "the bytes are others");

@@ -199,6 +199,7 @@ struct port {
 extern struct walk {
 	bool mlx4, can_share, can_stride;
 	bool can_wait; /* Only then does the walk give packets times, and queues rates. */
+	bool has_cmis_module;
 	bool stalled, tx_fault_is_set;
 	bool has_secondary;
 	uint16_t interface_mtu;
