@@ -124,6 +124,16 @@ def test_an_old_kernel_with_large_pages_is_told_which_fix_it_lacks():
         assert "commit 4fbc3a52cd4d" in app.log and app.xstats()["mlxring_segments"] == 0
 
 
+@pytest.mark.parametrize("code", ["EBUSY", "EINVAL"])
+def test_a_passing_failure_to_register_rings_is_not_blamed_on_the_kernel(code):
+    with Puppet(MLXRING, "cx5") as app:
+        app.prepare()
+        app.fault(spec=f"command,only=registration,errno={code}")
+        assert app.refusal("start") != errno.ENOTSUP
+        assert "KiB for rings" in app.log and "4fbc3a52cd4d" not in app.log
+        app.start()
+
+
 def test_a_hidden_clock_is_explained_once_and_packets_keep_their_timestamps():
     with Puppet(MLXRING, "cx5,no-clock") as app:
         app.run(rx_offloads=["TIMESTAMP"])

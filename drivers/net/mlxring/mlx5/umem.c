@@ -31,24 +31,32 @@ lacks_page_sizes(const struct mx_adapter *adapter)
 	return lacks;
 }
 
+static bool
+can_register(const struct mx_adapter *adapter, struct mlx5dv_devx_umem_in in, uint64_t page_sizes)
+{
+	struct mlx5dv_devx_umem *umem;
+
+	in.pgsz_bitmap = page_sizes;
+	umem = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
+	if (umem != NULL)
+		mlx5dv_devx_umem_dereg(umem);
+	return umem != NULL;
+}
+
 /*
  * Until commit 4fbc3a52cd4d, Linux gave a umem no pages smaller than the processor's. Its EINVAL
- * has other causes too, so this checks whether the same request works with larger pages. Keeps
- * errno.
+ * has other causes too, of which some pass. So this checks that the request works with larger
+ * pages, and then still fails with small ones. Keeps errno.
  */
 static bool
 lacks_small_pages(const struct mx_adapter *adapter, struct mlx5dv_devx_umem_in in)
 {
 	const int error = errno;
-	struct mlx5dv_devx_umem *umem = NULL;
+	const bool lacks = error == EINVAL && can_register(adapter, in, LARGE_PAGE_SIZES) &&
+			   !can_register(adapter, in, UMEM_PAGE_SIZES);
 
-	in.pgsz_bitmap = LARGE_PAGE_SIZES;
-	if (error == EINVAL)
-		umem = mlx5dv_devx_umem_reg_ex(adapter->context, &in);
-	if (umem != NULL)
-		mlx5dv_devx_umem_dereg(umem);
 	errno = error;
-	return umem != NULL;
+	return lacks;
 }
 
 static int
