@@ -7,7 +7,7 @@ import itertools
 
 import pytest
 
-from support import logs
+from support import harness, logs
 from support.frames import udp
 from support.kernel_view import needs_admin
 from support.ports import IP_CHECKSUMS, OURS, STRIDING, ours_on
@@ -285,6 +285,33 @@ def test_a_queue_that_stops_or_fails_in_a_session_goes_on_afterwards(path):
             assert [app.receive() for _ in range(3)] == [[]] * 3
             assert merges(app, pushed(stream([MSS] * 3))) == [3]
         assert app.stats()["ierrors"] == 1
+
+
+@pytest.mark.parametrize("srq", ["cyclic", "list"])
+def test_a_session_holds_up_no_other_member_of_its_ring(srq):
+    others = [udp(seed=seed, dst="02:00:00:ff:5e:01") for seed in range(3)]
+    segments = pushed(stream([MSS] * 3))
+    with Puppet(OURS, "cx5",
+                devices=harness.mlxring_members(2, devargs=f"srq={srq},{PATIENT}")) as app:
+        for port in range(2):
+            app.run(port, rx_offloads=[*LRO, "SCATTER"], max_lro=8192, rx={"share_group": 1})
+        app.inject([*segments[:2], *others])
+        assert app.frames() == others
+        app.inject(segments[2:])
+        assert check_merges(app.receive(), segments) == [3]
+
+
+@pytest.mark.parametrize("path", ["scatter", "shared", "striding", "mbuf-strides"])
+def test_a_stop_counts_the_packet_of_an_open_session(path):
+    """A stepped model takes one step while the driver sleeps, and this timeout lasts two."""
+    with merging(path, devargs="lro_timeout_usec=16") as app:
+        for count, (stop, start) in enumerate([(app.stop, app.start), (app.rx_stop, app.rx_start)]):
+            app.inject(stream([MSS] * 2))
+            assert app.rx_count() == 0
+            stop()
+            start()
+            arrived = app.receive()  # A shared ring keeps its packets while one member stops.
+            assert app.xstats()["rx_stop_dropped_packets"] + len(arrived) == count + 1
 
 
 @pytest.mark.hugepages

@@ -108,11 +108,15 @@ is_certain(const struct route *route)
 	       rxq_of(&route->arrivals[0])->ring != rxq_of(&route->arrivals[1])->ring;
 }
 
+/*
+ * Each member of a shared ring has its own LRO session, which holds a segment until the pass ends.
+ * The other member's frames complete meanwhile, but the oracle keeps a ring in order of arrival.
+ */
 static bool
-may_merge(const struct route *route)
+may_be_overtaken(const struct route *route)
 {
-	for (unsigned int i = 0; i < route->copies; i++)
-		if (route->arrivals[i].may_merge)
+	for (const struct arrival *at = route->arrivals; at < route->arrivals + route->copies; at++)
+		if (at->may_merge && rxq_of(at)->ring->users > 1)
 			return true;
 	return false;
 }
@@ -183,8 +187,7 @@ step_inject(struct port *port)
 			for (unsigned int i = 0; i < route.copies; i++)
 				ring_add(&route.arrivals[i]);
 			copies += route.copies;
-			/* Until the pass ends, LRO may let another member's frames overtake it. */
-			if (may_merge(&route)) {
+			if (may_be_overtaken(&route)) {
 				expect_received(copies);
 				copies = 0;
 			}

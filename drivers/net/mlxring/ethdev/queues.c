@@ -81,6 +81,9 @@ mx_queues_stop(struct rte_eth_dev *dev)
 	for (uint16_t i = 0; i < data->nb_tx_queues; i++)
 		mx_txq_drain(data->tx_queues[i], &slept_us);
 	ret = mx_steer_stop(&eth->steering);
+	for (uint16_t i = 0; i < data->nb_rx_queues; i++)
+		if (mx_rxq_await_merges(data->rx_queues[i]))
+			break;
 	mx_pairs_stop(dev);
 	ret = mx_first_error(ret, mx_hairpins_destroy(dev));
 	mx_interrupts_close(dev);

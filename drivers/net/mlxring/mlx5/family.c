@@ -213,6 +213,7 @@ const struct mx_rx_ops mx5_rx_ops = {
 	.vector = MX_RX_VECTOR_FUNCTION(mx5_rx_burst),
 	.waiting = mx5_rx_waiting,
 	.produced = mx5_rx_produced,
+	.lro_timeout = mx5_lro_timeout,
 	.discard = mx5_rx_discard,
 	.create = mx5_rx_create,
 	.destroy = mx5_rx_destroy,

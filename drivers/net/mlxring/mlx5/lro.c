@@ -40,10 +40,9 @@ mx5_lro_units(const struct mx_steering *steering, const struct mx_rss *rss)
 	return size > uncounted ? (size - uncounted) / MX_LRO_SIZE_UNIT : 0;
 }
 
-/* The longest of the adapter's timeouts that is not above lro_timeout_usec, or else its shortest.
- */
-static uint32_t
-timeout_of(const struct mx_port *port)
+/* The adapter's longest timeout that is not above lro_timeout_usec, or else its shortest. */
+uint32_t
+mx5_lro_timeout(const struct mx_port *port)
 {
 	const struct mx5_lro_caps *caps = &mx5_adapter_of(port)->caps.lro;
 	uint32_t timeout = caps->timeouts[0];
@@ -61,7 +60,7 @@ mx5_set_lro(rte_be32_t *in, const struct mx_port *port, uint8_t units)
 		return;
 	mx5_set(in, MX5_TIR_LRO_VERSIONS, MX5_LRO_IPV4_AND_IPV6);
 	mx5_set(in, MX5_TIR_LRO_SIZE, units);
-	mx5_set(in, MX5_TIR_LRO_TIMEOUT, timeout_of(port));
+	mx5_set(in, MX5_TIR_LRO_TIMEOUT, mx5_lro_timeout(port));
 }
 
 int

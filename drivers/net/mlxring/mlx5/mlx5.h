@@ -161,6 +161,7 @@ int mx5_loop_back(struct mx_port *port, bool on);
 
 /* lro.c */
 void mx5_read_lro_caps(struct mx5_adapter *adapter, const rte_be32_t *ethernet);
+uint32_t mx5_lro_timeout(const struct mx_port *port);
 
 /* counted.c */
 void mx5_counted_close(struct mx5_port *port);

@@ -40,6 +40,8 @@ struct mx_rx_ops {
 	struct mx_waiting (*waiting)(const struct mx_rx_ring *ring, rte_be32_t member_id);
 	/* The low 24 bits of the number of completions that the device has written. Only mlx5. */
 	int (*produced)(struct mx_port *port, struct mx_rx_ring *ring);
+	/* How many microseconds LRO may keep a segment before it completes. Only mlx5. */
+	uint32_t (*lro_timeout)(const struct mx_port *port);
 	/* Called before the driver skips n completions at the tail. Optional. */
 	void (*discard)(struct mx_rx_ring *ring, uint32_t n);
 	/* For Rx interrupts: disarm() reads all pending events, and arm() asks for the next. */

@@ -2,6 +2,8 @@
 
 /* Gives an Rx queue its ring when the port starts, and starts and stops the queue. */
 
+#include <rte_cycles.h>
+
 #include "ops.h"
 #include "recovery.h"
 
@@ -127,11 +129,23 @@ mx_rxq_start(struct mx_rxq *rxq)
 	return 0;
 }
 
+/* No source tells how exact the adapter's timer is, so this allows it twice its time. */
+bool
+mx_rxq_await_merges(const struct mx_rxq *rxq)
+{
+	if (rxq == NULL || !rxq->running || rxq->settings.lro_size == 0)
+		return false;
+	rte_delay_us_sleep(2 * mx_rx_families[rxq->ring->family]->lro_timeout(rxq->rx->port));
+	return true;
+}
+
 int
 mx_rxq_stop(struct mx_rxq *rxq)
 {
-	const int ret = mx_rxq_reset(rxq, &rxq->rx->dropped_at_stop);
+	int ret;
 
+	mx_rxq_await_merges(rxq);
+	ret = mx_rxq_reset(rxq, &rxq->rx->dropped_at_stop);
 	if (ret == 0)
 		set_running(rxq, false);
 	return ret;

@@ -116,6 +116,11 @@ int mx_rxq_create(struct mx_rxq *rxq);
 void mx_rxq_destroy(struct mx_rxq *rxq);
 int mx_rxq_start(struct mx_rxq *rxq);
 int mx_rxq_stop(struct mx_rxq *rxq);
+/*
+ * Waits until LRO has completed the segments that it holds for the queue, so that a stop can count
+ * them. Returns false at once if it can hold none. One wait serves all the queues of a port.
+ */
+bool mx_rxq_await_merges(const struct mx_rxq *rxq);
 /* Moves a running queue's ring to the path that its offloads and the port's flow rules need. */
 void mx_rxq_choose_path(struct mx_rxq *rxq);
 /* After a failure the queue has the new setting, and the device the old one. */
