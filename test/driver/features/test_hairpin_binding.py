@@ -11,6 +11,7 @@ from support.frames import udp
 from support.hairpin import BETWEEN_PORTS, NICS, Card, turning
 from support.ports import OURS, STOCK
 from support.puppet import Puppet, Refused
+from support.steering import RSS_ALL
 
 FRAMES = turning()
 BOTH_WAYS = [([], FRAMES), (FRAMES, [])]
@@ -98,16 +99,31 @@ def reconfigure(app, port):
     app.start(port=port)
 
 
-def remove_while_started(app, port):
-    app.remove_device(port=port)
-    yield
-    assert app.probe(device=OURS.device(NICS[port])) == port
+def begin_anew(app, port):
     app.set_up(port, peer=1 - port, **BETWEEN_PORTS)
     app.start(port=port)
     app.turn(port)
 
 
-@pytest.mark.parametrize("interruption", [restart, reconfigure, remove_while_started])
+def reset(app, port):
+    app.reset(port=port)
+    assert app.hairpin_peers(port=port) == []
+    app.run(port, rx_queues=2, tx_queues=2, rss_types=RSS_ALL)
+    assert app.get_reta(port=port) == [0, 1]
+    assert_refused(app, errno.EINVAL, "no hairpin queue", "hairpin_bind", port=1 - port)
+    app.reset(port=port)
+    yield
+    begin_anew(app, port)
+
+
+def remove_while_started(app, port):
+    app.remove_device(port=port)
+    yield
+    assert app.probe(device=OURS.device(NICS[port])) == port
+    begin_anew(app, port)
+
+
+@pytest.mark.parametrize("interruption", [restart, reconfigure, reset, remove_while_started])
 def test_either_port_can_go_and_come_back_without_an_unbind(interruption):
     with Card() as app:
         app.join()
