@@ -39,6 +39,8 @@ struct bench_case {
 	unsigned int descriptors;
 	unsigned int places;
 	unsigned int timed;
+	unsigned int split;
+	bool gpu;
 	bool external;
 	bool idle;
 	bool ragged;

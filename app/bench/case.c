@@ -31,6 +31,8 @@ bench_case_parse(const char *text)
 		.places = json_integer_value(member(object, "places")),
 		.timed = json_integer_value(member(object, "timed")),
 		.timestamps = json_is_true(member(object, "timestamps")),
+		.split = json_integer_value(member(object, "split")),
+		.gpu = json_is_true(member(object, "gpu")),
 		.external = json_is_true(member(object, "external")),
 		.idle = json_is_true(member(object, "idle")),
 		.ragged = json_is_true(member(object, "ragged")),

@@ -311,6 +311,16 @@ owed_flags(const struct bench_case *bench_case)
 	       (checked ? RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD : 0);
 }
 
+static bool
+has_bytes(const struct lane *lane, const struct rte_mbuf *mbuf, const uint8_t *expected)
+{
+	for (; mbuf != NULL; expected += mbuf->data_len, mbuf = mbuf->next)
+		if (memcmp(lane->model->gpu_view(rte_pktmbuf_mtod(mbuf, void *)), expected,
+			   mbuf->data_len) != 0)
+			return false;
+	return true;
+}
+
 static void
 check_frame(const struct lane *lane, uint16_t queue, unsigned int index,
 	    const struct rte_mbuf *mbuf)
@@ -320,11 +330,11 @@ check_frame(const struct lane *lane, uint16_t queue, unsigned int index,
 			      (is_tcp(bench_case, index) ? RTE_PTYPE_L4_TCP : RTE_PTYPE_L4_UDP);
 	const uint32_t hash = hash_of(source_port(lane, queue, index));
 	const char *fault = "its length or bytes are wrong";
-	union frame expected, copy;
+	union frame expected;
 
 	build_frame(lane, queue, index, &expected);
 	if (rte_mbuf_check(mbuf, 1, &fault) != 0 || mbuf->pkt_len != length_of(bench_case, index) ||
-	    memcmp(rte_pktmbuf_read(mbuf, 0, mbuf->pkt_len, &copy), &expected, mbuf->pkt_len) != 0)
+	    !has_bytes(lane, mbuf, expected.bytes))
 		errx(EXIT_FAILURE, "%s damaged or reordered frame %u: %s", lane->driver, index,
 		     fault);
 	if (mbuf->port != lane->port || mbuf->packet_type != type)

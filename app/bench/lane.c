@@ -121,6 +121,25 @@ create_pool(const struct lane *lane, unsigned int index)
 	return pool;
 }
 
+/* As in DPDK's gpudev guide. The pool is as large as the lane's first. */
+static void
+create_gpu_pool(struct lane *lane)
+{
+	struct rte_pktmbuf_extmem *memory = &lane->gpu_memory;
+	const unsigned int size = lane->pools[0]->size;
+
+	memory->elt_size = RTE_MBUF_DEFAULT_BUF_SIZE;
+	memory->buf_iova = RTE_BAD_IOVA;
+	memory->buf_len = RTE_ALIGN_CEIL((size_t)size * memory->elt_size, RTE_PGSIZE_64K);
+	memory->buf_ptr = lane->model->gpu_alloc(memory->buf_len, NULL);
+	if (rte_extmem_register(memory->buf_ptr, memory->buf_len, NULL, 0, RTE_PGSIZE_64K) == 0 &&
+	    rte_dev_dma_map(lane->device, memory->buf_ptr, RTE_BAD_IOVA, memory->buf_len) == 0)
+		lane->gpu_pool = rte_pktmbuf_pool_create_extbuf(
+			lane->side == SIDE_STOCK ? "gpu0" : "gpu1", size, POOL_CACHE, 0,
+			memory->elt_size, rte_socket_id(), memory, 1);
+	lane_require(lane, "create a pool on the GPU", lane->gpu_pool != NULL ? 0 : -rte_errno);
+}
+
 void
 lane_open(struct lane *lane, const struct bench_case *bench_case, enum side side)
 {
@@ -141,6 +160,8 @@ lane_create_pools(struct lane *lane)
 {
 	for (unsigned int i = 0; i < lane->bench_case->pools; i++)
 		lane->pools[i] = create_pool(lane, i);
+	if (lane->bench_case->gpu)
+		create_gpu_pool(lane);
 }
 
 /* RSS is usually on, even with one queue, so that both drivers owe each mbuf its hash. */
@@ -162,7 +183,9 @@ configuration(const struct bench_case *bench_case)
 	}
 	if (bench_case->fast_free)
 		*tx |= RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
-	if (bench_case->scatter) {
+	if (bench_case->split != 0)
+		*rx |= RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
+	if (bench_case->scatter || bench_case->split != 0) {
 		*rx |= RTE_ETH_RX_OFFLOAD_SCATTER;
 		*tx |= RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	}
@@ -211,6 +234,25 @@ add_marking_rule(const struct lane *lane, uint16_t id)
 			     : -rte_errno);
 }
 
+static int
+set_up_rx(const struct lane *lane, uint16_t queue, struct rte_eth_rxconf conf)
+{
+	const struct bench_case *bench_case = lane->bench_case;
+	struct rte_mempool *pool =
+		bench_case->gpu ? lane->gpu_pool : lane->pools[queue % bench_case->pools];
+	union rte_eth_rxseg parts[] = {
+		{.split = {.mp = lane->pools[0], .length = bench_case->split}},
+		{.split = {.mp = pool}}};
+
+	if (bench_case->split != 0) {
+		conf.rx_seg = parts;
+		conf.rx_nseg = RTE_DIM(parts);
+		pool = NULL;
+	}
+	return rte_eth_rx_queue_setup(lane->port, queue, bench_case->descriptors, rte_socket_id(),
+				      &conf, pool);
+}
+
 void
 lane_start(const struct lane *lane)
 {
@@ -228,10 +270,7 @@ lane_start(const struct lane *lane)
 	if (bench_case->shared && !(lane->side == SIDE_STOCK && bench_case->stock_private))
 		info.default_rxconf.share_group = 1 + lane->side;
 	for (uint16_t queue = 0; queue < lane->rx_queues; queue++)
-		lane_require(lane, "set up Rx",
-			     rte_eth_rx_queue_setup(lane->port, queue, bench_case->descriptors,
-						    socket, &info.default_rxconf,
-						    lane->pools[queue % bench_case->pools]));
+		lane_require(lane, "set up Rx", set_up_rx(lane, queue, info.default_rxconf));
 	for (unsigned int queue = 0; queue < bench_case->queues; queue++)
 		lane_require(lane, "set up Tx",
 			     rte_eth_tx_queue_setup(lane->port, queue, bench_case->descriptors,
@@ -266,7 +305,8 @@ lane_regions(const struct lane *lane, unsigned int *count)
 	RTE_VERIFY(total <= MAX_REGIONS);
 	*count = 0;
 	for (unsigned int i = 0; i < total; i++) {
-		if (regions[i].nic != lane->side)
+		if (regions[i].nic != lane->side ||
+		    (lane->bench_case->gpu && regions[i].kind == MLXSIM_MR))
 			continue;
 		if (rte_mem_virt2memseg_list(regions[i].addr) == NULL)
 			errx(EXIT_FAILURE,
@@ -286,4 +326,9 @@ lane_close(struct lane *lane)
 	lane_require(lane, "remove its device", rte_dev_remove(lane->device));
 	for (unsigned int i = 0; i < lane->bench_case->pools; i++)
 		rte_mempool_free(lane->pools[i]);
+	if (lane->gpu_pool == NULL)
+		return;
+	rte_mempool_free(lane->gpu_pool);
+	rte_extmem_unregister(lane->gpu_memory.buf_ptr, lane->gpu_memory.buf_len);
+	lane->model->gpu_free(lane->gpu_memory.buf_ptr);
 }

@@ -39,6 +39,8 @@ struct lane {
 	uint16_t poll_size;
 	struct rte_ether_addr mac;
 	struct rte_mempool *pools[MAX_POOLS]; /* Rx queues take them in turn */
+	struct rte_mempool *gpu_pool; /* NULL unless the case has one */
+	struct rte_pktmbuf_extmem gpu_memory;
 	struct traffic traffic;
 	bool replayed; /* the model takes no part at present */
 };

@@ -27,7 +27,7 @@ common = [dpdk, jansson, mlxsim_control]
 # These workers define functions in place of a library's.
 lane = declare_dependency(dependencies: common + [ibverbs, threads], link_args: '-rdynamic',
         link_with: static_library('bench_lane', files('case.c', 'lane.c', 'other_core.c'),
-                dependencies: common + [ibverbs]))
+                c_args: '-DALLOW_EXPERIMENTAL_API', dependencies: common + [ibverbs]))
 # In a library, the counted calls of measure.c would be compiled otherwise than an application's.
 executable('mlxring-bench-worker', files('application.c', 'forward.c', 'forward_worker.c',
         'frames.c', 'measure.c', 'replay.c', 'tape.c'),

@@ -37,10 +37,12 @@ static struct {
 } current;
 
 static int
-note_memory(const struct rte_memseg_list *list __rte_unused, const struct rte_memseg *first,
-	    size_t length, void *unused __rte_unused)
+note_memory(const struct rte_memseg_list *list, const struct rte_memseg *first, size_t length,
+	    void *unused __rte_unused)
 {
-	tape_add(&memory, first->addr, first->addr, length);
+	/* The only external memory is a GPU's, which no driver changes. */
+	if (!list->external)
+		tape_add(&memory, first->addr, first->addr, length);
 	return 0;
 }
 

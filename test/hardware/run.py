@@ -20,7 +20,8 @@ from hardware.report import Report  # noqa: E402
 from support import harness  # noqa: E402
 
 SUITES = ["cable_traffic.py", "cable_features.py", "cable_rules.py", "cable_device.py",
-          "cable_hairpin.py", "cable_time.py", "cable_port.py", "cable_failures.py"]
+          "cable_hairpin.py", "cable_time.py", "cable_port.py", "cable_memory.py",
+          "cable_failures.py"]
 FIRST_TEST = "frames_cross_the_cable"
 MARKERS = ["only_ours: not run with the stock driver", "quick: part of --quick",
            "family(name, both): needs this family at the first interface, or at both",

@@ -64,9 +64,12 @@ int
 gpu_map_dmabuf(uint16_t port, void *addr, size_t size, int fd, uint64_t offset)
 {
 	void *driver = dlopen("librte_net_mlxring.so", RTLD_NOW | RTLD_NOLOAD);
-	typeof(&gpu_map_dmabuf) map = dlsym(driver, "rte_pmd_mlxring_map_dmabuf");
+	typeof(&gpu_map_dmabuf) map;
 
-	RTE_VERIFY(driver != NULL && map != NULL);
+	if (driver == NULL)
+		return -ENOTSUP;
+	map = dlsym(driver, "rte_pmd_mlxring_map_dmabuf");
+	RTE_VERIFY(map != NULL);
 	dlclose(driver);
 	return map(port, addr, size, fd, offset);
 }

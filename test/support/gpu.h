@@ -30,7 +30,7 @@ void gpu_block_free(struct gpu_block *block);
 int gpu_block_map(const struct gpu_block *block, uint16_t port);
 int gpu_block_unmap(const struct gpu_block *block, uint16_t port);
 
-/* rte_pmd_mlxring_map_dmabuf(), of the driver that EAL has loaded. */
+/* rte_pmd_mlxring_map_dmabuf(), or -ENOTSUP if EAL has not loaded the driver. */
 int gpu_map_dmabuf(uint16_t port, void *addr, size_t size, int fd, uint64_t offset);
 
 #endif

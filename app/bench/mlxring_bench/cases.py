@@ -38,6 +38,8 @@ class Case:
     pipeline: bool = False  # one core receives, and another sends
     fast_free: bool = False
     scatter: bool = False  # a long frame takes several mbufs, not a large one
+    gpu: bool = False  # frames are received into memory that the CPU cannot touch
+    split: int = 0  # with gpu: so many bytes of each frame go to an ordinary mbuf first
     rx_checksums: bool = False  # checksums are checked
     checksums: bool = False  # checksums are checked and filled in
     timestamps: bool = False  # each received packet gets one
@@ -160,6 +162,11 @@ CASES = {case.name: case for case in [
          nic="cx7,free-running", fast_free=True, timed=1, target=0.6),
     Case("scheduled-bursts", "as scheduled, only each burst's first packet with a time",
          nic="cx7,free-running", fast_free=True, timed=32, target=0.6),
+    # net_mlx5 would crash if it inlined these frames.
+    Case("gpu", "as plain, in a GPU's memory; only net_mlxring with inlining on",
+         our_devargs=INLINING, gpu=True, fast_free=True, target=0.60),
+    Case("gpu-split", "1500 bytes, all but 64 in a GPU's memory, inlining on, no fast free",
+         devargs=INLINING, length=1500, descriptors=512, gpu=True, split=64, target=0.60),
     Case("two-pools", "two Rx queues with a pool each, sent alternately, no fast free", pools=2),
     Case("queues-8", "as plain, 8 queue pairs, frames inlined",
          queues=8, fast_free=True, target=0.43),

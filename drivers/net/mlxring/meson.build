@@ -49,6 +49,8 @@ net_mlxring = shared_library('rte_net_mlxring', sources, rx_sources, tx_sources,
 static_library('rte_net_mlxring', objects: net_mlxring.extract_all_objects(recursive: true),
         link_whole: vector_libs, install: true)
 
+install_headers('ethdev/rte_pmd_mlxring.h')
+
 front_end = files('probe/front_end.c')
 net_mlxring_pci = shared_library('rte_net_mlxring_pci', front_end,
         c_args: cflags, dependencies: [deps, dpdk_buses], link_with: net_mlxring,

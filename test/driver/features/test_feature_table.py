@@ -90,6 +90,15 @@ def reports_packet_types(app):
     return "L4_UDP" in packet.type
 
 
+def sends_from_device_memory(app, kind):
+    block = app.gpu_alloc(kind=kind)
+    app.gpu_map(block=block)
+    before = app.model_counters()["tx_frames"]
+    app.send_from_gpu(block=block, frame=udp(dst=OTHER))
+    app.step()
+    return app.model_counters()["tx_frames"] == before + 1
+
+
 def counts_missed_frames(app):
     app.inject([udp()] * 100)
     return app.stats()["imissed"] > 0
@@ -142,6 +151,9 @@ CALLS = {
     "FW version": takes("firmware"),
     "Module EEPROM dump": takes("module_info"),
     "FEC": takes("fec"),
+    "Selective Rx": lambda app: app.can_discard(),
+    "Packets in device memory": lambda app: sends_from_device_memory(app, "peer"),
+    "Packets in a dma-buf": lambda app: sends_from_device_memory(app, "dmabuf"),
     "Tx preparation": prepare_refuses_an_unknown_offload,
     "Rx queue count": takes("rx_count"),
     "Count of missed frames": counts_missed_frames,
@@ -247,7 +259,11 @@ def test_the_list_has_exactly_what_ports_offer(column):
                     for found in zip(*(advertised(driver, *setup) for setup in setups)))
     rules |= ONLY_WITH_SOFTWARE_STEERING if column == "net_mlx5" else set()
     flagged = {name for name, needed in FLAGS.items() if flags >= set(needed.split())}
-    assert flagged | rules | answered(driver, *setups[0]) == listed(column) - UNTOLD
+    expected = listed(column) - UNTOLD - {"Selective Rx"}
+    # Older releases of ethdev do not have this, and the lists' net_mlx5 is that of one of them.
+    if harness.dpdk_release() >= (26, 7) and column.endswith("mlx5"):
+        expected.add("Selective Rx")
+    assert flagged | rules | answered(driver, *setups[0]) == expected
     if driver is OURS:
         assert flags == {flag for name in flagged for flag in FLAGS[name].split()}
 

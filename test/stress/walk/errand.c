@@ -18,8 +18,7 @@ sight(struct rte_mbuf *mbuf, struct sighting *sighting)
 		EXPECT(sighting->chain_bytes + part->data_len <= PACKET_MAX_LEN &&
 			       part->data_off + part->data_len <= part->buf_len,
 		       "a received segment is longer than its buffer or than any frame");
-		memcpy(sighting->bytes + sighting->chain_bytes, rte_pktmbuf_mtod(part, void *),
-		       part->data_len);
+		memcpy(sighting->bytes + sighting->chain_bytes, data_of(part), part->data_len);
 		sighting->chain_bytes += part->data_len;
 		sighting->chain_segments++;
 	}

@@ -34,6 +34,7 @@ enum buffer {
 struct order {
 	struct packet packet;
 	struct rte_mempool *pool;
+	struct rte_mempool *payload_pool; /* if not NULL, for all after the first cut, or for all */
 	enum buffer buffer;
 	uint16_t first_cut; /* the length of the first segment, or 0 for as much as fits */
 	uint16_t cut_to; /* if not 0, the packet is cut to this length */
@@ -73,6 +74,8 @@ void errand_run(void);
 
 /* order.c */
 struct rte_mbuf *order_build(const struct order *order);
+/* A segment's data, where the walk can reach it. Only the primary can reach device memory. */
+void *data_of(const struct rte_mbuf *mbuf);
 
 /* pools.c: PIECE bytes in the memory that is given to rte_dev_dma_map(). */
 void *mapped_piece(void);

@@ -29,17 +29,19 @@ keep_or_free(struct rte_mbuf *mbuf, const struct arrival *arrival, struct ring *
 bool
 kept_take(struct order *order)
 {
-	uint8_t expected[PACKET_MAX_LEN], copy[PACKET_MAX_LEN];
-	const void *bytes;
-	unsigned int length;
+	uint8_t expected[PACKET_MAX_LEN];
+	unsigned int length, at = 0;
 
 	if (count == 0)
 		return false;
 	*order = kept[--count];
 	length = packet_frame(&order->packet, 0, expected);
-	bytes = rte_pktmbuf_read(order->ready, 0, length, copy);
-	EXPECT(bytes != NULL && memcmp(bytes, expected, length) == 0,
-	       "%s has changed since it was received", packet_text(&order->packet));
+	for (const struct rte_mbuf *part = order->ready; at < length; part = part->next) {
+		EXPECT(part != NULL && at + part->data_len <= length &&
+			       memcmp(data_of(part), &expected[at], part->data_len) == 0,
+		       "%s has changed since it was received", packet_text(&order->packet));
+		at += part->data_len;
+	}
 	return true;
 }
 

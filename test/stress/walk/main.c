@@ -196,6 +196,9 @@ CASE(walk)
 	pacing_let_time_pass();
 	/* This takes memory from EAL for good, so it comes before the count of what is in use. */
 	CHECK_EQ(rte_mbuf_dyn_tx_timestamp_register(NULL, NULL), 0);
+	/* Device memory makes every Tx queue wary, so half of the walks do without it. */
+	walk.has_gpu = seed % 2 == 0;
+	walk.inlines_l2 = strcmp(case_argument, "cx4lx") == 0;
 	model_get()->set_seed(seed);
 	history_start(seed);
 	cable_open();

@@ -10,6 +10,7 @@
 #include "errand.h"
 #include "history.h"
 #include "support/check.h"
+#include "support/model.h"
 
 struct external {
 	struct rte_mbuf_ext_shared_info info;
@@ -45,17 +46,27 @@ attach_external(struct rte_mbuf *mbuf, enum buffer buffer, uint16_t length)
 				  RTE_BAD_IOVA, length, &external->info);
 }
 
-static struct rte_mbuf *
-build_segment(const struct order *order, const uint8_t *bytes, uint16_t length)
+void *
+data_of(const struct rte_mbuf *mbuf)
 {
-	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(order->pool), *clone;
+	void *data = rte_pktmbuf_mtod(mbuf, void *);
+
+	return this_process() == PRIMARY ? model_get()->gpu_view(data) : data;
+}
+
+static struct rte_mbuf *
+build_segment(const struct order *order, const uint8_t *bytes, uint16_t length, bool is_first)
+{
+	const bool is_payload = order->payload_pool != NULL && (!is_first || order->first_cut == 0);
+	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(is_payload ? order->payload_pool : order->pool);
+	struct rte_mbuf *clone;
 
 	EXPECT(mbuf != NULL, "pool %s has run dry", order->pool->name);
 	if (order->buffer == HEAP_BUFFER || order->buffer == MAPPED_BUFFER)
 		attach_external(mbuf, order->buffer, length);
 	EXPECT(rte_pktmbuf_append(mbuf, length) != NULL, "an mbuf of pool %s has lost its buffer",
 	       order->pool->name);
-	memcpy(rte_pktmbuf_mtod(mbuf, void *), bytes, length);
+	memcpy(data_of(mbuf), bytes, length);
 	if (order->buffer != CLONED_BUFFER)
 		return mbuf;
 	clone = rte_pktmbuf_clone(mbuf, errand->clone_pool);
@@ -94,7 +105,7 @@ order_build(const struct order *order)
 
 		piece = done == 0 && order->first_cut != 0 ? order->first_cut : PIECE;
 		piece = RTE_MIN(piece, length - done);
-		segment = build_segment(order, bytes + done, piece);
+		segment = build_segment(order, bytes + done, piece, done == 0);
 		if (head == NULL)
 			head = segment;
 		else

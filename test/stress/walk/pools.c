@@ -9,6 +9,7 @@
 #include <rte_errno.h>
 #include <rte_malloc.h>
 
+#include "support/gpu.h"
 #include "support/leak.h"
 #include "walk.h"
 
@@ -28,14 +29,16 @@ static const struct {
 	[POOL_PLAIN] = {"plain", PIECE, 32},  [POOL_JUMBO] = {"jumbo", 4096, 0},
 	[POOL_PINNED] = {"pinned", PIECE, 0}, [POOL_MAPPED] = {"mapped", PIECE, 0},
 	[POOL_SMALL] = {"small", 512, 0},     [POOL_TX] = {"tx", PIECE, 0},
+	[POOL_GPU] = {"gpu", PIECE, 0},
 };
 
 static char *area, *pinned_buffers;
+static struct gpu_block gpu;
 
 bool
 pool_is_pinned(enum pool pool)
 {
-	return pool == POOL_PINNED || pool == POOL_MAPPED;
+	return pool == POOL_PINNED || pool == POOL_MAPPED || (pool == POOL_GPU && walk.has_gpu);
 }
 
 static void
@@ -43,7 +46,9 @@ create(enum pool pool)
 {
 	const uint16_t size = kinds[pool].room + RTE_PKTMBUF_HEADROOM;
 	const struct rte_pktmbuf_extmem memory = {
-		.buf_ptr = pool == POOL_MAPPED ? area : pinned_buffers,
+		.buf_ptr = pool == POOL_MAPPED ? area
+			   : pool == POOL_GPU  ? gpu.addr
+					       : pinned_buffers,
 		.buf_iova = RTE_BAD_IOVA,
 		.buf_len = PINNED_BYTES,
 		.elt_size = size,
@@ -66,6 +71,7 @@ pools_open(void)
 	pinned_buffers = rte_malloc(NULL, PINNED_BYTES, 0);
 	CHECK(area != MAP_FAILED && pinned_buffers != NULL);
 	CHECK_EQ(rte_extmem_register(area, AREA_BYTES, NULL, 0, getpagesize()), 0);
+	gpu = gpu_block_alloc(GPU_PEER, PINNED_BYTES);
 	for (enum pool pool = 0; pool < POOLS; pool++)
 		create(pool);
 }
@@ -81,6 +87,7 @@ pools_close(void)
 		       kinds[pool].name, audit.missing, audit.duplicated, audit.dirty);
 		rte_mempool_free(walk.pools[pool]);
 	}
+	gpu_block_free(&gpu);
 	rte_free(pinned_buffers);
 	CHECK_EQ(rte_extmem_unregister(area, AREA_BYTES), 0);
 }

@@ -22,6 +22,7 @@ random_setup(const struct port *port, uint16_t queue)
 	if (!setup.in_group && has(offered, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT) && one_in(6)) {
 		setup.split = roll(RTE_ETHER_MIN_LEN, 200);
 		setup.offloads |= RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
+		setup.pool = walk.has_gpu && one_in(2) ? POOL_GPU : setup.pool;
 	}
 	if (can_share && peer->set_up && peer->setup.in_group && !one_in(4))
 		setup = peer->setup;

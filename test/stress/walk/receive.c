@@ -60,7 +60,8 @@ check_packet(const struct sighting *seen, const struct arrival *arrival)
 	if (setup->split != 0) {
 		expect_equal(mbuf->data_len, RTE_MIN(mbuf->pkt_len, setup->split),
 			     "the first part");
-		tally("split packets received");
+		tally(setup->pool == POOL_GPU ? "payloads received into device memory"
+					      : "split packets received");
 	} else if (mbuf->nb_segs > 1) {
 		tally("scattered packets received");
 	}
@@ -126,7 +127,8 @@ poll_queue(struct port *port, uint16_t queue, uint16_t burst, enum process proce
 enum process
 rxq_poller(const struct rxq *rxq)
 {
-	return rxq->setup.pool == POOL_MAPPED ? PRIMARY : any_process();
+	return rxq->setup.pool == POOL_MAPPED || rxq->setup.pool == POOL_GPU ? PRIMARY
+									     : any_process();
 }
 
 void

@@ -97,6 +97,8 @@ ring_is_possible(const struct port *port, uint16_t queue, const struct rxq_setup
 	    (!members_agree(port, setup, &peer->setup) ||
 	     (peer->ring != NULL ? peer->ring->room != ring.room : peer->has_been_changed)))
 		return false;
+	if (setup->pool == POOL_GPU && crc_length(port, setup) != 0)
+		return false;
 	if (merges(port, setup) &&
 	    (crc_length(port, setup) != 0 || (setup->split != 0 && setup->split < LRO_HEADERS)))
 		return false;

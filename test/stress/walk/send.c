@@ -6,6 +6,7 @@
 
 #define TOO_SHORT 10
 #define TOO_LONG 10001
+#define L2_INLINE 18
 
 static const struct rte_ether_addr far_end = {{0x02, 0, 0, 0x77, 0xff, 0}};
 static const char *const buffer_names[] = {"", ", cloned", ", in the heap", ", in mapped memory"};
@@ -58,6 +59,9 @@ random_order(struct port *port, uint16_t queue, enum process process, bool own_m
 
 	if (!own_memory)
 		choose_memory(&order, process);
+	if (!own_memory && walk.has_gpu && process == PRIMARY && order.buffer <= CLONED_BUFFER &&
+	    pool_can_spare(POOL_GPU) && one_in(2))
+		order.payload_pool = walk.pools[POOL_GPU];
 	if (one_in(100)) {
 		order.cut_to = TOO_SHORT;
 		return order;
@@ -79,17 +83,29 @@ random_order(struct port *port, uint16_t queue, enum process process, bool own_m
 static bool
 is_tied(const struct order *order)
 {
-	if (order->ready != NULL)
+	if (order->ready != NULL || order->payload_pool != NULL)
 		return true;
 	return order->buffer > CLONED_BUFFER || order->pool == walk.pools[POOL_MAPPED] ||
 	       (order->buffer == CLONED_BUFFER && order->pool == walk.pools[POOL_PINNED]);
+}
+
+/* Whether the driver would have to read device memory to send the packet. */
+static bool
+is_unreadable(const struct order *order)
+{
+	const struct packet *packet = &order->packet;
+	const unsigned int headers = packet_ip_version(packet) == 4 ? 14 + 20 + 20 : 14 + 40 + 20;
+	const unsigned int needed = packet->mss != 0 ? headers : walk.inlines_l2 ? L2_INLINE : 0;
+
+	return order->payload_pool != NULL && order->first_cut < needed;
 }
 
 static void
 record(struct port *port, struct txq *txq, const struct order *order, enum process process)
 {
 	const struct packet *packet = &order->packet;
-	const bool bad = order->cut_to != 0 || (packet->length >= TOO_LONG && packet->mss == 0);
+	const bool bad = order->cut_to != 0 || (packet->length >= TOO_LONG && packet->mss == 0) ||
+			 is_unreadable(order);
 	const bool unmapped = order->buffer == MAPPED_BUFFER && !port->has_mapped;
 
 	note("    took %s, %s%s%s%s", packet_text(packet),
@@ -103,6 +119,9 @@ record(struct port *port, struct txq *txq, const struct order *order, enum proce
 		.may_leave = !bad,
 		.may_be_dropped = bad || unmapped || call_was_struck(),
 	};
+	if (order->payload_pool != NULL)
+		tally(bad ? "payloads refused in device memory"
+			  : "payloads sent from device memory");
 	if (process == SECONDARY)
 		tally("packets sent by the secondary");
 	if (order->buffer != OWN_BUFFER)

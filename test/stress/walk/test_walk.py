@@ -22,8 +22,10 @@ EVERYWHERE = {
     "packets sent by the secondary", "pools freed", "queries of Rx queues that are not set up",
     "Rx queues found in error", "scattered packets received", "stops that the adapter refused",
     "stops with a stalled adapter", "large sends segmented", "resets",
+    "payloads sent from device memory", "payloads refused in device memory",
 }
-MLX5 = {"failed Rx set-ups in a started port", "split packets received", "merged packets received"}
+MLX5 = {"failed Rx set-ups in a started port", "split packets received", "merged packets received",
+        "payloads received into device memory"}
 # For each adapter, how many seeds it usually gets, and what else its walks must meet.
 ADAPTERS = {
     "cx5": (4, MLX5 | {"packets received in strides", "share groups of two",

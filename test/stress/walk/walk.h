@@ -36,6 +36,8 @@ enum pool {
 	POOL_MAPPED, /* pinned, in the memory that is given to rte_dev_dma_map() */
 	POOL_SMALL,
 	POOL_TX, /* No queue receives into it. */
+	POOL_GPU, /* pinned, in device memory, for payloads; an ordinary pool unless has_gpu is set
+		   */
 	POOLS,
 };
 
@@ -202,6 +204,8 @@ extern struct walk {
 	bool has_cmis_module;
 	bool stalled, tx_fault_is_set;
 	bool has_secondary;
+	bool has_gpu;
+	bool inlines_l2; /* the adapter needs each frame's first bytes in its WQE */
 	uint16_t interface_mtu;
 	uint64_t foreign_frames; /* on the cable, which no Tx burst has sent */
 	struct port ports[PORTS];

@@ -81,6 +81,20 @@ COMMAND(make_gpu_pool)
 	return json_integer(pool != NULL ? 0 : -rte_errno);
 }
 
+/* Sends "frame" from the start of a block, as an external buffer that is in no pool. */
+COMMAND(send_from_gpu)
+{
+	static struct rte_mbuf_ext_shared_info info = {.refcnt = UINT8_MAX};
+	const struct gpu_block *block = get_block(request);
+	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(get_pool(request));
+
+	rte_pktmbuf_attach_extbuf(mbuf, block->addr, RTE_BAD_IOVA, RTE_MBUF_DEFAULT_DATAROOM,
+				  &info);
+	rte_pktmbuf_append(mbuf,
+			   from_hex(json_object_get(request, "frame"), block->view, mbuf->buf_len));
+	return json_integer(rte_eth_tx_burst(port, queue, &mbuf, 1));
+}
+
 uint64_t
 no_inline_flag(void)
 {

@@ -5,6 +5,7 @@
 #include <rte_malloc.h>
 
 #include "puppet.h"
+#include "support/leak.h"
 
 struct rte_mempool *
 get_pool(const json_t *object)
@@ -53,6 +54,8 @@ COMMAND(hoard)
 	}
 	return json_integer(0);
 }
+
+CALL(descriptors, leak_baseline().file_descriptors)
 
 /* The bytes allocated in EAL's heaps. */
 COMMAND(heap_in_use)

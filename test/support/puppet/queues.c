@@ -3,6 +3,7 @@
 /* Setting queues up, starting and stopping them, and looking into them. */
 
 #include <rte_interrupts.h>
+#include <rte_version.h>
 
 #include "puppet.h"
 
@@ -36,6 +37,18 @@ COMMAND(rx_setup)
 		rte_eth_rx_queue_setup(port, queue, get_number(request, "descs", DEFAULT_DESCS), 0,
 				       &conf, split != NULL ? NULL : get_pool(request)));
 }
+
+#if RTE_VERSION >= RTE_VERSION_NUM(26, 7, 0, 0)
+COMMAND(can_discard)
+{
+	struct rte_eth_dev_info info;
+
+	return json_boolean(rte_eth_dev_info_get(port, &info) == 0 &&
+			    info.rx_seg_capa.selective_rx);
+}
+#else
+CALL(can_discard, false)
+#endif
 
 COMMAND(tx_setup)
 {

@@ -294,13 +294,14 @@ def test_symbols_equal_the_map_and_the_headers(prefix, library, version_map):
 
 
 def test_the_driver_takes_no_name_from_a_program(prefix):
-    """The shared driver exports only what its PCI front end calls."""
+    """The shared driver exports only what its header declares and its PCI front end calls."""
+    public = declared(prefix, prefix.prefix / "include/rte_pmd_mlxring.h")
     called = prefix.run("nm", "-Du", prefix.lib / "librte_net_mlxring_pci.so").stdout
-    assert exported(prefix, "--dynamic", prefix.lib / harness.DRIVER_LIBRARY) == set(
+    assert exported(prefix, "--dynamic", prefix.lib / harness.DRIVER_LIBRARY) == public | set(
         re.findall(r" U (mx_\S+)", called))
     assert exported(prefix, prefix.lib / "librte_net_mlxring_pci.a") == set()
     names = exported(prefix, prefix.lib / "librte_net_mlxring.a")
-    assert names and all(name.startswith("mx") for name in names)
+    assert public and {name for name in names if not name.startswith("mx")} == public
 
 
 def test_pmdinfo_shows_the_devargs_of_the_manual(package):

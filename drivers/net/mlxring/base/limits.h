@@ -107,6 +107,7 @@ struct mx_limits {
 	uint32_t most_mbps; /* 0 without rate limits */
 	bool bounds_bursts; /* a rate limit can have tx_burst_bound */
 	bool takes_typical_size; /* and tx_typical_pkt_sz */
+	rte_be32_t null_key; /* makes a receive segment discard its bytes; 0 if there is none */
 	uint8_t log_min_strides; /* log2 of the fewest strides in a WQE; 0 without striding RQs */
 	uint8_t log_min_stride_buffer;
 	bool striding; /* the port may stride, and so deliver mbufs with external buffers */

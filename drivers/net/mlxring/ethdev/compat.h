@@ -108,6 +108,13 @@ mx_tag_index(const struct rte_flow_action_modify_field *conf)
 #define MX_FEC_LLRS RTE_ETH_FEC_MODE_CAPA_MASK(RS)
 #endif
 
+/* Before this, ethdev refuses a split segment that has no pool. */
+#if MX_DPDK_SINCE(26, 7)
+#define mx_offer_selective_rx(info, can) ((info)->rx_seg_capa.selective_rx = (can))
+#else
+#define mx_offer_selective_rx(info, can) RTE_SET_USED(info)
+#endif
+
 /* What rx_queue_count returns. */
 #if MX_DPDK_SINCE(25, 11)
 typedef int mx_queue_count_t;

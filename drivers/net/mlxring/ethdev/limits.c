@@ -59,6 +59,7 @@ describe_queues(const struct mx_port *port, struct rte_eth_dev_info *info)
 			.multi_pools = 1, .offset_allowed = 1, .max_nseg = MX_MAX_SPLIT};
 	if ((limits->rx_offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0)
 		info->max_lro_pkt_size = MX_MAX_LRO_SIZE;
+	mx_offer_selective_rx(info, limits->null_key != 0);
 	info->rx_desc_lim.nb_max = limits->rx_descs;
 	/* A list's link takes the place of one segment. */
 	info->rx_desc_lim.nb_seg_max = limits->rx_segments - (port->args.srq == MX_RING_LIST);

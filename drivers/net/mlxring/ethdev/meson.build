@@ -11,6 +11,7 @@ sources += files(
         'interrupts.c',
         'limits.c',
         'link.c',
+        'mapping.c',
         'messages.c',
         'neighbours.c',
         'physical.c',

@@ -2,6 +2,7 @@
 
 /* Operations that reach the queues of every port of an adapter, or of every adapter. */
 
+#include "memory/device_memory.h"
 #include "memory/stride_pool.h"
 #include "queues.h"
 
@@ -27,25 +28,41 @@ walk_txqs(struct mx_adapter *adapter, txq_fn *visit, void *arg)
 	}
 }
 
+/* visit points to a txq_fn, which gets no argument. */
+static void
+lock_and_walk_txqs(struct mx_adapter *adapter, void *visit)
+{
+	pthread_mutex_lock(&adapter->lock);
+	walk_txqs(adapter, *(txq_fn **)visit, NULL);
+	pthread_mutex_unlock(&adapter->lock);
+}
+
 static void
 end_fast_free(struct mx_txq *txq, void *arg __rte_unused)
 {
 	txq->fast_free = false;
 }
 
-static void
-end_adapters_fast_free(struct mx_adapter *adapter, void *arg)
-{
-	pthread_mutex_lock(&adapter->lock);
-	walk_txqs(adapter, end_fast_free, arg);
-	pthread_mutex_unlock(&adapter->lock);
-}
-
 void
 mx_queues_end_fast_free(void)
 {
 	if (mx_strides_anywhere())
-		mx_adapter_walk(end_adapters_fast_free, NULL);
+		mx_adapter_walk(lock_and_walk_txqs, &(txq_fn *){end_fast_free});
+}
+
+static void
+make_wary(struct mx_txq *txq, void *arg __rte_unused)
+{
+	mx_txq_make_wary(txq);
+}
+
+/* A packet may leave through any adapter, and not only through the one that has its memory mapped.
+ */
+void
+mx_queues_heed_device_memory(void)
+{
+	if (mx_have_device_memory())
+		mx_adapter_walk(lock_and_walk_txqs, &(txq_fn *){make_wary});
 }
 
 static void
@@ -86,6 +103,11 @@ mx_queues_on_pool_event(enum rte_mempool_event event, struct rte_mempool *pool, 
 {
 	struct mx_adapter *adapter = arg;
 
+	/* The pool gets its buffers only after this event, so they might be device memory. */
+	if (event == RTE_MEMPOOL_EVENT_READY &&
+	    pool->private_data_size >= sizeof(struct rte_pktmbuf_pool_private) &&
+	    (rte_pktmbuf_priv_flags(pool) & RTE_PKTMBUF_POOL_F_PINNED_EXT_BUF) != 0)
+		lock_and_walk_txqs(adapter, &(txq_fn *){make_wary});
 	/*
 	 * Only a pool with mbufs still in use matters. Testing that first keeps a burst that frees
 	 * a stride pool from waiting for the lock.

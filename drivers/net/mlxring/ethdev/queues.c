@@ -49,6 +49,7 @@ mx_queues_start(struct rte_eth_dev *dev)
 	int ret = mx_queues_stop(dev);
 
 	eth->queues.in_use = true;
+	mx_mr_find_device_pools(eth->port.adapter->mrs);
 	for (uint16_t i = 0; ret == 0 && i < dev->data->nb_tx_queues; i++)
 		ret = start_txq(dev, i);
 	for (uint16_t i = 0; ret == 0 && i < dev->data->nb_rx_queues; i++)

@@ -45,6 +45,8 @@ int mx_tx_queue_create(struct mx_txq *txq);
  * before it can be polled, with no adapter's lock held.
  */
 void mx_queues_end_fast_free(void);
+/* Makes every Tx queue wary, if there is device memory. The caller holds no adapter's lock. */
+void mx_queues_heed_device_memory(void);
 /* After an error event, finds and recovers the queues that have failed without a completion. */
 int mx_queues_check(struct mx_adapter *adapter);
 /* A mempool callback; arg is the adapter. */

@@ -117,6 +117,7 @@ mx_tx_queue_start(struct rte_eth_dev *dev, uint16_t index)
 	int ret;
 
 	mx_lock(dev);
+	mx_mr_find_device_pools(txq->port->adapter->mrs);
 	ret = mx_tx_queue_create(txq);
 	if (ret == 0)
 		mx_txq_run(txq);

@@ -45,7 +45,8 @@ compare_extents(const void *a, const void *b)
 }
 
 int
-mx_pool_extents(struct rte_mempool *pool, struct extent **extents)
+mx_pool_extents(struct rte_mempool *pool, mx_zone_fn *zone_of, const void *arg,
+		struct extent **extents)
 {
 	/* Pinned buffers lie outside the pool's chunks. A gap of less than a page is merged. */
 	const bool pinned = mx_pool_is_pinned(pool);
@@ -63,8 +64,11 @@ mx_pool_extents(struct rte_mempool *pool, struct extent **extents)
 	qsort(all.items, all.count, sizeof(*all.items), compare_extents);
 	for (unsigned int i = 0; i < all.count;) {
 		struct extent merged = all.items[i++];
+		const void *const zone = zone_of(arg, merged.start);
 
-		for (; i < all.count && all.items[i].start <= merged.end + padding; i++)
+		for (; i < all.count && all.items[i].start <= merged.end + padding &&
+		       zone_of(arg, all.items[i].start) == zone;
+		     i++)
 			merged.end = RTE_MAX(merged.end, all.items[i].end);
 		all.items[count++] = merged;
 	}

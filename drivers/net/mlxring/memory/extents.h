@@ -58,10 +58,21 @@ mx_is_pinned_in(const struct rte_mbuf *mbuf, struct rte_mempool *pool)
 	       ((const struct rte_mbuf *)mbuf->shinfo->fcb_opaque)->pool == pool;
 }
 
+/* Whether an mbuf's buffer follows the mbuf itself, whatever its flags say. */
+static __rte_always_inline bool
+mx_has_own_buffer(const struct rte_mbuf *mbuf)
+{
+	return mbuf->buf_addr == RTE_PTR_ADD(mbuf + 1, mbuf->priv_size);
+}
+
+/* Addresses for which this gives different results cannot be registered together. */
+typedef const void *mx_zone_fn(const void *arg, uintptr_t addr);
+
 /*
- * Lists the extents of a pool's buffers, sorted and merged. Returns their number, or -ENOMEM. The
- * caller frees *extents.
+ * Lists the extents of a pool's buffers, sorted, and merged within each zone. Returns their number,
+ * or -ENOMEM. The caller frees *extents.
  */
-int mx_pool_extents(struct rte_mempool *pool, struct extent **extents);
+int mx_pool_extents(struct rte_mempool *pool, mx_zone_fn *zone_of, const void *arg,
+		    struct extent **extents);
 
 #endif

@@ -25,6 +25,7 @@ struct mx_key {
 	size_t span;
 	size_t size;
 	rte_be32_t lkey;
+	bool device; /* the range is device memory; see device_memory.h */
 };
 
 struct mx_range {

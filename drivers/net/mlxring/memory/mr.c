@@ -35,80 +35,6 @@ on_memory_event(enum rte_mem_event event, const void *addr, size_t length, void 
 	pthread_mutex_unlock(&table->lock);
 }
 
-/* Widens the extent to a mapping that contains it, if there is one. */
-static bool
-find_mapping(const struct mx_mr_table *table, struct extent *extent)
-{
-	struct mx_key mapping;
-
-	if (!mx_index_find(&table->mappings, extent->start, extent->end - extent->start, &mapping))
-		return false;
-	*extent = (struct extent){mapping.base, mapping.base + mapping.size};
-	return true;
-}
-
-int
-mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size)
-{
-	const struct mx_key mapping = {.base = (uintptr_t)addr, .size = size};
-	struct mx_region *region;
-	int ret;
-
-	pthread_mutex_lock(&table->lock);
-	ret = mx_index_insert(&table->mappings, mapping, (void *)user);
-	/* A held pool whose memory is mapped again must keep its key when its last hold ends. */
-	LIST_FOREACH(region, &table->regions, link)
-		if (ret == 0 && region->unmapped &&
-		    (uintptr_t)region->mr->addr < mapping.base + size &&
-		    mapping.base < (uintptr_t)region->mr->addr + region->mr->length)
-			region->unmapped = false;
-	pthread_mutex_unlock(&table->lock);
-	if (ret == -ENOSPC)
-		MX_LOG(ERR, "%s: %u pieces of memory are mapped already; map fewer, larger ones",
-		       table->pd->context->device->name, MX_MAX_RANGES);
-	return ret;
-}
-
-/* Removes a user's mappings that lie inside an extent. Returns how many there were. */
-static unsigned int
-unmap(struct mx_mr_table *table, const void *user, struct extent within, bool pools_too)
-{
-	const struct mx_range *mapping;
-	unsigned int count = 0;
-
-	pthread_mutex_lock(&table->lock);
-	for (mapping = mx_index_search(&table->mappings, within.end);
-	     mapping > table->mappings.ranges->at && mapping->own.base >= within.start; mapping--) {
-		struct extent gone = {mapping->own.base, mapping->own.base + mapping->own.size};
-
-		if (mapping->owner != user || gone.end > within.end)
-			continue;
-		mx_index_remove(&table->mappings, mapping);
-		count++;
-		/* Another port of the adapter may have it mapped too. */
-		if (find_mapping(table, &gone))
-			continue;
-		mx_ranges_cut(table, MX_INDEX_PAGES, gone, false);
-		if (pools_too)
-			mx_ranges_cut(table, MX_INDEX_POOLS, gone, true);
-	}
-	pthread_mutex_unlock(&table->lock);
-	return count;
-}
-
-int
-mx_mr_unmap(struct mx_mr_table *table, const void *user, void *addr, size_t size)
-{
-	return unmap(table, user, extent_of(addr, size), true) > 0 ? 0 : -EINVAL;
-}
-
-void
-mx_mr_unmap_all(struct mx_mr_table *table, const void *user)
-{
-	/* The memory itself stays, and a pool in it may serve another port. */
-	unmap(table, user, (struct extent){0, UINTPTR_MAX}, false);
-}
-
 /* Drops a pool's ranges: all, or only those that were waiting for their last hold to end. */
 static void
 drop_pool(struct mx_mr_table *table, const struct rte_mempool *pool, bool all)
@@ -160,7 +86,7 @@ static int
 add_pool(struct mx_mr_table *table, struct rte_mempool *pool)
 {
 	struct extent *extents;
-	const int count = mx_pool_extents(pool, &extents);
+	const int count = mx_pool_pieces(&table->mappings, pool, &extents);
 	int ret = RTE_MIN(count, 0);
 
 	for (int i = 0; ret == 0 && i < count; i++)
@@ -196,6 +122,36 @@ mx_mr_release_pool(struct mx_mr_table *table, const struct rte_mempool *pool)
 		region->holds -= region->pool == pool && region->holds > 0;
 	drop_pool(table, pool, false);
 	pthread_mutex_unlock(&table->lock);
+}
+
+bool
+mx_mr_is_device_pool(struct mx_mr_table *table, struct rte_mempool *pool)
+{
+	bool device;
+
+	pthread_mutex_lock(&table->lock);
+	device = mx_pool_has_device_memory(&table->mappings, pool);
+	pthread_mutex_unlock(&table->lock);
+	return device;
+}
+
+static void
+examine(struct rte_mempool *pool, void *table)
+{
+	if (!mx_have_device_memory() && mx_pool_is_pinned(pool))
+		mx_mr_is_device_pool(table, pool);
+}
+
+void
+mx_mr_find_device_pools(struct mx_mr_table *table)
+{
+	rte_mempool_walk(examine, table);
+}
+
+rte_be32_t
+mx_mr_null_key(const struct mx_mr_table *table)
+{
+	return table->null_mr != NULL ? rte_cpu_to_be_32(table->null_mr->lkey) : 0;
 }
 
 uint16_t
@@ -251,7 +207,7 @@ add_pages(struct mx_mr_table *table, const struct mx_packet_data *data)
 
 	if (data->addr < extent.start || data->addr + data->length > extent.end)
 		return -EFAULT;
-	if (find_mapping(table, &extent) || find_pages(table, &extent))
+	if (mx_find_mapping(table, &extent) || find_pages(table, &extent))
 		return mx_region_add(table, extent, NULL);
 	if (!table->warned)
 		MX_LOG(ERR,
@@ -333,6 +289,7 @@ mx_mr_table_create(struct ibv_pd *pd, unsigned int access, uint16_t adapter,
 	table->access = IBV_ACCESS_LOCAL_WRITE | access;
 	table->adapter = adapter;
 	table->indexes = mx_indexes[adapter];
+	table->null_mr = ibv_alloc_null_mr(pd);
 	pthread_mutex_init(&table->lock, NULL);
 	ret = mx_index_create(&table->mappings);
 	for (int kind = 0; ret == 0 && kind < MX_INDEX_KINDS; kind++)
@@ -358,6 +315,8 @@ mx_mr_table_destroy(struct mx_mr_table *table)
 		mx_index_close(&table->indexes[kind]);
 	}
 	mx_index_close(&table->mappings);
+	if (table->null_mr != NULL)
+		ibv_dereg_mr(table->null_mr);
 	pthread_mutex_destroy(&table->lock);
 	rte_free(table->generation);
 	free(table);

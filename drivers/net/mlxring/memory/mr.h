@@ -45,8 +45,11 @@ struct mx_packet_data {
 /* Registers memory if need be. Returns false if there can be no key. */
 bool mx_mr_key(struct mx_mr_table *table, const struct mx_packet_data *data, struct mx_key *key);
 
-/* Lets Tx register memory outside EAL's heaps, until the same user has unmapped it. */
+/* mappings.c. Lets Tx register memory outside EAL's heaps, until the same user has unmapped it. */
 int mx_mr_map(struct mx_mr_table *table, const void *user, void *addr, size_t size);
+/* The same, and whatever lies there is then registered as a part of the dma-buf. */
+int mx_mr_map_dmabuf(struct mx_mr_table *table, const void *user, struct extent extent, int fd,
+		     uint64_t offset);
 int mx_mr_unmap(struct mx_mr_table *table, const void *user, void *addr, size_t size);
 void mx_mr_unmap_all(struct mx_mr_table *table, const void *user);
 
@@ -54,6 +57,13 @@ void mx_mr_unmap_all(struct mx_mr_table *table, const void *user);
 typedef void mx_mr_visit_fn(void *arg, const struct ibv_mr *mr, const struct rte_mempool *pool);
 /* Visits each memory region once, under the table's lock. */
 void mx_mr_walk(struct mx_mr_table *table, mx_mr_visit_fn *visit, void *arg);
+
+/* Whether any of a pool's buffers are device memory. */
+bool mx_mr_is_device_pool(struct mx_mr_table *table, struct rte_mempool *pool);
+/* Examines every pool, so that mx_have_device_memory() knows of those that nobody has mapped. */
+void mx_mr_find_device_pools(struct mx_mr_table *table);
+/* The key through which the adapter discards what it writes, or 0 if it has none. */
+rte_be32_t mx_mr_null_key(const struct mx_mr_table *table);
 
 /* The number under which mx_indexes has the table's indexes. */
 uint16_t mx_mr_adapter(const struct mx_mr_table *table);

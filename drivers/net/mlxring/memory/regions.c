@@ -20,6 +20,7 @@ add_range(struct mx_mr_table *table, struct mx_region *region, struct extent ext
 		.span = region->pool != NULL ? size : size - RTE_MIN(size, (size_t)UINT16_MAX),
 		.size = size,
 		.lkey = rte_cpu_to_be_32(region->mr->lkey),
+		.device = region->device,
 	};
 	struct mx_index *index =
 		&table->indexes[region->pool != NULL ? MX_INDEX_POOLS : MX_INDEX_PAGES];
@@ -33,24 +34,98 @@ add_range(struct mx_mr_table *table, struct mx_region *region, struct extent ext
 	return 0;
 }
 
-int
-mx_region_add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool)
+/* Returns NULL and sets errno on failure. */
+static struct ibv_mr *
+register_dmabuf(struct mx_mr_table *table, const struct mx_range *dmabuf, struct extent extent)
 {
-	const char *device = table->pd->context->device->name;
-	const char *what = pool != NULL ? pool->name : "an external buffer";
+	const struct mx_mapping *mapping = dmabuf->owner;
 	const size_t size = extent.end - extent.start;
+	struct ibv_mr *mr;
+
+	errno = EINVAL;
+	if (!mx_key_covers(&dmabuf->own, extent.start, size))
+		return NULL;
+	mr = ibv_reg_dmabuf_mr(table->pd, mapping->offset + (extent.start - dmabuf->own.base), size,
+			       extent.start, mapping->dmabuf, table->access);
+	/* libibverbs has put the offset there, and does not read it again. */
+	if (mr != NULL)
+		mr->addr = (void *)extent.start;
+	return mr;
+}
+
+/* Logs why a registration has just failed, and returns that as a negative errno. */
+static int
+explain(const char *device, const struct mx_region *region, const struct mx_range *dmabuf,
+	struct extent extent, const char *what)
+{
+	const size_t size = extent.end - extent.start;
+
+	if (dmabuf == NULL && region->device)
+		return MX_FAIL(EFAULT,
+			       "%s: cannot register the device memory of %s at %p; load its module "
+			       "for peer memory, or call rte_pmd_mlxring_map_dmabuf()",
+			       device, what, (void *)extent.start);
+	if (dmabuf == NULL)
+		return mx_pin_failed(device, size, what);
+	if (!mx_key_covers(&dmabuf->own, extent.start, size))
+		return MX_FAIL(EINVAL,
+			       "%s: a buffer of %s crosses the end of its dma-buf; keep each "
+			       "within one",
+			       device, what);
+	if (errno == EOPNOTSUPP || errno == EPROTONOSUPPORT)
+		return MX_FAIL(ENOTSUP,
+			       "%s: cannot register a dma-buf; that needs a ConnectX-4 or later, "
+			       "and Linux 5.12 with on-demand paging",
+			       device);
+	if (errno == EINVAL)
+		return MX_FAIL(EINVAL,
+			       "%s: cannot register %zu bytes of a dma-buf; check that the "
+			       "descriptor is one, and that it has them",
+			       device, size);
+	return mx_verbs_failed(device, "register %zu KiB of a dma-buf", size / 1024);
+}
+
+static const char *
+name_of(const struct rte_mempool *pool)
+{
+	return pool != NULL ? pool->name : "an external buffer";
+}
+
+/* Makes a region that is in no list yet. */
+static int
+create(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool,
+       struct mx_region **created)
+{
+	const struct mx_range *dmabuf = mx_dmabuf_at(&table->mappings, extent.start);
 	struct mx_region *region = calloc(1, sizeof(*region));
 	int ret = -ENOMEM;
 
 	if (region == NULL)
 		return ret;
 	region->pool = pool;
-	region->mr = ibv_reg_mr(table->pd, (void *)extent.start, size, table->access);
-	if (region->mr == NULL) {
-		if (!table->warned)
-			ret = mx_pin_failed(device, size, what);
-		goto free_region;
+	region->device = mx_is_device_memory(&table->mappings, extent);
+	region->mr = dmabuf != NULL ? register_dmabuf(table, dmabuf, extent)
+				    : ibv_reg_mr(table->pd, (void *)extent.start,
+						 extent.end - extent.start, table->access);
+	if (region->mr != NULL) {
+		*created = region;
+		return 0;
 	}
+	if (!table->warned)
+		ret = explain(table->pd->context->device->name, region, dmabuf, extent,
+			      name_of(pool));
+	free(region);
+	return ret;
+}
+
+int
+mx_region_add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool)
+{
+	struct mx_region *region = NULL;
+	int ret = create(table, extent, pool, &region);
+
+	if (region == NULL)
+		return ret;
 	ret = add_range(table, region, extent);
 	if (ret == 0) {
 		LIST_INSERT_HEAD(&table->regions, region, link);
@@ -58,11 +133,26 @@ mx_region_add(struct mx_mr_table *table, struct extent extent, const struct rte_
 	}
 	if (!table->warned)
 		MX_LOG(ERR, "%s: no room to list %s (%s); keep packet memory in at most %u pieces",
-		       device, what, rte_strerror(-ret), MX_MAX_RANGES);
+		       table->pd->context->device->name, name_of(pool), rte_strerror(-ret),
+		       MX_MAX_RANGES);
 	ibv_dereg_mr(region->mr);
-free_region:
 	free(region);
 	return ret;
+}
+
+int
+mx_region_try(struct mx_mr_table *table, struct extent extent)
+{
+	struct mx_region *region = NULL;
+	int ret;
+
+	table->warned = false;
+	ret = create(table, extent, NULL, &region);
+	if (region == NULL)
+		return ret;
+	LIST_INSERT_HEAD(&table->retired, region, link);
+	mx_regions_sweep(table);
+	return 0;
 }
 
 static void

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
+#include "device_memory.h"
 #include "mr.h"
 
 /* The owner of one range of an index, or of several once parts have been cut out. */
@@ -18,6 +19,7 @@ struct mx_region {
 	unsigned int ranges;
 	unsigned int holds; /* Rx rings that use the pool */
 	bool unmapped; /* the application has unmapped it, so it goes with its last hold */
+	bool device; /* it is device memory */
 };
 
 /*
@@ -33,13 +35,19 @@ struct mx_mr_table {
 	LIST_HEAD(, mx_region) regions;
 	LIST_HEAD(, mx_region) retired; /* out of use, but the adapter would not deregister them */
 	struct mx_index *indexes; /* one of each kind */
-	struct mx_index mappings; /* from rte_dev_dma_map(), each owned by its user */
+	struct mx_index
+		mappings; /* what the application has mapped; each has a struct mx_mapping */
+	struct ibv_mr *null_mr; /* NULL if the adapter has none */
 	bool hears_of_frees;
 	bool warned;
 };
 
 /* The caller of these holds the lock. */
 int mx_region_add(struct mx_mr_table *table, struct extent extent, const struct rte_mempool *pool);
+/* Registers an extent and deregisters it again. No queue can meet its key. */
+int mx_region_try(struct mx_mr_table *table, struct extent extent);
+/* mappings.c. Widens the extent to a mapping that contains it, if there is one. */
+bool mx_find_mapping(const struct mx_mr_table *table, struct extent *extent);
 /* Tries to deregister the retired regions, until one is refused. */
 int mx_regions_sweep(struct mx_mr_table *table);
 void mx_range_drop(struct mx_mr_table *table, enum mx_index_kind kind,

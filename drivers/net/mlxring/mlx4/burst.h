@@ -10,8 +10,6 @@
 struct mx4_txq {
 	struct mx_txq base;
 	rte_be32_t doorbell_value;
-	/* With SR-IOV the e-switch forwards by a copy of the destination in the control segment. */
-	bool copies_address;
 };
 
 uint16_t mx4_rx_burst(void *queue, struct rte_mbuf **pkts, uint16_t n);

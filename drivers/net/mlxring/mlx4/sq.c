@@ -46,13 +46,15 @@ create_qp(struct mx_port *port, struct mx4_txq_objects *objects,
 		.header_segs = 1,
 		.inline_offset = sizeof(struct mlx4_wqe_ctrl_seg) +
 				 offsetof(struct mlx4_wqe_lso_seg, header),
+		.padded_to = MX4_MIN_FRAME,
+		/* With SR-IOV the e-switch forwards by that copy. */
+		.copies_address = mx4_adapter_of(port)->loops_back,
 	};
 	txq->base.blocks = geometry->count;
 	txq->base.signal_blocks = geometry->count / MX_TX_SIGNALS_PER_LAP;
 	txq->base.usable_blocks = geometry->capacity;
 	mx_set_doorbell(port, out.sdb, out.uar_mmap_offset);
 	txq->doorbell_value = out.doorbell_qpn;
-	txq->copies_address = mx4_adapter_of(port)->loops_back;
 	/*
 	 * libmlx4 marks each block as the start of a future WQE. Here any block can also be the
 	 * middle of a WQE, so every block gets the stamp that suits both.

@@ -28,7 +28,7 @@ post_row(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksu
 		mx4_write_control(blocks[i], 2, checksums);
 	if (mx_txq_signal(txq))
 		blocks[n - 1]->srcrb_flags |= MX4_SIGNALLED;
-	if (((struct mx4_txq *)txq)->copies_address)
+	if (txq->shape.copies_address)
 		for (size_t i = 0; i < n; i++)
 			mx4_copy_address(blocks[i], rte_pktmbuf_mtod(pkts[i], uint8_t *));
 	rte_io_wmb(); /* Each WQE is complete before its first word makes it valid. */
@@ -46,7 +46,9 @@ post_run(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
 
 	if (checksums < 0 || pkts[0]->nb_segs != 1 || (flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return 0;
-	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0))
+	if (unlikely(txq->wary) && txq->shape.copies_address)
+		n = mx_tx_sort(txq, pkts, n, &(enum mx_access){0});
+	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0) && n > 0)
 		n = mx_tunnel_run(txq, pkts, n, &(struct mx_tunnel_plan){0});
 	return post_row(txq, pkts, n, checksums, false);
 }

@@ -60,7 +60,7 @@ mx4_post_one(struct mx_txq *txq, struct rte_mbuf *packet)
 		lso->mss_hdr_size = rte_cpu_to_be_32((uint32_t)plan.mss << 16 | plan.inlined);
 		mx_tx_inline(lso->header, packet, &plan);
 	}
-	if (((struct mx4_txq *)txq)->copies_address) {
+	if (txq->shape.copies_address) {
 		uint8_t address[RTE_ETHER_ADDR_LEN];
 
 		mx4_copy_address(control, rte_pktmbuf_read(packet, 0, sizeof(address), address));

@@ -125,6 +125,7 @@ apply_devargs(struct mx5_port *port)
 			port->base.data->name);
 	limits->can_share = args->srq == MX_RING_LIST ? caps->rmp : caps->cyclic_rmp;
 	limits->striding = args->mprq_en;
+	limits->null_key = mx_mr_null_key(port->base.adapter->mrs);
 	mx5_choose_crc_or_decap(&port->base);
 	/* If a WQE inlines anything, the adapter needs the whole Ethernet header there. */
 	port->min_inline =

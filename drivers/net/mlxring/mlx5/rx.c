@@ -101,7 +101,7 @@ receive(struct mx5_rx_ring *ring, struct rte_mbuf **first, uint32_t wanted,
 		} else if (kind == MX_RING_CYCLIC) {
 			pkts += take_shared_minis(ring, pkts, n, extras, enhanced);
 		} else {
-			mx_prefetch_for_refill(base, n);
+			mx_prefetch_for_refill(base, n, extras);
 			mx5_deliver_minis(ring, &base->rearm, &base->counters, &base->mbufs[slot],
 					  pkts, n, slot, extras, enhanced);
 			pkts += n;
@@ -140,6 +140,14 @@ static __rte_noinline uint16_t
 receive_enhanced_shared(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n)
 {
 	return receive(ring, pkts, n, MX_RING_CYCLIC, true, true);
+}
+
+static __rte_noinline uint16_t
+receive_selective(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n)
+{
+	n = (ring->base.settings.enhanced ? receive_enhanced_extras : receive_extras)(ring, pkts,
+										      n);
+	return mx_ring_drop_empty(&ring->base, pkts, n);
 }
 
 static __rte_noinline uint16_t
@@ -208,6 +216,8 @@ receive_other(struct mx_rxq *rxq, struct rte_mbuf **pkts, uint16_t n, enum mx_rx
 		return MX_ISA_NAME(mx5_rx_striding)(ring, pkts, n, path);
 	if (path == MX_RX_MBUF_STRIDES)
 		return MX_ISA_NAME(mx5_rx_mbuf_strides)(ring, pkts, n);
+	if (path == MX_RX_SELECTIVE)
+		return receive_selective(ring, pkts, n);
 	if (path <= MX_RX_FAILED)
 		return mx_receive_nothing(rxq, path);
 	return receive_shared(rxq, pkts, n, path);

@@ -78,7 +78,7 @@ MX_ISA_NAME(mx5_rx_hashless)(struct mx5_rx_ring *ring, const struct mx_rearm *re
 
 	mx_count(base, counters, n, bytes, true);
 	/* The marks are done, so only the FCS and further segments are left for a second pass. */
-	if (unlikely(base->extras.crc_size != 0 || base->settings.segments > 1)) {
+	if (unlikely(base->extras.crc_size != 0 || mx_rx_has_chains(&base->settings))) {
 		struct mx5_cqe unmarked = ring->block.title;
 
 		unmarked.flow_tag = 0;

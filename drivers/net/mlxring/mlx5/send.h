@@ -218,9 +218,9 @@ mx5_inline_limit(const struct mx5_txq *txq)
 /* tx_inline.c. Multi-packet WQEs with the short packets inside them. */
 uint32_t MX_TX_NAME(mx5_post_inlined)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
 				      uint64_t requests);
-/* tx_each.c. A WQE for each one-segment packet. */
+/* tx_each.c. A WQE for each one-segment packet, which has it inside if it is within the limit. */
 uint32_t MX_TX_NAME(mx5_post_each)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
-				   uint64_t requests);
+				   uint64_t requests, uint32_t limit);
 /* tx_each.c. A WQE for each chain, or for each large send. */
 uint32_t MX_TX_NAME(mx5_post_chains)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n);
 

@@ -21,6 +21,7 @@ plan_inlining(struct mx_port *port, struct mx5_txq *txq)
 	 */
 	const uint16_t most = (caps->wqe_segs - MX5_HEADER_SEGS - 1) * sizeof(struct mx_data_seg);
 
+	txq->base.inlines = inlines;
 	txq->inline_send = inlines ? RTE_MIN(args->txq_inline_max, most) : 0;
 	txq->inline_mpw = inlines ? RTE_MIN(args->txq_inline_mpw, most) : 0;
 	txq->never_inlined =

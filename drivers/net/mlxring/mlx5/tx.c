@@ -54,13 +54,16 @@ post_all_pointers(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint6
 	return n;
 }
 
+/* Unless may_inline is set, this inlines only what the adapter needs. */
 static __rte_always_inline uint32_t
-post_batch(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t requests, bool tagged)
+post_batch(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t requests, bool tagged,
+	   bool may_inline)
 {
+	const uint32_t limit = may_inline ? txq->inline_send : 0;
 	/* A lone packet takes less room in a WQE of its own. */
-	const bool together = txq->batch > 0 && (n > 1 || txq->inline_send == 0);
+	const bool together = txq->batch > 0 && (n > 1 || limit == 0);
 
-	if (together && txq->inline_mpw > 0) {
+	if (together && may_inline && txq->inline_mpw > 0) {
 		const uint32_t posted = MX_TX_NAME(mx5_post_inlined)(txq, pkts, n, requests);
 
 		if (posted > 0)
@@ -68,20 +71,20 @@ post_batch(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t req
 	}
 	/* A multi-packet WQE can insert no tag. */
 	return together && !tagged ? post_pointers(txq, pkts, n, requests)
-				   : MX_TX_NAME(mx5_post_each)(txq, pkts, n, requests);
+				   : MX_TX_NAME(mx5_post_each)(txq, pkts, n, requests, limit);
 }
 
 /* Packets that need header offsets can share them only in a multi-packet WQE. */
 static __rte_noinline uint32_t
 post_tunnelled(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint8_t checksums,
-	       bool tagged)
+	       bool tagged, bool may_inline)
 {
 	struct mx_tunnel_plan tunnel;
 
 	n = mx_tunnel_run(&txq->base, pkts, n, &tunnel);
 	if (n == 0 || (tunnel.way == MX_TUNNEL_OFFSETS && (txq->batch == 0 || tagged)))
 		return 0;
-	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, &tunnel), tagged);
+	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, &tunnel), tagged, may_inline);
 }
 
 /* A large send goes with the chains, even if it has one segment. */
@@ -92,7 +95,7 @@ starts_chains(const struct rte_mbuf *packet, uint64_t flags)
 }
 
 static __rte_always_inline uint32_t
-post_run(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
+post_alike(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n, bool may_inline)
 {
 	struct mx5_txq *txq = (struct mx5_txq *)base;
 	const uint64_t flags = pkts[0]->ol_flags & base->honoured_flags;
@@ -104,8 +107,18 @@ post_run(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
 	if (checksums < 0)
 		return 0;
 	if (unlikely((checksums & MX_CHECKSUM_INNER) != 0))
-		return post_tunnelled(txq, pkts, n, checksums, tagged);
-	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, NULL), tagged);
+		return post_tunnelled(txq, pkts, n, checksums, tagged, may_inline);
+	return post_batch(txq, pkts, n, mx5_requests(checksums, 0, NULL), tagged, may_inline);
+}
+
+static __rte_always_inline uint32_t
+post_run(struct mx_txq *txq, struct rte_mbuf **pkts, uint32_t n)
+{
+	enum mx_access access = MX_ACCESS_FREE;
+
+	if (unlikely(txq->wary))
+		n = mx_tx_sort(txq, pkts, n, &access);
+	return n > 0 ? post_alike(txq, pkts, n, access == MX_ACCESS_FREE) : 0;
 }
 
 static uint32_t
@@ -154,8 +167,16 @@ attempt_extras(struct mx_txq *base, struct rte_mbuf **pkts, uint32_t n)
 	if (checksums != 0 && unlikely(mx_read_l2_lengths(base, pkts, n) != MX_L2_PLAIN))
 		return 0;
 	if (tagged || pkts[0]->data_len < txq->never_inlined || txq->batch == 0)
-		return post_batch(txq, pkts, n, requests, tagged);
+		return post_batch(txq, pkts, n, requests, tagged, true);
 	return post_all_pointers(txq, pkts, n, requests, txq->never_inlined, true);
+}
+
+/* Only post_run() asks whether a packet may be read. */
+static __rte_always_inline uint32_t
+attempt_nothing(struct mx_txq *txq __rte_unused, struct rte_mbuf **pkts __rte_unused,
+		uint32_t n __rte_unused)
+{
+	return 0;
 }
 
 /*
@@ -200,15 +221,16 @@ TRANSMIT(plain_batch, MX_TX_BATCH, attempt_plain)
 TRANSMIT(plain_any, n, attempt_plain)
 TRANSMIT(extras_batch, MX_TX_BATCH, attempt_extras)
 TRANSMIT(extras_any, n, attempt_extras)
+TRANSMIT(wary_any, n, attempt_nothing)
 
 static __rte_noinline uint16_t
 take_rarer_path(struct mx_txq *txq, struct rte_mbuf **pkts, uint16_t n)
 {
 	if (!mx_txq_is_open(txq))
 		return 0;
-	return txq->schedule.flag != 0
-		       ? MX_TX_NAME(mx5_send_timed)((struct mx5_txq *)txq, pkts, n, post_any)
-		       : extras_any(txq, pkts, n);
+	if (txq->schedule.flag != 0)
+		return MX_TX_NAME(mx5_send_timed)((struct mx5_txq *)txq, pkts, n, post_any);
+	return txq->wary ? wary_any(txq, pkts, n) : extras_any(txq, pkts, n);
 }
 
 uint16_t

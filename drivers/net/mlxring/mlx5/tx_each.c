@@ -70,9 +70,10 @@ write_front(void *wqe, uint64_t control, uint64_t requests, const struct rte_mbu
 		mx5_copy_bytes(mx5_inline_start(wqe), packet, copied, tagged);
 }
 
-/* SEND WQEs that inline whole packets, or any number of their first bytes. */
+/* SEND WQEs that inline whole packets of up to limit bytes, or any number of their first bytes. */
 static __rte_noinline uint32_t
-post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t requests, bool tagged)
+post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t requests, bool tagged,
+	   uint32_t limit)
 {
 	struct mx_txq *base = &txq->base;
 	const struct mx_tx_match match = mx_tx_match(base, pkts[0], true);
@@ -89,7 +90,7 @@ post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t req
 		struct rte_mbuf *packet = pkts[i];
 		const uintptr_t addr = rte_pktmbuf_mtod(packet, uintptr_t);
 		const uint32_t length = packet->data_len;
-		const bool whole = length <= txq->inline_send && mx5_spare_blocks(txq) >= 0;
+		const bool whole = length <= limit && mx5_spare_blocks(txq) >= 0;
 		const uint32_t inlined = whole ? length + tag_size : least;
 		const uint32_t copied = inlined > 0 ? inlined - tag_size : 0;
 		const uint32_t segs = mx5_header_segs(inlined) + !whole,
@@ -121,19 +122,19 @@ post_sends(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, uint64_t req
 
 uint32_t
 MX_TX_NAME(mx5_post_each)(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n,
-			  uint64_t requests)
+			  uint64_t requests, uint32_t limit)
 {
 	const struct mx_wqe_shape *shape = &txq->base.shape;
 	const bool tagged =
 		(pkts[0]->ol_flags & txq->base.honoured_flags & RTE_MBUF_F_TX_VLAN) != 0;
 
-	if (txq->inline_send == 0 && shape->min_inline == MX5_L2_INLINE && !tagged)
+	if (limit == 0 && shape->min_inline == MX5_L2_INLINE && !tagged)
 		return post_row(txq, pkts, n, requests, MX5_L2_INLINE, false);
-	if (txq->inline_send == 0 && shape->min_inline == 0 && !tagged)
+	if (limit == 0 && shape->min_inline == 0 && !tagged)
 		return post_row(txq, pkts, n, requests, 0, false);
-	if (txq->inline_send == 0 && shape->min_inline == 0 && shape->inserts_vlan)
+	if (limit == 0 && shape->min_inline == 0 && shape->inserts_vlan)
 		return post_row(txq, pkts, n, requests, 0, true);
-	return post_sends(txq, pkts, n, requests, tagged);
+	return post_sends(txq, pkts, n, requests, tagged, limit);
 }
 
 /*
@@ -157,7 +158,7 @@ plan_chain(const struct mx_txq *txq, const struct rte_mbuf *packet, struct mx_tx
 		return false;
 	}
 	return plan->copied <= packet->data_len &&
-	       ((!tso && plan->checksums == 0) || mx_tx_l2_is_plain(packet, plan->tagged));
+	       ((!tso && plan->checksums == 0) || mx_tx_l2_is_plain(txq, packet, plan->tagged));
 }
 
 /* common has the part of the plan that all of the packets share. */

@@ -71,7 +71,7 @@ post_pairs(struct mx5_txq *txq, struct rte_mbuf **pkts, uint32_t n, const struct
 
 		if (!mx_is_usual(packet, match, shortest) ||
 		    unlikely(time - last > schedule.horizon ||
-			     (checksums != 0 && !mx_tx_l2_is_plain(packet, false)) ||
+			     (checksums != 0 && !mx_tx_l2_is_plain(base, packet, false)) ||
 			     !mx_keys_have(&base->keys, packet, addr, length)))
 			break;
 		write_wait(wqe, mx5_control(txq, 0, 0), time, format);

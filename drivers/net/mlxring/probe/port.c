@@ -225,6 +225,7 @@ mx_device_map(struct rte_device *device, void *addr, size_t size, bool map)
 				  "%s: a secondary process cannot map memory; use the primary",
 				  device->name);
 
+	mx_queues_heed_device_memory();
 	if (ret < 0)
 		rte_errno = -ret;
 	return ret < 0 ? -1 : 0;

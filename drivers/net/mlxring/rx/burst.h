@@ -152,20 +152,37 @@ mx_run_length(const uint8_t *cqe, size_t stride, uint8_t status, size_t n,
 	return count;
 }
 
+/* Of a WQE with several segments, a refill is sure to write only the first line. */
+static __rte_noinline __rte_unused void
+mx_prefetch_chains(const struct mx_rx_ring *ring)
+{
+	const size_t segs = ring->wqe_segs, per_line = RTE_CACHE_LINE_SIZE / sizeof(*ring->wqes);
+	const struct mx_data_seg *wqes =
+		&ring->wqes[((ring->head - ring->origin) & (ring->settings.size - 1)) * segs];
+
+	for (size_t i = 0; i < MX_RX_USUAL_REFILL * segs; i += RTE_MAX(segs, per_line))
+		rte_prefetch0_write(&wqes[i]);
+}
+
 /*
  * A long run is followed by a refill. The device has read the cache lines that this will write, so
  * the core must regain them, which can overlap with the run. A prefetch past the ring does no harm.
  */
 static __rte_always_inline void
-mx_prefetch_for_refill(const struct mx_rx_ring *ring, uint32_t run)
+mx_prefetch_for_refill(const struct mx_rx_ring *ring, uint32_t run, const bool extras)
 {
-	const struct mx_data_seg *wqes =
-		&ring->wqes[(ring->head - ring->origin) & (ring->settings.size - 1)];
+	const struct mx_data_seg *wqes;
 
 	if (run < MX_RX_USUAL_REFILL / 2)
 		return;
 	rte_prefetch0_write((const void *)ring->cq.record);
 	rte_prefetch0_write((const void *)ring->record);
+	/* Only a ring with extras can have such WQEs. */
+	if (extras && unlikely(ring->wqe_segs > 1)) {
+		mx_prefetch_chains(ring);
+		return;
+	}
+	wqes = &ring->wqes[(ring->head - ring->origin) & (ring->settings.size - 1)];
 	for (size_t i = 0; i < MX_RX_USUAL_REFILL; i += RTE_CACHE_LINE_SIZE / sizeof(*wqes))
 		rte_prefetch0_write(&wqes[i]);
 }
@@ -178,7 +195,7 @@ mx_take_own(struct mx_rx_ring *ring, const uint8_t *cqe, size_t stride, struct r
 	const uint32_t slot = ring->tail & (ring->settings.size - 1);
 
 	ring->tail += n;
-	mx_prefetch_for_refill(ring, n);
+	mx_prefetch_for_refill(ring, n, extras);
 	mx_deliver(ring, &ring->rearm, &ring->counters, &ring->mbufs[slot], pkts, n, cqe, stride,
 		   slot, format, extras);
 }

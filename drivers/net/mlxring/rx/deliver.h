@@ -114,6 +114,8 @@ mx_second_pass(struct mx_rx_ring *ring, struct rte_mbuf *const *pkts, size_t n, 
 			mx_add_rarer(&wanted, pkts[i], cqe + i * stride, format);
 	if (format->mend_merged != NULL && wanted.has_lro)
 		format->mend_merged(ring, pkts, n, cqe, stride);
+	if (unlikely(wanted.closes_holes))
+		mx_ring_close_holes(ring, pkts, n);
 	if (ring->settings.segments == 1)
 		return;
 	for (size_t i = 0; i < n; i++) {

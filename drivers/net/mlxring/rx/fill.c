@@ -24,7 +24,7 @@ prepare_fast_refill(struct mx_rx_ring *ring)
 {
 	size_t offset = sizeof(struct rte_mbuf) + rte_pktmbuf_priv_size(ring->settings.pool);
 
-	if (ring->settings.part_count > 1 || !mx_keys_load_pool(&ring->keys, ring->settings.pool))
+	if (mx_rx_splits(&ring->settings) || !mx_keys_load_pool(&ring->keys, ring->settings.pool))
 		return 0;
 	for (uint32_t i = 0; i < ring->head - ring->tail; i++)
 		if (ring->mbufs[i]->buf_addr != RTE_PTR_ADD(ring->mbufs[i], offset))
@@ -81,14 +81,18 @@ mx_ring_fill(struct mx_rx_ring *ring, struct mx_shortage *shortage)
 	const uint64_t no_mbuf = ring->counters.no_mbuf;
 
 	ring->data_offset = 0;
+	ring->has_part_keys = false;
 	mx_ring_post_all(ring);
 	ring->counters.no_mbuf = no_mbuf;
 	if (ring->head - ring->tail < wqes) {
 		*shortage = describe_shortage(ring, wqes);
 		return -ENOMEM;
 	}
-	if (!mx_rx_has_stride_buffers(&ring->settings))
-		ring->data_offset = prepare_fast_refill(ring);
+	if (mx_rx_has_stride_buffers(&ring->settings))
+		return 0;
+	ring->data_offset = prepare_fast_refill(ring);
+	if (ring->data_offset == 0)
+		mx_ring_prepare_split(ring);
 	return 0;
 }
 

@@ -26,16 +26,37 @@ segment(const struct mx_rx_ring *ring, uintptr_t addr)
 	return mx_data_seg(addr, ring->settings.parts[0].length, ring->keys.current.lkey);
 }
 
+/* For a pool whose pinned buffers all have one key. */
+static void
+describe_pinned(const struct mx_rx_ring *ring, struct rte_mbuf *const *mbufs,
+		struct mx_data_seg *segs, size_t n)
+{
+	const struct mx_rx_part part = ring->settings.parts[0];
+	const struct mx_data_seg common = mx_data_seg(0, part.length, ring->part_keys[0]);
+
+#pragma GCC unroll 8
+	for (size_t i = 0; i < n; i++) {
+		/* One store writes both the length and the key. */
+		memcpy(&segs[i], &common, offsetof(struct mx_data_seg, addr));
+		segs[i].addr = rte_cpu_to_be_64((uintptr_t)mbufs[i]->buf_addr + part.offset);
+	}
+}
+
 uint32_t
 mx_ring_describe(struct mx_rx_ring *ring, struct rte_mbuf **mbufs, struct mx_data_seg *segs,
 		 uint32_t n)
 {
+	const struct mx_rx_part part = ring->settings.parts[0];
+
+	if (ring->has_part_keys) {
+		describe_pinned(ring, mbufs, segs, n);
+		return n;
+	}
 	mx_keys_refresh(&ring->keys);
 	for (uint32_t i = 0; i < n; i++) {
-		uintptr_t addr = (uintptr_t)mbufs[i]->buf_addr + ring->settings.parts[0].offset;
+		const uintptr_t addr = (uintptr_t)mbufs[i]->buf_addr + part.offset;
 
-		if (unlikely(!mx_keys_find(&ring->keys, mbufs[i], addr,
-					   ring->settings.parts[0].length))) {
+		if (unlikely(!mx_keys_find(&ring->keys, mbufs[i], addr, part.length))) {
 			rte_mempool_put_bulk(ring->settings.pool, (void **)&mbufs[i], n - i);
 			return i;
 		}
@@ -52,9 +73,9 @@ mx_ring_post_slowly(struct mx_rx_ring *ring, uint32_t n)
 
 	mx_ring_row(ring, &slot, &wqe);
 	mbufs = &ring->mbufs[slot];
-	if (ring->settings.segments > 1 && ring->data_offset != 0) {
+	if (mx_rx_has_chains(&ring->settings) && (ring->data_offset != 0 || ring->has_part_keys)) {
 		posted = mx_ring_renew_chains(ring, slot, &ring->wqes[wqe * ring->wqe_segs], n);
-	} else if (ring->settings.segments > 1) {
+	} else if (mx_rx_has_chains(&ring->settings)) {
 		while (posted < n &&
 		       mx_ring_post_chain(ring, slot + posted,
 					  &ring->wqes[(wqe + posted) * ring->wqe_segs]))

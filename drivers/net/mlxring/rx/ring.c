@@ -27,7 +27,8 @@ mx_ring_geometry(const struct mx_rx_ring *ring, struct mlxring_geometry *geometr
 	if (settings->kind == MX_RING_LIST)
 		return mlxring_srq_geometry(ring->family, settings->size - 1, settings->segments, 0,
 					    geometry);
-	return mlxring_rq_geometry(ring->family, settings->size, settings->segments, geometry);
+	return mlxring_rq_geometry(ring->family, settings->size,
+				   settings->segments + settings->holes, geometry);
 }
 
 int
@@ -58,6 +59,7 @@ prepare_extras(const struct mx_port *port, struct mx_rx_ring *ring)
 	/* Any Rx checksum offload turns on both the IP and the L4 flag, as in the stock drivers. */
 	if ((offloads & RTE_ETH_RX_OFFLOAD_CHECKSUM) != 0)
 		extras->result_flags |= RTE_MBUF_F_RX_IP_CKSUM_GOOD | RTE_MBUF_F_RX_L4_CKSUM_GOOD;
+	extras->closes_holes = ring->settings.holes > ring->settings.discards_rest;
 	if ((offloads & RTE_ETH_RX_OFFLOAD_KEEP_CRC) != 0)
 		extras->crc_size = RTE_ETHER_CRC_LEN;
 	extras->has_lro = (offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0;
@@ -108,7 +110,7 @@ mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 	const size_t size = mx_rx_families[port->family]->ring_size;
 	const size_t mbufs_end = extra + settings->descs * sizeof(struct rte_mbuf *);
 	struct mx_rx_ring *ring = mx_queue_alloc(
-		port, size, mbufs_end + (settings->segments > 1 ? settings->size : 0),
+		port, size, mbufs_end + (mx_rx_has_chains(settings) ? settings->size : 0),
 		placement->socket);
 	int ret;
 
@@ -120,7 +122,9 @@ mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 		.longest = mx_rx_has_stride_buffers(settings)
 				   ? UINT16_MAX
 				   : RTE_MIN(settings->room, (uint32_t)UINT16_MAX),
-		.prefetches = port->args.rx_prefetch,
+		.prefetches = port->args.rx_prefetch &&
+			      !mx_mr_is_device_pool(port->adapter->mrs, settings->pool),
+		.null_key = port->limits.null_key,
 		.mbufs = RTE_PTR_ADD(mx_queue_trailer(ring, size), extra),
 		.unused = RTE_PTR_ADD(mx_queue_trailer(ring, size), mbufs_end),
 		.settings = *settings,

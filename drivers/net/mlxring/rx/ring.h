@@ -50,6 +50,7 @@ enum mx_rx_path {
 	MX_RX_SHARED,
 	MX_RX_SHARED_EXTRAS,
 	MX_RX_MBUF_STRIDES, /* has no twin, and always adds extras */
+	MX_RX_SELECTIVE, /* likewise; WQEs start with a hole, which may take a whole frame */
 };
 
 struct mx_rx_extras {
@@ -66,6 +67,7 @@ struct mx_rx_extras {
 	bool has_rarer; /* timestamp_flag, crc_size or follows_flows is set */
 	bool has_lro;
 	bool has_second_pass; /* has_rarer or has_lro is set, or WQEs have several segments */
+	bool closes_holes; /* a hole lies before some mbuf, so lengths count discarded bytes */
 	/* Drops the port's own multicast frames when the adapter loops them back. */
 	bool drops_echoes;
 };
@@ -133,6 +135,9 @@ struct mx_rx_ring {
 	struct mx_keys keys;
 	struct mx_rx_settings settings;
 
+	rte_be32_t null_key;
+	rte_be32_t part_keys[MX_MAX_SPLIT + 1];
+	bool has_part_keys; /* each part's pool has one key, so a refill looks none up */
 	enum mx_rx_path working_path; /* the path to return to after a failure */
 	struct mx_retry retry;
 	struct mx_log_limit drop_log;
@@ -202,7 +207,7 @@ void mx_ring_empty(struct mx_rx_ring *ring);
 
 /* scatter.c */
 /*
- * Posts n WQEs of a cyclic ring with a data_offset from slot on, by writing addresses alone.
+ * Posts n WQEs of a cyclic ring with a data_offset or part_keys from slot on, in batches.
  * Returns how many, which is fewer if the pool is short.
  */
 uint32_t mx_ring_renew_chains(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe,
@@ -212,6 +217,32 @@ bool mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_s
 /* Spreads a packet's length over as many of its slot's mbufs as it has filled. */
 void mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *packet);
 void mx_ring_free_chains(struct mx_rx_ring *ring);
+
+/* split.c */
+/* Sets has_part_keys, for a full ring without a data_offset. */
+void mx_ring_prepare_split(struct mx_rx_ring *ring);
+/* Gives n WQEs all the mbufs that they lack, or none. They lack at most MX_CHAIN_BATCH. */
+bool mx_ring_renew_split(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe, size_t n);
+/* Takes the discarded bytes off the lengths of n packets, before those are spread over mbufs. */
+void mx_ring_close_holes(struct mx_rx_ring *ring, struct rte_mbuf *const *pkts, size_t n);
+/* Frees the packets of which nothing was kept. Returns how many others there are. */
+uint16_t mx_ring_drop_empty(struct mx_rx_ring *ring, struct rte_mbuf **pkts, uint16_t n);
+
+#define MX_CHAIN_BATCH 256
+
+/* Segment i of a slot is element i - 1. */
+static inline struct rte_mbuf **
+mx_later_mbufs(const struct mx_rx_ring *ring, uint32_t slot)
+{
+	return &ring->mbufs[ring->settings.size + slot * (ring->settings.segments - 1u)];
+}
+
+static inline void
+mx_put_back(struct rte_mbuf **mbufs, unsigned int n)
+{
+	while (n > 0)
+		rte_mbuf_raw_free(mbufs[--n]);
+}
 
 static inline bool
 mx_ring_has_failed(const struct mx_rx_ring *ring)

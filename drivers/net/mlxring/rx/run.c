@@ -100,12 +100,14 @@ mx_rxq_choose_path(struct mx_rxq *rxq)
 	extras->has_rarer =
 		extras->follows_flows || extras->timestamp_flag != 0 || extras->crc_size != 0;
 	extras->has_second_pass =
-		extras->has_rarer || extras->has_lro || ring->settings.segments > 1;
+		extras->has_rarer || extras->has_lro || mx_rx_has_chains(&ring->settings);
 	has_extras = (mx_rxq_offloads(rxq) & EXTRA_OFFLOADS) != 0 || extras->has_second_pass ||
 		     extras->drops_echoes;
 	ring->working_path = ring->settings.mbuf_strides
 				     ? MX_RX_MBUF_STRIDES
 				     : RTE_MAX(ring->working_path, plain + has_extras);
+	if (ring->settings.parts[0].skip != 0)
+		ring->working_path = MX_RX_SELECTIVE;
 	/* A burst may find an error meanwhile. The recovery then takes the new path. */
 	if (present != MX_RX_FAILED && present != MX_RX_SHARED_FAILED)
 		__atomic_compare_exchange_n(&ring->path, &present, ring->working_path, false,

@@ -101,6 +101,16 @@ int mx_lro_plan(const struct mx_port *port, struct mx_rxq *rxq);
 int mx_lro_check_room(const struct mx_port *port, const struct mx_rxq *rxq,
 		      bool has_too_many_mbufs);
 
+/* parts.c */
+/* Fills in a new queue's parts and holes. pool is NULL if conf splits the buffers. */
+int mx_parts_read(const struct mx_port *port, struct mx_rx_settings *settings,
+		  const struct rte_eth_rxconf *conf, struct rte_mempool *pool);
+/*
+ * For a ring with this many mbufs in a WQE: fails if the queue needs bytes that are discarded, or
+ * lie in device memory.
+ */
+int mx_parts_check(const struct mx_port *port, const struct mx_rxq *rxq, unsigned int segments);
+
 /* share.c */
 /*
  * Adds a new queue to adapter->sharers. Fails if its settings differ from its peers', which are the

@@ -9,22 +9,6 @@
 
 #include "ring.h"
 
-#define BATCH_MBUFS 256
-
-/* Segment i of a slot is later[i - 1]. */
-static struct rte_mbuf **
-later_mbufs(const struct mx_rx_ring *ring, uint32_t slot)
-{
-	return &ring->mbufs[ring->settings.size + slot * (ring->settings.segments - 1u)];
-}
-
-static void
-put_back(struct rte_mbuf **mbufs, unsigned int n)
-{
-	while (n > 0)
-		rte_mbuf_raw_free(mbufs[--n]);
-}
-
 /* Takes mbufs for a WQE's first n segments, or none. */
 static bool
 take_mbufs(const struct mx_rx_ring *ring, struct rte_mbuf **mbufs, unsigned int n)
@@ -34,11 +18,18 @@ take_mbufs(const struct mx_rx_ring *ring, struct rte_mbuf **mbufs, unsigned int 
 	for (unsigned int i = 0; i < n; i++) {
 		mbufs[i] = rte_mbuf_raw_alloc(mx_rx_part(&ring->settings, i)->pool);
 		if (unlikely(mbufs[i] == NULL)) {
-			put_back(mbufs, i);
+			mx_put_back(mbufs, i);
 			return false;
 		}
 	}
 	return true;
+}
+
+/* ASSUMED: the null key takes any address and any length. */
+static struct mx_data_seg
+hole(const struct mx_rx_ring *ring, uint32_t length)
+{
+	return mx_data_seg(0, length, ring->null_key);
 }
 
 bool
@@ -47,9 +38,10 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 	const size_t segments = ring->settings.segments;
 	const struct mx_rx_part *part = ring->settings.parts,
 				*const last = &ring->settings.parts[ring->settings.part_count];
-	struct rte_mbuf **later = later_mbufs(ring, slot), *mbufs[MX_MAX_RX_SEGMENTS];
+	struct rte_mbuf **later = mx_later_mbufs(ring, slot), *mbufs[MX_MAX_RX_SEGMENTS];
 	struct rte_mbuf **place = &ring->mbufs[slot];
-	const size_t n = segments - ring->unused[slot];
+	const size_t n = segments - ring->unused[slot], used = segments + ring->settings.holes;
+	struct mx_data_seg *seg = wqe;
 
 	if (unlikely(!take_mbufs(ring, mbufs, n)))
 		return false;
@@ -59,19 +51,23 @@ mx_ring_post_chain(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *w
 		const uintptr_t addr = (uintptr_t)mbuf->buf_addr + part->offset;
 
 		if (unlikely(!mx_keys_find(&ring->keys, mbuf, addr, part->length))) {
-			put_back(mbufs, n);
+			mx_put_back(mbufs, n);
 			ring->mbufs[slot] = NULL;
 			return false;
 		}
-		wqe[i] = mx_data_seg(addr, part->length, ring->keys.current.lkey);
+		if (unlikely(part->skip != 0))
+			*seg++ = hole(ring, part->skip);
+		*seg++ = mx_data_seg(addr, part->length, ring->keys.current.lkey);
 		*place = mbuf;
 		place = &later[i];
 		if (unlikely(part < last))
 			part++;
 	}
 	ring->unused[slot] = segments - 1;
-	if (segments < ring->wqe_segs)
-		wqe[segments] = (struct mx_data_seg){.lkey = RTE_BE32(MLXRING_INVALID_LKEY)};
+	if (unlikely(ring->settings.discards_rest))
+		wqe[used - 1] = hole(ring, MX_REST_OF_FRAME);
+	if (used < ring->wqe_segs)
+		wqe[used] = (struct mx_data_seg){.lkey = RTE_BE32(MLXRING_INVALID_LKEY)};
 	return true;
 }
 
@@ -82,8 +78,8 @@ renew_batch(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe, siz
 	const size_t later_count = ring->settings.segments - 1, wqe_segs = ring->wqe_segs;
 	const uint64_t offset = ring->data_offset,
 		       later_offset = offset - ring->settings.parts[0].offset;
-	struct rte_mbuf **first = &ring->mbufs[slot], **later = later_mbufs(ring, slot);
-	struct rte_mbuf *fresh[BATCH_MBUFS], **next = &fresh[n];
+	struct rte_mbuf **first = &ring->mbufs[slot], **later = mx_later_mbufs(ring, slot);
+	struct rte_mbuf *fresh[MX_CHAIN_BATCH], **next = &fresh[n];
 	uint8_t *unused = &ring->unused[slot];
 	uint16_t lacking = n * later_count;
 
@@ -113,11 +109,14 @@ renew_batch(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe, siz
 uint32_t
 mx_ring_renew_chains(struct mx_rx_ring *ring, uint32_t slot, struct mx_data_seg *wqe, uint32_t n)
 {
-	uint32_t posted = 0, batch = BATCH_MBUFS / ring->settings.segments;
+	uint32_t posted = 0, batch = MX_CHAIN_BATCH / RTE_MAX(ring->settings.segments, 2);
 
 	/* A pool that is too short for a batch may still have enough for a smaller one. */
 	while ((batch = RTE_MIN(batch, n - posted)) > 0) {
-		if (renew_batch(ring, slot + posted, &wqe[posted * ring->wqe_segs], batch))
+		struct mx_data_seg *const first = &wqe[posted * ring->wqe_segs];
+
+		if (ring->data_offset != 0 ? renew_batch(ring, slot + posted, first, batch)
+					   : mx_ring_renew_split(ring, slot + posted, first, batch))
 			posted += batch;
 		else
 			batch /= 2;
@@ -175,7 +174,7 @@ mx_ring_take_chain(struct mx_rx_ring *ring, uint32_t slot, struct rte_mbuf *pack
 {
 	const struct mx_rx_part *part = ring->settings.parts,
 				*const last = &ring->settings.parts[ring->settings.part_count];
-	struct rte_mbuf **const later = later_mbufs(ring, slot), **next = later, *mbuf = packet;
+	struct rte_mbuf **const later = mx_later_mbufs(ring, slot), **next = later, *mbuf = packet;
 	uint32_t left = packet->pkt_len, room = part->length, offset = 0;
 	uint64_t flags = 0;
 
@@ -203,7 +202,8 @@ void
 mx_ring_free_chains(struct mx_rx_ring *ring)
 {
 	for (uint32_t slot = 0; ring->settings.segments > 1 && slot < ring->settings.size; slot++) {
-		put_back(later_mbufs(ring, slot + 1) - ring->unused[slot], ring->unused[slot]);
+		mx_put_back(mx_later_mbufs(ring, slot + 1) - ring->unused[slot],
+			    ring->unused[slot]);
 		ring->unused[slot] = 0;
 	}
 }

@@ -8,6 +8,8 @@
 #include "base/limits.h"
 
 #define MX_MAX_SPLIT 8
+/* The length of a hole that takes whatever a frame has left. */
+#define MX_REST_OF_FRAME 16384u
 /* The default of rx_free_thresh, and the size of most applications' bursts. */
 #define MX_RX_USUAL_REFILL 32u
 
@@ -20,6 +22,7 @@ struct mx_rx_part {
 	struct rte_mempool *pool;
 	uint16_t offset;
 	uint16_t length;
+	uint16_t skip; /* bytes of the frame that the adapter discards just before this part */
 };
 
 struct mx_rx_settings {
@@ -36,10 +39,12 @@ struct mx_rx_settings {
 	uint8_t mini_format; /* an enum mx_mini_format, or 0 without compression */
 	bool pads; /* the adapter writes the whole of each frame's last cache line */
 	bool interrupts;
+	bool discards_rest; /* the adapter discards what follows the last part */
+	uint8_t holes; /* a WQE's data segments that discard, and so have no mbuf */
 	uint64_t offloads;
 	uint64_t rss_types;
 	uint32_t descs; /* as the application counts them */
-	uint32_t room; /* bytes for a frame */
+	uint32_t room; /* bytes for a frame, up to the end of its last mbuf */
 	/* The longest packet that LRO may merge, or 0. A group's members may differ in this. */
 	uint32_t lro_size;
 	/*
@@ -54,6 +59,19 @@ static inline const struct mx_rx_part *
 mx_rx_part(const struct mx_rx_settings *settings, unsigned int segment)
 {
 	return &settings->parts[RTE_MIN(segment, settings->part_count)];
+}
+
+static inline bool
+mx_rx_splits(const struct mx_rx_settings *settings)
+{
+	return settings->part_count > 1 || settings->holes > 0;
+}
+
+/* Whether a WQE has several data segments. */
+static inline bool
+mx_rx_has_chains(const struct mx_rx_settings *settings)
+{
+	return settings->segments > 1 || settings->holes > 0;
 }
 
 static inline bool

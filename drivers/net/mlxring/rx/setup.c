@@ -19,14 +19,14 @@ mx_rxq_check_mtu(const struct mx_rxq *rxq, uint16_t mtu)
 	const struct mx_port *port = rxq->rx->port;
 	const unsigned int frame = mx_rxq_frame_size(rxq, mtu);
 
-	if (frame <= rxq->settings.room)
+	if (frame <= rxq->settings.room || rxq->settings.discards_rest)
 		return 0;
 	if ((rxq->settings.offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0)
 		return MX_FAIL(EBUSY,
 			       "%s: Rx queue %u was started for frames of up to %u bytes; stop the "
 			       "port to set MTU %u",
 			       port->data->name, rxq->index, rxq->settings.room, mtu);
-	if (rxq->settings.part_count > 1)
+	if (mx_rx_splits(&rxq->settings))
 		return MX_FAIL(EINVAL,
 			       "%s: MTU %u needs %u bytes, but the split buffers have %u; enlarge "
 			       "them, or enable scatter",
@@ -46,13 +46,18 @@ plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 	struct mx_rx_settings *settings = &rxq->settings;
 	const unsigned int frame = mx_rxq_packet_size(rxq);
 	/* A list's link takes the place of one segment. */
-	const unsigned int most = port->limits.rx_segments - (settings->kind == MX_RING_LIST);
+	const unsigned int most =
+		port->limits.rx_segments - (settings->kind == MX_RING_LIST) - settings->holes;
 	const bool scatter = (settings->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
-	unsigned int segments = 1;
+	unsigned int segments = 0;
 
-	rxq->settings.room = rxq->settings.parts[0].length;
-	while (segments < rxq->settings.part_count || (scatter && rxq->settings.room < frame))
-		rxq->settings.room += mx_rx_part(&rxq->settings, segments++)->length;
+	for (settings->room = 0; segments < settings->part_count ||
+				 (scatter && settings->room < frame && !settings->discards_rest);
+	     segments++)
+		settings->room += mx_rx_part(settings, segments)->skip +
+				  mx_rx_part(settings, segments)->length;
+	if (mx_parts_check(port, rxq, segments) < 0)
+		return -ENOTSUP;
 	if (mx_lro_check_room(port, rxq, segments > most) < 0)
 		return -EINVAL;
 	if (segments > most)
@@ -130,43 +135,6 @@ mx_rxq_plan(struct mx_rxq *rxq)
 	return 0;
 }
 
-static struct mx_rx_part
-part_of(struct rte_mempool *pool, uint16_t offset, uint16_t length)
-{
-	return (struct mx_rx_part){
-		pool, offset, length != 0 ? length : rte_pktmbuf_data_room_size(pool) - offset};
-}
-
-/* Only a packet's first segment has headroom. */
-static int
-read_parts(const struct mx_port *port, struct mx_rxq *rxq, const struct rte_eth_rxconf *conf,
-	   struct rte_mempool *pool)
-{
-	rxq->settings.part_count = pool != NULL ? 1 : conf->rx_nseg;
-	if (pool != NULL)
-		rxq->settings.parts[0] = part_of(pool, RTE_PKTMBUF_HEADROOM, 0);
-	else if (conf->rx_nseg == 0 || conf->share_group != 0)
-		return MX_FAIL(ENOTSUP, "%s: %s; give the queue one pool", port->data->name,
-			       conf->rx_nseg == 0 ? "the adapter cannot choose a pool by size"
-						  : "a shared queue cannot split its buffers");
-	for (uint16_t i = 0; pool == NULL && i < conf->rx_nseg; i++) {
-		const struct rte_eth_rxseg_split *split = &conf->rx_seg[i].split;
-
-		rxq->settings.parts[i] =
-			part_of(split->mp, split->offset + (i == 0 ? RTE_PKTMBUF_HEADROOM : 0),
-				split->length);
-	}
-	for (uint16_t i = 0; i < rxq->settings.part_count; i++)
-		if (rxq->settings.parts[i].length == 0)
-			return MX_FAIL(EINVAL,
-				       "%s: pool %s has no room for segment %u; enlarge its mbufs",
-				       port->data->name, rxq->settings.parts[i].pool->name, i);
-	rxq->settings.parts[rxq->settings.part_count] =
-		part_of(rxq->settings.parts[rxq->settings.part_count - 1].pool, 0, 0);
-	rxq->settings.pool = rxq->settings.parts[0].pool;
-	return 0;
-}
-
 int
 mx_rxq_setup(struct mx_rx *rx, uint16_t index, uint16_t descs, unsigned int socket,
 	     const struct rte_eth_rxconf *conf, struct rte_mempool *pool, struct mx_rxq **created)
@@ -198,7 +166,7 @@ mx_rxq_setup(struct mx_rx *rx, uint16_t index, uint16_t descs, unsigned int sock
 	};
 	snprintf(rxq->placement.owner, sizeof(rxq->placement.owner), "port %u rxq %u",
 		 port->data->port_id, index);
-	ret = read_parts(port, rxq, conf, pool);
+	ret = mx_parts_read(port, &rxq->settings, conf, pool);
 	if (ret == 0)
 		ret = mx_rxq_plan(rxq);
 	if (ret == 0 && shared)

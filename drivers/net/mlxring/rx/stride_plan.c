@@ -93,7 +93,7 @@ find_obstacle_to_any(const struct mx_rx_settings *settings)
 {
 	if (settings->kind != MX_RING_PRIVATE)
 		return "it is shared; give it no share group";
-	if (settings->part_count > 1 || settings->parts[0].offset != RTE_PKTMBUF_HEADROOM)
+	if (mx_rx_splits(settings) || settings->parts[0].offset != RTE_PKTMBUF_HEADROOM)
 		return "it splits its buffers; give it one pool";
 	return NULL;
 }

@@ -76,7 +76,7 @@ lay_out_outer(const struct rte_mbuf *packet, struct layout *at)
 {
 	struct mx_tx_headers headers;
 
-	mx_tx_find_headers(packet, false, &headers);
+	mx_tx_find_headers(packet, packet->pkt_len, false, &headers);
 	*at = (struct layout){
 		.l3 = headers.outer_l3,
 		.l4 = headers.outer_l4,

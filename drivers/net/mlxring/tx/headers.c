@@ -204,10 +204,11 @@ skip_tunnel(struct bytes bytes, struct mx_tx_headers *found)
 }
 
 void
-mx_tx_find_headers(const struct rte_mbuf *packet, bool gets_tag, struct mx_tx_headers *found)
+mx_tx_find_headers(const struct rte_mbuf *packet, uint32_t readable, bool gets_tag,
+		   struct mx_tx_headers *found)
 {
 	uint8_t copy[READ_SIZE];
-	const uint32_t size = RTE_MIN(packet->pkt_len, READ_SIZE);
+	const uint32_t size = RTE_MIN(readable, READ_SIZE);
 	const uint8_t *data = rte_pktmbuf_read(packet, 0, size, copy);
 	const struct bytes bytes = {data, data != NULL ? size : 0};
 

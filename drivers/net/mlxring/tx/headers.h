@@ -38,8 +38,12 @@ struct mx_tx_headers {
 	bool numbered; /* GRE has a sequence number */
 };
 
-/* gets_tag says that a VLAN tag will be inserted. The places do not count that tag. */
-void mx_tx_find_headers(const struct rte_mbuf *packet, bool gets_tag, struct mx_tx_headers *found);
+/*
+ * Looks at no more than the packet's first readable bytes. gets_tag says that a VLAN tag will be
+ * inserted. The places do not count that tag.
+ */
+void mx_tx_find_headers(const struct rte_mbuf *packet, uint32_t readable, bool gets_tag,
+			struct mx_tx_headers *found);
 
 /* The bytes before the L3 header whose checksums a packet asks for. */
 static inline uint32_t
@@ -57,18 +61,16 @@ mx_is_tag(rte_be16_t type)
 }
 
 /*
- * Whether l2_len covers only Ethernet and tags that the adapter steps over. The length alone cannot
- * tell, since an MPLS label is as long as one tag, and a PPPoE header as long as two.
+ * Whether an l2_len above 14 covers only Ethernet and tags that the adapter steps over. The length
+ * alone cannot tell, since an MPLS label is as long as one tag, and a PPPoE header as long as two.
  */
 static __rte_always_inline bool
-mx_tx_l2_is_plain(const struct rte_mbuf *packet, bool gets_tag)
+mx_tx_l2_has_only_tags(const struct rte_mbuf *packet, bool gets_tag)
 {
 	const uint32_t length = packet->l2_len;
-	const unaligned_uint16_t *types;
+	const unaligned_uint16_t *types =
+		rte_pktmbuf_mtod_offset(packet, const unaligned_uint16_t *, 2 * RTE_ETHER_ADDR_LEN);
 
-	if (likely(length <= RTE_ETHER_HDR_LEN))
-		return true;
-	types = rte_pktmbuf_mtod_offset(packet, const unaligned_uint16_t *, 2 * RTE_ETHER_ADDR_LEN);
 	if (packet->data_len < length || !mx_is_tag(types[0]))
 		return false;
 	return length == RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN ||

@@ -14,4 +14,5 @@ sources += files(
         'setup.c',
         'status.c',
         'tunnel.c',
+        'wary.c',
 )

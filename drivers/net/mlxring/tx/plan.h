@@ -28,6 +28,7 @@ enum mx_tx_refusal {
 	MX_TX_SCTP,
 	MX_TX_NO_TUNNEL_TSO,
 	MX_TX_UNSPLITTABLE,
+	MX_TX_UNREADABLE,
 	MX_TX_NO_KEY,
 };
 
@@ -86,10 +87,10 @@ mx_tx_plan_tso(const struct mx_txq *txq, const struct rte_mbuf *packet, struct m
 
 /* Whether the packet names no tunnel and hides none. flags are those that its queue honours. */
 static __rte_always_inline bool
-mx_tx_is_plain(const struct rte_mbuf *packet, uint64_t flags)
+mx_tx_is_plain(const struct mx_txq *txq, const struct rte_mbuf *packet, uint64_t flags)
 {
 	return likely((flags & MX_TUNNEL_FLAGS) == 0) &&
-	       mx_tx_l2_is_plain(packet, (flags & RTE_MBUF_F_TX_VLAN) != 0);
+	       mx_tx_l2_is_plain(txq, packet, (flags & RTE_MBUF_F_TX_VLAN) != 0);
 }
 
 static __rte_always_inline enum mx_tx_refusal
@@ -103,13 +104,25 @@ mx_tx_plan_tunnel(const struct mx_txq *txq, const struct rte_mbuf *packet, struc
 		return MX_TX_UNSPLITTABLE;
 	if (plan->tunnel.way == MX_TUNNEL_MISPLACED)
 		return MX_TX_BAD_LENGTHS;
+	if (plan->tunnel.way == MX_TUNNEL_UNREADABLE)
+		return MX_TX_UNREADABLE;
 	if ((packet->ol_flags & txq->honoured_flags & RTE_MBUF_F_TX_TCP_SEG) != 0)
 		return MX_TX_NO_TUNNEL_TSO;
 	plan->sums_in_software = true;
 	return mx_tx_can_sum(packet) ? MX_TX_FINE : MX_TX_BAD_LENGTHS;
 }
 
-/* A packet of up to inline_limit bytes is inlined whole. */
+/* How many of a packet's bytes the driver reads to write its WQE. flags are the honoured ones. */
+static inline uint32_t
+mx_tx_bytes_read(const struct mx_txq *txq, const struct rte_mbuf *packet, uint64_t flags,
+		 const struct mx_tx_plan *plan)
+{
+	if (packet->pkt_len < txq->shape.padded_to)
+		return packet->pkt_len;
+	return RTE_MAX(plan->copied, mx_tx_needs_start(txq, flags) ? RTE_ETHER_ADDR_LEN : 0);
+}
+
+/* A packet of up to inline_limit bytes is inlined whole, if the driver is free to read it all. */
 static __rte_always_inline enum mx_tx_refusal
 mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inline_limit,
 	   struct mx_tx_plan *plan)
@@ -132,9 +145,10 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	} else if (packet->pkt_len > MX_MAX_FRAME) {
 		return MX_TX_TOO_LONG;
 	}
-	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS)
+	if (plan->mss == 0 && packet->pkt_len <= inline_limit && packet->pkt_len > MX_L2_HEADERS &&
+	    mx_tx_may_inline_whole(txq, packet))
 		plan->copied = packet->pkt_len;
-	if (checksums != 0 && unlikely(!mx_tx_is_plain(packet, flags))) {
+	if (checksums != 0 && unlikely(!mx_tx_is_plain(txq, packet, flags))) {
 		const enum mx_tx_refusal refusal = mx_tx_plan_tunnel(txq, packet, plan);
 
 		if (refusal != MX_TX_FINE)
@@ -154,6 +168,9 @@ mx_tx_plan(const struct mx_txq *txq, const struct rte_mbuf *packet, uint32_t inl
 	if (packet->pkt_len < RTE_ETHER_HDR_LEN ||
 	    (shape->min_inline > 0 && plan->inlined < MX_L2_HEADERS))
 		return MX_TX_TOO_SHORT;
+	if (unlikely(txq->wary) &&
+	    mx_tx_bytes_read(txq, packet, flags, plan) > mx_tx_readable(txq, packet))
+		return MX_TX_UNREADABLE;
 	return MX_TX_FINE;
 }
 

@@ -27,6 +27,8 @@ static const struct {
 					  "segment it first, or turn the application's TSO off"},
 	[MX_TX_UNSPLITTABLE] = {ENOTSUP, "TSO would copy a length, checksum or sequence number of "
 					 "its outer headers; segment it first"},
+	[MX_TX_UNREADABLE] = {ENOTSUP, "the driver would have to read its device memory; keep its "
+				       "headers in an ordinary mbuf, or ask for fewer offloads"},
 	[MX_TX_NO_KEY] = {EFAULT, "its memory cannot be registered; take it from a mempool"},
 };
 
@@ -72,8 +74,9 @@ prepare(struct mx_txq *txq, const struct rte_mbuf *packet)
 	if (ret < 0)
 		return ret;
 	refusal = check(txq, packet);
-	/* No offload flag can warn an application of these two limits, so the log names them. */
-	if (refusal == MX_TX_NO_TUNNEL_TSO || refusal == MX_TX_UNSPLITTABLE)
+	/* No offload flag can warn an application of these limits, so the log names them. */
+	if (refusal == MX_TX_NO_TUNNEL_TSO || refusal == MX_TX_UNSPLITTABLE ||
+	    refusal == MX_TX_UNREADABLE)
 		mx_report(&txq->drop_log, "%s refused a packet of %u bytes, since %s",
 			  txq->placement.owner, packet->pkt_len, refusals[refusal].text);
 	return -refusals[refusal].error;

@@ -51,6 +51,7 @@ mx_txq_create(struct mx_txq *txq, bool may_free_fast)
 	txq->tso_bytes = txq->port->limits.tso_bytes;
 	txq->tunnels = txq->port->limits.tx_tunnels;
 	mx_keys_init(&txq->keys, txq->port->adapter->mrs);
+	mx_txq_plan_wariness(txq);
 	return 0;
 }
 
@@ -59,7 +60,21 @@ path_for(const struct mx_txq *txq)
 {
 	if (txq->schedule.flag != 0)
 		return MX_TX_TIMED;
+	if (txq->wary && (txq->inlines || mx_tx_needs_start(txq, txq->honoured_flags)))
+		return MX_TX_WARY;
 	return txq->honoured_flags != 0 || txq->needs_extras ? MX_TX_EXTRAS : MX_TX_PLAIN;
+}
+
+void
+mx_txq_make_wary(struct mx_txq *txq)
+{
+	enum mx_tx_path path = mx_txq_path(txq);
+
+	txq->wary = true;
+	/* A burst may find an error meanwhile. The recovery then takes the new path. */
+	if (path >= MX_TX_PLAIN)
+		__atomic_compare_exchange_n(&txq->path, &path, path_for(txq), false,
+					    __ATOMIC_RELEASE, __ATOMIC_RELAXED);
 }
 
 void

@@ -105,10 +105,15 @@ mx_tunnel_plan(const struct mx_txq *txq, const struct rte_mbuf *packet)
 {
 	uint64_t flags = packet->ol_flags & txq->honoured_flags;
 	const bool tso = (flags & RTE_MBUF_F_TX_TCP_SEG) != 0;
+	const uint32_t readable = mx_tx_readable(txq, packet);
+	const bool is_cut = readable < packet->pkt_len;
 	struct mx_tunnel_plan plan = {0};
 	struct mx_tx_headers headers;
 
-	mx_tx_find_headers(packet, (flags & RTE_MBUF_F_TX_VLAN) != 0, &headers);
+	/* The search ends with the first byte of the IP header that the lengths name. */
+	if (unlikely(is_cut) && readable <= mx_tx_l3_offset(packet))
+		return (struct mx_tunnel_plan){.way = MX_TUNNEL_UNREADABLE};
+	mx_tx_find_headers(packet, readable, (flags & RTE_MBUF_F_TX_VLAN) != 0, &headers);
 	/* An l2_len that spans the first IP header asks for the checksums of a later one. */
 	if (headers.outer_l3 != 0 && packet->l2_len >= headers.outer_l4)
 		flags |= RTE_MBUF_F_TX_TUNNEL_IP;
@@ -122,6 +127,8 @@ mx_tunnel_plan(const struct mx_txq *txq, const struct rte_mbuf *packet)
 	}
 	if (plan.way >= MX_TUNNEL_SOFTWARE)
 		plan.checksums = 0;
+	if (plan.way == MX_TUNNEL_SOFTWARE && is_cut && !tso)
+		plan.way = MX_TUNNEL_UNREADABLE;
 	return plan;
 }
 
@@ -186,9 +193,11 @@ mx_tx_have_only_tags(const struct mx_txq *txq, struct rte_mbuf *const *pkts, siz
 	const uint64_t inserts = txq->honoured_flags & RTE_MBUF_F_TX_VLAN;
 	/* Packets tend to be alike. Any of them may get a tag, though, if the queue inserts tags.
 	 */
-	size_t i = mx_tx_l2_is_plain(pkts[0], inserts != 0) ? count_alike(pkts, n) : 0;
+	size_t i = !txq->wary && mx_tx_l2_is_plain(txq, pkts[0], inserts != 0)
+			   ? count_alike(pkts, n)
+			   : 0;
 
-	while (i < n && mx_tx_l2_is_plain(pkts[i], (pkts[i]->ol_flags & inserts) != 0))
+	while (i < n && mx_tx_l2_is_plain(txq, pkts[i], (pkts[i]->ol_flags & inserts) != 0))
 		i++;
 	return i == n;
 }
@@ -208,7 +217,7 @@ mx_tx_batchable(const struct mx_txq *txq, struct rte_mbuf *const *pkts, uint32_t
 	for (; i < RTE_MIN(n, MX_TX_BATCH) && is_like(pkts[i], match); i++) {
 		struct mx_tunnel_plan plan;
 
-		if (likely(mx_tx_is_plain(pkts[i], flags)))
+		if (likely(mx_tx_is_plain(txq, pkts[i], flags)))
 			continue;
 		plan = mx_tunnel_plan(txq, pkts[i]);
 		if (plan.way != MX_TUNNEL_PARSED || plan.checksums != checksums)

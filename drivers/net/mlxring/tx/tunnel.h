@@ -5,8 +5,7 @@
 #ifndef MX_TUNNEL_H
 #define MX_TUNNEL_H
 
-#include "headers.h"
-#include "txq.h"
+#include "wary.h"
 
 #define MX_CHECKSUM_FLAGS \
 	(RTE_MBUF_F_TX_IP_CKSUM | RTE_MBUF_F_TX_L4_MASK | RTE_MBUF_F_TX_OUTER_IP_CKSUM)
@@ -26,6 +25,7 @@ enum mx_tunnel_way {
 	MX_TUNNEL_SOFTWARE, /* the driver computes the checksums, and there is no TSO */
 	MX_TUNNEL_UNSPLITTABLE, /* TSO would copy a field that must differ in each segment */
 	MX_TUNNEL_MISPLACED, /* the mbuf's lengths lead to no IP header */
+	MX_TUNNEL_UNREADABLE, /* the driver would have to read device memory */
 };
 
 /* The protocols at a WQE's offsets, where not IPv4 and TCP. The values are those of an mlx5 WQE. */

@@ -35,6 +35,7 @@ enum mx_tx_path {
 	MX_TX_FAILED,
 	MX_TX_PLAIN,
 	MX_TX_EXTRAS, /* ol_flags request offloads, or packets are inlined */
+	MX_TX_WARY, /* as MX_TX_EXTRAS, but a run must not read some of the packets */
 	MX_TX_TIMED, /* packets may also have a time to be sent at */
 };
 
@@ -44,7 +45,9 @@ struct mx_wqe_shape {
 	uint8_t header_segs; /* before the first data segment, if nothing is inlined */
 	uint8_t inline_offset; /* where inlined bytes start */
 	uint8_t min_inline; /* bytes that the adapter demands there */
+	uint8_t padded_to; /* a shorter frame is copied into its WQE, and padded there */
 	bool inserts_vlan; /* the adapter can tag a packet that has nothing inlined */
+	bool copies_address; /* a WQE has a copy of its frame's destination address */
 };
 
 /* A place in the queue. Both counts run freely and are masked at each use. */
@@ -79,6 +82,7 @@ struct mx_txq {
 	uint32_t signal_mask;
 	enum mx_tx_path path;
 	bool fast_free;
+	bool wary; /* some packets may not be read; see wary.h */
 	uint64_t honoured_flags; /* the ol_flags that the queue's offloads enable */
 	struct mx_data_seg *segs; /* the SQ */
 	struct rte_mbuf **mbufs; /* a chain takes one slot */
@@ -91,6 +95,7 @@ struct mx_txq {
 	uint32_t tso_bytes;
 	uint32_t mbps; /* its rate limit, or 0 */
 	struct mx_schedule schedule;
+	uint64_t no_inline_flag; /* 0 unless the application has it, and the queue inlines */
 	struct mx_retry retry;
 	struct mx_log_limit drop_log;
 	struct mx_tx_tunnels tunnels;
@@ -103,6 +108,7 @@ struct mx_txq {
 	bool end_known; /* the device is known to have sent every WQE before unsent_from */
 	bool error_known; /* the present failure needs no further log line */
 	bool needs_extras; /* the family needs MX_TX_EXTRAS even without offloads */
+	bool inlines; /* short packets go inside their WQEs */
 	bool deferred;
 	bool created; /* it has device objects */
 	bool lingers; /* it has stopped, but the adapter would not destroy its objects */
@@ -131,6 +137,8 @@ void mx_txq_info(const struct mx_txq *txq, struct rte_eth_txq_info *info);
 /* Gives the queue its device objects. Without may_free_fast, it ignores that offload. */
 int mx_txq_create(struct mx_txq *txq, bool may_free_fast);
 void mx_txq_run(struct mx_txq *txq);
+/* The queue may be running. It stays wary until it is stopped. */
+void mx_txq_make_wary(struct mx_txq *txq);
 /* After a failure the queue is stopped all the same, and the call can be repeated. */
 int mx_txq_destroy(struct mx_txq *txq);
 /* For a family's create(). page is the offset at which the doorbell's page was mapped. */
