@@ -22,6 +22,7 @@ def skip_on(error, app, call):
         return pytest.skip(f"the kernel refuses {call} on this port")
 
 
+@only_ours
 def test_the_module(cable, ends):
     with cable() as app:
         skip_on(errno.EIO, app, "module_info")

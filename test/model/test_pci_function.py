@@ -13,7 +13,7 @@ from model.pci_queues import RECEIVED, SEND_ERROR, SENT, Queues
 from support import harness
 
 FRAME = bytes.fromhex("020000005e01 020000005e00 88b5") + bytes(range(86))
-PAOS, PPCNT = 0x5006, 0x5008
+PTYS, PAOS, PPCNT, PPLM, MCIA = 0x5004, 0x5006, 0x5008, 0x5023, 0x9014
 OPERATION, PROTECTION = 2, 4
 
 
@@ -174,6 +174,23 @@ def test_frames_cross_scattered_pages_and_are_captured_and_counted(tmp_path):
         assert guest.ram[receiver.eq_ring:receiver.eq_ring + 4] == bytes([0, m.EVENT_PORT, 0, 1])
         sender.send(FRAME)
     assert (tmp_path / "pcap").read_bytes().count(FRAME) == 200
+
+
+def test_the_physical_layer_takes_only_what_it_offers():
+    extended_admin, legacy_admin, fec_of_200g = (0xa0, 32), (0xc0, 32), (0x110, 16)
+    with machine(["cx6dx"], breaks=["bad-command", "unadvertised-capability"]) as guest:
+        function = guest.functions[0].bring_up()
+        for number, reads, fields in [
+                (PTYS, False, {extended_admin: 1 << 16}),  # 400 Gb/s
+                (PTYS, False, {extended_admin: 1 << 6, legacy_admin: 1 << 27}),
+                (PPLM, False, {fec_of_200g: 1}),  # no code
+                (MCIA, True, {(0x20, 8): 0x50, (0x30, 16): 250, (0x50, 16): 7})]:
+            header = mailbox(m.ACCESS_REG, fields={m.OP_MOD: reads, (0x50, 16): number})
+            assert function.reply(header + m.packed(0x40, fields), 0x50)[0] != 0
+        assert field(function.register(PTYS, 0x40), (0x100, 32)) == 1 << 12  # 200 Gb/s
+        assert field(function.register(PPLM, 0x28, {fec_of_200g: 1 << 9}), (0x68, 24)) == 1 << 9
+        function.register(PTYS, 0x40, {legacy_admin: 1 << 27})
+        assert field(function.register(PTYS, 0x40), (0x100, 32)) == 1 << 6  # 25 Gb/s
 
 
 def test_a_peer_gets_and_sends_datagrams():

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define NAME_SIZE 16
+#define CMIS_FLAT_MEMORY 0x80 /* Like a passive cable, it has no pages for monitoring. */
 #define USER_AREA 384
 #define USER_AREA_SIZE 120
 
@@ -41,6 +42,8 @@ module_at(const struct config *config, unsigned int end)
 	module = (struct module){layout->kind, layout->size, {layout->kind, layout->second_byte}};
 	if (layout->kind != MODULE_SFP)
 		module.bytes[MODULE_HALF_PAGE] = layout->kind;
+	if (layout->kind == MODULE_CMIS)
+		module.bytes[2] = CMIS_FLAT_MEMORY;
 	put_name(&module.bytes[layout->vendor], "MLXSIM");
 	snprintf(name, sizeof(name), "CABLE-%uG", nic->max_speed / 1000);
 	put_name(&module.bytes[layout->part], name);

@@ -2,16 +2,14 @@
 """Devargs as people type them, and policies that come from several places."""
 
 import contextlib
-import errno
 import re
 from pathlib import Path
 
 import pytest
 
 from support import harness, logs
-from support.harness import FRONT_END, MLXRING, STOCK, families
+from support.harness import FRONT_END, MLXRING, STOCK
 from support.puppet import Puppet, Refused
-from support.testpmd import Testpmd
 
 
 @contextlib.contextmanager

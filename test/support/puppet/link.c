@@ -76,7 +76,7 @@ COMMAND(module_eeprom)
 /* Answers with a pair of speed and modes for each speed, or with their count if room is short. */
 COMMAND(fec_capability)
 {
-	struct rte_eth_fec_capa speeds[32];
+	struct rte_eth_fec_capa speeds[32] = {0};
 	const int room = get_number(request, "room", RTE_DIM(speeds));
 	const int count = rte_eth_fec_get_capability(port, room > 0 ? speeds : NULL, room);
 	json_t *pairs;
