@@ -10,7 +10,9 @@ source "$root/config/private-apt.sh"
 readonly dpdk_libraries=(ethdev meter net mbuf mempool ring pci eal telemetry kvargs)
 readonly dpdk_abi=23
 readonly dpdk_packages=("${dpdk_libraries[@]/%/$dpdk_abi}"
-	{bus-auxiliary,bus-pci,bus-vdev,mempool-ring}"$dpdk_abi")
+	{bus-auxiliary,bus-pci,bus-vdev,mempool-ring}"$dpdk_abi"
+	# net_mlx5, as the model's witness for CQEs of 128 bytes
+	{net-mlx5-,common-mlx5-,hash,rcu}"$dpdk_abi")
 readonly packages=(
 	libdpdk-dev "${dpdk_packages[@]/#/librte-}"
 	ibverbs-providers libibverbs-dev libibverbs1

@@ -8,6 +8,7 @@ from support import harness
 BUILD = harness.BUILD / "arm64"
 DRIVER = Path("drivers/net/mlxring") / harness.DRIVER_LIBRARY
 MODEL = "lib/mlxsim/libmlxsim.so"
+CPU = "cortex-a72"
 PROGRAMS = ["test/driver/datapath/datapath", "test/support/puppet/puppet",
             "test/support/traffic/traffic"]
 
@@ -21,7 +22,7 @@ def emulated(command):
     """The counterpart of a command in the native build, for the native launcher to run."""
     program, *arguments = command
     # The launcher's library is for this processor, and must stay out of the emulator.
-    return ["env", "-u", "LD_PRELOAD", "qemu-aarch64", "-cpu", "cortex-a72",
+    return ["env", "-u", "LD_PRELOAD", "qemu-aarch64", "-cpu", CPU,
             "-L", BUILD / "sysroot", "-E", f"LD_PRELOAD={BUILD / MODEL}",
             "-E", f"LD_LIBRARY_PATH={BUILD / DRIVER.parent}",
             BUILD / program.relative_to(harness.BUILD), *arguments]

@@ -11,10 +11,11 @@ from scapy.layers.inet import ICMP, IP, TCP, UDP
 from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import Dot1Q
 
+from driver.features import test_compression as compression
 from support import c_cases, harness
 from support.frames import V4, V6, ether, udp, vxlan
 from support.harness import families
-from support.ports import IP_CHECKSUMS, OURS
+from support.ports import IP_CHECKSUMS, OURS, on
 from support.puppet import Puppet
 from support.traffic_runner import check_rss, run_devices
 from system.arm import emulator
@@ -51,6 +52,37 @@ def test_the_path_is_chosen_at_run_time(nic, devargs, width, mode):
 def test_every_byte_of_a_dirty_mbuf_is_as_on_the_scalar_path(nic, compress, devargs):
     c_cases.run("driver/datapath/datapath", "scalar_and_vector_return_identical_mbufs", devargs,
                 nics=[nic, nic], compress=compress, step=True)
+
+
+@on("cx5")
+def test_cqes_of_128_bytes_are_compressed(driver, nic):
+    report = run_devices([driver.device()], [nic], compress="mixed", rss=True,
+                         count=3000, rx_descriptors=256)
+    check_rss(report)
+    assert report["adapters"][0]["rx_compressed"] > 0
+    assert 256 * 128 in [ring["length"] for ring in report["rings"] if ring["kind"] == "cq"]
+
+
+@pytest.mark.parametrize("cpu, nic, written, compressed", [
+    ("cortex-a72", "cx5", 64, 9), ("a64fx", "cx5", 128, 9), ("a64fx", "cx4lx", 64, 0)])
+def test_cqes_are_padded_only_on_long_cache_lines(monkeypatch, cpu, nic, written, compressed):
+    """The model's ConnectX-4 Lx can neither pad nor compress CQEs of 128 bytes."""
+    monkeypatch.setattr(emulator, "CPU", cpu)
+    frame = udp(64)
+    with Puppet(OURS, nic, compress="full") as app:
+        app.run()
+        app.inject([frame])
+        assert app.model_counters()["dma_write_bytes"] == len(frame) + written
+        assert app.send([frame] * 9) == 9
+        assert app.frames() == [frame] * 10
+        assert app.model_counters()["rx_compressed"] == compressed
+
+
+@pytest.mark.parametrize("ring, values", [
+    ("private", [0x04, 0x81]), ("striding", [0x82]), ("mbuf-strides", [0x81])])
+def test_neon_reads_each_format_and_layout(ring, values):
+    with compression.application(OURS, "cx7") as app:
+        compression.check_formats(app, ring, "", values)
 
 
 def random_frames(seed, count):
