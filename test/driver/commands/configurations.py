@@ -114,6 +114,7 @@ CONFIGURATIONS = {
         ("cx5", "", hairpin), ("cx6dx", "hp_buf_log_sz=14", manual_hairpin),
         ("cx5", "rx_vec_en=0", queue_restart),  # net_mlx5 cannot stop a vector queue
         ("cx5", "rxq_cqe_comp_en=0,txq_mpw_en=0", plain), ("cx5,inline-l2", "", plain),
+        ("cx5", "rxq_cqe_comp_en=2", plain), ("cx5", "rxq_cqe_comp_en=4", plain),
         ("cx4lx", "", plain), ("cx5", "mprq_en=1,rxqs_min_mprq=1", plain),
         ("cx5", "rxq_pkt_pad_en=1", plain), ("cx5", "rxq_pkt_pad_en=1", shared_queue),
         ("cx5", "mprq_en=1,rxqs_min_mprq=1,rxq_pkt_pad_en=1", plain),

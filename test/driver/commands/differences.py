@@ -55,6 +55,9 @@ MLX5 = [
     Listed("An Rx CQ has one entry for each WQE. net_mlx5 has more, except for its vector code.",
            "Linux's mlx5e_build_rx_cq_param()",
            {"CREATE_CQ (Rx): log_cq_size": are((9, 8), (9, 6), (8, 6))}),
+    Listed("A private ring's CQ has the enhanced layout wherever the adapter offers it.",
+           "Linux's mlx5e_build_rx_cq_param(); rxq_cqe_comp_en=0x81 in later releases of net_mlx5",
+           {"CREATE_CQ (Rx): cqe_compression_layout": are((0, 1))}),
     Listed("A Tx CQ holds the completions that can be due, and an SQ no worst case of inlining. "
            "With scheduling, an SQ has room for a WAIT before each packet.",
            "Both sizes are software's choice: mlx5_txq_devx_obj_new() in net_mlx5",

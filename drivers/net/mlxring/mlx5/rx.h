@@ -161,20 +161,20 @@ mx5_open_arrays(struct mx5_rx_ring *ring, const struct mx5_cqe *first)
 {
 	const uint32_t slots = mx_cq_row(&ring->base.cq, ring->base.tail);
 	struct mx5_block *block = &ring->block;
-	const bool has_title = !mx5_is_compressed(first->op_own);
 
-	if (has_title) {
-		/* The title's own packet is treated as the last one of an earlier array. */
-		mx5_keep_title(block, first);
-		block->wqe_index--;
-		block->next = MX5_ENHANCED_MINI_CQES - 1;
-		block->minis[block->next] =
-			(struct mx5_mini_cqe){.hash = first->hash, .byte_count = first->byte_count};
-	} else {
+	/* Each branch counts by itself, so that no array's address waits for first's cache miss. */
+	if (mx5_is_compressed(first->op_own)) {
 		block->next = 0;
 		mx5_block_load(block, first);
+		return mx5_count_arrays(first, slots);
 	}
-	return has_title + mx5_count_arrays(mx5_cqe_after(first, has_title), slots - has_title);
+	/* The title's own packet is treated as the last one of an earlier array. */
+	mx5_keep_title(block, first);
+	block->wqe_index--;
+	block->next = MX5_ENHANCED_MINI_CQES - 1;
+	block->minis[block->next] =
+		(struct mx5_mini_cqe){.hash = first->hash, .byte_count = first->byte_count};
+	return 1 + mx5_count_arrays(mx5_cqe_after(first, 1), slots - 1);
 }
 
 /*
