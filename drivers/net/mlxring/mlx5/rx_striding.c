@@ -28,11 +28,11 @@ take_one(struct mx_rx_ring *ring, const struct mx5_cqe *cqe, struct rte_mbuf **p
 				  ? MX_FRAME_SKIPPED
 				  : MX_FRAME_POSTPONED;
 	} else {
-		const rte_be32_t pair[] = {cqe->hash, cqe->byte_count};
+		const struct mx5_mini_cqe own = {.hash = cqe->hash, .byte_count = cqe->byte_count};
 		struct mx_run run = mx_run_like(ring, &ring->rearm, cqe, &mx5_format, true);
 
 		*packet = mx_strides_take_mbuf(strides);
-		mx_fill_from_pair(&run, *packet, pair);
+		mx_fill_from_pair(&run, *packet, &own.hash);
 		mx_add_rarer(&ring->extras, *packet, cqe, &mx5_format);
 		outcome = mx_strides_place(ring, *packet, length, span);
 		if (outcome == MX_FRAME_DELIVERED && ring->extras.has_lro)
