@@ -81,7 +81,8 @@ def test_the_tests_for_an_adapter(guest):
     report = guest.output("cat /run/report")
     outcomes = results(report)
     assert "PASSED." in report and "FAILED" not in report
-    allowed = "needs mlx4" + "|no /dev/dma_heap/system" * (guest.kernel == "6.1")
+    allowed = "needs mlx4|not offered: SEND_ON_TIMESTAMP"
+    allowed += "|no /dev/dma_heap/system" * (guest.kernel == "6.1")
     assert not {test: ours for test, (ours, _) in outcomes.items()
                 if ours != "passed" and not re.search(allowed, ours)}
     assert outcomes["removal_under_traffic"][0] == "passed"

@@ -17,6 +17,12 @@ pytestmark = [needs_x86, pytest.mark.long]
 
 READ_PTP_CLOCK = ("import os, time; "
                   "print(time.clock_gettime_ns(~os.open('/dev/ptp0', os.O_RDONLY) << 3 | 3))")
+SEND = """import socket, sys
+_, address, length, count = sys.argv
+end = socket.socket(type=socket.SOCK_DGRAM)
+for _ in range(int(count)):
+    end.sendto(bytes(int(length)), (address, 9))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -52,23 +58,21 @@ def test_tx_maxrate_spaces_frames_out(guest, capture):
 
     count, length = 200, 1442
     with stack.two_hosts(guest):
-        guest.run(f"ping -c 1 {stack.FAR}")
+        # The usual qdisc would drop frames that wait so long.
+        guest.run(f"tc qdisc add dev sim0 root pfifo; ping -c 1 {stack.FAR}")
         set_rate(1)
-        guest.run(["/usr/bin/python3", "-S", "-c",
-                   "import socket; end = socket.socket(type=socket.SOCK_DGRAM); "
-                   f"[end.sendto(bytes({length - 42}), ('{stack.FAR}', 9)) for _ in range({count})]"])
+        guest.run(["/usr/bin/python3", "-S", "-c", SEND, stack.FAR, length - 42, count])
         times = harness.wait_for(all_times, "the last frame", pause=0.5)
         set_rate(0)
+        guest.run("tc qdisc delete dev sim0 root")
     # The frames of the last multi-packet WQE leave together.
     assert times[-1] - times[0] > 0.75 * count * length * 8 * 10**6 / 1024
 
 
 def test_the_tests_for_an_adapter(guest):
-    """Here net_mlx5 too can read the real-time clock, in its own mapping of the BAR."""
-    report = "/run/report"
-    guest.run([sys.executable, harness.ROOT / "test/hardware/run.py", "sim0", "sim1", "--report",
-               report, "-k", "times", "-k", "rate_limit"], check=False)
-    assert results(guest.output(f"cat {report}")) == {
-        "frames_cross_the_cable": ("passed", "passed"), "timestamps": ("passed", "passed"),
-        "packets_wait_for_their_times": ("passed", ""), "a_rate_limit": ("passed", ""),
-        "a_stop_does_not_wait_for_far_times": ("passed", "")}
+    """Without net_mlx5, whose rte_eth_read_clock() falls back to the counter in this guest."""
+    guest.run([sys.executable, harness.ROOT / "test/hardware/run.py", "sim0", "sim1", "--no-stock",
+               "--frames=1000", "--report", "/run/report", "-k", "times", "-k", "rate_limit"])
+    assert results(guest.output("cat /run/report")) == dict.fromkeys([
+        "frames_cross_the_cable", "timestamps", "packets_wait_for_their_times", "a_rate_limit",
+        "a_stop_does_not_wait_for_far_times"], ("passed", ""))
