@@ -16,7 +16,7 @@ struct reading {
 };
 
 /* Each thread has its own, so that senders share no cache line. */
-static RTE_DEFINE_PER_LCORE(struct reading[RTE_MAX_ETHPORTS], last_readings);
+static RTE_DEFINE_PER_LCORE(struct reading, last_readings)[RTE_MAX_ETHPORTS];
 
 /* Shipping drivers read the counter in halves, and again if the upper half has moved meanwhile. */
 static uint64_t

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include <infiniband/mlx5dv.h>
+#include <rte_bitops.h>
 
 #include "queue/cq.h"
 #include "queue/data_seg.h"
