@@ -42,7 +42,6 @@ mx4_cq_create(struct mx_port *port, uint32_t slots, const struct mx_placement *p
 			.record = out.set_ci_db,
 			.size = slots,
 			.stride = out.cqe_size,
-			.validity = offsetof(struct mlx4_cqe, owner_sr_opcode),
 		};
 		if (is_empty(view))
 			return 0;

@@ -109,6 +109,7 @@ mx4_rx_create(struct mx_port *port, struct mx_rx_ring *ring, bool strip __rte_un
 			return mx_verbs_failed(port->adapter->name, "create a completion channel");
 		ring->event_fd = objects->channel->fd;
 	}
+	ring->validity = offsetof(struct mlx4_cqe, owner_sr_opcode);
 	ret = mx4_cq_create(port, ring->settings.size, &ring->placement, objects->channel,
 			    &objects->cq, &ring->cq);
 	if (ret == 0) {

@@ -35,7 +35,7 @@ create_object(const struct mx_adapter *adapter, const char *action, const rte_be
 }
 
 static void
-set_compression(const struct mx_rx_settings *rx, struct mx_cq *cq, rte_be32_t *in)
+set_compression(const struct mx_rx_settings *rx, const struct mx_cq *cq, rte_be32_t *in)
 {
 	/* The adapter's number for the hash is 0, and for the other formats that of the devarg. */
 	const uint32_t format = mx_rx_minis_lack_hash(rx) ? rx->mini_format : 0;
@@ -46,7 +46,6 @@ set_compression(const struct mx_rx_settings *rx, struct mx_cq *cq, rte_be32_t *i
 	if (!rx->enhanced)
 		return;
 	mx5_set(in, MX5_CQ_LAYOUT, 1);
-	cq->validity = offsetof(struct mx5_cqe, lap);
 	for (uint32_t i = 0; i < cq->size; i++)
 		mx5_cqe_at(cq, i)->lap = UINT8_MAX;
 }
@@ -70,7 +69,6 @@ mx5_cq_create(const struct mx5_adapter *adapter, uint32_t slots, const struct mx
 		.record = cq->memory.record.addr,
 		.size = geometry.count,
 		.stride = geometry.stride,
-		.validity = offsetof(struct mx5_cqe, op_own),
 	};
 	mx5_set(in, MX5_OPCODE, MX5_CREATE_CQ);
 	mx5_set(in, MX5_CQ_ENTRY_SIZE, adapter->caps.cq_entry_size);

@@ -73,6 +73,8 @@ mx5_rx_create(struct mx_port *port, struct mx_rx_ring *ring, bool strip)
 			    &ring->placement, &objects->cq, &ring->cq);
 	if (ret < 0)
 		return ret;
+	ring->validity = ring->settings.enhanced ? offsetof(struct mx5_cqe, lap)
+						 : offsetof(struct mx5_cqe, op_own);
 	objects->rq.strips_vlan = strip;
 	if (ring->settings.interrupts)
 		ret = mx5_events_open(port, objects);

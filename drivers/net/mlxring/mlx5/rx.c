@@ -238,7 +238,7 @@ MX_ISA_NAME(mx5_rx_burst)(void *queue, struct rte_mbuf **pkts, uint16_t n)
 		if (has_lone_packet(&ring->base, cqe, false))
 			return receive_lone(&ring->base, pkts, cqe, path);
 	}
-	if (path == MX_RX_PLAIN)
+	if (likely(path == MX_RX_PLAIN))
 		return receive_plain(ring, pkts, n);
 	if (path == MX_RX_EXTRAS)
 		return receive_extras(ring, pkts, n);

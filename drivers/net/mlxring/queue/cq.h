@@ -16,8 +16,7 @@ struct mx_cq {
 	uint8_t *cqes; /* the fields of entry 0; some sizes of entry start with padding */
 	volatile rte_be32_t *record;
 	uint32_t size;
-	uint16_t stride;
-	uint16_t validity; /* the place among the fields of the byte that makes an entry valid */
+	uint32_t stride;
 };
 
 static __rte_always_inline uint8_t *

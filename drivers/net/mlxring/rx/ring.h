@@ -144,6 +144,7 @@ struct mx_rx_ring {
 	bool lost_track; /* the driver no longer knows where the next completion lies */
 	bool holds_pools; /* the ring keeps its pools registered, and may hold their mbufs */
 	bool in_use; /* once false, mx_rings_sweep() destroys the ring */
+	uint8_t validity; /* the offset in a CQE of the byte that makes it valid */
 	enum mlxring_family family;
 	uint16_t port_id; /* of its queue; in a group, of the member that left last */
 	uint16_t index;

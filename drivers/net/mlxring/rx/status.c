@@ -62,7 +62,7 @@ mx_rxq_monitor(void *queue, struct rte_power_monitor_cond *condition)
 	if (rxq == NULL || !mx_rxq_has_ring(rxq))
 		return -EINVAL;
 	ring = rxq->ring;
-	status = mx_cq_entry(&ring->cq, ring->tail) + ring->cq.validity;
+	status = mx_cq_entry(&ring->cq, ring->tail) + ring->validity;
 	*condition = (struct rte_power_monitor_cond){
 		.addr = status, .size = sizeof(*status), .fn = must_wake};
 	condition->opaque[SEEN_STATUS] = *status;
