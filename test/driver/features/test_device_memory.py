@@ -9,8 +9,9 @@ import pytest
 
 from driver.features.device_memory import GPU, HOST, INLINING, SPLIT, SPLITTING, with_gpu
 from support import harness, secondary
-from support.frames import udp
+from support.frames import payload, udp
 from support.logs import assert_messages
+from support.offloads import segments
 from support.ports import OURS, STOCK, STRIDING
 from support.puppet import Puppet, mbuf
 
@@ -30,7 +31,8 @@ def forward(app, frames):
 @pytest.mark.parametrize("driver, nic, kind, devargs", [
     (STOCK, "cx5", "peer", ""), (STOCK, "cx4lx", "peer", ""), (OURS, "cx5", "peer", ""),
     (OURS, "cx4lx", "dmabuf", INLINING), (OURS, "cx7", "heap", f"{INLINING},{STRIDING}"),
-    (harness.FRONT_END, "cx5", "dmabuf", "rx_vec_en=0")], ids=lambda each: getattr(each, "name", None))
+    (harness.FRONT_END, "cx5", "dmabuf", "rx_vec_en=0")],
+    ids=lambda each: getattr(each, "name", None))
 def test_split_packets_are_forwarded(driver, nic, kind, devargs):
     frames = FRAMES if driver is not STOCK else FRAMES[2::4]  # It would inline short ones.
     with with_gpu(Puppet(driver, nic, devargs=devargs, compress="mixed"), kind) as app:
@@ -92,6 +94,17 @@ def test_a_queue_that_would_read_its_packets_is_refused(nic, offloads, queue, wo
     with with_gpu(Puppet(OURS, nic)) as app:
         app.configure(rx_offloads=offloads)
         assert app.refusal("rx_setup", **queue) == errno.ENOTSUP and words in app.log
+
+
+def test_merged_packets_need_only_their_headers_in_ordinary_memory():
+    with with_gpu(Puppet(OURS, "cx5")) as app:
+        app.run(rx_offloads=["BUFFER_SPLIT", "SCATTER", "TCP_LRO"], max_lro=8000,
+                rx={"split": [{**HOST, "length": 256}, GPU]})
+        app.inject(segments(4, payload(4200), 1400))
+        for _ in range(8):
+            app.step()
+        packet, = app.receive()
+        assert "LRO" in packet.flags and packet.data[54:] == payload(4200)
 
 
 def test_the_crc_is_kept_where_a_frame_fits_one_mbuf():

@@ -36,7 +36,8 @@ def assert_refused(app, packet):
     before = app.stats()["oerrors"]
     assert app.refusal("send", packets=[packet], prepare=True) == errno.ENOTSUP
     assert app.send([udp(), packet, packet, udp(61)]) == 4 and app.frames() == [udp(), udp(61)]
-    assert app.stats()["oerrors"] == before + 2 and "would have to read its device memory" in app.log
+    assert app.stats()["oerrors"] == before + 2
+    assert "would have to read its device memory" in app.log
 
 
 @on("cx5")

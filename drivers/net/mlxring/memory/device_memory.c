@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/uio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "device_memory.h"
@@ -20,17 +21,17 @@ mx_dmabuf_at(const struct mx_index *mappings, uintptr_t addr)
 }
 
 /*
- * The kernel copies between processes only from ordinary pages. So it refuses, without touching
- * them, both the reserved addresses of a GPU's memory and a mapping of a device's BAR.
+ * A shared futex must lie in an ordinary page. So the kernel refuses, without reading them, both
+ * the reserved addresses of a GPU's memory and a mapping of a device's BAR. This request moves no
+ * waiter, and unlike process_vm_readv() it is one that every sandbox allows.
  */
 static bool
 is_device_address(const struct mx_index *mappings, uintptr_t addr)
 {
-	char byte;
-	const struct iovec to = {&byte, 1}, from = {(void *)addr, 1};
+	const uintptr_t word = RTE_ALIGN_FLOOR(addr, sizeof(uint32_t));
 
 	return mx_dmabuf_at(mappings, addr) != NULL ||
-	       (process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT);
+	       (syscall(SYS_futex, word, FUTEX_REQUEUE, 0L, 0L, word, 0L) < 0 && errno == EFAULT);
 }
 
 bool
