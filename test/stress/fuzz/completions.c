@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #include <rte_cycles.h>
+#include <rte_ip.h>
 
 #include "base/vector.h"
 #include "ethdev/ethdev.h"
@@ -17,12 +18,14 @@
 #include "mlx4/desc.h"
 #include "mlx5/desc.h"
 #include "rx/strides.h"
+#include "support/frame.h"
 #include "support/leak.h"
 #include "support/port.h"
 
 #define DESCS 64
 #define POOL_SIZE 320
 #define MAX_BURST 80
+#define HEADERS_SIZE 192
 #define STRIDING ",mprq_en=1,rxqs_min_mprq=1,mprq_log_stride_num=4"
 
 static const struct {
@@ -123,9 +126,11 @@ complete(struct run *run, const struct mx_cq *cq, uint32_t index, bool is_rx, ui
 		const bool title = is_rx && (variant & 0x18) == 0x18;
 		const uint8_t good = is_rx ? MLX5_CQE_RESP_SEND : MLX5_CQE_REQ;
 		const uint8_t bad = is_rx ? MLX5_CQE_RESP_ERR : MLX5_CQE_REQ_ERR;
+		const uint32_t segments = ring->extras.has_lro ? index % 4 : 0;
 
 		*(struct mx5_cqe *)entry = (struct mx5_cqe){
-			.user_index = member_id,
+			/* Its top byte counts the segments that LRO has merged. */
+			.user_index = member_id | rte_cpu_to_be_32(segments << 24),
 			.wqe_counter = wqe,
 			.syndrome = variant % 8,
 			.lap = mx5_lap(cq, index),
@@ -171,20 +176,81 @@ write_minis(struct run *run, const struct mx_rx_ring *ring)
 	input_spoil(&run->input, slot, sizeof(*slot));
 }
 
+/* TCP behind any number of tags or labels, but for what the input spoils. */
+static void
+make_headers(struct input *input, uint8_t *headers)
+{
+	static const rte_be16_t shims[] = {RTE_BE16(RTE_ETHER_TYPE_VLAN),
+					   RTE_BE16(RTE_ETHER_TYPE_MPLS)};
+	const uint8_t shape = input_byte(input);
+	const enum frame_kind kind = (shape & 1) != 0 ? FRAME_IPV6_TCP : FRAME_IPV4_TCP;
+	const size_t shift = (size_t)(shape >> 3) * RTE_VLAN_HLEN;
+	const size_t type = offsetof(struct rte_ether_hdr, ether_type);
+
+	frame_build(&(struct frame){.length = HEADERS_SIZE, .kind = kind}, &headers[shift]);
+	for (size_t at = type; at < type + shift; at += RTE_VLAN_HLEN)
+		memcpy(&headers[at], &shims[shape >> 1 & 1], sizeof(shims[0]));
+	if (shift > 0 && (shape & 2) != 0)
+		headers[type + shift] = 1; /* the last label */
+	input_spoil(input, headers, HEADERS_SIZE);
+}
+
+/* LRO reads the frames too, so each place where the next ones may start gets headers. */
+static void
+write_frames(struct run *run, const struct mx_rx_ring *ring)
+{
+	const struct mx_rx_settings *settings = &ring->settings;
+	uint8_t headers[2 * HEADERS_SIZE] = {0};
+
+	make_headers(&run->input, headers);
+	if (mx_rx_has_stride_buffers(settings)) {
+		for (size_t i = 0; !mx_ring_has_failed(ring) && i < mx_strides_left(ring); i++)
+			memcpy(mx_strides_next(ring) + (i << settings->log_stride_size), headers,
+			       HEADERS_SIZE);
+		return;
+	}
+	for (size_t i = 0; i < settings->size; i++)
+		if (ring->mbufs[i] != NULL)
+			memcpy(RTE_PTR_ADD(ring->mbufs[i]->buf_addr, RTE_PKTMBUF_HEADROOM), headers,
+			       HEADERS_SIZE);
+}
+
+/* The headers that the driver has mended lie in the first segment, and give the packet's length. */
+static void
+check_merged(const struct rte_mbuf *packet)
+{
+	const uint8_t *ip = rte_pktmbuf_mtod_offset(packet, const uint8_t *, packet->l2_len);
+	const bool ipv4 = packet->l3_len == sizeof(struct rte_ipv4_hdr);
+	rte_be16_t length;
+
+	RTE_VERIFY(packet->l2_len + packet->l3_len + packet->l4_len <= packet->data_len);
+	memcpy(&length,
+	       ip + (ipv4 ? offsetof(struct rte_ipv4_hdr, total_length)
+			  : offsetof(struct rte_ipv6_hdr, payload_len)),
+	       sizeof(length));
+	RTE_VERIFY(rte_be_to_cpu_16(length) ==
+		   packet->pkt_len - packet->l2_len - (ipv4 ? 0 : packet->l3_len));
+}
+
 static void
 receive(struct run *run, bool keep)
 {
 	const uint16_t wanted = input_byte(&run->input) % MAX_BURST;
 	struct rte_mbuf *pkts[MAX_BURST];
-	const uint16_t n = (run->vectors ? run->family->rx->vector
-					 : run->family->rx->scalar)(run->rxq, pkts, wanted);
+	uint16_t n;
 
+	if (run->rxq->ring->extras.has_lro)
+		write_frames(run, run->rxq->ring);
+	n = (run->vectors ? run->family->rx->vector : run->family->rx->scalar)(run->rxq, pkts,
+									       wanted);
 	RTE_VERIFY(n <= wanted);
 	for (uint16_t i = 0; i < n; i++) {
 		rte_mbuf_sanity_check(pkts[i], 1);
 		RTE_VERIFY(pkts[i]->pool == run->pool && pkts[i]->port == run->port);
 		for (const struct rte_mbuf *part = pkts[i]; part != NULL; part = part->next)
 			RTE_VERIFY(part->data_off + part->data_len <= part->buf_len);
+		if ((pkts[i]->ol_flags & RTE_MBUF_F_RX_LRO) != 0)
+			check_merged(pkts[i]);
 		if (keep && run->held < POOL_SIZE)
 			run->hoard[run->held++] = pkts[i];
 		else
@@ -265,7 +331,8 @@ start(struct run *run)
 	const struct rte_eth_dev *dev = &rte_eth_devices[ports[kind]];
 	const uint64_t offloads = ((mode & 1) != 0 ? RTE_ETH_RX_OFFLOAD_SCATTER : 0) |
 				  ((mode & 2) != 0 ? RTE_ETH_RX_OFFLOAD_CHECKSUM : 0) |
-				  ((mode & 4) != 0 ? RTE_ETH_RX_OFFLOAD_KEEP_CRC : 0);
+				  ((mode & 4) != 0 ? RTE_ETH_RX_OFFLOAD_KEEP_CRC : 0) |
+				  ((mode & 0x14) == 0x10 ? RTE_ETH_RX_OFFLOAD_TCP_LRO : 0);
 	struct port_config config = {
 		.pool = pools[(mode & 1)
 			      << (strstr(kinds[kind].devargs, "rx_mbuf_strides") != NULL)],
