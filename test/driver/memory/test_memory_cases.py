@@ -20,6 +20,10 @@ def test_external_memory(name, nic):
     cases.external_memory(name, nic)
 
 
+def test_a_pool_is_not_freed_while_a_start_looks_at_the_pools():
+    assert not run("a_pool_is_not_freed_while_a_start_looks_at_the_pools", "cx5")
+
+
 @families
 def test_an_external_heap_needs_a_mapping_where_eal_has_no_events(nic):
     log = run("an_external_heap_is_added_again_at_one_address", nic,

@@ -5,6 +5,7 @@
 #include "keys.h"
 #include "base/ipc.h"
 #include "base/log.h"
+#include "pool_walk.h"
 #include "stride_pool.h"
 
 struct pinned_search {
@@ -33,7 +34,7 @@ owner(const struct rte_mbuf *mbuf)
 		return mbuf->pool;
 	search.found = mx_strides_pool_of(mbuf);
 	if (search.found == NULL)
-		rte_mempool_walk(try_pool, &search);
+		mx_pool_walk(try_pool, &search);
 	return search.found;
 }
 

@@ -7,6 +7,7 @@ sources += files(
         'keys.c',
         'mappings.c',
         'mr.c',
+        'pool_walk.c',
         'regions.c',
         'stride_pool.c',
 )

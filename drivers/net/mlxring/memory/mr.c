@@ -16,6 +16,7 @@
 #include <rte_memory.h>
 
 #include "base/log.h"
+#include "pool_walk.h"
 #include "regions.h"
 
 #define CALLBACK_NAME "net_mlxring"
@@ -145,7 +146,7 @@ examine(struct rte_mempool *pool, void *table)
 void
 mx_mr_find_device_pools(struct mx_mr_table *table)
 {
-	rte_mempool_walk(examine, table);
+	mx_pool_walk(examine, table);
 }
 
 rte_be32_t
