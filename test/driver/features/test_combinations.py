@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""One port with LRO, hairpin queues, send scheduling, a rate limit and loopback mode at once."""
+"""One port with LRO, hairpin queues, send times, a rate, device memory and loopback at once."""
 
 import contextlib
 import errno
@@ -7,6 +7,7 @@ import itertools
 
 import pytest
 
+from driver.features.device_memory import GPU, HOST, INLINING, with_gpu
 from support import harness
 from support.actions import rewrite
 from support.frames import udp
@@ -26,7 +27,7 @@ PACED = numbered(3, 1000)
 
 @contextlib.contextmanager
 def cabled():
-    with Puppet(OURS, "cx7", "cx7", wire="pair") as app:
+    with with_gpu(Puppet(OURS, "cx7", "cx7", devargs=INLINING, wire="pair"), "dmabuf") as app:
         app.register_send_time()
         app.run(FAR_END)
         app.promiscuous(port=FAR_END)
@@ -35,9 +36,9 @@ def cabled():
 
 
 def set_up(app):
-    app.configure(rx_queues=2, tx_queues=2, rx_offloads=["TCP_LRO", "SCATTER"], max_lro=8192,
-                  tx_offloads=["SEND_ON_TIMESTAMP"], loopback=True)
-    app.rx_setup()
+    app.configure(rx_queues=2, tx_queues=2, rx_offloads=["TCP_LRO", "SCATTER", "BUFFER_SPLIT"],
+                  max_lro=8192, tx_offloads=["SEND_ON_TIMESTAMP"], loopback=True)
+    app.rx_setup(split=[{**HOST, "length": 122}, GPU])
     app.tx_setup()
     app.hairpin_setup(queue=HAIRPIN)
     app.hairpin_setup(queue=HAIRPIN, tx=True, host=True)
@@ -60,7 +61,8 @@ def assert_all_work(app):
     assert app.frames(port=FAR_END) == for_other(passing)
     app.advance_clock(ns=SECOND)
     due = app.read_clock() + 5 * MS
-    assert app.send([mbuf(frame, send_at=due) for frame in [*PACED, *turning(1)]]) == 4
+    assert app.send([mbuf(frame, send_at=due, places=[GPU])
+                     for frame in [*PACED, *turning(1)]]) == 4
     assert [after(app, ns) for ns in (4 * MS, MS, MS, MS, MS)] == [
         [], PACED[:1], PACED[1:2], PACED[2:], []]
     app.step()  # The last frame has looped back, and now takes the hairpin queue.
@@ -69,7 +71,7 @@ def assert_all_work(app):
 
 def hold_packets(app, count=3):
     due = app.read_clock() + SECOND
-    assert app.send([mbuf(udp(), send_at=due)] * count) == count
+    assert app.send([mbuf(udp(), send_at=due, places=[GPU])] * count) == count
     return count
 
 
@@ -130,6 +132,7 @@ def test_no_failing_command_leaves_anything_behind(call):
             app.run()
             app.reset()
             assert (app.model_objects(), app.mbufs_in_use()) == idle
+            assert app.mbufs_in_use(**GPU) == 0
             if strikes() == before:
                 break
         assert nth > 10
@@ -148,4 +151,4 @@ def test_a_removed_adapter_gives_back_what_waits_in_it():
         for port in 0, FAR_END:
             app.stop(port=port)
             app.close(port=port)
-        assert app.model_objects() == app.mbufs_in_use() == 0
+        assert app.model_objects() == app.mbufs_in_use() == app.mbufs_in_use(**GPU) == 0
