@@ -2,9 +2,8 @@
 
 /* A start looks at every pool, while other threads may free some. */
 
+#include <dlfcn.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <rte_malloc.h>
@@ -26,11 +25,12 @@ free_pool(void *pool)
 	return NULL;
 }
 
-/* Takes the place of libc's, which the driver calls while it looks at a pinned pool. */
-ssize_t
-process_vm_readv(pid_t pid, const struct iovec *to, unsigned long to_count,
-		 const struct iovec *from, unsigned long from_count, unsigned long flags)
+/* Takes the place of DPDK's, which the driver calls while it looks at a pinned pool. */
+uint32_t
+rte_mempool_obj_iter(struct rte_mempool *pool, rte_mempool_obj_cb_t *visit, void *arg)
 {
+	__typeof__(rte_mempool_obj_iter) *const real = dlsym(RTLD_NEXT, __func__);
+
 	if (doomed != NULL && !has_freer) {
 		const struct rte_tailq_entry_head *pools =
 			&rte_eal_tailq_lookup("RTE_MEMPOOL")->tailq_head;
@@ -40,7 +40,7 @@ process_vm_readv(pid_t pid, const struct iovec *to, unsigned long to_count,
 		usleep(PATIENCE_US);
 		CHECK(TAILQ_LAST(pools, rte_tailq_entry_head)->data == doomed);
 	}
-	return syscall(SYS_process_vm_readv, pid, to, to_count, from, from_count, flags);
+	return real(pool, visit, arg);
 }
 
 CASE(a_pool_is_not_freed_while_a_start_looks_at_the_pools)
