@@ -118,7 +118,8 @@ take_over(void *argument)
 	transmit(&sending);
 }
 
-/* Both cores of a pipeline copy the pointers, as through a ring, so neither burst waits for them.
+/*
+ * Both cores of a pipeline copy the pointers, as through a ring, so neither burst waits for them.
  */
 static void
 hand_over(const struct sending *sending)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Flow rules, counters, aging and the dump from several threads under traffic, for ThreadSanitizer.
+/*
+ * Flow rules, counters, aging and the dump from several threads under traffic, for ThreadSanitizer.
  */
 
 #include <pthread.h>

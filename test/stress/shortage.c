@@ -21,7 +21,8 @@ run_dry(bool fails)
 		for (unsigned int round = rig_random(1, 4); round > 0; round--) {
 			rig_inject(rig_random(1, DESCS));
 			rig_drain();
-			/* What a failing queue gives back is taken too, so its recovery runs dry.
+			/*
+			 * What a failing queue gives back is taken too, so its recovery runs dry.
 			 */
 			rig_starve(RIG_PICK(left));
 		}

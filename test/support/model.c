@@ -38,7 +38,8 @@ model_step(void)
 	return model_is_stepped() ? model_get()->step() : 0;
 }
 
-/* Takes the place of DPDK's: a stepped adapter works while its driver waits for it, as at a stop.
+/*
+ * Takes the place of DPDK's: a stepped adapter works while its driver waits for it, as at a stop.
  */
 __attribute__((weak)) void
 rte_delay_us_sleep(unsigned int us)

@@ -140,7 +140,8 @@ become_qemu(const struct options *options, unsigned int nic_count, const char *f
 		add_adapter(&line, nic, links);
 	add(&line, "-kernel", "%s/image", folder);
 	add(&line, "-initrd", "%s/initrd", folder);
-	/* Each character is slow, so the console has only warnings and errors unless it is wanted.
+	/*
+	 * Each character is slow, so the console has only warnings and errors unless it is wanted.
 	 */
 	add(&line, "-append", BOOT_ARGS " tsc_early_khz=%u loglevel=%d %s", tsc_khz(),
 	    options->console != NULL ? 7 : 5, options->boot_args != NULL ? options->boot_args : "");

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Carries the standard streams to and from the guest. Each direction has a thread that may block.
+/*
+ * Carries the standard streams to and from the guest. Each direction has a thread that may block.
  */
 
 #include <errno.h>

@@ -216,8 +216,10 @@ CASE(scalar_and_vector_return_identical_mbufs)
 		start_for_comparison(&sides[1], VECTOR_MODE, offloads[i]);
 		for (uint32_t pending = 0; seq < 25000 * (i + 1);) {
 			const enum frame_kind kind = rng_range(&rng, 0, FRAME_KINDS - 1);
-			/* Refill may leave up to a quarter of the ring empty, and a list has a
-			 * spare. */
+			/*
+			 * Refill may leave up to a quarter of the ring empty, and a list has a
+			 * spare.
+			 */
 			uint32_t run = rng_range(&rng, 0, DESCS * 3 / 4 - 1 - pending);
 
 			for (pending += run; run > 0; run--)

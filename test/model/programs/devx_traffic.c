@@ -28,8 +28,10 @@ receive_buffer(const struct part *rq, uint32_t index)
 	return rig.buffers + SEND_SPACE + (first + index % (1 << RQ_LOG_SIZE)) * BUFFER_SIZE;
 }
 
-/* post RQ|rmp COUNT FIRST SECOND: the lengths of two segments, half a buffer apart. 0 ends the
- * list. */
+/*
+ * post RQ|rmp COUNT FIRST SECOND: the lengths of two segments, half a buffer apart. 0 ends the
+ * list.
+ */
 static void
 post(char **arguments)
 {
@@ -244,7 +246,8 @@ print_frame(const struct mlx5_cqe64 *cqe)
 	const uint32_t room = be32toh(wqe[wqe->lkey == 0].byte_count); /* A header has no key. */
 	const uint8_t *bytes = (const uint8_t *)cqe;
 
-	/* mlx5dv.h leaves the hash out. Linux's mlx5_cqe64 has it at byte 12, and its type at 16.
+	/*
+	 * mlx5dv.h leaves the hash out. Linux's mlx5_cqe64 has it at byte 12, and its type at 16.
 	 */
 	printf(", \"hash\": %u, \"hash_type\": %u", (uint32_t)get(bytes, 12 * 8, 32), bytes[16]);
 	printf(", \"checksum\": %u", (unsigned int)get(bytes, 20 * 8, 16));

@@ -73,7 +73,8 @@ ip_header_length(const struct packet *packet)
 					      : sizeof(struct rte_ipv6_hdr);
 }
 
-/* Turns the bytes of a large send into those of count of its segments, under the first's headers.
+/*
+ * Turns the bytes of a large send into those of count of its segments, under the first's headers.
  */
 static unsigned int
 cut_segments(const struct packet *packet, unsigned int index, unsigned int count, uint8_t *bytes)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* RSS and flow rules. A port gets one rule for each priority, so that every frame has one winner.
+/*
+ * RSS and flow rules. A port gets one rule for each priority, so that every frame has one winner.
  */
 
 #include <errno.h>

@@ -188,7 +188,8 @@ COMMAND(map_private)
 	struct rte_eth_dev_info info;
 	int ret = rte_eth_dev_info_get(port, &info);
 
-	/* EAL maps only memory that it knows. A second registration is refused, and does no harm.
+	/*
+	 * EAL maps only memory that it knows. A second registration is refused, and does no harm.
 	 */
 	rte_extmem_register(private, sizeof(private), NULL, 0, RTE_PGSIZE_64K);
 	if (ret == 0 && (get_number(request, "on", 1) ? rte_dev_dma_map : rte_dev_dma_unmap)(

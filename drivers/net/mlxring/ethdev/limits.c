@@ -101,7 +101,8 @@ mx_port_info(struct rte_eth_dev *dev, struct rte_eth_dev_info *info)
 	info->max_rx_pktlen = limits->mtu + RTE_ETHER_HDR_LEN + RTE_ETHER_CRC_LEN;
 	info->switch_info.name = port->shared.adapter_name;
 	info->switch_info.domain_id = port->shared.domain;
-	/* Like net_mlx5, report no number in the switch. VPP would add one to the interface's name.
+	/*
+	 * Like net_mlx5, report no number in the switch. VPP would add one to the interface's name.
 	 */
 	info->switch_info.port_id = UINT16_MAX;
 	describe_queues(port, info);

@@ -56,7 +56,8 @@ make_wary(struct mx_txq *txq, void *arg __rte_unused)
 	mx_txq_make_wary(txq);
 }
 
-/* A packet may leave through any adapter, and not only through the one that has its memory mapped.
+/*
+ * A packet may leave through any adapter, and not only through the one that has its memory mapped.
  */
 void
 mx_queues_heed_device_memory(void)

@@ -22,7 +22,8 @@ mx_timing_open(const struct mx_port *port)
 	const struct mx_devargs *args = &port->args;
 	const bool waits = (limits->tx_offloads & RTE_ETH_TX_OFFLOAD_SEND_ON_TIMESTAMP) != 0;
 
-	/* With tx_pp, net_mlx5 builds a clock queue, by which it both schedules and reads the time.
+	/*
+	 * With tx_pp, net_mlx5 builds a clock queue, by which it both schedules and reads the time.
 	 */
 	if (args->tx_pp != 0 && !(waits && port->adapter->clock != NULL))
 		return MX_FAIL(

@@ -161,7 +161,8 @@ port_init(struct mx_port *base)
 		return ret;
 	}
 	mx5_counters_alloc(port);
-	/* Like net_mlx5, the port makes do with the other kind of page if it cannot have this one.
+	/*
+	 * Like net_mlx5, the port makes do with the other kind of page if it cannot have this one.
 	 */
 	if (base->args.sq_db_nc == MX_DOORBELL_UNCACHED)
 		port->uncached_uar =

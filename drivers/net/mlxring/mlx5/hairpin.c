@@ -56,7 +56,8 @@ mx5_read_hairpin_caps(struct mx5_adapter *adapter, const rte_be32_t *general,
 		.log_min_bytes = RTE_MAX(mx5_get(general, CAP_LOG_MIN_BYTES), LOG_STRIDE),
 		.log_max_bytes = mx5_get(general, CAP_LOG_MAX_BYTES),
 		.locks_buffers = mx5_get(second, CAP_LOCKED_BUFFER),
-		/* The memory that net_mlx5 gives such a ring suffices only for WQEs of one block.
+		/*
+		 * The memory that net_mlx5 gives such a ring suffices only for WQEs of one block.
 		 */
 		.has_host_rings =
 			mx5_get(second, CAP_HOST_RING) && mx5_get(second, CAP_BLOCKS_PER_WQE) == 1,

@@ -72,7 +72,8 @@ sum_of(const void *bytes, size_t size)
 	return sum;
 }
 
-/* Adding a number to its own rotation puts the sum of its halves, with the carry, in the top one.
+/*
+ * Adding a number to its own rotation puts the sum of its halves, with the carry, in the top one.
  */
 static __rte_always_inline rte_be16_t
 checksum_of(uint64_t sum)

@@ -170,8 +170,10 @@ receive(struct mx5_rx_ring *ring, struct rte_mbuf **pkts, uint32_t n, const bool
 			take_run(ring, cqe, &pkts[got], RTE_MIN(n - got, longest_run), extras);
 
 		got += taken;
-		/* Awkward frames tend to come in a row, and each would have a whole run read in
-		 * vain. */
+		/*
+		 * Awkward frames tend to come in a row, and each would have a whole run read in
+		 * vain.
+		 */
 		longest_run = taken == 0 ? 1 : MX5_LONGEST_RUN;
 		if (unlikely(taken == 0)) {
 			const struct mx5_cqe whole = mx5_whole_cqe(ring);

@@ -193,7 +193,8 @@ mx_device_remove(struct rte_device *device)
 	return 0;
 }
 
-/* The ports of a device share an adapter. Each holds the mapping, which so lasts until all close.
+/*
+ * The ports of a device share an adapter. Each holds the mapping, which so lasts until all close.
  */
 static int
 map_ports(struct rte_device *device, void *addr, size_t size, bool map)

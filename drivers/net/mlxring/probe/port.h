@@ -9,7 +9,8 @@
 
 #include "device/adapter.h"
 
-/* Exported for librte_net_mlxring_pci, which is built with this library. Programs must not call it.
+/*
+ * Exported for librte_net_mlxring_pci, which is built with this library. Programs must not call it.
  */
 #define MX_FOR_FRONT_END __attribute__((visibility("default")))
 

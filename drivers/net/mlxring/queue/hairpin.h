@@ -29,7 +29,8 @@ struct mx_hairpin {
 	LIST_ENTRY(mx_hairpin) released; /* in the adapter's list */
 	struct mx_placement placement;
 	bool sends;
-	/* The application wants a locked buffer for an Rx queue, or a Tx queue's ring in the host.
+	/*
+	 * The application wants a locked buffer for an Rx queue, or a Tx queue's ring in the host.
 	 */
 	bool wishes_memory;
 	bool insists; /* on that wish */

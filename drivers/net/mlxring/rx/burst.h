@@ -318,7 +318,8 @@ mx_vacant(struct rte_mbuf *const *mbufs, size_t n)
 	return vacant;
 }
 
-/* The usual refill, which reads no mbuf. Returns false if the ring or its pool does not allow it.
+/*
+ * The usual refill, which reads no mbuf. Returns false if the ring or its pool does not allow it.
  */
 static __rte_always_inline bool
 mx_post_in_bulk(struct mx_rx_ring *ring, struct rte_mbuf **mbufs, uint32_t wqe, uint32_t n)

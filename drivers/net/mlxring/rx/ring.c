@@ -117,7 +117,8 @@ mx_ring_create(struct mx_port *port, const struct mx_rx_settings *settings,
 	if (ring == NULL)
 		return -ENOMEM;
 	*ring = (struct mx_rx_ring){
-		/* In a stride buffer, each length is checked against the frame's strides instead.
+		/*
+		 * In a stride buffer, each length is checked against the frame's strides instead.
 		 */
 		.longest = mx_rx_has_stride_buffers(settings)
 				   ? UINT16_MAX

@@ -82,8 +82,11 @@ mx_rxq_destroy(struct mx_rxq *rxq)
 	__atomic_store_n(&rxq->ring, &rxq->rx->no_ring, __ATOMIC_RELEASE);
 }
 
-/* A ring never goes back to the path without extras, since packets in its CQ may need
- * them. */
+/*
+ * A ring never goes back to the path without extras, since packets in its CQ may need them. A
+ * port's first rule calls this while a burst may be reading the flags. They only ever turn on, and
+ * do so before that rule is in force.
+ */
 void
 mx_rxq_choose_path(struct mx_rxq *rxq)
 {

@@ -48,8 +48,10 @@ struct mx_rxq {
 	uint16_t share_qid;
 	bool deferred;
 	bool has_stopped; /* since it was set up */
-	/* Hashes of the warnings about its latest plans, for stride buffers and for mbufs as
-	 * strides. */
+	/*
+	 * Hashes of the warnings about its latest plans, for stride buffers and for mbufs as
+	 * strides.
+	 */
 	uint32_t stride_warnings;
 	uint32_t mbuf_stride_warnings;
 	struct mx_hairpin

@@ -49,7 +49,8 @@ mx_run_add_results(struct mx_run *run, uint64_t flags, uint16_t tag)
 	run->vlan_tci = tag;
 }
 
-/* Only the low 16 bits of a byte count are the length. A striding RQ has other uses for the rest.
+/*
+ * Only the low 16 bits of a byte count are the length. A striding RQ has other uses for the rest.
  */
 static __rte_always_inline uint32_t
 mx_store(const struct mx_run *run, struct rte_mbuf *mbuf, const rte_be32_t *hash,

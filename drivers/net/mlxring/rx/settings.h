@@ -13,7 +13,8 @@
 /* The default of rx_free_thresh, and the size of most applications' bursts. */
 #define MX_RX_USUAL_REFILL 32u
 
-/* The most strides of a WQE if each has a segment: with the header, they need a WQE of 512 bytes.
+/*
+ * The most strides of a WQE if each has a segment: with the header, they need a WQE of 512 bytes.
  */
 #define MX_MBUF_STRIDES 16u
 

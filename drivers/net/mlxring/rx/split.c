@@ -20,8 +20,10 @@ mx_ring_prepare_split(struct mx_rx_ring *ring)
 	}
 }
 
-/* Segment i of n WQEs is a column. A WQE lacks its mbuf there if it has fewer unused ones than
- * this. */
+/*
+ * Segment i of n WQEs is a column. A WQE lacks its mbuf there if it has fewer unused ones than
+ * this.
+ */
 static __rte_always_inline uint8_t
 enough_for(const struct mx_rx_ring *ring, size_t column)
 {

@@ -14,7 +14,8 @@
 /* The bytes that a stride needs beyond the MTU. */
 #define OVERHEAD (RTE_ETHER_HDR_LEN + RTE_VLAN_HLEN + RTE_ETHER_CRC_LEN + RTE_PKTMBUF_HEADROOM)
 
-/* What a plan has to warn of: at most two corrected devargs, the default strides and an obstacle.
+/*
+ * What a plan has to warn of: at most two corrected devargs, the default strides and an obstacle.
  */
 struct warnings {
 	char lines[4][128];

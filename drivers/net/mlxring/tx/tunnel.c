@@ -191,7 +191,8 @@ bool
 mx_tx_have_only_tags(const struct mx_txq *txq, struct rte_mbuf *const *pkts, size_t n)
 {
 	const uint64_t inserts = txq->honoured_flags & RTE_MBUF_F_TX_VLAN;
-	/* Packets tend to be alike. Any of them may get a tag, though, if the queue inserts tags.
+	/*
+	 * Packets tend to be alike. Any of them may get a tag, though, if the queue inserts tags.
 	 */
 	size_t i = !txq->wary && mx_tx_l2_is_plain(txq, pkts[0], inserts != 0)
 			   ? count_alike(pkts, n)

@@ -12,7 +12,8 @@
 
 #define WIRE_NO_PORT 0 /* for wire_send(): no rule leads the frame to a port, so it is dropped */
 
-/* Hands a frame to the port at the cable's other end, or with local loopback to its own, at once.
+/*
+ * Hands a frame to the port at the cable's other end, or with local loopback to its own, at once.
  */
 void wire_send(struct nic *nic, unsigned int port, const uint8_t *frame, size_t length);
 /* Holds a frame for the next pass. Returns 0 or a negative errno. */

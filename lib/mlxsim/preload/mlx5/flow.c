@@ -243,7 +243,8 @@ read_match(const struct request *request, const struct matcher *matcher,
 	wanted->mask = matcher->mask;
 	buffer_read(value, &wanted->value, sizeof(wanted->value));
 	wanted->level = LEVEL_OF_PRIORITY(matcher->priority);
-	/* Linux asks whether the mask is a multicast address too, which only 0xe0 and the like are.
+	/*
+	 * Linux asks whether the mask is a multicast address too, which only 0xe0 and the like are.
 	 */
 	if (has_multicast_mac(wanted) ||
 	    (is_multicast_class(&wanted->value) && is_multicast_class(&wanted->mask)))
@@ -336,7 +337,8 @@ match_from_spec(const struct flowspec *spec, bool is_mask)
 	return match;
 }
 
-/* Linux ignores a default rule's specs. It adds a rule for multicast, and perhaps one for unicast.
+/*
+ * Linux ignores a default rule's specs. It adds a rule for multicast, and perhaps one for unicast.
  */
 static int
 add_default_rule(struct flow_rule *rule, struct rule_request *wanted, enum flowspec_type type)
