@@ -58,7 +58,7 @@ mx4_rss_types(uint64_t fields)
 	for (const struct mx_hash_class *class = mx_hash_classes; class->ip_version != 0; class ++)
 		if ((fields_of(class) & ~fields) == 0)
 			types |= class->rss_types;
-	return types;
+	return types & MX_RSS_TYPES;
 }
 
 static void
