@@ -5,7 +5,7 @@ import errno
 
 import pytest
 
-from driver.features.test_physical import NOFEC, BASER, RS, check_module, llrs
+from driver.features.test_physical import NOFEC, BASER, RS, LLRS, check_module
 from hardware.cable import wait_for
 from support import harness
 from support.frames import udp
@@ -36,7 +36,7 @@ def test_fec(cable, ends):
         app.run()
         speeds = dict(skip_on(errno.ENOTSUP, app, "fec_capability"))
         shown = harness.run(["/usr/sbin/ethtool", "--show-fec", ends[0].name]).stdout
-        active = {"Off": NOFEC, "None": NOFEC, "BaseR": BASER, "RS": RS, "LLRS": llrs()}
+        active = {"Off": NOFEC, "None": NOFEC, "BaseR": BASER, "RS": RS, "LLRS": LLRS}
         assert app.fec() == active[shown.split()[-1]]
         assert app.fec() & speeds.get(app.link()["speed"], NOFEC)
 

@@ -3,7 +3,8 @@
 
 import pytest
 
-from support.harness import STOCK, dpdk_release, families
+from support import releases
+from support.harness import STOCK, families
 from support.ports import since_cx5
 from support.testpmd import Testpmd
 from support.traffic_runner import check_rss, check_variety, run_traffic
@@ -109,8 +110,7 @@ def test_adapter_that_needs_inline_headers():
 @pytest.mark.parametrize("order", ["in-order", "reversed", "random"])
 @since_cx5
 def test_shared_rx_queue(order, compress, nic):
-    # net_mlx5 22.11 never gives back the mbufs of a shared ring.
-    kept = 512 if dpdk_release() == (22, 11) else 0
+    kept = 512 if releases.STOCK_KEEPS_MBUFS_OF_A_SHARED_RING else 0
     report = run_traffic(STOCK, nic=nic, share=1, srq_order=order, compress=compress, rss=True,
                          count=70000, rx_descriptors=512, mbufs_kept=kept, rx_burst="random",
                          tx_burst="random")

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from support import harness, traffic_runner
+from support import harness, releases, traffic_runner
 
 
 def run(*devices, **options):
@@ -13,7 +13,7 @@ def run(*devices, **options):
     return harness.run(line, check=False)
 
 
-UNSET = "mbuf port is 65535" if harness.dpdk_release() < (24, 7) else "packet type is 0, not 0x1"
+UNSET = "packet type is 0, not 0x1" if releases.NET_RING_SETS_THE_PORT else "mbuf port is 65535"
 
 
 @pytest.mark.parametrize("device, fault", [

@@ -3,6 +3,7 @@
 
 import struct
 
+from support.releases import LEVEL_AND_OFFSET
 from support.steering import number
 
 COUNT, DEC_TTL, POP_VLAN = ({"type": name} for name in ("COUNT", "DEC_TTL", "OF_POP_VLAN"))
@@ -42,7 +43,7 @@ def modify(name, value, width=None, offset=0, operation=SET, level=0, source=FIE
     field, size = FIELDS[name]
     data = struct.pack("I", value) if name == "TAG" else number(value).to_bytes(size, "big")
     return {"type": "MODIFY_FIELD", "conf": struct.pack(
-        "I4xI4xII8xI4x16sI", operation, field, level, offset, source, data,
+        f"I4xI4x{LEVEL_AND_OFFSET}I4x16sI", operation, field, level, offset, source, data,
         8 * size if width is None else width)}
 
 

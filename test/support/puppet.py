@@ -11,7 +11,7 @@ import tempfile
 
 import pytest
 
-from support import harness
+from support import harness, releases
 from support.program import Program
 
 MAC = harness.mac_address(0)
@@ -80,6 +80,8 @@ class Puppet(Program):
         self.devices = devices if devices is not None else [
             driver.device(nic, devargs) for nic in range(len(nics))]
         self._build, self._log = build, None
+        self._deaf = [harness.pci_address(index) for index, nic in enumerate(nics)
+                      if releases.ignores_own_addresses(driver, nic)]
 
     def _spawn(self):
         self._log = tempfile.TemporaryFile()
@@ -120,6 +122,13 @@ class Puppet(Program):
 
     def __getattr__(self, op):
         return lambda **request: self.call(op, **request)
+
+    def probe(self, device):
+        """Returns the port. One that would not receive at its own address is made promiscuous."""
+        port = self.call("probe", device=device)
+        if device.split(",")[0] in self._deaf:
+            self.promiscuous(port=port)
+        return port
 
     def refusal(self, op, **request):
         """Returns the errno of a command that must fail."""

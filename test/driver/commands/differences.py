@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Every way in which this driver's commands differ from those of DPDK 22.11's stock drivers."""
+"""Every way in which this driver's commands differ from those of the stock drivers."""
 
 import dataclasses
 
 from driver.commands.comparison import ISSUED
+from support import releases
+from support.puppet import MAC
+from support.steering import number
 
 
 @dataclasses.dataclass(frozen=True)
@@ -13,6 +16,7 @@ class Listed:
     reason: str
     source: str
     fields: dict
+    applies: bool = True  # to the release of DPDK in use
 
 
 def are(*pairs):
@@ -48,7 +52,7 @@ MLX5 = [
             "DEVX_UMEM_REG: access": are((0, 1)),
             "DEVX_UMEM_REG: pgsz_bitmap": ours_is(4096),
             "CREATE_CQ (Rx): cq_umem_offset": ours_is("whole pages"),
-            "CREATE_CQ (Tx): cq_umem_offset": ours_is("whole pages"),
+            "CREATE_CQ (Tx): cq_umem_offset": ours_is(0, "whole pages"),
             "CREATE_SQ: wq.wq_umem_offset": ours_is("whole pages"),
             "CREATE_RQ: wq.wq_umem_offset": ours_is("whole pages"),
             "CREATE_RMP: wq.wq_umem_offset": ours_is("whole pages")}),
@@ -119,6 +123,21 @@ MLX5 = [
            "mlx5_devx_cmd_query_hca_attr(); mlx5_os_dev_shared_handler_install()",
            {"QUERY_HCA_CAP: op_mod": lambda stock, ours: stock not in (1, 3),
             f"DEVX_ASYNC_CMD_FD_ALLOC: {ISSUED}": only_stock}),
+    Listed("net_mlx5 imports its own context again, for what its ports share.",
+           "mlx5_os_get_physical_device_ctx()",
+           {f"QUERY_CONTEXT: {ISSUED}": only_stock}, releases.STOCK_IMPORTS_ITS_CONTEXT),
+    Listed("The vport is asked only for its inline mode, where the capabilities leave that to it.",
+           "net_mlx5 of 22.11. Later ones read the system image's GUID there.",
+           {f"QUERY_NIC_VPORT_CONTEXT: {ISSUED}": only_stock},
+           releases.STOCK_READS_THE_SYSTEM_IMAGE_GUID),
+    Listed("The port has a rule for its own address, which this net_mlx5 leaves out by mistake.",
+           "net_mlx5 of 22.11 and 26.07",
+           {"CREATE_FLOW: match_value.outer.dmac": ours_is(number(MAC))},
+           releases.STOCK_IGNORES_OWN_ADDRESSES),
+    Listed("A hairpin RQ counts its drops with the port's other queues.",
+           "net_mlx5 of 22.11. Later ones add a counter of its own when an xstat is enabled.",
+           {"CREATE_RQ: counter_set_id": are((0, "ALLOC_Q_COUNTER"))},
+           releases.STOCK_COUNTS_HAIRPIN_DROPS_ONLY_ON_REQUEST),
 ]
 
 MLX4 = [

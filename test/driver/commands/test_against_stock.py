@@ -1,18 +1,22 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What this driver asks of the kernel and the firmware, against what the stock drivers ask."""
 
+import collections
+
 import pytest
 
 from driver.commands import comparison
 from driver.commands.configurations import CONFIGURATIONS
 from driver.commands.differences import LISTED
-from support import harness, recordings
+from support import harness, recordings, releases
 from support.ports import NEWER
 from support.puppet import Puppet
 
 
 def commands_of(driver, nic, devargs, steps, file):
     with Puppet(driver, nic, devargs=devargs, record=file) as app:
+        if releases.ignores_own_addresses(driver, nic):
+            app.promiscuous(on=False)
         probing = len(recordings.read(file))
         steps(app)
         app.stop()
@@ -23,14 +27,17 @@ def commands_of(driver, nic, devargs, steps, file):
 
 def compare(family, configurations, tmp_path):
     """Fails on a difference that is not listed, and returns the listed ones that did not show."""
-    tests = {key: test for listed in LISTED[family] for key, test in listed.fields.items()}
+    tests = collections.defaultdict(list)
+    for listed in LISTED[family]:
+        for key, test in listed.fields.items() if listed.applies else ():
+            tests[key].append(test)
 
     def key_of(difference):
         return f"{difference.command}: {difference.field}"
 
     def is_listed(difference):
-        test = tests.get(key_of(difference))
-        return test is not None and test(difference.stock, difference.ours)
+        return any(test(difference.stock, difference.ours)
+                   for test in tests.get(key_of(difference), ()))
 
     unlisted, seen = [], set()
     for nic, devargs, steps in configurations:

@@ -6,16 +6,15 @@ import time
 
 from support import harness
 from support.ports import OURS
+from support.releases import BOND, MEMBER, SHOW_LACP
 from support.testpmd import Testpmd
 
-# DPDK 23.11 renamed these in testpmd's commands.
-BOND, MEMBER = ("bonding", "member") if harness.dpdk_release() >= (23, 11) else ("bonded", "slave")
 # Two bonds of two members each, cabled to each other.
 BONDS = {4: (0, 2), 5: (1, 3)}
 MEMBERS = range(4)
 BURST = 32
 OPTIONS = ["--disable-device-start", "--forward-mode=rxonly", "--rxq=2", "--txq=2", "--rxd=64",
-           "--txd=128", "--txonly-multi-flow", "--disable-link-check"]
+           "--txd=128", "--txonly-multi-flow", "--rss-udp", "--disable-link-check"]
 
 
 def on_bonds(pmd, *commands):
@@ -34,7 +33,7 @@ def wait_for_lacp(pmd):
     """Each member reports its own state and its partner's."""
     deadline = time.monotonic() + 30
     for bond, members in BONDS.items():
-        while pmd.command(f"show bonding lacp info {bond}").count("DISTRIB") < 2 * len(members):
+        while pmd.command(f"{SHOW_LACP} {bond}").count("DISTRIB") < 2 * len(members):
             assert time.monotonic() < deadline, "the bonds have not agreed"
             time.sleep(0.1)
 
@@ -74,7 +73,7 @@ def test_an_lacp_bond_restarts_after_any_reconfiguration():
         run_bonds(pmd, 2)
         on_bonds(pmd, "port config all rxq 3", "port config all txq 3",
                  "port config mtu {bond} 1600", "set promisc {bond} off", "set allmulti {bond} on",
-                 "port config all rss udp", "port config all rss ip")
+                 "port config all rss ip", "port config all rss udp")
         run_bonds(pmd, 3)
         on_bonds(pmd, "port config all rxq 1", "port config all txq 1", "set promisc {bond} on",
                  "set allmulti {bond} off", "port start {bond}",

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from support import harness
+from support import harness, releases
 from support.frames import with_tag
 from support.ports import IP_CHECKSUMS, OURS, STOCK, STRIDING
 from support.puppet import Puppet
@@ -105,11 +105,10 @@ def hash_of(packet):
 
 def witnesses():
     """What net_mlx5 gets right. Its vector code leaves marks' flags set for later packets."""
-    release = harness.dpdk_release()
     cases = [(MARK, "rx_vec_en=0"), (MARK, f"rx_vec_en=0,{SMALL_STRIDES}"), (TYPE, "rx_vec_en=1")]
-    if release >= (26, 3):
+    if releases.STOCK_SCALAR_CODE_READS_TYPES_OF_MINI_CQES:
         cases += [(TYPE, "rx_vec_en=0")]
-    if release >= (23, 3):
+    if releases.STOCK_HAS_ENHANCED_COMPRESSION:
         cases += [(ENHANCED | value, devargs) for value, devargs in cases]
         cases += [(ENHANCED | HASH, f"rx_vec_en={vector}") for vector in (0, 1)]
     return cases

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from support import actions, harness
+from support import actions, harness, releases
 from support.frames import udp
 from support.ports import OURS, STOCK
 from support.puppet import MAC, Puppet, Refused, mbuf
@@ -99,6 +99,16 @@ def sends_from_device_memory(app, kind):
     return app.model_counters()["tx_frames"] == before + 1
 
 
+def counts_waiting_frames(app):
+    """Later releases of ethdev answer 0 for a driver that cannot count."""
+    app.inject([udp()])
+    try:
+        return sum(app.rx_count(queue=queue) for queue in range(QUEUES)) > 0
+    finally:
+        for queue in range(QUEUES):
+            app.receive(queue=queue)
+
+
 def counts_missed_frames(app):
     app.inject([udp()] * 100)
     return app.stats()["imissed"] > 0
@@ -155,7 +165,7 @@ CALLS = {
     "Packets in device memory": lambda app: sends_from_device_memory(app, "peer"),
     "Packets in a dma-buf": lambda app: sends_from_device_memory(app, "dmabuf"),
     "Tx preparation": prepare_refuses_an_unknown_offload,
-    "Rx queue count": takes("rx_count"),
+    "Rx queue count": counts_waiting_frames,
     "Count of missed frames": counts_missed_frames,
     "Hairpin queues": takes("hairpin_caps"),
     "rte_flow isolation": lambda app: app.stop() == app.flow_isolate() == 0,
@@ -261,8 +271,10 @@ def test_the_list_has_exactly_what_ports_offer(column):
     flagged = {name for name, needed in FLAGS.items() if flags >= set(needed.split())}
     expected = listed(column) - UNTOLD - {"Selective Rx"}
     # Older releases of ethdev do not have this, and the lists' net_mlx5 is that of one of them.
-    if harness.dpdk_release() >= (26, 7) and column.endswith("mlx5"):
+    if releases.HAS_SELECTIVE_RX and column.endswith("mlx5"):
         expected.add("Selective Rx")
+    if releases.STOCK_LIMITS_RATES and column == "net_mlx5":
+        expected.add("Rate limitation")
     assert flagged | rules | answered(driver, *setups[0]) == expected
     if driver is OURS:
         assert flags == {flag for name in flagged for flag in FLAGS[name].split()}

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from support import harness
+from support import harness, releases
 from support.frames import with_tag
 from support.ports import OURS, on, ours_on
 from support.puppet import MAC, Puppet
@@ -29,6 +29,11 @@ def accepted_vlans(app, mac=MAC):
     return {vlan for vlan, arrival in zip(VLANS, arrivals) if arrival}
 
 
+def filtering(driver, nic):
+    """A Puppet on a function where the driver follows the port's addresses."""
+    return Puppet(driver, f"{nic},vf" if releases.ignores_own_addresses(driver, nic) else nic)
+
+
 def restart(app):
     app.stop()
     app.start()
@@ -36,7 +41,7 @@ def restart(app):
 
 @on("cx5", "cx3")
 def test_addresses_change_live_and_survive_a_restart(driver, nic):
-    with Puppet(driver, nic) as app:
+    with filtering(driver, nic) as app:
         app.run()
         assert accepted(app) == {MAC, BROADCAST}
         assert bool(accepted(app, [NEIGHBOURS])) == (nic == "cx5")
@@ -55,7 +60,7 @@ def test_addresses_change_live_and_survive_a_restart(driver, nic):
 
 @on("cx5", "cx3")
 def test_the_modes_add_to_the_addresses(driver, nic):
-    with Puppet(driver, nic) as app:
+    with filtering(driver, nic) as app:
         app.run()
         app.all_multicast()
         assert accepted(app) == set(ADDRESSES) - {OTHER}
@@ -70,12 +75,15 @@ def test_the_modes_add_to_the_addresses(driver, nic):
 
 @on("cx5", "cx3")
 def test_a_vlan_filter_with_an_id_shuts_out_untagged_frames(driver, nic):
-    with Puppet(driver, nic) as app:
+    with filtering(driver, nic) as app:
         app.run(rx_offloads=["VLAN_FILTER"])
         assert accepted_vlans(app) == set(VLANS)
         app.vlan_filter(id=5)
         app.vlan_filter(id=4094)
-        assert accepted_vlans(app) == accepted_vlans(app, BROADCAST) == {5, 4094}
+        assert accepted_vlans(app) == {5, 4094}
+        if driver is not OURS and releases.STOCK_FILTERS_BROADCAST_ONLY_AT_START:
+            restart(app)
+        assert accepted_vlans(app, BROADCAST) == {5, 4094}
         assert accepted_vlans(app, OTHER) == set()
         app.all_multicast()
         assert accepted_vlans(app, GROUP) == set(VLANS)

@@ -12,7 +12,7 @@ from support.actions import COUNT, LOWEST, jump, mark_is, set_tag, tag_is
 from support.ports import OURS, ours_on
 from support.puppet import MAC, Puppet
 from support.steering import (BROADCAST, DROP, GROUP, OTHER, RSS_ALL, Frame, deliver, item, mark,
-                              mixture, queues_of, to_queue, udp_to)
+                              mixture, queues_of, rss, to_queue, udp_to)
 
 ANY = [item("ETH")]
 TO_1, TO_2, TO_3 = (Frame(dport=port) for port in (1, 2, 3))

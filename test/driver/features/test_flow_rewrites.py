@@ -10,6 +10,7 @@ from scapy.layers.inet6 import IPv6
 from scapy.layers.l2 import GRE, Ether
 from scapy.layers.vxlan import VXLAN
 
+from support import releases
 from support.actions import (ADD, COUNT, DEC_TTL, NVGRE_DECAP, POP_VLAN, SUBTRACT, VXLAN_DECAP,
                              encap, jump, modify, push_vlan, raw_decap, raw_encap, rewrite, tag_is,
                              vlan_id, vlan_priority)
@@ -162,11 +163,12 @@ def test_rss_after_a_decap_hashes_what_was_inside():
                 bytes(frame) for frame in frames if (frame.hash(RSS_ALL) or 0) % 2 == queue]
 
 
-def test_a_later_group_sees_the_changed_frame_and_a_modified_tag():
+@pytest.mark.parametrize("level", [2, 2 << 16] if releases.HAS_TAG_INDEX else [2])
+def test_a_later_group_sees_the_changed_frame_and_a_modified_tag(level):
     with Puppet(OURS, "cx5") as app:
         app.run(rx_queues=2)
         app.flow_create(pattern=VXLAN4, actions=[
-            VXLAN_DECAP, modify("TAG", 0xabcd, width=8, offset=4, level=2), jump(1)])
+            VXLAN_DECAP, modify("TAG", 0xabcd, width=8, offset=4, level=level), jump(1)])
         app.flow_create(group=1, pattern=[tag_is(2, 0xbc0), *udp_to(9)], actions=[to_queue(1)])
         app.inject([in_vxlan(FOUR), in_vxlan(SIX)])
         assert app.frames(queue=1) == [bytes(FOUR)]

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from support import harness
+from support import harness, releases
 from support.frames import udp
 from support.kernel_view import needs_admin
 from support.ports import OURS, STOCK
@@ -14,12 +14,8 @@ from support.puppet import Puppet
 
 NOFEC, AUTO, BASER, RS = (1 << mode for mode in range(4))  # RTE_ETH_FEC_MODE_CAPA_MASK()
 SFF_8472, SFF_8636, SFF_8436 = 2, 3, 4  # RTE_ETH_MODULE_*
-# RTE_ETH_LINK_SPEED_*, each with the first release that has it.
-FAST_SPEEDS = {200: (1 << 15, (22, 11)), 400: (1 << 16, (23, 3)), 800: (1 << 17, (25, 11))}
-
-
-def llrs():
-    return 1 << 4 if harness.dpdk_release() >= (23, 7) else RS
+LLRS = 1 << 4 if releases.HAS_LLRS else RS
+FAST_SPEEDS = {200: 1 << 15, 400: 1 << 16, 800: 1 << 17}  # RTE_ETH_LINK_SPEED_*
 
 
 @pytest.mark.parametrize("nic, gigabits", [("cx6dx", 200), ("cx7,vf", 400),
@@ -28,8 +24,8 @@ def test_the_speeds_above_100_gigabits(nic, gigabits):
     with Puppet(OURS, nic) as app:
         assert app.link()["speed"] == gigabits * 1000
         assert app.info()["speed_capa"] >> 15 << 15 == sum(
-            flag for speed, (flag, release) in FAST_SPEEDS.items()
-            if speed <= gigabits and release <= harness.dpdk_release())
+            flag for speed, flag in FAST_SPEEDS.items()
+            if speed <= min(gigabits, releases.MOST_GIGABITS))
 
 
 @pytest.mark.parametrize("nic, largest", [("cx7", 9978), ("cx5,max-mtu=9100", 9100),
@@ -93,7 +89,7 @@ def test_the_module_and_a_change_of_fec_need_cap_net_admin():
 
 
 def test_each_speed_has_the_codes_of_its_lanes():
-    slow, fast = AUTO | NOFEC | BASER, AUTO | RS | llrs()
+    slow, fast = AUTO | NOFEC | BASER, AUTO | RS | LLRS
     with Puppet(OURS, "cx5", "cx7") as app:
         assert app.fec_capability() == [[10000, slow], [25000, slow | RS], [40000, slow],
                                         [50000, slow | RS], [100000, AUTO | NOFEC | RS]]
@@ -120,7 +116,7 @@ def test_fec_is_set_for_the_host_too_and_outlasts_a_restart():
 def test_without_a_link_the_chosen_fec_is_reported():
     with Puppet(OURS, "cx6dx") as app:
         app.shell(command="/usr/sbin/ethtool --set-fec sim0 encoding llrs")
-        assert app.fec() == llrs()
+        assert app.fec() == LLRS
         for modes in NOFEC, AUTO:
             app.set_fec(modes=modes)
             app.cable(plugged=True)

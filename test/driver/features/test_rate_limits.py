@@ -5,14 +5,13 @@ import errno
 
 import pytest
 
-from support import harness, recordings
+from support import recordings, releases
 from support.hairpin import Card
 from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import Puppet
 from support.timing import MS, SECOND, after, numbered
 
-# net_mlx5 has rate limits from DPDK 26.07 on.
-DRIVERS = [STOCK, OURS] if harness.dpdk_release() >= (26, 7) else [OURS]
+DRIVERS = [STOCK, OURS] if releases.STOCK_LIMITS_RATES else [OURS]
 # At 8 Mb/s, each of these frames takes 1 ms.
 FRAMES = numbered(12, 1000)
 

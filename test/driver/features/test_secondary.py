@@ -3,6 +3,7 @@
 
 import errno
 import re
+import shutil
 import time
 
 import pytest
@@ -270,9 +271,11 @@ def test_testpmd_forwards_as_a_secondary(processes, nic):
 
 @families
 def test_dumpcap_captures(processes, nic, tmp_path):
-    """It takes no -d, and needs the mempool driver that Debian's testpmd links."""
+    """It takes no -d, and needs the mempool drivers that testpmd links."""
     capture = tmp_path / "capture.pcapng"
-    preload = f"LD_PRELOAD=librte_mempool_dpaa.so.23 {harness.DRIVER_LIBRARY}"
+    linked = harness.run(["ldd", shutil.which("dpdk-testpmd")]).stdout
+    pools = re.findall(r"(librte_mempool_\S+) =>", linked)
+    preload = "LD_PRELOAD=" + " ".join([*pools, harness.DRIVER_LIBRARY])
     with processes.testpmd(nic) as pmd:
         pmd.command("start tx_first")
         # It has no --no-pci either, so it is shown a bus without devices.

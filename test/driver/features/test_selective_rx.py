@@ -6,13 +6,12 @@ import errno
 import pytest
 
 from driver.features.device_memory import GPU, with_gpu
-from support import harness
+from support import releases
 from support.frames import udp
 from support.ports import OURS, STRIDING, on
 from support.puppet import Puppet
 
-# Before this release, ethdev refuses a segment without a pool.
-__test__ = harness.dpdk_release() >= (26, 7)
+__test__ = releases.HAS_SELECTIVE_RX
 
 OFFLOADS = ["BUFFER_SPLIT", "SCATTER"]
 REST = {"discard": True}

@@ -3,6 +3,7 @@
 
 import pytest
 
+from support import releases
 from support.frames import udp
 from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import Puppet
@@ -107,6 +108,8 @@ def test_names_are_the_stock_drivers_after_our_own(nic):
     assert names[OURS][last_own - 13] == "tx_q0_bytes"
     # net_mlx5 also counts for packet pacing, and reads one counter from a file that may be absent.
     stock = {name for name in names[STOCK] if not name.startswith("tx_pp_")}
+    if nic != "cx3" and releases.STOCK_COUNTS_HAIRPIN_DROPS_APART:
+        stock.remove("hairpin_out_of_buffer")
     more = {"rx_out_of_buffer"} if nic != "cx3" else {
         "rx_phy_packets", "rx_phy_bytes", "tx_phy_packets", "tx_phy_bytes",
         "rx_port_dropped_packets"}

@@ -7,7 +7,7 @@ import socket
 import tempfile
 from pathlib import Path
 
-from support import harness
+from support import harness, releases
 from support.testpmd import Testpmd
 
 PREFIX = "observed"
@@ -58,7 +58,7 @@ class Observed(Testpmd):
         """{name: (address, size, socket, page size)}, as EAL has them."""
         zones = re.findall(
             r"name:<(.*?)>, len:(\w+), virt:(\w+), socket_id:(-?\d+).*?pagesz: (\w+)",
-            self.command("dump_memzone"), re.S)
+            self.command(releases.DUMP_MEMZONES), re.S)
         return {name: (int(address, 16), int(size, 16), int(node), int(page, 16))
                 for name, size, address, node, page in zones}
 

@@ -193,7 +193,7 @@ def test_several_adapters_and_a_shared_ring(runtime, ring):
     devices = [*harness.mlxring_members(2, devargs=f"srq={ring}"),
                *harness.mlxring_members(1, nic=1, first=2)]
     args = [*harness.MLXRING.load_args, *(word for name in devices for word in ("--vdev", name))]
-    with Observed(runtime, args, ["--rxq-share=2"], nics=["cx5", "cx3"]) as pmd:
+    with Observed(runtime, args, ["--rxq-share"], nics=["cx5", "cx3"]) as pmd:
         first, second = pmd.memory()
         assert [[port["port_id"] for port in adapter["ports"]] for adapter in (first, second)
                 ] == [[0, 1], [2]]

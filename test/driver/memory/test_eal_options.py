@@ -12,10 +12,11 @@ from driver.memory.forwarder import HUGE_ZONE, SMALL_ZONE, forwarder, memory_of
 from support import harness, kernel_view, private_hugetlbfs, traffic_runner
 from support.harness import families
 from support.kernel_view import PAGE, needs_admin
+from support.releases import FIRST_LIST, PAGE_NUMBER
 
 PREFIX = "matrix"
 BASE = 0x2000000000
-PAGE_FILE = rf"/first/{PREFIX}map_\d+$"
+PAGE_FILE = rf"/first/{PREFIX}map_{PAGE_NUMBER}$"
 
 hugepages = pytest.mark.hugepages
 iova_modes = pytest.mark.parametrize("mode", [pytest.param("pa", marks=needs_admin), "va"])
@@ -55,7 +56,7 @@ def hugetlb_mib(snapshot):
 @pytest.mark.parametrize("options, path", [pytest.param(*row, id=row[0] or "default") for row in [
     ("", PAGE_FILE),
     ("--single-file-segments", rf"/first/{PREFIX}map_\d$"),
-    ("--huge-unlink", rf"/first/{PREFIX}map_\d+ \(deleted\)$"),
+    ("--huge-unlink", rf"/first/{PREFIX}map_{PAGE_NUMBER} \(deleted\)$"),
     ("--match-allocations", PAGE_FILE),
 ]])
 def test_on_hugetlbfs(tmp_path, nic, options, path):
@@ -70,7 +71,8 @@ def test_on_hugetlbfs(tmp_path, nic, options, path):
 @pytest.mark.parametrize("options", ["-m 64", "--socket-mem=64",
                                      "--legacy-mem -m 64 --iova-mode=va"])
 def test_preallocated(tmp_path, nic, options):
-    assert hugetlb_mib(run_mounted(tmp_path, nic, options.split())) == 64
+    path = rf"/first/{PREFIX}map_\d+$" if "legacy" in options else PAGE_FILE
+    assert hugetlb_mib(run_mounted(tmp_path, nic, options.split(), path)) == 64
 
 
 @hugepages
@@ -104,7 +106,8 @@ def test_socket_limit(tmp_path, nic):
 @needs_admin
 @families
 def test_huge_dir(tmp_path, nic):
-    run_mounted(tmp_path, nic, [f"--huge-dir={tmp_path}/second"], rf"/second/{PREFIX}map_\d+$")
+    run_mounted(tmp_path, nic, [f"--huge-dir={tmp_path}/second"],
+                PAGE_FILE.replace("first", "second"))
 
 
 @hugepages
@@ -128,7 +131,8 @@ def test_iova_mode(tmp_path, nic, mode):
 @families
 def test_huge_unlink_never_over_dirty_pages(tmp_path, nic):
     mount = tmp_path / "first"
-    wrapper = private_hugetlbfs.wrapper([mount], [mount / f"{PREFIX}map_{n}" for n in range(32)])
+    wrapper = private_hugetlbfs.wrapper(
+        [mount], [mount / f"{PREFIX}map_{FIRST_LIST}{n}" for n in range(32)])
     options = [f"--file-prefix={PREFIX}", "--huge-unlink=never"]
     with forwarder(tmp_path, nic, options, wrapper=wrapper) as port:
         running = port.forward()

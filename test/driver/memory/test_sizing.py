@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import harness
+from support import harness, releases
 from support.testpmd import Testpmd
 
 MANUAL = (harness.ROOT / "doc/guide/memory.md").read_text()
@@ -25,7 +25,7 @@ def start(family, descriptors, pairs, mbufs, *eal):
 @pytest.mark.parametrize("more", [0, 1])
 def test_pairs_per_page(family, descriptors, pairs, more):
     with start(family, descriptors, int(pairs) + more, 20000) as pmd:
-        assert pmd.command("dump_memzone").count("<mlxring_seg") == 1 + more
+        assert pmd.command(releases.DUMP_MEMZONES).count("<mlxring_seg") == 1 + more
 
 
 @pytest.mark.hugepages

@@ -173,13 +173,23 @@ def test_every_key_that_the_installed_stock_drivers_quote_is_known(messages, sto
     assert [word for word in sorted(unknown) if stock_takes(f"{word}=0")] == []
 
 
-def test_keys_that_are_followed_log_nothing(messages):
-    assert messages(",".join(FOLLOWED)) == (True, [])
+@pytest.fixture(params=[MLXRING, FRONT_END], ids=["vdev", "pci"])
+def at_start(request):
+    """As messages, for devargs that are longer than some releases' rte_dev_probe() takes."""
+    def probe(pairs):
+        eal = [*harness.eal_args(huge=False), *request.param.probe_args(devargs=",".join(pairs))]
+        with Puppet(request.param, "cx5", devices=[], eal=eal) as app:
+            return app.port_count() == 1, logs.messages(app.log)
+    return probe
 
 
-def test_ignored_keys_share_one_line(messages):
+def test_keys_that_are_followed_log_nothing(at_start):
+    assert at_start(FOLLOWED) == (True, [])
+
+
+def test_ignored_keys_share_one_line(at_start):
     pairs = IGNORED + IGNORED_IN_SOME_RELEASES
-    served, (line,) = messages(",".join(FOLLOWED + pairs))
+    served, (line,) = at_start(FOLLOWED + pairs)
     assert served and sorted(line.split(": ")[-1].split(", ")) == sorted(set(map(key_of, pairs)))
 
 

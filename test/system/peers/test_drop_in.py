@@ -5,15 +5,14 @@ import re
 
 import pytest
 
-from support import harness
 from support.harness import families, pci_address
+from support.releases import MEMBER
 from system.peers.drop_in import TUNED_DEVARGS, circulate, drivers
 from system.peers.programs import mlxring_run
 from system.peers.sandbox import Testpmd, every_driver, inside
 
 STOCK_NAMES = {"cx5": "mlx5_pci", "cx3": "net_mlx4"}
 # DPDK 23.11 renamed this devarg.
-MEMBER = "member" if harness.dpdk_release() >= (23, 11) else "slave"
 
 
 def start(driver, *args):
