@@ -11,7 +11,7 @@ from scapy.layers.inet6 import IPv6ExtHdrFragment
 from scapy.layers.l2 import GRE
 from scapy.layers.vxlan import VXLAN
 
-from support import harness
+from support import harness, releases
 from support.frames import V4, ether
 from support.ports import OURS, STOCK, on, ours_on
 from support.puppet import MAC, Puppet
@@ -19,6 +19,20 @@ from support.steering import (BROADCAST, DEFAULT_KEY, GROUP, MICROSOFT_KEY, RSS_
                               RSS_DST_IP_ONLY, RSS_DST_PORT_ONLY, RSS_IP, RSS_IPV4,
                               RSS_SRC_IP_ONLY, RSS_SRC_PORT_ONLY, RSS_UDP, SYMMETRIC, Frame,
                               deliver, item, mixture, rss, signed, to_queue)
+
+TOEPLITZ = 1  # RTE_ETH_HASH_FUNCTION_TOEPLITZ
+
+needs_hash_function = pytest.mark.skipif(not releases.HAS_HASH_FUNCTION,
+                                         reason="ethdev has no such field yet")
+
+
+def check_symmetry(app):
+    there = mixture()[1:]
+    back = [dataclasses.replace(frame, src=frame.dst, dst=frame.src, sport=frame.dport,
+                                dport=frame.sport) for frame in there]
+    one, other = ([(queue, packet.hash) for queue, packet in deliver(app, frames, 4)]
+                  for frames in (there, back))
+    assert one == other and len(set(one)) > len(one) / 2
 
 
 def check_spread(app, queues, table, types, key=DEFAULT_KEY, swapped=False):
@@ -91,18 +105,13 @@ def test_a_port_or_a_rule_hashes_only_one_side(driver, nic, sides):
 
 
 # net_mlx5 has had this function since DPDK 23.11.
-@on("cx5", drivers=[STOCK] * (harness.dpdk_release() >= (23, 11)) + [OURS])
+@on("cx5", drivers=[STOCK] * releases.STOCK_HASHES_SYMMETRICALLY + [OURS])
 def test_a_symmetric_hash_is_the_same_for_both_directions(driver, nic):
-    there = mixture()[1:]
-    back = [dataclasses.replace(frame, src=frame.dst, dst=frame.src, sport=frame.dport,
-                                dport=frame.sport) for frame in there]
     with Puppet(driver, nic) as app:
         app.run(rx_queues=4)
         app.flow_create(pattern=[item("ETH")],
                         actions=[rss(range(4), types=RSS_ALL, function=SYMMETRIC)])
-        one, other = ([(queue, packet.hash) for queue, packet in deliver(app, frames, 4)]
-                      for frames in (there, back))
-        assert one == other and len(set(one)) > len(one) / 2
+        check_symmetry(app)
 
 
 def fragments_of(frame):
@@ -296,9 +305,38 @@ def test_multicast_keeps_its_hash_when_a_failed_call_puts_a_filter_back(nth):
         check_hashes(app, GROUP)
 
 
-@pytest.mark.skipif(harness.dpdk_release() < (23, 11), reason="ethdev has no such field yet")
-def test_toeplitz_can_be_asked_for_by_name():
+@needs_hash_function
+def test_the_ports_hash_function_is_configured_changed_and_kept():
     with Puppet(OURS, "cx5") as app:
-        app.run(rx_queues=4, rss_types=RSS_IP)
-        assert app.name_toeplitz(types=RSS_ALL) == 1
+        app.configure(rx_queues=4, tx_queues=0, rss_types=RSS_ALL)
+        app.configure_hash_function(function=SYMMETRIC)
+        for queue in range(4):
+            app.rx_setup(queue=queue)
+        app.start()
+        check_symmetry(app)
+        app.set_hash_function(types=RSS_ALL, function=TOEPLITZ)
+        assert app.hash_function() == TOEPLITZ
+        check_spread(app, 4, range(4), RSS_ALL)
+        app.set_hash_function(types=RSS_ALL, function=SYMMETRIC)
+        check_symmetry(app)
+        app.set_rss(types=RSS_ALL, key=MICROSOFT_KEY)
+        app.stop()
+        app.start()
+        assert app.hash_function() == SYMMETRIC
+        check_symmetry(app)
+        app.stop()
+        app.run(rx_queues=4, rss_types=RSS_ALL)
+        check_spread(app, 4, range(4), RSS_ALL)
+
+
+@needs_hash_function
+def test_a_symmetric_hash_needs_mlx5_and_both_sides():
+    one_side = signed(RSS_ALL | RSS_SRC_IP_ONLY)
+    with Puppet(OURS, "cx5", "cx3") as app:
+        app.configure(port=1, rss_types=RSS_ALL)
+        app.configure_hash_function(port=1, function=TOEPLITZ)
+        assert app.refusal("configure_hash_function", port=1, function=SYMMETRIC) == errno.EINVAL
+        app.run(rx_queues=4, rss_types=RSS_ALL)
+        assert app.refusal("set_hash_function", types=one_side, function=SYMMETRIC) == errno.EINVAL
+        assert "a symmetric hash needs both" in app.log and app.hash_function() == TOEPLITZ
         check_spread(app, 4, range(4), RSS_ALL)

@@ -51,16 +51,33 @@ COMMAND(set_rss)
 }
 
 #if RTE_VERSION >= RTE_VERSION_NUM(23, 11, 0, 0)
-/* Asks for Toeplitz by name, and answers whether the port then reports it. */
-COMMAND(name_toeplitz)
+/* Configures the port as before, but for the hash function. */
+COMMAND(configure_hash_function)
+{
+	struct rte_eth_dev_info info;
+	struct rte_eth_conf conf;
+
+	RTE_VERIFY(rte_eth_dev_info_get(port, &info) == 0 &&
+		   rte_eth_dev_conf_get(port, &conf) == 0);
+	conf.rx_adv_conf.rss_conf.algorithm = get_number(request, "function", 0);
+	return json_integer(
+		rte_eth_dev_configure(port, info.nb_rx_queues, info.nb_tx_queues, &conf));
+}
+
+COMMAND(set_hash_function)
 {
 	struct rte_eth_rss_conf conf = {.rss_hf = get_number(request, "types", 0),
-					.algorithm = RTE_ETH_HASH_FUNCTION_TOEPLITZ};
-	int ret = rte_eth_dev_rss_hash_update(port, &conf);
+					.algorithm = get_number(request, "function", 0)};
 
-	if (ret == 0)
-		ret = rte_eth_dev_rss_hash_conf_get(port, &conf);
-	return json_integer(ret < 0 ? ret : conf.algorithm == RTE_ETH_HASH_FUNCTION_TOEPLITZ);
+	return json_integer(rte_eth_dev_rss_hash_update(port, &conf));
+}
+
+COMMAND(hash_function)
+{
+	struct rte_eth_rss_conf conf = {0};
+	const int ret = rte_eth_dev_rss_hash_conf_get(port, &conf);
+
+	return json_integer(ret < 0 ? ret : (int)conf.algorithm);
 }
 #endif
 

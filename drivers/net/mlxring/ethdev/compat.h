@@ -74,11 +74,13 @@ struct mx_stats {
 
 /* A port's hash function has a field of its own, which ethdev checks against a capability. */
 #if MX_DPDK_SINCE(23, 11)
-#define mx_offer_toeplitz(info) ((info)->rss_algo_capa |= RTE_ETH_HASH_ALGO_CAPA_MASK(TOEPLITZ))
-#define mx_report_toeplitz(conf) ((conf)->algorithm = RTE_ETH_HASH_FUNCTION_TOEPLITZ)
+#define mx_offer_hash(info, function) ((info)->rss_algo_capa |= RTE_ETH_HASH_ALGO_TO_CAPA(function))
+#define mx_report_hash(conf, function) ((conf)->algorithm = (function))
+#define mx_hash_asked(conf) ((conf)->algorithm)
 #else
-#define mx_offer_toeplitz(info) RTE_SET_USED(info)
-#define mx_report_toeplitz(conf) RTE_SET_USED(conf)
+#define mx_offer_hash(info, function) RTE_SET_USED(info)
+#define mx_report_hash(conf, function) RTE_SET_USED(conf)
+#define mx_hash_asked(conf) RTE_ETH_HASH_FUNCTION_DEFAULT
 #endif
 
 #if MX_DPDK_SINCE(23, 7)

@@ -82,7 +82,9 @@ describe_steering(const struct mx_port *port, const struct mx_rss *rss,
 		info->dev_capa |= RTE_ETH_DEV_CAPA_FLOW_SHARED_OBJECT_KEEP;
 	info->rx_offload_capa |= RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
 	info->rx_offload_capa |= port->limits.rss_types != 0 ? RTE_ETH_RX_OFFLOAD_RSS_HASH : 0;
-	mx_offer_toeplitz(info);
+	mx_offer_hash(info, RTE_ETH_HASH_FUNCTION_TOEPLITZ);
+	if (mx_can(&port->limits.rules[0], MX_CAN_HASH_SYMMETRICALLY))
+		mx_offer_hash(info, RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ);
 	info->hash_key_size = MX_RSS_KEY_SIZE;
 	info->flow_type_rss_offloads = port->limits.rss_types;
 	info->reta_size = rss->table_size != 0 ? rss->table_size : port->limits.rss_table;

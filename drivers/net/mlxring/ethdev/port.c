@@ -40,7 +40,8 @@ port_configure(struct rte_eth_dev *dev)
 			       dev->data->name);
 	dev->data->lro = (dev->data->dev_conf.rxmode.offloads & RTE_ETH_RX_OFFLOAD_TCP_LRO) != 0;
 	mx_lock(dev);
-	ret = mx_rss_configure(&eth->steering);
+	ret = mx_rss_configure(&eth->steering,
+			       mx_hash_asked(&dev->data->dev_conf.rx_adv_conf.rss_conf));
 	if (ret == 0)
 		mx_rx_follow_rss(&eth->rx, &eth->steering.rss);
 	mx_unlock(dev);

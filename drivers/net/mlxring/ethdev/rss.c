@@ -30,7 +30,8 @@ mx_rss_conf_get(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 		memcpy(conf->rss_key, rss->key, sizeof(rss->key));
 	conf->rss_key_len = sizeof(rss->key);
 	conf->rss_hf = rss->types;
-	mx_report_toeplitz(conf);
+	mx_report_hash(conf, rss->symmetric ? RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ
+					    : RTE_ETH_HASH_FUNCTION_TOEPLITZ);
 	return 0;
 }
 
@@ -48,11 +49,12 @@ mx_rss_conf_set(struct rte_eth_dev *dev, struct rte_eth_rss_conf *conf)
 {
 	struct mx_steering *steering = mx_steering_of(dev);
 	struct mx_rss rss = steering->rss;
-	const int ret = mx_rss_take_key(steering, conf, &rss);
+	int ret;
 
+	rss.types = conf->rss_hf;
+	ret = mx_rss_take_hash(steering, conf, mx_hash_asked(conf), &rss);
 	if (ret < 0)
 		return ret;
-	rss.types = conf->rss_hf;
 	if (rss.types != steering->rss.types && shares_a_ring(dev))
 		return MX_FAIL(EBUSY,
 			       "%s: the members of a share group must agree on RSS types; stop "

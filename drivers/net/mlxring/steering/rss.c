@@ -8,9 +8,16 @@
 #include "rules.h"
 
 int
-mx_rss_take_key(const struct mx_steering *steering, const struct rte_eth_rss_conf *conf,
-		struct mx_rss *rss)
+mx_rss_take_hash(const struct mx_steering *steering, const struct rte_eth_rss_conf *conf,
+		 enum rte_eth_hash_function function, struct mx_rss *rss)
 {
+	if (function != RTE_ETH_HASH_FUNCTION_DEFAULT)
+		rss->symmetric = function == RTE_ETH_HASH_FUNCTION_SYMMETRIC_TOEPLITZ;
+	if (rss->symmetric && (rss->types & MX_RSS_ONE_SIDE) != 0)
+		return MX_FAIL(EINVAL,
+			       "%s: a symmetric hash needs both source and destination; ask for "
+			       "plain Toeplitz, or leave out the _ONLY types",
+			       steering->port->data->name);
 	if (conf->rss_key == NULL)
 		return 0;
 	if (conf->rss_key_len != MX_RSS_KEY_SIZE)
@@ -21,7 +28,7 @@ mx_rss_take_key(const struct mx_steering *steering, const struct rte_eth_rss_con
 }
 
 int
-mx_rss_configure(struct mx_steering *steering)
+mx_rss_configure(struct mx_steering *steering, enum rte_eth_hash_function function)
 {
 	const struct rte_eth_conf *conf = &steering->port->data->dev_conf;
 	const uint16_t queues = steering->port->data->nb_rx_queues;
@@ -36,7 +43,7 @@ mx_rss_configure(struct mx_steering *steering)
 			       "%s: DCB and VMDq are not supported; set mq_mode to RSS or none",
 			       steering->port->data->name);
 	memcpy(rss.key, mx_default_rss_key, sizeof(rss.key));
-	ret = mx_rss_take_key(steering, &conf->rx_adv_conf.rss_conf, &rss);
+	ret = mx_rss_take_hash(steering, &conf->rx_adv_conf.rss_conf, function, &rss);
 	if (ret == 0)
 		ret = mx_steer_update(steering);
 	if (ret < 0)

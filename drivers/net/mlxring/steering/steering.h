@@ -54,10 +54,10 @@ int mx_rss_check_own(const struct mx_steering *steering, const struct mx_rss *rs
 
 /* rss.c */
 /* Takes the port's own hash from its configuration. */
-int mx_rss_configure(struct mx_steering *steering);
-/* Copies conf's key into rss. If conf has none, rss keeps its key. */
-int mx_rss_take_key(const struct mx_steering *steering, const struct rte_eth_rss_conf *conf,
-		    struct mx_rss *rss);
+int mx_rss_configure(struct mx_steering *steering, enum rte_eth_hash_function function);
+/* Copies conf's key and the function into rss. Without a key, or by default, rss keeps its own. */
+int mx_rss_take_hash(const struct mx_steering *steering, const struct rte_eth_rss_conf *conf,
+		     enum rte_eth_hash_function function, struct mx_rss *rss);
 /* Makes rss the port's own, by way of the family's table_update() or hash_update(). */
 int mx_rss_change(struct mx_steering *steering, const struct mx_rss *rss,
 		  int (*update)(struct mx_steering *steering, struct mx_target *target));
