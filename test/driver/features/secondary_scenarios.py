@@ -29,6 +29,11 @@ def holdings(app):
                  for names in (descriptors, (proc / "maps").read_text().splitlines()))
 
 
+def held_for(ports, nic):
+    """The holdings() of so many ports: a descriptor, a doorbell page and, on mlx5, the clock's."""
+    return ports, ports * (1 if nic.startswith("cx3") else 2)
+
+
 def a_secondary_moves_packets(processes, driver, nic):
     with processes.primary(driver, nic) as primary:
         primary.run()
@@ -53,7 +58,7 @@ def a_secondary_follows_the_life_of_a_port(processes, driver, nic):
             for queues in (1, 2):
                 primary.run(tx_queues=queues, rx={"descs": 64 * queues})
                 assert_loops(primary, app, queue=queues - 1)
-                assert holdings(app) == (1, 1)
+                assert holdings(app) == held_for(1, nic)
                 primary.stop()
                 assert app.frames() == [] and app.send(FRAMES) == 0
                 assert primary.mbufs_in_use() == 0

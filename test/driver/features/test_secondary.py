@@ -155,7 +155,7 @@ def test_closing_in_a_secondary_leaves_the_port_alone(processes, driver, nic):
         primary.run(0)
         primary.run(1)
         with processes.secondary() as app:
-            assert app.port_count() == 2 and holdings(app) == (2, 2)
+            assert app.port_count() == 2 and holdings(app) == scenarios.held_for(2, nic)
             primary.stop(port=1)
             primary.close(port=1)
             assert app.port_count() == 1
