@@ -135,9 +135,9 @@ MLX5 = [
            {"CREATE_FLOW: match_value.outer.dmac": ours_is(number(MAC))},
            releases.STOCK_IGNORES_OWN_ADDRESSES),
     Listed("A hairpin RQ counts its drops with the port's other queues.",
-           "net_mlx5 of 22.11. Later ones add a counter of its own when an xstat is enabled.",
+           "net_mlx5 of 22.11. Later ones give it a counter of its own, or none.",
            {"CREATE_RQ: counter_set_id": are((0, "ALLOC_Q_COUNTER"))},
-           releases.STOCK_COUNTS_HAIRPIN_DROPS_ONLY_ON_REQUEST),
+           releases.STOCK_COUNTS_HAIRPIN_DROPS_APART),
 ]
 
 MLX4 = [

@@ -64,7 +64,9 @@ def start(app, offloads=(), rx=None, **conf):
 
 @contextlib.contextmanager
 def port_with(app, driver, devargs, offloads=(), rx=None, **conf):
-    app.probe(device=driver.device(0, devargs.strip(",")))
+    # Without pci=, the string is short enough for the rte_dev_probe() of every release.
+    name = "net_mlxring0" if driver is OURS else driver.device()
+    app.probe(device=f"{name},{devargs.strip(',')}".strip(","))
     start(app, offloads, rx, **conf)
     yield
     app.stop()
