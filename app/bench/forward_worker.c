@@ -57,7 +57,9 @@ static void
 time_packets(struct lane *lane, step_function *step, unsigned int packets,
 	     double per_packet[DIRECTIONS])
 {
-	struct meter meter = {.timed = true, .touches = step == replay_cold_step};
+	const bool has_host_headers = !lane->bench_case->gpu || lane->bench_case->split != 0;
+	struct meter meter = {.timed = true,
+			      .touches = step == replay_cold_step && has_host_headers};
 	const unsigned int done = forward(lane, step, packets, &meter);
 
 	for (enum direction direction = 0; direction < DIRECTIONS; direction++)

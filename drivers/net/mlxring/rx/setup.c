@@ -51,11 +51,13 @@ plan_ring(const struct mx_port *port, struct mx_rxq *rxq)
 	const bool scatter = (settings->offloads & RTE_ETH_RX_OFFLOAD_SCATTER) != 0;
 	unsigned int segments = 0;
 
-	for (settings->room = 0; segments < settings->part_count ||
-				 (scatter && settings->room < frame && !settings->discards_rest);
-	     segments++)
-		settings->room += mx_rx_part(settings, segments)->skip +
-				  mx_rx_part(settings, segments)->length;
+	settings->room = 0;
+	do {
+		const struct mx_rx_part *part = mx_rx_part(settings, segments++);
+
+		settings->room += part->skip + part->length;
+	} while (segments < settings->part_count ||
+		 (scatter && settings->room < frame && !settings->discards_rest));
 	if (mx_parts_check(port, rxq, segments) < 0)
 		return -ENOTSUP;
 	if (mx_lro_check_room(port, rxq, segments > most) < 0)

@@ -94,8 +94,9 @@ mx_flow_add(struct mx_steering *steering, const struct mx_request *request, stru
 
 	mx_rules_settle(steering);
 	ret = tell_host(steering->port, &request->rule);
-	if (ret == 0)
-		ret = mx_rule_new(steering, &request->rule, list, mx_parts_count(request), &flow);
+	if (ret < 0)
+		return ret;
+	ret = mx_rule_new(steering, &request->rule, list, mx_parts_count(request), &flow);
 	if (ret < 0)
 		return ret;
 	flow->split = request->split;
