@@ -242,7 +242,7 @@ set_up_rx(const struct lane *lane, uint16_t queue, struct rte_eth_rxconf conf)
 		bench_case->gpu ? lane->gpu_pool : lane->pools[queue % bench_case->pools];
 	union rte_eth_rxseg parts[] = {
 		{.split = {.mp = lane->pools[0], .length = bench_case->split}},
-		{.split = {.mp = pool}}};
+		{.split = {.mp = lane->gpu_pool}}};
 
 	if (bench_case->split != 0) {
 		conf.rx_seg = parts;

@@ -4,6 +4,8 @@
 import dataclasses
 import json
 
+from .launch import fact
+
 
 def joined(*devargs: str) -> str:
     return ",".join(filter(None, devargs))
@@ -39,7 +41,7 @@ class Case:
     fast_free: bool = False
     scatter: bool = False  # a long frame takes several mbufs, not a large one
     gpu: bool = False  # frames are received into memory that the CPU cannot touch
-    split: int = 0  # with gpu: so many bytes of each frame go to an ordinary mbuf first
+    split: int = 0  # so many bytes of a frame go to an ordinary mbuf; the rest to a GPU, or nowhere
     rx_checksums: bool = False  # checksums are checked
     checksums: bool = False  # checksums are checked and filled in
     timestamps: bool = False  # each received packet gets one
@@ -55,6 +57,7 @@ class Case:
     enhanced: bool = False  # the stock driver is told to use the enhanced layout, if it has it
     target: float = 1.0  # our instructions over the stock driver's, at most
     headline: bool = False  # the README quotes the case
+    since: str = "22.11"  # the first release of DPDK that has the case
 
     @property
     def tick_targets(self) -> dict[str, float]:
@@ -167,6 +170,8 @@ CASES = {case.name: case for case in [
          our_devargs=INLINING, gpu=True, fast_free=True, target=0.60),
     Case("gpu-split", "1500 bytes, all but 64 in a GPU's memory, inlining on, no fast free",
          devargs=INLINING, length=1500, descriptors=512, gpu=True, split=64, target=0.60),
+    Case("selective", "as no-fast-free, on a queue that discards all after 64 bytes",
+         split=64, since="26.07", target=0.60),
     Case("two-pools", "two Rx queues with a pool each, sent alternately, no fast free", pools=2),
     Case("queues-8", "as plain, 8 queue pairs, frames inlined",
          queues=8, fast_free=True, target=0.43),
@@ -205,4 +210,4 @@ CASES = {case.name: case for case in [
          stock_devargs=NO_POOL_KEYS, places=200, secondary=True),
     Case("secondary-few-pools", "as pools, in a secondary process; {} pools",
          stock_devargs=NO_POOL_KEYS, places=9, secondary=True),
-]}
+] if case.since <= fact("dpdk")}

@@ -14,8 +14,8 @@ keep_or_free(struct rte_mbuf *mbuf, const struct arrival *arrival, struct ring *
 {
 	const struct rxq *rxq = &arrival->port->rxqs[arrival->queue];
 
-	if (count == RTE_DIM(kept) || !one_in(6) || !pool_can_spare(rxq->setup.pool) ||
-	    !pool_can_spare(POOL_SMALL)) {
+	if (count == RTE_DIM(kept) || !one_in(6) || rxq->setup.discards ||
+	    !pool_can_spare(rxq->setup.pool) || !pool_can_spare(POOL_SMALL)) {
 		rte_pktmbuf_free(mbuf);
 		return;
 	}

@@ -6,8 +6,12 @@
 #include <stdio.h>
 
 #include <rte_dev.h>
+#include <rte_version.h>
 
 #include "walk.h"
+
+/* Later releases refuse to probe with 128 bytes or more, which the striding RQ's keys need. */
+#define TAKES_LONG_DEVARGS (RTE_VERSION < RTE_VERSION_NUM(24, 11, 0, 0))
 
 static struct devargs
 random_devargs(const struct port *other)
@@ -16,7 +20,7 @@ random_devargs(const struct port *other)
 	struct devargs args;
 
 	args.list = walk.can_share && one_in(2);
-	args.strides = walk.can_stride && one_in(2);
+	args.strides = walk.can_stride && TAKES_LONG_DEVARGS && one_in(2);
 	args.compression = PICK(compressions);
 	args.vectors = !one_in(4);
 	args.inlines = one_in(3);

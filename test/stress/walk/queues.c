@@ -4,7 +4,15 @@
 
 #include <errno.h>
 
+#include <rte_version.h>
+
 #include "walk.h"
+
+#if RTE_VERSION >= RTE_VERSION_NUM(26, 7, 0, 0)
+#define offers_selective_rx(port) (port)->info.rx_seg_capa.selective_rx
+#else
+#define offers_selective_rx(port) false
+#endif
 
 static struct rxq_setup
 random_setup(const struct port *port, uint16_t queue)
@@ -22,7 +30,8 @@ random_setup(const struct port *port, uint16_t queue)
 	if (!setup.in_group && has(offered, RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT) && one_in(6)) {
 		setup.split = roll(RTE_ETHER_MIN_LEN, 200);
 		setup.offloads |= RTE_ETH_RX_OFFLOAD_BUFFER_SPLIT;
-		setup.pool = walk.has_gpu && one_in(2) ? POOL_GPU : setup.pool;
+		setup.discards = offers_selective_rx(port) && one_in(2);
+		setup.pool = !setup.discards && walk.has_gpu && one_in(2) ? POOL_GPU : setup.pool;
 	}
 	if (can_share && peer->set_up && peer->setup.in_group && !one_in(4))
 		setup = peer->setup;
@@ -35,7 +44,7 @@ call_rx_setup(const struct port *port, uint16_t queue, const struct rxq_setup *s
 {
 	union rte_eth_rxseg parts[] = {
 		{.split = {.mp = walk.pools[POOL_SMALL], .length = setup->split}},
-		{.split = {.mp = walk.pools[setup->pool]}},
+		{.split = {.mp = setup->discards ? NULL : walk.pools[setup->pool]}},
 	};
 	const struct rte_eth_rxconf conf = {
 		.rx_deferred_start = setup->deferred,
@@ -47,7 +56,8 @@ call_rx_setup(const struct port *port, uint16_t queue, const struct rxq_setup *s
 	};
 
 	call_begin(ANY_COMMAND, "rte_eth_rx_queue_setup(%c, %u, %u, %s), split at %u%s%s%s%s",
-		   port->name, queue, setup->descs, walk.pools[setup->pool]->name, setup->split,
+		   port->name, queue, setup->descs,
+		   setup->discards ? "no pool" : walk.pools[setup->pool]->name, setup->split,
 		   has(setup->offloads, RTE_ETH_RX_OFFLOAD_SCATTER) ? ", scatter" : "",
 		   has(setup->offloads, RTE_ETH_RX_OFFLOAD_TCP_LRO) ? ", LRO" : "",
 		   setup->in_group ? ", shared" : "", setup->deferred ? ", deferred" : "");

@@ -9,9 +9,14 @@
 static void
 check_bytes(const struct sighting *seen, const struct arrival *arrival)
 {
+	const struct rxq_setup *setup = &arrival->port->rxqs[arrival->queue].setup;
 	uint8_t bytes[PACKET_MAX_LEN];
-	const unsigned int length = arrival->stripped ? packet_bytes(&arrival->packet, bytes)
-						      : packet_frame(&arrival->packet, 0, bytes);
+	const unsigned int whole = arrival->stripped ? packet_bytes(&arrival->packet, bytes)
+						     : packet_frame(&arrival->packet, 0, bytes);
+	const unsigned int length = setup->discards ? RTE_MIN(whole, setup->split) : whole;
+
+	if (length < whole)
+		tally("packets received in part");
 
 	expect_equal(seen->head.pkt_len, length, "pkt_len");
 	expect_equal(seen->chain_bytes, length, "the sum of data_len");

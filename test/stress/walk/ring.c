@@ -53,7 +53,7 @@ plan(const struct port *port, const struct rxq_setup *setup, struct ring *ring)
 {
 	const unsigned int whole = rte_pktmbuf_data_room_size(walk.pools[setup->pool]);
 	const bool scatters = has(rxq_offloads(port, setup), RTE_ETH_RX_OFFLOAD_SCATTER);
-	unsigned int segments = setup->split != 0 ? 2 : 1;
+	unsigned int segments = setup->split != 0 && !setup->discards ? 2 : 1;
 
 	ring->shared = setup->in_group || (walk.mlx4 && port->devargs.list);
 	ring->strides = port->devargs.strides && !ring->shared && setup->split == 0 &&
@@ -65,6 +65,8 @@ plan(const struct port *port, const struct rxq_setup *setup, struct ring *ring)
 		return;
 	}
 	ring->room = setup->split != 0 ? setup->split + whole : whole - RTE_PKTMBUF_HEADROOM;
+	if (setup->discards)
+		ring->room = UINT16_MAX;
 	for (; scatters && ring->room < longest_packet(port, setup); segments++)
 		ring->room += whole;
 	ring->descs_per_frame = rte_align32pow2(segments);
@@ -97,7 +99,9 @@ ring_is_possible(const struct port *port, uint16_t queue, const struct rxq_setup
 	    (!members_agree(port, setup, &peer->setup) ||
 	     (peer->ring != NULL ? peer->ring->room != ring.room : peer->has_been_changed)))
 		return false;
-	if (setup->pool == POOL_GPU && crc_length(port, setup) != 0)
+	if (setup->discards && merges(port, setup))
+		return false;
+	if ((setup->pool == POOL_GPU || setup->discards) && crc_length(port, setup) != 0)
 		return false;
 	if (merges(port, setup) &&
 	    (crc_length(port, setup) != 0 || (setup->split != 0 && setup->split < LRO_HEADERS)))

@@ -27,7 +27,7 @@ find_queue(const struct packet *stream, struct arrival *arrival)
 		return false;
 	*arrival = route.arrivals[0];
 	rxq = &arrival->port->rxqs[arrival->queue];
-	if (rxq->suspect || arrival->port->config.mtu < RTE_ETHER_MTU ||
+	if (rxq->suspect || rxq->setup.discards || arrival->port->config.mtu < RTE_ETHER_MTU ||
 	    (rxq->ring->strides && rxq->ring->has_lent))
 		return false;
 	rxq_drain(arrival->port, arrival->queue);

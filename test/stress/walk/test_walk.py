@@ -8,7 +8,7 @@ import shlex
 
 import pytest
 
-from support import c_cases, harness, private_hugetlbfs
+from support import c_cases, harness, private_hugetlbfs, releases
 from support.harness import LONG, LONG_SHARE, families
 from support.kernel_view import needs_admin
 from support.secondary import runtime_folder
@@ -26,10 +26,12 @@ EVERYWHERE = {
 }
 MLX5 = {"failed Rx set-ups in a started port", "split packets received", "merged packets received",
         "payloads received into device memory"}
+BY_RELEASE = set() if releases.since(24, 11) else {"packets received in strides"}
+BY_RELEASE |= {"packets received in part"} if releases.HAS_SELECTIVE_RX else set()
 # For each adapter, how many seeds it usually gets, and what else its walks must meet.
 ADAPTERS = {
-    "cx5": (4, MLX5 | {"packets received in strides", "share groups of two",
-                       "frames hairpinned in a port", "frames hairpinned between ports"}),
+    "cx5": (4, MLX5 | BY_RELEASE | {"share groups of two", "frames hairpinned in a port",
+                                    "frames hairpinned between ports"}),
     "cx6dx": (2, MLX5),
     "cx7": (2, {"packets sent at their time", "rates set"}),
     "cx4lx": (2, MLX5),
@@ -74,7 +76,7 @@ def test_every_packet_is_delivered_or_counted_on_a_random_walk(nic):
     if LONG:
         seeds += random.sample(range(1 << 24), round(100 * count * LONG_SHARE))
     met = sum((walk(nic, seed) for seed in seeds), collections.Counter())
-    assert not (EVERYWHERE | events) - set(met)
+    assert sorted((EVERYWHERE | events) - set(met)) == []
 
 
 @families

@@ -94,6 +94,7 @@ struct rxq_setup {
 	enum pool pool;
 	uint16_t descs;
 	uint16_t split; /* if not 0, so many bytes go to an mbuf of POOL_SMALL first */
+	bool discards; /* the bytes after those go nowhere */
 	bool in_group;
 	bool deferred;
 	uint64_t offloads;
