@@ -212,7 +212,7 @@ def run(options: argparse.Namespace) -> None:
         print("mlxring-bench", fact("version"))
     elif options.list:
         for case in CASES.values():
-            print(f"{case.name:21}{case.scaled(options.scale).summary}")
+            print(case.name.ljust(max(map(len, CASES))), case.scaled(options.scale).summary)
     elif options.rules is not None:
         show(options, *rules.measure(rule_count(options)))
     else:
