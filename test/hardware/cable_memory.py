@@ -3,10 +3,10 @@
 
 import pytest
 
-from driver.features.device_memory import GPU, HOST, INLINING, SPLIT, SPLITTING, with_gpu
+from driver.features.device_memory import GPU, HOST, INLINING, SPLIT, SPLITTING
 from hardware import interfaces
 from support.frames import udp
-from support.puppet import mbuf
+from support.puppet import Refused, mbuf
 
 pytestmark = [pytest.mark.only_ours, pytest.mark.family("mlx5")]
 
@@ -17,7 +17,15 @@ def test_device_memory(driver, cable):
     """The system's heap stands in for a GPU, behind addresses that allow no access."""
     if not interfaces.has_dma_heap():
         pytest.skip("there is no /dev/dma_heap/system")
-    with with_gpu(cable(INLINING), "heap") as app:
+    with cable(INLINING) as app:
+        app.gpu_alloc(kind="heap")
+        app.make_gpu_pool()
+        try:
+            app.gpu_map()
+        except Refused:
+            if "on-demand paging" not in app.log:
+                raise
+            pytest.skip("the adapter or the kernel has no on-demand paging")
         app.run(**SPLITTING, rx={"split": SPLIT})
         assert app.send([mbuf(frame, [42], places=[HOST, GPU]) for frame in FRAMES]) == len(FRAMES)
         packets = app.receive()

@@ -81,7 +81,9 @@ def test_the_tests_for_an_adapter(guest):
     report = guest.output("cat /run/report")
     outcomes = results(report)
     assert "PASSED." in report and "FAILED" not in report
-    allowed = "needs mlx4|not offered: SEND_ON_TIMESTAMP"
+    # What these two ConnectX-5 cards, or DPDK 22.11, do not have
+    allowed = ("needs mlx4|not offered: SEND_ON_TIMESTAMP|does not offer this memory|"
+               "needs two ports of one card|needs DPDK 26.07|has no on-demand paging")
     allowed += "|no /dev/dma_heap/system" * (guest.kernel == "6.1")
     assert not {test: ours for test, (ours, _) in outcomes.items()
                 if ours != "passed" and not re.search(allowed, ours)}

@@ -168,8 +168,8 @@ CASES = {case.name: case for case in [
     # net_mlx5 would crash if it inlined these frames.
     Case("gpu", "as plain, in a GPU's memory; only net_mlxring with inlining on",
          our_devargs=INLINING, gpu=True, fast_free=True, target=0.60),
-    Case("gpu-split", "1500 bytes, all but 64 in a GPU's memory, inlining on, no fast free",
-         devargs=INLINING, length=1500, descriptors=512, gpu=True, split=64, target=0.60),
+    Case("gpu-split", "1500 bytes, all but 64 in a GPU's memory, no fast free",
+         length=1500, descriptors=512, gpu=True, split=64, target=0.60),
     Case("selective", "as no-fast-free, on a queue that discards all after 64 bytes",
          split=64, since="26.07", target=0.60),
     Case("two-pools", "two Rx queues with a pool each, sent alternately, no fast free", pools=2),
